@@ -1,0 +1,202 @@
+"""Types and attributes, with the aliases that a file defines for them."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from ptodbg.frontend.mlir.tokens import Cursor, comma_separated, is_word, split_bracket
+from ptodbg.frontend.mlir.types import is_type, read_type
+from ptodbg.numerics.conversion import decode
+from ptodbg.program.ops import Hexadecimal, Item, Word
+from ptodbg.program.types import FunctionType, ScalarType, TensorType, Type
+
+_ALIAS = re.compile(r"[!#][\w$]+(?![\w$.<])")
+_FILE_LOCATION = re.compile(r'"([^"]*)":(\d+)')
+_KEYWORDS = {"true": True, "false": False, "unit": True, "inf": np.inf, "-inf": -np.inf, "nan": np.nan}
+
+
+class AttributeReader:
+    def __init__(self, cursor: Cursor) -> None:
+        self.cursor = cursor
+        self._aliases: dict[str, str] = {}
+        self._attribute_aliases: dict[str, Item] = {}
+        self._types: dict[str, Type] = {}
+
+    def alias_definition(self) -> None:
+        name = self.cursor.take()
+        self.cursor.expect("=")
+        start = self.cursor.index
+        self._attribute_aliases[name] = self.attribute()
+        self._aliases[name] = self._expand(self.cursor.span_from(start).text, locations=False)
+
+    def location(self) -> str | None:
+        """Passes a `loc(...)` if there is one. Aliases may follow it, so `origin` reads it later."""
+        return self.cursor.take() if self.cursor.token.startswith("loc(") else None
+
+    def origin(self, location: str) -> str | None:
+        """The first `file:line` that a location names."""
+        pending, seen = [location], set()
+        while pending:
+            text = pending.pop()
+            if found := _FILE_LOCATION.search(text):
+                return f"{found[1]}:{found[2]}"
+            fresh = [name for name in _ALIAS.findall(text) if name not in seen]
+            seen.update(fresh)
+            pending += [self._aliases.get(name, "") for name in reversed(fresh)]
+        return None
+
+    def at_type(self, ahead: int = 0) -> bool:
+        token = self.cursor.peek(ahead)
+        return token in self._types or is_type(token)
+
+    def type(self) -> Type:
+        cursor, token = self.cursor, self.cursor.token
+        if token == "(":
+            inputs = self.type_group()
+            cursor.expect("->")
+            return FunctionType(tuple(inputs), tuple(self.type_group()))
+        start = cursor.index
+        if token != "<" and not self.at_type():
+            raise cursor.expected("a type")
+        token = self._unnamed_type() if token == "<" else cursor.take()
+        if token not in self._types:
+            try:
+                self._types[token] = read_type(self._expand(token))
+            except ValueError as error:
+                raise cursor.error(str(error), at=start) from None
+        return self._types[token]
+
+    def _unnamed_type(self) -> str:
+        """Where an op takes only tiles or only pointers, MLIR prints `<f32, gm>` without the type's name."""
+        start = self.cursor.index
+        while self.cursor.take() != ">":
+            pass
+        text = self.cursor.span_from(start).text
+        return ("!pto.tile_buf" if re.search(r"rows|\dx", text) else "!pto.ptr") + text
+
+    def types(self) -> list[Type]:
+        """Types with commas between them, up to a comma that something else follows."""
+        found = [self.type()]
+        while self.cursor.token == "," and (self.at_type(1) or self.cursor.peek() == "<"):
+            self.cursor.take()
+            found.append(self.type())
+        return found
+
+    def type_group(self) -> list[Type]:
+        """One type, or any number in parentheses."""
+        if not self.cursor.accept("("):
+            return [self.type()]
+        found = []
+        for _ in self.cursor.elements(")"):
+            found.append(self.type())
+            self.optional_dictionary()
+        return found
+
+    def optional_dictionary(self) -> dict[str, Item]:
+        found: dict[str, Item] = {}
+        if self.cursor.accept("{"):
+            for _ in self.cursor.elements("}"):
+                if not (is_word(self.cursor.token) or self.cursor.token.startswith('"')):
+                    raise self.cursor.expected("the name of an attribute")
+                name = self.cursor.take().strip('"')
+                found[name] = self.attribute() if self.cursor.accept("=") else True
+        return found
+
+    def attribute(self) -> Item:
+        cursor = self.cursor
+        if cursor.token == "{":
+            return self.optional_dictionary()
+        if cursor.accept("["):
+            return [self.attribute() for _ in cursor.elements("]")]
+        if cursor.token == "(" or self.at_type():
+            return self.type()
+        start, value = cursor.index, self.literal()
+        if cursor.token == ":" and self.at_type(1):
+            cursor.take()
+            try:
+                return typed_literal(value, self.type())
+            except (ValueError, OverflowError, TypeError):
+                raise cursor.error("this constant does not fit its type", at=start) from None
+        return value
+
+    def literal(self, expected: str = "an attribute") -> Item:
+        """A number, a string, a keyword, a symbol or an enumerator."""
+        cursor, token = self.cursor, self.cursor.token
+        if cursor.accept("<"):
+            words = [cursor.take() for _ in cursor.elements(">")]
+            return words[0] if len(words) == 1 else words
+        if token in self._attribute_aliases:
+            return self._attribute_aliases[cursor.take()]
+        value = _atom(self._expand(token, locations=False))
+        if value is None:
+            raise cursor.expected(expected)
+        cursor.take()
+        while token.startswith("@") and cursor.token == cursor.peek() == ":":
+            _, _, value = cursor.take(), cursor.take(), _atom(cursor.take())
+        return value
+
+    def _expand(self, text: str, locations: bool = True) -> str:
+        if not self._aliases or (text.startswith("loc(") and not locations):
+            return text
+        return _ALIAS.sub(lambda alias: self._aliases.get(alias[0], alias[0]), text)
+
+
+class Dense(str):
+    """The inside of a `dense<...>`, until its type is known."""
+
+
+def typed_literal(value: Item, type: Type) -> Item:
+    if isinstance(value, Dense) and isinstance(type, TensorType):
+        return _dense(value, type)
+    if isinstance(value, Hexadecimal) and isinstance(type, ScalarType) and type.element.is_float:
+        element = type.element
+        return float(decode(np.array(value, element.unsigned.dtype).view(element.dtype), element))
+    return value
+
+
+def _dense(text: str, type: TensorType) -> Item:
+    """A flat list of numbers. One number alone fills the tensor."""
+    element = type.element
+    if text.startswith('"0x'):
+        return decode(np.frombuffer(bytes.fromhex(text[3:-1]), element.dtype), element).tolist()
+    return [typed_literal(_atom(word), ScalarType(element)) for word in re.findall(r"[^\[\],\s]+", text)]
+
+
+def _atom(token: str) -> Item:
+    """What one token says. Every spelling of an enumerator comes out as its bare name."""
+    if token in _KEYWORDS:
+        return _KEYWORDS[token]
+    if re.fullmatch(r"-?0x[0-9A-Fa-f]+", token):
+        return Hexadecimal(token, 16)
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?", token):
+        return int(token) if token.lstrip("-").isdigit() else float(token)
+    if token[:1] in ('"', "@") and len(token) > 1:
+        return token.removeprefix("@").removeprefix('"').removesuffix('"')
+    name, inside = split_bracket(token)
+    if name == "dense":
+        return Dense(inside)
+    if name == "array":
+        return [_atom(part) for part in comma_separated(inside.partition(":")[2])]
+    if token.startswith("#") and inside:
+        return _dialect_attribute(inside if "." in name else inside.split(None, 1)[-1])
+    if token.startswith("#") or (is_word(token) and token[-1] in ">)"):
+        return token
+    return Word(token) if is_word(token) else None
+
+
+def _dialect_attribute(inside: str) -> Item:
+    """`<a>` is its one value, `<a, b>` a list, and `<a, key = b>` a dict with `a` under the key ''."""
+    fields = [re.fullmatch(r"(?:(\w+)\s*=\s*)?(.*)", part, re.DOTALL) for part in comma_separated(inside)]
+    pairs = [(field[1] or "", _field(field[2])) for field in fields if field]
+    if any(key for key, _ in pairs):
+        return dict(pairs)
+    return pairs[0][1] if len(pairs) == 1 else [value for _, value in pairs]
+
+
+def _field(text: str) -> Item:
+    if text.startswith("["):
+        return [_field(part) for part in comma_separated(text[1:-1])]
+    value = _atom(text)
+    return text if value is None or isinstance(value, Word) else value

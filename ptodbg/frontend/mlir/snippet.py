@@ -1,0 +1,112 @@
+"""Ops with no function around them, as the manuals print them: free names are inputs, and types may be elided."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from ptodbg.frontend.mlir.scope import Scope
+from ptodbg.frontend.mlir.tokens import Cursor
+from ptodbg.frontend.mlir.types import DEFAULT_TILE, Elided
+from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Element
+from ptodbg.program.ops import Function, Item, Op, Variable, variables_in
+from ptodbg.program.types import OpaqueType, ScalarType, TileType, Type, ViewType
+
+Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | None]]
+"""The shape and element type of the input that the user gave for a name and position, as far as it has them."""
+
+_UNTYPED = OpaqueType("untyped")
+
+
+class SnippetScope(Scope):
+    def __init__(self, function: Function, cursor: Cursor, hints: Hints) -> None:
+        super().__init__(function, cursor)
+        self._hints = hints
+        self._model = DEFAULT_TILE  # What an elided tile looks like when no input says otherwise.
+
+    def define(self, name: str, type: Type, at: int, op: Op | None = None) -> Variable:
+        type = self._like_model(type.default) if isinstance(type, Elided) else type
+        earlier = self._visible.get(name)
+        if earlier and isinstance(type, TileType) and earlier.type in (type, _UNTYPED):
+            # The same tile again, so an address that `tassign` gave it still holds.
+            earlier.type = type
+            return earlier
+        return self._bind(name, type, op)
+
+    def annotate(self, op: Op, annotations: list[tuple[Variable, Type]], unmatched: list[Type]) -> None:
+        paired = [variable for variable, _ in annotations]
+        annotations = annotations + self._guess(op, [v for v in op.operands if v not in paired], unmatched)
+        for variable, _ in annotations:
+            self._adopt_model(variable)
+        for variable, type in annotations:
+            if variable.type is _UNTYPED:
+                variable.type = self._fill_in(variable, type.default) if isinstance(type, Elided) else type
+            elif type != variable.type and not isinstance(type, Elided):
+                if variable not in self.function.parameters:
+                    super().annotate(op, [(variable, type)], [])
+                fresh = self._undefined(variable.name)
+                fresh.type = type
+                for items in (op.items, *(clause.items for clause in op.clauses)):
+                    _substitute(items, variable, fresh)
+
+    def close(self) -> None:
+        """Settles the names that no op gave a type."""
+        for variable in self.function.parameters:
+            if variable.type is _UNTYPED:
+                variable.type = self._fill_in(variable, DEFAULT_TILE)
+
+    def _undefined(self, name: str) -> Variable:
+        self.function.parameters.append(self._bind(name, _UNTYPED, None))
+        return self.function.parameters[-1]
+
+    def _guess(self, op: Op, operands: list[Variable], types: list[Type]) -> list[tuple[Variable, Type]]:
+        """The manual gives one type for several tiles, or none: those given belong to the last operands."""
+        if op.name == "pto.tassign":
+            return [(v, ScalarType(elements.i64)) for v in operands[1:] if v.type is _UNTYPED]
+        indices = set(variables_in([item for item in op.items if isinstance(item, list)]))
+        if not op.name.startswith("pto.t"):
+            indices = set() if types else set(operands)
+        rest = [variable for variable in operands if variable not in indices]
+        types = types[: len(rest)] or [Elided(DEFAULT_TILE)]
+        guesses = dict(zip(rest, [types[0]] * (len(rest) - len(types)) + types, strict=False))
+        for variable in rest:
+            if "scalar" in variable.name and not isinstance(guesses[variable], ScalarType):
+                guesses[variable] = Elided(ScalarType(elements.f32))
+        guesses |= dict.fromkeys(indices, ScalarType(elements.index))
+        return [(variable, type) for variable, type in guesses.items() if variable.type is _UNTYPED]
+
+    def _hint(self, variable: Variable) -> tuple[tuple[int, ...] | None, Element | None]:
+        return self._hints(variable.name, self.function.parameters.index(variable))
+
+    def _adopt_model(self, variable: Variable) -> None:
+        if self._model is not DEFAULT_TILE:
+            return
+        if isinstance(variable.type, TileType) and not variable.type.elided:
+            self._model = replace(variable.type, elided=True)
+        elif variable.type is _UNTYPED and self._hint(variable)[0]:
+            self._model = self._tile_for(variable)
+
+    def _tile_for(self, variable: Variable) -> TileType:
+        shape, element = self._hint(variable)
+        rows, cols = (1, *shape)[-2:] if shape else self._model.valid
+        return self._model.resized(rows, cols, element)
+
+    def _fill_in(self, variable: Variable, default: Type) -> Type:
+        tile = self._tile_for(variable)
+        return tile if isinstance(default, TileType) else self._like_model(default, tile)
+
+    def _like_model(self, default: Type, model: TileType | None = None) -> Type:
+        model = model or self._model
+        if isinstance(default, ViewType):
+            return replace(default, element=model.element, sizes=model.valid)
+        return model if isinstance(default, TileType) else ScalarType(self._model.element)
+
+
+def _substitute(items: list[Item], old: Variable, new: Variable) -> None:
+    for position, item in enumerate(items):
+        if item is old:
+            items[position] = new
+        elif isinstance(item, list):
+            _substitute(item, old, new)

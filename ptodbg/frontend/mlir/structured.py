@@ -1,0 +1,117 @@
+"""Readers for the ops that declare names of their own. Each leaves the op as the generic form would."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ptodbg.numerics import elements
+from ptodbg.program.ops import Op, Variable
+from ptodbg.program.types import FunctionType, ScalarType, Type
+
+if TYPE_CHECKING:
+    from ptodbg.frontend.mlir.operations import OpReader
+
+_INDEX = ScalarType(elements.index)
+
+
+def _for(reader: OpReader, op: Op) -> list[Type]:
+    cursor = reader.cursor
+    if cursor.accept("unsigned"):
+        op.attributes["unsignedCmp"] = True
+    counter = reader.new_name()
+    for keyword in ("=", "to", "step"):
+        cursor.expect(keyword)
+        op.items.append(reader.scope.use())
+    carried = _assignments(reader, op) if cursor.accept("iter_args") else []
+    results = _arrow_types(reader)
+    if len(results) != len(carried):
+        raise cursor.expected(f"`->` and {len(carried)} types, one for each of iter_args")
+    counter_type = reader.attributes.type() if cursor.accept(":") else _INDEX
+    reader.region(op, [(counter, counter_type), *zip(carried, results, strict=True)])
+    return _finish(reader, op, results)
+
+
+def _if(reader: OpReader, op: Op) -> list[Type]:
+    op.items.append(reader.scope.use())
+    results = _arrow_types(reader)
+    reader.region(op)
+    if reader.cursor.accept("else"):
+        reader.region(op)
+    return _finish(reader, op, results)
+
+
+def _while(reader: OpReader, op: Op) -> list[Type]:
+    cursor = reader.cursor
+    carried = _assignments(reader, op) if cursor.token == "(" else []
+    cursor.expect(":")
+    signature = reader.attributes.type()
+    if not isinstance(signature, FunctionType) or len(signature.inputs) != len(carried):
+        raise cursor.error(f"expected `(types) -> types` for {len(carried)} values", at=cursor.index - 1)
+    reader.region(op, list(zip(carried, signature.inputs, strict=True)))
+    cursor.expect("do")
+    reader.region(op)
+    return _finish(reader, op, list(signature.results))
+
+
+def _index_switch(reader: OpReader, op: Op) -> list[Type]:
+    cursor = reader.cursor
+    op.items.append(reader.scope.use())
+    op.attributes |= reader.attributes.optional_dictionary() | {"cases": []}
+    results = _arrow_types(reader)
+    while cursor.accept("case"):
+        op.attributes["cases"].append(reader.attributes.literal("a number"))
+        reader.region(op)
+    cursor.expect("default")
+    reader.region(op)
+    op.regions.insert(0, op.regions.pop())
+    return results
+
+
+def _parallel(reader: OpReader, op: Op) -> list[Type]:
+    """`scf.parallel` and `scf.forall`: the counters, then groups of bounds with a keyword before each."""
+    cursor = reader.cursor
+    cursor.expect("(")
+    counters = [(reader.new_name(), _INDEX) for _ in cursor.elements(")")]
+    while cursor.token in ("=", "in", "to", "step", "init") and cursor.take():
+        cursor.expect("(")
+        bound = reader.attributes.literal
+        op.items.append(
+            [reader.scope.use() if cursor.token[:1] == "%" else bound() for _ in cursor.elements(")")]
+        )
+    shared = _assignments(reader, op) if cursor.accept("shared_outs") else []
+    results = _arrow_types(reader)
+    reader.region(op, [*counters, *zip(shared, results, strict=False)])
+    return _finish(reader, op, results)
+
+
+def _assignments(reader: OpReader, op: Op) -> list[str]:
+    """Reads `(%name = %initial, ...)`. The initial values become operands."""
+    reader.cursor.expect("(")
+    pairs: list[tuple[str, Variable]] = []
+    for _ in reader.cursor.elements(")"):
+        name = reader.new_name()
+        reader.cursor.expect("=")
+        pairs.append((name, reader.scope.use()))
+    op.items += [initial for _, initial in pairs]
+    return [name for name, _ in pairs]
+
+
+def _arrow_types(reader: OpReader) -> list[Type]:
+    return reader.attributes.type_group() if reader.cursor.accept("->") else []
+
+
+def _finish(reader: OpReader, op: Op, results: list[Type]) -> list[Type]:
+    reader.cursor.accept("attributes")
+    op.attributes |= reader.attributes.optional_dictionary()
+    return results
+
+
+READERS: dict[str, Callable[[OpReader, Op], list[Type]]] = {
+    "scf.for": _for,
+    "scf.if": _if,
+    "scf.while": _while,
+    "scf.index_switch": _index_switch,
+    "scf.parallel": _parallel,
+    "scf.forall": _parallel,
+}

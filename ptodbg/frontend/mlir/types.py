@@ -1,0 +1,229 @@
+"""From a type's token to the type. A ValueError says what is wrong with the token."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from ptodbg.frontend.mlir.tokens import comma_separated, split_bracket
+from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Element
+from ptodbg.program.findings import either
+from ptodbg.program.types import (
+    Layout,
+    MaskType,
+    MultiTileType,
+    OpaqueType,
+    PointerType,
+    RegisterType,
+    ScalarType,
+    Size,
+    Space,
+    StructType,
+    TensorType,
+    TileType,
+    Type,
+    ViewType,
+)
+
+T = TypeVar("T")
+
+SPACES = {
+    name: space
+    for space, names in {
+        Space.GM: "gm zero",
+        Space.UB: "vec ub",
+        Space.L1: "mat l1 cbuf",
+        Space.L0A: "left l0a ca",
+        Space.L0B: "right l0b cb",
+        Space.L0C: "acc l0c cc",
+        Space.BIAS: "bias bt biasbuf",
+        Space.SCALING: "scaling fb fixbuf",
+    }.items()
+    for name in names.split()
+}
+_LAYOUTS = {
+    ("rowmajor", "nonebox"): Layout.ROW_MAJOR,
+    ("colmajor", "nonebox"): Layout.COL_MAJOR,
+    ("colmajor", "rowmajor"): Layout.NZ,
+    ("rowmajor", "colmajor"): Layout.ZN,
+    ("rowmajor", "rowmajor"): Layout.ZZ,
+    ("colmajor", "colmajor"): Layout.NN,
+}
+_TILE_FIELDS = ("loc", "dtype", "rows", "cols", "blayout", "slayout", "fractal", "pad", "compact")
+_VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!pto.memref")
+_SHAPED = re.compile(r"((?:(?:\d+|[?*A-Z])\s*x\s*)*)(.+)", re.DOTALL)
+_TYPE = re.compile(r"!|(memref|tensor|vector|complex|tuple) *<|([su]?i\d+|b?f\d+(E\w+)?|index|none|dtype)$")
+
+
+@dataclass(frozen=True)
+class Elided(Type):
+    """A type that the text leaves out, as the ISA manual does, with the default for it."""
+
+    default: Type
+
+
+DEFAULT_TILE = TileType(Space.UB, elements.f32, 16, 16, (16, 16), elided=True)
+
+
+class UnmodelledError(Exception):
+    """A well-formed part of a type that ptodbg has no model for."""
+
+
+def is_type(token: str) -> bool:
+    return _TYPE.match(token) is not None
+
+
+@lru_cache(maxsize=4096)
+def read_type(token: str) -> Type:
+    try:
+        return _read(token, *split_bracket(token))
+    except UnmodelledError:
+        return OpaqueType(token)
+
+
+def _read(token: str, name: str, inside: str) -> Type:
+    parts = comma_separated(inside)
+    if name == "dtype":
+        return Elided(ScalarType(elements.f32))
+    if name in ("!pto.tile", "!pto.tile_buf"):
+        return Elided(DEFAULT_TILE) if inside == "..." else _tile(parts)
+    if name in _VIEWS and (inside == "..." or inside.endswith("dtype") or name == "!pto.memref"):
+        return Elided(ViewType(elements.f32, (16, 16), "partition_tensor_view", Space.GM))
+    if name == "!pto.mask":
+        return MaskType({"b8": 1, "b16": 2, "b32": 4, "b64": 8}.get(inside))
+    if not parts:
+        return (
+            ScalarType(_element(token)) if token.removeprefix("!pto.") in elements.BY_NAME else _opaque(token)
+        )
+    if name == "!pto.multi_tile_buf":
+        slot = read_type(parts[0]) if parts[0].startswith("!") else _tile(parts[:-1])
+        if not isinstance(slot, TileType) or not parts[-1].startswith("count"):
+            raise ValueError("expected a tile and `count=N`")
+        return MultiTileType(slot, _integer(parts[-1].partition("=")[2]))
+    if name == "!pto.ptr":
+        return PointerType(_element(parts[0]), _space(parts[1]) if parts[1:] else Space.GM)
+    if name == "!pto.struct":
+        return StructType(tuple(map(read_type, parts)))
+    if name == "!pto.eventid_array":
+        return ViewType(elements.index, (_integer(inside),), "eventid_array", Space.STACK)
+    if name in _VIEWS:
+        return ViewType(*_shaped(parts[0]), name.removeprefix("!pto."), Space.GM)
+    if name == "!pto.local_array":
+        return ViewType(*_shaped(inside), "local_array", Space.STACK)
+    if name == "!pto.vreg":
+        element, sizes = _shaped(inside)
+        return RegisterType(element, (sizes and sizes[0]) or 256 // element.size)
+    if name in ("tensor", "vector"):
+        return TensorType(*_shaped(parts[0]), name)
+    return _memref(parts) if name == "memref" else OpaqueType(token)
+
+
+def _opaque(token: str) -> Type:
+    if token.startswith("!") and "." not in token:
+        raise ValueError(f"the type alias {token} is not defined")
+    if token in (*_VIEWS, "!pto.ptr", "!pto.vreg"):
+        raise ValueError(f"expected `<...>` after {token}, closed by `>`")
+    return OpaqueType(token)
+
+
+def _tile(parts: list[str]) -> TileType:
+    """Every spelling: `loc=vec, dtype=f32, rows=…`, `vec, 16x16xf32, valid=…` and `f32, 16, 16`."""
+    fields: dict[str, str] = {}
+    for part in parts:
+        key, equals, value = (word.strip() for word in part.partition("="))
+        if key == "valid":
+            fields["v_row"], _, fields["v_col"] = value.partition("x")
+        elif equals and key in (*_TILE_FIELDS, "v_row", "v_col"):
+            fields[key] = value
+        elif equals:
+            raise ValueError(f"a tile has no field `{key}`: expected {either((*_TILE_FIELDS, 'valid'))}")
+        elif shape := re.fullmatch(r"(\S+?)\s*x\s*(\d+|\?)\s*x\s*(.+)", part):
+            fields["rows"], fields["cols"], fields["dtype"] = shape.groups()
+        else:
+            unset = [name for name in _TILE_FIELDS if name not in fields]
+            if not unset:
+                raise ValueError(f"unexpected `{part}` in a tile type")
+            fields[unset[unset[0] == "loc" and (bool(fields) or is_type(part))]] = part
+    if not {"dtype", "rows", "cols"} <= fields.keys():
+        raise ValueError("expected a tile's shape and element type, as in `<vec, 16x16xf32>`, closed by `>`")
+
+    def keyword(name: str, default: str) -> str:
+        return fields.get(name, default).replace("_", "").lower()
+
+    if "?" in (fields["rows"], fields["cols"]):
+        raise UnmodelledError
+    rows, cols = _integer(fields["rows"]), _integer(fields["cols"])
+    outer = _choose("blayout", keyword("blayout", "0"), ("row_major", "col_major"))
+    inner = _choose("slayout", keyword("slayout", "0"), ("none_box", "row_major", "col_major"))
+    return TileType(
+        _space(fields.get("loc", "vec")),
+        _element(fields["dtype"]),
+        rows,
+        cols,
+        (_size(fields.get("v_row", str(rows))), _size(fields.get("v_col", str(cols)))),
+        _LAYOUTS[outer.replace("_", ""), inner.replace("_", "")],
+        _integer(keyword("fractal", "512").replace("none", "512")),
+        _choose("pad", keyword("pad", "0"), ("null", "zero", "max", "min")),
+        _choose("compact", keyword("compact", "0"), ("null", "normal", "row_plus_one")),
+    )
+
+
+def _memref(parts: list[str]) -> ViewType:
+    space: Space | None = None
+    strides: tuple[Size, ...] | None = None
+    offset: Size = 0
+    for part in parts[1:]:
+        if strided := re.fullmatch(r"strided<\s*\[(.*)\](?:\s*,\s*offset\s*:(.*))?>", part, re.DOTALL):
+            strides, offset = tuple(map(_size, comma_separated(strided[1]))), _size(strided[2] or "0")
+        elif "address_space" in part and split_bracket(part)[1].lower() in SPACES:
+            space = _space(part)
+        else:
+            raise UnmodelledError
+    return ViewType(*_shaped(parts[0]), "memref", space, strides, offset)
+
+
+def _shaped(text: str) -> tuple[Element, tuple[Size, ...]]:
+    match = _SHAPED.fullmatch(text)
+    if not match or "*" in match[1]:
+        raise UnmodelledError
+    return _element(match[2]), tuple(map(_size, match[1].split("x")[:-1]))
+
+
+def _element(text: str) -> Element:
+    if element := elements.BY_NAME.get(text.strip().removeprefix("!pto.")):
+        return element
+    if is_type(text):
+        raise UnmodelledError
+    raise ValueError(f"expected an element type such as f32 or i16, but found `{text}`")
+
+
+def _space(text: str) -> Space:
+    return _look_up("memory space", (split_bracket(text)[1] or text).lower(), SPACES)
+
+
+def _choose(field: str, word: str, names: tuple[str, ...]) -> Any:
+    """An enumerator, written as its name or its number."""
+    spellings = {name.replace("_", ""): name for name in names} | {str(i): n for i, n in enumerate(names)}
+    if word not in spellings:
+        raise ValueError(f"expected {either(names)} for {field}, but found `{word}`")
+    return spellings[word]
+
+
+def _look_up(what: str, word: str, table: Mapping[str, T]) -> T:
+    if word not in table:
+        raise ValueError(f"expected a {what} ({', '.join(table)}), but found `{word}`")
+    return table[word]
+
+
+def _size(text: str) -> Size:
+    return None if re.fullmatch(r"[?A-Z]|-1", text.strip()) else _integer(text)
+
+
+def _integer(text: str) -> int:
+    if not re.fullmatch(r"-?\d+", text.strip()):
+        raise ValueError(f"expected a whole number, but found `{text.strip()}`")
+    return int(text)

@@ -1,0 +1,1 @@
+"""Element types, rounding, saturation, and the maths that every instruction set shares."""

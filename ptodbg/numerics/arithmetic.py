@@ -1,0 +1,51 @@
+"""Maths that NumPy lacks or defines otherwise. Each function takes decoded numbers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ptodbg.numerics.elements import Array
+
+
+def divide(dividend: Array, divisor: Array) -> Array:
+    """True division of floats; integers truncate toward zero, as in C."""
+    if np.result_type(dividend, divisor).kind not in "iu":
+        return np.asarray(dividend / divisor)
+    return np.asarray((dividend - np.fmod(dividend, divisor)) // divisor)
+
+
+def floored_remainder(dividend: Array, divisor: Array) -> Array:
+    """`a - floor(a/b)*b` with each operation rounded, so that large quotients lose the remainder."""
+    return np.asarray(dividend - np.floor(dividend / divisor) * divisor)
+
+
+def relu(numbers: Array) -> Array:
+    return np.asarray(np.maximum(numbers, numbers.dtype.type(0)))
+
+
+def leaky_relu(numbers: Array, slope: Array) -> Array:
+    return np.where(numbers > 0, numbers, numbers * slope)
+
+
+def reciprocal(numbers: Array) -> Array:
+    return divide(np.ones_like(numbers), numbers)
+
+
+def rsqrt(numbers: Array) -> Array:
+    return np.asarray(1 / np.sqrt(numbers))
+
+
+def fused_multiply_add(left: Array, right: Array, addend: Array) -> Array:
+    """`left*right + addend` with the product not rounded."""
+    wide = left.astype(np.float64) if left.dtype.kind == "f" else left
+    return np.asarray(wide * right + addend)
+
+
+COMPARISONS: dict[str, np.ufunc] = {
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}

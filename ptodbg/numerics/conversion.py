@@ -1,0 +1,160 @@
+"""Between stored elements and the numbers they stand for, under every rounding mode."""
+
+from __future__ import annotations
+
+from enum import Enum
+from functools import cache
+
+import ml_dtypes
+import numpy as np
+import numpy.typing as npt
+
+from ptodbg.numerics.elements import Array, Element, complex32, f4e1m2x2, f4e2m1x2, f8e8m0, hif8
+
+
+class Rounding(Enum):
+    NEAREST_EVEN = "to nearest, ties to even"
+    NEAREST_AWAY = "to nearest, ties away from zero"
+    FLOOR = "toward -inf"
+    CEIL = "toward +inf"
+    TRUNCATE = "toward zero"
+    ODD = "to odd"
+
+
+def decode(stored: Array, element: Element) -> Array:
+    """Stored elements as numbers that NumPy computes with well: narrow floats become f32.
+
+    A packed type gives two numbers an element, along the last axis.
+    """
+    if element.table is not None:
+        if element.is_packed:
+            stored = np.stack([stored & 15, stored >> 4], axis=-1).reshape(*stored.shape[:-1], -1)
+        return np.asarray(element.table[stored])
+    if element is complex32:
+        halves = np.ascontiguousarray(stored).view(np.float16)
+        return halves.astype(np.float32).view(np.complex64).reshape(stored.shape)
+    return stored.astype(np.float32) if element.is_float and element.size < 4 else stored
+
+
+def encode(
+    numbers: npt.ArrayLike,
+    element: Element,
+    rounding: Rounding = Rounding.NEAREST_EVEN,
+    *,
+    saturate: bool = False,
+) -> Array:
+    """Numbers as stored elements. What does not fit wraps or overflows, unless `saturate` clamps it."""
+    numbers = np.asarray(numbers)
+    if element.is_float:
+        stored = _to_float(numbers, element, rounding, saturate)
+    elif element.is_integer:
+        stored = _to_integer(numbers, element, rounding, saturate)
+    elif element is complex32:
+        halves = np.ascontiguousarray(numbers, np.complex64).view(np.float32).astype(np.float16)
+        stored = halves.view(np.uint32).reshape(numbers.shape)
+    else:
+        stored = numbers.astype(element.dtype)
+    if not element.is_packed:
+        return np.asarray(stored)
+    low, high = (stored[..., 0::2], stored[..., 1::2]) if stored.ndim else (stored, stored)
+    return np.asarray(low & 15 | high << 4)
+
+
+def round_to_integral(numbers: Array, rounding: Rounding) -> Array:
+    """Floats rounded to whole numbers, still as floats."""
+    if rounding in _UFUNCS:
+        return np.asarray(_UFUNCS[rounding](numbers))
+    whole = np.trunc(numbers)
+    if rounding is Rounding.NEAREST_AWAY:
+        outward = np.abs(numbers - whole) >= 0.5
+    else:
+        outward = (whole != numbers) & (np.fmod(whole, 2) == 0)
+    return np.asarray(whole + np.copysign(outward, numbers))
+
+
+_UFUNCS: dict[Rounding, np.ufunc] = {
+    Rounding.NEAREST_EVEN: np.rint,
+    Rounding.FLOOR: np.floor,
+    Rounding.CEIL: np.ceil,
+    Rounding.TRUNCATE: np.trunc,
+}
+
+
+def _to_integer(numbers: Array, element: Element, rounding: Rounding, saturate: bool) -> Array:
+    lowest, highest = element.limits
+    if numbers.dtype.kind in "iub":
+        if saturate and numbers.dtype.kind != "b":
+            source = np.iinfo(numbers.dtype)
+            numbers = np.clip(numbers, max(lowest, source.min), min(highest, source.max))
+        return numbers.astype(element.dtype)
+    whole = round_to_integral(numbers.astype(np.float64), rounding)
+    magnitude = np.fmod(np.abs(np.where(np.isfinite(whole), whole, 0)), 2.0**64).astype(np.uint64)
+    wrapped = np.where(whole < 0, np.negative(magnitude), magnitude).astype(element.dtype)
+    if not saturate:
+        return wrapped
+    low, high = (np.array(limit).astype(element.dtype) for limit in (lowest, highest))
+    return np.where(whole <= lowest, low, np.where(whole >= highest, high, wrapped))
+
+
+def _to_float(numbers: Array, element: Element, rounding: Rounding, saturate: bool) -> Array:
+    exact = element.size >= 4 and np.can_cast(numbers.dtype, element.dtype) and numbers.itemsize < 8
+    # ml_dtypes narrows through f32, so only from there does its cast round once.
+    cast_rounds = rounding is Rounding.NEAREST_EVEN and (numbers.dtype == np.float32 or element.size >= 4)
+    if (exact or cast_rounds) and not saturate and element.table is None and element is not f8e8m0:
+        return numbers.astype(element.dtype)
+
+    wide = _to_float64(numbers)
+    quantum = np.ldexp(1.0, _quantum_exponent(np.frexp(wide)[1] - 1, element))
+    rounded = round_to_integral(wide / quantum, rounding) * quantum
+    lowest, highest = element.limits
+    if element is f8e8m0:  # It has no zero.
+        rounded = np.where(rounded == 0, lowest, rounded)
+    clamped = np.copysign(np.minimum(np.abs(rounded), highest), rounded)
+    if not (saturate or element.is_packed):
+        overflows = (clamped != rounded) & (np.isinf(wide) | _rounds_outward(wide, rounding))
+        clamped = np.where(overflows, rounded * np.inf, clamped)
+    return clamped.astype(element.dtype) if element.table is None else _codes(clamped, element)
+
+
+def _to_float64(numbers: Array) -> Array:
+    """Exact, except that the bits of an integer past the 53rd fold into one, so that it rounds only once."""
+    if numbers.dtype.kind not in "iu" or numbers.itemsize < 8:
+        return numbers.astype(np.float64)
+    magnitude = np.abs(numbers).astype(np.uint64)
+    folded = (magnitude >> 11 | (magnitude & 0x7FF != 0)) << 11
+    return np.asarray(np.where(magnitude >> 53 != 0, folded, magnitude) * np.where(numbers < 0, -1.0, 1.0))
+
+
+def _quantum_exponent(exponent: Array, element: Element) -> Array:
+    """log2 of the gap between neighbouring numbers in each binade."""
+    if element is hif8:
+        mantissa_bits = 3 - np.digitize(np.abs(exponent), (4, 8, 16))
+        return np.asarray(np.maximum(exponent, -22) - mantissa_bits)
+    lowest_exponent, mantissa = _format(element)
+    return np.asarray(np.maximum(exponent, lowest_exponent) - mantissa)
+
+
+@cache
+def _format(element: Element) -> tuple[int, int]:
+    """The lowest normal exponent, and the bits of mantissa."""
+    if element.is_packed:
+        return {f4e2m1x2: (0, 1), f4e1m2x2: (0, 2)}[element]
+    info = ml_dtypes.finfo(element.dtype)
+    return int(info.minexp), int(info.nmant)
+
+
+def _rounds_outward(numbers: Array, rounding: Rounding) -> Array | bool:
+    if rounding in (Rounding.FLOOR, Rounding.CEIL):
+        return np.asarray((numbers > 0) == (rounding is Rounding.CEIL))
+    return rounding in (Rounding.NEAREST_EVEN, Rounding.NEAREST_AWAY)
+
+
+def _codes(numbers: Array, element: Element) -> Array:
+    """The codes of numbers that a table type holds exactly. Its second half mirrors the first."""
+    assert element.table is not None
+    sign_bit = len(element.table) // 2
+    order = np.argsort(element.table[:sign_bit])
+    codes = order[np.searchsorted(element.table[order], np.abs(numbers)).clip(max=sign_bit - 1)]
+    # hifloat8 spends the code of -0 on NaN; the 4-bit types have no NaN, and give 0.
+    negative, nan = (numbers < 0, sign_bit) if element is hif8 else (np.signbit(numbers), 0)
+    return np.where(np.isnan(numbers), nan, codes | negative * sign_bit).astype(np.uint8)

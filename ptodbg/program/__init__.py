@@ -1,0 +1,1 @@
+"""The one form that every language is read into: ops, types, regions, source spans and findings."""

@@ -1,0 +1,114 @@
+"""What ptodbg has to say about a program, and the exceptions that carry it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Literal, TypeAlias
+
+from ptodbg.program.source import Span
+
+Severity: TypeAlias = Literal["error", "warning"]
+Kind: TypeAlias = Literal[
+    "syntax",
+    "unsupported",
+    "constraint",
+    "out-of-bounds",
+    "misaligned",
+    "capacity",
+    "divide-by-zero",
+    "race",
+    "deadlock",
+    "unbalanced-sync",
+    "mismatch",
+    "uninitialized",
+    "overlap",
+    "nonfinite",
+    "inexact",
+    "target-dependent",
+]
+
+_WARNINGS = {"uninitialized", "overlap", "nonfinite", "inexact", "target-dependent"}
+
+
+def usual_severity(kind: Kind) -> Severity:
+    return "warning" if kind in _WARNINGS else "error"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong or doubtful at one place in the program."""
+
+    kind: Kind
+    severity: Severity
+    message: str
+    _span: Span
+    op: str | None = None
+    fix: str | None = None
+    step: int = 0
+    """The step that first showed it, or 0 if reading the program did."""
+    core: str | None = None
+    count: int = 1
+    _related: tuple[tuple[str, Span], ...] = ()
+    """Other places that are involved, each with a word on its part."""
+
+    @property
+    def file(self) -> str:
+        return self._span.source.name
+
+    @property
+    def line(self) -> int:
+        return self._span.line
+
+    @property
+    def column(self) -> int:
+        return self._span.column
+
+    def __str__(self) -> str:
+        text = f"{self._span}: {self.severity}: {self.message} [{self.kind}]"
+        return f"{text}\n  {self.fix}" if self.fix else text
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.severity} at line {self.line}: {self.message}>"
+
+
+def as_json(finding: Finding) -> dict[str, Any]:
+    names = ("kind", "severity", "file", "line", "column", "op", "message", "fix", "step", "core", "count")
+    related = [{"line": span.line, "note": note} for note, span in finding._related]
+    return {name: getattr(finding, name) for name in names} | {"related": related}
+
+
+class Error(Exception):
+    """The base of the exceptions that ptodbg raises on purpose. The message is meant for the user."""
+
+
+class UsageError(Error):
+    """A request that cannot be met: a wrong input, an unknown name, a file that is not there."""
+
+
+class ReadError(Error):
+    """The program cannot be read."""
+
+    def __init__(self, message: str, span: Span, fix: str | None = None, kind: Kind = "syntax") -> None:
+        self.finding = Finding(kind, "error", message, span, fix=fix)
+        super().__init__(str(self.finding))
+
+
+class Fault(Exception):
+    """Raised by an instruction after which the program has no clear meaning. It ends the run."""
+
+    def __init__(self, kind: Kind, message: str, fix: str | None = None) -> None:
+        super().__init__(message)
+        self.kind, self.message, self.fix = kind, message, fix
+
+
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    close = get_close_matches(word, list(choices), n=3, cutoff=cutoff)
+    return f"Did you mean {either(close)}?" if close else None
+
+
+def either(choices: Iterable[object], conjunction: str = "or") -> str:
+    """`a, b or c`."""
+    *most, last = map(str, choices)
+    return f"{', '.join(most)} {conjunction} {last}" if most else last

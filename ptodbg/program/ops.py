@@ -1,0 +1,160 @@
+"""Programs as a tree: functions hold blocks, blocks hold ops, and ops hold regions of further blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ptodbg.program.source import Source, Span
+from ptodbg.program.types import Type
+
+Item: TypeAlias = Any
+"""What an op is given: a Variable, a number, a string, a Word, a Type, a dict, or a list of items."""
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    name: str
+    type: Type
+    slot: int
+    """Where a frame keeps its value."""
+    definition: Op | None = None
+    attributes: dict[str, Item] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def constant(self) -> Any:
+        """The number that it always holds, else None."""
+        op = self.definition
+        value = op.attributes.get("value") if op and op.name == "arith.constant" else None
+        return value if isinstance(value, int | float) else None
+
+
+class Word(str):
+    """A bare keyword among an op's operands, such as `nz2nd`."""
+
+
+class Hexadecimal(int):
+    """A literal written in hex. Where a float is wanted, it gives the float's bits."""
+
+
+class Clause(NamedTuple):
+    """A named group of operands: `ins(...)`, `sizes [...]` or `addr = ...`."""
+
+    name: str
+    items: list[Item]
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    name: str
+    span: Span
+    """Its text, without its regions."""
+    results: list[Variable] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
+    attributes: dict[str, Item] = field(default_factory=dict)
+    regions: list[list[Block]] = field(default_factory=list)
+    successors: list[tuple[str, list[Variable]]] = field(default_factory=list)
+    form: Literal["custom", "generic", "assembly"] = "custom"
+    """`assembly` is the ISA manual's `tadd %dst, %a, %b`, whose destination may come first."""
+    origin: str | None = None
+    """Where a compiler says that the op came from."""
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.span}>"
+
+    def clause(self, name: str) -> list[Item] | None:
+        return next((clause.items for clause in self.clauses if clause.name == name), None)
+
+    @property
+    def operands(self) -> list[Variable]:
+        """Every value that it uses."""
+        passed = [arguments for _, arguments in self.successors]
+        return list(variables_in([self.items, [clause.items for clause in self.clauses], passed]))
+
+
+def variables_in(item: Item) -> Iterator[Variable]:
+    if isinstance(item, Variable):
+        yield item
+    elif isinstance(item, list):
+        for inner in item:
+            yield from variables_in(inner)
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    arguments: list[Variable] = field(default_factory=list)
+    ops: list[Op] = field(default_factory=list)
+    label: str | None = None
+    end: Span | None = None
+    """The closing brace, which stands for a terminator that the text leaves out."""
+
+
+def walk(blocks: list[Block]) -> Iterator[Op]:
+    for block in blocks:
+        for op in block.ops:
+            yield op
+            for region in op.regions:
+                yield from walk(region)
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    span: Span
+    scope: tuple[int, ...] = ()
+    """The path of modules around it. Each has its own symbols."""
+    parameters: list[Variable] = field(default_factory=list)
+    result_types: list[Type] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    """Empty for a declaration."""
+    variables: list[Variable] = field(default_factory=list)
+    """All of them, by slot."""
+    attributes: dict[str, Item] = field(default_factory=dict)
+    """Its own, over those of the modules around it."""
+    is_private: bool = False
+    is_snippet: bool = False
+    """It stands for ops that the text gives with no function around them."""
+
+    def __repr__(self) -> str:
+        return f"@{self.name}"
+
+    def new_variable(self, name: str, type: Type, definition: Op | None = None) -> Variable:
+        self.variables.append(Variable(name, type, len(self.variables), definition))
+        return self.variables[-1]
+
+    def named(self, name: str) -> list[Variable]:
+        """Regions that do not enclose one another may each use the same name."""
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Variable]]:
+        index: dict[str, list[Variable]] = {}
+        for variable in self.variables:
+            index.setdefault(variable.name, []).append(variable)
+        return index
+
+    def ops(self) -> Iterator[Op]:
+        return walk(self.blocks)
+
+
+@dataclass(eq=False)
+class Program:
+    source: Source
+    functions: list[Function] = field(default_factory=list)
+    globals: list[Op] = field(default_factory=list)
+    """Ops that stand in a module beside its functions, such as `memref.global`."""
+
+    def resolve(self, name: str, caller: Function) -> Function | None:
+        """The function that `caller` means by a name: a definition before a declaration, then the nearest."""
+
+        def closeness(function: Function) -> tuple[bool, int]:
+            shared = sum(ours == theirs for ours, theirs in zip(caller.scope, function.scope, strict=False))
+            return bool(function.blocks), shared
+
+        return max((f for f in self.functions if f.name == name), key=closeness, default=None)

@@ -1,0 +1,257 @@
+"""Static types. A size of None is known only at run time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property, lru_cache
+from typing import Literal, TypeAlias
+
+from ptodbg.numerics.elements import Element
+
+Size: TypeAlias = int | None
+
+
+class DynamicError(Exception):
+    """A size or value was asked for at load that only the run will tell."""
+
+
+def known(size: Size) -> int:
+    if size is None:
+        raise DynamicError
+    return size
+
+
+def format_shape(shape: tuple[Size, ...]) -> str:
+    return "×".join("?" if size is None else str(size) for size in shape)
+
+
+class Space(Enum):
+    GM = "GM"
+    UB = "UB"
+    L1 = "L1"
+    L0A = "L0A"
+    L0B = "L0B"
+    L0C = "L0C"
+    BIAS = "BT"
+    SCALING = "FB"
+    L0A_SCALE = "L0A.MX"
+    L0B_SCALE = "L0B.MX"
+    STACK = "stack"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class Layout(Enum):
+    """The order of a tile's boxes, then of the elements in a box: Z is row by row, N column by column."""
+
+    ROW_MAJOR = "row-major"
+    COL_MAJOR = "column-major"
+    NZ = "NZ"
+    ZN = "ZN"
+    ZZ = "ZZ"
+    NN = "NN"
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def is_boxed(self) -> bool:
+        return self not in (Layout.ROW_MAJOR, Layout.COL_MAJOR)
+
+    @property
+    def outer_row_major(self) -> bool:
+        return self in (Layout.ROW_MAJOR, Layout.ZN, Layout.ZZ)
+
+    @property
+    def inner_row_major(self) -> bool:
+        return self in (Layout.NZ, Layout.ZZ)
+
+
+class Type:
+    """The base of all types."""
+
+
+@dataclass(frozen=True)
+class ScalarType(Type):
+    element: Element
+
+    def __str__(self) -> str:
+        return str(self.element)
+
+
+@dataclass(frozen=True)
+class TileType(Type):
+    space: Space
+    element: Element
+    rows: int
+    cols: int
+    valid_sizes: tuple[Size, Size]
+    layout: Layout = Layout.ROW_MAJOR
+    fractal: int = 512
+    pad: Literal["null", "zero", "max", "min"] = "null"
+    compact: Literal["null", "normal", "row_plus_one"] = "null"
+    elided: bool = field(default=False, compare=False)
+    """The text left the type out, as in `!pto.tile<...>`, so its place and layout are our defaults."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
+    def valid_rows(self) -> int:
+        return known(self.valid_sizes[0])
+
+    @property
+    def valid_cols(self) -> int:
+        return known(self.valid_sizes[1])
+
+    @cached_property
+    def valid(self) -> tuple[int, int]:
+        return self.valid_rows, self.valid_cols
+
+    @cached_property
+    def box(self) -> tuple[int, int]:
+        """The rows and columns of one fractal box."""
+        if not self.layout.is_boxed:
+            return 1, 1
+        across = {1024: 16, 32: 2}.get(self.fractal, 32 // self.element.size)
+        return (16, across) if self.layout.inner_row_major else (across, 16)
+
+    @cached_property
+    def strides(self) -> tuple[int, int, int, int]:
+        """Elements from one to the next: row of boxes, row in a box, column of boxes, column in a box."""
+        height, width = self.box
+        extra = int(self.compact == "row_plus_one")
+        inner = (width, 1) if self.layout.inner_row_major else (1, height)
+        if self.layout.outer_row_major:
+            return (self.cols + extra) * height, inner[0], height * width, inner[1]
+        return height * width, inner[0], (self.rows + extra) * width, inner[1]
+
+    @cached_property
+    def size(self) -> int:
+        """The bytes that the tile occupies."""
+        if self.layout.outer_row_major:
+            return -(-self.rows // self.box[0]) * self.strides[0] * self.element.size
+        return -(-self.cols // self.box[1]) * self.strides[2] * self.element.size
+
+    def with_valid(self, rows: int, cols: int) -> TileType:
+        return _with_valid(self, rows, cols, self.elided)
+
+    def resized(self, rows: int, cols: int, element: Element | None = None) -> TileType:
+        """The smallest such tile that has this valid region and whole 32-byte rows."""
+        element = element or self.element
+        block = 32 // element.size
+        padded = -(-cols // block) * block
+        return replace(self, element=element, rows=rows, cols=padded, valid_sizes=(rows, cols))
+
+    def __str__(self) -> str:
+        layout = "" if self.layout is Layout.ROW_MAJOR else f" {self.layout}"
+        valid = "" if self.valid_sizes == self.shape else f", valid {format_shape(self.valid_sizes)}"
+        return f"{format_shape(self.shape)} {self.element}{layout} tile in {self.space}{valid}"
+
+
+@lru_cache(maxsize=4096)
+def _with_valid(tile: TileType, rows: int, cols: int, elided: bool) -> TileType:
+    return replace(tile, valid_sizes=(rows, cols), elided=elided)
+
+
+@dataclass(frozen=True)
+class MultiTileType(Type):
+    slot: TileType
+    count: int
+
+    def __str__(self) -> str:
+        return f"{self.count} slots of {self.slot}"
+
+
+@dataclass(frozen=True)
+class PointerType(Type):
+    element: Element
+    space: Space = Space.GM
+
+    def __str__(self) -> str:
+        return f"pointer to {self.element} in {self.space}"
+
+
+@dataclass(frozen=True)
+class ShapedType(Type):
+    element: Element
+    sizes: tuple[Size, ...]
+
+    @property
+    def rank(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(known, self.sizes))
+
+    def _describe(self, noun: str) -> str:
+        return f"{format_shape(self.sizes)} {self.element} {noun}".lstrip()
+
+
+@dataclass(frozen=True)
+class ViewType(ShapedType):
+    """A strided window on memory: a tensor view, a partition of one, a memref or a local array."""
+
+    spelling: str = "memref"
+    space: Space | None = None
+    strides: tuple[Size, ...] | None = None
+    offset: Size = 0
+
+    def __str__(self) -> str:
+        return self._describe(self.spelling + (f" in {self.space}" if self.space else ""))
+
+
+@dataclass(frozen=True)
+class TensorType(ShapedType):
+    """A value that lives outside memory: MLIR's tensor or vector."""
+
+    spelling: str = "tensor"
+
+    def __str__(self) -> str:
+        return self._describe(self.spelling)
+
+
+@dataclass(frozen=True)
+class RegisterType(Type):
+    element: Element
+    lanes: int
+
+    def __str__(self) -> str:
+        return f"register of {self.lanes} {self.element}"
+
+
+@dataclass(frozen=True)
+class MaskType(Type):
+    lane_bytes: int | None
+    """The size of the lanes that it governs. The older syntax does not say."""
+
+    def __str__(self) -> str:
+        return f"b{8 * self.lane_bytes} mask" if self.lane_bytes else "mask"
+
+
+@dataclass(frozen=True)
+class StructType(Type):
+    fields: tuple[Type, ...]
+
+    def __str__(self) -> str:
+        return f"struct of ({', '.join(map(str, self.fields))})"
+
+
+@dataclass(frozen=True)
+class FunctionType(Type):
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
+
+
+@dataclass(frozen=True)
+class OpaqueType(Type):
+    """A handle such as `!pto.pipe`, or a type that ptodbg does not model."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
