@@ -1,0 +1,5 @@
+import sys
+
+from ptodbg.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Observers of accesses and synchronisation, one kind of finding a file."""

@@ -1,0 +1,1 @@
+"""Running a program under control: launch and inputs, history, names and breakpoints."""

@@ -1,0 +1,102 @@
+"""Which function a run starts in, on which target, and on which cores."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ptodbg.isa.placement import SECTIONS, core_kind
+from ptodbg.machine.core import CoreKind
+from ptodbg.machine.targets import A2A3, A5, TARGETS, Target
+from ptodbg.program.findings import UsageError, did_you_mean, either
+from ptodbg.program.ops import Function, Program
+
+_ENTRY_MARKS = ("pto.entry", "pto.kernel", "pto.aicore", "hacc.entry")
+_TARGET_MARKS = ("pto.target_arch", "pto.device-spec", "hacc.target")
+_HALF_OF_PAIR = re.compile(r"(.+?)(?:_mix)?_ai[cv]")
+
+
+def target_of(function: Function, requested: str | None) -> Target:
+    if requested:
+        if requested not in TARGETS:
+            raise UsageError(f"the target must be {either(TARGETS)}, not {requested!r}")
+        return TARGETS[requested]
+    named = " ".join(str(function.attributes.get(mark, "")) for mark in _TARGET_MARKS)
+    return A2A3 if re.search(r"\ba[23]|Ascend910(B|_93)", named, re.IGNORECASE) else A5
+
+
+def choose_entry(program: Program, requested: str | None) -> list[Function]:
+    """One function, or the cube and vector halves of a kernel, which are launched together."""
+    defined = [function for function in program.functions if function.blocks]
+    kernels = _kernels(defined)
+    if requested:
+        name = requested.removeprefix("@")
+        if found := kernels.get(name) or [function for function in defined if function.name == name][:1]:
+            return found
+        hint = did_you_mean(name, kernels) or f"It has {_listed(kernels)}."
+        raise UsageError(f"{program.source.name} has no function @{name}. {hint}")
+    called = {callee for function in defined for callee in _callees(program, function)}
+    for preferred in (
+        lambda f: f.is_snippet,
+        lambda f: f.attributes.get("hacc.function_kind") != "HOST",
+        lambda f: f not in called,
+        lambda f: any(mark in f.attributes for mark in _ENTRY_MARKS),
+        lambda f: not f.is_private,
+    ):
+        kernels = {name: halves for name, halves in kernels.items() if any(map(preferred, halves))} or kernels
+    if not kernels:
+        raise UsageError(f"{program.source.name} only declares functions, so there is nothing to run")
+    if len(kernels) > 1:
+        raise UsageError(
+            f"{program.source.name} has several kernels. Choose with --entry: {_listed(kernels)}"
+        )
+    return next(iter(kernels.values()))
+
+
+def cores_for(program: Program, entry: list[Function]) -> list[tuple[CoreKind, int, Function]]:
+    """The cores of one block, as kind, sub-block and function. A mixed kernel has one cube and two vector."""
+    runs: dict[CoreKind, Function] = {}
+    for function in entry:
+        runs |= dict.fromkeys(_kinds(program, function, set()), function)
+    if runs.keys() >= {"cube", "vector"}:
+        return [("cube", 0, runs["cube"]), ("vector", 0, runs["vector"]), ("vector", 1, runs["vector"])]
+    return [(next(iter(runs), "any"), 0, entry[0])]
+
+
+def _kernels(functions: list[Function]) -> dict[str, list[Function]]:
+    groups: dict[str, dict[CoreKind, Function]] = {}
+    for function in functions:
+        half = _HALF_OF_PAIR.fullmatch(function.name)
+        groups.setdefault(half[1] if half else function.name, {}).setdefault(core_kind(function), function)
+    kernels = {}
+    for name, group in groups.items():
+        if group.keys() == {"cube", "vector"}:
+            kernels[name] = [group["cube"], group["vector"]]
+        else:
+            kernels |= {function.name: [function] for function in group.values()}
+    return kernels
+
+
+def _callees(program: Program, function: Function) -> Iterator[Function]:
+    for op in function.ops():
+        if op.name == "func.call":
+            name = op.attributes.get("callee") or next(
+                (item for item in op.items if isinstance(item, str)), ""
+            )
+            if callee := program.resolve(name, function):
+                yield callee
+
+
+def _kinds(program: Program, function: Function, seen: set[Function]) -> set[CoreKind]:
+    if (kind := core_kind(function)) != "any":
+        return {kind}
+    seen.add(function)
+    kinds = {SECTIONS[op.name] for op in function.ops() if op.name in SECTIONS}
+    for callee in _callees(program, function):
+        if callee not in seen:
+            kinds |= _kinds(program, callee, seen)
+    return kinds
+
+
+def _listed(kernels: dict[str, list[Function]]) -> str:
+    return ", ".join(kernels)

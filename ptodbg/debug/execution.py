@@ -1,0 +1,206 @@
+"""One program on one machine: moving through its steps, and reading its names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ptodbg.debug.arguments import Argument
+from ptodbg.debug.contents import Contents, address, contents_of, in_memory
+from ptodbg.debug.extents import Extents
+from ptodbg.debug.history import History
+from ptodbg.debug.launch import Launch, Launched
+from ptodbg.debug.taint import generated_inputs_behind
+from ptodbg.machine.code import Frame
+from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
+from ptodbg.machine.events import Access, Step
+from ptodbg.machine.values import Pointer, View
+from ptodbg.program.findings import Finding, UsageError, did_you_mean
+from ptodbg.program.ops import Variable
+from ptodbg.program.source import Source
+from ptodbg.program.types import format_shape
+
+
+class Binding(NamedTuple):
+    variable: Variable
+    frame: Frame
+
+    @property
+    def value(self) -> Any:
+        return self.frame.values[self.variable.slot]
+
+
+class Execution:
+    def __init__(self, source: Source, launch: Launch, keep_history: bool = True) -> None:
+        launched = Launched(source, launch)
+        self.source, self.launch = source, launch
+        self.program, self.entry, self.arguments = launched.program, launched.entry, launched.arguments
+        self.machine, self.linker = launched.machine, launched.linker
+        self.extents = Extents(self.arguments, self.entry)
+        self.machine.observers.append(self.extents)
+        launched.start()
+        self.history = History(self.machine) if keep_history else None
+        self.selected_core: Core | None = None
+        """The core whose names the user asked to see, in place of the one that runs."""
+
+    # Moving
+
+    @property
+    def position(self) -> int:
+        return self.machine.position
+
+    @property
+    def finished(self) -> bool:
+        return self.machine.thread is None
+
+    @property
+    def completed(self) -> bool:
+        return self.finished and self.machine.halted_by is None
+
+    def advance(self, stop: Callable[[], object] = lambda: False) -> None:
+        """Takes steps until `stop` says so after one, or none is left."""
+        machine, step = self.machine, (self.history or self.machine).step
+        with np.errstate(all="ignore"):
+            while machine.thread:
+                step()
+                if stop():
+                    break
+
+    def seek(self, position: int) -> None:
+        assert self.history
+        self.history.seek(position := max(position, 0))
+        if self.position < position:
+            self.advance(lambda: self.machine.position >= position)
+
+    @contextmanager
+    def excursion(self) -> Iterator[None]:
+        """For looking at other moments, and coming back."""
+        here = self.position
+        try:
+            yield
+        finally:
+            self.seek(here)
+
+    # Findings
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of reading the program, then those of running it so far. An op counts as unsupported once met."""
+        dynamic = list(self.machine.findings.values())
+        met = {(finding.kind, finding._span) for finding in dynamic}
+        static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]
+        return static + [self._with_caveat(finding) for finding in dynamic]
+
+    def _with_caveat(self, finding: Finding) -> Finding:
+        if names := generated_inputs_behind(finding, self.entry, self.arguments):
+            caveat = f"It depends on generated values of {', '.join(names)}, so real inputs may not show it."
+            return replace(finding, fix=f"{caveat} {finding.fix or ''}".rstrip())
+        return finding
+
+    @property
+    def output(self) -> list[tuple[int, str]]:
+        """What the program has printed so far, with the step of each piece."""
+        pieces, link = [], self.machine.output
+        while link:
+            link, step, text = link
+            pieces.append((step, text))
+        return pieces[::-1]
+
+    # Names
+
+    @property
+    def core(self) -> Core:
+        machine = self.machine
+        running = machine.thread.core if machine.thread else machine.last and machine.last.core
+        return self.selected_core or running or machine.cores[0]
+
+    def stack(self) -> list[Frame]:
+        """The frames of the core in view, the innermost first."""
+        thread = self.machine.thread
+        frame = thread.frame if thread and thread.core is self.core else self.core.issue.frame
+        return frame.stack() if frame else []
+
+    def bindings(self) -> dict[str, Binding]:
+        """Every name that has a value. Where a function reuses one, the latest to be set has it."""
+        last = self.machine.last
+        frames = [*self.stack(), *([last.frame] if last and last.core is self.core else [])]
+        frames += sorted(self.core.returned.values(), key=lambda frame: frame.caller is not None)
+        found: dict[str, Binding] = {}
+        for frame in reversed(frames):
+            variables = [v for v in frame.routine.function.variables if frame.values[v.slot] is not None]
+            found |= {v.name: Binding(v, frame) for v in sorted(variables, key=lambda v: frame.born[v.slot])}
+        return found
+
+    def binding(self, name: str) -> Binding:
+        name = name if name.startswith("%") else f"%{name}"
+        for frame in self.stack()[:1]:  # The usual case, and the one that breakpoint conditions repeat.
+            variables = [v for v in frame.routine.function.named(name) if frame.values[v.slot] is not None]
+            if variables:
+                return Binding(max(variables, key=lambda v: frame.born[v.slot]), frame)
+        if binding := (bindings := self.bindings()).get(name) or bindings.get(f"{name}#0"):
+            return binding
+        variables = [variable for function in self.linker.routines for variable in function.variables]
+        if variable := next((v for v in variables if v.name == name), None):
+            where = f" Line {variable.definition.span.line} defines it." if variable.definition else ""
+            raise NoValueError(
+                f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
+            )
+        hint = did_you_mean(name, {variable.name for variable in variables})
+        raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
+
+    def contents(self, key: str | int) -> Contents:
+        """Of a name, of an argument by its position, or of a result such as `ret0`."""
+        key = str(key)
+        if key.isdecimal():
+            argument = next((a for a in self.arguments if a.position == int(key)), None)
+            if argument is None:
+                raise UsageError(f"the program has no argument {key}")
+            return self.describe(argument.variable, argument.value_on(self.core))
+        if key.startswith("ret") and key[3:].isdecimal():
+            if int(key[3:]) >= len(self.entry[0].result_types):
+                raise UsageError(f"the program has no result {key}")
+            if "results" not in self.machine.cores[0].state:
+                raise NoValueError(f"{key} has no value until the function returns")
+            return replace(self.describe(*self.machine.cores[0].state["results"][int(key[3:])]), name=key)
+        binding = self.binding(key)
+        return self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
+
+    def describe(self, variable: Variable, value: Any, born: int = -1) -> Contents:
+        last: Step | None = self.machine.last
+        writes = [access for access in last.accesses if access.is_write] if last else []
+        is_open = isinstance(value, View) and any(a.value is value for a in self.arguments)
+        if isinstance(value, Pointer) or (is_open and value.buffer.size == MAX_BUFFER_BYTES):
+            return self._behind_pointer(
+                variable.name, Pointer(value.buffer, value.element, value.offset), writes
+            )
+        return contents_of(variable.name, variable.type, value, writes, is_new=born == self.position > 0)
+
+    def outputs(self) -> list[Argument]:
+        """The arguments that the program has written to."""
+        return [a for a in self.arguments if a.buffer and self.extents.of[a.buffer].is_written]
+
+    def _behind_pointer(self, name: str, pointer: Pointer, writes: list[Access]) -> Contents:
+        """From the pointer to the end of its argument, or of its memory."""
+        buffer, size = pointer.buffer, pointer.element.size
+        end, shapes = buffer.size, []
+        if buffer.is_argument:
+            extent = self.extents.of[buffer]
+            argument = next(a for a in self.arguments if a.buffer is buffer)
+            shapes = [shape for shape in (argument.shape, extent.shape) if shape and not pointer.offset]
+            if end == MAX_BUFFER_BYTES:
+                end = max(extent.reach, prod(extent.shape) * argument.value.element.size)
+        count = max(end - pointer.offset, 0) // size
+        shape = max((shape for shape in shapes if prod(shape) == count), key=len, default=(count,))
+        where = str(buffer.space) if buffer.name == name else address(pointer)
+        return in_memory(
+            name, f"{format_shape(shape)} {pointer.element} in {where}", pointer.window(shape), writes
+        )
+
+
+class NoValueError(UsageError):
+    """The name exists, but the run has not given it a value at this point."""

@@ -1,0 +1,73 @@
+"""What a run has shown about the memory behind its arguments: its shape, and whether it is an output."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any, NamedTuple
+
+from ptodbg.debug.arguments import Argument
+from ptodbg.machine.events import Access, Step
+from ptodbg.machine.memory import Buffer, dense_strides
+from ptodbg.machine.values import View
+from ptodbg.program.ops import Function, Variable
+
+
+class Extent(NamedTuple):
+    shape: tuple[int, ...] = (0,)
+    """Of the largest dense view on it."""
+    reach: int = 0
+    """The end of the highest access, in bytes."""
+    is_written: bool = False
+
+
+class Extents:
+    def __init__(self, arguments: list[Argument], entry: list[Function]) -> None:
+        self.of: dict[Buffer, Extent] = {}
+        for argument in arguments:
+            if argument.buffer:
+                declared = (shape for f in entry for shape in _declared_shapes(f, argument.position))
+                self.of[argument.buffer] = Extent(max(declared, key=prod, default=(0,)))
+
+    def observe(self, step: Step) -> None:
+        for event in step.events:
+            if type(event) is Access and event.place.buffer.is_argument:
+                place, view = event.place, event.place.owner
+                shape, reach, is_written = self.of[place.buffer]
+                if isinstance(view, View) and prod(whole := (view.cut_from or ((), view.shape))[1]) > prod(
+                    shape
+                ):
+                    shape = _dense_shape(whole, view.strides) or shape
+                self.of[place.buffer] = Extent(shape, max(reach, place.high), is_written or event.is_write)
+
+    def finish(self) -> None:
+        pass
+
+    def save(self) -> Any:
+        return dict(self.of)
+
+    def restore(self, saved: Any) -> None:
+        self.of = dict(saved)
+
+
+def _dense_shape(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[int, ...] | None:
+    """The view's shape in the order of memory, if it has no gaps."""
+    axes = sorted(
+        ((stride, size) for stride, size in zip(strides, shape, strict=False) if size != 1), reverse=True
+    )
+    sizes = tuple(size for _, size in axes)
+    return sizes or (1,) if tuple(stride for stride, _ in axes) == dense_strides(sizes) else None
+
+
+def _declared_shapes(function: Function, position: int) -> list[tuple[int, ...]]:
+    """Of the views with constant sizes, so that a pointer can be printed before the program has used it."""
+
+    def constants(items: list[Any] | None) -> Any:
+        return tuple(item.constant if isinstance(item, Variable) else None for item in items or [None])
+
+    pointer, shapes = function.parameters[position : position + 1], []
+    for op in function.ops():
+        if op.name == "pto.make_tensor_view" and op.items[:1] == pointer:
+            shape, strides = constants(op.clause("shape")), constants(op.clause("strides"))
+            if None not in shape + strides and (dense := _dense_shape(shape, strides)):
+                shapes.append(dense)
+    return shapes

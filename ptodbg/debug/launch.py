@@ -1,0 +1,162 @@
+"""From a program's text and the user's choices to a machine that is ready for its first step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from ptodbg.debug import supplied
+from ptodbg.debug.arguments import Argument, Request, make_argument
+from ptodbg.debug.entry import choose_entry, cores_for, target_of
+from ptodbg.frontend.mlir.modules import read_mlir
+from ptodbg.isa.assembler import Linker
+from ptodbg.machine.code import Frame, Routine
+from ptodbg.machine.core import Core
+from ptodbg.machine.machine import Machine
+from ptodbg.numerics.elements import Element
+from ptodbg.program.findings import Finding, UsageError, did_you_mean
+from ptodbg.program.ops import Function, Program, Variable
+from ptodbg.program.source import Source
+
+T = TypeVar("T")
+MAX_BLOCKS = 65535
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The user's choices. A key is a parameter's position or name."""
+
+    args: Mapping[Any, Any] = field(default_factory=dict)
+    shapes: Mapping[Any, tuple[int, ...]] = field(default_factory=dict)
+    entry: str | None = None
+    target: str | None = None
+    blocks: int = 1
+    seed: int = 0
+    sync: Literal["auto", "manual"] = "auto"
+    defines: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.blocks <= MAX_BLOCKS:
+            raise UsageError(f"the number of blocks must be from 1 to {MAX_BLOCKS}, not {self.blocks}")
+        if self.seed < 0:
+            raise UsageError(f"the seed must not be negative, as {self.seed} is")
+        if self.sync not in ("auto", "manual"):
+            raise UsageError(f"sync must be auto or manual, not {self.sync!r}")
+
+    @cached_property
+    def inputs(self) -> dict[str, supplied.Supplied]:
+        return {_key(key): supplied.interpret(str(key), value) for key, value in self.args.items()}
+
+    def input_for(self, name: str, position: int) -> supplied.Supplied | None:
+        return _look_up(self.inputs, name, position)
+
+    def shape_for(self, name: str, position: int) -> tuple[int, ...] | None:
+        return _look_up({_key(key): tuple(shape) for key, shape in self.shapes.items()}, name, position)
+
+    def hint(self, name: str, position: int) -> tuple[tuple[int, ...] | None, Element | None]:
+        shape, element = supplied.describe(self.input_for(name, position))
+        return self.shape_for(name, position) or shape, element
+
+
+def _key(key: Any) -> str:
+    """`3` is a position, and `%3` a name."""
+    return str(key) if str(key).isdecimal() or str(key).startswith("%") else f"%{key}"
+
+
+def _look_up(table: Mapping[str, T], name: str, position: int) -> T | None:
+    if name in table and str(position) in table:
+        raise UsageError(f"{name} is given twice: by its name, and by its position {position}")
+    return table.get(name, table.get(str(position)))
+
+
+def read_source(path: str | Path) -> Source:
+    try:
+        return Source(str(path), Path(path).read_text("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise UsageError(f"cannot read {path}: it is not UTF-8 text (see byte {error.start})") from None
+
+
+def read_program(source: Source, launch: Launch) -> Program:
+    return read_mlir(source, launch.hint)
+
+
+def check(source: Source, target: str | None = None) -> list[Finding]:
+    """What is wrong with any of the program's functions, without running it."""
+    program = read_program(source, Launch())
+    linkers: dict[str, Linker] = {}
+    for function in program.functions:
+        if function.blocks:
+            its_target = target_of(function, target)
+            linkers.setdefault(its_target.name, Linker(program, its_target)).routine(function)
+    return sorted((f for linker in linkers.values() for f in linker.findings), key=lambda f: f.line)
+
+
+class Launched:
+    def __init__(self, source: Source, launch: Launch) -> None:
+        self.program = read_program(source, launch)
+        self.entry = choose_entry(self.program, launch.entry)
+        self.linker = Linker(self.program, target_of(self.entry[0], launch.target))
+        self.machine = Machine(self.linker.target, launch.blocks)
+        self.arguments: list[Argument] = []
+        self._argument_of: dict[Variable, Argument] = {}
+        for function in self.entry:
+            self._bind_parameters(self.linker.routine(function), launch)
+        self._reject_unknown_keys([*launch.args, *launch.shapes])
+
+    def start(self) -> None:
+        machine, block = self.machine, cores_for(self.program, self.entry)
+        frames = []
+        for number in range(machine.blocks):
+            for kind, subblock, function in block:
+                core = Core(machine, kind, number, subblock)
+                names = [f"block {number}"] * (machine.blocks > 1)
+                names += ["cube" if kind == "cube" else f"vector {subblock}"] * (len(block) > 1)
+                core.name = " ".join(names) or "the core"
+                frames.append((core, self._frame(core, function)))
+        machine.start(frames)
+
+    def _frame(self, core: Core, function: Function) -> Frame:
+        frame = Frame(self.linker.routine(function))
+        for parameter in function.parameters:
+            frame.values[parameter.slot] = self._argument_of[parameter].value_on(core)
+        return frame
+
+    def _bind_parameters(self, routine: Routine, launch: Launch) -> None:
+        """The two halves of a pair share the arguments that both take."""
+        function, earlier = routine.function, list(self.arguments)
+        for position, parameter in enumerate(function.parameters):
+            twin = next((a for a in earlier if a.position == position), None)
+            if twin and twin.variable.type == parameter.type and twin.origin != "runtime":
+                self._argument_of[parameter] = twin
+                continue
+            given, shape = (
+                launch.input_for(parameter.name, position),
+                launch.shape_for(parameter.name, position),
+            )
+            request = Request(position, parameter, given, shape, launch.seed, is_snippet=function.is_snippet)
+            request.is_only_written = function.is_snippet and not _is_read_first(routine, parameter)
+            self.arguments.append(make_argument(request))
+            self._argument_of[parameter] = self.arguments[-1]
+
+    def _reject_unknown_keys(self, keys: Iterable[Any]) -> None:
+        names = [variable.name for variable in self._argument_of]
+        for key in map(_key, keys):
+            if key not in names and key not in [str(argument.position) for argument in self.arguments]:
+                hint = did_you_mean(key, names) or f"It takes {', '.join(dict.fromkeys(names)) or 'nothing'}."
+                raise UsageError(f"the program has no input {key}. {hint}")
+
+
+def _is_read_first(routine: Routine, variable: Variable) -> bool:
+    for instruction in routine.code:
+        if (
+            instruction.op.name != "pto.tassign"
+            and variable in instruction.op.operands + instruction.op.results
+        ):
+            roles = [role for role, operand in instruction.roles.items() if operand is variable]
+            return not roles or any(role not in (*instruction.overwritten, "tmp") for role in roles)
+    return True

@@ -1,0 +1,65 @@
+"""Whether a finding may be the doing of integers that ptodbg made up."""
+
+from __future__ import annotations
+
+from ptodbg.debug.arguments import Argument
+from ptodbg.program.findings import Finding
+from ptodbg.program.ops import Function, Variable, walk
+from ptodbg.program.types import ScalarType
+
+_ABOUT_INTEGERS = (
+    "out-of-bounds",
+    "constraint",
+    "divide-by-zero",
+    "misaligned",
+    "capacity",
+    "deadlock",
+    "race",
+)
+_TAKE_INDICES = ("gather", "scatter", "rem", "div")
+
+
+def generated_inputs_behind(finding: Finding, entry: list[Function], arguments: list[Argument]) -> list[str]:
+    """The generated integers that flow into the op's offsets, sizes or indices, judged from the text alone."""
+    for function in entry if finding.kind in _ABOUT_INTEGERS else ():
+        site = next((op for op in function.ops() if op.span == finding._span), None)
+        if site is None:
+            continue
+        sources = _sources(function)
+        pending = [(v, any(word in site.name for word in _TAKE_INDICES)) for v in site.operands]
+        seen: set[tuple[Variable, bool]] = set()
+        while pending:
+            variable, data_matters = pending.pop()
+            data_matters |= isinstance(variable.type, ScalarType)
+            if (variable, data_matters) not in seen:
+                seen.add((variable, data_matters))
+                descriptor, data = sources.get(variable, ([], []))
+                pending += [(source, data_matters) for source in descriptor + data * data_matters]
+        return [
+            parameter.name
+            for argument in arguments
+            for parameter in function.parameters[argument.position : argument.position + 1]
+            if argument.origin == "generated" and (parameter, True) in seen and _holds_integers(parameter)
+        ]
+    return []
+
+
+def _holds_integers(variable: Variable) -> bool:
+    element = getattr(variable.type, "element", None)
+    return element is not None and not element.is_float
+
+
+def _sources(function: Function) -> dict[Variable, tuple[list[Variable], list[Variable]]]:
+    """For each variable, what defines it, and what is written into it."""
+    sources: dict[Variable, tuple[list[Variable], list[Variable]]] = {v: ([], []) for v in function.variables}
+    for op in function.ops():
+        blocks = [block for region in op.regions for block in region]
+        yielded = [v for inner in walk(blocks) if inner.name.endswith("yield") for v in inner.operands]
+        for variable in op.results + [argument for block in blocks for argument in block.arguments]:
+            sources[variable][0].extend(op.operands + yielded)
+        if op.name == "pto.set_validshape" and op.operands:
+            sources[op.operands[0]][0].extend(op.operands[1:])
+        for destination in op.clause("outs") or []:
+            if isinstance(destination, Variable):
+                sources[destination][1].extend(op.operands)
+    return sources

@@ -1,0 +1,1 @@
+"""MLIR's own dialects: arithmetic, control flow, functions, and views of memory."""

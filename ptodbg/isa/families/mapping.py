@@ -1,0 +1,102 @@
+"""Each result comes from the operands' elements at its own index. Operands broadcast as in NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ptodbg.machine.cells import Cells, Index, Source, before_broadcast
+from ptodbg.numerics.conversion import Rounding, decode, encode
+from ptodbg.numerics.elements import Array, Element
+
+
+def elementwise(function: Callable[..., Any], *inputs: Cells, to: Element | None = None) -> Cells:
+    """`function` gets decoded numbers. Its result is rounded or wrapped to `to`, else the first input's type."""
+    element = to or inputs[0].element
+    values = np.asarray(function(*[decode(cells.values, cells.element) for cells in inputs]))
+    if values.dtype != element.dtype or element.table is not None:
+        values = encode(values, element)
+    return _same_index(values, element, inputs)
+
+
+def convert(
+    cells: Cells, to: Element, rounding: Rounding = Rounding.NEAREST_EVEN, *, saturate: bool = False
+) -> Cells:
+    """To another type. Packing halves the last axis, and unpacking doubles it."""
+    values = encode(cells.numbers, to, rounding, saturate=saturate)
+    if values.shape == cells.shape:
+        return _same_index(values, to, [cells])
+    if to.is_packed:
+        return _same_index(values, to, [cells[..., 0::2], cells[..., 1::2]])
+    return _same_index(values, to, [cells.moved(lambda array: array.repeat(2, axis=-1))])
+
+
+def steered(cells: Cells, *steering: Cells) -> Cells:
+    """The same values, which also depend on the indices or conditions that picked them."""
+    return _same_index(cells.values, cells.element, [cells, *steering])
+
+
+def poisoned(cells: Cells, where: Array | bool = True) -> Cells:
+    """The same values, undefined where the hardware promises nothing."""
+    if not np.any(where):
+        return cells
+    result = steered(cells)
+    result.undefined = np.asarray(cells.undefined_array | where)
+    return result
+
+
+@dataclass(slots=True)
+class Selection:
+    """The sources of a select, kept where a view can tell which side each element came from."""
+
+    condition: Cells
+    if_true: Cells
+    if_false: Cells
+    inactive: Literal["zeroed", "kept", "unspecified"] | None = None
+    """For a masked operation, what became of the lanes that the mask leaves out."""
+
+    def __call__(self, index: Index) -> Iterator[Source]:
+        at = before_broadcast(index, self.condition.shape)
+        chosen = self.if_true if self.condition.values[at] else self.if_false
+        yield chosen, before_broadcast(index, chosen.shape)
+        yield self.condition, at
+
+
+def select(condition: Cells, if_true: Cells, if_false: Cells) -> Cells:
+    """Only the chosen side matters, so the other may be undefined."""
+    return _select(Selection(condition, if_true, if_false))
+
+
+def masked(result: Cells, active: Cells, inactive: Cells | Literal["zeroed", "unspecified"]) -> Cells:
+    """The result in the active lanes. The others are zeroed, unspecified, or kept from the cells given."""
+    if isinstance(inactive, Cells):
+        return _select(Selection(active, result, inactive, "kept"))
+    zero = np.zeros((), result.element.unsigned.dtype).view(result.element.dtype)
+    filler = Cells(zero, result.element, np.ones((), np.bool_) if inactive == "unspecified" else None)
+    return _select(Selection(active, result, filler, inactive))
+
+
+def _select(selection: Selection) -> Cells:
+    condition, if_true, if_false = selection.condition, selection.if_true, selection.if_false
+    values = np.where(condition.values, if_true.values, if_false.values.view(if_true.values.dtype))
+    undefined = None
+    if any(cells.undefined is not None for cells in (condition, if_true, if_false)):
+        chosen = np.where(condition.values, if_true.undefined_array, if_false.undefined_array)
+        undefined = np.asarray(chosen | condition.undefined_array)
+    return Cells(values, if_true.element, undefined if np.any(undefined) else None, selection)
+
+
+def _same_index(values: Array, element: Element, inputs: Sequence[Cells]) -> Cells:
+    undefined = None
+    for cells in inputs:
+        if cells.undefined is not None:
+            spread = np.broadcast_to(cells.undefined, values.shape)
+            undefined = spread if undefined is None else np.asarray(undefined | spread)
+
+    def sources(index: Index) -> list[Source]:
+        return [(cells, before_broadcast(index, cells.shape)) for cells in inputs]
+
+    return Cells(values, element, undefined, sources)

@@ -1,0 +1,117 @@
+"""An instruction is one record. Execution, the constraint checks, `help` and the reference all come from it."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from ptodbg.isa.signature import Signature
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Need
+from ptodbg.machine.targets import Pipe
+from ptodbg.program.ops import Op
+from ptodbg.program.types import TileType
+
+if TYPE_CHECKING:
+    from ptodbg.isa.assembler import Assembler
+
+Lowering: TypeAlias = Callable[["Assembler", Op], None]
+Body = TypeVar("Body", bound=Callable[..., Any])
+
+# Each is imported only when a name is not found in those before it.
+_PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc")
+_RECORDS: dict[str, list[Record]] = {}
+
+
+@dataclass(eq=False)
+class Record:
+    name: str
+    formula: str
+    body: Callable[..., Any]
+    is_structure: bool = False
+    """Its body is a Lowering, which lays out regions and jumps."""
+    pipe: Pipe | Callable[[Operands], Pipe] = Pipe.S
+    rules: Mapping[str, Sequence[Rule]] = field(default_factory=dict)
+    waits: Callable[[Core, Any], Sequence[Need]] | None = None
+    elided: Callable[[Operands], TileType] | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    ignores: Sequence[str] = ()
+    segments: str = ""
+    note: str = ""
+
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.body, self.aliases, self.ignores, self.segments)
+
+
+def instruction(
+    name: str,
+    formula: str,
+    *,
+    pipe: Pipe | Callable[[Operands], Pipe] = Pipe.S,
+    rules: Sequence[Rule] = (),
+    a2a3: Sequence[Rule] = (),
+    a5: Sequence[Rule] = (),
+    waits: Callable[[Core, Any], Sequence[Need]] | None = None,
+    elided: Callable[[Operands], TileType] | None = None,
+    aliases: Mapping[str, str] | None = None,
+    ignores: Sequence[str] = (),
+    segments: str = "",
+    note: str = "",
+) -> Callable[[Body], Body]:
+    """Records a body `(core, operands…)`, which returns the op's results. Its annotations are its syntax.
+
+    A name may have several records. An op runs by the first whose operands it fits.
+
+    rules     hold on every target; `a2a3` and `a5` add those of one
+    waits     the signals that it takes before it runs, from the core and its operands' values
+    elided    the destination's type, where the text leaves it out and it is not that of the source
+    aliases   other spellings of parameters, as {spelling: parameter}
+    ignores   attributes and keywords that change no value, such as cache hints
+    segments  the parameters in the order of the generic form's operands, where that is not their own
+    note      what `help` should add to the formula
+    """
+
+    def record(body: Body) -> Body:
+        by_target = {"a2a3": (*rules, *a2a3), "a5": (*rules, *a5)}
+        details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note)
+        _RECORDS.setdefault(name, []).append(Record(name, formula, body, False, *details))
+        return body
+
+    return record
+
+
+def structure(name: str, formula: str) -> Callable[[Lowering], Lowering]:
+    """Records an op that has regions, jumps, or takes more than one step."""
+
+    def record(lowering: Lowering) -> Lowering:
+        _RECORDS[name] = [Record(name, formula, lowering, is_structure=True)]
+        return lowering
+
+    return record
+
+
+def records_of(name: str) -> list[Record]:
+    for package in _PACKAGES:
+        _import_package(package)
+        if name in _RECORDS:
+            return _RECORDS[name]
+    return []
+
+
+def all_records() -> Mapping[str, list[Record]]:
+    for package in _PACKAGES:
+        _import_package(package)
+    return _RECORDS
+
+
+@cache
+def _import_package(name: str) -> None:
+    parent = import_module(__package__)
+    for module in pkgutil.iter_modules([f"{folder}/{name}" for folder in parent.__path__]):
+        import_module(f"{__package__}.{name}.{module.name}")

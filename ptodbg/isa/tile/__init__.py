@@ -1,0 +1,1 @@
+"""PTO tile instructions."""

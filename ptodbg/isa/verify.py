@@ -1,0 +1,78 @@
+"""Operand rules: applied at load to what is static, and at execution to the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ptodbg.machine.targets import Target
+from ptodbg.program.findings import Kind, Severity
+from ptodbg.program.ops import Item, Variable
+from ptodbg.program.types import DynamicError, Type
+
+DYNAMIC = object()
+"""In place of an integer that only the run will tell."""
+
+
+class AbsentError(Exception):
+    """A rule asked for an optional operand that the op does not have, so it does not apply."""
+
+
+class Operands:
+    """What a rule sees, by role: a value's type, an integer's value, or an option.
+
+    A rule is plain code. Asking for something that is not yet known puts the rule off until execution.
+    """
+
+    def __init__(self, facts: Mapping[str, Any], target: Target) -> None:
+        self._facts, self.target = facts, target
+        self.consulted: dict[str, Any] = {}
+
+    def has(self, role: str) -> bool:
+        return self._facts.get(role) is not None
+
+    def __getitem__(self, role: str) -> Any:
+        fact = self._facts[role]
+        if fact is None:
+            raise AbsentError
+        if fact is DYNAMIC:
+            raise DynamicError
+        self.consulted[role] = fact
+        return fact
+
+    def __getattr__(self, role: str) -> Any:
+        return self[role]
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    """Completes "requires that …"."""
+    holds: Callable[[Operands], object]
+    at_run: bool = False
+    """Only the device asserts it. The compiler accepts the op, so `check` does too."""
+    kind: Kind = "constraint"
+    severity: Severity | None = None
+    fix: str | None = None
+
+    def is_broken(self, operands: Operands) -> bool:
+        """May raise DynamicError."""
+        operands.consulted.clear()
+        try:
+            return not self.holds(operands)
+        except AbsentError:
+            return False
+
+    def complaint(self, op_name: str, operands: Operands, items: Mapping[str, Item]) -> str:
+        """After `is_broken`: the rule, and the operands that it looked at."""
+
+        def describe(role: str, fact: Any) -> str:
+            item = items.get(role)
+            name = f"{role} {item.name}" if isinstance(item, Variable) and item.name != f"%{role}" else None
+            return f"{name or getattr(item, 'name', role)} is {'a ' if isinstance(fact, Type) else ''}{fact}"
+
+        facts = "; ".join(describe(role, fact) for role, fact in operands.consulted.items())
+        return f"on {operands.target}, {op_name} requires that {self.text}" + (
+            f", but {facts}" if facts else ""
+        )

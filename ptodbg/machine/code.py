@@ -1,0 +1,63 @@
+"""Programs as the machine runs them: flat lists of closures, and frames with an explicit program counter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ptodbg.machine.targets import Pipe
+from ptodbg.program.ops import Function, Op, Variable
+
+if TYPE_CHECKING:
+    from ptodbg.machine.core import Core
+    from ptodbg.machine.events import Need
+
+
+@dataclass(eq=False, slots=True)
+class Instruction:
+    op: Op
+    run: Callable[[Core], None]
+    pipe: Pipe = Pipe.S
+    formula: str = ""
+    roles: dict[str, Variable] = field(default_factory=dict)
+    """Its operands under the names that the formula uses."""
+    outputs: tuple[str, ...] = ()
+    """The roles that it writes to."""
+    overwritten: tuple[str, ...] = ()
+    """Those of its outputs that it does not read first."""
+    needs: Callable[[Core], Sequence[Need]] | None = None
+    """The signals that it waits for."""
+    extent: int = 1
+    """How many instructions, from this one on, go to the pipe as one piece. A vector scope has many."""
+    depth: int = 0
+    """How many regions of its function enclose it."""
+
+
+@dataclass(eq=False)
+class Routine:
+    function: Function
+    code: list[Instruction] = field(default_factory=list)
+
+
+class Frame:
+    __slots__ = ("born", "caller", "code", "pc", "routine", "values")
+
+    def __init__(self, routine: Routine, caller: Frame | None = None) -> None:
+        self.routine, self.code, self.caller = routine, routine.code, caller
+        self.pc = 0
+        self.values: list[Any] = [None] * len(routine.function.variables)
+        self.born = [0] * len(self.values)
+        """The step that last filled each slot."""
+
+    def copy(self) -> Frame:
+        twin = Frame(self.routine, self.caller)
+        twin.pc, twin.values, twin.born = self.pc, self.values.copy(), self.born.copy()
+        return twin
+
+    def stack(self) -> list[Frame]:
+        """This frame, then its callers."""
+        frames = [self]
+        while frames[-1].caller:
+            frames.append(frames[-1].caller)
+        return frames

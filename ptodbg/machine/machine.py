@@ -1,0 +1,151 @@
+"""The whole chip, and the taking of one step."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, MutableMapping, Sequence
+from dataclasses import replace
+from typing import Any, Protocol, TypeAlias
+from weakref import WeakValueDictionary
+
+from ptodbg.machine import scheduler
+from ptodbg.machine.code import Frame, Instruction
+from ptodbg.machine.core import Core, Thread
+from ptodbg.machine.events import Channel, Step, Tally
+from ptodbg.machine.memory import Buffer, Page, Place
+from ptodbg.machine.targets import Target
+from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
+from ptodbg.program.ops import Op
+from ptodbg.program.source import Span
+
+Journal: TypeAlias = dict[tuple[Buffer, int], Page]
+Output: TypeAlias = "tuple[Output, int, str] | None"
+"""What the program has printed, as a linked list from the newest, so that a checkpoint copies nothing."""
+
+
+class Observer(Protocol):
+    """A check. It sees every step that touches memory or synchronises, and its state is part of history."""
+
+    def observe(self, step: Step) -> None: ...
+    def finish(self) -> None: ...
+    def save(self) -> Any: ...
+    def restore(self, saved: Any) -> None: ...
+
+
+class Machine:
+    def __init__(self, target: Target, blocks: int = 1) -> None:
+        self.target, self.blocks = target, blocks
+        self.cores: list[Core] = []
+        self.observers: list[Observer] = []
+        self.memories: MutableMapping[Hashable, Buffer] = {}
+        self.allocations: MutableMapping[Hashable, Buffer] = WeakValueDictionary()
+        self.journal: Journal | None = None
+        """Where history wants each page as it was before its first write."""
+
+        # The rest is what a checkpoint holds, beside the cores and memory.
+        self.position = 0
+        self.thread: Thread | None = None
+        """The one whose instruction runs next, or None when none can."""
+        self.last: Step | None = None
+        self.halted_by: Finding | None = None
+        self.findings: dict[tuple[Op, Kind], Finding] = {}
+        self.channels: dict[Channel, Tally] = {}
+        self.shared: dict[Hashable, Any] = {}
+        """For instructions to keep immutable values in, where several cores see them."""
+        self.output: Output = None
+
+    @property
+    def next_instruction(self) -> Instruction | None:
+        frame = self.thread and self.thread.frame
+        return frame.code[frame.pc] if frame else None
+
+    def start(self, frames: Sequence[tuple[Core, Frame]]) -> None:
+        for core, frame in frames:
+            core.issue.frame = core.frame = frame
+            self.cores.append(core)
+        self._choose(self.cores[0])
+
+    def step(self) -> None:
+        thread = self.thread
+        assert thread and thread.frame
+        core, frame = thread.core, thread.frame
+        instruction = frame.code[frame.pc]
+        frame.pc += 1
+        self.position += 1
+        core.step = self.last = step = Step(self.position, core, frame, instruction)
+        core.thread, core.frame, core.pipe = thread, frame, instruction.pipe
+        try:
+            if instruction.needs:
+                for need in instruction.needs(core):
+                    core.take(need)
+            instruction.run(core)
+        except Fault as fault:
+            return self._halt(step, fault)
+        except (ArithmeticError, ValueError, LookupError, TypeError, AttributeError, MemoryError) as error:
+            return self._halt(step, self._explain(instruction.op, error))
+        if step.events:
+            for observer in self.observers:
+                observer.observe(step)
+        following = thread.frame
+        if following is None or core.queues or following.code[following.pc].needs:
+            self._choose(core)
+        return None
+
+    def tally(self, channel: Channel) -> Tally:
+        return self.channels.get(channel) or Tally((0,) * channel.initial)
+
+    def remember_pages(self, place: Place) -> None:
+        """Called before a write."""
+        if self.journal is not None and place.high > place.low:
+            buffer = place.buffer
+            for number in place.pages():
+                if (buffer, number) not in self.journal:
+                    buffer.prepare(place)
+                    self.journal[buffer, number] = buffer.copy_page(number)
+
+    def report(
+        self,
+        op: Op,
+        kind: Kind,
+        message: str,
+        fix: str | None = None,
+        severity: Severity | None = None,
+        *,
+        core: Core | None = None,
+        related: tuple[tuple[str, Span], ...] = (),
+    ) -> Finding:
+        """There is one finding a site and kind. Later ones only add to its count, unless they are graver."""
+        severity = severity or usual_severity(kind)
+        earlier = self.findings.get((op, kind))
+        if earlier and (earlier.severity == "error" or severity == "warning"):
+            finding = replace(earlier, count=earlier.count + 1)
+        else:
+            where = core.name if core and len(self.cores) > 1 else None
+            finding = Finding(
+                kind, severity, message, op.span, op.name, fix, self.position, where, 1, related
+            )
+        self.findings[op, kind] = finding
+        return finding
+
+    def _choose(self, current: Core) -> None:
+        self.thread = scheduler.choose(self, current)
+        if self.thread:
+            return
+        if any(core.issue.frame or core.queues for core in self.cores):
+            scheduler.report_deadlock(self)
+            self.halted_by = next(f for f in self.findings.values() if f.kind == "deadlock")
+        else:
+            for observer in self.observers:
+                observer.finish()
+
+    def _halt(self, step: Step, fault: Fault) -> None:
+        step.frame.pc = step.frame.code.index(step.instruction)
+        op = step.instruction.op
+        self.halted_by = self.report(op, fault.kind, fault.message, fault.fix, "error", core=step.core)
+        self.thread = None
+
+    def _explain(self, op: Op, error: Exception) -> Fault:
+        """Operands that break an instruction's rules may leave it nothing to compute. Else we are at fault."""
+        if broken := self.findings.get((op, "constraint")):
+            return Fault("constraint", broken.message, broken.fix)
+        message = f"ptodbg failed to run {op.name} on these operands ({type(error).__name__}: {error})"
+        return Fault("unsupported", message, "If the operands are valid, this is a fault of ptodbg's.")

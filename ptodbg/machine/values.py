@@ -1,0 +1,171 @@
+"""Values that refer to memory: tiles, strided views and pointers. None is ever changed, only replaced."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from ptodbg.machine.memory import Buffer, Place
+from ptodbg.numerics.elements import Array, Element
+from ptodbg.program.types import Space, TileType, format_shape
+
+
+@dataclass(eq=False)
+class Tile:
+    type: TileType
+    """With its valid region known."""
+    buffer: Buffer
+    offset: int
+    storage: TileType
+    """The type whose strides it follows: its own, or for a subview that of the tile it was cut from."""
+
+    @classmethod
+    def at(cls, type: TileType, buffer: Buffer, offset: int = 0) -> Tile:
+        return cls(type, buffer, offset, type)
+
+    @property
+    def element(self) -> Element:
+        return self.type.element
+
+    @property
+    def valid(self) -> tuple[int, int]:
+        return self.type.valid
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.type.shape
+
+    @cached_property
+    def place(self) -> Place:
+        """Its valid region."""
+        return self.window(*self.type.valid)
+
+    def with_valid(self, rows: int, cols: int) -> Tile:
+        return replace(self, type=self.type.with_valid(rows, cols))
+
+    def offset_of(self, row: Array | int, col: Array | int) -> Array:
+        """Byte offsets into the buffer."""
+        (height, width), (down, inner_down, across, inner_across) = self.storage.box, self.storage.strides
+        rows = row // height * down + row % height * inner_down
+        cols = col // width * across + col % width * inner_across
+        return np.asarray(self.offset + (rows + cols) * self.element.size)
+
+    def window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
+        """Any rectangle of it, valid or not."""
+        storage, element = self.storage, self.type.element
+        (height, width), size = storage.box, element.size
+        strides = [stride * size for stride in storage.strides]
+        if rows % height or row % height or cols % width or col % width:
+            offsets = self.offset_of(np.arange(row, row + rows)[:, None], np.arange(col, col + cols))
+            place = Place.scattered(self.buffer, element, offsets, owner=self)
+        else:
+            start = self.offset + row // height * strides[0] + col // width * strides[2]
+            if height * width == 1:
+                place = Place(self.buffer, element, start, (rows, cols), strides[::2], owner=self)
+            else:
+                boxes = (rows // height, height, cols // width, width)
+                place = Place(self.buffer, element, start, boxes, strides, shape=(rows, cols), owner=self)
+        if (
+            rows
+            and cols
+            and (min(row, col) < 0 or row + rows > self.type.rows or col + cols > self.type.cols)
+        ):
+            place.overrun = (
+                f"[{row}:{row + rows}, {col}:{col + cols}] of a tile that is {format_shape(self.shape)}"
+            )
+        return place
+
+    @property
+    def pointer(self) -> Pointer:
+        """To its first byte, for instructions that ignore its layout."""
+        return Pointer(self.buffer, self.element, self.offset, self)
+
+
+@dataclass(eq=False)
+class Pointer:
+    buffer: Buffer
+    element: Element
+    offset: int = 0
+    """In bytes."""
+    owner: object = None
+    """The operand that it stands in for, if it is not one itself."""
+
+    @property
+    def space(self) -> Space:
+        return self.buffer.space
+
+    def plus(self, elements: int) -> Pointer:
+        return self.plus_bytes(elements * self.element.size)
+
+    def plus_bytes(self, count: int) -> Pointer:
+        return Pointer(self.buffer, self.element, self.offset + count, self.owner or self)
+
+    def cast(self, element: Element) -> Pointer:
+        return Pointer(self.buffer, element, self.offset, self.owner or self)
+
+    def window(self, sizes: Sequence[int], strides: Sequence[int] | None = None) -> Place:
+        """Elements from here on. `strides` are in bytes."""
+        return Place(self.buffer, self.element, self.offset, sizes, strides, owner=self.owner or self)
+
+    def picks(self, byte_offsets: Array, active: Array | None = None) -> Place:
+        offsets = self.offset + byte_offsets.astype(np.int64)
+        return Place.scattered(self.buffer, self.element, offsets, active, self.owner or self)
+
+
+@dataclass(eq=False)
+class View:
+    """A tensor view, a partition of one, or a memref."""
+
+    buffer: Buffer
+    element: Element
+    offset: int
+    """In bytes."""
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In elements."""
+    layout: str = "nd"
+    cut_from: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+    """For a partition: its offsets in the whole view, and that view's shape."""
+
+    @property
+    def space(self) -> Space:
+        return self.buffer.space
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def count(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def pointer(self) -> Pointer:
+        return Pointer(self.buffer, self.element, self.offset, self)
+
+    @cached_property
+    def place(self) -> Place:
+        """All of it."""
+        return self.window(self.shape)
+
+    def window(self, sizes: Sequence[int], shape: Sequence[int] | None = None) -> Place:
+        """Its leading corner, regrouped as `shape`. A partition may hang over the edge until it is used."""
+        strides = [stride * self.element.size for stride in self.strides]
+        place = Place(self.buffer, self.element, self.offset, sizes, strides, shape=shape, owner=self)
+        starts, whole = self.cut_from or ((0,) * self.rank, self.shape)
+        ranges = list(zip(starts, sizes, whole, strict=True))
+        if all(sizes) and any(start < 0 or start + size > limit for start, size, limit in ranges):
+            slices = ", ".join(f"{start}:{start + size}" for start, size, _ in ranges)
+            place.overrun = f"[{slices}] of a view that is {format_shape(whole)}"
+        return place
+
+    def partition(self, offsets: Sequence[int], sizes: Sequence[int]) -> View:
+        shift = sum(offset * stride for offset, stride in zip(offsets, self.strides, strict=True))
+        starts, whole = self.cut_from or ((0,) * self.rank, self.shape)
+        cut = tuple(start + offset for start, offset in zip(starts, offsets, strict=True)), whole
+        offset = self.offset + shift * self.element.size
+        return View(self.buffer, self.element, offset, tuple(sizes), self.strides, self.layout, cut)

@@ -1,0 +1,1 @@
+"""The REPL, on rich and prompt_toolkit."""
