@@ -1,0 +1,1 @@
+"""The PTO micro-instructions, which work on vector registers and masks."""
