@@ -1,0 +1,81 @@
+"""What the elementwise tile instructions share: their usual rules, and one factory for each operand list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+from ptodbg.isa.families import convert, elementwise
+from ptodbg.isa.operands import Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import element_in, located, row_major, same_element, same_valid
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
+from ptodbg.program.types import Space
+
+Precision: TypeAlias = Literal["default", "high_precision"]
+Elements: TypeAlias = Sequence[Element]
+
+INT8, INT16, INT32, INT64 = (i8, u8), (i16, u16), (i32, u32), (i64, u64)
+FLOATS = (f16, f32)
+NUMBERS = (*INT16, *INT32, *FLOATS)
+"""What the vector unit of every target computes with."""
+A5_NUMBERS = (*INT8, *NUMBERS, bf16)
+PRECISION_ALIASES = {"precision": "precision_type"}
+
+
+def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
+    """The tiles are row-major, in UB, and agree in element type and valid region."""
+    layout = [] if any_layout else [row_major(roles)]
+    return [same_element(roles), located(roles, Space.UB), *layout, same_valid(roles)]
+
+
+def holding(a2a3: Elements, a5: Elements, role: str = "dst") -> dict[str, Any]:
+    """A record's rules for the element types of each target."""
+    return {"a2a3": [element_in(role, a2a3)], "a5": [element_in(role, a5)]}
+
+
+def has_room(what: str, size: Callable[[Any], int]) -> Rule:
+    return Rule(f"tmp has room for {what}", lambda o: o.tmp.size >= size(o))
+
+
+def over(core: Core, dst: Tile, *sources: Tile) -> list[Cells]:
+    """The sources' elements under dst's valid region, which is what the hardware walks."""
+    valid = dst.valid
+    return [core.read(tile if tile.valid == valid else tile.window(*valid)) for tile in sources]
+
+
+def cast(scalar: Cells, element: Element) -> Cells:
+    """A scalar operand as C++ passes it to an instruction on that type."""
+    if scalar.element is element:
+        return scalar
+    return convert(scalar, element, Rounding.TRUNCATE if element.is_integer else Rounding.NEAREST_EVEN)
+
+
+def unary(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
+    details.setdefault("rules", alike("src dst"))
+
+    @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, **details)
+    def body(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
+        core.write(dst, elementwise(function, *over(core, dst, src)))
+
+
+def binary(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
+    details.setdefault("rules", alike("src0 src1 dst"))
+
+    @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, **details)
+    def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
+        core.write(dst, elementwise(function, *over(core, dst, src0, src1)))
+
+
+def with_scalar(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
+    details.setdefault("rules", alike("src dst", any_layout=True))
+
+    @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, **details)
+    def body(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
+        core.write(dst, elementwise(function, *over(core, dst, src), cast(scalar, src.element)))
