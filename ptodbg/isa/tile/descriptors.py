@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Tile
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
 from ptodbg.program.types import TileType
+
+WELL_FORMED = [
+    each("result", "has rows and columns", lambda tile: min(tile.shape) > 0),
+    each(
+        "result",
+        "has a valid region within its shape",
+        lambda tile: all(0 <= (v or 0) <= size for v, size in zip(tile.valid_sizes, tile.shape, strict=True)),
+    ),
+]
 
 
 def with_valid(core: Core, type: TileType, name: str, rows: int | None, cols: int | None) -> TileType:

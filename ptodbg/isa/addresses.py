@@ -1,0 +1,45 @@
+"""Pointers as integers, and back.
+
+An offset into a whole on-chip memory is a real address. Any other buffer gets a made-up one when a program
+first asks for it, so far from the rest that an integer always tells which buffer it is about.
+"""
+
+from __future__ import annotations
+
+from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
+from ptodbg.machine.memory import Buffer
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import Element
+from ptodbg.program.types import Space
+
+_GLOBAL_SPACING = 4 * MAX_BUFFER_BYTES
+_LOCAL_SPACING = 1 << 22  # Several times the largest on-chip memory, yet an address still fits in 32 bits.
+
+
+def address_of(core: Core, pointer: Pointer) -> int:
+    buffer = pointer.buffer
+    if buffer.is_whole_memory:
+        return pointer.offset
+    numbered = _numbered(core, buffer.space)
+    if buffer not in numbered:
+        numbered = core.machine.shared["addresses", buffer.space] = (*numbered, buffer)
+    return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
+
+
+def pointer_at(core: Core, address: int, space: Space, element: Element) -> Pointer:
+    numbered, spacing = _numbered(core, space), _spacing(space)
+    number = (address + spacing // 2) // spacing
+    if 1 <= number <= len(numbered):
+        return Pointer(numbered[number - 1], element, address - number * spacing)
+    if space is not Space.GM:
+        return Pointer(core.memory(space), element, address)
+    # It may be a null pointer that is never used, so only an access is a finding.
+    return Pointer(core.allocate("unallocated GM", space, 0, "unallocated"), element, address)
+
+
+def _numbered(core: Core, space: Space) -> tuple[Buffer, ...]:
+    return tuple(core.machine.shared.get(("addresses", space), ()))
+
+
+def _spacing(space: Space) -> int:
+    return _GLOBAL_SPACING if space is Space.GM else _LOCAL_SPACING
