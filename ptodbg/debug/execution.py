@@ -90,7 +90,7 @@ class Execution:
 
     @property
     def findings(self) -> list[Finding]:
-        """Those of reading the program, then those of running it so far. An op counts as unsupported once met."""
+        """From reading the program, then from running it so far. An op is unsupported only once met."""
         dynamic = list(self.machine.findings.values())
         met = {(finding.kind, finding._span) for finding in dynamic}
         static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]

@@ -20,7 +20,7 @@ _TAKE_INDICES = ("gather", "scatter", "rem", "div")
 
 
 def generated_inputs_behind(finding: Finding, entry: list[Function], arguments: list[Argument]) -> list[str]:
-    """The generated integers that flow into the op's offsets, sizes or indices, judged from the text alone."""
+    """The generated integers that flow into the op's offsets, sizes or indices, judged from the text."""
     for function in entry if finding.kind in _ABOUT_INTEGERS else ():
         site = next((op for op in function.ops() if op.span == finding._span), None)
         if site is None:

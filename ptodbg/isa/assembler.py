@@ -71,7 +71,7 @@ class Assembler:
     def region(
         self, blocks: list[Block], terminators: Mapping[str, Callable[[Op], None]] | None = None
     ) -> None:
-        """`terminators` emit the ops that leave the region. The first also stands for one that is left out."""
+        """`terminators` emit the ops that leave the region. The first stands in for a missing one."""
         outer, self._blocks = self._blocks, {block.label: (block, Label()) for block in blocks}
         self._depth += 1
         for block, label in self._blocks.values():

@@ -1,4 +1,4 @@
-"""An instruction is one record. Execution, the constraint checks, `help` and the reference all come from it."""
+"""An instruction is one record. Execution, operand checks, `help` and the reference all come from it."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from ptodbg.program.types import Layout, Space
 
 
 def each(roles: str, predicate: str, holds: Callable[[Any], object], **options: Any) -> Rule:
-    """`each("src dst", "is/are …", test)`: the part before the slash is for one role, the other for several."""
+    """`each("src dst", "is/are …", test)`: the verb is given for one role, and for several."""
     names = roles.split()
     verbs, _, rest = predicate.partition(" ")
     verb = verbs.split("/")[-1 if names[1:] else 0]

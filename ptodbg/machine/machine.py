@@ -144,7 +144,7 @@ class Machine:
         self.thread = None
 
     def _explain(self, op: Op, error: Exception) -> Fault:
-        """Operands that break an instruction's rules may leave it nothing to compute. Else we are at fault."""
+        """Operands that break an instruction's rules may leave it nothing to compute. Else we erred."""
         if broken := self.findings.get((op, "constraint")):
             return Fault("constraint", broken.message, broken.fix)
         message = f"ptodbg failed to run {op.name} on these operands ({type(error).__name__}: {error})"

@@ -13,7 +13,7 @@ _TABLES_OF_CORE = ("queues", "returned", "state")
 
 
 class Snapshot:
-    """Values are immutable, so only their holders are copied. Restoring puts them back into the same objects."""
+    """Values are immutable, so only their holders are copied. They are restored into the same objects."""
 
     def __init__(self, machine: Machine) -> None:
         self.position = machine.position

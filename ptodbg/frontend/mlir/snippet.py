@@ -1,4 +1,4 @@
-"""Ops with no function around them, as the manuals print them: free names are inputs, and types may be elided."""
+"""Ops with no function around them: free names are inputs, and types may be elided."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ptodbg.program.ops import Function, Item, Op, Variable, variables_in
 from ptodbg.program.types import OpaqueType, ScalarType, TileType, Type, ViewType
 
 Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | None]]
-"""The shape and element type of the input that the user gave for a name and position, as far as it has them."""
+"""The shape and element type of the input for a name and position, as far as the user gave them."""
 
 _UNTYPED = OpaqueType("untyped")
 

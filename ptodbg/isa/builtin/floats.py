@@ -92,7 +92,8 @@ def _fma(core: Core, a: Scalar | Tensor, b: Scalar | Tensor, c: Scalar | Tensor)
 
 
 _Predicate = Literal[
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
+    "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"
 ]  # fmt: skip
 
 

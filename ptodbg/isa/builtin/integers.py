@@ -1,4 +1,4 @@
-"""arith on integers. Each formula uses operators only, so it serves Python's ints and NumPy's arrays alike."""
+"""arith on integers. Each formula uses operators only, so it serves ints and arrays alike."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from ptodbg.numerics.elements import Array, Element
 
 
 def elementwise(function: Callable[..., Any], *inputs: Cells, to: Element | None = None) -> Cells:
-    """`function` gets decoded numbers. Its result is rounded or wrapped to `to`, else the first input's type."""
+    """`function` gets decoded numbers. Its result is rounded or wrapped to `to`, else to the first's type."""
     element = to or inputs[0].element
     values = np.asarray(function(*[decode(cells.values, cells.element) for cells in inputs]))
     if values.dtype != element.dtype or element.table is not None:
