@@ -1,0 +1,68 @@
+"""What the instructions that work along rows and columns, or by index, have in common."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ptodbg.isa.rules import laid_out, located
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, u8, u16, u32
+from ptodbg.program.types import Layout, Space, TileType
+
+FLOATS = (f16, f32)
+WORDS = (i32, u32)
+COMMON = (*FLOATS, i16, u16, *WORDS)
+WITH_BYTES = (*COMMON, i8, u8)
+WITH_BF16 = (*WITH_BYTES, bf16)
+
+
+def per_block(element: Element) -> int:
+    return BLOCK_BYTES // element.size
+
+
+def per_register(element: Element) -> int:
+    return REGISTER_BYTES // element.size
+
+
+def plain(roles: str) -> list[Rule]:
+    return [located(roles, Space.UB), laid_out(roles, Layout.ROW_MAJOR)]
+
+
+def unless_elided(rule: Rule) -> Rule:
+    """A shape or element type that the text leaves out is our default, so it cannot break the rule."""
+
+    def holds(operands: Operands) -> bool:
+        kept = rule.holds(operands)
+        return bool(kept) or any(getattr(fact, "elided", False) for fact in operands.consulted.values())
+
+    return replace(rule, holds=holds)
+
+
+def unless_idle(rule: Rule) -> Rule:
+    """A dst whose valid region is 0×0 marks an op that is to do nothing."""
+    return replace(rule, holds=lambda operands: rule.holds(operands) or operands.dst.valid == (0, 0))
+
+
+def sized(
+    like: TileType, rows: int | None = None, cols: int | None = None, element: Element | None = None
+) -> TileType:
+    """The type for an elided destination. What is not given is as in `like`."""
+    own = [limit if size is None else size for size, limit in zip(like.valid_sizes, like.shape, strict=True)]
+    return replace(like, layout=Layout.ROW_MAJOR, elided=True).resized(
+        rows or own[0], cols or own[1], element
+    )
+
+
+def clobber_corner(core: Core, tmp: Tile | None, rows: int, cols: int) -> None:
+    """The compiler sizes tmp more loosely than the device library uses it, so only its own part counts."""
+    if tmp and rows and cols:
+        core.clobber(tmp.window(min(rows, tmp.type.rows), min(cols, tmp.type.cols)))
+
+
+def clobber_bytes(core: Core, tmp: Tile | None, count: int) -> None:
+    """For a tmp whose shape the instruction ignores."""
+    if tmp and count:
+        core.clobber(tmp.pointer.window([min(count, tmp.type.size) // tmp.element.size]))
