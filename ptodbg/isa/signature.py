@@ -79,7 +79,7 @@ class Signature:
     def match(self, op: Op) -> Match:
         """Raises a Fault that says why the op does not fit."""
         match, loose = Match(), list(op.items)
-        named = [(clause.name, clause.items) for clause in op.clauses if clause.name not in ("ins", "outs")]
+        named = self._by_clause(op)
         outs = op.clause("outs")
         if op.form == "generic" and self._segments:
             loose, named = [], self._by_segment(op)
@@ -109,29 +109,40 @@ class Signature:
     def _fit_undivided(
         self, op: Op, inputs: list[Parameter], outputs: list[Parameter], items: list[Item]
     ) -> dict[str, Item] | None:
-        """Without `outs`, the destination comes first in the manual's assembly, and otherwise last."""
+        """Without `outs`, the destination comes first in the manual's assembly, and otherwise as declared."""
         if op.form == "generic" and len(items) > sum(not p.is_optional for p in inputs + outputs):
             raise Fault(
                 "unsupported", f"ptodbg does not read the generic form of {op.name} with these operands"
             )
         destination_first = _fit(outputs + inputs, items) if op.form == "assembly" else None
-        return destination_first or _fit(inputs + outputs, items)
+        declared = [parameter for parameter in self.parameters.values() if parameter in inputs + outputs]
+        return destination_first or _fit(declared, items)
+
+    def _by_clause(self, op: Op) -> list[tuple[str, Item]]:
+        """In `atomic(op = add)`, the inner clause goes to `atomic_op` if there is such a parameter."""
+        holders = {clause.within for clause in op.clauses}
+        named: list[tuple[str, Item]] = []
+        for name, items, within in op.clauses:
+            if name not in ("ins", "outs") and (items or name not in holders):
+                named.append((f"{within}_{name}" if f"{within}_{name}" in self.parameters else name, items))
+        return named
 
     def _by_segment(self, op: Op) -> list[tuple[str, Item]]:
-        """The generic form's operands. A segment named `name*` takes those that the others leave."""
+        """The generic form's operands. `name*` takes those that the others leave; segments of a name join."""
         sizes = op.attributes.get("operandSegmentSizes") or op.attributes.get("operand_segment_sizes")
         if sizes is None:
             spare = len(op.items) - len(self._segments) + 1
             sizes = [spare if name.endswith("*") else 1 for name in self._segments]
         if len(sizes) != len(self._segments) or sum(sizes) < len(op.items):
             raise self._mismatch(op, op.items)
-        rest, named = iter(op.items), []
+        rest = iter(op.items)
+        named: dict[str, list[Item]] = {}
         for name, size in zip(self._segments, sizes, strict=True):
             items = [item for _, item in zip(range(size), rest, strict=False)]
             parameter = self.parameters.get(name.rstrip("*"))
             if items or (parameter and not parameter.is_optional and isinstance(parameter.kind, Several)):
-                named.append((name.rstrip("*"), items))
-        return named
+                named.setdefault(name.rstrip("*"), []).extend(items)
+        return list(named.items())
 
     def _take_keywords(self, items: list[Item], named: list[tuple[str, Item]]) -> list[Item]:
         """Moves to `named` the flags, the options' values, and each operand that follows its own name."""

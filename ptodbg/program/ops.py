@@ -47,6 +47,8 @@ class Clause(NamedTuple):
 
     name: str
     items: list[Item]
+    within: str = ""
+    """The clause in whose brackets it stands, as `mode` does in `pre_relu(mode = ...)`."""
 
 
 @dataclass(eq=False, slots=True)

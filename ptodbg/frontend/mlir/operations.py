@@ -238,9 +238,11 @@ class OpReader:
         cursor = self.cursor
         clause = Clause(cursor.take(), [])
         op.clauses.append(clause)
+        inner = len(op.clauses)
         cursor.accept("=") or cursor.accept(":")
         if cursor.token in ("(", "["):
             clause.items.extend(self._group(op, typing))
+            op.clauses[inner:] = [each._replace(within=clause.name) for each in op.clauses[inner:]]
         elif cursor.token in (",", ")", ":", ""):
             raise cursor.expected(f"a value for {clause.name}")
         else:
