@@ -1,37 +1,59 @@
-"""Flags and barriers between the pipes of one core."""
+"""Flags between the pipes of one core."""
 
 from __future__ import annotations
 
+import re
+
 from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each
+from ptodbg.isa.sync.endpoints import Endpoint
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import Pipe
 
+EVENT_IDS = 8
+"""For each ordered pair of pipes."""
+
 
 def flag(core: Core, source: Pipe, destination: Pipe, event: str | int) -> Channel:
-    number = event if isinstance(event, int) else event.removeprefix("EVENT_ID")
-    return Channel("flag", f"{source}→{destination} EVENT_ID{number}", core)
+    name = event if isinstance(event, str) else f"EVENT_ID{event}"
+    return Channel("flag", f"{source}→{destination} {name}", core)
 
 
-@instruction(
-    "pto.set_flag", "raises the flag once src_pipe has done all before it", pipe=lambda o: o.src_pipe
-)
-def _set_flag(core: Core, src_pipe: Pipe, dst_pipe: Pipe, event_id: str | int) -> None:
+def _exists(event: str | int) -> bool:
+    """The manuals also write names of their own, such as EVT_IN_0, and each is a flag by itself."""
+    if isinstance(event, int):
+        return 0 <= event < EVENT_IDS
+    return not re.fullmatch(r"EVENT_ID([89]|\d\d+)", event)
+
+
+_RULES = [each("event_id", f"is from 0 to {EVENT_IDS - 1}", _exists)]
+_ALIASES = {"src_op": "src_pipe", "dst_op": "dst_pipe"}
+
+
+def _set(core: Core, src_pipe: Endpoint, dst_pipe: Endpoint, event_id: str | int) -> None:
     core.signal(flag(core, src_pipe, dst_pipe, event_id))
 
 
-@instruction(
-    "pto.wait_flag",
-    "holds dst_pipe until the flag is raised, then lowers it",
-    pipe=lambda o: o.dst_pipe,
-    waits=lambda core, o: [Need(flag(core, o.src_pipe, o.dst_pipe, o.event_id))],
-)
-def _wait_flag(core: Core, src_pipe: Pipe, dst_pipe: Pipe, event_id: str | int) -> None:
+def _wait(core: Core, src_pipe: Endpoint, dst_pipe: Endpoint, event_id: str | int) -> None:
     """The wait is all that it does."""
 
 
-@instruction(
-    "pto.barrier", "what came before on the pipe ends before what follows begins", pipe=lambda o: o.pipe
-)
-def _barrier(core: Core, pipe: Pipe) -> None:
-    core.barrier()
+for _name in ("pto.set_flag", "pto.set_flag_dyn", "pto.record_event"):
+    instruction(
+        _name,
+        "raises the flag once src_pipe has done all before it",
+        pipe=lambda o: o.src_pipe,
+        rules=_RULES,
+        aliases=_ALIASES,
+    )(_set)
+
+for _name in ("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event"):
+    instruction(
+        _name,
+        "holds dst_pipe until the flag is raised, then lowers it",
+        pipe=lambda o: o.dst_pipe,
+        rules=_RULES,
+        waits=lambda core, o: [Need(flag(core, o.src_pipe, o.dst_pipe, o.event_id))],
+        aliases=_ALIASES,
+    )(_wait)
