@@ -1,0 +1,69 @@
+"""What the micro-instructions that touch memory share: their addresses, and loads and stores under a mask."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from ptodbg.isa.families import steered
+from ptodbg.isa.rules import each
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.values import Pointer, View
+from ptodbg.numerics.elements import Array, Element, integer
+from ptodbg.program.types import Space, Type
+
+Address: TypeAlias = Pointer | View
+"""A memref stands for a pointer to its first element."""
+Results: TypeAlias = tuple[Type, ...]
+
+
+def pointer_of(address: Address) -> Pointer:
+    return address if isinstance(address, Pointer) else address.pointer
+
+
+def advanced(address: Address, byte_count: int) -> Address:
+    """As a new value of the program's, which stands in for no operand."""
+    if isinstance(address, Pointer):
+        return Pointer(address.buffer, address.element, address.offset + byte_count)
+    return replace(address, offset=address.offset + byte_count)
+
+
+def accessed(address: Address, byte_offset: int, post_update: bool) -> Pointer:
+    """A post-updating form accesses its base as it is, and adds the offset afterwards."""
+    return pointer_of(address).plus_bytes(0 if post_update else byte_offset)
+
+
+def sized_like(element: Element, size: int) -> Element:
+    """The element if it has that size, so that values are shown as the program means them; else raw bits."""
+    return element if element.size == size else integer(8 * size, signed=False)
+
+
+def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) -> None:
+    if pointer.offset % alignment:
+        name = core.step.name(pointer.window(()), is_write=False)
+        core.require_aligned(f"the access through {name}", pointer.offset, alignment)
+
+
+def may_be_active(active: Cells) -> Array:
+    """An undefined bit of a mask may be set on the chip, whatever it holds here."""
+    return active.values if active.undefined is None else active.values | active.undefined
+
+
+def write_active(core: Core, place: Place, cells: Cells, active: Cells) -> None:
+    core.write(place.where(may_be_active(active)), steered(cells, active))
+
+
+def in_space(roles: str, space: Space) -> Rule:
+    """A memref need not say where it is."""
+    return each(roles, f"is/are in {space}", lambda type: type.space in (space, None))
+
+
+def returns_base(role: str, position: int) -> Rule:
+    def holds(operands: Any) -> bool:
+        return all(type == operands[role] for type in operands.results[position:])
+
+    return Rule(f"the updated pointer has the type of {role}", holds)
