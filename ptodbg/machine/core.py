@@ -124,6 +124,17 @@ class Core:
             buffer = pool[key] = Buffer.unwritten(name, space, size)
         return buffer
 
+    def counterpart(self, buffer: Buffer, subblock: int) -> Buffer:
+        """The same bytes of UB, as that vector core has them."""
+        if buffer.is_whole_memory:
+            return self.memory(buffer.space, subblock)
+        for pool in (self.machine.memories, self.machine.allocations):
+            for key, known in pool.items():
+                if known is buffer:
+                    fresh = Buffer.unwritten(buffer.name, buffer.space, buffer.size)
+                    return pool.setdefault((*key[:-1], subblock), fresh)
+        return buffer
+
     def read(self, source: Tile | View | Place, *, may_overhang: bool = False) -> Cells:
         """A tile's valid region, a whole view, or a place. What lies outside its buffer is undefined.
 

@@ -25,7 +25,7 @@ class Tile:
 
     @classmethod
     def at(cls, type: TileType, buffer: Buffer, offset: int = 0) -> Tile:
-        return cls(type, buffer, offset, type)
+        return cls(type, buffer, offset, type.storage)
 
     @property
     def element(self) -> Element:
@@ -45,7 +45,10 @@ class Tile:
         return self.window(*self.type.valid)
 
     def with_valid(self, rows: int, cols: int) -> Tile:
-        return replace(self, type=self.type.with_valid(rows, cols))
+        type = self.type.with_valid(rows, cols)
+        return replace(
+            self, type=type, storage=type.storage if self.storage == self.type.storage else self.storage
+        )
 
     def offset_of(self, row: Array | int, col: Array | int) -> Array:
         """Byte offsets into the buffer."""

@@ -43,6 +43,9 @@ class Space(Enum):
         return self.value
 
 
+_CUBE_SPACES = (Space.L0A, Space.L0B, Space.L0C, Space.L0A_SCALE, Space.L0B_SCALE)
+
+
 class Layout(Enum):
     """The order of a tile's boxes, then of the elements in a box: Z is row by row, N column by column."""
 
@@ -116,8 +119,12 @@ class TileType(Type):
         """The rows and columns of one fractal box."""
         if not self.layout.is_boxed:
             return 1, 1
+        if self.space is Space.L0C:
+            return 16, 16
         across = {1024: 16, 32: 2}.get(self.fractal, 32 // self.element.size)
-        return (16, across) if self.layout.inner_row_major else (across, 16)
+        if self.layout.inner_row_major:
+            return 1 if self.rows == 1 else 16, across  # A single row, as for GEMV, is contiguous.
+        return across, 16
 
     @cached_property
     def strides(self) -> tuple[int, int, int, int]:
@@ -127,7 +134,8 @@ class TileType(Type):
         inner = (width, 1) if self.layout.inner_row_major else (1, height)
         if self.layout.outer_row_major:
             return (self.cols + extra) * height, inner[0], height * width, inner[1]
-        return height * width, inner[0], (self.rows + extra) * width, inner[1]
+        rows = -(-self.rows // height) * height if self.space is Space.L0C else self.rows
+        return height * width, inner[0], (rows + extra) * width, inner[1]
 
     @cached_property
     def size(self) -> int:
@@ -135,6 +143,16 @@ class TileType(Type):
         if self.layout.outer_row_major:
             return -(-self.rows // self.box[0]) * self.strides[0] * self.element.size
         return -(-self.cols // self.box[1]) * self.strides[2] * self.element.size
+
+    @cached_property
+    def storage(self) -> TileType:
+        """The type whose strides it follows. A compact tile in L0 has just the boxes of its valid region."""
+        is_compact = self.compact == "normal" and self.space in _CUBE_SPACES
+        return self.packed(*self.valid) if is_compact and None not in self.valid_sizes else self
+
+    def packed(self, rows: int, cols: int) -> TileType:
+        """The same layout over just the boxes that hold so many rows and columns."""
+        return _packed(self, rows, cols)
 
     def with_valid(self, rows: int, cols: int) -> TileType:
         return _with_valid(self, rows, cols, self.elided)
@@ -150,6 +168,12 @@ class TileType(Type):
         layout = "" if self.layout is Layout.ROW_MAJOR else f" {self.layout}"
         valid = "" if self.valid_sizes == self.shape else f", valid {format_shape(self.valid_sizes)}"
         return f"{format_shape(self.shape)} {self.element}{layout} tile in {self.space}{valid}"
+
+
+@lru_cache(maxsize=4096)
+def _packed(tile: TileType, rows: int, cols: int) -> TileType:
+    height, width = tile.box
+    return replace(tile, rows=-(-rows // height) * height, cols=-(-cols // width) * width)
 
 
 @lru_cache(maxsize=4096)

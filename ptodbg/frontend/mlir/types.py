@@ -159,13 +159,18 @@ def _tile(parts: list[str]) -> TileType:
     rows, cols = _integer(fields["rows"]), _integer(fields["cols"])
     outer = _choose("blayout", keyword("blayout", "0"), ("row_major", "col_major"))
     inner = _choose("slayout", keyword("slayout", "0"), ("none_box", "row_major", "col_major"))
+    space, element = _space(fields.get("loc", "vec")), _element(fields["dtype"])
+    layout = _LAYOUTS[outer.replace("_", ""), inner.replace("_", "")]
+    if space is Space.SCALING and element is elements.f8e8m0:
+        # MX scales are written `scaling` too, but they live beside the operand whose layout they follow.
+        space = {Layout.ZZ: Space.L0A_SCALE, Layout.NN: Space.L0B_SCALE}.get(layout, space)
     return TileType(
-        _space(fields.get("loc", "vec")),
-        _element(fields["dtype"]),
+        space,
+        element,
         rows,
         cols,
         (_size(fields.get("v_row", str(rows))), _size(fields.get("v_col", str(cols)))),
-        _LAYOUTS[outer.replace("_", ""), inner.replace("_", "")],
+        layout,
         _integer(keyword("fractal", "512").replace("none", "512")),
         _choose("pad", keyword("pad", "0"), ("null", "zero", "max", "min")),
         _choose("compact", keyword("compact", "0"), ("null", "normal", "row_plus_one")),
