@@ -1,0 +1,42 @@
+"""Tiles as the cube and its data paths address them: by the sizes of one instruction, not by their types."""
+
+from __future__ import annotations
+
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.values import Tile
+from ptodbg.program.types import Space
+
+SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
+_BYTES_PER_SCALE_BYTE = 16
+
+
+def packed(tile: Tile, rows: int, cols: int) -> Place:
+    """A matrix at the tile's address, in boxes that follow one another with no gaps."""
+    if not tile.type.layout.is_boxed:
+        return tile.window(rows, cols)
+    place = Tile(tile.type, tile.buffer, tile.offset, tile.type.packed(rows, cols)).window(rows, cols)
+    place.owner = tile
+    return place
+
+
+def flat(tile: Tile, rows: int, cols: int) -> Place:
+    """A row-major matrix at the tile's address, whatever its layout."""
+    return tile.pointer.window((rows, cols))
+
+
+def in_bytes_along_k(tile: Tile, rows: int, cols: int) -> tuple[int, int]:
+    """The cube counts 4-bit numbers, and memory holds them in pairs along the short side of a box."""
+    if not tile.element.is_packed:
+        return rows, cols
+    is_along_rows = tile.type.layout.inner_row_major or not tile.type.layout.is_boxed
+    return (rows, -(-cols // 2)) if is_along_rows else (-(-rows // 2), cols)
+
+
+def beside(core: Core, operand: Tile, scales: Tile) -> Tile:
+    """The scales where the cube looks for those of `operand`. Without addresses, the compiler sees to that."""
+    if not operand.buffer.is_whole_memory or operand.type.space not in SCALES_OF:
+        return scales
+    memory, address = core.memory(SCALES_OF[operand.type.space]), operand.offset // _BYTES_PER_SCALE_BYTE
+    is_there = scales.buffer is memory and scales.offset == address
+    return scales if is_there else Tile.at(scales.type, memory, address)

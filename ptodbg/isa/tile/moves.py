@@ -1,0 +1,190 @@
+"""TMOV, TEXTRACT and TINSERT: from one tile to another, in any of the on-chip memories."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from ptodbg.isa.families import concatenate, convert
+from ptodbg.isa.operands import InOut, Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.tile import move_rules
+from ptodbg.isa.tile.boxes import flat, packed
+from ptodbg.isa.tile.fixpipe import ReluMode, VectorCores
+from ptodbg.isa.tile.paths import CUBE_INPUTS, Fixpipe, copy_row_major, load_cube_input, pipe_between
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.elements import u8
+from ptodbg.program.types import Layout, Space
+
+_FIXPIPE_NOTE = (
+    "Out of L0C, each element is scaled by pre_quant_scalar or by its column's entry in fp, passes ReLU if that "
+    "is asked for, and is narrowed to dst. acc_to_vec_mode picks a vector core, or gives half to each."
+)
+_SEGMENTS = "src index_row index_col dst fp pre_quant_scalar"
+_SCALE_BOX_ROWS = 16
+
+
+@instruction(
+    "pto.tmov",
+    "dst[i, j] = src[i, j]",
+    pipe=pipe_between,
+    rules=move_rules.TMOV,
+    a2a3=move_rules.TMOV_A2A3,
+    a5=move_rules.TMOV_A5,
+    segments="src dst fp pre_quant_scalar",
+    note=f"{_FIXPIPE_NOTE} With fp in UB as scratch space, it packs MX exponents into ZZ boxes instead.",
+)
+def _tmov(
+    core: Core,
+    src: Tile,
+    fp: Tile | None = None,
+    pre_quant_scalar: Scalar | None = None,
+    *,
+    dst: Out[Tile],
+    acc_to_vec_mode: VectorCores | None = None,
+    relu_pre_mode: ReluMode = "no_relu",
+    grp_axis: Literal["axis0", "axis1"] | None = None,
+) -> None:
+    fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
+    if fp and move_rules.is_scratch(fp.type):
+        if grp_axis == "axis0":
+            _box_column_exponents(core, src, dst)
+        else:
+            _box_row_exponents(core, src, fp, dst)
+    elif fixpipe.applies_to(src):
+        # a5 takes a valid height that only the run knows to be that of a packed accumulator.
+        declared = core.step.instruction.roles["src"].type
+        is_packed = core.target is A5 and getattr(declared, "valid_sizes", ())[0] is None
+        fixpipe.move(core, _accumulator(src, dst, is_packed), dst)
+    elif dst.type.space in CUBE_INPUTS:
+        load_cube_input(core, src, dst)
+    elif dst.type.space is Space.BIAS:
+        core.write(flat(dst, *src.shape), convert(core.read(flat(src, *src.shape)), dst.element))
+    elif dst.type.space is Space.SCALING:
+        core.write(flat(dst, *src.shape), core.read(flat(src, *src.shape)))
+    elif dst.type.space is Space.L1:
+        _extract_to_l1(core, src, dst, 0, 0)
+    else:
+        _copy_within_ub(core, src, dst)
+
+
+@instruction(
+    "pto.textract",
+    "dst[i, j] = src[index_row + i, index_col + j]",
+    pipe=pipe_between,
+    rules=move_rules.TEXTRACT,
+    a2a3=move_rules.TEXTRACT_A2A3,
+    a5=move_rules.TEXTRACT_A5,
+    segments=_SEGMENTS,
+    note=f"From L1 it moves whole boxes, valid or not, and starts on the edge of one. {_FIXPIPE_NOTE}",
+)
+def _textract(
+    core: Core,
+    src: Tile,
+    index_row: int,
+    index_col: int,
+    pre_quant_scalar: Scalar | None = None,
+    *,
+    dst: Out[Tile],
+    fp: Tile | None = None,
+    acc_to_vec_mode: VectorCores | None = None,
+    relu_pre_mode: ReluMode = "no_relu",
+) -> None:
+    fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
+    if fixpipe.applies_to(src):
+        rows, cols = src.valid if fixpipe.is_split else dst.valid
+        fixpipe.move(core, src.window(rows, cols, index_row, index_col), dst)
+    elif dst.type.space in CUBE_INPUTS:
+        load_cube_input(core, src, dst, index_row, index_col)
+    elif dst.type.space is Space.L1:
+        _extract_to_l1(core, src, dst, index_row, index_col)
+    else:
+        core.write(dst, core.read(src.window(*dst.valid, index_row, index_col)))
+
+
+@instruction(
+    "pto.tinsert",
+    "dst[index_row + i, index_col + j] = src[i, j]",
+    pipe=pipe_between,
+    rules=move_rules.TINSERT,
+    a2a3=move_rules.TINSERT_A2A3,
+    a5=move_rules.TINSERT_A5,
+    aliases={"pre_quant": "pre_quant_scalar"},
+    segments=_SEGMENTS,
+    note=f"{_FIXPIPE_NOTE} With a tinsert_mode, it copies rows in whole boxes.",
+)
+def _tinsert(
+    core: Core,
+    src: Tile,
+    index_row: int,
+    index_col: int,
+    *,
+    dst: InOut[Tile],
+    fp: Tile | None = None,
+    pre_quant_scalar: Scalar | None = None,
+    acc_to_vec_mode: VectorCores | None = None,
+    relu_pre_mode: ReluMode = "no_relu",
+    tinsert_mode: Literal["split2", "split4"] | None = None,
+) -> None:
+    fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
+    if fixpipe.applies_to(src):
+        fixpipe.move(core, _accumulator(src, dst, True, index_row), dst, index_row, index_col)
+    elif dst.type.space is Space.L1 and src.type.layout is Layout.ROW_MAJOR:
+        copy_row_major(core, src.place, dst, index_row, index_col, dst.type.cols)
+    else:
+        rows, cols = src.type.packed(*src.valid).shape
+        rows = min(rows, src.type.rows) if tinsert_mode else src.valid[0]
+        cols = max(min(cols, src.type.cols, dst.type.cols - index_col), src.valid[1])
+        core.write(dst.window(rows, cols, index_row, index_col), core.read(src.window(rows, cols)))
+
+
+def _accumulator(src: Tile, dst: Tile, is_packed: bool, row: int = 0) -> Place:
+    """Its valid region. Into boxes, the chip moves all of its rows."""
+    rows, cols = src.valid
+    if dst.type.layout.is_boxed:
+        return src.window(max(rows, min(src.storage.rows, src.type.rows, dst.type.rows - row)), cols)
+    return packed(src, rows, cols) if is_packed else src.place
+
+
+def _extract_to_l1(core: Core, src: Tile, dst: Tile, row: int, col: int) -> None:
+    if src.type.layout is Layout.ROW_MAJOR:
+        run = src.pointer.plus(row * src.valid[1] + col).window(dst.valid)
+        copy_row_major(core, run, dst, 0, 0, dst.valid[1])
+    else:
+        rows, cols = map(min, dst.type.packed(*dst.valid).shape, dst.shape)
+        core.write(dst.window(rows, cols), core.read(src.window(rows, cols, row, col)))
+
+
+def _copy_within_ub(core: Core, src: Tile, dst: Tile) -> None:
+    rows, cols = map(min, src.valid, dst.valid)
+    if core.target is A2A3 and src.type.layout is dst.type.layout is Layout.ROW_MAJOR:
+        block = BLOCK_BYTES // src.element.size
+        cols = min(-(-cols // block) * block, src.type.cols, dst.type.cols)
+    core.write(dst.window(rows, cols), core.read(src.window(rows, cols)))
+
+
+def _box_row_exponents(core: Core, src: Tile, tmp: Tile, dst: Tile) -> None:
+    """The exponents of each row lie side by side. The chip first zeroes src up to a whole box of rows."""
+    rows, cols = dst.valid
+    exponents = core.read(flat(src, rows, cols))
+    if missing := -rows % _SCALE_BOX_ROWS:
+        zeros = Cells.of(np.zeros((missing, cols)), u8)
+        core.write(src.pointer.plus(rows * cols).window(zeros.shape), zeros)
+        exponents = concatenate([exponents, zeros], axis=0)
+    core.clobber(flat(tmp, 1, move_rules.scratch_bytes(rows, cols)))
+    _write_boxes(core, exponents, dst)
+
+
+def _box_column_exponents(core: Core, src: Tile, dst: Tile) -> None:
+    _write_boxes(core, core.read(src).transpose(), dst)
+
+
+def _write_boxes(core: Core, exponents: Cells, dst: Tile) -> None:
+    rows, cols = exponents.shape
+    boxes = exponents.reshape(rows // _SCALE_BOX_ROWS, _SCALE_BOX_ROWS, cols // 2, 2).transpose(0, 2, 1, 3)
+    core.write(dst.pointer.window(boxes.shape), boxes)
