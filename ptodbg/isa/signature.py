@@ -83,7 +83,7 @@ class Signature:
         outs = op.clause("outs")
         if op.form == "generic" and self._segments:
             loose, named = [], self._by_segment(op)
-        loose = (op.clause("ins") or []) + self._take_keywords(loose, named)
+        loose = self._take_keywords((op.clause("ins") or []) + loose, named)
         for name, item in _merge_static_lists([*named, *op.attributes.items()]):
             self._take_named(op, name, item, match)
 
