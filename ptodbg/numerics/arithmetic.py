@@ -19,8 +19,18 @@ def floored_remainder(dividend: Array, divisor: Array) -> Array:
     return np.asarray(dividend - np.floor(dividend / divisor) * divisor)
 
 
+def maximum(left: Array, right: Array) -> Array:
+    """NaN if either is, and +0 above -0, which NumPy leaves to the host's processor."""
+    return np.where(left == right, np.where(np.signbit(left), right, left), np.maximum(left, right))
+
+
+def minimum(left: Array, right: Array) -> Array:
+    """NaN if either is, and -0 below +0."""
+    return np.where(left == right, np.where(np.signbit(left), left, right), np.minimum(left, right))
+
+
 def relu(numbers: Array) -> Array:
-    return np.asarray(np.maximum(numbers, numbers.dtype.type(0)))
+    return np.where(numbers <= 0, numbers.dtype.type(0), numbers)
 
 
 def leaky_relu(numbers: Array, slope: Array) -> Array:
