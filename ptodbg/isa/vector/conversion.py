@@ -1,0 +1,250 @@
+"""From one element type to another.
+
+Where the widths differ, each wide lane lies over two or four narrow ones, and `part` says which of those
+takes part. The mask is always for the source's lanes.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ptodbg.isa.families import convert, elementwise, masked, reinterpret, select
+from ptodbg.isa.operands import Mask, Register, Scalar
+from ptodbg.isa.rules import each, element_in
+from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
+from ptodbg.isa.vector.micro import FLOATS, governs, micro, same_type, scalar_for
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.elements import (
+    FLOAT4,
+    FLOAT8,
+    Element,
+    bf16,
+    f8e4m3,
+    f8e5m2,
+    f16,
+    f32,
+    hif8,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    u8,
+    u16,
+    u32,
+)
+from ptodbg.program.types import RegisterType
+
+_ROUNDINGS = {
+    "R": Rounding.NEAREST_EVEN,
+    "A": Rounding.NEAREST_AWAY,
+    "F": Rounding.FLOOR,
+    "C": Rounding.CEIL,
+    "Z": Rounding.TRUNCATE,
+    "O": Rounding.ODD,
+}
+_SATURATES = {"SAT": True, "RS_ENABLE": True, "NOSAT": False, "RS_DISABLE": False}
+_PARTS = {1: (), 2: ("EVEN", "ODD"), 4: ("P0", "P1", "P2", "P3")}
+
+
+def cast(
+    source: Cells,
+    mask: Cells,
+    to: Element,
+    rounding: Rounding = Rounding.NEAREST_EVEN,
+    *,
+    saturate: bool = False,
+    part: int = 0,
+) -> Cells:
+    active, ratio = active_lanes(mask, source.element.size), _ratio(source.element, to)
+    if to.size > source.element.size:
+        result, active = _convert(source[part::ratio], to, rounding, saturate), active[part::ratio]
+        if source.element.is_packed:
+            active = active.moved(lambda lanes: lanes.repeat(2))
+    else:
+        result = spread(_convert(source, to, rounding, saturate), ratio, part)
+        active = spread(active[::2] if to.is_packed else active, ratio, part)
+    return masked(result, active, "zeroed")
+
+
+def _convert(source: Cells, to: Element, rounding: Rounding, saturate: bool) -> Cells:
+    """Saturation turns NaN to 0. Without it, an infinity still becomes an integer's limit."""
+    if source.element.is_float and to.is_float and saturate:
+        source = elementwise(lambda numbers: np.where(np.isnan(numbers), 0, numbers), source)
+    result = convert(source, to, rounding, saturate=saturate)
+    if source.element.is_float and to.is_integer and not (saturate or to.is_packed):
+        return select(elementwise(np.isinf, source, to=i1), convert(source, to, saturate=True), result)
+    return result
+
+
+def _ratio(one: Element, other: Element) -> int:
+    narrow, wide = sorted(4 if element.is_packed else element.bits for element in (one, other))
+    return wide // narrow
+
+
+def exp_of_difference(input: Cells, maximum: Cells, mask: Cells, part: int = 0) -> Cells:
+    """In f32. Of f16 lanes it takes the even or the odd ones."""
+    lanes = slice(part, None, 2) if input.element is f16 else slice(None)
+    powers = elementwise(lambda a, b: np.exp(a - b), input[lanes], maximum[lanes], to=f32)
+    return masked(powers, active_lanes(mask, input.element.size)[lanes], "zeroed")
+
+
+class _Form(NamedTuple):
+    roundings: str = ""
+    """The letters that `rnd` may be. With none, the conversion is exact and takes no `rnd`."""
+    has_sat: bool = False
+
+
+_EVERY_ROUNDING = "RAFCZOH"
+_EXACT, _CLAMPED = _Form(), _Form(has_sat=True)
+_ROUNDED, _ROUNDED_AND_CLAMPED = _Form(_EVERY_ROUNDING), _Form(_EVERY_ROUNDING, True)
+_FORMS = {
+    (source, to): form
+    for sources, targets, form in (
+        ((f32,), (f16, bf16, i16, i32, i64), _ROUNDED_AND_CLAMPED),
+        ((f16,), (i8, u8, i16), _ROUNDED_AND_CLAMPED),
+        ((bf16,), (f16, i32), _ROUNDED_AND_CLAMPED),
+        ((f32,), (f8e4m3, f8e5m2), _Form("RAZH", True)),
+        ((f16, bf16), (f8e4m3, f8e5m2), _Form("RAFCZ", True)),
+        ((f16, f32), (hif8,), _Form("AH", True)),
+        ((bf16,), FLOAT4, _Form("RAFCZ")),
+        ((f16,), (i32,), _ROUNDED),
+        ((i16,), (f16,), _ROUNDED),
+        ((i32, i64), (f32,), _ROUNDED),
+        ((i16, u16), (u8,), _CLAMPED),
+        ((i32, u32), (u8, i16, u16), _CLAMPED),
+        ((i64,), (i32,), _CLAMPED),
+        ((f16, bf16, *FLOAT8), (f32,), _EXACT),
+        (FLOAT4, (bf16,), _EXACT),
+        ((i8,), (f16, i16, i32), _EXACT),
+        ((u8,), (f16, u16, u32), _EXACT),
+        ((i16,), (f32, i32, u32), _EXACT),
+        ((u16,), (u32,), _EXACT),
+        ((i32,), (i64,), _EXACT),
+    )
+    for source in sources
+    for to in targets
+}
+
+
+def _short(token: str) -> str:
+    return token.removeprefix("ROUND_").removeprefix("PART_")
+
+
+def _token_in(role: str, tokens: tuple[str, ...]) -> Rule:
+    return each(role, f"is {' or '.join(tokens)}", lambda token: _short(token) in tokens)
+
+
+def _form(o: Operands) -> _Form:
+    return _FORMS[o.input.element, o.result.element]
+
+
+def _parts(o: Operands) -> tuple[str, ...]:
+    return _PARTS[_ratio(o.input.element, o.result.element)]
+
+
+def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
+    return _short(o[role]) in tokens if o.has(role) else not tokens
+
+
+@micro(
+    "vcvt",
+    "result[i] = input[i] as result's type; of the narrower lanes, only those in part",
+    Rule("the chip converts between the two types", lambda o: (o.input.element, o.result.element) in _FORMS),
+    governs("input"),
+    Rule(
+        "rnd names a rounding that the conversion has, and is left out of an exact one",
+        lambda o: _given_among(o, "rnd", tuple(_form(o).roundings)),
+    ),
+    Rule(
+        "sat is SAT or NOSAT where the conversion can saturate, and is left out elsewhere",
+        lambda o: _given_among(o, "sat", tuple(_SATURATES) if _form(o).has_sat else ()),
+    ),
+    Rule(
+        "part is EVEN or ODD for widths of 2:1, P0 to P3 for 4:1, and left out for equal ones",
+        lambda o: _given_among(o, "part", _parts(o)),
+    ),
+    Rule(
+        "rnd is not H: ptodbg does not model hybrid rounding",
+        lambda o: _short(o.rnd) != "H",
+        kind="unsupported",
+        fix='rnd = "A" differs from it by at most one unit in the last place.',
+    ),
+    aliases={"round_mode": "rnd"},
+    note="rnd is R (nearest, ties to even), A (nearest, ties away), F (floor), C (ceiling), Z (toward zero) "
+    "or O (to odd). SAT clamps and turns NaN to 0; NOSAT wraps integers. Narrow lanes outside part are zero.",
+)
+def _vcvt(
+    core: Core,
+    input: Register,
+    mask: Mask,
+    *,
+    rnd: str | None = None,
+    sat: str | None = None,
+    part: str | None = None,
+    result: RegisterType,
+) -> Cells:
+    to = result.element
+    saturate = _SATURATES[sat] if sat else to.is_integer
+    index = _PARTS[_ratio(input.element, to)].index(_short(part)) if part else 0
+    return cast(input, mask, to, _ROUNDINGS[_short(rnd or "R")], saturate=saturate, part=index)
+
+
+@micro(
+    "vtrc",
+    "result[i] = input[i] rounded to a whole number, still a float",
+    same_type("input result"),
+    element_in("input", (*FLOATS, bf16)),
+    governs("input"),
+    _token_in("round_mode", tuple("RAFCZ")),
+)
+def _vtrc(core: Core, input: Register, mask: Mask, round_mode: str, *, result: RegisterType) -> Cells:
+    rounding = _ROUNDINGS[_short(round_mode)]
+    return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), input), mask)
+
+
+@micro(
+    "vmulscvt",
+    "result[2*i + part] = input[i] * scalar as f16, ties away from zero",
+    element_in("input", (f32,)),
+    element_in("result", (f16,)),
+    scalar_for("input"),
+    governs("input"),
+    _token_in("rnd", ("A",)),
+    _token_in("part", _PARTS[2]),
+)
+def _vmulscvt(
+    core: Core, input: Register, scalar: Scalar, mask: Mask, rnd: str, part: str, *, result: RegisterType
+) -> Cells:
+    product = elementwise(np.multiply, input, scalar)
+    return cast(product, mask, f16, _ROUNDINGS[_short(rnd)], part=_PARTS[2].index(_short(part)))
+
+
+@micro(
+    "vexpdif",
+    "result[i] = exp(input[j] - max[j]) in f32, where j is i, or 2*i + part for f16",
+    same_type("input max"),
+    element_in("input", FLOATS),
+    element_in("result", (f32,)),
+    governs("input"),
+)
+def _vexpdif(
+    core: Core,
+    input: Register,
+    max: Register,
+    mask: Mask,
+    part: Literal["EVEN", "ODD"],
+    *,
+    result: RegisterType,
+) -> Cells:
+    return exp_of_difference(input, max, mask, _PARTS[2].index(part))
+
+
+@micro("vbitcast", "result = the bytes of input")
+def _vbitcast(core: Core, input: Register, *, result: RegisterType) -> Cells:
+    return reinterpret(input, result.element)

@@ -1,0 +1,183 @@
+"""Sums, extremes and histograms of the active lanes. Results fill the lowest lanes; the rest are zero."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ptodbg.isa.families import (
+    along,
+    concatenate,
+    convert,
+    elementwise,
+    poisoned,
+    reduce,
+    reinterpret,
+    select,
+)
+from ptodbg.isa.operands import Mask, Register
+from ptodbg.isa.rules import element_in
+from ptodbg.isa.vector.comparison import choose, compare
+from ptodbg.isa.vector.lanes import REGISTER_BYTES, lanes_of, placed
+from ptodbg.isa.vector.micro import FLOATS, SMALL_INTEGERS, Results, governs, micro, one_of, same_type, yields
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.numerics.arithmetic import maximum, minimum
+from ptodbg.numerics.elements import Array, Element, i8, i16, integer, u8, u16
+from ptodbg.program.types import RegisterType
+
+
+@dataclass(frozen=True)
+class Reduction:
+    combine: Callable[[Array, Array], Array]
+    identity: Callable[[Element], float]
+
+    def filled(self, input: Cells, mask: Cells) -> Cells:
+        return choose(mask, input, Cells.of(self.identity(input.element), input.element))
+
+    def __call__(
+        self, input: Cells, mask: Cells, span: int = REGISTER_BYTES, to: Element | None = None
+    ) -> Cells:
+        """One element for each `span` bytes. Neighbours combine as a binary tree, rounded at each level."""
+        element = to or input.element
+
+        def tree(lines: Array) -> Array:
+            lines = lines.astype(element.dtype)
+            while lines.shape[1] > 1:
+                lines = self.combine(lines[:, 0::2], lines[:, 1::2])
+            return lines
+
+        return along(tree, self.filled(input, mask).reshape(REGISTER_BYTES // span, -1), to=element)[:, 0]
+
+
+SUM = Reduction(np.add, lambda element: 0)
+MAX = Reduction(maximum, lambda element: -np.inf if element.is_float else element.limits[0])
+MIN = Reduction(minimum, lambda element: np.inf if element.is_float else element.limits[1])
+
+
+def in_lowest_lanes(results: Cells) -> Cells:
+    return placed(results, slice(results.shape[0]), lanes_of(results.element))
+
+
+def extreme_and_lane(extreme: Reduction, input: Cells, mask: Cells) -> Cells:
+    """The value, then the bits of the number of the first lane that has it. NaN beats every number."""
+    search = np.argmax if extreme is MAX else np.argmin
+    lane = reduce(search, extreme.filled(input, mask), to=input.element.unsigned)
+    return in_lowest_lanes(concatenate([extreme(input, mask), reinterpret(lane, input.element)]))
+
+
+def histogram(acc: Cells, source: Cells, mask: Cells, half: int, *, cumulative: bool) -> Cells:
+    """`acc` plus the counts for the lower or the upper 128 values of a byte."""
+    no_bin = 256
+
+    def count(samples: Array) -> Array:
+        counts = np.bincount(samples, minlength=no_bin)[:no_bin]
+        return np.asarray((counts.cumsum() if cumulative else counts).reshape(2, -1)[half])
+
+    samples = select(mask, convert(reinterpret(source, u8), u16), Cells.of(no_bin, u16))
+    return elementwise(np.add, acc, along(count, samples, to=acc.element))
+
+
+def _widened(element: Element) -> Element:
+    is_narrow = element.is_integer and element.size < 4
+    return integer(2 * element.bits, signed=element.kind == "int") if is_narrow else element
+
+
+_RULES = (element_in("input", (*SMALL_INTEGERS, *FLOATS)), governs("input"))
+_SAME_TYPE = same_type("input result")
+
+
+@micro(
+    "vcadd",
+    "result[0] = sum(input)",
+    *_RULES,
+    Rule(
+        "result holds input's type, or one twice as wide for 8- and 16-bit integers",
+        lambda o: o.result.element is _widened(o.input.element),
+    ),
+)
+def _vcadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    return in_lowest_lanes(SUM(input, mask, to=result.element))
+
+
+@micro(
+    "vcpadd",
+    "result[i] = input[2*i] + input[2*i + 1]",
+    _SAME_TYPE,
+    element_in("input", FLOATS),
+    governs("input"),
+    note="The chip adds pairs; the PTOAS manual's prefix sum is wrong.",
+)
+def _vcpadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    return in_lowest_lanes(SUM(input, mask, 2 * input.element.size))
+
+
+def _by_block(name: str, word: str, reduction: Reduction, *rules: Rule) -> None:
+    @micro(
+        name,
+        f"result[b] = {word}(block b of input), for its 8 blocks of 32 bytes",
+        _SAME_TYPE,
+        *_RULES,
+        *rules,
+    )
+    def _reduce(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+        return in_lowest_lanes(reduction(input, mask, BLOCK_BYTES))
+
+
+def _extremes(word: str, extreme: Reduction) -> None:
+    _by_block(f"vcg{word}", word, extreme)
+
+    @micro(
+        f"vc{word}", f"result[0] = {word}(input); result[1] = its first lane, as bits", _SAME_TYPE, *_RULES
+    )
+    def _with_lane(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+        return extreme_and_lane(extreme, input, mask)
+
+    @micro(
+        f"vcb{word}",
+        f"value[0] = {word}(input); predicate[i] = input[i] == value[0]",
+        *_RULES,
+        yields("input", "mask"),
+        note="If the value is NaN, the predicate is undefined.",
+    )
+    def _with_mask(core: Core, input: Register, mask: Mask, *, results: Results) -> tuple[Cells, Cells]:
+        value = extreme(input, mask)
+        return in_lowest_lanes(value), compare("eq", input, poisoned(value, np.isnan(value.numbers)), mask)
+
+
+def _histogram(name: str, relation: str, *, cumulative: bool) -> None:
+    @micro(
+        name,
+        f"result[i] = acc[i] + count(source {relation} 128*bin + i)",
+        same_type("acc result"),
+        element_in("acc", (u16, i16)),
+        element_in("source", (u8, i8)),
+        governs("source"),
+        one_of("bin", (0, 1), at_run=True),
+    )
+    def _count(
+        core: Core, acc: Register, source: Register, mask: Mask, bin: int, *, result: RegisterType
+    ) -> Cells:
+        return histogram(acc, source, mask, bin, cumulative=cumulative)
+
+
+_by_block(
+    "vcgadd",
+    "sum",
+    SUM,
+    Rule(
+        "input holds no 8- or 16-bit integers, whose sums PTOAS keeps in that type and Ascend C widens",
+        lambda o: o.input.element is _widened(o.input.element),
+        at_run=True,
+        kind="target-dependent",
+        fix="Widen input to 32 bits first. ptodbg follows PTOAS.",
+    ),
+)
+_extremes("max", MAX)
+_extremes("min", MIN)
+_histogram("dhistv2", "==", cumulative=False)
+_histogram("chistv2", "<=", cumulative=True)
