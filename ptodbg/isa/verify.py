@@ -76,3 +76,15 @@ class Rule:
         return f"on {operands.target}, {op_name} requires that {self.text}" + (
             f", but {facts}" if facts else ""
         )
+
+
+def if_static(holds: Callable[[Operands], object]) -> Callable[[Operands], object]:
+    """For a rule that the compiler applies only to what it knows, and that is not put off until execution."""
+
+    def holds_or_is_dynamic(operands: Operands) -> object:
+        try:
+            return holds(operands)
+        except DynamicError:
+            return True
+
+    return holds_or_is_dynamic
