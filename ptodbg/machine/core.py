@@ -135,7 +135,7 @@ class Core:
                     return pool.setdefault((*key[:-1], subblock), fresh)
         return buffer
 
-    def read(self, source: Tile | View | Place, *, may_overhang: bool = False) -> Cells:
+    def read(self, source: Tile | View | Place, *, may_overhang: bool = False, atomic: bool = False) -> Cells:
         """A tile's valid region, a whole view, or a place. What lies outside its buffer is undefined.
 
         With `may_overhang` that is no finding, unless the buffer is a whole on-chip memory.
@@ -149,7 +149,7 @@ class Core:
             values[outside] = np.full(place.element.size, POISON, np.uint8).view(values.dtype)[0]
             undefined = outside if undefined is None else undefined | outside
         cells = Cells(values, place.element, undefined, inside)
-        self.step.events.append(Access(inside, cells, False, self.pipe))
+        self.step.events.append(Access(inside, cells, False, self.pipe, atomic))
         return cells
 
     def write(self, destination: Tile | View | Place, cells: Cells, *, atomic: bool = False) -> None:
