@@ -38,7 +38,7 @@ _DERIVED: dict[str, Callable[[Type], Type]] = {
     "bufferization.to_tensor": _tensor_of,
 }
 _FIXED: dict[str, Type] = {
-    **dict.fromkeys(("memref.dim", "tensor.dim", "pto.get_validshape"), _INDEX),
+    **dict.fromkeys(("memref.dim", "tensor.dim", "pto.get_validshape", "pto.eventid_array_get"), _INDEX),
     **dict.fromkeys(("affine.apply", "affine.min", "affine.max"), _INDEX),
     **{f"pto.get_{what}": ScalarType(elements.i64) for what in ("block_idx", "block_num")},
     **{f"pto.get_{what}": ScalarType(elements.i64) for what in ("subblock_idx", "subblock_num")},

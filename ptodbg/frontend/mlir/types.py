@@ -54,7 +54,7 @@ _LAYOUTS = {
     ("colmajor", "colmajor"): Layout.NN,
 }
 _TILE_FIELDS = ("loc", "dtype", "rows", "cols", "blayout", "slayout", "fractal", "pad", "compact")
-_VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!pto.memref")
+_VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!pto.memref", "!pto.global")
 _SHAPED = re.compile(r"((?:(?:\d+|[?*A-Z])\s*x\s*)*)(.+)", re.DOTALL)
 _TYPE = re.compile(r"!|(memref|tensor|vector|complex|tuple) *<|([su]?i\d+|b?f\d+(E\w+)?|index|none|dtype)$")
 
