@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, same, same_element
-from ptodbg.isa.tile.descriptors import WELL_FORMED, with_valid
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.tile.descriptors import WELL_FORMED, tile_in, with_valid
+from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Tile
 from ptodbg.program.ops import Op
@@ -25,6 +25,14 @@ def _same_configuration(roles: str) -> Rule:
 def _valid_matches_type(o: Operands) -> bool:
     stated = o.result.valid_sizes
     return all(size is None or size == o.valid[axis] for axis, size in enumerate(stated))
+
+
+def _open_sizes_are_given(o: Operands) -> bool:
+    return o.has("valid") or o.has("valid_row") or None not in o.result.valid_sizes
+
+
+def _keeps_valid(o: Operands) -> bool:
+    return all(new in (None, old) for new, old in zip(o.result.valid_sizes, o.src.valid_sizes, strict=True))
 
 
 def _in_whole_boxes(role: str) -> Rule:
@@ -45,6 +53,7 @@ def _in_whole_boxes(role: str) -> Rule:
         _same_configuration("source result"),
         *WELL_FORMED,
         Rule("valid is the result's valid region", _valid_matches_type),
+        Rule("valid is given if the result's type has `?`", _open_sizes_are_given),
         Rule("offsets are not negative", lambda o: min(o.offsets) >= 0),
         _in_whole_boxes("sizes"),
         _in_whole_boxes("offsets"),
@@ -89,7 +98,7 @@ def _subview(
 def _treshape(core: Core, src: Tile, *, result: TileType, op: Op) -> Tile:
     inherited = src.valid if src.shape == result.shape else result.shape
     valid = [old if new is None else new for new, old in zip(result.valid_sizes, inherited, strict=True)]
-    return Tile.at(with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset)
+    return tile_in(core, with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset)
 
 
 @instruction(
@@ -103,12 +112,7 @@ def _treshape(core: Core, src: Tile, *, result: TileType, op: Op) -> Tile:
         ),
         same("src result", "shape", lambda tile: tile.shape),
         _same_configuration("src result"),
-        Rule(
-            "the valid region stays",
-            lambda o: all(
-                new in (None, old) for new, old in zip(o.result.valid_sizes, o.src.valid_sizes, strict=True)
-            ),
-        ),
+        Rule("the valid region stays", _keeps_valid),
         Rule(
             "the result needs no more bytes than src", lambda o: o.result.element.size <= o.src.element.size
         ),
@@ -123,8 +127,8 @@ def _bitcast(core: Core, src: Tile, *, result: TileType) -> Tile:
     "pto.set_validshape",
     "the valid region of source = valid_row × valid_col",
     rules=[
-        Rule("valid_row is within the tile", lambda o: 0 <= o.valid_row <= o.source.rows),
-        Rule("valid_col is within the tile", lambda o: 0 <= o.valid_col <= o.source.cols),
+        Rule("valid_row is within the tile", if_static(lambda o: 0 <= o.valid_row <= o.source.rows)),
+        Rule("valid_col is within the tile", if_static(lambda o: 0 <= o.valid_col <= o.source.cols)),
     ],
 )
 def _set_validshape(core: Core, source: Tile, valid_row: int, valid_col: int, *, op: Op) -> None:
