@@ -142,7 +142,7 @@ def _fill(core: Core, place: Place, value: Cells | None, dst: Pointer, start: in
 def _grouped(
     core: Core, direction: Direction, nburst: Sequence[int], loops: Sequence[Sequence[int]]
 ) -> list[Loop]:
-    """A grouped transfer that has no loops of its own runs under the loop registers. One that has resets them."""
+    """With no loops of its own a grouped transfer runs under the loop registers. Else it resets them."""
     if not loops:
         return [Loop(*nburst), *loop_registers(core, direction)]
     for level in (1, 2):
@@ -167,7 +167,7 @@ _PADDING_NOTE = (
 
 @instruction(
     "pto.mte_gm_ub",
-    "dst[r*dst_stride + b] = src[r*src_stride + b], for len_burst bytes b of each burst r, in each loop",
+    "dst[r*dst_stride + b] = src[r*src_stride + b], for burst r and byte b < len_burst, in each loop",
     pipe=Pipe.MTE2,
     rules=[
         *_INWARD,
@@ -199,7 +199,7 @@ def _mte_gm_ub(
 
 @instruction(
     "pto.mte_ub_gm",
-    "dst[r*dst_stride + b] = src[r*src_stride + b], for len_burst bytes b of each burst r, in each loop",
+    "dst[r*dst_stride + b] = src[r*src_stride + b], for burst r and byte b < len_burst, in each loop",
     pipe=Pipe.MTE3,
     rules=[*_OUTWARD, _TRIPLES],
     aliases=_NUMBERED_LOOPS,
@@ -234,7 +234,7 @@ def _mte_ub_ub(
 
 @instruction(
     "pto.copy_gm_to_ubuf",
-    "dst[r*ub_stride + b] = src[r*gm_stride + b], for len_burst bytes b of each burst r, in the loops that are set",
+    "dst[r*ub_stride + b] = src[r*gm_stride + b], for burst r and byte b < len_burst, in the loops set",
     pipe=Pipe.MTE2,
     rules=_INWARD,
     ignores=["has_pad"],
@@ -261,7 +261,7 @@ def _copy_gm_to_ubuf(
 
 @instruction(
     "pto.copy_ubuf_to_gm",
-    "dst[r*gm_stride + b] = src[r*ub_stride + b], for len_burst bytes b of each burst r, in the loops that are set",
+    "dst[r*gm_stride + b] = src[r*ub_stride + b], for burst r and byte b < len_burst, in the loops set",
     pipe=Pipe.MTE3,
     rules=_OUTWARD,
 )

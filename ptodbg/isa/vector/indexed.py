@@ -1,0 +1,239 @@
+"""Loads and stores whose lanes, or 32-byte blocks, each have an address of their own."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
+from ptodbg.isa.operands import Mask, Out, Register
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each, element_in, same_element
+from ptodbg.isa.vector.addressing import (
+    Address,
+    Results,
+    accessed,
+    advanced,
+    in_space,
+    may_be_active,
+    require_aligned,
+    returns_base,
+    write_active,
+)
+from ptodbg.isa.vector.lanes import active_lanes, spread
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, Pipe
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import Array, Element, bf16, f16, f32, i8, i16, i32, u8, u16, u32
+from ptodbg.program.types import RegisterType, Space
+
+_BLOCKS = REGISTER_BYTES // BLOCK_BYTES
+
+
+def gather(core: Core, src: Pointer, indices: Cells, mask: Cells, element: Element) -> Cells:
+    """An element that is narrower than its index is zero-extended."""
+    require_aligned(core, src, src.element.size)
+    active = active_lanes(mask, REGISTER_BYTES // indices.shape[0])
+    numbers, usable = _addresses(core, indices, active)
+    cells = steered(core.read(src.picks(numbers * src.element.size, usable)), indices)
+    cells = masked(cells, active, "zeroed")
+    return reinterpret(spread(cells, REGISTER_BYTES // cells.values.nbytes), element)
+
+
+def scatter(core: Core, value: Cells, dst: Pointer, indices: Cells, mask: Cells) -> None:
+    """Where there are more elements than indices, only the lowest in each index's lane is stored."""
+    require_aligned(core, dst, dst.element.size)
+    active = active_lanes(mask, REGISTER_BYTES // indices.shape[0])
+    numbers, usable = _addresses(core, indices, active)
+    cells = steered(value[:: value.shape[0] // indices.shape[0]], indices)
+    _write_unordered(core, dst.picks(numbers * dst.element.size, usable), cells, active)
+
+
+def gather_blocks(core: Core, src: Pointer, offsets: Cells, mask: Cells, element: Element) -> Cells:
+    """Block i is at offsets[i] bytes, and lane i of the mask governs it."""
+    offsets, active = offsets[:_BLOCKS], active_lanes(mask, offsets.element.size)[:_BLOCKS]
+    starts, usable = _addresses(core, offsets, active)
+    for start in starts[usable & ((src.offset + starts) % BLOCK_BYTES != 0)][:1]:
+        require_aligned(core, src.plus_bytes(int(start)))
+    place = _blocks(src.cast(element), starts)
+    cells = core.read(place.where(_over_lanes(usable, element)))
+    cells = steered(cells, offsets.moved(lambda array: _over_lanes(array, element)))
+    return masked(cells, active.moved(lambda array: _over_lanes(array, element)), "zeroed")
+
+
+def load_blocks(core: Core, src: Pointer, block_stride: int, mask: Cells, element: Element) -> Cells:
+    """A block is loaded whole if any of its lanes is active."""
+    require_aligned(core, src)
+    blocks = reduce(np.any, active_lanes(mask, element.size).reshape(_BLOCKS, -1))
+    active = blocks.moved(lambda array: _over_lanes(array, element))
+    place = _blocks(src.cast(element), np.arange(_BLOCKS) * block_stride * BLOCK_BYTES)
+    return masked(core.read(place.where(may_be_active(active))), active, "zeroed")
+
+
+def store_blocks(core: Core, value: Cells, dst: Pointer, block_stride: int, mask: Cells) -> None:
+    require_aligned(core, dst)
+    place = _blocks(dst.cast(value.element), np.arange(_BLOCKS) * block_stride * BLOCK_BYTES)
+    write = write_active if block_stride else _write_unordered
+    write(core, place, value, active_lanes(mask, value.element.size))
+
+
+def _blocks(base: Pointer, starts: Array) -> Place:
+    return base.picks((starts[:, None] + np.arange(0, BLOCK_BYTES, base.element.size)).ravel())
+
+
+def _over_lanes(by_block: Array, element: Element) -> Array:
+    return by_block.repeat(BLOCK_BYTES // element.size)
+
+
+def _addresses(core: Core, indices: Cells, active: Cells) -> tuple[Array, Array]:
+    """The indices as unsigned numbers, and the lanes that are accessed through them."""
+    usable = may_be_active(active)
+    if indices.undefined is not None:
+        for lane in np.flatnonzero(indices.undefined & active.values)[:1]:
+            variable = core.step.instruction.roles.get("offsets")
+            core.steer(indices[lane], f"{variable.name if variable else 'offsets'}[{lane}]")
+        usable = usable & ~indices.undefined
+    return indices.values.view(indices.element.unsigned.dtype).astype(np.int64), usable
+
+
+def _write_unordered(core: Core, place: Place, cells: Cells, active: Cells) -> None:
+    """The chip does not say which of several lanes with one address wins."""
+    offsets, bits = place.offsets(), cells.values.view(cells.element.unsigned.dtype)
+    used = active.values if place.active is None else active.values & place.active
+    clashes = (offsets[:, None] == offsets) & (bits[:, None] != bits) & used[:, None] & used
+    for first, second in np.argwhere(clashes)[:1]:
+        message = (
+            f"lanes {first} and {second} store different values at {offsets[first]:#x}, and either may win"
+        )
+        core.report("target-dependent", message, "Give each active lane an address of its own.")
+    write_active(core, place, poisoned(cells, clashes.any(axis=1)), active)
+
+
+def _indices_suit(role: str) -> list[Rule]:
+    def width(o: Operands) -> int:
+        return max(int(o[role].element.size), 2)
+
+    return [
+        Rule(
+            f"offsets are 32-bit integers if {role} has 32-bit elements, else 16-bit",
+            lambda o: o.offsets.element.is_integer and o.offsets.element.size == width(o),
+        ),
+        Rule("mask is as wide as offsets", lambda o: o.mask.lane_bytes in (None, width(o))),
+    ]
+
+
+_FROM_UB, _TO_UB = in_space("src", Space.UB), in_space("dst", Space.UB)
+_WIDENED = {i8: i16, u8: u16}
+_POST_UPDATE = (
+    "With a pointer among its results it starts at the base itself, and returns it repeat_stride blocks on."
+)
+
+
+@instruction(
+    "pto.vgather2",
+    "result[i] = src[offsets[i]] where mask[i], else 0",
+    pipe=Pipe.V,
+    rules=[
+        _FROM_UB,
+        element_in("src", (i8, u8, i16, u16, f16, bf16, i32, u32, f32)),
+        Rule(
+            "result holds src's elements, widened to 16 bits if they have 8",
+            lambda o: (
+                o.result.element is _WIDENED.get(o.src.element, o.src.element)
+                or (o.src.element, o.result.element) in ((u16, i16), (u32, i32), (i16, u16), (i32, u32))
+            ),
+        ),
+        *_indices_suit("src"),
+    ],
+    note="Offsets are unsigned. 8-bit elements are zero-extended, signed ones too.",
+)
+@instruction(
+    "pto.vgather2_bc",
+    "result[i] = src[offsets[i]] where mask[i], else 0, in 32-bit lanes",
+    pipe=Pipe.V,
+    rules=[
+        _FROM_UB,
+        element_in("offsets", (i32, u32)),
+        each("src", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
+        Rule("result has a lane for each offset", lambda o: o.result.lanes == o.offsets.lanes),
+    ],
+)
+def _vgather2(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    return gather(core, src, offsets, mask, result.element)
+
+
+@instruction(
+    "pto.vgatherb",
+    "block i of result = the 32 bytes at src + offsets[i] bytes where mask[i], else 0, for i < 8",
+    pipe=Pipe.V,
+    rules=[
+        _FROM_UB,
+        element_in("offsets", (i32, u32)),
+        each("mask", "is b32", lambda type: type.lane_bytes in (None, 4)),
+    ],
+)
+def _vgatherb(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    return gather_blocks(core, src, offsets, mask, result.element)
+
+
+@instruction(
+    "pto.vscatter",
+    "dst[offsets[i]] = value[i] where mask[i]",
+    pipe=Pipe.V,
+    rules=[
+        _TO_UB,
+        same_element("value dst"),
+        each("value", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
+        *_indices_suit("value"),
+    ],
+    note="Offsets are unsigned. Of 8-bit elements it stores value[2i]. Different values at one offset leave it "
+    "undefined.",
+)
+def _vscatter(core: Core, value: Register, dst: Out[Pointer], offsets: Register, mask: Mask) -> None:
+    scatter(core, value, dst, offsets, mask)
+
+
+@instruction(
+    "pto.vsldb",
+    "block i of result = block repeat_stride + i*block_stride of src if mask has a lane in it, else 0",
+    pipe=Pipe.V,
+    rules=[_FROM_UB, returns_base("src", 1)],
+    note=_POST_UPDATE,
+)
+def _vsldb(
+    core: Core,
+    src: Address,
+    block_stride: int,
+    repeat_stride: int,
+    mask: Mask,
+    *,
+    result: RegisterType,
+    results: Results,
+) -> tuple[Cells, Address]:
+    shift = u16.wrap(repeat_stride) * BLOCK_BYTES
+    start = accessed(src, shift, len(results) > 1)
+    return load_blocks(core, start, u16.wrap(block_stride), mask, result.element), advanced(src, shift)
+
+
+@instruction(
+    "pto.vsstb",
+    "block repeat_stride + i*block_stride of dst = block i of value, in the lanes where mask",
+    pipe=Pipe.V,
+    rules=[_TO_UB, returns_base("dst", 0)],
+    note=_POST_UPDATE,
+)
+def _vsstb(
+    core: Core,
+    value: Register,
+    dst: Out[Address],
+    block_stride: int,
+    repeat_stride: int,
+    mask: Mask,
+    *,
+    results: Results,
+) -> Address:
+    shift = u16.wrap(repeat_stride) * BLOCK_BYTES
+    store_blocks(core, value, accessed(dst, shift, bool(results)), u16.wrap(block_stride), mask)
+    return advanced(dst, shift)
