@@ -79,7 +79,9 @@ class _Binding:
         if isinstance(variable, Variable) and isinstance(variable.type, TileType) and variable.type.elided:
             first_user = next(op for op in self.function.ops() if variable in op.operands + op.results)
             if first_user is self.op:
-                variable.type = self.facts[name] = self.record.elided(Operands(self.facts, self.target))
+                variable.type = self.facts[name] = self.record.elided(
+                    Operands(self.facts, self.target, self.items)
+                )
 
     def _allocator(self, result: Variable) -> Fetch:
         """The SSA form's result is a tile of its own. A snippet may already have placed it with `tassign`."""
@@ -100,7 +102,7 @@ class _Binding:
 
     def verify(self) -> list[Finding]:
         findings: dict[str, Finding] = {}
-        operands = Operands(self.facts, self.target)
+        operands = Operands(self.facts, self.target, self.items)
         for rule in self.record.rules[self.target.name]:
             try:
                 if rule.at_run:
@@ -126,7 +128,7 @@ class _Binding:
         for other in TARGETS.values():
             try:
                 rules = self.record.rules[other.name]
-                if not any(each.is_broken(Operands(facts, other)) for each in rules):
+                if not any(each.is_broken(Operands(facts, other, self.items)) for each in rules):
                     return f"{other} accepts these operands: use --target {other} if that is your chip."
             except (DynamicError, ArithmeticError, LookupError, ValueError):
                 continue
@@ -142,7 +144,7 @@ class _Binding:
             if key in passed:
                 return
             facts = self.facts | {name: _resolved(self.facts[name], values[name]) for name in dynamic}
-            operands = Operands(facts, self.target)
+            operands = Operands(facts, self.target, self.items)
             rule = next((rule for rule in self.deferred if _breaks(rule, operands)), None)
             if rule:
                 message = rule.complaint(self.op.name, operands, self.items)
@@ -186,7 +188,7 @@ class _Binding:
         return Instruction(
             self.op,
             run,
-            pipe if isinstance(pipe, Pipe) else pipe(Operands(self.facts, self.target)),
+            pipe if isinstance(pipe, Pipe) else pipe(Operands(self.facts, self.target, self.items)),
             self.record.formula,
             {name: item for name, item in self.items.items() if isinstance(item, Variable)},
             tuple(p.name for p in outputs),

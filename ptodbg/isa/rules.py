@@ -36,6 +36,11 @@ def same(roles: str, what: str, feature: Callable[[Any], object], **options: Any
     )
 
 
+def distinct(roles: str, **options: Any) -> Rule:
+    names = roles.split()
+    return Rule(f"{either(names, 'and')} are different values", lambda o: o.are_distinct(names), **options)
+
+
 def element_in(roles: str, elements: Iterable[Element], **options: Any) -> Rule:
     allowed = tuple(elements)
     return each(roles, f"holds/hold {either(allowed)}", lambda type: type.element in allowed, **options)

@@ -25,12 +25,17 @@ class Operands:
     A rule is plain code. Asking for something that is not yet known puts the rule off until execution.
     """
 
-    def __init__(self, facts: Mapping[str, Any], target: Target) -> None:
-        self._facts, self.target = facts, target
+    def __init__(self, facts: Mapping[str, Any], target: Target, items: Mapping[str, Item]) -> None:
+        self._facts, self.target, self._items = facts, target, items
         self.consulted: dict[str, Any] = {}
 
     def has(self, role: str) -> bool:
         return self._facts.get(role) is not None
+
+    def are_distinct(self, roles: list[str]) -> bool:
+        """Whether the text names another value for each."""
+        given = [self._items[role] for role in roles if role in self._items]
+        return len(set(map(id, given))) == len(given)
 
     def __getitem__(self, role: str) -> Any:
         fact = self._facts[role]
