@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,16 +22,13 @@ from ptodbg.isa.rules import (
     same_valid,
 )
 from ptodbg.isa.tile.lines import (
-    COMMON,
-    FLOATS,
-    WITH_BF16,
-    WITH_BYTES,
     clobber_bytes,
     per_block,
     plain,
     unless_elided,
     unless_idle,
 )
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, NUMBERS, Precision
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -42,6 +39,9 @@ from ptodbg.numerics.elements import Element
 from ptodbg.program.types import Layout, Space, TileType
 
 Combine: TypeAlias = Callable[[Core, Cells, Cells], Cells]
+_A5_ELEMENTS = (*INT8, *NUMBERS)
+_UNREAD_LABELS = ("src1Col", "src0eqdst")
+"""Attributes that kernels carry and that the compiler never looks at."""
 
 
 @instruction(
@@ -53,7 +53,7 @@ Combine: TypeAlias = Callable[[Core, Cells, Cells], Cells]
         laid_out("src", Layout.ROW_MAJOR, Layout.COL_MAJOR),
         *plain("dst"),
         same_element("src dst"),
-        element_in("src", WITH_BF16),
+        element_in("src", A5_NUMBERS),
         unless_idle(same("src dst", "valid rows", lambda tile: tile.valid_rows)),
         unless_idle(nonempty("src dst")),
     ],
@@ -70,7 +70,7 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
     rules=[
         *plain("src dst"),
         same_element("src dst"),
-        element_in("src", WITH_BF16),
+        element_in("src", A5_NUMBERS),
         same("src dst", "valid columns", lambda tile: tile.valid_cols),
     ],
 )
@@ -164,8 +164,9 @@ def _by_row(name: str, formula: str, combine: Combine, rules: Sequence[Rule] = (
         "dst[i, j] = " + formula.format("src0[i, j]", "src1[i, 0]"),
         pipe=Pipe.V,
         rules=[*_ROW_OPERANDS, *rules],
-        a2a3=[element_in("dst", COMMON), *_ROW_TMP],
-        a5=[element_in("dst", WITH_BYTES)],
+        a2a3=[element_in("dst", NUMBERS), *_ROW_TMP],
+        a5=[element_in("dst", _A5_ELEMENTS)],
+        ignores=_UNREAD_LABELS,
         segments="src0 src1 tmp dst",
         note=_ROW_NOTE,
     )
@@ -177,8 +178,8 @@ def _by_column(
     name: str,
     formula: str,
     combine: Combine,
-    a2a3: Sequence[Element] = COMMON,
-    a5: Sequence[Element] = WITH_BYTES,
+    a2a3: Sequence[Element] = NUMBERS,
+    a5: Sequence[Element] = _A5_ELEMENTS,
 ) -> None:
     @instruction(
         f"pto.tcolexpand{name}",
@@ -240,7 +241,8 @@ _by_column("div", "{} / {}", _quotient, a2a3=FLOATS)
         Rule("high_precision has a tmp", lambda o: o.precision_type == "default" or o.has("tmp")),
     ],
     a2a3=[element_in("dst", FLOATS), *_ROW_TMP],
-    a5=[element_in("dst", WITH_BYTES)],
+    a5=[element_in("dst", _A5_ELEMENTS)],
+    ignores=_UNREAD_LABELS,
     segments="src0 src1 tmp dst",
     note=f"{_ROW_NOTE} Floats are correctly rounded at either precision, and integers truncate.",
 )
@@ -251,6 +253,6 @@ def _trowexpanddiv(
     tmp: Tile | None = None,
     *,
     dst: Out[Tile],
-    precision_type: Literal["default", "high_precision"] = "default",
+    precision_type: Precision = "default",
 ) -> None:
     _expand_rows(core, _quotient, src0, src1, tmp, dst)

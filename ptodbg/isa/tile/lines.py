@@ -9,14 +9,8 @@ from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, u8, u16, u32
+from ptodbg.numerics.elements import Element
 from ptodbg.program.types import Layout, Space, TileType
-
-FLOATS = (f16, f32)
-WORDS = (i32, u32)
-COMMON = (*FLOATS, i16, u16, *WORDS)
-WITH_BYTES = (*COMMON, i8, u8)
-WITH_BF16 = (*WITH_BYTES, bf16)
 
 
 def per_block(element: Element) -> int:

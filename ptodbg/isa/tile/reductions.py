@@ -12,9 +12,6 @@ from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, laid_out, located, nonempty, row_major, same, same_element
 from ptodbg.isa.tile.lines import (
-    COMMON,
-    WITH_BF16,
-    WORDS,
     clobber_bytes,
     clobber_corner,
     per_block,
@@ -24,6 +21,7 @@ from ptodbg.isa.tile.lines import (
     unless_elided,
     unless_idle,
 )
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT32, NUMBERS
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -37,7 +35,7 @@ _ROW_OPERANDS = [
     located("tmp dst", Space.UB),
     laid_out("dst", Layout.ROW_MAJOR, Layout.COL_MAJOR),
     Rule("a column-major dst has one column", lambda o: o.dst.layout is Layout.ROW_MAJOR or o.dst.cols == 1),
-    element_in("src", COMMON),
+    element_in("src", NUMBERS),
 ]
 _ROW_SHAPES = [
     nonempty("src"),
@@ -103,7 +101,7 @@ def _column_reduction(name: str, noun: str, fold: np.ufunc, a5: Sequence[Rule]) 
         f"dst[0, j] = the {noun} of src[:, j]",
         pipe=Pipe.V,
         rules=[*_COLUMN_OPERANDS, same_element("src dst")],
-        a2a3=[element_in("src", COMMON)],
+        a2a3=[element_in("src", NUMBERS)],
         a5=a5,
         elided=lambda o: sized(o.src, rows=1),
     )
@@ -113,9 +111,9 @@ def _column_reduction(name: str, noun: str, fold: np.ufunc, a5: Sequence[Rule]) 
             core.write(dst.window(*result.shape), result)
 
 
-_column_reduction("prod", "product", np.multiply, [element_in("src", (*COMMON, bf16))])
-_column_reduction("max", "maximum", np.maximum, [element_in("src", WITH_BF16), _SOME_SRC])
-_column_reduction("min", "minimum", np.minimum, [element_in("src", WITH_BF16), _SOME_SRC])
+_column_reduction("prod", "product", np.multiply, [element_in("src", (*NUMBERS, bf16))])
+_column_reduction("max", "maximum", np.maximum, [element_in("src", A5_NUMBERS), _SOME_SRC])
+_column_reduction("min", "minimum", np.minimum, [element_in("src", A5_NUMBERS), _SOME_SRC])
 
 
 def _tree_sum(numbers: Array, element: Element, spare_joins: int) -> Array:
@@ -149,8 +147,8 @@ def _holds_half_of_src(o: Operands) -> bool:
             "a binary sum's tmp holds half of src's rows", lambda o: not o.is_binary or _holds_half_of_src(o)
         ),
     ],
-    a2a3=[element_in("src", COMMON)],
-    a5=[element_in("src", WITH_BF16), _SOME_SRC],
+    a2a3=[element_in("src", NUMBERS)],
+    a5=[element_in("src", A5_NUMBERS), _SOME_SRC],
     elided=lambda o: sized(o.src, rows=1),
     segments="src tmp dst",
     note="Each partial sum is rounded to the element type. Rows are added in order, or with isBinary as a tree, "
@@ -197,7 +195,7 @@ def _suits_a_column_search(o: Operands) -> bool:
 
 def _searches(name: str, noun: str, search: Callable[..., Any]) -> None:
     note = "Of equal elements the first wins. a2a3 clobbers tmp."
-    indices = unless_elided(element_in("dst", WORDS))
+    indices = unless_elided(element_in("dst", INT32))
 
     @instruction(
         f"pto.trow{name}",
@@ -229,7 +227,7 @@ def _searches(name: str, noun: str, search: Callable[..., Any]) -> None:
             *plain("tmp"),
             Rule("dst has one valid row", lambda o: o.dst.valid_sizes[0] in (1, None)),
             _SOME_SRC,
-            element_in("src", WITH_BF16),
+            element_in("src", A5_NUMBERS),
             indices,
         ],
         a2a3=[

@@ -1,0 +1,287 @@
+"""Gathers and scatters between tiles: by index, by a repeating pattern, and by comparison."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
+from ptodbg.isa.operands import Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element, same_valid
+from ptodbg.isa.tile.indices import in_range, last_writers, require_defined
+from ptodbg.isa.tile.lines import clobber_bytes, clobber_corner, per_block, per_register, sized, unless_elided
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, INT16, INT32, NUMBERS, cast
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.arithmetic import COMPARISONS
+from ptodbg.numerics.elements import FLOAT8, Array, f8e4m3, f8e5m2, i1, i64
+from ptodbg.program.types import Space, TileType
+
+Pattern: TypeAlias = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
+"""Which of each four elements take part. The rightmost digit is the first element."""
+Axis: TypeAlias = Literal["row", "col"]
+"""`row` applies the pattern along each row, and `col` picks whole rows."""
+
+_TGATHER_SEGMENTS = "src dst cdst indices tmp k_value"
+
+
+def _extent(tile: Tile) -> int:
+    """The bytes from its first element to the end of its last."""
+    rows, cols = tile.shape
+    return int(tile.offset_of(rows - 1, cols - 1)) - tile.offset + tile.element.size
+
+
+def _flat_offsets(core: Core, indices: Cells, role: str, tile: Tile, tile_role: str) -> tuple[Array, Array]:
+    """Byte offsets for indices that count through the tile's storage, and which of them can be used."""
+    size, name = tile.element.size, core.step.instruction.roles[tile_role].name
+    if indices.element.size == 2:
+        indices = reinterpret(indices, indices.element.unsigned)
+    usable = in_range(core, indices, role, _extent(tile) // size, f"the elements of {name}")
+    return indices.values.astype(np.int64) * size, usable
+
+
+def _has_no_padding(roles: str) -> Rule:
+    text = "has/have no columns beyond the valid ones"
+    return unless_elided(each(roles, text, lambda tile: tile.valid_sizes[1] in (tile.cols, None)))
+
+
+@instruction(
+    "pto.tgather",
+    "dst[i, j] = src.flat[indices[i, j]]",
+    pipe=Pipe.V,
+    rules=[same_element("src dst"), _has_no_padding("indices dst")],
+    a2a3=[
+        Rule("there is a tmp", lambda o: o.has("tmp") or o.indices.elided),
+        element_in("src", NUMBERS),
+        unless_elided(element_in("indices", INT32)),
+        same_element("indices tmp"),
+        same_valid("indices tmp"),
+    ],
+    a5=[
+        element_in("src", (*INT8, *NUMBERS, f8e4m3, f8e5m2)),
+        unless_elided(element_in("indices", (*INT16, *INT32))),
+    ],
+    elided=lambda o: sized(o.indices, element=o.src.element),
+    segments=_TGATHER_SEGMENTS,
+    note="An index counts through all of src, its padding included. For 16-bit elements a2a3 clobbers tmp.",
+)
+def _tgather_by_index(
+    core: Core, src: Tile, indices: Tile, tmp: Tile | None = None, *, dst: Out[Tile]
+) -> None:
+    wanted = core.read(indices.window(*dst.valid))
+    offsets, usable = _flat_offsets(core, wanted, "indices", src, "src")
+    picked = core.read(src.pointer.picks(offsets).where(usable))
+    if core.target is A2A3 and src.element.size == 2:
+        clobber_corner(core, tmp, *dst.valid)
+    core.write(dst, poisoned(steered(picked, wanted), ~usable))
+
+
+def _period(pattern: Pattern) -> int:
+    return 4 // pattern.count("1")
+
+
+def _selection(pattern: Pattern, axis: Axis) -> tuple[slice, slice]:
+    picks = slice(pattern[::-1].index("1"), None, _period(pattern))
+    return (slice(None), picks) if axis == "row" else (picks, slice(None))
+
+
+def _spaced(valid: tuple[int, int], pattern: Pattern, axis: Axis) -> tuple[int, int]:
+    """The region in which the pattern selects this much."""
+    rows, cols = valid
+    return (rows, cols * _period(pattern)) if axis == "row" else (rows * _period(pattern), cols)
+
+
+def _selects_all_of(dense: str, sparse: str) -> Rule:
+    def holds(o: Operands) -> bool:
+        axis = o.axis if o.has("axis") else "row"
+        return bool(_spaced(o[dense].valid, o.mask_pattern, axis) == o[sparse].valid)
+
+    return Rule(f"the pattern selects from {sparse}'s valid region as much as {dense} has", holds)
+
+
+def _selected_type(o: Operands) -> TileType:
+    return sized(o.src, *np.empty(sized(o.src).valid)[_selection(o.mask_pattern, o.axis)].shape)
+
+
+@instruction(
+    "pto.tgather",
+    "dst = the columns of src that mask_pattern selects, or with axis col the rows",
+    pipe=Pipe.V,
+    rules=[
+        located("src dst", Space.UB),
+        row_major("src dst"),
+        same("src dst", "element size", lambda tile: tile.element.size),
+        _has_no_padding("dst"),
+        unless_elided(_selects_all_of("dst", "src")),
+    ],
+    a2a3=[each("src", "holds/hold elements of 2 or 4 bytes", lambda tile: tile.element.size in (2, 4))],
+    a5=[element_in("src dst", (*A5_NUMBERS, *FLOAT8))],
+    elided=_selected_type,
+    segments=_TGATHER_SEGMENTS,
+    note="A pattern's rightmost digit is the first of each four elements. The bits are copied as they are.",
+)
+def _tgather_by_pattern(
+    core: Core, src: Tile, *, dst: Out[Tile], mask_pattern: Pattern, axis: Axis = "row"
+) -> None:
+    selection, selected = _selection(mask_pattern, axis), np.zeros(src.valid, np.bool_)
+    selected[selection] = True
+    result = core.read(src.place.where(selected))[selection]
+    core.write(dst.window(*result.shape), result)
+
+
+def _check_whole_numbers(core: Core, *compared: Cells) -> None:
+    for cells in compared:
+        numbers = cells.numbers[~cells.undefined_array]
+        if (other := numbers[(numbers < 0) | (numbers != np.rint(numbers))]).size:
+            message = (
+                f"a5 compares as unsigned integers, but {other[0]} is not one; ptodbg compares the numbers"
+            )
+            core.report("target-dependent", message, "Map the scores to unsigned integer keys first.")
+            return
+
+
+@instruction(
+    "pto.tgather",
+    "dst[i, :] = offset + the flat positions in row i where src compares true with k_value; cdst[i] = how many",
+    pipe=Pipe.V,
+    rules=[
+        located("src tmp dst cdst", Space.UB),
+        row_major("src tmp dst cdst"),
+        element_in("dst", INT32),
+        same_element("dst cdst"),
+        same_element("src k_value"),
+        Rule("cmp_mode is eq or gt", lambda o: o.cmp_mode in ("eq", "gt")),
+    ],
+    a2a3=[
+        element_in("src", (*FLOATS, *INT32)),
+        Rule("integers are compared with eq", lambda o: o.src.element.is_float or o.cmp_mode == "eq"),
+    ],
+    a5=[element_in("src", NUMBERS)],
+    segments=_TGATHER_SEGMENTS,
+    note="a5 gives each count in bytes, so four times as much, and numbers each row from a whole register on. "
+    "The rest of dst's row is left as it was. a2a3 clobbers tmp.",
+)
+def _tgather_by_comparison(
+    core: Core,
+    src: Tile,
+    k_value: Scalar,
+    tmp: Tile,
+    *,
+    dst: Out[Tile],
+    cdst: Out[Tile],
+    cmp_mode: Literal["eq", "ne", "lt", "le", "gt", "ge"] = "eq",
+    offset: int = 0,
+) -> None:
+    if not all(src.valid):
+        return
+    (rows, cols), lanes = src.valid, per_register(src.element)
+    scores, threshold = core.read(src), cast(k_value, src.element)
+    if core.target is A5:
+        _check_whole_numbers(core, scores, threshold)
+        pitch, unit = -(-cols // lanes) * lanes, dst.element.size
+    else:
+        clobber_bytes(core, tmp, tmp.type.size)
+        pitch, unit = src.type.cols, 1
+    hits = elementwise(COMPARISONS[cmp_mode], scores, threshold, to=i1)
+    counts, starts = reduce(np.sum, hits, to=i64), offset + pitch * np.arange(rows)[:, None]
+    positions = along(lambda truths: starts + np.argsort(~truths, kind="stable"), hits, to=dst.element)
+    found = np.where(counts.undefined_array, min(cols, dst.type.cols), counts.values)
+    width = int(found.max())
+    core.write(dst.window(rows, width).where(np.arange(width) < found), positions[:, :width])
+    core.write(
+        cdst.pointer.window((rows, 1)), elementwise(lambda count: count * unit, counts, to=cdst.element)
+    )
+
+
+@instruction(
+    "pto.tgatherb",
+    "the k-th 32 bytes of dst[i, :] = the 32 bytes of src that start at byte offsets[i, k]",
+    pipe=Pipe.V,
+    rules=[each("dst", "holds/hold elements of 1, 2 or 4 bytes", lambda tile: tile.element.size <= 4)],
+    a2a3=[row_major("dst")],
+    note="Each offset moves a whole block, and is a multiple of 32.",
+)
+def _tgatherb(core: Core, src: Tile, offsets: Tile, *, dst: Out[Tile]) -> None:
+    (rows, cols), block = dst.valid, per_block(dst.element)
+    starts = core.read(offsets.window(rows, -(-cols // block)))
+    name = core.step.instruction.roles["src"].name
+    usable = in_range(
+        core, starts, "offsets", _extent(src) - BLOCK_BYTES + 1, f"the blocks' starts in {name}"
+    )
+    for start in starts.values[usable & (starts.values % BLOCK_BYTES != 0)][:1]:
+        core.require_aligned(f"a block of {name}", int(start))
+    which, within = np.divmod(np.arange(cols), block)
+    addresses = starts.values.astype(np.int64)[:, which] + within * dst.element.size
+    picked = core.read(src.pointer.cast(dst.element).picks(addresses).where(usable[:, which]))
+    core.write(dst, poisoned(steered(picked, starts[:, which]), ~usable[:, which]))
+
+
+def _covers_src(o: Operands) -> bool:
+    return not o.has("indexes") or bool(
+        o.dst.valid_rows >= o.src.valid_rows and o.dst.valid_cols >= o.src.valid_cols
+    )
+
+
+def _scattered_type(o: Operands) -> TileType:
+    whole = sized(o.src)
+    if not o.has("mask_pattern"):
+        return whole
+    return sized(whole, *_spaced(whole.valid, o.mask_pattern, o.axis if o.has("axis") else "row"))
+
+
+@instruction(
+    "pto.tscatter",
+    "dst = 0, then dst.flat[indexes[i, j]] = src[i, j], or src goes where mask_pattern selects",
+    pipe=lambda o: Pipe.S if o.has("indexes") and o.target is A2A3 else Pipe.V,
+    rules=[
+        Rule(
+            "there is either indexes or a mask_pattern", lambda o: o.has("indexes") != o.has("mask_pattern")
+        ),
+        Rule("axis goes with a mask_pattern", lambda o: o.has("mask_pattern") or not o.has("axis")),
+        located("src indexes dst", Space.UB),
+        row_major("src indexes dst"),
+        same_element("src dst"),
+        element_in("src", A5_NUMBERS),
+        unless_elided(
+            Rule(
+                "indexes holds 32-bit integers for 32-bit elements, and 16-bit ones for the rest",
+                lambda o: o.indexes.element in (INT32 if o.src.element.size == 4 else INT16),
+            )
+        ),
+        same_valid("src indexes"),
+        Rule("dst's valid region is at least src's", _covers_src),
+        _selects_all_of("src", "dst"),
+    ],
+    elided=_scattered_type,
+    segments="src dst indexes",
+    note="All of dst is cleared first, its padding included. An index counts through all of dst.",
+)
+def _tscatter(
+    core: Core,
+    src: Tile,
+    indexes: Tile | None = None,
+    *,
+    dst: Out[Tile],
+    mask_pattern: Pattern | None = None,
+    axis: Axis | None = None,
+) -> None:
+    cells, zero = core.read(src), Cells.of(0, dst.element)
+    wanted = core.read(indexes.window(*src.valid)) if indexes else None
+    if mask_pattern != "P1111":
+        core.write(dst.window(*dst.shape), zero)
+    if mask_pattern:
+        shape = _spaced(src.valid, mask_pattern, axis or "row")
+        core.write(
+            dst.window(*shape),
+            overlay(zero.broadcast_to(shape), _selection(mask_pattern, axis or "row"), cells),
+        )
+    elif wanted:
+        require_defined(core, wanted, "indexes")
+        offsets, usable = _flat_offsets(core, wanted, "indexes", dst, "dst")
+        staying = last_writers(core, cells, offsets, usable, is_ordered=core.target is A2A3)
+        core.write(dst.pointer.picks(offsets).where(staying), steered(cells, wanted))

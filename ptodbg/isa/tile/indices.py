@@ -1,0 +1,66 @@
+"""What gathers and scatters do about indices that are out of range, undefined or repeated."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.numerics.elements import Array
+
+
+def _name(core: Core, role: str) -> str:
+    return core.step.instruction.roles[role].name
+
+
+def _first(wrong: Array) -> str:
+    return f"{np.argwhere(wrong)[0].tolist()}"
+
+
+def in_range(core: Core, indices: Cells, role: str, limit: int, what: str) -> Array:
+    """Which indices are defined and below the limit. Those beyond it are reported. `what` says what they count."""
+    numbers, defined = indices.values.astype(np.int64), ~indices.undefined_array
+    beyond = defined & ((numbers < 0) | (numbers >= limit))
+    if beyond.any():
+        message = (
+            f"{_name(core, role)}{_first(beyond)} is {numbers[beyond][0]}, but {what} run from 0 to {limit - 1} "
+            f"({beyond.sum()} of {beyond.size} are outside)"
+        )
+        core.report("out-of-bounds", message, "Clamp the indices, or shrink the valid region.")
+    return np.asarray(defined & ~beyond)
+
+
+def require_defined(core: Core, indices: Cells, role: str) -> None:
+    if (undefined := indices.undefined_array).any():
+        name = _name(core, role)
+        message = (
+            f"{name}{_first(undefined)} decides an address, but it comes from memory that was never written"
+        )
+        core.report("uninitialized", message, f"`why {name}` leads to its origin.", "error")
+
+
+def turns(offsets: Array, active: Array) -> Array:
+    """For each active element, how many earlier ones go to the same place. -1 for the others."""
+    wanted = offsets[active]
+    order = np.argsort(wanted, kind="stable")
+    earlier = np.empty(wanted.size, np.int64)
+    earlier[order] = np.arange(wanted.size) - np.searchsorted(wanted[order], wanted[order])
+    result = np.full(offsets.shape, -1)
+    result[active] = earlier
+    return result
+
+
+def last_writers(core: Core, cells: Cells, offsets: Array, active: Array, *, is_ordered: bool) -> Array:
+    """Which elements no later one overwrites. Unless the hardware keeps their order, a clash is reported."""
+    last = np.flip(turns(np.flip(offsets), np.flip(active))) == 0
+    if not is_ordered and (last != active).any():
+        bits = cells.values.view(cells.element.unsigned.dtype).astype(np.int64)
+        places = np.unique(np.stack([offsets[active], bits[active]]), axis=1)[0]
+        if clashes := places[1:][places[1:] == places[:-1]].tolist():
+            first, second = np.argwhere(active & (offsets == clashes[0]))[[0, -1]].tolist()
+            message = (
+                f"different elements, from {first} to {second}, are scattered to the same place, and "
+                f"{core.target} does not promise which one stays; ptodbg keeps the last"
+            )
+            core.report("target-dependent", message, "Make the indices distinct.")
+    return np.asarray(last)
