@@ -29,6 +29,19 @@ def minimum(left: Array, right: Array) -> Array:
     return np.where(left == right, np.where(np.signbit(left), left, right), np.minimum(left, right))
 
 
+def truncated_remainder(dividend: Array, divisor: Array) -> Array:
+    """`a - trunc(a/b)*b` with each operation rounded."""
+    return np.asarray(dividend - np.trunc(dividend / divisor) * divisor)
+
+
+def power(base: Array, exponent: Array) -> Array:
+    """A negative power of an integer rounds toward zero, so only 1 and -1 survive it."""
+    if base.dtype.kind == "f":
+        return np.asarray(base**exponent)
+    negative = exponent < 0
+    return np.where(negative & (np.abs(base) != 1), 0, base ** np.where(negative, exponent & 1, exponent))
+
+
 def relu(numbers: Array) -> Array:
     return np.where(numbers <= 0, numbers.dtype.type(0), numbers)
 

@@ -2,33 +2,149 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal
 
 from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
+from ptodbg.isa.tile.pointwise import TMP_IS_A_TILE_IN_UB, clobber_start, has_room
+from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.conversion import Rounding, round_to_integral
-from ptodbg.numerics.elements import f32
+from ptodbg.numerics.elements import (
+    FLOAT4,
+    FLOAT8,
+    Element,
+    bf16,
+    f16,
+    f32,
+    hif8,
+    i4x2,
+    i8,
+    i16,
+    i32,
+    i64,
+    u8,
+    u16,
+    u32,
+)
+from ptodbg.program.types import TileType
 
 RoundMode = Literal["NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD", "CAST_RINT"]
 _ROUNDINGS = {
+    "RINT": Rounding.NEAREST_EVEN,
+    "CAST_RINT": Rounding.NEAREST_EVEN,
     "ROUND": Rounding.NEAREST_AWAY,
     "FLOOR": Rounding.FLOOR,
     "CEIL": Rounding.CEIL,
     "TRUNC": Rounding.TRUNCATE,
-    "ODD": Rounding.ODD,
 }
+
+_DESTINATIONS: dict[Target, dict[Element, tuple[Element, ...]]] = {
+    A2A3: {
+        f32: (f32, f16, bf16, i16, i32, i64),
+        f16: (f32, i32, i16, i8, u8, i4x2),
+        bf16: (f32, i32),
+        i64: (f32, i32),
+        i32: (f32, f16, i16, i64),
+        i16: (f32, f16),
+        **dict.fromkeys((i8, u8, i4x2), (f16,)),
+    },
+    A5: {
+        f32: (f32, f16, bf16, i16, i32, i64, *FLOAT8),
+        f16: (f32, i32, i16, i8, u8, hif8),
+        bf16: (f32, f16, i32, *FLOAT4),
+        i64: (f32, i32),
+        i32: (f32, i64, i16, u16, u8),
+        u32: (i16, u16, u8),
+        i16: (f32, f16, i32, u32, u8),
+        i8: (f16, i32, i16),
+        u8: (f16, u16),
+        **dict.fromkeys(FLOAT8, (f32,)),
+        **dict.fromkeys(FLOAT4, (bf16,)),
+    },
+}
+_WRAPS_ON_A2A3 = {(f16, u8), (f16, i8), (f16, i16), (f32, i16), (i32, i16), (i64, i32)}
+"""Without a tmp, a2a3 saturates every other conversion to an integer, whatever sat_mode says."""
+_MAX_REPEATS = 255
+_LANES = 64
+
+
+def _rounding(mode: RoundMode, source: Element, to: Element) -> Rounding:
+    if to is hif8:
+        return Rounding.NEAREST_AWAY
+    if mode == "ODD" and (source, to) == (f32, f16):
+        return Rounding.ODD
+    return _ROUNDINGS.get(mode, Rounding.TRUNCATE if to.is_integer else Rounding.NEAREST_EVEN)
+
+
+def _exists(o: Operands) -> bool:
+    return o.dst.element in _DESTINATIONS[o.target].get(o.src.element, ())
+
+
+def _numbers(cols: int, element: Element) -> int:
+    return cols * (2 if element.is_packed else 1)
+
+
+def _same_valid_numbers(o: Operands) -> bool:
+    src, dst = o.src, o.dst
+    same_cols = _numbers(src.valid_cols, src.element) == _numbers(dst.valid_cols, dst.element)
+    return bool(same_cols and src.valid_rows == dst.valid_rows)
+
+
+def _same_numbers(o: Operands) -> bool:
+    src, dst = o.src, o.dst
+    return bool(src.rows == dst.rows and _numbers(src.cols, src.element) == _numbers(dst.cols, dst.element))
+
+
+def _scratch_bytes(src: TileType, dst: TileType, sat_mode: str) -> int:
+    """a2a3 makes a float wrap to 8 or 16 bits by going through i32, in tmp."""
+    if sat_mode == "ON" or not dst.element.is_integer or not all(dst.valid):
+        return 0
+    rows, cols = dst.valid
+    if src.element is f32 and dst.element.size == 2:
+        vectors, rest = divmod(cols, _LANES)
+        tail = (min(rows, _MAX_REPEATS) - 1) * src.cols * 4 + _blocks(4 * rest) if rest else 0
+        return max(4 * _LANES * min(vectors, _MAX_REPEATS), tail)
+    if src.element is f16 and dst.element.size <= 2:
+        width = min(cols, _LANES)
+        return max(_blocks(4 * width), 2 * _LANES + _blocks(2 * width) if dst.element.size == 1 else 0)
+    return 0
+
+
+def _blocks(size: int) -> int:
+    return -(-size // BLOCK_BYTES) * BLOCK_BYTES
+
+
+_EXISTS = Rule(
+    "it has a conversion from src's type to dst's", _exists, fix="Convert in two steps, through f32 or f16."
+)
 
 
 @instruction(
     "pto.tcvt",
     "dst[i, j] = src[i, j] in dst's type, rounded by rmode",
     pipe=Pipe.V,
+    rules=[
+        # The compiler checks the pair only where it has a narrow float.
+        replace(
+            _EXISTS, holds=lambda o: {o.src.element, o.dst.element}.isdisjoint(FLOAT8 + FLOAT4) or _exists(o)
+        ),
+        replace(_EXISTS, at_run=True),
+        Rule("src and dst have the same shape, counting a packed pair as two", _same_numbers),
+        Rule("src and dst have the same valid region, counting a packed pair as two", _same_valid_numbers),
+        *TMP_IS_A_TILE_IN_UB,
+    ],
+    a2a3=[has_room("the values as i32", lambda o: _scratch_bytes(o.src, o.dst, o.sat_mode))],
     aliases={"satmode": "sat_mode"},
     segments="src tmp dst",
+    note="f32 to f32 rounds to an integer. ODD is for f32 to f16; elsewhere it is NONE, which truncates to "
+    "an integer and rounds a float to nearest. hif8 always rounds ties away from zero. What does not "
+    "fit wraps or overflows unless satmode is ON, but 8-bit floats never saturate, and a2a3 always "
+    "saturates a float to i32 or i64.",
 )
 def _tcvt(
     core: Core,
@@ -39,9 +155,15 @@ def _tcvt(
     rmode: RoundMode = "CAST_RINT",
     sat_mode: Literal["ON", "OFF"] = "OFF",
 ) -> None:
-    rounding, (rows, cols) = _ROUNDINGS.get(rmode, Rounding.NEAREST_EVEN), dst.valid
-    cells = core.read(src.window(rows, cols * (1 + dst.element.is_packed) // (1 + src.element.is_packed)))
-    if src.element is dst.element is f32:
-        core.write(dst, elementwise(lambda numbers: round_to_integral(numbers, rounding), cells))
+    source, to, (rows, cols) = src.element, dst.element, dst.valid
+    cells = core.read(src.window(rows, -(-_numbers(cols, to) // _numbers(1, source))))
+    rounding = _rounding(rmode, source, to)
+    if source is to is f32:
+        result = elementwise(lambda numbers: round_to_integral(numbers, rounding), cells)
     else:
-        core.write(dst, convert(cells, dst.element, rounding, saturate=sat_mode == "ON"))
+        forced = core.target is A2A3 and to.is_integer and not tmp and (source, to) not in _WRAPS_ON_A2A3
+        saturate = forced or (sat_mode == "ON" and to not in (f32, *FLOAT8))
+        result = convert(cells, to, rounding, saturate=saturate)
+    if tmp and (used := _scratch_bytes(src.type, dst.type, sat_mode)):
+        clobber_start(core, tmp, used)
+    core.write(dst, result if result.shape == dst.valid else result[:, :cols])

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.families import convert, elementwise
+from ptodbg.isa.families import convert, elementwise, poisoned
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import element_in, located, row_major, same_element, same_valid
+from ptodbg.isa.rules import element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
@@ -25,8 +25,14 @@ INT8, INT16, INT32, INT64 = (i8, u8), (i16, u16), (i32, u32), (i64, u64)
 FLOATS = (f16, f32)
 NUMBERS = (*INT16, *INT32, *FLOATS)
 """What the vector unit of every target computes with."""
-A5_NUMBERS = (*INT8, *NUMBERS, bf16)
-PRECISION_ALIASES = {"precision": "precision_type"}
+A5_NUMBERS = (*INT8, *INT16, *INT32, *INT64, *FLOATS, bf16)
+TMP_IS_A_TILE_IN_UB = (located("tmp", Space.UB), row_major("tmp"))
+TO_THE_LAST_PLACE: dict[str, Any] = {
+    "ignores": ("precisionType",),
+    "note": "ptodbg gives the accurate result at either precisionType. The chip's default may differ from it "
+    "in the last places.",
+}
+SCALAR_MATCHES = same_element("scalar dst")
 
 
 def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
@@ -35,13 +41,21 @@ def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
     return [same_element(roles), located(roles, Space.UB), *layout, same_valid(roles)]
 
 
-def holding(a2a3: Elements, a5: Elements, role: str = "dst") -> dict[str, Any]:
+def without(elements: Elements, *excluded: Element) -> Elements:
+    return tuple(element for element in elements if element not in excluded)
+
+
+def holding(a2a3: Elements, a5: Elements) -> dict[str, Any]:
     """A record's rules for the element types of each target."""
-    return {"a2a3": [element_in(role, a2a3)], "a5": [element_in(role, a5)]}
+    return {"a2a3": [element_in("dst", a2a3)], "a5": [element_in("dst", a5)]}
 
 
 def has_room(what: str, size: Callable[[Any], int]) -> Rule:
     return Rule(f"tmp has room for {what}", lambda o: o.tmp.size >= size(o))
+
+
+def same_shape(roles: str) -> Rule:
+    return same(roles, "shape", lambda tile: tile.shape)
 
 
 def over(core: Core, dst: Tile, *sources: Tile) -> list[Cells]:
@@ -55,6 +69,34 @@ def cast(scalar: Cells, element: Element) -> Cells:
     if scalar.element is element:
         return scalar
     return convert(scalar, element, Rounding.TRUNCATE if element.is_integer else Rounding.NEAREST_EVEN)
+
+
+def built_in(core: Core, dst: Tile, result: Cells, *sources: Tile) -> Cells:
+    """For a result that a2a3 works out in dst, in steps. That spoils a source that has the same bytes."""
+    if core.target is not A2A3 or not any(coincide(dst, source) for source in sources):
+        return result
+    message = (
+        f"a2a3 runs {core.step.instruction.op.name} in steps, and overwrites dst while it still needs "
+        "a source that has the same address, so the result is undefined"
+    )
+    core.report("overlap", message, "Give dst memory of its own.")
+    return poisoned(result)
+
+
+def coincide(one: Tile, other: Tile) -> bool:
+    return one.buffer is other.buffer and one.offset == other.offset
+
+
+def clobber_start(core: Core, tmp: Tile | None, size: int) -> None:
+    """a2a3 uses the first bytes of tmp, whatever its type. a5 works in registers."""
+    if tmp and core.target is A2A3:
+        core.clobber(tmp.pointer.window([min(size, tmp.type.size) // tmp.element.size]))
+
+
+def clobber_under(core: Core, tmp: Tile | None, dst: Tile) -> None:
+    """a2a3 uses the part of tmp that lies under dst's valid region."""
+    if tmp and core.target is A2A3:
+        core.clobber(tmp.window(*dst.valid))
 
 
 def unary(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
