@@ -1,0 +1,148 @@
+"""How the cube path finds its bytes: bursts, fractals, and the memories that lie beside the named ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any, TypeAlias
+
+from ptodbg.isa.rules import each, located
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.values import Pointer, View
+from ptodbg.numerics.elements import Element
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import Space
+
+Address: TypeAlias = Pointer | View
+"""Of a memref, only the start counts."""
+Axis: TypeAlias = tuple[int, int]
+"""A count, and a stride in bytes."""
+
+FRACTAL_ROWS = 16
+FRACTAL_BYTES = FRACTAL_ROWS * BLOCK_BYTES
+SCALE_RATIO = 16
+"""The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
+
+_MAX_ELEMENTS = 1 << 24
+_SCALE_SPACES = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
+_BANK_SPAN = 1 << 16  # The bits of an FB address above these choose a bank.
+_SLOPE_BANK_BYTES = 2048
+QUANT_BANK, SLOPE_BANK = 0, 1
+
+ONLY_A5 = Rule(
+    "the target is a5: its operands are those of a5's cube",
+    lambda o: False,
+    at_run=True,
+    kind="unsupported",
+    fix="Use --target a5, or the tile ops.",
+)
+
+
+def start_of(address: Address) -> Pointer:
+    return address if isinstance(address, Pointer) else address.pointer
+
+
+def aligned(core: Core, role: str, address: Address, alignment: int = BLOCK_BYTES) -> Pointer:
+    pointer = start_of(address)
+    core.require_aligned(role, pointer.offset, alignment)
+    return pointer
+
+
+def ceil_div(number: int, unit: int) -> int:
+    return -(-number // unit)
+
+
+def round_up(number: int, unit: int) -> int:
+    return ceil_div(number, unit) * unit
+
+
+def bits(word: int, lowest: int, width: int) -> int:
+    return word >> lowest & (1 << width) - 1
+
+
+def grid(pointer: Pointer, *axes: Axis) -> Place:
+    sizes, strides = zip(*axes, strict=True)
+    if min(sizes) < 0:
+        raise Fault("constraint", f"a count or length is {min(sizes)}", "None may be negative.")
+    if prod(size or 1 for size in sizes) > _MAX_ELEMENTS or max(map(abs, strides)) >> 40:
+        message = f"a transfer with counts {list(sizes)} and strides {list(strides)} fits no on-chip memory"
+        raise Fault("capacity", message, "Check the counts and lengths, and their units.")
+    return pointer.window(sizes, strides)
+
+
+def columns_in_strips(pointer: Pointer, outer: Sequence[Axis], cols: int, width: int, stride: int) -> Place:
+    """A matrix that is cut into strips of `width` columns, `stride` bytes apart. `outer` ends with its rows."""
+    place = grid(pointer, *outer, (ceil_div(cols, width), stride), (width, pointer.element.size))
+    place.shape = (*place.sizes[:-2], round_up(cols, width))
+    if cols % width:
+        return pointer.picks(place.offsets()[..., :cols] - pointer.offset)
+    return place
+
+
+def fractals(pointer: Pointer, rows: int, cols: int, stride: int | None = None) -> Place:
+    """An NZ matrix in L1, L0A or L0B. `stride` counts the fractals from one strip to the next."""
+    stride = ceil_div(rows, FRACTAL_ROWS) if stride is None else stride
+    width = BLOCK_BYTES // pointer.element.size
+    return columns_in_strips(pointer, [(rows, BLOCK_BYTES)], cols, width, stride * FRACTAL_BYTES)
+
+
+def scale_memory(core: Core, data: Pointer, element: Element, offset: int) -> Pointer:
+    """Into the memory that holds the MX scales for L0A or L0B. An unplaced operand has one of its own."""
+    space, source = _SCALE_SPACES[data.space], data.buffer
+    if source.is_whole_memory:
+        buffer = core.memory(space)
+    else:
+        buffer = core.allocate(f"the scales of {source.name}", space, core.target.capacity[space], source)
+    return Pointer(buffer, element, offset, data.owner or data)
+
+
+def scales_of(core: Core, data: Pointer, element: Element) -> Pointer:
+    return scale_memory(core, data, element, data.offset // SCALE_RATIO)
+
+
+def in_bank(core: Core, pointer: Pointer, bank: int | None = None) -> Pointer:
+    """FB has a bank for quantisation words and one for ReLU slopes. By default the address chooses."""
+    if not pointer.buffer.is_whole_memory:
+        return pointer
+    named, offset = divmod(pointer.offset, _BANK_SPAN)
+    bank = named if bank is None else bank
+    if bank not in (QUANT_BANK, SLOPE_BANK):
+        message = f"FB address {pointer.offset:#x} is in bank {bank}, which ptodbg does not model"
+        raise Fault("unsupported", message, "Quantisation words start at 0, and ReLU slopes at 0x10000.")
+    buffer = pointer.buffer
+    if bank == SLOPE_BANK:
+        buffer = core.allocate("FB's ReLU bank", Space.SCALING, _SLOPE_BANK_BYTES, "slopes")
+    return Pointer(buffer, pointer.element, offset, pointer.owner or pointer)
+
+
+def in_subblock(core: Core, pointer: Pointer, subblock: int) -> Pointer:
+    """The same address in the UB of either vector core."""
+    if pointer.buffer.is_whole_memory:
+        buffer = core.memory(Space.UB, subblock)
+        return Pointer(buffer, pointer.element, pointer.offset, pointer.owner or pointer)
+    if subblock:
+        message = f"{pointer.buffer.name} has no address, so ptodbg cannot find it in the second core's UB"
+        raise Fault("unsupported", message, "Give it an address.")
+    return pointer
+
+
+def route(source: Space, destination: Space) -> list[Rule]:
+    return [located("src", source), located("dst", destination)]
+
+
+def within(roles: str, lowest: int, highest: int, **options: Any) -> Rule:
+    return each(roles, f"is/are from {lowest} to {highest}", lambda n: lowest <= n <= highest, **options)
+
+
+def has_items(role: str, *forms: str) -> Rule:
+    """`has_items("shape", "n, d")`. A repeated clause is checked each time."""
+    counts = {len(form.split(",")) for form in forms}
+
+    def holds(items: tuple[Any, ...]) -> bool:
+        groups = items if items and isinstance(items[0], tuple) else [items]
+        return not items or all(len(group) in counts for group in groups)
+
+    return each(role, "is " + " or ".join(f"({form})" for form in forms), holds)

@@ -1,0 +1,245 @@
+"""Fractals and their MX scales, from L1 into L0A and L0B.
+
+Both memories hold their operand with K across: L0A has a row for each m, and L0B one for each n.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from ptodbg.isa.cube.addressing import (
+    FRACTAL_BYTES,
+    FRACTAL_ROWS,
+    ONLY_A5,
+    SCALE_RATIO,
+    Address,
+    aligned,
+    ceil_div,
+    fractals,
+    grid,
+    round_up,
+    route,
+    scale_memory,
+    scales_of,
+    within,
+)
+from ptodbg.isa.cube.copies import SAME_WIDTH
+from ptodbg.isa.families import convert, reinterpret
+from ptodbg.isa.operands import Out
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each, element_in, same_element
+from ptodbg.isa.tile.product import MX_GROUP
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import FLOAT4, Element, f8e8m0, i4x2, i8
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import Space
+
+Body: TypeAlias = Callable[..., None]
+
+_STARTS = [
+    Rule("start_row and start_col come together", lambda o: o.has("start_row") == o.has("start_col")),
+    each("start_row start_col", "is/are not negative", lambda start: start >= 0),
+]
+_FIELDS = [
+    within("m_start k_start", 0, 65535),
+    within("m_step k_step", 1, 255),
+    within("src_stride dst_stride", 1, 65535),
+]
+_NOT_NEGATIVE = each("x_start y_start", "is/are not negative", lambda start: start >= 0)
+
+
+def _per_block(element: Element) -> int:
+    return BLOCK_BYTES // element.size * (2 if element.is_packed else 1)
+
+
+def _transposed(cells: Cells) -> Cells:
+    if cells.element.is_packed:
+        return convert(convert(reinterpret(cells, i4x2), i8).transpose(), i4x2)
+    return cells.transpose()
+
+
+def _load_fractals(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    m_start: int,
+    k_start: int,
+    m_step: int,
+    k_step: int,
+    src_stride: int,
+    dst_stride: int,
+    transpose: bool = False,
+) -> None:
+    source, start = aligned(core, "src", src), aligned(core, "dst", dst, FRACTAL_BYTES)
+    element, rows = source.element, m_step * FRACTAL_ROWS
+    if transpose and (rows % _per_block(element) or k_step * _per_block(element) % FRACTAL_ROWS):
+        message = f"{m_step}×{k_step} fractals of {element} do not transpose into whole fractals"
+        fix = "m_step must be a multiple of 2 for 8 bits and of 4 for 4 bits, and k_step of 2 for 32 bits."
+        raise Fault("constraint", message, fix)
+    corner = source.plus_bytes((k_start * src_stride + m_start) * FRACTAL_BYTES)
+    region = fractals(corner, rows, k_step * BLOCK_BYTES // element.size, src_stride)
+    if rows and k_step:
+        data = core.read(region, may_overhang=True)
+        data = _transposed(data) if transpose else data
+        core.write(fractals(start, data.shape[0], data.shape[1], dst_stride), data)
+
+
+def _load_matrix(
+    core: Core, src: Address, dst: Address, rows: int, k: int, m_start: int, k_start: int, transpose: bool
+) -> None:
+    """Derives the controls as the compiler does: src is taken to have just this shape, in whole fractals."""
+    element = src.element
+    per_block, across = _per_block(element), k
+    if transpose:
+        square = max(FRACTAL_ROWS, per_block)
+        rows, across = round_up(k, square), round_up(rows, square)
+    m_step, k_step = ceil_div(rows, FRACTAL_ROWS), ceil_div(across, per_block)
+    dst_stride = across // FRACTAL_ROWS if transpose else m_step
+    k_start //= 2 if element.is_packed else 1
+    _load_fractals(core, src, dst, m_start, k_start, m_step, k_step, m_step, dst_stride, transpose)
+
+
+def _load_left(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    m: int,
+    k: int,
+    start_row: int | None = None,
+    start_col: int | None = None,
+    *,
+    transpose: bool = False,
+) -> None:
+    _load_matrix(core, src, dst, m, k, start_row or 0, start_col or 0, transpose)
+
+
+def _load_right(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    k: int,
+    n: int,
+    start_row: int | None = None,
+    start_col: int | None = None,
+    *,
+    transpose: bool = False,
+) -> None:
+    _load_matrix(core, src, dst, n, k, start_row or 0, start_col or 0, transpose)
+
+
+def _copy_scales(core: Core, src: Address, scales: Pointer, *controls: int) -> None:
+    """A fragment is a block, with two scales for each of 16 rows. x counts them down, and y along K."""
+    x_start, y_start, x_step, y_step, src_stride, dst_stride = controls
+    corner = aligned(core, "src", src).cast(f8e8m0).plus((x_start * src_stride + y_start) * BLOCK_BYTES)
+    along_k = (y_step * BLOCK_BYTES, 1)
+    fragments = core.read(grid(corner, (x_step, src_stride * BLOCK_BYTES), along_k), may_overhang=True)
+    core.write(grid(scales, (x_step, dst_stride * BLOCK_BYTES), along_k), fragments)
+
+
+def _load_scale_fragments(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    x_start: int,
+    y_start: int,
+    x_step: int,
+    y_step: int,
+    src_stride: int,
+    dst_stride: int,
+) -> None:
+    scales = scales_of(core, aligned(core, "dst", dst, SCALE_RATIO), f8e8m0)
+    _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
+
+
+def _load_scales_raw(
+    core: Core,
+    src: Pointer,
+    dst: Out[Pointer],
+    x_start: int,
+    y_start: int,
+    x_step: int,
+    y_step: int,
+    src_stride: int,
+    dst_stride: int,
+) -> None:
+    scales = scale_memory(core, dst, f8e8m0, dst.offset)
+    _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
+
+
+def _load_left_scales(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    m: int,
+    k: int,
+    start_row: int | None = None,
+    start_col: int | None = None,
+) -> None:
+    y_step = ceil_div(ceil_div(k, MX_GROUP) * src.element.size, 2)
+    steps = (ceil_div(m, FRACTAL_ROWS), y_step, y_step, y_step)
+    _load_scale_fragments(core, src, dst, start_row or 0, start_col or 0, *steps)
+
+
+def _load_right_scales(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    k: int,
+    n: int,
+    start_row: int | None = None,
+    start_col: int | None = None,
+) -> None:
+    groups = ceil_div(k, MX_GROUP)
+    stride = ceil_div(groups, 2)
+    steps = (ceil_div(n, FRACTAL_ROWS), ceil_div(groups * src.element.size, 2), stride, stride)
+    _load_scale_fragments(core, src, dst, start_row or 0, start_col or 0, *steps)
+
+
+def _record_side(side: str, space: Space, sizes: str, matrix: Body, scales: Body) -> None:
+    def record(name: str, formula: str, body: Body, rules: list[Rule], **options: Any) -> None:
+        rules = [*route(Space.L1, space), SAME_WIDTH, *rules]
+        instruction(f"pto.{name}", formula, pipe=Pipe.MTE1, rules=rules, a2a3=[ONLY_A5], **options)(body)
+
+    shaped, extent = f"src dst {sizes} start_row start_col", sizes.replace(" ", "×")
+    stored = "an NZ src that is {}, or {} with transpose".format(
+        *(("m×k", "k×m"), ("n×k", "k×n"))[side == "b"]
+    )
+    by_fractal = "dst = m_step×k_step fractals of src from [m_start, k_start], transposed if asked"
+    both = f"{shaped} m_start k_start m_step k_step src_stride dst_stride"
+    starts = "start_row counts 16 rows and start_col 32 bytes, since the compiler passes them on as they are."
+    record(
+        f"mte_l1_l0{side}",
+        f"dst = the {extent} operand, from {stored}",
+        matrix,
+        _STARTS,
+        segments=both,
+        note=starts,
+    )
+    record(f"mte_l1_l0{side}", by_fractal, _load_fractals, _FIELDS, segments=both)
+    unpacked = each("src dst", "is/are not 4-bit", lambda type: type.element not in FLOAT4)
+    record(f"load_cbuf_to_c{side}", by_fractal, _load_fractals, [unpacked, *_FIELDS])
+    packed = [element_in("src dst", FLOAT4), same_element("src dst"), within("transpose", 0, 1)]
+    record(f"load_cbuf_to_c{side}_s4", by_fractal, _load_fractals, [*packed, *_FIELDS])
+
+    by_fragment = "x_step×y_step 32-byte fragments of src from [x_start, y_start]"
+    both = f"{shaped} x_start y_start x_step y_step src_stride dst_stride"
+    record(
+        f"mte_l1_l0{side}_mx",
+        f"the scales of the {extent} operand at dst = src",
+        scales,
+        _STARTS,
+        segments=both,
+    )
+    formula = f"the scales of the operand at dst = {by_fragment}"
+    record(f"mte_l1_l0{side}_mx", formula, _load_scale_fragments, [_NOT_NEGATIVE], segments=both)
+    formula = f"the scales of the operand at 16 * dst = {by_fragment}"
+    record(f"load_cbuf_to_c{side}_mx", formula, _load_scales_raw, [_NOT_NEGATIVE])
+
+
+_record_side("a", Space.L0A, "m k", _load_left, _load_left_scales)
+_record_side("b", Space.L0B, "k n", _load_right, _load_right_scales)

@@ -1,0 +1,297 @@
+"""MAD: the matrix product of what lies in L0A and L0B, into L0C."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ptodbg.isa.cube.addressing import (
+    FRACTAL_BYTES,
+    FRACTAL_ROWS,
+    ONLY_A5,
+    aligned,
+    bits,
+    ceil_div,
+    columns_in_strips,
+    fractals,
+    grid,
+    round_up,
+    scales_of,
+    within,
+)
+from ptodbg.isa.cube.registers import HIF8_BIT, NO_SATURATION_BIT, TF32_AWAY_BIT, TF32_BIT, ctrl_bit
+from ptodbg.isa.families import convert, elementwise
+from ptodbg.isa.operands import InOut, Out
+from ptodbg.isa.records import Body, instruction
+from ptodbg.isa.rules import element_in, located, same_element
+from ptodbg.isa.tile.product import MX_GROUP, mx_product, product
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.elements import FLOAT4, Array, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, f64, hif8, i8, i32
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import Space
+
+UnitFlag: TypeAlias = Literal["check_only", "check_and_set"]
+Saturation: TypeAlias = Literal["sat", "nosat"]
+Tf32: TypeAlias = Literal["round_even", "round_away"]
+
+_FLOAT8 = (f8e4m3, f8e5m2)
+_TF32_BITS = 11
+_TF32_ROUNDING = {"round_even": Rounding.NEAREST_EVEN, "round_away": Rounding.NEAREST_AWAY}
+
+
+@dataclass(frozen=True)
+class _Mad:
+    """What every spelling comes down to."""
+
+    m: int
+    n: int
+    k: int
+    is_mx: bool
+    accumulates: bool
+    bias: Pointer | None
+    unit_flag: bool
+    disable_gemv: bool
+    saturation: Saturation | None = None
+    tf32: Tf32 | None = None
+
+    @property
+    def is_gemv(self) -> bool:
+        """Then the one row of lhs is contiguous, and so are its scales."""
+        return self.m == 1 and not self.disable_gemv
+
+    def run(self, core: Core, lhs: Pointer, rhs: Pointer, dst: Pointer) -> None:
+        if self.unit_flag:
+            core.fence("unit_flag")
+        if not (self.m and self.n and self.k):
+            return
+        aligned(core, "dst", dst, FRACTAL_ROWS * dst.element.size)
+        saturates = dst.element.is_float and (
+            self.saturation == "sat" if self.saturation else ctrl_bit(core, NO_SATURATION_BIT) is False
+        )
+        left = self._operand(core, aligned(core, "lhs", lhs, FRACTAL_BYTES), self.m, self.is_gemv, saturates)
+        right = self._operand(core, aligned(core, "rhs", rhs, FRACTAL_BYTES), self.n, False, saturates)
+        result, padding = self._places(dst)
+        addend = core.read(result) if self.accumulates else None
+        if self.bias:
+            addend = core.read(grid(self.bias.cast(dst.element), (self.n, dst.element.size)))
+        if self.is_mx:
+            left_scale = self._scales(core, lhs, self.m, self.is_gemv)
+            right_scale = self._scales(core, rhs, self.n, False).transpose()
+            total = mx_product(left, left_scale, right.transpose(), right_scale, addend)
+        elif saturates:
+            # Partial sums that overflow f32 would turn into NaN before they could be clamped.
+            total = product(convert(left, f64), convert(right, f64).transpose(), f64, addend)
+        else:
+            total = product(left, right.transpose(), dst.element, addend)
+        core.write(result, convert(_finite(total), dst.element, saturate=True) if saturates else total)
+        if padding:
+            core.clobber(padding)
+
+    def _operand(self, core: Core, start: Pointer, rows: int, is_contiguous: bool, saturates: bool) -> Cells:
+        cols = ceil_div(self.k, 2) if start.element.is_packed else self.k
+        place = (
+            grid(start, (1, 0), (cols, start.element.size)) if is_contiguous else fractals(start, rows, cols)
+        )
+        cells = core.read(place)
+        if self.tf32:
+            cells = elementwise(lambda numbers: _to_tf32(numbers, _TF32_ROUNDING[self.tf32 or ""]), cells)
+        return _finite(cells) if saturates and not cells.element.is_packed else cells
+
+    def _scales(self, core: Core, data: Pointer, rows: int, is_contiguous: bool) -> Cells:
+        start, groups = scales_of(core, data, f8e8m0), ceil_div(self.k, MX_GROUP)
+        if is_contiguous:
+            return core.read(grid(start, (1, 0), (groups, 1)))
+        row, group = np.ogrid[:rows, :groups]
+        fragment = row // FRACTAL_ROWS * ceil_div(groups, 2) + group // 2
+        return core.read(start.picks(fragment * BLOCK_BYTES + row % FRACTAL_ROWS * 2 + group % 2))
+
+    def _places(self, dst: Pointer) -> tuple[Place, Place | None]:
+        """The result, and the rest of the 16×16 fractals that it lies in."""
+        rows, cols = round_up(self.m, FRACTAL_ROWS), round_up(self.n, FRACTAL_ROWS)
+        result = accumulator(dst, self.m, self.n, rows)
+        if (rows, cols) == result.shape:
+            return result, None
+        row, col = np.ogrid[:rows, :cols]
+        return result, accumulator(dst, rows, cols, rows).where((row >= self.m) | (col >= self.n))
+
+
+def accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
+    row_bytes = FRACTAL_ROWS * start.element.size
+    return columns_in_strips(start, [(m, row_bytes)], n, FRACTAL_ROWS, strip_rows * row_bytes)
+
+
+def _finite(cells: Cells) -> Cells:
+    lowest, highest = cells.element.limits
+    return elementwise(lambda numbers: np.nan_to_num(numbers, neginf=lowest, posinf=highest), cells)
+
+
+def _to_tf32(numbers: Array, rounding: Rounding) -> Array:
+    fraction, exponent = np.frexp(numbers)
+    rounded = np.ldexp(round_to_integral(np.ldexp(fraction, _TF32_BITS), rounding), exponent - _TF32_BITS)
+    return np.where(np.isfinite(numbers), rounded, numbers)
+
+
+def _is_supported(o: Operands) -> bool:
+    lhs, rhs, dst = o.lhs.element, o.rhs.element, o.dst.element
+    if lhs in _FLOAT8 and rhs in _FLOAT8:
+        return dst is f32
+    return lhs is rhs and (dst is i32 if lhs is i8 else lhs in (f16, bf16, f32, hif8) and dst is f32)
+
+
+_SPACES = [located("lhs", Space.L0A), located("rhs", Space.L0B), located("dst", Space.L0C)]
+_BIAS = [located("bias", Space.BIAS), same_element("bias dst")]
+_PLAIN = [
+    Rule(
+        "lhs and rhs both hold hif8, or neither does",
+        lambda o: (o.lhs.element is hif8) == (o.rhs.element is hif8),
+    ),
+    Rule(
+        "i8×i8 goes to i32, or a pair of f16, bf16, f32, hif8 or fp8 to f32: ptodbg models no other types",
+        _is_supported,
+        at_run=True,
+        kind="unsupported",
+    ),
+]
+_MX = [element_in("lhs rhs", (*_FLOAT8, *FLOAT4)), element_in("dst", (f32,), at_run=True)]
+_CLAUSES = [
+    within("m n k", 0, 4095, at_run=True),
+    Rule(
+        "lhs, rhs and dst hold floats with sat or nosat",
+        lambda o: o.sat_mode and all(o[role].element.is_float for role in ("lhs", "rhs", "dst")),
+    ),
+    Rule(
+        "lhs, rhs and dst hold f32 with tf32_mode",
+        lambda o: o.tf32_mode and o.lhs.element is o.rhs.element is o.dst.element is f32,
+    ),
+]
+_WHOLE_GROUPS = Rule("k is a multiple of 64", lambda o: o.k % (2 * MX_GROUP) == 0, at_run=True)
+_NOTE = (
+    "With m = 1, lhs is one contiguous row unless disable_gemv is given. The rest of dst's 16×16 fractals "
+    "becomes undefined. Without sat or nosat, inf and NaN are kept unless the program has cleared CTRL[48]. "
+    "n_dir only changes the order of the work."
+)
+
+
+def _record_family(name: str, term: str, is_mx: bool) -> None:
+    rules = [*_SPACES, *(_MX if is_mx else _PLAIN)]
+
+    def structured(suffix: str, formula: str, *more: Rule) -> Callable[[Body], Body]:
+        return instruction(
+            f"pto.{name}{suffix}",
+            formula,
+            pipe=Pipe.M,
+            rules=[*rules, *_CLAUSES, *more, *([_WHOLE_GROUPS] if is_mx else [])],
+            a2a3=[ONLY_A5],
+            aliases={"unit_flag": "unit_flag_mode"},
+            ignores=["n_dir"],
+            note=_NOTE,
+        )
+
+    @structured("", f"dst[m, n] = {term}")
+    def _mad(
+        core: Core,
+        lhs: Pointer,
+        rhs: Pointer,
+        dst: Out[Pointer],
+        m: int,
+        n: int,
+        k: int,
+        *,
+        unit_flag_mode: UnitFlag | None = None,
+        disable_gemv: bool = False,
+        sat_mode: Saturation | None = None,
+        tf32_mode: Tf32 | None = None,
+    ) -> None:
+        options = (bool(unit_flag_mode), disable_gemv, sat_mode, tf32_mode)
+        _Mad(m, n, k, is_mx, False, None, *options).run(core, lhs, rhs, dst)
+
+    @structured("_acc", f"dst[m, n] += {term}")
+    def _mad_acc(
+        core: Core,
+        lhs: Pointer,
+        rhs: Pointer,
+        dst: InOut[Pointer],
+        m: int,
+        n: int,
+        k: int,
+        *,
+        unit_flag_mode: UnitFlag | None = None,
+        disable_gemv: bool = False,
+        sat_mode: Saturation | None = None,
+        tf32_mode: Tf32 | None = None,
+    ) -> None:
+        options = (bool(unit_flag_mode), disable_gemv, sat_mode, tf32_mode)
+        _Mad(m, n, k, is_mx, True, None, *options).run(core, lhs, rhs, dst)
+
+    @structured("_bias", f"dst[m, n] = bias[n] + {term}", *_BIAS)
+    def _mad_bias(
+        core: Core,
+        lhs: Pointer,
+        rhs: Pointer,
+        dst: Out[Pointer],
+        bias: Pointer,
+        m: int,
+        n: int,
+        k: int,
+        *,
+        unit_flag_mode: UnitFlag | None = None,
+        disable_gemv: bool = False,
+        sat_mode: Saturation | None = None,
+        tf32_mode: Tf32 | None = None,
+    ) -> None:
+        options = (bool(unit_flag_mode), disable_gemv, sat_mode, tf32_mode)
+        _Mad(m, n, k, is_mx, False, bias, *options).run(core, lhs, rhs, dst)
+
+    def raw(suffix: str, start: str, *more: Rule) -> Callable[[Body], Body]:
+        return instruction(
+            f"pto.{name}{suffix}",
+            f"dst[m, n] = {term} + {start}",
+            pipe=Pipe.M,
+            rules=[*rules, *more],
+            a2a3=[ONLY_A5],
+            note="xt holds m, k and n in 12 bits each, unit_flag in bits 55:57, and disable_gemv in bit 61. "
+            "CTRL chooses hif8, TF32 and saturation.",
+        )
+
+    @raw("_raw", "dst[m, n], unless bit 63 of xt is set")
+    def _mad_raw(core: Core, lhs: Pointer, rhs: Pointer, dst: InOut[Pointer], xt: int) -> None:
+        _run_raw(core, lhs, rhs, dst, None, xt, is_mx)
+
+    @raw("_bias_raw", "0, bias[n] or dst[m, n], as bits 63 and 62 of xt choose", *_BIAS)
+    def _mad_bias_raw(
+        core: Core, lhs: Pointer, rhs: Pointer, dst: InOut[Pointer], bias: Pointer, xt: int
+    ) -> None:
+        _run_raw(core, lhs, rhs, dst, bias, xt, is_mx)
+
+
+def _run_raw(
+    core: Core, lhs: Pointer, rhs: Pointer, dst: Pointer, bias: Pointer | None, xt: int, is_mx: bool
+) -> None:
+    m, k, n = (bits(xt, lowest, 12) for lowest in (0, 12, 24))
+    start = "zero" if bits(xt, 63, 1) else "bias" if bits(xt, 62, 1) else "dst"
+    if start == "bias" and bias is None:
+        raise Fault(
+            "constraint", "bit 62 of xt asks for a bias, and there is none", "Use the _bias_raw form."
+        )
+    if not is_mx and {lhs.element, rhs.element} <= {f8e4m3, hif8}:
+        element = hif8 if ctrl_bit(core, HIF8_BIT) else f8e4m3
+        lhs, rhs = lhs.cast(element), rhs.cast(element)
+    tf32: Tf32 | None = None
+    if lhs.element is f32 and ctrl_bit(core, TF32_BIT):
+        tf32 = "round_away" if ctrl_bit(core, TF32_AWAY_BIT) else "round_even"
+    flags = (bits(xt, 55, 2) >= 2, bool(bits(xt, 61, 1)))
+    mad = _Mad(m, n, k, is_mx, start == "dst", bias if start == "bias" else None, *flags, tf32=tf32)
+    mad.run(core, lhs, rhs, dst)
+
+
+_record_family("mad", "sum over k of lhs[m, k] * rhs[k, n]", is_mx=False)
+_record_family("mad_mx", "sum over k of lhs[m, k] * rhs[k, n], each times its scale for k / 32", is_mx=True)

@@ -1,0 +1,125 @@
+"""Matrices from GM into L1, cut into strips one block wide on the way."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ptodbg.isa.cube.addressing import (
+    ONLY_A5,
+    Address,
+    aligned,
+    bits,
+    columns_in_strips,
+    grid,
+    has_items,
+    round_up,
+    route,
+    start_of,
+)
+from ptodbg.isa.cube.copies import SAME_WIDTH
+from ptodbg.isa.cube.registers import required
+from ptodbg.isa.families import concatenate
+from ptodbg.isa.operands import Out
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.values import Pointer
+from ptodbg.program.types import Space
+
+Order: TypeAlias = Literal["nd2nz", "dn2nz"]
+_SMALL_C0 = 4
+
+
+def _zero_padded(cells: Cells, unit: int) -> Cells:
+    *outer, length = cells.shape
+    zeros = np.zeros((*outer, round_up(length, unit) - length), cells.values.dtype)
+    return concatenate([cells, Cells(zeros, cells.element)]) if zeros.shape[-1] else cells
+
+
+@instruction(
+    "pto.mte_gm_l1_frac",
+    "dst[g, n, d] in NZ = src[g, n, d] (nd2nz) or src[g, d, n] (dn2nz), with d padded by zeros to a block",
+    pipe=Pipe.MTE2,
+    rules=[
+        *route(Space.GM, Space.L1),
+        SAME_WIDTH,
+        has_items("shape", "n, d"),
+        has_items("src_layout", "inner_stride", "inner_stride, outer_stride"),
+        has_items("dst_group", "count, row_stride, strip_stride, group_stride"),
+        has_items("ctrl", "l2_cache_ctrl, smallc0_en"),
+        each("src_layout dst_group", "holds/hold nothing negative", lambda numbers: min(numbers) >= 0),
+        each("dst_group", "has a count above 0", lambda group: group[0]),
+        Rule("d is at most 4 with smallc0_en", lambda o: not o.ctrl[1] or o.shape[1] <= _SMALL_C0),
+    ],
+    a2a3=[ONLY_A5],
+    segments="src dst shape shape src_layout dst_group dst_group dst_group dst_group ctrl ctrl src_layout*",
+    note="src_layout is in bytes, and dst_group's strides are in 32-byte blocks. "
+    "With smallc0_en, rows are padded to 4 elements and packed together.",
+)
+def _mte_gm_l1_frac(
+    core: Core,
+    src: Address,
+    dst: Out[Address],
+    *,
+    mode: Order,
+    shape: tuple[int, ...],
+    src_layout: tuple[int, ...],
+    dst_group: tuple[int, ...],
+    ctrl: tuple[int, ...],
+) -> None:
+    source, start = start_of(src), aligned(core, "dst", dst)
+    (n, d), (inner, outer), size = shape, (*src_layout, 0)[:2], source.element.size
+    count, width = dst_group[0], BLOCK_BYTES // size
+    row_stride, strip_stride, group_stride = (blocks * BLOCK_BYTES for blocks in dst_group[1:])
+    down, across = (inner, size) if mode == "nd2nz" else (size, inner)
+    matrices = core.read(grid(source, (count, outer), (n, down), (d, across)))
+    if ctrl[1] and d <= _SMALL_C0:
+        rows = _zero_padded(matrices, _SMALL_C0)
+        packed = _zero_padded(rows.reshape(count, n * rows.shape[-1]), width)
+        core.write(grid(start, (count, group_stride), (packed.shape[1], size)), packed)
+    else:
+        padded = _zero_padded(matrices, width)
+        outer_axes = [(count, group_stride), (n, row_stride)]
+        core.write(columns_in_strips(start, outer_axes, padded.shape[-1], width, strip_stride), padded)
+
+
+def _raw(mode: Order, source: str) -> None:
+    @instruction(
+        f"pto.copy_gm_to_cbuf_multi_{mode}",
+        f"dst[g, n, d] in NZ = {source}, placed as set_mte2_nz_para says",
+        pipe=Pipe.MTE2,
+        a2a3=[ONLY_A5],
+        note="sid and l2_cache_ctrl are hints for the memory system.",
+    )
+    def _copy(
+        core: Core,
+        src: Pointer,
+        dst: Out[Pointer],
+        sid: int,
+        loop1_src_stride: int,
+        l2_cache_ctrl: int,
+        n_value: int,
+        d_value: int,
+        loop4_src_stride: int,
+        smallc0_en: bool,
+    ) -> None:
+        placement = required(core, "mte2_nz_para")
+        _mte_gm_l1_frac(
+            core,
+            src,
+            dst.cast(src.element),
+            mode=mode,
+            shape=(n_value, d_value),
+            src_layout=(loop1_src_stride, loop4_src_stride),
+            dst_group=tuple(bits(placement, lowest, 16) for lowest in range(0, 64, 16)),
+            ctrl=(l2_cache_ctrl, smallc0_en),
+        )
+
+
+_raw("nd2nz", "src[g, n, d]")
+_raw("dn2nz", "src[g, d, n]")
