@@ -183,18 +183,21 @@ class OpReader:
         self.cursor.accept("from")
         if self.cursor.token != "(":
             typing.trailing += self.attributes.types()
+            if self.cursor.token == "," and self.cursor.peek() in op.items:  # A keyword, said again.
+                self.cursor.take(), self.cursor.take()
             while self._at_clause_types(op):
                 self.cursor.take(), self.cursor.take()
-                typing.trailing += self.attributes.types()
+                is_grouped = self.cursor.token == "("
+                typing.trailing += self.attributes.type_group() if is_grouped else self.attributes.types()
         elif op.form == "generic" and isinstance(signature := self.attributes.type(), FunctionType):
             typing.trailing, typing.results = list(signature.inputs), list(signature.results)
         else:
             typing.trailing = self.attributes.type_group()
 
     def _at_clause_types(self, op: Op) -> bool:
-        """A clause's types may follow its name again, as in `: i64, loop i64, i64, i64`."""
+        """A clause's types may follow its name again, as in `: i64, loop i64, i64` or `shape(i64, i64)`."""
         is_named = self.cursor.token == "," and op.clause(self.cursor.peek()) is not None
-        return is_named and self.attributes.at_type(2)
+        return is_named and self.attributes.at_type(3 if self.cursor.peek(2) == "(" else 2)
 
     def _at_region(self, op: Op) -> bool:
         first, second = self.cursor.peek(1), self.cursor.peek(2)
