@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from ptodbg.isa.rules import each, located
+from ptodbg.isa.tile.boxes import SCALES_OF
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -27,7 +28,6 @@ SCALE_RATIO = 16
 """The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
 
 _MAX_ELEMENTS = 1 << 24
-_SCALE_SPACES = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
 _BANK_SPAN = 1 << 16  # The bits of an FB address above these choose a bank.
 _SLOPE_BANK_BYTES = 2048
 QUANT_BANK, SLOPE_BANK = 0, 1
@@ -74,7 +74,7 @@ def grid(pointer: Pointer, *axes: Axis) -> Place:
 
 
 def columns_in_strips(pointer: Pointer, outer: Sequence[Axis], cols: int, width: int, stride: int) -> Place:
-    """A matrix that is cut into strips of `width` columns, `stride` bytes apart. `outer` ends with its rows."""
+    """A matrix cut into strips of `width` columns, `stride` bytes apart. `outer` ends with the rows."""
     place = grid(pointer, *outer, (ceil_div(cols, width), stride), (width, pointer.element.size))
     place.shape = (*place.sizes[:-2], round_up(cols, width))
     if cols % width:
@@ -91,7 +91,7 @@ def fractals(pointer: Pointer, rows: int, cols: int, stride: int | None = None) 
 
 def scale_memory(core: Core, data: Pointer, element: Element, offset: int) -> Pointer:
     """Into the memory that holds the MX scales for L0A or L0B. An unplaced operand has one of its own."""
-    space, source = _SCALE_SPACES[data.space], data.buffer
+    space, source = SCALES_OF[data.space], data.buffer
     if source.is_whole_memory:
         buffer = core.memory(space)
     else:

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TypeAlias
-
 from ptodbg.isa.cube.addressing import (
     ONLY_A5,
     Address,
-    Axis,
     aligned,
-    bits,
     grid,
     has_items,
     in_bank,
@@ -19,21 +14,18 @@ from ptodbg.isa.cube.addressing import (
     start_of,
     within,
 )
-from ptodbg.isa.cube.registers import required
 from ptodbg.isa.families import convert
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, located, same
+from ptodbg.isa.vector.dma import Loop, Padding, copy_blocks, copy_in, grouped_loops
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import bf16, f16, f32, i32, integer, u8, u32
+from ptodbg.numerics.elements import bf16, f16, f32, i32, integer, u32
 from ptodbg.program.types import Space
-
-Repeat: TypeAlias = tuple[int, ...]
-"""A count, a source stride and a destination stride."""
 
 SAME_WIDTH = same("src dst", "element size", lambda type: type.element.size)
 _STRIDED = [has_items(role, "count, src_stride, dst_stride") for role in ("nburst", "loop")]
@@ -42,34 +34,9 @@ _GROUPED_SEGMENTS = "src dst len_burst nburst nburst nburst"
 _FB_UNIT = 64
 
 
-def _bursts(pointer: Pointer, length: int, repeats: Sequence[Axis]) -> Place:
-    """`repeats` go from the innermost outward."""
-    size = pointer.element.size
-    return grid(pointer, *reversed(repeats), (length // size, size))
-
-
-def _copy(core: Core, src: Pointer, dst: Pointer, length: int, repeats: Sequence[Repeat]) -> None:
-    if length % src.element.size or src.element.size != dst.element.size:
-        src, dst = src.cast(u8), dst.cast(u8)
-    data = core.read(_bursts(src, length, [(count, stride) for count, stride, _ in repeats]))
-    core.write(_bursts(dst, length, [(count, stride) for count, _, stride in repeats]), data)
-
-
-def _in_blocks(len_burst: int, count: int, src_gap: int, dst_gap: int) -> tuple[int, Repeat]:
-    """A length and gaps in blocks, as a length and strides in bytes."""
-    length = len_burst * BLOCK_BYTES
-    return length, (count, length + src_gap * BLOCK_BYTES, length + dst_gap * BLOCK_BYTES)
-
-
-def _load(core: Core, src: Address, dst: Address, length: int, repeats: Sequence[Repeat]) -> None:
-    start = aligned(core, "dst", dst)
-    _copy(core, start_of(src), start, length, repeats)
-    # L1 is written in whole blocks. Bursts that touch count as one, and are padded only at their end.
-    strides = [(count, stride) for count, _, stride in repeats]
-    if strides[0][1] == length:
-        length *= strides.pop(0)[0]
-    if padding := -length % BLOCK_BYTES:
-        core.clobber(_bursts(start.cast(u8).plus(length), padding, strides))
+def _runs(start: Pointer, count: int, blocks: int, gap: int) -> Place:
+    size = start.element.size
+    return grid(start, (count, (blocks + gap) * BLOCK_BYTES), (blocks * BLOCK_BYTES // size, size))
 
 
 _PADDED = "A burst that ends inside a 32-byte block leaves the rest of that block undefined."
@@ -92,7 +59,8 @@ def _mte_gm_l1(
     nburst: tuple[int, ...],
     loop: list[tuple[int, ...]] | None = None,
 ) -> None:
-    _load(core, src, dst, len_burst, [nburst, *(loop or ())])
+    loops = grouped_loops(core, "outtol1", nburst, loop or ())
+    copy_in(core, start_of(src), start_of(dst), len_burst, loops, Padding())
 
 
 @instruction(
@@ -111,12 +79,7 @@ def _copy_gm_to_cbuf(
     src_stride: int,
     dst_stride: int,
 ) -> None:
-    repeats = [(n_burst, src_stride, dst_stride)]
-    if (sizes := core.control.get("loop_size_outtol1")) is not None:
-        for level, count in enumerate((bits(sizes, 0, 21), bits(sizes, 21, 21)), 1):
-            strides = required(core, f"loop{level}_stride_outtol1") if count > 1 else 0
-            repeats.append((count, bits(strides, 0, 40), bits(strides, 40, 21)))
-    _load(core, src, dst, len_burst, repeats)
+    _mte_gm_l1(core, src, dst, len_burst, nburst=(n_burst, src_stride, dst_stride))
 
 
 @instruction(
@@ -137,9 +100,10 @@ def _mte_l1_ub(
     nburst: tuple[int, ...],
     loop: list[tuple[int, ...]] | None = None,
 ) -> None:
-    length, bursts = _in_blocks(len_burst, *nburst)
-    target = in_subblock(core, aligned(core, "dst", dst), 0)
-    _copy(core, aligned(core, "src", src), target, length, [bursts, *(loop or ())])
+    target = in_subblock(core, start_of(dst), 0)
+    copy_blocks(
+        core, start_of(src), target, len_burst, nburst[0], nburst[1:], [Loop(*level) for level in loop or ()]
+    )
 
 
 @instruction(
@@ -159,9 +123,7 @@ def _copy_cbuf_to_ubuf(
     src_gap: int,
     dst_gap: int,
 ) -> None:
-    length, bursts = _in_blocks(len_burst, n_burst, src_gap, dst_gap)
-    target = in_subblock(core, aligned(core, "dst", dst), sid & 1)
-    _copy(core, aligned(core, "src", src), target, length, [bursts])
+    copy_blocks(core, src, in_subblock(core, dst, sid & 1), len_burst, n_burst, (src_gap, dst_gap))
 
 
 @instruction(
@@ -175,8 +137,7 @@ def _copy_cbuf_to_ubuf(
 def _mte_ub_l1(
     core: Core, src: Pointer, dst: Out[Pointer], len_burst: int, *, nburst: tuple[int, ...]
 ) -> None:
-    length, bursts = _in_blocks(len_burst, *nburst)
-    _copy(core, aligned(core, "src", src), aligned(core, "dst", dst), length, [bursts])
+    copy_blocks(core, src, dst, len_burst, nburst[0], nburst[1:])
 
 
 @instruction(
@@ -222,10 +183,9 @@ def _mte_l1_bt(
     core: Core, src: Address, dst: Out[Address], len_burst: int, *, nburst: tuple[int, ...]
 ) -> None:
     source, table = aligned(core, "src", src), aligned(core, "dst", dst)
-    length, (count, src_stride, dst_stride) = _in_blocks(len_burst, *nburst)
-    growth = length * table.element.size // source.element.size - length
-    bias = core.read(_bursts(source, length, [(count, src_stride)]))
-    core.write(_bursts(table, length + growth, [(count, dst_stride + growth)]), convert(bias, table.element))
+    count, src_gap, dst_gap = nburst
+    bias = convert(core.read(_runs(source, count, len_burst, src_gap)), table.element)
+    core.write(_runs(table, count, len_burst * table.element.size // source.element.size, dst_gap), bias)
 
 
 @instruction(
@@ -274,8 +234,8 @@ def _mte_l1_fb(
     core: Core, src: Address, dst: Out[Address], len_burst: int, *, nburst: tuple[int, ...]
 ) -> None:
     (count, src_gap, dst_gap), blocks = nburst, _FB_UNIT // BLOCK_BYTES
-    length, bursts = _in_blocks(len_burst * blocks, count, src_gap, dst_gap * blocks)
-    _copy(core, aligned(core, "src", src), in_bank(core, aligned(core, "dst", dst)), length, [bursts])
+    table = in_bank(core, start_of(dst))
+    copy_blocks(core, start_of(src), table, len_burst * blocks, count, (src_gap, dst_gap * blocks))
 
 
 @instruction(
@@ -321,9 +281,8 @@ def _create_cbuf_matrix(
     fill_word_bits: int,
 ) -> None:
     word = integer(fill_word_bits, signed=False)
-    length, (count, _, stride) = _in_blocks(block_num_32b, repeat_times, 0, dst_gap_32b)
     start = aligned(core, "dst", dst).cast(word)
-    core.write(_bursts(start, length, [(count, stride)]), convert(raw_value, word))
+    core.write(_runs(start, repeat_times, block_num_32b, dst_gap_32b), convert(raw_value, word))
 
 
 @instruction(

@@ -2,56 +2,44 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ptodbg.isa.cube.addressing import bits
 from ptodbg.isa.records import instruction
+from ptodbg.isa.vector.control import ctrl_bits
+from ptodbg.isa.vector.dma import set_loop_register
 from ptodbg.machine.core import Core
-from ptodbg.numerics.elements import bf16, f16, f32, i8, i16, i32
 from ptodbg.program.findings import Fault
 
-ATOMIC_TYPES = {"f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
-"""In the order of their codes in CTRL, from 1."""
-ATOMIC_OPS = ("add", "max", "min")
-_ATOMIC_TYPE_FIELD, _ATOMIC_OP_FIELD = (6, 3), (9, 2)
 HIF8_BIT, TF32_BIT, TF32_AWAY_BIT, NO_SATURATION_BIT, KEEP_NAN_BIT = 45, 46, 47, 48, 50
 
 
-def required(core: Core, register: str) -> Any:
+def required(core: Core, register: str) -> int:
     if register not in core.control:
         message = f"{core.step.instruction.op.name} depends on a register that was never set"
         raise Fault("uninitialized", message, f"Put pto.set_{register} before it.")
-    return core.control[register]
+    return int(core.control[register])
 
 
 def ctrl_bit(core: Core, number: int) -> bool | None:
     """None until the program sets CTRL."""
-    return bool(bits(core.control["ctrl"], number, 1)) if "ctrl" in core.control else None
+    return bool(ctrl_bits(core, number, 1)) if "CTRL" in core.control else None
 
 
-def atomic_mode(core: Core) -> tuple[str, str] | None:
-    """The type and the operation with which CTRL makes stores to GM combine, if it does."""
-    ctrl = core.control.get("ctrl", 0)
-    type_code, op_code = bits(ctrl, *_ATOMIC_TYPE_FIELD), bits(ctrl, *_ATOMIC_OP_FIELD)
-    if type_code > len(ATOMIC_TYPES) or (type_code and op_code >= len(ATOMIC_OPS)):
-        raise Fault("constraint", f"CTRL[10:6] is {bits(ctrl, 6, 5):05b}, which names no atomic operation")
-    return (list(ATOMIC_TYPES)[type_code - 1], ATOMIC_OPS[op_code]) if type_code else None
+@instruction(
+    "pto.set_loop_size_outtol1", "copies from GM to L1 repeat value[0:21] times, value[21:42] times over"
+)
+def _set_loop_size(core: Core, value: int) -> None:
+    set_loop_register(core, "outtol1", 1, times=bits(value, 0, 21))
+    set_loop_register(core, "outtol1", 2, times=bits(value, 21, 21))
 
 
-def _atomic_setting(name: str, effect: str, field: tuple[int, int], code: int) -> None:
-    lowest, width = field
+def _loop_strides(level: int) -> None:
+    formula = f"loop {level} of copies from GM to L1 moves src by value[0:40] bytes, and dst by value[40:61]"
 
-    @instruction(f"pto.set_atomic_{name}", f"CTRL[{lowest + width - 1}:{lowest}] = {code}: {effect}")
-    def _set(core: Core) -> None:
-        ctrl = core.control.get("ctrl", 0)
-        core.control["ctrl"] = ctrl + (code - bits(ctrl, *field) << lowest)
-
-
-_atomic_setting("none", "stores to GM overwrite", _ATOMIC_TYPE_FIELD, 0)
-for _code, _name in enumerate(ATOMIC_TYPES, 1):
-    _atomic_setting(_name, f"stores to GM are atomic, on {_name}", _ATOMIC_TYPE_FIELD, _code)
-for _code, _name in enumerate(ATOMIC_OPS):
-    _atomic_setting(_name, f"atomic stores combine by {_name}", _ATOMIC_OP_FIELD, _code)
+    @instruction(f"pto.set_loop{level}_stride_outtol1", formula)
+    def _set(core: Core, value: int) -> None:
+        set_loop_register(
+            core, "outtol1", level, src_stride=bits(value, 0, 40), dst_stride=bits(value, 40, 21)
+        )
 
 
 def _steering(register: str, meaning: str) -> None:
@@ -66,9 +54,8 @@ def _in_two_parts(register: str, meaning: str) -> None:
         core.control[register] = low | high << 40
 
 
-_steering("loop_size_outtol1", "copy_gm_to_cbuf's inner count in bits 0:21, and its outer in 21:42")
-_steering("loop1_stride_outtol1", "its inner loop's src stride in bits 0:40, and dst stride in 40:61")
-_steering("loop2_stride_outtol1", "its outer loop's src stride in bits 0:40, and dst stride in 40:61")
+_loop_strides(1)
+_loop_strides(2)
 _steering("pad_val_outtol1", "what pads bursts into L1, where a copy asks for it")
 _steering("mte2_nz_para", "the group count, then the row, strip and group strides, in 16 bits each")
 _steering("fpc", "the FB address of the slopes / 64 in bits 0:8, and of the quant words / 128 in 8:16")

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.cube.addressing import ONLY_A5, Address, bits, has_items, route, start_of, within
-from ptodbg.isa.cube.registers import ATOMIC_TYPES, required
+from ptodbg.isa.cube.registers import required
 from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each
-from ptodbg.isa.tile.fixpipe import Saturation
+from ptodbg.isa.vector.control import ATOMIC_TYPES
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -96,9 +96,10 @@ def _structured(name: str, space: Space, *rules: Rule, after_clip: str = "") -> 
         aliases={"nz2dn": "loop0_src_stride", "nz2nz": "split", "sat": "sat_mode"},
         segments=f"src dst m n src_stride dst_stride pre_quant pre_relu clip {after_clip} "
         "split loop0_src_stride loop3 loop3 loop3",
-        note="The layout is nz2nd unless another is given. Source strides count rows of 16 accumulators, and "
-        "destination strides elements. A table in FB has a 64-bit word a column for pre_quant, and an f32 for "
-        "pre_relu. A scale keeps 10 bits of its mantissa. A scalar one has no sign bit, so bytes come out unsigned.",
+        note="The layout is nz2nd unless another is given. Source strides count rows of 16 accumulators, "
+        "and destination strides elements. A table in FB has a 64-bit word a column for pre_quant, and an "
+        "f32 for pre_relu. A scale keeps 10 bits of its mantissa. A scalar one cannot carry the flag for "
+        "signed results, so bytes come out unsigned.",
     )
 
 
@@ -173,7 +174,7 @@ _structured(
     Rule("it has a sid and an l2_cache_ctrl", lambda o: o.has("l2_cache_ctrl")),
     _without("dst_mode"),
     Rule("atomic has a type and an op", lambda o: o.has("atomic_type") == o.has("atomic_op")),
-    each("atomic_type", f"is {either(ATOMIC_TYPES)}", lambda type: str(type) in ATOMIC_TYPES),
+    each("atomic_type", "is f32, f16, bf16, s32, s16 or s8", lambda type: ATOMIC_TYPES.get(str(type))),
     after_clip="sid l2_cache_ctrl",
 )(_store)
 _structured("l1", Space.L1, _without("sid dst_mode atomic_type atomic_op"))(_store)
@@ -249,7 +250,7 @@ for _name in ("gm", "cbuf", "ub"):
         "dst[i, j] = src[i, j] through the fixpipe, with the sizes in xm and the modes in xt",
         pipe=Pipe.FIX,
         a2a3=[ONLY_A5],
-        note="xm holds n in bits 4:16, m in 16:32 and dst_stride in 32:64. xt holds src_stride in 0:16, clip in "
-        "30:32, unit_flag in 32:34, quantisation in 34:39 and 29, ReLU in 39:42, channel split in 42, nz2nd in 43 "
-        "and nz2dn in 62; for UB also the dual mode in 16:18 and the sub-block in 18.",
+        note="xm holds n in bits 4:16, m in 16:32 and dst_stride in 32:64. xt holds src_stride in 0:16, "
+        "clip in 30:32, unit_flag in 32:34, quantisation in 34:39 and 29, ReLU in 39:42, channel split in "
+        "42, nz2nd in 43 and nz2dn in 62; for UB also the dual mode in 16:18 and the sub-block in 18.",
     )(_copy_matrix)

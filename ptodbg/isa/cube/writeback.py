@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-import numpy as np
-
 from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
     QUANT_BANK,
@@ -17,9 +15,10 @@ from ptodbg.isa.cube.addressing import (
     in_bank,
     in_subblock,
 )
-from ptodbg.isa.cube.registers import ATOMIC_TYPES, KEEP_NAN_BIT, NO_SATURATION_BIT, atomic_mode, ctrl_bit
+from ptodbg.isa.cube.registers import KEEP_NAN_BIT, NO_SATURATION_BIT, ctrl_bit
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.tile.fixpipe import Saturation, drain, shared_out
+from ptodbg.isa.vector.control import ATOMIC_OPERATIONS, ATOMIC_TYPES, atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -84,8 +83,6 @@ QUANT_MODES = {
     **_pair("qs322bf16_pre", i32, bf16),
 }
 """In the order of the hardware's codes, from 1."""
-
-_COMBINE = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
 @dataclass(frozen=True)
@@ -168,16 +165,17 @@ def write_back(
         for subblock, part in _shared_out(result, subblocks).items():
             core.write(walk.destination(in_subblock(core, dst, subblock).cast(to), *part.shape[1:]), part)
         return
-    atomic = (atomic or atomic_mode(core)) if dst.space is Space.GM else None
-    if atomic is None:
+    combine, element = (ATOMIC_OPERATIONS[atomic[1]], ATOMIC_TYPES[atomic[0]]) if atomic else (None, None)
+    if dst.space is Space.GM and not atomic:
+        combine, element = atomic_mode(core) or (None, None)
+    if combine is None or element is None:
         core.write(walk.destination(dst.cast(to), walk.m, walk.n), result)
         return
-    element = ATOMIC_TYPES[atomic[0]]
     if element.size != to.size:
         raise Fault("constraint", f"the store is atomic on {element}, but what it stores is {to}")
     place = walk.destination(dst.cast(element), walk.m, walk.n)
-    combined = elementwise(_COMBINE[atomic[1]], core.read(place), reinterpret(result, element))
-    core.write(place, combined, atomic=True)
+    old = core.read(place, atomic=True)
+    core.write(place, elementwise(combine, old, reinterpret(result, element)), atomic=True)
 
 
 def _shared_out(result: Cells, subblocks: int | Sharing) -> dict[int, Cells]:

@@ -18,8 +18,8 @@ from ptodbg.program.findings import Fault
 
 CTRL_AT_LAUNCH = 1 << 60
 _ATOMIC_TYPE_BIT, _ATOMIC_OPERATION_BIT = 6, 9
-_ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
-_ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
+ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
 def ctrl_bits(core: Core, first: int = 0, count: int = 64) -> int:
@@ -33,7 +33,7 @@ def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> No
 
 def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:
     """How a store to global memory now combines with what is there, and in which type."""
-    types, operations = list(_ATOMIC_TYPES.values()), list(_ATOMIC_OPERATIONS.values())
+    types, operations = list(ATOMIC_TYPES.values()), list(ATOMIC_OPERATIONS.values())
     type, operation = ctrl_bits(core, _ATOMIC_TYPE_BIT, 3), ctrl_bits(core, _ATOMIC_OPERATION_BIT, 2)
     if type >= len(types) or (type and operation >= len(operations)):
         raise Fault(
@@ -72,8 +72,8 @@ def _atomic_setter(name: str, formula: str, value: int, first: int, count: int) 
         set_ctrl_bits(core, value, first, count)
 
 
-for _code, (_name, _element) in enumerate(_ATOMIC_TYPES.items()):
+for _code, (_name, _element) in enumerate(ATOMIC_TYPES.items()):
     _formula = f"stores to GM are atomic, in {_element}" if _element else "stores to GM are plain again"
     _atomic_setter(_name, _formula, _code, _ATOMIC_TYPE_BIT, 3)
-for _code, _name in enumerate(_ATOMIC_OPERATIONS):
+for _code, _name in enumerate(ATOMIC_OPERATIONS):
     _atomic_setter(_name, f"an atomic store leaves {_name}(old, new)", _code, _ATOMIC_OPERATION_BIT, 2)

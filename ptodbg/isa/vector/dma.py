@@ -24,7 +24,7 @@ from ptodbg.numerics.elements import bf16, f16, f32, i8, i16, i32, u8, u16, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
-Direction: TypeAlias = Literal["outtoub", "ubtoout"]
+Direction: TypeAlias = Literal["outtoub", "ubtoout", "outtol1"]
 _PAD_ELEMENTS = (i8, u8, i16, u16, i32, u32, f16, bf16, f32)
 
 
@@ -59,7 +59,7 @@ def set_loop_register(core: Core, direction: Direction, level: int, **fields: in
 def copy_in(
     core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequence[Loop], padding: Padding
 ) -> None:
-    """Bursts of `length` bytes from GM to UB. `loops` run from the bursts outward."""
+    """Bursts of `length` bytes from GM to UB or L1. `loops` run from the bursts outward."""
     bursts, *outer = loops
     left, right = padding.left * dst.element.size, padding.right * dst.element.size
     # Bursts with no room between them are packed, and only the last of them is filled up to a block.
@@ -103,11 +103,22 @@ def copy_out(core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequenc
         core.write(part, elementwise(combine, core.read(part), cells[burst]), atomic=True)
 
 
-def copy_blocks(core: Core, src: Pointer, dst: Pointer, blocks: int, times: int, gaps: Sequence[int]) -> None:
+def copy_blocks(
+    core: Core,
+    src: Pointer,
+    dst: Pointer,
+    blocks: int,
+    times: int,
+    gaps: Sequence[int],
+    outer: Sequence[Loop] = (),
+) -> None:
     """Bursts of whole blocks, with gaps of whole blocks after each in the source and the destination."""
     require_aligned(core, src)
     require_aligned(core, dst)
-    length, loops = blocks * BLOCK_BYTES, [Loop(times, *((blocks + gap) * BLOCK_BYTES for gap in gaps))]
+    length, loops = (
+        blocks * BLOCK_BYTES,
+        [Loop(times, *((blocks + gap) * BLOCK_BYTES for gap in gaps)), *outer],
+    )
     core.write(
         _rows(dst, length, loops, "dst"), core.read(_rows(src.cast(dst.element), length, loops, "src"))
     )
@@ -124,7 +135,7 @@ def _check_blocks(core: Core, start: Pointer, levels: list[tuple[int, int]]) -> 
     require_aligned(core, start)
     for times, stride in levels:
         if times > 1 and stride % BLOCK_BYTES:
-            message = f"a stride of {stride} bytes in UB starts a burst within a {BLOCK_BYTES}-byte block"
+            message = f"a stride of {stride} bytes in {start.space} starts a burst inside a block"
             core.report("misaligned", message, f"Use a stride of {stride + -stride % BLOCK_BYTES}.")
 
 
@@ -139,7 +150,7 @@ def _fill(core: Core, place: Place, value: Cells | None, dst: Pointer, start: in
     core.write(place, reinterpret(pattern[picks], place.element))
 
 
-def _grouped(
+def grouped_loops(
     core: Core, direction: Direction, nburst: Sequence[int], loops: Sequence[Sequence[int]]
 ) -> list[Loop]:
     """With no loops of its own a grouped transfer runs under the loop registers. Else it resets them."""
@@ -193,7 +204,7 @@ def _mte_gm_ub(
     if pad:
         padding = Padding(pad[0], *(core.steer(count, "a count of pad", "a size") for count in pad[1:]))
         core.control["pad_value"] = pad[0]
-    loops = _grouped(core, "outtoub", nburst, loop or ())
+    loops = grouped_loops(core, "outtoub", nburst, loop or ())
     copy_in(core, pointer_of(src), pointer_of(dst), len_burst, loops, padding)
 
 
@@ -214,7 +225,9 @@ def _mte_ub_gm(
     nburst: tuple[int, ...],
     loop: list[tuple[int, ...]] | None = None,
 ) -> None:
-    copy_out(core, pointer_of(src), pointer_of(dst), len_burst, _grouped(core, "ubtoout", nburst, loop or ()))
+    copy_out(
+        core, pointer_of(src), pointer_of(dst), len_burst, grouped_loops(core, "ubtoout", nburst, loop or ())
+    )
 
 
 @instruction(
