@@ -38,6 +38,8 @@ class Thread:
     control: dict[str, Any] = field(default_factory=dict)
     end: tuple[Frame, int] | None = None
     """For a queued piece, where it is done."""
+    turn: int = 0
+    """For a queued piece, a number above that of every piece queued before it."""
 
 
 class Core:
@@ -112,13 +114,15 @@ class Core:
             self.machine.memories[owner] = buffer
         return self.machine.memories[owner]
 
-    def allocate(self, name: str, space: Space, size: int, site: Hashable = None) -> Buffer:
+    def allocate(
+        self, name: str, space: Space, size: int, site: Hashable = None, subblock: int | None = None
+    ) -> Buffer:
         """Bytes of their own. The same `site` always gives the same ones; with none they are new."""
         if not 0 <= size <= MAX_BUFFER_BYTES:
             raise Fault("capacity", f"{name} asks for {size} bytes, and ptodbg's limit is {MAX_BUFFER_BYTES}")
         # Replaying a step must find the buffer that later checkpoints know.
         pool = self.machine.allocations if site is None else self.machine.memories
-        key = (site or self.step.number, name, size, *self._owner(space))
+        key = (site or self.step.number, name, size, *self._owner(space, subblock))
         buffer = pool.get(key)
         if buffer is None:
             buffer = pool[key] = Buffer.unwritten(name, space, size)

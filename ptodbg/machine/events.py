@@ -51,6 +51,8 @@ class Need(NamedTuple):
     channel: Channel
     pipe: Pipe | None = None
     """The pipe that waits, if not the instruction's own."""
+    at_least: int = 1
+    """How many signals must be pending before it takes its one."""
 
 
 class Sync(NamedTuple):

@@ -7,24 +7,33 @@ its pipe is queued, with its operands captured, and runs on release. Deadlock is
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
-from ptodbg.machine.code import Instruction
+from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import Core, Thread
-from ptodbg.machine.events import Channel
+from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import Pipe
-from ptodbg.program.findings import Fault
+from ptodbg.program.findings import Fault, either
+from ptodbg.program.ops import Function
+from ptodbg.program.types import PointerType, TileType, ViewType
 
 if TYPE_CHECKING:
     from ptodbg.machine.machine import Machine
+
+_MAX_SHOWN = 6
+_ORDERING_OP = re.compile(r"\.((set|wait)_flag|(get|rls)_buf|(record|wait)_event)(_dyn)?$")
+_ORDERS_ITS_PIPES: WeakKeyDictionary[Function, bool] = WeakKeyDictionary()
 
 
 class Waiter(NamedTuple):
     core: Core
     instruction: Instruction
     channel: Channel
+    pipe: Pipe
 
 
 def choose(machine: Machine, current: Core) -> Thread | None:
@@ -40,21 +49,30 @@ def choose(machine: Machine, current: Core) -> Thread | None:
 def waiters(machine: Machine) -> Iterator[Waiter]:
     """Everything that waits for a signal now."""
     for core in machine.cores:
+        _drop_finished_pieces(core)
         for thread in (*(queue[0] for queue in core.queues.values()), core.issue):
-            if thread.frame and (channel := _missing_signal(thread)):
-                yield Waiter(core, _next(thread), channel)
+            if thread.frame and (need := _unmet(thread)):
+                instruction = _next(thread)
+                yield Waiter(core, instruction, need.channel, need.pipe or instruction.pipe)
 
 
 def report_deadlock(machine: Machine) -> None:
     def describe(waiter: Waiter) -> str:
         tally, (signal, wait) = machine.tally(waiter.channel), waiter.channel.verbs
-        who = f"pipe {waiter.instruction.pipe}" + (f" of {waiter.core}" if len(machine.cores) > 1 else "")
+        who = f"pipe {waiter.pipe}" + (f" of {waiter.core}" if len(machine.cores) > 1 else "")
         counts = f"{tally.sent} {signal}, {tally.taken} {wait} done so far"
         return f"{who} waits at line {waiter.instruction.op.span.line} for {waiter.channel} ({counts})"
 
     first, *others = stuck = list(waiters(machine))
-    shown = [describe(waiter) for waiter in stuck[:6]] + [f"{len(stuck) - 6} more wait"] * (len(stuck) > 6)
-    signal, wait = first.channel.verbs
+    shown = [describe(waiter) for waiter in stuck[:_MAX_SHOWN]]
+    if len(stuck) > _MAX_SHOWN:
+        shown.append(f"{len(stuck) - _MAX_SHOWN} more wait")
+    if finished := [core.name for core in first.core.siblings if not (core.issue.frame or core.queues)]:
+        shown.append(f"{either(finished, 'and')} {'have' if finished[1:] else 'has'} finished")
+    (signal, wait), initial = first.channel.verbs, first.channel.initial
+    each = (
+        f"After the first {initial}, each" if initial > 1 else "After the first, each" if initial else "Each"
+    )
     sites = {
         waiter.instruction.op: waiter for waiter in others if waiter.instruction is not first.instruction
     }
@@ -62,32 +80,54 @@ def report_deadlock(machine: Machine) -> None:
         first.instruction.op,
         "deadlock",
         "nothing can go on: " + "; ".join(shown),
-        f"Each {wait} needs a {signal} of its own, which must not itself be stuck behind a wait.",
+        f"{each} {wait} needs its own {signal}, which must not itself be stuck behind a wait.",
         core=first.core,
         related=tuple((f"{waiter.core} waits here", op.span) for op, waiter in sites.items()),
     )
 
 
+def orders_its_pipes(function: Function) -> bool:
+    """Whether it has flags or buffer ids. With none, it leaves the order of its pipes to the compiler."""
+    if function not in _ORDERS_ITS_PIPES:
+        _ORDERS_ITS_PIPES[function] = any(_ORDERING_OP.search(op.name) for op in function.ops())
+    return _ORDERS_ITS_PIPES[function]
+
+
 def _runnable(core: Core, past_waits: bool) -> Thread | None:
-    for pipe, queue in list(core.queues.items()):
-        head = queue[0]
-        if head.frame and (head.frame, head.frame.pc) == head.end:
-            core.queues[pipe] = queue = queue[1:]
-        if not queue:
-            del core.queues[pipe]
-        elif not _missing_signal(queue[0]):
-            return queue[0]
-    while core.issue.frame:
-        instruction = _next(core.issue)
+    _drop_finished_pieces(core)
+    for head, *_ in core.queues.values():
+        if not _unmet(head):
+            return head
+    while frame := core.issue.frame:
+        instruction, need = _next(core.issue), _unmet(core.issue)
         pipe = instruction.pipe
         is_behind = pipe in core.queues or (pipe is Pipe.ALL and bool(core.queues))
-        if not is_behind and not _missing_signal(core.issue):
+        if (need or core.queues) and _keeps_program_order(frame, instruction):
+            break
+        if not (is_behind or need):
             return core.issue
         # The core itself stalls for its scalar pipe, and for a result.
-        if pipe in (Pipe.S, Pipe.ALL) or instruction.op.results or not (is_behind or past_waits):
+        stalls = pipe in (Pipe.S, Pipe.ALL) or instruction.op.results or (need and need.pipe is Pipe.S)
+        if stalls or not (is_behind or past_waits):
             break
         _enqueue(core, instruction)
     return None
+
+
+def _keeps_program_order(frame: Frame, instruction: Instruction) -> bool:
+    """The compiler would add the flags that an access needs, so without them none may pass another."""
+    reaches_memory = instruction.extent > 1 or any(
+        isinstance(operand.type, TileType | ViewType | PointerType) for operand in instruction.op.operands
+    )
+    return reaches_memory and not any(orders_its_pipes(each.routine.function) for each in frame.stack())
+
+
+def _drop_finished_pieces(core: Core) -> None:
+    for pipe, (head, *rest) in list(core.queues.items()):
+        if head.frame and (head.frame, head.frame.pc) == head.end:
+            core.queues[pipe] = tuple(rest)
+            if not rest:
+                del core.queues[pipe]
 
 
 def _enqueue(core: Core, instruction: Instruction) -> None:
@@ -95,7 +135,8 @@ def _enqueue(core: Core, instruction: Instruction) -> None:
     assert frame
     captured = frame.copy()
     frame.pc += instruction.extent
-    piece = Thread(core, captured, dict(core.issue.control), (captured, frame.pc))
+    turn = 1 + max((queue[-1].turn for queue in core.queues.values()), default=0)
+    piece = Thread(core, captured, dict(core.issue.control), (captured, frame.pc), turn)
     core.queues[instruction.pipe] = (*core.queues.get(instruction.pipe, ()), piece)
 
 
@@ -104,13 +145,34 @@ def _next(thread: Thread) -> Instruction:
     return thread.frame.code[thread.frame.pc]
 
 
-def _missing_signal(thread: Thread) -> Channel | None:
+def _needs(thread: Thread) -> Sequence[Need]:
     core, needs = thread.core, _next(thread).needs
     if needs is None or thread.frame is None:
-        return None
+        return ()
     core.thread, core.frame = thread, thread.frame
     try:
-        wanted = Counter(need.channel for need in needs(core))
+        return needs(core)
     except Fault:  # Running the instruction raises it again, where it can be reported.
-        return None
-    return next((c for c, count in wanted.items() if len(core.machine.tally(c).pending) < count), None)
+        return ()
+
+
+def _unmet(thread: Thread) -> Need | None:
+    wanted: Counter[Channel] = Counter()
+    for need in _needs(thread):
+        wanted[need.channel] += 1
+        is_short = len(thread.core.machine.tally(need.channel).pending) < max(
+            wanted[need.channel], need.at_least
+        )
+        if is_short or (need.channel.kind == "buffer" and _is_out_of_turn(thread, need.channel)):
+            return need
+    return None
+
+
+def _is_out_of_turn(thread: Thread, channel: Channel) -> bool:
+    """A buffer id goes to pipes in program order, even while the next in line waits for something else."""
+    return any(
+        (thread.end is None or piece.turn < thread.turn)
+        and any(need.channel == channel for need in _needs(piece))
+        for queue in thread.core.queues.values()
+        for piece in queue
+    )
