@@ -14,6 +14,9 @@ from ptodbg.program.ops import Function, Program
 _ENTRY_MARKS = ("pto.entry", "pto.kernel", "pto.aicore", "hacc.entry")
 _TARGET_MARKS = ("pto.target_arch", "pto.device-spec", "hacc.target")
 _HALF_OF_PAIR = re.compile(r"(.+?)(?:_mix)?_ai[cv]")
+_PIPE_TRANSFER = re.compile(r"pto\.t(push|pop)")
+_CROSSES_CORES = re.compile(r"pto\.(t(push|pop)|sync\.|(set|wait)_intra_)")
+_KNOWS_OF_SUBBLOCKS = re.compile(r"subblock_idx|pto\.(sync\.|(set|wait)_intra_)")
 
 
 def target_of(function: Function, requested: str | None) -> Target:
@@ -46,6 +49,8 @@ def choose_entry(program: Program, requested: str | None) -> list[Function]:
         kernels = {name: halves for name, halves in kernels.items() if any(map(preferred, halves))} or kernels
     if not kernels:
         raise UsageError(f"{program.source.name} only declares functions, so there is nothing to run")
+    if pair := _talking_pair([function for halves in kernels.values() for function in halves]):
+        return pair
     if len(kernels) > 1:
         raise UsageError(
             f"{program.source.name} has several kernels. Choose with --entry: {_listed(kernels)}"
@@ -53,14 +58,33 @@ def choose_entry(program: Program, requested: str | None) -> list[Function]:
     return next(iter(kernels.values()))
 
 
-def cores_for(program: Program, entry: list[Function]) -> list[tuple[CoreKind, int, Function]]:
+def cores_for(
+    program: Program, entry: list[Function], target: Target
+) -> list[tuple[CoreKind, int, Function]]:
     """The cores of one block, as kind, sub-block and function. A mixed kernel has one cube and two vector."""
     runs: dict[CoreKind, Function] = {}
     for function in entry:
         runs |= dict.fromkeys(_kinds(program, function, set()), function)
     if runs.keys() >= {"cube", "vector"}:
-        return [("cube", 0, runs["cube"]), ("vector", 0, runs["vector"]), ("vector", 1, runs["vector"])]
+        vectors = 1 if target is A5 and _is_for_one_vector_core(program, entry) else 2
+        return [("cube", 0, runs["cube"]), *(("vector", number, runs["vector"]) for number in range(vectors))]
     return [(next(iter(runs), "any"), 0, entry[0])]
+
+
+def _is_for_one_vector_core(program: Program, entry: list[Function]) -> bool:
+    """On a5, pipes that split nothing reach only the first, so code blind to sub-blocks is for it alone."""
+    functions = _reachable(program, entry)
+    ops = [op for function in functions for op in function.ops()]
+    splits = {op.attributes.get("split") for op in ops if _PIPE_TRANSFER.match(op.name)}
+    names = [op.name for op in ops] + [p.name for function in functions for p in function.parameters]
+    return splits == {0} and not any(map(_KNOWS_OF_SUBBLOCKS.search, names))
+
+
+def _reachable(program: Program, entry: list[Function]) -> list[Function]:
+    found = list(entry)
+    for function in found:
+        found += dict.fromkeys(callee for callee in _callees(program, function) if callee not in found)
+    return found
 
 
 def _kernels(functions: list[Function]) -> dict[str, list[Function]]:
@@ -75,6 +99,13 @@ def _kernels(functions: list[Function]) -> dict[str, list[Function]]:
         else:
             kernels |= {function.name: [function] for function in group.values()}
     return kernels
+
+
+def _talking_pair(functions: list[Function]) -> list[Function] | None:
+    """A lone cube function and a lone vector function that signal each other are one kernel, by any names."""
+    pair = sorted(functions, key=core_kind)
+    talk = all(any(_CROSSES_CORES.match(op.name) for op in function.ops()) for function in pair)
+    return pair if [core_kind(function) for function in pair] == ["cube", "vector"] and talk else None
 
 
 def _callees(program: Program, function: Function) -> Iterator[Function]:

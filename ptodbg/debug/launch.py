@@ -109,7 +109,7 @@ class Launched:
         self._reject_unknown_keys([*launch.args, *launch.shapes])
 
     def start(self) -> None:
-        machine, block = self.machine, cores_for(self.program, self.entry)
+        machine, block = self.machine, cores_for(self.program, self.entry, self.machine.target)
         frames = []
         for number in range(machine.blocks):
             for kind, subblock, function in block:
