@@ -77,7 +77,7 @@ def _arrive(
 
 def _count_arrival(core: Core, workspace: Pointer | View) -> None:
     counter = (workspace if isinstance(workspace, Pointer) else workspace.pointer).window((1,))
-    core.write(counter, elementwise(lambda count: count + 1, core.read(counter)), atomic=True)
+    core.write(counter, elementwise(lambda count: count + 1, core.read(counter, atomic=True)), atomic=True)
 
 
 def _is_large_enough(type: Any) -> bool:

@@ -20,7 +20,7 @@ Saturation: TypeAlias = Literal["sat", "preserve_nan", "nosat"]
 # The fields of a 64-bit quantisation word.
 _SCALE_BITS = 0xFFFFE000  # An f32 that keeps 10 bits of its mantissa.
 _OFFSET_SHIFT, _OFFSET_WIDTH = 37, 9
-_SIGNED_SHIFT = 46
+SIGNED_SHIFT = 46
 
 
 def drain(
@@ -80,7 +80,7 @@ def _requantised(numbers: Array, words: Array) -> Array:
     """Rounded to 9 bits, offset, then clamped to the byte that the word asks for."""
     words, half = words.astype(np.int64), 1 << _OFFSET_WIDTH - 1
     offset = ((words >> _OFFSET_SHIFT) + half) % (2 * half) - half
-    lowest = np.where(words >> _SIGNED_SHIFT & 1, -128, 0)
+    lowest = np.where(words >> SIGNED_SHIFT & 1, -128, 0)
     whole = np.rint(np.nan_to_num(numbers).clip(-half, half - 1))
     return np.asarray(np.clip(whole + offset, lowest, lowest + 255))
 

@@ -1,0 +1,95 @@
+"""The on-chip bytes in which the consumer of a queue receives its entries."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.records import instruction, structure
+from ptodbg.isa.rules import each
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Buffer
+from ptodbg.program.findings import Fault, did_you_mean
+from ptodbg.program.ops import Function, Op
+from ptodbg.program.types import Space
+
+_SPACES = {"vec": Space.UB, "ub": Space.UB, "mat": Space.L1, "l1": Space.L1}
+
+
+class Reservation(int):
+    """An address that remembers its `reserve_buffer`. Without a base, it has bytes of its own."""
+
+    op: Op
+    function: Function
+
+    def __new__(cls, op: Op, function: Function) -> Reservation:
+        self = super().__new__(cls, op.attributes.get("base", 0))
+        self.op, self.function = op, function
+        return self
+
+    @property
+    def name(self) -> str:
+        return str(self.op.attributes["name"])
+
+    @property
+    def size(self) -> int:
+        return int(self.op.attributes["size"])
+
+    def buffer(self, core: Core, space: Space, subblock: int) -> Buffer:
+        if _SPACES.get(self.op.attributes["location"].lower()) is not space:
+            message = (
+                f"{self.name} is reserved in {self.op.attributes['location']}, but is to receive in {space}"
+            )
+            raise Fault("constraint", message, "Vector cores receive in vec, and the cube core in mat.")
+        if "base" in self.op.attributes:
+            return core.memory(space, subblock)
+        return core.allocate(self.name, space, self.size, self.op, subblock)
+
+
+@instruction(
+    "pto.reserve_buffer",
+    "result = the address of size bytes at base, or where the compiler puts them",
+    rules=[
+        each("size", "is positive", lambda size: size > 0),
+        Rule("base is given unless auto is true", lambda o: o.auto or o.has("base")),
+        each("base", "is not negative", lambda base: base >= 0),
+    ],
+    aliases={"autoAlloc": "auto"},
+)
+def _reserve_buffer(
+    core: Core,
+    *,
+    name: str,
+    size: int,
+    location: Literal["vec", "mat", "ub", "l1"],
+    auto: bool,
+    base: int | None = None,
+    op: Op,
+) -> Reservation:
+    space, start = _SPACES[location], base or 0
+    if start + size > (capacity := core.target.capacity[space]):
+        message = (
+            f"{name} takes bytes {start}:{start + size} of {space}, which has {capacity} on {core.target}"
+        )
+        core.report("capacity", message, "Use fewer or smaller slots, or place them lower.")
+    core.require_aligned(name, start)
+    return Reservation(op, core.frame.routine.function)
+
+
+@structure("pto.import_reserved_buffer", "result = the address that peer_func reserves under this name")
+def _import_reserved_buffer(asm: Assembler, op: Op) -> None:
+    name, peer_name = op.attributes.get("name"), op.attributes.get("peer_func")
+    if not (isinstance(name, str) and isinstance(peer_name, str) and len(op.results) == 1):
+        raise Fault("constraint", f"{op.name} needs a name, a peer_func and a result")
+    peer = asm.linker.program.resolve(peer_name, asm.function)
+    if peer is None:
+        raise Fault("constraint", f"there is no function @{peer_name}")
+    reserved = {
+        str(each.attributes.get("name")): each for each in peer.ops() if each.name == "pto.reserve_buffer"
+    }
+    if name not in reserved:
+        raise Fault(
+            "constraint", f"@{peer_name} reserves no buffer named {name}", did_you_mean(name, reserved)
+        )
+    asm.emit(op, lambda core: core.assign(op.results[0], Reservation(reserved[name], peer)))
