@@ -8,17 +8,16 @@ from typing import Any, TypeAlias
 
 from ptodbg.isa.rules import each, located
 from ptodbg.isa.tile.boxes import SCALES_OF
+from ptodbg.isa.vector.addressing import Address, pointer_of, require_aligned
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
-from ptodbg.machine.values import Pointer, View
+from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
-Address: TypeAlias = Pointer | View
-"""Of a memref, only the start counts."""
 Axis: TypeAlias = tuple[int, int]
 """A count, and a stride in bytes."""
 
@@ -41,13 +40,9 @@ ONLY_A5 = Rule(
 )
 
 
-def start_of(address: Address) -> Pointer:
-    return address if isinstance(address, Pointer) else address.pointer
-
-
-def aligned(core: Core, role: str, address: Address, alignment: int = BLOCK_BYTES) -> Pointer:
-    pointer = start_of(address)
-    core.require_aligned(role, pointer.offset, alignment)
+def aligned(core: Core, address: Address, alignment: int = BLOCK_BYTES) -> Pointer:
+    pointer = pointer_of(address)
+    require_aligned(core, pointer, alignment)
     return pointer
 
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from ptodbg.isa.cube.addressing import (
     ONLY_A5,
-    Address,
     aligned,
     grid,
     has_items,
     in_bank,
     in_subblock,
     route,
-    start_of,
     within,
 )
 from ptodbg.isa.families import convert
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, located, same
+from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.vector.dma import Loop, Padding, copy_blocks, copy_in, grouped_loops
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
@@ -60,7 +59,7 @@ def _mte_gm_l1(
     loop: list[tuple[int, ...]] | None = None,
 ) -> None:
     loops = grouped_loops(core, "outtol1", nburst, loop or ())
-    copy_in(core, start_of(src), start_of(dst), len_burst, loops, Padding())
+    copy_in(core, pointer_of(src), pointer_of(dst), len_burst, loops, Padding())
 
 
 @instruction(
@@ -100,9 +99,15 @@ def _mte_l1_ub(
     nburst: tuple[int, ...],
     loop: list[tuple[int, ...]] | None = None,
 ) -> None:
-    target = in_subblock(core, start_of(dst), 0)
+    target = in_subblock(core, pointer_of(dst), 0)
     copy_blocks(
-        core, start_of(src), target, len_burst, nburst[0], nburst[1:], [Loop(*level) for level in loop or ()]
+        core,
+        pointer_of(src),
+        target,
+        len_burst,
+        nburst[0],
+        nburst[1:],
+        [Loop(*level) for level in loop or ()],
     )
 
 
@@ -182,7 +187,7 @@ _BIAS_TYPES = Rule(
 def _mte_l1_bt(
     core: Core, src: Address, dst: Out[Address], len_burst: int, *, nburst: tuple[int, ...]
 ) -> None:
-    source, table = aligned(core, "src", src), aligned(core, "dst", dst)
+    source, table = aligned(core, src), aligned(core, dst)
     count, src_gap, dst_gap = nburst
     bias = convert(core.read(_runs(source, count, len_burst, src_gap)), table.element)
     core.write(_runs(table, count, len_burst * table.element.size // source.element.size, dst_gap), bias)
@@ -234,8 +239,8 @@ def _mte_l1_fb(
     core: Core, src: Address, dst: Out[Address], len_burst: int, *, nburst: tuple[int, ...]
 ) -> None:
     (count, src_gap, dst_gap), blocks = nburst, _FB_UNIT // BLOCK_BYTES
-    table = in_bank(core, start_of(dst))
-    copy_blocks(core, start_of(src), table, len_burst * blocks, count, (src_gap, dst_gap * blocks))
+    table = in_bank(core, pointer_of(dst))
+    copy_blocks(core, pointer_of(src), table, len_burst * blocks, count, (src_gap, dst_gap * blocks))
 
 
 @instruction(
@@ -281,7 +286,7 @@ def _create_cbuf_matrix(
     fill_word_bits: int,
 ) -> None:
     word = integer(fill_word_bits, signed=False)
-    start = aligned(core, "dst", dst).cast(word)
+    start = aligned(core, dst).cast(word)
     core.write(_runs(start, repeat_times, block_num_32b, dst_gap_32b), convert(raw_value, word))
 
 
@@ -307,5 +312,5 @@ def _raw_fill_l1(
     *,
     fill_word_bits: int,
 ) -> None:
-    start, runs = start_of(dst).plus_bytes(byte_offset), (repeat_times, block_num_32b, dst_gap_32b)
+    start, runs = pointer_of(dst).plus_bytes(byte_offset), (repeat_times, block_num_32b, dst_gap_32b)
     _create_cbuf_matrix(core, start, raw_value, *runs, fill_word_bits=fill_word_bits)

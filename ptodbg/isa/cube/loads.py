@@ -13,7 +13,6 @@ from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
     ONLY_A5,
     SCALE_RATIO,
-    Address,
     aligned,
     ceil_div,
     fractals,
@@ -30,6 +29,7 @@ from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.tile.product import MX_GROUP
+from ptodbg.isa.vector.addressing import Address
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -75,7 +75,7 @@ def _load_fractals(
     dst_stride: int,
     transpose: bool = False,
 ) -> None:
-    source, start = aligned(core, "src", src), aligned(core, "dst", dst, FRACTAL_BYTES)
+    source, start = aligned(core, src), aligned(core, dst, FRACTAL_BYTES)
     element, rows = source.element, m_step * FRACTAL_ROWS
     if transpose and (rows % _per_block(element) or k_step * _per_block(element) % FRACTAL_ROWS):
         message = f"{m_step}×{k_step} fractals of {element} do not transpose into whole fractals"
@@ -135,7 +135,7 @@ def _load_right(
 def _copy_scales(core: Core, src: Address, scales: Pointer, *controls: int) -> None:
     """A fragment is a block, with two scales for each of 16 rows. x counts them down, and y along K."""
     x_start, y_start, x_step, y_step, src_stride, dst_stride = controls
-    corner = aligned(core, "src", src).cast(f8e8m0).plus((x_start * src_stride + y_start) * BLOCK_BYTES)
+    corner = aligned(core, src).cast(f8e8m0).plus((x_start * src_stride + y_start) * BLOCK_BYTES)
     along_k = (y_step * BLOCK_BYTES, 1)
     fragments = core.read(grid(corner, (x_step, src_stride * BLOCK_BYTES), along_k), may_overhang=True)
     core.write(grid(scales, (x_step, dst_stride * BLOCK_BYTES), along_k), fragments)
@@ -152,7 +152,7 @@ def _load_scale_fragments(
     src_stride: int,
     dst_stride: int,
 ) -> None:
-    scales = scales_of(core, aligned(core, "dst", dst, SCALE_RATIO), f8e8m0)
+    scales = scales_of(core, aligned(core, dst, SCALE_RATIO), f8e8m0)
     _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
 
 

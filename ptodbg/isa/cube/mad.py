@@ -73,12 +73,12 @@ class _Mad:
             core.fence("unit_flag")
         if not (self.m and self.n and self.k):
             return
-        aligned(core, "dst", dst, FRACTAL_ROWS * dst.element.size)
+        aligned(core, dst, FRACTAL_ROWS * dst.element.size)
         saturates = dst.element.is_float and (
             self.saturation == "sat" if self.saturation else ctrl_bit(core, NO_SATURATION_BIT) is False
         )
-        left = self._operand(core, aligned(core, "lhs", lhs, FRACTAL_BYTES), self.m, self.is_gemv, saturates)
-        right = self._operand(core, aligned(core, "rhs", rhs, FRACTAL_BYTES), self.n, False, saturates)
+        left = self._operand(core, aligned(core, lhs, FRACTAL_BYTES), self.m, self.is_gemv, saturates)
+        right = self._operand(core, aligned(core, rhs, FRACTAL_BYTES), self.n, False, saturates)
         result, padding = self._places(dst)
         addend = core.read(result) if self.accumulates else None
         if self.bias:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ptodbg.isa.cube.addressing import (
     ONLY_A5,
-    Address,
     aligned,
     bits,
     columns_in_strips,
@@ -16,7 +15,6 @@ from ptodbg.isa.cube.addressing import (
     has_items,
     round_up,
     route,
-    start_of,
 )
 from ptodbg.isa.cube.copies import SAME_WIDTH
 from ptodbg.isa.cube.registers import required
@@ -24,6 +22,7 @@ from ptodbg.isa.families import concatenate
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each
+from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -72,7 +71,7 @@ def _mte_gm_l1_frac(
     dst_group: tuple[int, ...],
     ctrl: tuple[int, ...],
 ) -> None:
-    source, start = start_of(src), aligned(core, "dst", dst)
+    source, start = pointer_of(src), aligned(core, dst)
     (n, d), (inner, outer), size = shape, (*src_layout, 0)[:2], source.element.size
     count, width = dst_group[0], BLOCK_BYTES // size
     row_stride, strip_stride, group_stride = (blocks * BLOCK_BYTES for blocks in dst_group[1:])

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.cube.addressing import ONLY_A5, Address, bits, has_items, route, start_of, within
+from ptodbg.isa.cube.addressing import ONLY_A5, bits, has_items, route, within
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each
+from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.vector.control import ATOMIC_TYPES
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
@@ -127,7 +128,7 @@ def _store(
     split: int | None = None,
     loop3: tuple[int, ...] | None = None,
     sat_mode: Literal["sat", "preserve_nan", "sat_preserve_nan", "nosat"] | None = None,
-    atomic_type: Any = None,
+    atomic_type: tuple[Any, ...] | None = None,
     atomic_op: Literal["add", "max", "min"] | None = None,
 ) -> None:
     order = "nz2dn" if loop0_src_stride is not None else "nz2nz" if split is not None else mode or "nz2nd"
@@ -145,18 +146,23 @@ def _store(
     )
     write_back(
         core,
-        start_of(src),
-        start_of(dst),
+        pointer_of(src),
+        pointer_of(dst),
         walk,
         arithmetic,
         unit_flag=unit_flag != "off",
         subblocks=(sub_blockid or 0) if dst_mode is None or dst_mode == "single" else dst_mode,
-        atomic=(str(atomic_type), atomic_op) if atomic_op else None,
+        atomic=(_spelled(atomic_type), atomic_op) if atomic_type and atomic_op else None,
     )
 
 
 def _payload(given: Cells | Address | None) -> Cells | Pointer | None:
-    return convert(given, f32) if isinstance(given, Cells) else given and start_of(given)
+    return convert(given, f32) if isinstance(given, Cells) else given and pointer_of(given)
+
+
+def _spelled(items: tuple[Any, ...]) -> str:
+    """`f32` reads as a type, and `s32` as a word."""
+    return ", ".join(map(str, items))
 
 
 def _without(roles: str) -> Rule:
@@ -174,7 +180,7 @@ _structured(
     Rule("it has a sid and an l2_cache_ctrl", lambda o: o.has("l2_cache_ctrl")),
     _without("dst_mode"),
     Rule("atomic has a type and an op", lambda o: o.has("atomic_type") == o.has("atomic_op")),
-    each("atomic_type", "is f32, f16, bf16, s32, s16 or s8", lambda type: ATOMIC_TYPES.get(str(type))),
+    each("atomic_type", "is f32, f16, bf16, s32, s16 or s8", lambda said: ATOMIC_TYPES.get(_spelled(said))),
     after_clip="sid l2_cache_ctrl",
 )(_store)
 _structured("l1", Space.L1, _without("sid dst_mode atomic_type atomic_op"))(_store)

@@ -109,8 +109,8 @@ class Arithmetic:
         return dst if dst in (i8, u8) and dst in destinations else destinations[0]
 
     def apply(self, core: Core, acc: Cells, to: Element) -> Cells:
-        quant = _parameter(core, self.quant, "pre_quant", QUANT_BANK, u64, acc.shape[-1])
-        slope = _parameter(core, self.slope, "pre_relu", SLOPE_BANK, f32, acc.shape[-1])
+        quant = _parameter(core, self.quant, QUANT_BANK, u64, acc.shape[-1])
+        slope = _parameter(core, self.slope, SLOPE_BANK, f32, acc.shape[-1])
         saturation = self.saturation or _saturation_in_ctrl(core)
         return drain(acc, to, quant, relu=self.relu, slope=slope, clip=self.clip, saturation=saturation)
 
@@ -158,7 +158,7 @@ def write_back(
     if unit_flag:
         core.fence("unit_flag")
     if dst.space is not Space.GM:
-        aligned(core, "dst", dst)
+        aligned(core, dst)
     to = arithmetic.result_type(src.element, dst.element)
     result = arithmetic.apply(core, core.read(walk.source(src)), to)
     if dst.space is Space.UB:
@@ -188,12 +188,10 @@ def _shared_out(result: Cells, subblocks: int | Sharing) -> dict[int, Cells]:
     return {subblock: part.reshape(1, *part.shape) for subblock, part in parts.items()}
 
 
-def _parameter(
-    core: Core, given: Cells | Pointer | None, role: str, bank: int, entry: Element, n: int
-) -> Cells | None:
+def _parameter(core: Core, given: Cells | Pointer | None, bank: int, entry: Element, n: int) -> Cells | None:
     if not isinstance(given, Pointer):
         return given
-    table = in_bank(core, aligned(core, role, given, FRACTAL_ROWS * entry.size), bank)
+    table = in_bank(core, aligned(core, given, FRACTAL_ROWS * entry.size), bank)
     return core.read(grid(table.cast(entry), (n, entry.size)))
 
 
