@@ -74,6 +74,8 @@ class Rule:
 
         def describe(role: str, fact: Any) -> str:
             item = items.get(role)
+            if isinstance(fact, tuple) and all(isinstance(part, Type) for part in fact):
+                return f"{role} are " + " and ".join(f"a {part}" for part in fact)
             name = f"{role} {item.name}" if isinstance(item, Variable) and item.name != f"%{role}" else None
             return f"{name or getattr(item, 'name', role)} is {'a ' if isinstance(fact, Type) else ''}{fact}"
 
