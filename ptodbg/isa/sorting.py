@@ -73,7 +73,7 @@ def _check_descending(core: Core, scores: Cells, ends: Array) -> None:
     if rises.any():
         earlier, later = numbers[..., :-1][rises][0], numbers[..., 1:][rises][0]
         message = (
-            f"a list to be merged is not in descending order ({later:g} follows {earlier:g}), so the hardware "
-            "promises no order; ptodbg takes the highest head each time"
+            f"a list to be merged is not in descending order ({later:g} follows {earlier:g}), so the "
+            "hardware promises no order; ptodbg takes the highest head each time"
         )
         core.report("target-dependent", message, "Sort each list first, and check the lists' lengths.")

@@ -40,7 +40,7 @@ from ptodbg.program.types import Layout, Space, TileType
 
 Combine: TypeAlias = Callable[[Core, Cells, Cells], Cells]
 _A5_ELEMENTS = (*INT8, *NUMBERS)
-_UNREAD_LABELS = ("src1Col", "src0eqdst")
+_UNREAD_LABELS = ("src1Col", "src0eqdst", "highPrecision")
 """Attributes that kernels carry and that the compiler never looks at."""
 
 
@@ -101,7 +101,7 @@ def _spread_bytes(rows: int) -> int:
 
 _SPREAD_SHAPE = unless_elided(
     Rule(
-        "one source has dst's valid region, and the other its rows: as a column-major column, or 32 bytes wide",
+        "one source has dst's valid region, and the other its rows: a column-major column, or 32 bytes wide",
         _is_a_column_or_blocks,
     )
 )

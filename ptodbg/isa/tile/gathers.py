@@ -147,7 +147,7 @@ def _check_whole_numbers(core: Core, *compared: Cells) -> None:
 
 @instruction(
     "pto.tgather",
-    "dst[i, :] = offset + the flat positions in row i where src compares true with k_value; cdst[i] = how many",
+    "dst[i, :] = offset + each flat position where src[i, :] cmp_mode k_value; cdst[i] = how many",
     pipe=Pipe.V,
     rules=[
         located("src tmp dst cdst", Space.UB),
@@ -163,7 +163,7 @@ def _check_whole_numbers(core: Core, *compared: Cells) -> None:
     ],
     a5=[element_in("src", NUMBERS)],
     segments=_TGATHER_SEGMENTS,
-    note="a5 gives each count in bytes, so four times as much, and numbers each row from a whole register on. "
+    note="a5 gives each count in bytes, and starts each row's positions at a whole register. "
     "The rest of dst's row is left as it was. a2a3 clobbers tmp.",
 )
 def _tgather_by_comparison(

@@ -18,13 +18,13 @@ def _first(wrong: Array) -> str:
 
 
 def in_range(core: Core, indices: Cells, role: str, limit: int, what: str) -> Array:
-    """Which indices are defined and below the limit. Those beyond it are reported. `what` says what they count."""
+    """Which indices are defined and below the limit of `what` they count. Those beyond it are reported."""
     numbers, defined = indices.values.astype(np.int64), ~indices.undefined_array
     beyond = defined & ((numbers < 0) | (numbers >= limit))
     if beyond.any():
         message = (
-            f"{_name(core, role)}{_first(beyond)} is {numbers[beyond][0]}, but {what} run from 0 to {limit - 1} "
-            f"({beyond.sum()} of {beyond.size} are outside)"
+            f"{_name(core, role)}{_first(beyond)} is {numbers[beyond][0]}, but {what} run from 0 to "
+            f"{limit - 1} ({beyond.sum()} of {beyond.size} are outside)"
         )
         core.report("out-of-bounds", message, "Clamp the indices, or shrink the valid region.")
     return np.asarray(defined & ~beyond)

@@ -151,8 +151,8 @@ def _holds_half_of_src(o: Operands) -> bool:
     a5=[element_in("src", A5_NUMBERS), _SOME_SRC],
     elided=lambda o: sized(o.src, rows=1),
     segments="src tmp dst",
-    note="Each partial sum is rounded to the element type. Rows are added in order, or with isBinary as a tree, "
-    "which clobbers tmp.",
+    note="Each partial sum is rounded to the element type. Rows are added in order, or with isBinary "
+    "as a tree, which clobbers tmp.",
 )
 def _tcolsum(
     core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile], is_binary: bool = False

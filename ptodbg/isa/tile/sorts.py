@@ -108,7 +108,7 @@ def _lists_and_tmp(ins: Sequence[T], no_tmp: bool) -> tuple[Sequence[T], T | Non
 
 def _has_room_to_merge(o: Operands) -> bool:
     lists, tmp = _lists_and_tmp(o.srcs, o.no_tmp)
-    return tmp is None or tmp.cols >= max(o.dst.cols, sum(tile.cols for tile in lists))
+    return tmp is None or tmp.cols >= max(o.dst.cols, sum(tile.valid_cols for tile in lists))
 
 
 @instruction(
@@ -123,13 +123,14 @@ def _has_room_to_merge(o: Operands) -> bool:
             "the lists and tmp are single rows of dst's element type",
             lambda o: all(tile.rows == 1 and tile.element is o.dst.element for tile in o.srcs),
         ),
-        Rule("tmp is as wide as dst, and as all the lists together", _has_room_to_merge),
+        Rule("tmp is as wide as dst, and as all the lists' valid columns together", _has_room_to_merge),
         Rule(
             "excuted is a vector<4xi16>", lambda o: o.excuted.shape == (_WAYS,) and o.excuted.element in INT16
         ),
     ],
-    note=f"{_RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge stops when "
-    "any list runs out, excuted tells how many records each gave, and the rest of dst is what tmp held before.",
+    note=f"{_RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge "
+    "stops when any list runs out, excuted tells how many records each gave, and the rest of dst is what "
+    "tmp held before.",
 )
 def _tmrgsort_lists(
     core: Core,

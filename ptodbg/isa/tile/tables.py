@@ -219,6 +219,5 @@ def _mscatter(
     for number in range(turn.max() + 1):
         now = turn == number
         entries = mem.pointer.picks(offsets[now])
-        core.write(
-            entries, elementwise(_ATOMICS[scatter_atomic_op], core.read(entries, atomic=True), cells[now]), atomic=True
-        )
+        combined = elementwise(_ATOMICS[scatter_atomic_op], core.read(entries, atomic=True), cells[now])
+        core.write(entries, combined, atomic=True)
