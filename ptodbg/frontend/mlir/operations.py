@@ -268,7 +268,8 @@ class OpReader:
         self._enter()
         while not cursor.accept(closer):
             if cursor.accept(":"):
-                types, operands = self.attributes.types(), items[typed:]
+                types = self.attributes.types()
+                operands = [item for item in items[typed:] if not isinstance(item, Word)]
                 if len(op.clauses) == first_clause and len(operands) == len(types):
                     pairs = zip(operands, types, strict=True)
                     typing.annotations += [pair for pair in pairs if isinstance(pair[0], Variable)]
