@@ -132,12 +132,14 @@ class Core:
         """The same bytes of UB, as that vector core has them."""
         if buffer.is_whole_memory:
             return self.memory(buffer.space, subblock)
-        for pool in (self.machine.memories, self.machine.allocations):
-            for key, known in pool.items():
-                if known is buffer:
-                    fresh = Buffer.unwritten(buffer.name, buffer.space, buffer.size)
-                    return pool.setdefault((*key[:-1], subblock), fresh)
-        return buffer
+        pools = self.machine.memories, self.machine.allocations
+        homes = ((pool, key) for pool in pools for key, known in pool.items() if known is buffer)
+        pool, key = next(homes, (pools[0], (buffer, 0)))  # An input tile is the first core's.
+        if key[-1] == subblock:
+            return buffer
+        return pool.setdefault(
+            (*key[:-1], subblock), Buffer.unwritten(buffer.name, buffer.space, buffer.size)
+        )
 
     def read(self, source: Tile | View | Place, *, may_overhang: bool = False, atomic: bool = False) -> Cells:
         """A tile's valid region, a whole view, or a place. What lies outside its buffer is undefined.

@@ -101,8 +101,12 @@ def _read_scales(
     k_axis: int = 1,
 ) -> Cells:
     scales = beside(core, operand, given)
-    if scales is not given and given.element is f8e8m0 and not given.buffer.is_whole_memory:
-        scales = given  # The compiler has yet to place it.
+    if scales is not given and given.element is f8e8m0:
+        if given.buffer.is_whole_memory:
+            message = f"the cube reads the scales at {scales.offset:#x} of {scales.buffer.name}, not at {given.offset:#x}"
+            core.report("constraint", message, "Place them with tget_scale_addr.", "warning")
+        else:
+            scales = given  # The compiler has yet to place it.
     if scales.element is not f8e8m0 and not scales.type.elided:  # Micro-ops fill such a stand-in with bytes.
         scales = Tile.at(replace(scales.type, element=f8e8m0), scales.buffer, scales.offset)
     rows, cols = (-(-size // MX_GROUP) if axis == k_axis else size for axis, size in enumerate(sizes))

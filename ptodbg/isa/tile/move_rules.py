@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ptodbg.isa.rules import each, element_in, laid_out, located, same, same_element
+from ptodbg.isa.rules import distinct, each, element_in, laid_out, located, same, same_element
 from ptodbg.isa.tile.boxes import SCALES_OF
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
@@ -26,7 +26,7 @@ from ptodbg.numerics.elements import (
     u32,
 )
 from ptodbg.program.findings import either
-from ptodbg.program.types import DynamicError, Layout, Space, TileType
+from ptodbg.program.types import Layout, Space, TileType
 
 Conversions: TypeAlias = Mapping[Element, tuple[Element, ...]]
 
@@ -106,12 +106,9 @@ def _fits(inner: str, sizes: Callable[[TileType], tuple[int | None, int | None]]
 
     def along(axis: int, index: str, noun: str) -> Rule:
         def holds(o: Operands) -> bool:
-            try:
-                return bool(0 <= o[index] <= o[outer].shape[axis] - (sizes(o[inner])[axis] or 0))
-            except DynamicError:
-                return True
+            return bool(0 <= o[index] <= o[outer].shape[axis] - (sizes(o[inner])[axis] or 0))
 
-        return Rule(f"the {noun} of {inner}, from {index} on, lie within {outer}", holds)
+        return Rule(f"the {noun} of {inner}, from {index} on, lie within {outer}", if_static(holds))
 
     return [along(0, "index_row", "rows"), along(1, "index_col", "columns")]
 
@@ -204,6 +201,7 @@ TMOV_A5 = [
         "to pack exponents",
         _packs,
         located("src dst fp", UB),
+        distinct("src dst fp"),
         same_element("src dst fp"),
         element_in("src", (u8, hif8, f8e8m0)),
         laid_out("src", ROW_MAJOR),
