@@ -116,7 +116,10 @@ def _read(token: str, name: str, inside: str) -> Type:
         return ViewType(*_shaped(inside), "local_array", Space.STACK)
     if name == "!pto.vreg":
         element, sizes = _shaped(inside)
-        return RegisterType(element, (sizes and sizes[0]) or 256 // element.size)
+        lanes = 256 // element.size
+        if sizes not in ((), (None,), (lanes,)):
+            raise ValueError(f"a register is 256 bytes, so it has {lanes} lanes of {element}")
+        return RegisterType(element, lanes)
     if name in ("tensor", "vector"):
         return TensorType(*_shaped(parts[0]), name)
     return _memref(parts) if name == "memref" else OpaqueType(token)
