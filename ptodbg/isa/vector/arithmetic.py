@@ -11,6 +11,7 @@ from ptodbg.isa.division import unless_divided_by_zero
 from ptodbg.isa.families import elementwise, poisoned, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
+from ptodbg.isa.vector.control import ctrl_bits
 from ptodbg.isa.vector.lanes import active_lanes, zeroing
 from ptodbg.isa.vector.micro import FLOATS, ORDINARY, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Rule
@@ -30,7 +31,10 @@ from ptodbg.numerics.elements import (
     integer,
     u16,
 )
+from ptodbg.program.findings import Fault
 from ptodbg.program.types import RegisterType
+
+_INTEGERS_SATURATE = 53
 
 Hazard = Callable[[Core, Cells, Cells, str, Array], Cells]
 """Given the result, the last operand, its role and the active lanes, undefines and reports bad lanes."""
@@ -58,6 +62,8 @@ class Operation:
 
     def under(self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs") -> Cells:
         result = self(*operands)
+        if result.element.is_integer and not self.on_bits and ctrl_bits(core, _INTEGERS_SATURATE, 1):
+            raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
         if self.hazard:
             active = active_lanes(mask, result.element.size).values
             result = self.hazard(core, result, operands[-1], last_role, active)

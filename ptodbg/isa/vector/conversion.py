@@ -13,6 +13,7 @@ import numpy as np
 from ptodbg.isa.families import convert, elementwise, masked, reinterpret, select
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import each, element_in
+from ptodbg.isa.vector.control import ctrl_bits
 from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
 from ptodbg.isa.vector.micro import FLOATS, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Operands, Rule
@@ -38,6 +39,7 @@ from ptodbg.numerics.elements import (
     u16,
     u32,
 )
+from ptodbg.program.findings import Fault
 from ptodbg.program.types import RegisterType
 
 _ROUNDINGS = {
@@ -50,6 +52,8 @@ _ROUNDINGS = {
 }
 _SATURATES = {"SAT": True, "RS_ENABLE": True, "NOSAT": False, "RS_DISABLE": False}
 _PARTS = {1: (), 2: ("EVEN", "ODD"), 4: ("P0", "P1", "P2", "P3")}
+_FLOATS_OVERFLOW, _FP8_KEEPS_NAN, _INTEGERS_WRAP, _OVERRIDES_SAT = 48, 50, 59, 60
+"""Bits of CTRL."""
 
 
 def cast(
@@ -148,6 +152,18 @@ def _parts(o: Operands) -> tuple[str, ...]:
     return _PARTS[_ratio(o.input.element, o.result.element)]
 
 
+def _warn_if_ctrl_overrides(core: Core, to: Element) -> None:
+    """PTOAS clears the overriding bit on entry, so `sat` rules unless the program itself asks otherwise."""
+    bit = _FLOATS_OVERFLOW if to.is_float else _INTEGERS_WRAP
+    if ctrl_bits(core, _OVERRIDES_SAT, 1) and ctrl_bits(core, bit, 1):
+        effect = f"CTRL[{_OVERRIDES_SAT}] and CTRL[{bit}] turn saturation off"
+    elif to in (f8e4m3, f8e5m2) and ctrl_bits(core, _FP8_KEEPS_NAN, 1):
+        effect = f"CTRL[{_FP8_KEEPS_NAN}] keeps NaN"
+    else:
+        return
+    core.report("target-dependent", f"on the chip {effect}, but ptodbg follows sat", "Clear it before vcvt.")
+
+
 def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
     return _short(o[role]) in tokens if o.has(role) else not tokens
 
@@ -189,10 +205,14 @@ def _vcvt(
     part: str | None = None,
     result: RegisterType,
 ) -> Cells:
-    to = result.element
+    to, rounding = result.element, _ROUNDINGS.get(_short(rnd or "R"))
+    if rounding is None:
+        raise Fault("unsupported", f"ptodbg does not model rnd = {rnd}", "R, A, F, C, Z and O are modelled.")
     saturate = _SATURATES[sat] if sat else to.is_integer
+    if sat and saturate:
+        _warn_if_ctrl_overrides(core, to)
     index = _PARTS[_ratio(input.element, to)].index(_short(part)) if part else 0
-    return cast(input, mask, to, _ROUNDINGS[_short(rnd or "R")], saturate=saturate, part=index)
+    return cast(input, mask, to, rounding, saturate=saturate, part=index)
 
 
 @micro(

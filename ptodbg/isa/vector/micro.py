@@ -39,8 +39,8 @@ def one_of(role: str, choices: Sequence[object], **options: Any) -> Rule:
 
 
 def is_mask_for(type: Type, lane_bytes: int) -> bool:
-    """There is no b64 mask: 8-byte lanes use every other lane of a b32 one."""
-    return isinstance(type, MaskType) and type.lane_bytes in (None, min(lane_bytes, 4))
+    """PTOAS has no b64 mask, so 8-byte lanes use every other lane of a b32 one."""
+    return isinstance(type, MaskType) and type.lane_bytes in (None, lane_bytes, min(lane_bytes, 4))
 
 
 def governs(register: str, mask: str = "mask") -> Rule:

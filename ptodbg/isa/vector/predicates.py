@@ -113,4 +113,4 @@ def _psel(core: Core, src0: Mask, src1: Mask, mask: Mask, *, result: MaskType) -
 
 @micro("pbitcast", "result = the bits of input, for lanes of another width")
 def _pbitcast(core: Core, input: Mask, *, result: MaskType) -> Cells:
-    return input[:]
+    return input
