@@ -136,7 +136,7 @@ class _Binding:
 
     def _run_time_check(self) -> Callable[[Core, dict[str, Any]], None]:
         """Applies the deferred rules, once for each combination of what was dynamic."""
-        dynamic = [name for name, fact in self.facts.items() if _is_dynamic(fact)]
+        dynamic = [name for name in self.signature.parameters if _is_dynamic(self.facts[name])]
         passed: set[tuple[Any, ...]] = set()
 
         def check(core: Core, values: dict[str, Any]) -> None:
