@@ -219,7 +219,7 @@ def _extent(value: Any) -> Any:
 
 
 def _resolved(fact: Any, value: Any) -> Any:
-    if isinstance(fact, ViewType):
+    if isinstance(value, View):
         return ViewType(fact.element, value.shape, fact.spelling, fact.space, value.strides, fact.offset)
     return value.type if isinstance(value, Tile) else value
 
