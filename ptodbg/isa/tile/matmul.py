@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
@@ -35,6 +37,8 @@ from ptodbg.numerics.elements import (
 from ptodbg.program.ops import Op
 from ptodbg.program.types import Layout, Space, TileType
 
+Phase: TypeAlias = Literal["unspecified", "partial", "final"]
+
 _LONGEST_SIDE = 4095
 _MX_STEP = 64
 _FP8 = (f8e4m3, f8e5m2)
@@ -45,6 +49,7 @@ _FP8 = (f8e4m3, f8e5m2)
 def _multiply(
     core: Core,
     is_gemv: bool,
+    phase: Phase,
     lhs: Tile,
     rhs: Tile,
     dst: Tile,
@@ -54,6 +59,8 @@ def _multiply(
     scales: tuple[Tile, Tile] | None = None,
 ) -> None:
     (m, k), n = (1, lhs.valid[1]) if is_gemv else lhs.valid, rhs.valid[1]
+    if phase != "unspecified":
+        core.fence("unit_flag")
     if not (m and k and n):
         return
     read_left = flat if is_gemv else _operand
@@ -71,6 +78,16 @@ def _multiply(
     else:
         result = product(left, right, dst.element, addend)
     core.write(_operand(dst, m, n), result)
+    _clobber_rest_of_boxes(core, dst, m, n)
+
+
+def _clobber_rest_of_boxes(core: Core, dst: Tile, m: int, n: int) -> None:
+    boxes = dst.type.packed(m, n)
+    if boxes.shape != (m, n):
+        row, col = np.ogrid[: boxes.rows, : boxes.cols]
+        whole = Tile(boxes, dst.buffer, dst.offset, boxes).window(*boxes.shape)
+        whole.owner = dst
+        core.clobber(whole.where((row >= m) | (col >= n)))
 
 
 def _operand(tile: Tile, rows: int, cols: int) -> Place:
@@ -262,7 +279,6 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
         elided=lambda o: o.dst.resized(
             1 if is_gemv else o.lhs.valid_rows, o.rhs.valid_cols, f32 if o.lhs.element.is_float else i32
         ),
-        ignores=["accPhase"],
         note="M and K are the valid sizes of lhs, and N is the valid columns of rhs. The cube takes each operand "
         "to be packed to those sizes, so a tile whose valid region leaves out whole boxes should be compact.",
     )
@@ -272,32 +288,61 @@ def _define(name: str) -> None:
     is_gemv = name == "tgemv"
 
     @_record(name, "")
-    def _plain(core: Core, lhs: Tile, rhs: Tile, *, dst: Out[Tile]) -> None:
-        _multiply(core, is_gemv, lhs, rhs, dst)
+    def _plain(core: Core, lhs: Tile, rhs: Tile, *, dst: Out[Tile], acc_phase: Phase = "unspecified") -> None:
+        _multiply(core, is_gemv, acc_phase, lhs, rhs, dst)
 
     @_record(name, ".acc")
-    def _acc(core: Core, acc_in: Tile, lhs: Tile, rhs: Tile, *, dst: Out[Tile]) -> None:
-        _multiply(core, is_gemv, lhs, rhs, dst, acc_in=acc_in)
+    def _acc(
+        core: Core, acc_in: Tile, lhs: Tile, rhs: Tile, *, dst: Out[Tile], acc_phase: Phase = "unspecified"
+    ) -> None:
+        _multiply(core, is_gemv, acc_phase, lhs, rhs, dst, acc_in=acc_in)
 
     @_record(name, ".bias")
-    def _bias(core: Core, lhs: Tile, rhs: Tile, bias: Tile, *, dst: Out[Tile]) -> None:
-        _multiply(core, is_gemv, lhs, rhs, dst, bias=bias)
+    def _bias(
+        core: Core, lhs: Tile, rhs: Tile, bias: Tile, *, dst: Out[Tile], acc_phase: Phase = "unspecified"
+    ) -> None:
+        _multiply(core, is_gemv, acc_phase, lhs, rhs, dst, bias=bias)
 
     @_record(name, "", is_mx=True)
-    def _mx(core: Core, lhs: Tile, lhs_scale: Tile, rhs: Tile, rhs_scale: Tile, *, dst: Out[Tile]) -> None:
-        _multiply(core, is_gemv, lhs, rhs, dst, scales=(lhs_scale, rhs_scale))
+    def _mx(
+        core: Core,
+        lhs: Tile,
+        lhs_scale: Tile,
+        rhs: Tile,
+        rhs_scale: Tile,
+        *,
+        dst: Out[Tile],
+        acc_phase: Phase = "unspecified",
+    ) -> None:
+        _multiply(core, is_gemv, acc_phase, lhs, rhs, dst, scales=(lhs_scale, rhs_scale))
 
     @_record(name, ".acc", is_mx=True)
     def _mx_acc(
-        core: Core, acc_in: Tile, lhs: Tile, lhs_scale: Tile, rhs: Tile, rhs_scale: Tile, *, dst: Out[Tile]
+        core: Core,
+        acc_in: Tile,
+        lhs: Tile,
+        lhs_scale: Tile,
+        rhs: Tile,
+        rhs_scale: Tile,
+        *,
+        dst: Out[Tile],
+        acc_phase: Phase = "unspecified",
     ) -> None:
-        _multiply(core, is_gemv, lhs, rhs, dst, acc_in=acc_in, scales=(lhs_scale, rhs_scale))
+        _multiply(core, is_gemv, acc_phase, lhs, rhs, dst, acc_in=acc_in, scales=(lhs_scale, rhs_scale))
 
     @_record(name, ".bias", is_mx=True)
     def _mx_bias(
-        core: Core, lhs: Tile, lhs_scale: Tile, rhs: Tile, rhs_scale: Tile, bias: Tile, *, dst: Out[Tile]
+        core: Core,
+        lhs: Tile,
+        lhs_scale: Tile,
+        rhs: Tile,
+        rhs_scale: Tile,
+        bias: Tile,
+        *,
+        dst: Out[Tile],
+        acc_phase: Phase = "unspecified",
     ) -> None:
-        _multiply(core, is_gemv, lhs, rhs, dst, bias=bias, scales=(lhs_scale, rhs_scale))
+        _multiply(core, is_gemv, acc_phase, lhs, rhs, dst, bias=bias, scales=(lhs_scale, rhs_scale))
 
 
 _define("tmatmul")

@@ -102,3 +102,10 @@ def test_operand_rules(text, target, words):
     finding = attempt(text, target).findings[0]
     assert finding.kind == "constraint"
     assert words in finding.message
+
+
+def test_the_rest_of_a_box_becomes_undefined():
+    text = multiply(a=left("16x32xf16", "valid=3x32"), c=acc("16x16xf32", "valid=3x16"))
+    full = dps("tmatmul", {"x": LEFT, "b": RIGHT}, {"whole": ACC})
+    debugger = run(placed("whole", ACC, 0) + placed("c", acc("16x16xf32", "valid=3x16"), 0) + full + text)
+    assert debugger["%whole"].defined.all(axis=1).tolist() == [True] * 3 + [False] * 13
