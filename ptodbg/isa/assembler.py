@@ -106,6 +106,7 @@ class Assembler:
             else:
                 instruction, findings = bind(op, records, self.function, self.target)
                 instruction.depth = self._depth
+                instruction.broken_rule = next((f for f in findings if f.kind == "constraint"), None)
                 self.code.append(instruction)
                 self.linker.findings += findings
         except Fault as fault:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ptodbg.machine.targets import Pipe
+from ptodbg.program.findings import Finding
 from ptodbg.program.ops import Function, Op, Variable
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Instruction:
     """How many instructions, from this one on, go to the pipe as one piece. A vector scope has many."""
     depth: int = 0
     """How many regions of its function enclose it."""
+    broken_rule: Finding | None = None
+    """A constraint that its operands' types break, which explains any failure to run it."""
 
 
 @dataclass(eq=False)

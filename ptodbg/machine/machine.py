@@ -81,7 +81,7 @@ class Machine:
         except Fault as fault:
             return self._halt(step, fault)
         except (ArithmeticError, ValueError, LookupError, TypeError, AttributeError, MemoryError) as error:
-            return self._halt(step, self._explain(instruction.op, error))
+            return self._halt(step, self._explain(instruction, error))
         if step.events:
             for observer in self.observers:
                 observer.observe(step)
@@ -143,9 +143,10 @@ class Machine:
         self.halted_by = self.report(op, fault.kind, fault.message, fault.fix, "error", core=step.core)
         self.thread = None
 
-    def _explain(self, op: Op, error: Exception) -> Fault:
+    def _explain(self, instruction: Instruction, error: Exception) -> Fault:
         """Operands that break an instruction's rules may leave it nothing to compute. Else we erred."""
-        if broken := self.findings.get((op, "constraint")):
+        op = instruction.op
+        if broken := instruction.broken_rule or self.findings.get((op, "constraint")):
             return Fault("constraint", broken.message, broken.fix)
         message = f"ptodbg failed to run {op.name} on these operands ({type(error).__name__}: {error})"
         return Fault("unsupported", message, "If the operands are valid, this is a fault of ptodbg's.")
