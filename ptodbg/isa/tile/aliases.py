@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, same, same_element
-from ptodbg.isa.tile.descriptors import WELL_FORMED, tile_in, with_valid
+from ptodbg.isa.tile.descriptors import WELL_FORMED, with_valid
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Tile
@@ -98,7 +98,7 @@ def _subview(
 def _treshape(core: Core, src: Tile, *, result: TileType, op: Op) -> Tile:
     inherited = src.valid if src.shape == result.shape else result.shape
     valid = [old if new is None else new for new, old in zip(result.valid_sizes, inherited, strict=True)]
-    return tile_in(core, with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset)
+    return Tile.at(with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset)
 
 
 @instruction(

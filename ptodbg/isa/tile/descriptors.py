@@ -9,7 +9,6 @@ from ptodbg.isa.operands import Handle
 from ptodbg.isa.records import instruction
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Tile
 from ptodbg.program.findings import Fault
@@ -30,12 +29,6 @@ def with_valid(core: Core, type: TileType, name: str, rows: int | None, cols: in
     return type.with_valid(rows, cols)
 
 
-def tile_in(core: Core, type: TileType, buffer: Buffer, offset: int = 0) -> Tile:
-    if type.space is Space.L0A and type.layout.inner_row_major:
-        return Tile(type, buffer, offset, replace(type, layout=core.target.left_layout))
-    return Tile.at(type, buffer, offset)
-
-
 def place_tile(core: Core, type: TileType, name: str, address: int | None, site: Hashable) -> Tile:
     """At an address on the chip, or with none, in bytes of its own."""
     target, space = core.target, type.space
@@ -54,9 +47,9 @@ def place_tile(core: Core, type: TileType, name: str, address: int | None, site:
         )
         core.report("target-dependent", message, f"Keep tiles below {target.usable_ub}.")
     if address is None:
-        return tile_in(core, type, core.allocate(name, space, type.size, site))
+        return Tile.at(type, core.allocate(name, space, type.size, site))
     core.require_aligned(name, address, _alignment(type))
-    return tile_in(core, type, core.memory(space), address)
+    return Tile.at(type, core.memory(space), address)
 
 
 def _alignment(tile: TileType) -> int:

@@ -81,12 +81,18 @@ def _element_at(core: Core, ptr: Pointer | View, offset: int) -> Place:
 
 
 def _scalar_access(load: str, store: str, rules: Sequence[Rule] = ()) -> None:
-    @instruction(load, "result = ptr[offset]", rules=[same_element("ptr result"), *rules])
+    @instruction(
+        load, "result = ptr[offset]", rules=[same_element("ptr result"), *rules], ignores=["volatile"]
+    )
     def _load(core: Core, ptr: Pointer | View, offset: int, *, result: ScalarType) -> Cells:
         return core.read(_element_at(core, ptr, offset))
 
     @instruction(
-        store, "ptr[offset] = value", rules=[same_element("ptr value"), *rules], segments="ptr offset value"
+        store,
+        "ptr[offset] = value",
+        rules=[same_element("ptr value"), *rules],
+        ignores=["volatile"],
+        segments="ptr offset value",
     )
     def _store(core: Core, value: Scalar, ptr: Pointer | View, offset: int) -> None:
         core.write(_element_at(core, ptr, offset), value)

@@ -64,9 +64,10 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
     "pto.tload",
     "dst[i, j] = src[i, j]",
     pipe=Pipe.MTE2,
-    rules=[SAME_ELEMENT_SIZE, located("dst", Space.UB, Space.L1), _has_elements("src")],
-    a2a3=[element_in("src dst", A2A3_ELEMENTS)],
+    rules=[SAME_ELEMENT_SIZE, _has_elements("src")],
+    a2a3=[located("dst", Space.UB, Space.L1), element_in("src dst", A2A3_ELEMENTS)],
     a5=[
+        located("dst", Space.UB, Space.L1, at_run=True),
         _nd_dn_or_nz("dst"),
         each(
             "dst",

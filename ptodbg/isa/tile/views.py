@@ -28,7 +28,7 @@ def _require_sizes(op: Op, sizes: tuple[int, ...]) -> None:
     "result[i, j, …] = ptr[i*strides[0] + j*strides[1] + …]",
     rules=[
         same_element("ptr result"),
-        Rule("each axis has a size and a stride", lambda o: len(o.shape) == len(o.strides) == o.result.rank),
+        Rule("each axis has a size and a stride", lambda o: len(o.shape) == len(o.strides)),
     ],
     segments="ptr shape strides",
 )
@@ -47,18 +47,21 @@ def _make_tensor_view(
 
 
 @instruction(
+    "pto.subview", "result = source[offsets : offsets + sizes]", note="On a view, partition_view's old name."
+)
+@instruction(
     "pto.partition_view",
     "result = source[offsets : offsets + sizes]",
-    rules=[
-        same_element("source result"),
-        Rule("each axis has an offset and a size", lambda o: len(o.offsets) == len(o.sizes) == o.source.rank),
-    ],
+    rules=[same_element("source result")],
     segments="source offsets sizes",
     note="It may hang over the edge of the source, as long as nothing accesses that part.",
 )
 def _partition_view(
     core: Core, source: View, *, offsets: tuple[int, ...], sizes: tuple[int, ...], result: ViewType, op: Op
 ) -> View:
+    if not len(offsets) == len(sizes) == source.rank:
+        message = f"{op.operands[0].name} has {source.rank} axes, but is given {len(offsets)} offsets and {len(sizes)} sizes"
+        raise Fault("constraint", message, "Give one of each for every axis.")
     _require_sizes(op, sizes)
     return source.partition(offsets, sizes)
 

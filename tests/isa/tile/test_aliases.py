@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from support import attempt, only_finding, run, tile, valid_part
+
+SRC, OPEN = tile("8x16xi32"), tile("8x16xi32", "valid=?x?")
+NUMBERS = np.arange(128, dtype="i4").reshape(8, 16)
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "expected"),
+    [
+        ("subview %src[2, 8] sizes [4, 8]", tile("4x8xi32"), NUMBERS[2:6, 8:]),
+        ("subview %src[2, 8] sizes [4, 8] valid [1, 3]", tile("4x8xi32", "valid=?x?"), NUMBERS[2:3, 8:11]),
+        ("treshape %src", tile("16x8xi32"), NUMBERS.reshape(16, 8)),
+        ("treshape %src", tile("16x8xi32", "blayout=col_major"), NUMBERS.T),
+        ("bitcast %src", tile("8x16xf32"), NUMBERS.view("f4")),
+    ],
+)
+def test_an_alias_shows_the_same_bytes(text, type, expected):
+    alias = run(f"%r = pto.{text} : {SRC} -> {type}", src=NUMBERS)["%r"]
+    assert valid_part(alias).tolist() == expected.tolist()
+
+
+def test_a_subview_past_the_edge():
+    text = f"%r = pto.subview %src[6, 0] sizes [4, 16] : {SRC} -> {tile('4x16xi32')}"
+    assert "[6:10, 0:16] of %src" in only_finding(text).message
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "words"),
+    [
+        ("subview %src[0, 0] sizes [4, 8]", tile("4x16xi32"), "shape is sizes"),
+        ("subview %src[0, 0] sizes [4, 8]", tile("4x8xi32", "valid=?x8"), "valid is given"),
+        ("treshape %src", tile("8x8xi32"), "number of bytes"),
+        ("bitcast %src", tile("8x16xi64"), "no more bytes"),
+    ],
+)
+def test_rules(text, type, words):
+    assert words in attempt(f"%r = pto.{text} : {SRC} -> {type}").findings[0].message
+
+
+def test_the_valid_region_changes_in_place():
+    debugger = run(f"""
+        %t = pto.alloc_tile valid_row = 8 valid_col = 16 : {OPEN}
+        pto.set_validshape %t, 3, 5 : {OPEN}
+        %a, %b = pto.get_validshape %t : {OPEN}
+        %c = pto.tile_valid_rows %t : {OPEN} -> index
+        %d = pto.tile_valid_cols %t : {OPEN} -> index
+    """)
+    assert [debugger[f"%{name}"].array for name in "abcd"] == [3, 5, 3, 5]

@@ -1,0 +1,38 @@
+import pytest
+from support import only_finding, tile
+
+from ptodbg.debug.execution import Execution
+from ptodbg.debug.launch import Launch
+from ptodbg.program.source import Source
+
+
+def printed(text, **args):
+    execution = Execution(Source("<text>", text), Launch(args=args))
+    execution.advance()
+    assert execution.findings == []
+    return "".join(piece for _, piece in execution.output)
+
+
+def test_a_tile_shows_its_valid_region_and_what_is_undefined():
+    text = f"pto.tprint ins(%t : {tile('2x8xf32', 'valid=1x2')}) {{printFormat = #pto<print_format width8_precision2>}}"
+    _, first, rule, second = printed(text, t=[1.5, 2]).splitlines()
+    assert first.split() == ["1.50", "2.00", "|", *"??????"]
+    assert set(rule) == {"-"}
+    assert second.split() == [*"??|??????"]
+
+
+def test_a_view_is_printed_row_by_row():
+    lines = printed("pto.tprint ins(%v : !pto.partition_tensor_view<1x2x2xi32>)", v="arange").splitlines()
+    assert [line.split() for line in lines[1:]] == [["0", "1"], ["2", "3"]]
+
+
+@pytest.mark.parametrize(
+    ("format", "type", "value", "expected"),
+    [("x=%+06.2f%%", "f32", 1.5, "x=+01.50%"), ("%lld", "i64", -3, "-3"), ("%x", "i32", -1, "ffffffff")],
+)
+def test_print_is_printf(format, type, value, expected):
+    assert printed(f'pto.print ins("{format}", %x : {type})', x=value) == expected
+
+
+def test_a_trap_is_an_error():
+    assert "pto.trap" in only_finding("pto.trap").message
