@@ -6,30 +6,28 @@ from collections.abc import Sequence
 from math import prod
 
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Place
+from ptodbg.machine.memory import Place, dense_strides
 from ptodbg.machine.values import Tile, View
-from ptodbg.program.types import Layout, Space, TileType, format_shape
+from ptodbg.program.types import Layout, TileType, format_shape
 
 
 def paired(core: Core, view: View, tile: Tile) -> Place:
     """The view as a matrix, clipped to the tile's valid region. It warns where the DMA would differ."""
-    down, across = _axes(view, tile.type)
-    height, width = matrix_shape(view, tile.type)
-    rows, cols = tile.valid
-    sizes = _clipped(view.shape, down, rows) | _clipped(view.shape, across, cols)
-    place = _permuted(view, sizes, down, across)
-    if place.shape[0] > rows or place.shape[1] > cols:
-        overrun = place.overrun
-        place = Place.scattered(view.buffer, view.element, place.offsets()[:rows, :cols], owner=view)
-        place.overrun = overrun
-    if rows and cols and (height < rows or width < cols):
+    type, (rows, cols) = tile.type, tile.valid
+    if _holds_scales(type) and view.rank == 2 and type.rows > 1:
+        view = _as_boxed_scales(view, type)
+    height, width = matrix_shape(view, type)
+    is_covered = (height >= rows and width >= cols) or not (rows and cols)
+    is_collapsed = not is_covered and view.count == rows * cols
+    place = view.window(view.shape, tile.valid) if is_collapsed else _corner(view, tile)
+    if is_covered:
+        _check_contiguous(core, place, view, type)
+    elif not (is_collapsed and 1 in tile.valid):
         message = (
             f"{core.step.name(place, False)} is {height}×{width}, which does not cover the tile's valid "
-            f"{rows}×{cols}; ptodbg moves {format_shape(place.shape)}, and the chip may move more"
+            f"{rows}×{cols}; ptodbg moves {format_shape(place.shape)}, and the chip may do otherwise"
         )
         core.report("target-dependent", message, "Give the view and the valid region the same shape.")
-    elif tile.type.space is not Space.L0C and not tile.type.layout.is_boxed:
-        _check_contiguous(core, place, view, sizes, across if tile.type.layout.outer_row_major else down)
     return place
 
 
@@ -38,12 +36,23 @@ def matrix_shape(view: View, tile: TileType) -> tuple[int, int]:
     return prod(view.shape[axis] for axis in down), prod(view.shape[axis] for axis in across)
 
 
+def _holds_scales(tile: TileType) -> bool:
+    return tile.fractal == 32 and tile.layout in (Layout.ZZ, Layout.NN)
+
+
+def _as_boxed_scales(view: View, tile: TileType) -> View:
+    """A matrix of MX scales is already in dense boxes in GM. The compiler disregards its view's strides."""
+    lines, along_k = view.shape if tile.layout is Layout.ZZ else view.shape[::-1]
+    shape = (-(-lines // 16), -(-along_k // 2), 16, 2)
+    return View(view.buffer, view.element, view.offset, shape, dense_strides(shape))
+
+
 def _axes(view: View, tile: TileType) -> tuple[list[int], list[int]]:
     """The axes that count the tile's rows, and those that count its columns, slowest first."""
     axes = list(range(view.rank))
     if view.rank < 2:
         return (axes, []) if tile.cols == 1 else ([], axes)
-    if view.rank > 2 and tile.fractal == 32 and tile.layout in (Layout.ZZ, Layout.NN) and view.shape[-1] == 2:
+    if view.rank > 2 and _holds_scales(tile) and view.shape[-1] == 2:
         # MX scales are [blocks of 16 lines, pairs along K, 16 lines, 2].
         lines, along_k = [*axes[:-3], axes[-2]], [axes[-3], axes[-1]]
         return (lines, along_k) if tile.layout is Layout.ZZ else (along_k, lines)
@@ -64,26 +73,26 @@ def _clipped(shape: Sequence[int], axes: Sequence[int], count: int) -> dict[int,
     return sizes
 
 
-def _permuted(view: View, sizes: dict[int, int], down: list[int], across: list[int]) -> Place:
-    corner = view.window([sizes[axis] for axis in range(view.rank)])
-    order = [axis for axis in down + across if sizes[axis] != 1]
+def _corner(view: View, tile: Tile) -> Place:
+    """The part of the view that pairs with the valid region."""
+    (down, across), (rows, cols) = _axes(view, tile.type), tile.valid
+    sizes = _clipped(view.shape, down, rows) | _clipped(view.shape, across, cols)
+    window = view.window([sizes[axis] for axis in range(view.rank)])
     shape = [prod(sizes[axis] for axis in axes) for axes in (down, across)]
-    strides = [corner.strides[axis] for axis in order]
-    place = Place(
-        view.buffer,
-        view.element,
-        view.offset,
-        [sizes[a] for a in order] or [1],
-        strides or [0],
-        shape=shape,
-        owner=view,
-    )
-    place.overrun = corner.overrun
+    order = [axis for axis in down + across if sizes[axis] != 1]
+    steps = [sizes[axis] for axis in order] or [1], [window.strides[axis] for axis in order] or [0]
+    place = Place(view.buffer, view.element, view.offset, *steps, shape=shape, owner=view)
+    if shape[0] > rows or shape[1] > cols:
+        place = Place.scattered(view.buffer, view.element, place.offsets()[:rows, :cols], owner=view)
+    place.overrun = window.overrun
     return place
 
 
-def _check_contiguous(core: Core, place: Place, view: View, sizes: dict[int, int], run: list[int]) -> None:
-    if run and sizes[run[-1]] > 1 and (stride := view.strides[run[-1]]) != 1:
+def _check_contiguous(core: Core, place: Place, view: View, tile: TileType) -> None:
+    if tile.layout.is_boxed:
+        return
+    side = int(tile.layout is Layout.ROW_MAJOR)
+    if place.shape[side] > 1 and (stride := view.strides[_axes(view, tile)[side][-1]]) != 1:
         message = (
             f"{core.step.name(place, False)} has stride {stride} along the tile's contiguous axis; "
             "ptodbg follows it, but the DMA moves only contiguous runs"

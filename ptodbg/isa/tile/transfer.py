@@ -27,6 +27,7 @@ A2A3_ELEMENTS = (*INTEGERS, f16, bf16, f32)
 SAME_ELEMENT_SIZE = same("src dst", "element size", lambda type: type.element.size)
 _ATOMIC_ELEMENTS = (i8, i16, i32, u32, f16, bf16, f32)
 _BYTES = (i8, u8)
+_THROUGH_L1 = "The device library has no other load. Load into L1, then use pto.tmov."
 
 
 def tile_for_view(o: Operands) -> TileType:
@@ -67,7 +68,7 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
     rules=[SAME_ELEMENT_SIZE, _has_elements("src")],
     a2a3=[located("dst", Space.UB, Space.L1), element_in("src dst", A2A3_ELEMENTS)],
     a5=[
-        located("dst", Space.UB, Space.L1, at_run=True),
+        located("dst", Space.UB, Space.L1, at_run=True, kind="target-dependent", fix=_THROUGH_L1),
         _nd_dn_or_nz("dst"),
         each(
             "dst",

@@ -60,7 +60,7 @@ def _partition_view(
     core: Core, source: View, *, offsets: tuple[int, ...], sizes: tuple[int, ...], result: ViewType, op: Op
 ) -> View:
     if not len(offsets) == len(sizes) == source.rank:
-        message = f"{op.operands[0].name} has {source.rank} axes, but is given {len(offsets)} offsets and {len(sizes)} sizes"
+        message = f"{op.operands[0].name} has {source.rank} axes, which offsets and sizes do not match"
         raise Fault("constraint", message, "Give one of each for every axis.")
     _require_sizes(op, sizes)
     return source.partition(offsets, sizes)

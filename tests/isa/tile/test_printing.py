@@ -14,7 +14,8 @@ def printed(text, **args):
 
 
 def test_a_tile_shows_its_valid_region_and_what_is_undefined():
-    text = f"pto.tprint ins(%t : {tile('2x8xf32', 'valid=1x2')}) {{printFormat = #pto<print_format width8_precision2>}}"
+    style = "{printFormat = #pto<print_format width8_precision2>}"
+    text = f"pto.tprint ins(%t : {tile('2x8xf32', 'valid=1x2')}) {style}"
     _, first, rule, second = printed(text, t=[1.5, 2]).splitlines()
     assert first.split() == ["1.50", "2.00", "|", *"??????"]
     assert set(rule) == {"-"}

@@ -135,3 +135,14 @@ def test_an_elided_tile_takes_all_of_the_view():
 )
 def test_rules(text, target, words):
     assert words in attempt(text, target).findings[0].message
+
+
+def test_mx_scales_are_already_boxed_in_global_memory():
+    type = tile("32x4xi8", "slayout=row_major", "fractal=32", loc="mat")
+    loaded = run(load(type, [32, 4], [4, 1], element="i8"), gm=np.arange(128, dtype="i1"))["%t"]
+    assert loaded.array[[0, 1, 16]].tolist() == [[0, 1, 32, 33], [2, 3, 34, 35], [64, 65, 96, 97]]
+
+
+def test_a_single_row_fills_a_view_of_as_many_elements():
+    stored = run(store(tile("1x8xf32"), [4, 2], [2, 1]), t="arange", gm=np.zeros(8, "f4"))["%gm"]
+    assert stored.array.ravel().tolist() == list(range(8))
