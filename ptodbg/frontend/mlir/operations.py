@@ -269,7 +269,7 @@ class OpReader:
         while not cursor.accept(closer):
             if cursor.accept(":"):
                 types = self.attributes.types()
-                operands = [item for item in items[typed:] if not isinstance(item, Word)]
+                operands = [item for item in items[typed:] if not isinstance(item, str)]
                 if len(op.clauses) == first_clause and len(operands) == len(types):
                     pairs = zip(operands, types, strict=True)
                     typing.annotations += [pair for pair in pairs if isinstance(pair[0], Variable)]

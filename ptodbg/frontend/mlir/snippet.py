@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from ptodbg.frontend.mlir.scope import Scope
 from ptodbg.frontend.mlir.tokens import Cursor
-from ptodbg.frontend.mlir.types import DEFAULT_TILE, Elided
+from ptodbg.frontend.mlir.types import DEFAULT_TILE, DEFAULT_VIEW, Elided
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.ops import Function, Item, Op, Variable, variables_in
@@ -36,6 +36,8 @@ class SnippetScope(Scope):
         return self._bind(name, type, op)
 
     def annotate(self, op: Op, annotations: list[tuple[Variable, Type]], unmatched: list[Type]) -> None:
+        if op.name == "pto.tassign":  # The manual calls the address a `dtype`.
+            annotations = [pair for pair in annotations if pair[1] != Elided(ScalarType(elements.f32))]
         paired = [variable for variable, _ in annotations]
         annotations = annotations + self._guess(op, [v for v in op.operands if v not in paired], unmatched)
         for variable, _ in annotations:
@@ -64,16 +66,20 @@ class SnippetScope(Scope):
     def _guess(self, op: Op, operands: list[Variable], types: list[Type]) -> list[tuple[Variable, Type]]:
         """The manual gives one type for several tiles, or none: those given belong to the last operands."""
         if op.name == "pto.tassign":
-            return [(v, ScalarType(elements.i64)) for v in operands[1:] if v.type is _UNTYPED]
+            addresses = [variable for variable in operands if variable is not op.operands[0]]
+            return [(v, ScalarType(elements.i64)) for v in addresses if v.type is _UNTYPED]
         indices = set(variables_in([item for item in op.items if isinstance(item, list)]))
         if not op.name.startswith("pto.t"):
             indices = set() if types else set(operands)
         rest = [variable for variable in operands if variable not in indices]
+        is_bare = not types
         types = types[: len(rest)] or [Elided(DEFAULT_TILE)]
         guesses = dict(zip(rest, [types[0]] * (len(rest) - len(types)) + types, strict=False))
         for variable in rest:
             if "scalar" in variable.name and not isinstance(guesses[variable], ScalarType):
                 guesses[variable] = Elided(ScalarType(elements.f32))
+        if op.name.startswith("pto.tstore") and indices and rest and is_bare:
+            guesses[rest[-1]] = Elided(DEFAULT_VIEW)  # As in `tstore %t, %view[%r, %c]`.
         guesses |= dict.fromkeys(indices, ScalarType(elements.index))
         return [(variable, type) for variable, type in guesses.items() if variable.type is _UNTYPED]
 

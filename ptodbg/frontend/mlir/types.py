@@ -67,6 +67,7 @@ class Elided(Type):
 
 
 DEFAULT_TILE = TileType(Space.UB, elements.f32, 16, 16, (16, 16), elided=True)
+DEFAULT_VIEW = ViewType(elements.f32, (16, 16), "partition_tensor_view", Space.GM)
 
 
 class UnmodelledError(Exception):
@@ -92,7 +93,7 @@ def _read(token: str, name: str, inside: str) -> Type:
     if name in ("!pto.tile", "!pto.tile_buf"):
         return Elided(DEFAULT_TILE) if inside == "..." else _tile(parts)
     if name in _VIEWS and (inside == "..." or inside.endswith("dtype") or name == "!pto.memref"):
-        return Elided(ViewType(elements.f32, (16, 16), "partition_tensor_view", Space.GM))
+        return Elided(DEFAULT_VIEW)
     if name == "!pto.mask":
         return MaskType({"b8": 1, "b16": 2, "b32": 4, "b64": 8}.get(inside))
     if not parts:
