@@ -21,7 +21,8 @@ from ptodbg.program.ops import Item, Op, Variable, Word
 from ptodbg.program.types import OpaqueType, TileType, Type
 
 _DYNAMIC = -(2**63)  # MLIR's mark for a dynamic entry in a `static_sizes` list.
-_BOOKKEEPING = ("operand_segment_sizes", "result_segment_sizes")
+# `candidates` lists the library templates that the compiler may expand an op into.
+_BOOKKEEPING = ("operand_segment_sizes", "result_segment_sizes", "candidates")
 
 
 @dataclass(frozen=True)
