@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, same, same_element
 from ptodbg.isa.tile.descriptors import WELL_FORMED, with_valid
@@ -85,20 +86,29 @@ def _subview(
     return Tile(type, source.buffer, int(source.offset_of(row, col)), source.storage)
 
 
+def _reshape_rules(role: str) -> list[Rule]:
+    return [
+        _same_memory(f"src {role}"),
+        same(f"src {role}", "number of bytes", lambda tile: tile.rows * tile.cols * tile.element.size),
+        Rule("both or neither are boxed", lambda o: o.src.layout.is_boxed == o[role].layout.is_boxed),
+    ]
+
+
 @instruction(
     "pto.treshape",
     "result = the bytes of src, in another shape or layout",
-    rules=[
-        _same_memory("src result"),
-        same("src result", "number of bytes", lambda tile: tile.rows * tile.cols * tile.element.size),
-        Rule("both or neither are boxed", lambda o: o.src.layout.is_boxed == o.result.layout.is_boxed),
-    ],
+    rules=_reshape_rules("result"),
     note="Where the result's type leaves its valid region open, it is src's if the shape stays, else all.",
 )
 def _treshape(core: Core, src: Tile, *, result: TileType, op: Op) -> Tile:
     inherited = src.valid if src.shape == result.shape else result.shape
     valid = [old if new is None else new for new, old in zip(result.valid_sizes, inherited, strict=True)]
     return Tile.at(with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset)
+
+
+@instruction("pto.treshape", "dst moves onto the bytes of src", rules=_reshape_rules("dst"))
+def _treshape_into(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
+    core.rebind(dst, Tile.at(dst.type, src.buffer, src.offset))
 
 
 @instruction(

@@ -41,6 +41,7 @@ def _is_in_l1(o: Operands) -> bool:
 
 _RULES = [
     located("src dst", Space.UB, Space.L1),
+    same("src dst", "memory", lambda tile: tile.space),
     same("src dst", "element size", lambda tile: tile.element.size),
     each("dst", "has elements of at most 4 bytes", lambda tile: tile.element.size <= 4),
     each("dst", "has a pad value", lambda tile: tile.pad != "null" or tile.elided),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import attempt, only_finding, run, tile, valid_part
+from support import attempt, dps, only_finding, run, tile, valid_part
 
 SRC, OPEN = tile("8x16xi32"), tile("8x16xi32", "valid=?x?")
 NUMBERS = np.arange(128, dtype="i4").reshape(8, 16)
@@ -48,3 +48,8 @@ def test_the_valid_region_changes_in_place():
         %d = pto.tile_valid_cols %t : {OPEN} -> index
     """)
     assert [debugger[f"%{name}"].array for name in "abcd"] == [3, 5, 3, 5]
+
+
+def test_treshape_may_name_its_destination():
+    text = dps("treshape", {"src": SRC}, {"dst": tile("16x8xi32")})
+    assert valid_part(run(text, src=NUMBERS)["%dst"]).tolist() == NUMBERS.reshape(16, 8).tolist()

@@ -39,7 +39,7 @@ def test_a_doubtful_address(address, target, kind):
             placed("t", 0, tile("8x16xf16", "blayout=col_major", "slayout=row_major", loc="mat")),
             "whole boxes",
         ),
-        (placed("t", 0, tile("1x8xf32", "valid=2x8")), "within the tile"),
+        (placed("t", 0, tile("1x8xf32", "valid=2x8")), "valid region"),
         (placed("t", 0, tile("1x8xf32", "valid=?x8")), "valid_row and valid_col"),
         (placed("t", 0, tile("1x8xf32", "fractal=64")), "fractal"),
         (f"%m = pto.alloc_multi_tile : !pto.multi_tile_buf<{ROW}, count=1>", "2 to 16"),
@@ -67,3 +67,7 @@ def test_tassign_moves_a_declared_tile_under_both_names():
 def test_an_input_takes_its_contents_to_the_address():
     text = f"pto.tassign %src, @tile(0x1000)\n%x = pto.tile_valid_rows %src : {ROW} -> index\n"
     assert valid_part(run(text + placed("t", 0x1000), src="arange")["%t"]).tolist() == [list(range(8))]
+
+
+def test_the_manual_calls_an_address_a_dtype():
+    run("pto.tassign ins(%tile, %addr : !pto.tile_buf<...>, dtype)", addr=64)

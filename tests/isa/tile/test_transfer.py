@@ -124,7 +124,7 @@ def test_an_elided_tile_takes_all_of_the_view():
 @pytest.mark.parametrize(
     ("text", "target", "words"),
     [
-        (load(tile("1x16xf16"), [16], [1]), "a5", "same element size"),
+        (load(tile("1x16xf16"), [16], [1]), "a5", "f16"),
         (load(tile("1x32xf8E5M2"), [32], [1], element="f8E5M2"), "a2a3", "hold"),
         (load(tile("16x8xf32", "slayout=row_major"), [16, 8], [8, 1]), "a5", "column-major or NZ"),
         (store(tile("1x8xf32", loc="mat"), [8], [1]), "a5", "UB or L0C"),
@@ -146,3 +146,7 @@ def test_mx_scales_are_already_boxed_in_global_memory():
 def test_a_single_row_fills_a_view_of_as_many_elements():
     stored = run(store(tile("1x8xf32"), [4, 2], [2, 1]), t="arange", gm=np.zeros(8, "f4"))["%gm"]
     assert stored.array.ravel().tolist() == list(range(8))
+
+
+def test_the_manual_may_give_no_types_at_all():
+    assert (run("tstore %t, %view[%c0, %c0]", t="ones", c0=0)["%view"].array == 1).all()
