@@ -96,9 +96,8 @@ def _operand(tile: Tile, rows: int, cols: int) -> Place:
 
 def _accumulated_onto(core: Core, acc_in: Tile, dst: Tile) -> Tile:
     """The cube has one accumulator address, that of dst. A result in SSA form shares its input's bytes."""
-    if (acc_in.buffer is dst.buffer and acc_in.offset == dst.offset) or dst.type.elided:
-        return acc_in
-    if core.step.instruction.op.results:
+    is_in_place = acc_in.buffer is dst.buffer and acc_in.offset == dst.offset
+    if is_in_place or dst.type.elided or core.step.instruction.op.results:
         return acc_in
     is_placed = dst.buffer.is_whole_memory
     taken = "dst, as the chip does" if is_placed else "acc_in, as if the compiler gave both one address"
@@ -174,8 +173,13 @@ def _scaling(role: str) -> Rule:
     return each(role, "is/are in the scaling space", lambda tile: tile.space in spaces or tile.elided)
 
 
-def _unless_elided(holds: Callable[[Operands], object]) -> Callable[[Operands], object]:
-    return lambda o: o.dst.elided or holds(o)
+def _if_typed(*rules: Rule) -> list[Rule]:
+    """The manual's forms leave their types out, and our defaults for them are square f32 tiles."""
+
+    def excused(rule: Rule) -> Rule:
+        return replace(rule, holds=lambda o: o.dst.elided or rule.holds(o))
+
+    return list(map(excused, rules))
 
 
 _COMMON_TYPES = "lhs, rhs and dst hold i8, i8 and i32, or f16, bf16 or f32 twice and f32"
@@ -239,7 +243,7 @@ _MX_MATMUL = [
     ),
     laid_out("lhs_scale", Layout.ZZ),
     laid_out("rhs_scale", Layout.NN),
-    each("lhs_scale rhs_scale", "has/have fractal=32", lambda tile: tile.fractal == 32 or tile.elided),
+    each("lhs_scale rhs_scale", "has/have fractal=32", lambda tile: tile.fractal == 32),
 ]
 
 # Records
@@ -254,11 +258,11 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
     )
     first = {"": "", ".acc": "acc_in[i, j] + ", ".bias": "bias[0, j] + "}[start]
     formula = f"dst[i, j] = {first}sum over k of {terms}"
-    a5 = [*_A5_LAYOUTS, *(_SHAPES if is_gemv else [])]
+    a5 = [*_A5_LAYOUTS, *(_if_typed(*_SHAPES) if is_gemv else [])]
     if is_mx:
         a2a3 = [_ONLY_A5]
-        a5 += [*_MX, *(_MX_GEMV if is_gemv else _MX_MATMUL)]
-        a5 += [same_element("acc_in dst"), same_valid("acc_in dst")] if start == ".acc" else []
+        a5 += _if_typed(*_MX, *(_MX_GEMV if is_gemv else _MX_MATMUL))
+        a5 += _if_typed(same_element("acc_in dst"), same_valid("acc_in dst")) if start == ".acc" else []
     else:
         # The compiler leaves the types of some accumulating forms to the device library.
         a2a3 = [Rule(_COMMON_TYPES, _is_common_triple, at_run=start == ".acc")]
@@ -363,7 +367,7 @@ def _scales_fit(o: Operands) -> bool:
     a5=[
         located("src", Space.L0A, Space.L0B),
         _scaling("dst"),
-        Rule(f"dst has the sizes of src, with K divided by {MX_GROUP}", _unless_elided(_scales_fit)),
+        *_if_typed(Rule(f"dst has the sizes of src, with K divided by {MX_GROUP}", _scales_fit)),
     ],
     note="That is a sixteenth of the address of src, in a memory of their own. The compiler moves this op ahead "
     "of a tmov that has just filled dst, so those scales come along.",

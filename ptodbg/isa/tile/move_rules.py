@@ -170,6 +170,8 @@ _IS_REARRANGED = Rule(
     kind="target-dependent",
     fix="The chip copies bytes in order, where ptodbg moves each element to its index. Use ttrans or treshape.",
 )
+ROUTES_A2A3 = _routes({L1: (L0A, L0B, Space.BIAS, Space.SCALING), UB: (UB,), L0C: (L1, UB)})
+ROUTES_A5 = _routes({L1: (L0A, L0B, Space.BIAS, *_SCALING), UB: (UB, L1), L0C: (L1, UB)})
 TMOV = [
     *_FIXPIPE,
     _UNSCALED_SPLIT,
@@ -187,7 +189,7 @@ TMOV = [
     *_when("with fp", lambda o: o.has("fp") and not _packs(o), element_in("src", (f32, i32, u32))),
 ]
 TMOV_A2A3 = [
-    _routes({L1: (L0A, L0B, Space.BIAS, Space.SCALING), UB: (UB,), L0C: (L1, UB)}),
+    ROUTES_A2A3,
     located("fp", Space.SCALING),
     _SAME_SHAPE,
     *_on(L0C, L1, _USUAL_FRACTAL, *_when("with fp", _is_scaled, laid_out("dst", NZ))),
@@ -195,7 +197,7 @@ TMOV_A2A3 = [
     *_a2a3_narrowing(at_run=True),
 ]
 TMOV_A5 = [
-    _routes({L1: (L0A, L0B, Space.BIAS, *_SCALING), UB: (UB, L1), L0C: (L1, UB)}),
+    ROUTES_A5,
     *_a5_narrowing(at_run=True),
     *_when(
         "to pack exponents",

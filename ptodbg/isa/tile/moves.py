@@ -73,6 +73,25 @@ def _tmov(
         _copy_within_ub(core, src, dst)
 
 
+def _spell_tmov(suffix: str) -> None:
+    """The ISA manual also names TMOV after the path that it takes."""
+
+    @instruction(
+        f"pto.tmov.{suffix}",
+        "dst[i, j] = src[i, j]" + ", scaled by fp[0, j]" * (suffix == "fp"),
+        pipe=pipe_between,
+        a2a3=[move_rules.ROUTES_A2A3],
+        a5=[move_rules.ROUTES_A5],
+        note="The same as pto.tmov.",
+    )
+    def _spelled(core: Core, src: Tile, fp: Tile | None = None, *, dst: Out[Tile]) -> None:
+        _tmov(core, src, fp, dst=dst)
+
+
+for _suffix in ("s2d", "m2l", "m2r", "m2b", "m2s", "a2v", "v2v", "fp"):
+    _spell_tmov(_suffix)
+
+
 @instruction(
     "pto.textract",
     "dst[i, j] = src[index_row + i, index_col + j]",

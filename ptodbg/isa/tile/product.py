@@ -37,4 +37,5 @@ def _unpacked(pairs: Cells) -> Cells:
 def _scaled(rows: Cells, scales: Cells) -> Cells:
     numbers = convert(rows, f32)
     groups = np.arange(numbers.shape[1]) // MX_GROUP
-    return elementwise(np.multiply, numbers, reinterpret(scales, f8e8m0)[:, groups])
+    factors = reinterpret(scales, f8e8m0) if scales.element.size == 1 else scales
+    return elementwise(np.multiply, numbers, factors[:, groups])

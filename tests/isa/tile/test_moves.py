@@ -167,3 +167,14 @@ def test_operand_rules(text, target, words):
     finding = attempt(text, target).findings[0]
     assert finding.kind == "constraint"
     assert words in finding.message
+
+
+@pytest.mark.parametrize("suffix", ["s2d", "m2l", "m2r", "m2b", "m2s", "a2v", "v2v"])
+def test_the_manuals_names_for_tmov(suffix):
+    text = f"%dst = tmov.{suffix} %src : !pto.tile<...> -> !pto.tile<...>"
+    assert (valid_part(run(text, src=SRC)["%dst"]) == SRC).all()
+
+
+def test_the_manuals_tmov_fp_scales_columns():
+    text = "%dst = pto.tmov.fp %src, %fp : !pto.tile<...>, !pto.tile<...> -> !pto.tile<...>"
+    assert (valid_part(run(text, src=SRC, fp=small(1, 64))["%dst"]) == SRC * small(1, 64)).all()
