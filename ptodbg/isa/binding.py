@@ -66,22 +66,25 @@ class _Binding:
             else:
                 self.constants[name] = bound
             self.facts[name] = self.constants.get(name, _fact(item, is_steering(parameter.kind, item)))
-        self._infer_elided_destination()
+        self._infer_elided_types()
         for name, hint in self.signature.result_parameters.items():
             types = tuple(result.type for result in self.op.results)
             self.constants[name] = self.facts[name] = types if get_origin(hint) is tuple else types[0]
 
-    def _infer_elided_destination(self) -> None:
-        if not (self.record.elided and self.signature.outputs):
+    def _infer_elided_types(self) -> None:
+        elided = {
+            name: item
+            for name, item in self.items.items()
+            if isinstance(item, Variable) and isinstance(item.type, TileType) and item.type.elided
+        }
+        if not (self.record.elided and elided):
             return
-        name = self.signature.outputs[0].name
-        variable = self.items.get(name)
-        if isinstance(variable, Variable) and isinstance(variable.type, TileType) and variable.type.elided:
-            first_user = next(op for op in self.function.ops() if variable in op.operands + op.results)
-            if first_user is self.op:
-                variable.type = self.facts[name] = self.record.elided(
-                    Operands(self.facts, self.target, self.items)
-                )
+        types = self.record.elided(Operands(self.facts, self.target, self.items))
+        by_role = {self.signature.outputs[0].name: types} if isinstance(types, TileType) else types
+        for name in by_role.keys() & elided.keys():
+            variable = elided[name]
+            if next(op for op in self.function.ops() if variable in op.operands + op.results) is self.op:
+                variable.type = self.facts[name] = by_role[name]
 
     def _allocator(self, result: Variable) -> Fetch:
         """The SSA form's result is a tile of its own. A snippet may already have placed it with `tassign`."""

@@ -38,7 +38,7 @@ class Record:
     pipe: Pipe | Callable[[Operands], Pipe] = Pipe.S
     rules: Mapping[str, Sequence[Rule]] = field(default_factory=dict)
     waits: Callable[[Core, Any], Sequence[Need]] | None = None
-    elided: Callable[[Operands], TileType] | None = None
+    elided: Callable[[Operands], TileType | Mapping[str, TileType]] | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
     ignores: Sequence[str] = ()
     segments: str = ""
@@ -58,7 +58,7 @@ def instruction(
     a2a3: Sequence[Rule] = (),
     a5: Sequence[Rule] = (),
     waits: Callable[[Core, Any], Sequence[Need]] | None = None,
-    elided: Callable[[Operands], TileType] | None = None,
+    elided: Callable[[Operands], TileType | Mapping[str, TileType]] | None = None,
     aliases: Mapping[str, str] | None = None,
     ignores: Sequence[str] = (),
     segments: str = "",
@@ -70,7 +70,8 @@ def instruction(
 
     rules     hold on every target; `a2a3` and `a5` add those of one
     waits     the signals that it takes before it runs, from the core and its operands' values
-    elided    the destination's type, where the text leaves it out and it is not that of the source
+    elided    the destination's type, where the text leaves it out and it is not that of the source;
+              or the types of several tiles, by role
     aliases   other spellings of parameters, as {spelling: parameter}
     ignores   attributes and keywords that change no value, such as cache hints
     segments  the parameters in the order of the generic form's operands, where that is not their own

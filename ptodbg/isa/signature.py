@@ -92,6 +92,8 @@ class Signature:
             [p for p in group if p.name not in match.items] for group in (self.inputs, self.outputs)
         )
         if outs is None and outputs and any(isinstance(result.type, TileType) for result in op.results):
+            if not all(isinstance(result.type, TileType) for result in op.results):
+                raise Fault("unsupported", f"ptodbg does not read {op.name} with these results", _usage(op))
             outs = match.fresh = op.results
         found = _fit(inputs, loose), _fit(outputs, outs or [])
         if outs is None and outputs:
