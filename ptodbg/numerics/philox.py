@@ -15,7 +15,8 @@ _WORD = 0xFFFFFFFF
 
 def philox(key: tuple[int, int], counter: Sequence[int], advances: Array, rounds: int) -> Array:
     """Four words, along a new last axis, for each of `counter + advances`. A counter's low word is first."""
-    words, carry = [], advances.astype(np.uint64)
+    words: list[Array] = []
+    carry: Array = advances.astype(np.uint64)
     for word in counter:
         total = carry + word
         words.append(total & _WORD)

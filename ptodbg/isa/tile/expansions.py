@@ -22,17 +22,16 @@ from ptodbg.isa.rules import (
     same_valid,
 )
 from ptodbg.isa.tile.lines import (
-    clobber_bytes,
     per_block,
     plain,
     unless_elided,
     unless_idle,
 )
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, NUMBERS, Precision
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, NUMBERS, Precision, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import REGISTER_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import divide
 from ptodbg.numerics.elements import Element
@@ -153,8 +152,7 @@ def _expand_rows(core: Core, combine: Combine, src0: Tile, src1: Tile, tmp: Tile
         _first_column(core, tile, role, rows) if role == spread else core.read(tile.window(rows, cols))
         for role, tile in (("src0", src0), ("src1", src1))
     )
-    if core.target is A2A3:
-        clobber_bytes(core, tmp, _spread_bytes(rows))
+    clobber_start(core, tmp, _spread_bytes(rows))
     core.write(dst, combine(core, left, right))
 
 

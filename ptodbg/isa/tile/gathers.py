@@ -11,8 +11,8 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined
-from ptodbg.isa.tile.lines import clobber_bytes, clobber_corner, per_block, per_register, sized, unless_elided
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, INT16, INT32, NUMBERS, cast
+from ptodbg.isa.tile.lines import as_indices, clobber_corner, per_block, per_register, sized, unless_elided
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, INT16, INT32, NUMBERS, cast, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -58,15 +58,15 @@ def _has_no_padding(roles: str) -> Rule:
     a2a3=[
         Rule("there is a tmp", lambda o: o.has("tmp") or o.indices.elided),
         element_in("src", NUMBERS),
-        unless_elided(element_in("indices", INT32)),
+        element_in("indices", INT32),
         same_element("indices tmp"),
         same_valid("indices tmp"),
     ],
     a5=[
         element_in("src", (*INT8, *NUMBERS, f8e4m3, f8e5m2)),
-        unless_elided(element_in("indices", (*INT16, *INT32))),
+        element_in("indices", (*INT16, *INT32)),
     ],
-    elided=lambda o: sized(o.indices, element=o.src.element),
+    elided=lambda o: {"dst": sized(o.indices, element=o.src.element), "indices": as_indices(o.indices)},
     segments=_TGATHER_SEGMENTS,
     note="An index counts through all of src, its padding included. For 16-bit elements a2a3 clobbers tmp.",
 )
@@ -96,10 +96,13 @@ def _spaced(valid: tuple[int, int], pattern: Pattern, axis: Axis) -> tuple[int, 
     return (rows, cols * _period(pattern)) if axis == "row" else (rows * _period(pattern), cols)
 
 
+def _axis_of(o: Operands) -> Axis:
+    return "col" if o.has("axis") and o.axis == "col" else "row"
+
+
 def _selects_all_of(dense: str, sparse: str) -> Rule:
     def holds(o: Operands) -> bool:
-        axis = o.axis if o.has("axis") else "row"
-        return bool(_spaced(o[dense].valid, o.mask_pattern, axis) == o[sparse].valid)
+        return bool(_spaced(o[dense].valid, o.mask_pattern, _axis_of(o)) == o[sparse].valid)
 
     return Rule(f"the pattern selects from {sparse}'s valid region as much as {dense} has", holds)
 
@@ -185,7 +188,7 @@ def _tgather_by_comparison(
         _check_whole_numbers(core, scores, threshold)
         pitch, unit = -(-cols // lanes) * lanes, dst.element.size
     else:
-        clobber_bytes(core, tmp, tmp.type.size)
+        clobber_start(core, tmp, tmp.type.size)
         pitch, unit = src.type.cols, 1
     hits = elementwise(COMPARISONS[cmp_mode], scores, threshold, to=i1)
     counts, starts = reduce(np.sum, hits, to=i64), offset + pitch * np.arange(rows)[:, None]
@@ -204,6 +207,7 @@ def _tgather_by_comparison(
     pipe=Pipe.V,
     rules=[each("dst", "holds/hold elements of 1, 2 or 4 bytes", lambda tile: tile.element.size <= 4)],
     a2a3=[row_major("dst")],
+    elided=lambda o: {"offsets": as_indices(o.offsets)},
     note="Each offset moves a whole block, and is a multiple of 32.",
 )
 def _tgatherb(core: Core, src: Tile, offsets: Tile, *, dst: Out[Tile]) -> None:
@@ -227,11 +231,11 @@ def _covers_src(o: Operands) -> bool:
     )
 
 
-def _scattered_type(o: Operands) -> TileType:
+def _scattered_types(o: Operands) -> dict[str, TileType]:
     whole = sized(o.src)
     if not o.has("mask_pattern"):
-        return whole
-    return sized(whole, *_spaced(whole.valid, o.mask_pattern, o.axis if o.has("axis") else "row"))
+        return {"dst": whole, "indexes": as_indices(o.indexes if o.has("indexes") else whole)}
+    return {"dst": sized(whole, *_spaced(whole.valid, o.mask_pattern, _axis_of(o)))}
 
 
 @instruction(
@@ -257,7 +261,7 @@ def _scattered_type(o: Operands) -> TileType:
         Rule("dst's valid region is at least src's", _covers_src),
         _selects_all_of("src", "dst"),
     ],
-    elided=_scattered_type,
+    elided=_scattered_types,
     segments="src dst indexes",
     note="All of dst is cleared first, its padding included. An index counts through all of dst.",
 )

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
-from ptodbg.isa.families import elementwise
+from ptodbg.isa.families import concatenate, elementwise
 from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
+from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same_element
-from ptodbg.isa.tile.lines import clobber_bytes, per_register, plain, sized, unless_elided
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, cast
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.tile.lines import per_register, plain, sized, unless_elided
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, cast, clobber_start
+from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import Array, Element, f32, i32, u32
 from ptodbg.numerics.philox import philox
-from ptodbg.program.types import Space
+from ptodbg.program.types import Space, TileType
 
 _SEQUENCE_ELEMENTS = (*INT16, *INT32)
-_KEY_AND_COUNTER = "key0 key1 counter0 counter1 counter2 counter3"
 
 
 def _sequence_scratch(element: Element) -> int:
@@ -56,7 +57,7 @@ def _tci(
 ) -> None:
     first, steps = cast(start, dst.element), np.arange(dst.valid[1])[None]
     if tmp and core.target is A2A3:
-        clobber_bytes(core, tmp, _sequence_scratch(dst.element))
+        clobber_start(core, tmp, _sequence_scratch(dst.element))
         if descending and first.values:
             message = f"with a tmp, a2a3 negates the ascending sequence, so it starts at -({first.values})"
             core.report("target-dependent", message, "Leave out tmp to descend from start itself.")
@@ -92,23 +93,32 @@ def _random_words(shape: tuple[int, int], words: tuple[Array, ...], rounds: int)
     (rows, cols), lanes = shape, per_register(u32)
     row_step = (cols - 1) // (4 * lanes) * lanes + (cols - 1) % lanes + 1
     advances = np.arange(rows)[:, None] * row_step + np.arange(-(-cols // 4))
-    key0, key1, *counter = (u32.wrap(int(word)) for word in words)
+    key0, key1, *counter = (u32.wrap(int(word.item())) for word in words)
     return philox((key0, key1), counter, advances, rounds).reshape(rows, -1)[:, :cols]
 
 
-@instruction(
-    "pto.trandom",
-    "dst[i, :] = Philox-4x32 words from the key, and from a 128-bit counter that advances every four",
-    pipe=Pipe.V,
-    a2a3=[Rule("the chip is a5, the only one that has it", lambda o: False)],
-    a5=[
-        row_major("dst"),
-        element_in(f"{_KEY_AND_COUNTER} dst", INT32),
-        Rule("rounds is 7 or 10", lambda o: o.rounds in (7, 10)),
-    ],
-    elided=lambda o: sized(o.dst, element=u32),
-)
-def _trandom(
+def _fill_randomly(core: Core, dst: Tile, seed: Sequence[Cells], rounds: int) -> None:
+    if all(dst.valid):
+        core.write(dst, elementwise(lambda *words: _random_words(dst.valid, words, rounds), *seed, to=u32))
+
+
+def _trandom(seed_roles: str, elided: Callable[[Operands], dict[str, TileType]]) -> Callable[[Body], Body]:
+    return instruction(
+        "pto.trandom",
+        "dst[i, :] = Philox-4x32 words from the key, and from a 128-bit counter that advances every four",
+        pipe=Pipe.V,
+        a2a3=[Rule("the chip is a5, the only one that has it", lambda o: False)],
+        a5=[
+            row_major("dst"),
+            element_in(f"{seed_roles} dst", INT32),
+            Rule("rounds is 7 or 10", lambda o: o.rounds in (7, 10)),
+        ],
+        elided=elided,
+    )
+
+
+@_trandom("key0 key1 counter0 counter1 counter2 counter3", lambda o: {"dst": sized(o.dst, element=u32)})
+def _from_scalars(
     core: Core,
     key0: Scalar,
     key1: Scalar,
@@ -120,6 +130,10 @@ def _trandom(
     dst: Out[Tile],
     rounds: int = 10,
 ) -> None:
-    if all(dst.valid):
-        seed = key0, key1, counter0, counter1, counter2, counter3
-        core.write(dst, elementwise(lambda *words: _random_words(dst.valid, words, rounds), *seed, to=u32))
+    _fill_randomly(core, dst, (key0, key1, counter0, counter1, counter2, counter3), rounds)
+
+
+@_trandom("key counter", lambda o: {role: sized(o[role], element=u32) for role in ("key", "counter", "dst")})
+def _from_tiles(core: Core, key: Tile, counter: Tile, *, dst: Out[Tile], rounds: int = 10) -> None:
+    words = concatenate([core.read(key.window(1, 2)), core.read(counter.window(1, 4))])
+    _fill_randomly(core, dst, [words[0, position] for position in range(6)], rounds)

@@ -9,7 +9,7 @@ from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import Element
+from ptodbg.numerics.elements import Element, i32
 from ptodbg.program.types import Layout, Space, TileType
 
 
@@ -50,13 +50,12 @@ def sized(
     )
 
 
+def as_indices(tile: TileType) -> TileType:
+    """The type for an elided tile of indices, which would otherwise hold the floats of its neighbours."""
+    return tile if tile.element.is_integer else sized(tile, element=i32)
+
+
 def clobber_corner(core: Core, tmp: Tile | None, rows: int, cols: int) -> None:
     """The compiler sizes tmp more loosely than the device library uses it, so only its own part counts."""
     if tmp and rows and cols:
         core.clobber(tmp.window(min(rows, tmp.type.rows), min(cols, tmp.type.cols)))
-
-
-def clobber_bytes(core: Core, tmp: Tile | None, count: int) -> None:
-    """For a tmp whose shape the instruction ignores."""
-    if tmp and count:
-        core.clobber(tmp.pointer.window([min(count, tmp.type.size) // tmp.element.size]))

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.families import along, reduce
+from ptodbg.isa.families import along, gather, reduce
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import element_in, laid_out, located, nonempty, row_major, same, same_element
+from ptodbg.isa.rules import (
+    element_in,
+    laid_out,
+    located,
+    nonempty,
+    row_major,
+    same,
+    same_element,
+    same_valid,
+)
 from ptodbg.isa.tile.lines import (
-    clobber_bytes,
     clobber_corner,
     per_block,
     per_register,
     plain,
     sized,
-    unless_elided,
     unless_idle,
 )
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT32, NUMBERS
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -29,6 +36,8 @@ from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import Array, Element, bf16, i32
 from ptodbg.program.types import Layout, Space, TileType
+
+Finder: TypeAlias = Callable[..., Any]
 
 _ROW_OPERANDS = [
     *plain("src"),
@@ -57,7 +66,7 @@ def _clobber_partial_results(core: Core, tmp: Tile | None, src: Tile, fold: np.u
     """a2a3 folds integers and products in one block, and other rows only when they outgrow a register."""
     (rows, cols), lanes = src.valid, per_register(src.element)
     if src.element.is_integer or fold is np.multiply:
-        clobber_bytes(core, tmp, BLOCK_BYTES)
+        clobber_start(core, tmp, BLOCK_BYTES)
     elif cols > lanes:
         clobber_corner(core, tmp, rows, lanes * (max(cols // lanes // 2, 1) if fold is np.add else 1))
 
@@ -193,58 +202,75 @@ def _suits_a_column_search(o: Operands) -> bool:
     return bool(is_like_src or (tmp.valid_rows >= 1 and tmp.valid_cols >= _candidate_columns(src)))
 
 
-def _searches(name: str, noun: str, search: Callable[..., Any]) -> None:
-    note = "Of equal elements the first wins. a2a3 clobbers tmp."
-    indices = unless_elided(element_in("dst", INT32))
+def _search(
+    core: Core, find: Finder, axis: int, src: Tile, tmp: Tile | None, dst: Tile
+) -> tuple[Cells, Cells]:
+    """Writes where each line's extreme is. Returns the lines, and those positions."""
+    cells, (rows, cols), lanes = core.read(src), src.valid, per_register(src.element)
+    positions = reduce(find, cells, axis, to=dst.element)
+    if axis == 0:
+        clobber_start(core, tmp, 2 * min(cols, lanes) * src.element.size)
+    elif core.target is A2A3 and cols > lanes:
+        clobber_corner(core, tmp, rows, _candidate_columns(src.type))
+    core.write(dst.window(*positions.shape), positions)
+    return cells, positions
 
-    @instruction(
-        f"pto.trow{name}",
-        f"dst[i, 0] = the column of the {noun} of src[i, :]",
-        pipe=Pipe.V,
-        rules=[*_ROW_OPERANDS, *_ROW_SHAPES, indices],
-        a2a3=[
-            *_TMP_LIKE_SRC,
-            Rule("tmp has room for a value and an index for each 256 bytes of each row", _suits_a_row_search),
-        ],
-        a5=[row_major("tmp")],
-        elided=lambda o: sized(o.src, cols=1, element=i32),
-        segments="src tmp dst",
-        note=note,
+
+def _searches(name: str, formula: str, find: Finder, axis: int, rules: list[Rule], tmp_suits: Rule) -> None:
+    def line_of(o: Operands, element: Element) -> TileType:
+        return sized(o.src, cols=1, element=element) if axis else sized(o.src, rows=1, element=element)
+
+    shared: dict[str, Any] = {
+        "pipe": Pipe.V,
+        "a2a3": [*_TMP_LIKE_SRC, tmp_suits],
+        "a5": [row_major("tmp")],
+        "elided": lambda o: {"dst": line_of(o, i32), "value": line_of(o, o.src.element)},
+        "note": "Of equal elements the first wins. a2a3 clobbers tmp.",
+    }
+
+    @instruction(name, formula, rules=[*rules, element_in("dst", INT32)], segments="src tmp dst", **shared)
+    def _position(core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
+        if all(src.valid) and all(dst.valid):
+            _search(core, find, axis, src, tmp, dst)
+
+    with_value = [
+        *rules,
+        element_in("dst", (*INT16, *INT32)),
+        same_element("src value"),
+        same_valid("value dst"),
+    ]
+
+    @instruction(name, f"{formula}, and value that element", rules=with_value, **shared)
+    def _both(core: Core, src: Tile, tmp: Tile | None = None, *, value: Out[Tile], dst: Out[Tile]) -> None:
+        if all(src.valid) and all(dst.valid):
+            cells, positions = _search(core, find, axis, src, tmp, dst)
+            core.write(value.window(*positions.shape), gather(cells, positions, axis))
+
+
+for _name, _noun, _find in (("argmax", "maximum", np.argmax), ("argmin", "minimum", np.argmin)):
+    _searches(
+        f"pto.trow{_name}",
+        f"dst[i, 0] = the column of the {_noun} of src[i, :]",
+        _find,
+        axis=1,
+        rules=[*_ROW_OPERANDS, *_ROW_SHAPES],
+        tmp_suits=Rule(
+            "tmp has room for a value and an index for each 256 bytes of src", _suits_a_row_search
+        ),
     )
-    def _in_rows(core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
-        if all(src.valid):
-            result = reduce(search, core.read(src), to=dst.element)
-            if core.target is A2A3 and src.valid[1] > per_register(src.element):
-                clobber_corner(core, tmp, src.valid[0], _candidate_columns(src.type))
-            core.write(dst.window(*result.shape), result)
-
-    @instruction(
-        f"pto.tcol{name}",
-        f"dst[0, j] = the row of the {noun} of src[:, j]",
-        pipe=Pipe.V,
+    _searches(
+        f"pto.tcol{_name}",
+        f"dst[0, j] = the row of the {_noun} of src[:, j]",
+        _find,
+        axis=0,
         rules=[
             *_COLUMN_OPERANDS,
             *plain("tmp"),
             Rule("dst has one valid row", lambda o: o.dst.valid_sizes[0] in (1, None)),
             _SOME_SRC,
             element_in("src", A5_NUMBERS),
-            indices,
         ],
-        a2a3=[
-            *_TMP_LIKE_SRC,
-            Rule("tmp has room for a value and an index for each 256 bytes of a row", _suits_a_column_search),
-        ],
-        elided=lambda o: sized(o.src, rows=1, element=i32),
-        segments="src tmp dst",
-        note=note,
+        tmp_suits=Rule(
+            "tmp has room for a value and an index for each 256 bytes of a row", _suits_a_column_search
+        ),
     )
-    def _in_columns(core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
-        if all(src.valid) and all(dst.valid):
-            result = reduce(search, core.read(src), axis=0, to=dst.element)
-            if core.target is A2A3:
-                clobber_bytes(core, tmp, 2 * min(src.valid[1], per_register(src.element)) * src.element.size)
-            core.write(dst.window(*result.shape), result)
-
-
-_searches("argmax", "maximum", np.argmax)
-_searches("argmin", "minimum", np.argmin)

@@ -10,7 +10,7 @@ from ptodbg.isa.operands import InOut, Out, Tensor
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element
 from ptodbg.isa.sorting import GROUP, merge, per_record, sort
-from ptodbg.isa.tile.lines import clobber_bytes, sized, unless_elided
+from ptodbg.isa.tile.lines import as_indices, clobber_corner, sized, unless_elided
 from ptodbg.isa.tile.pointwise import FLOATS, INT16, INT32
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
@@ -34,7 +34,7 @@ _RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, 
         row_major("src idx tmp dst"),
         same_element("src dst"),
         element_in("src", FLOATS),
-        unless_elided(element_in("idx", INT32)),
+        element_in("idx", INT32),
         unless_elided(
             Rule(
                 "src's valid columns are a multiple of 32, unless there is a tmp to pad the rest in",
@@ -44,7 +44,10 @@ _RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, 
         ),
     ],
     a2a3=[Rule("tmp is as large as src", lambda o: o.tmp.size >= o.src.size)],
-    elided=lambda o: sized(o.src, cols=o.src.cols * per_record(o.src.element)),
+    elided=lambda o: {
+        "dst": sized(o.src, cols=o.src.cols * per_record(o.src.element)),
+        "idx": as_indices(o.idx),
+    },
     segments="src idx tmp dst",
     note=f"{_RECORD_NOTE} Equal scores keep their order. An idx of one valid row serves every row. "
     "A short last group clobbers tmp, and leaves the rest of its 32 records undefined.",
@@ -64,7 +67,7 @@ def _tsort32(core: Core, src: Tile, idx: Tile, tmp: Tile | None = None, *, dst: 
         if start < end
     ]
     if whole < cols:
-        clobber_bytes(core, tmp, (whole + GROUP) * src.element.size)
+        clobber_corner(core, tmp, 1, whole + GROUP)
         padding = min((whole + GROUP) * width, dst.type.cols) - cols * width
         core.clobber(dst.window(rows, max(padding, 0), col=cols * width))
     core.write(dst.window(rows, cols * width), concatenate(parts))
@@ -155,4 +158,6 @@ def _tmrgsort_lists(
     core.write(dst.window(*result.shape), result)
     if exhausted:
         taken = Cells.of([*counts, 0, 0][:_WAYS], excuted.element)
-        core.assign(core.step.instruction.roles["excuted"], poisoned(taken, merged.undefined_array.any()))
+        core.assign(
+            core.step.instruction.roles["excuted"], poisoned(taken, merged.undefined_array.any(keepdims=True))
+        )

@@ -12,7 +12,7 @@ from ptodbg.isa.operands import InOut, Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, laid_out, located, same_element
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined, turns
-from ptodbg.isa.tile.lines import per_block, plain, unless_elided
+from ptodbg.isa.tile.lines import as_indices, per_block, plain, unless_elided
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT32
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
@@ -91,7 +91,11 @@ def _idx_fits(role: str) -> Rule:
 
 
 def _table_rules(role: str) -> list[Rule]:
-    return [same_element(f"mem {role}"), unless_elided(element_in("idx", INT32)), _idx_fits(role)]
+    return [same_element(f"mem {role}"), element_in("idx", INT32), _idx_fits(role)]
+
+
+def _index_type(o: Operands) -> dict[str, TileType]:
+    return {"idx": as_indices(o.idx)} if isinstance(o.idx, TileType) else {}
 
 
 def _is_to_l1(o: Operands) -> bool:
@@ -131,6 +135,7 @@ def _suits_l1(o: Operands) -> bool:
     ],
     a2a3=[element_in("dst", A5_NUMBERS)],
     a5=[element_in("dst", (*A5_NUMBERS, *FLOAT8))],
+    elided=_index_type,
     segments="mem idx dst scratch",
     note=f"{_NOTE} Elements bound for L1 are staged in scratch, in dst's own order.",
 )
@@ -192,6 +197,7 @@ def _mgather(
         Rule("there is no scatter_conflict", lambda o: not o.scatter_conflict),
     ],
     a5=[element_in("src", (*A5_NUMBERS, *FLOAT8))],
+    elided=_index_type,
     note=f"{_NOTE} Of those with the same index the last stays, and atomics apply in order.",
 )
 def _mscatter(

@@ -83,3 +83,9 @@ def test_a_scatter_clears_dst_and_the_last_duplicate_stays(target, kinds):
 )
 def test_operand_rules(text, words):
     assert words in attempt(text, "a2a3").findings[0].message
+
+
+def test_elided_indices_are_integers():
+    text = "%dst = pto.tgather %src, %at : (!pto.tile<...>, !pto.tile<...>) -> !pto.tile<...>"
+    assert valid_part(run(text, src=SRC, at=[9, 0])["%dst"]).tolist() == [[109, 100]]
+    assert attempt(text)["%at"].array.dtype == np.int32

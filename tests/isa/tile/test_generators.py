@@ -51,3 +51,8 @@ def test_the_counter_carries_through_all_128_bits():
 
 def test_only_a5_has_random_words():
     assert "--target a5" in only_finding(dps("trandom", WORDS, {"dst": tile("1x8xui32")}), "a2a3").fix
+
+
+def test_the_key_and_counter_may_be_tiles():
+    text = dps("trandom", dict.fromkeys(["key", "counter"], tile("1x8xui32")), {"dst": tile("1x8xui32")})
+    assert valid_part(run(text, key="zeros", counter="zeros")["%dst"])[0, :4].tolist() == ZEROS

@@ -72,3 +72,10 @@ def test_an_empty_dst_marks_an_op_that_does_nothing():
 )
 def test_operand_rules(name, ins, dst, target, words):
     assert words in attempt(dps(name, ins, {"dst": dst}), target).findings[0].message
+
+
+def test_a_search_may_also_give_the_element():
+    text = "%value, %dst = pto.tcolargmin %src : !pto.tile<...> -> !pto.tile<...>, !pto.tile<...>"
+    debugger = run(text, src=np.array(ROWS, "f4"))
+    assert valid_part(debugger["%value"]).tolist() == [[2, -1, -2, -3, -3]]
+    assert valid_part(debugger["%dst"]).tolist() == [[1, 0, 2, 1, 1]]
