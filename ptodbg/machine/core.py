@@ -134,6 +134,7 @@ class Core:
             return self.memory(buffer.space, subblock)
         pools = self.machine.memories, self.machine.allocations
         homes = ((pool, key) for pool in pools for key, known in pool.items() if known is buffer)
+        key: Any
         pool, key = next(homes, (pools[0], (buffer, 0)))  # An input tile is the first core's.
         if key[-1] == subblock:
             return buffer

@@ -100,6 +100,8 @@ class SnippetScope(Scope):
         return self._model.resized(rows, cols, element)
 
     def _fill_in(self, variable: Variable, default: Type) -> Type:
+        if isinstance(default, ScalarType) and variable.name.startswith("%idx"):
+            return ScalarType(elements.index)  # The manual writes `dtype` for these too.
         tile = self._tile_for(variable)
         return tile if isinstance(default, TileType) else self._like_model(default, tile)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Tile
-from ptodbg.program.types import Space
+from ptodbg.program.types import Space, format_shape
 
 SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
 _BYTES_PER_SCALE_BYTE = 16
@@ -18,6 +18,20 @@ def packed(tile: Tile, rows: int, cols: int) -> Place:
     place = Tile(tile.type, tile.buffer, tile.offset, tile.type.packed(rows, cols)).window(rows, cols)
     place.owner = tile
     return place
+
+
+def check_packing(core: Core, dst: Tile) -> None:
+    """Warns where a tile in L0 places its boxes by its shape, while the cube goes by its valid sizes."""
+    type = dst.type
+    if dst.valid == dst.shape or not (all(dst.valid) and type.layout.is_boxed):
+        return
+    used, outer = type.packed(*dst.valid), int(not type.layout.outer_row_major)
+    if used.strides != dst.storage.strides and used.shape[outer] > used.box[outer]:
+        message = (
+            f"dst is laid out as {format_shape(dst.shape)}, but the cube takes it for the "
+            f"{format_shape(used.shape)} that its valid region needs, and so finds its boxes elsewhere"
+        )
+        core.report("target-dependent", message, "Give dst compact=1, or the shape of its valid region.")
 
 
 def flat(tile: Tile, rows: int, cols: int) -> Place:
@@ -34,7 +48,7 @@ def in_bytes_along_k(tile: Tile, rows: int, cols: int) -> tuple[int, int]:
 
 
 def beside(core: Core, operand: Tile, scales: Tile) -> Tile:
-    """The scales where the cube looks for those of `operand`. Without addresses, the compiler sees to that."""
+    """The scales where the cube looks for those of `operand`. With no address, the compiler sees to it."""
     if not operand.buffer.is_whole_memory or operand.type.space not in SCALES_OF:
         return scales
     memory, address = core.memory(SCALES_OF[operand.type.space]), operand.offset // _BYTES_PER_SCALE_BYTE

@@ -11,7 +11,7 @@ import numpy as np
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, laid_out, located, row_major, same_element, same_valid
-from ptodbg.isa.tile.boxes import SCALES_OF, beside, flat, in_bytes_along_k, packed
+from ptodbg.isa.tile.boxes import SCALES_OF, beside, check_packing, flat, in_bytes_along_k, packed
 from ptodbg.isa.tile.product import MX_GROUP, mx_product, product
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
@@ -79,6 +79,7 @@ def _multiply(
         result = product(left, right, dst.element, addend)
     core.write(_operand(dst, m, n), result)
     _clobber_rest_of_boxes(core, dst, m, n)
+    check_packing(core, dst)
 
 
 def _clobber_rest_of_boxes(core: Core, dst: Tile, m: int, n: int) -> None:
@@ -119,8 +120,10 @@ def _read_scales(
     scales = beside(core, operand, given)
     if scales is not given and given.element is f8e8m0:
         if given.buffer.is_whole_memory:
-            message = f"the cube reads the scales at {scales.offset:#x} of {scales.buffer.name}, not at {given.offset:#x}"
-            core.report("constraint", message, "Place them with tget_scale_addr.", "warning")
+            message = (
+                f"the cube reads scales at {scales.offset:#x} of {scales.buffer.name}, not {given.offset:#x}"
+            )
+            core.report("target-dependent", message, "Place them with tget_scale_addr.")
         else:
             scales = given  # The compiler has yet to place it.
     if scales.element is not f8e8m0 and not scales.type.elided:  # Micro-ops fill such a stand-in with bytes.
@@ -187,6 +190,14 @@ _PLACES = [located("lhs", Space.L0A), located("rhs", Space.L0B), located("dst", 
 _SHAPES = [Rule("lhs is M×K, rhs K×N and dst M×N", _sizes_agree), _sides(0)]
 _A5_LAYOUTS = [laid_out("lhs dst", Layout.NZ), laid_out("rhs", Layout.ZN)]
 _GEMV = [
+    each(
+        "lhs",
+        "has just one row, since the cube reads it as one run of bytes",
+        lambda tile: tile.rows == 1 or tile.cols <= tile.box[1] or tile.elided,
+        at_run=True,
+        kind="target-dependent",
+        fix="Give lhs one row, or use tmatmul.",
+    ),
     each("lhs dst", "has/have one valid row", lambda tile: tile.valid_rows == 1 or tile.elided),
     Rule(
         "lhs has as many valid columns as rhs has valid rows", lambda o: o.lhs.valid_cols == o.rhs.valid_rows
@@ -283,8 +294,9 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
         elided=lambda o: o.dst.resized(
             1 if is_gemv else o.lhs.valid_rows, o.rhs.valid_cols, f32 if o.lhs.element.is_float else i32
         ),
-        note="M and K are the valid sizes of lhs, and N is the valid columns of rhs. The cube takes each operand "
-        "to be packed to those sizes, so a tile whose valid region leaves out whole boxes should be compact.",
+        note="M and K are the valid sizes of lhs, and N is the valid columns of rhs. The cube takes each "
+        "operand to be packed to those sizes, so a tile whose valid region leaves out whole boxes should be "
+        "compact. The rest of dst's last boxes becomes undefined.",
     )
 
 
@@ -369,8 +381,8 @@ def _scales_fit(o: Operands) -> bool:
         _scaling("dst"),
         *_if_typed(Rule(f"dst has the sizes of src, with K divided by {MX_GROUP}", _scales_fit)),
     ],
-    note="That is a sixteenth of the address of src, in a memory of their own. The compiler moves this op ahead "
-    "of a tmov that has just filled dst, so those scales come along.",
+    note="That is a sixteenth of the address of src, in a memory of their own. The compiler moves this "
+    "op ahead of a tmov that has just filled dst, so those scales come along.",
 )
 def _tget_scale_addr(core: Core, src: Tile, *, dst: Out[Tile], op: Op) -> None:
     placed = beside(core, src, dst)

@@ -133,6 +133,18 @@ _UNSCALED_SPLIT = Rule(
     "a split between vector cores has no scaling", lambda o: not (_is_split(o) and _is_scaled(o))
 )
 _USUAL_FRACTAL = each("dst", "has fractal=512", lambda tile: tile.fractal == 512)
+_FROM_BOXES = _when(
+    "into L0",
+    lambda o: o.dst.space in SCALES_OF and not o.src.elided,
+    each(
+        "src",
+        "is boxed or has one row",
+        lambda tile: tile.layout.is_boxed or tile.rows == 1,
+        at_run=True,
+        kind="target-dependent",
+        fix="The chip takes its bytes for boxes, where ptodbg moves each element to its index. Make src NZ.",
+    ),
+)
 _WINDOWED = [
     *_FIXPIPE,
     located("fp", Space.SCALING),
@@ -168,7 +180,7 @@ _IS_REARRANGED = Rule(
     ),
     at_run=True,
     kind="target-dependent",
-    fix="The chip copies bytes in order, where ptodbg moves each element to its index. Use ttrans or treshape.",
+    fix="The chip copies bytes in order, where ptodbg moves each element to its index. Use ttrans.",
 )
 ROUTES_A2A3 = _routes({L1: (L0A, L0B, Space.BIAS, Space.SCALING), UB: (UB,), L0C: (L1, UB)})
 ROUTES_A5 = _routes({L1: (L0A, L0B, Space.BIAS, *_SCALING), UB: (UB, L1), L0C: (L1, UB)})
@@ -181,6 +193,7 @@ TMOV = [
     *_on(L1, L0A, same_element("src dst", at_run=True)),
     *_on(L1, L0B, same_element("src dst", at_run=True)),
     *_on(UB, UB, _IS_REARRANGED),
+    *_FROM_BOXES,
     *_when(
         "with fp or ReLU",
         lambda o: o.src.space is L0C and (o.has("fp") or o.relu_pre_mode != "no_relu"),
@@ -236,7 +249,12 @@ TMOV_A5 = [
 
 # TEXTRACT
 
-TEXTRACT = [*_WINDOWED, *_fits("dst", lambda tile: tile.shape, "src"), *_on(L1, L0B, laid_out("dst", ZN))]
+TEXTRACT = [
+    *_WINDOWED,
+    *_FROM_BOXES,
+    *_fits("dst", lambda tile: tile.shape, "src"),
+    *_on(L1, L0B, laid_out("dst", ZN)),
+]
 TEXTRACT_A2A3 = [
     _routes({L1: (L0A, L0B), UB: (UB,), L0C: (L1,)}),
     *_when("without fp", lambda o: not o.has("fp"), element_in("dst", _A2A3_ELEMENTS)),

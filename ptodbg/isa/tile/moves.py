@@ -19,11 +19,11 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import u8
-from ptodbg.program.types import Layout, Space
+from ptodbg.program.types import Layout, Space, TileType
 
 _FIXPIPE_NOTE = (
-    "Out of L0C, each element is scaled by pre_quant_scalar or by its column's entry in fp, passes ReLU if that "
-    "is asked for, and is narrowed to dst. acc_to_vec_mode picks a vector core, or gives half to each."
+    "Out of L0C, each element is scaled by pre_quant_scalar or by its column's entry in fp, passes ReLU if "
+    "asked, and is narrowed to dst. acc_to_vec_mode picks a vector core, or gives half to each."
 )
 _SEGMENTS = "src index_row index_col dst fp pre_quant_scalar"
 _SCALE_BOX_ROWS = 16
@@ -59,7 +59,7 @@ def _tmov(
     elif fixpipe.applies_to(src):
         # a5 takes a valid height that only the run knows to be that of a packed accumulator.
         declared = core.step.instruction.roles["src"].type
-        is_packed = core.target is A5 and getattr(declared, "valid_sizes", ())[0] is None
+        is_packed = core.target is A5 and isinstance(declared, TileType) and declared.valid_sizes[0] is None
         fixpipe.move(core, _accumulator(src, dst, is_packed), dst)
     elif dst.type.space in CUBE_INPUTS:
         load_cube_input(core, src, dst)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ptodbg.isa.families import convert
-from ptodbg.isa.tile.boxes import SCALES_OF, flat, in_bytes_along_k, packed
+from ptodbg.isa.tile.boxes import SCALES_OF, check_packing, flat, in_bytes_along_k, packed
 from ptodbg.isa.tile.fixpipe import ReluMode, VectorCores, drain, shared_out
 from ptodbg.isa.verify import Operands
 from ptodbg.machine.cells import Cells
@@ -43,7 +43,7 @@ def load_cube_input(core: Core, src: Tile, dst: Tile, row: int = 0, col: int = 0
     is_compact = dst.type.compact == "normal" or (is_transposed and dst.element.size == 1)
     rows, cols = map(min, dst.type.packed(*dst.valid).shape, dst.shape) if is_compact else dst.shape
     if not is_compact:
-        _check_packing(core, dst)
+        check_packing(core, dst)
     cells = core.read(src.window(*in_bytes_along_k(src, rows, cols), *in_bytes_along_k(src, row, col)))
     if is_transposed and dst.element.is_packed:
         cells = _paired_the_other_way(cells, src.type.layout.inner_row_major)
@@ -65,19 +65,6 @@ def _on_box_edges(core: Core, src: Tile, row: int, col: int) -> tuple[int, int]:
     return edges
 
 
-def _check_packing(core: Core, dst: Tile) -> None:
-    if dst.valid == dst.shape or not all(dst.valid):
-        return
-    used, lines = dst.type.packed(*dst.valid), int(not dst.type.layout.outer_row_major)
-    if used.strides != dst.type.strides and used.shape[lines] > used.box[lines]:
-        rows, cols = dst.shape
-        message = (
-            f"dst is filled as {rows}×{cols}, but the cube will read its valid region as if it were "
-            f"{used.rows}×{used.cols}, and so find the wrong boxes"
-        )
-        core.report("constraint", message, "Give dst compact=1, or the shape of its valid region.", "warning")
-
-
 def _paired_the_other_way(cells: Cells, is_along_rows: bool) -> Cells:
     if is_along_rows:
         return convert(convert(cells, f32).transpose(), cells.element).transpose()
@@ -94,7 +81,7 @@ def copy_row_major(core: Core, source: Place, dst: Tile, row: int, col: int, pit
         message = (
             f"src is row-major and dst is {dst.type.layout}, but the copy to L1 does not rearrange bytes"
         )
-        core.report("constraint", message, "First tmov src to an NZ tile in UB.", "warning")
+        core.report("target-dependent", message, "First tmov src to an NZ tile in UB.")
     start = dst.pointer.plus(row * pitch + col)
     core.write(start.window(source.shape, (pitch * size, size)), core.read(source))
 
@@ -121,11 +108,10 @@ class Fixpipe:
     def move(self, core: Core, source: Place, dst: Tile, row: int = 0, col: int = 0) -> None:
         quant = core.read(flat(self.fp, 1, source.shape[1])) if self.fp else self.pre_quant_scalar
         cells = drain(core.read(source), dst.element, quant, relu=self.relu == "normal_relu")
-        if dst.type.space is not Space.UB:
-            core.write(dst.window(*cells.shape, row, col), cells)
-            return
         for subblock, share in shared_out(cells, self.vector_cores or "single_mode_vec0").items():
-            place = replace(dst, buffer=core.counterpart(dst.buffer, subblock)).window(*share.shape, row, col)
+            buffer = core.counterpart(dst.buffer, subblock) if dst.type.space is Space.UB else dst.buffer
+            rows, cols = share.shape
+            place = replace(dst, buffer=buffer).window(rows, cols, row, col)
             place.owner = dst
             core.write(place, share)
 

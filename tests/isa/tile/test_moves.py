@@ -178,3 +178,8 @@ def test_the_manuals_names_for_tmov(suffix):
 def test_the_manuals_tmov_fp_scales_columns():
     text = "%dst = pto.tmov.fp %src, %fp : !pto.tile<...>, !pto.tile<...> -> !pto.tile<...>"
     assert (valid_part(run(text, src=SRC, fp=small(1, 64))["%dst"]) == SRC * small(1, 64)).all()
+
+
+def test_the_manuals_textract_takes_indices():
+    text = "%dst = pto.textract %src, %idxrow, %idxcol : (!pto.tile<...>, dtype, dtype) -> " + tile("8x8xf32")
+    assert (valid_part(run(text, src=SRC, idxrow=1, idxcol=3)["%dst"]) == SRC[1:9, 3:11]).all()
