@@ -85,8 +85,9 @@ def _select(selection: Selection) -> Cells:
     undefined = None
     if any(cells.undefined is not None for cells in (condition, if_true, if_false)):
         chosen = np.where(condition.values, if_true.undefined_array, if_false.undefined_array)
-        undefined = np.asarray(chosen | condition.undefined_array)
-    return Cells(values, if_true.element, undefined if np.any(undefined) else None, selection)
+        either = np.asarray(chosen | condition.undefined_array)
+        undefined = either if either.any() else None
+    return Cells(values, if_true.element, undefined, selection)
 
 
 def _same_index(values: Array, element: Element, inputs: Sequence[Cells]) -> Cells:
