@@ -28,10 +28,10 @@ from ptodbg.isa.tile.lines import (
     unless_idle,
 )
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, NUMBERS, Precision, clobber_start
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import divide
 from ptodbg.numerics.elements import Element
@@ -70,11 +70,14 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
         *plain("src dst"),
         same_element("src dst"),
         element_in("src", A5_NUMBERS),
-        same("src dst", "valid columns", lambda tile: tile.valid_cols),
+        Rule(
+            "src and dst have the same valid columns",
+            if_static(lambda o: o.src.valid_cols == o.dst.valid_cols),
+        ),
     ],
 )
 def _tcolexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
-    if all(dst.valid):
+    if all(dst.valid) and (all(src.valid) or core.target is not A2A3):
         core.write(dst, core.read(src.window(1, dst.valid[1])).broadcast_to(dst.valid))
 
 

@@ -29,7 +29,7 @@ from ptodbg.isa.tile.lines import (
     unless_idle,
 )
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, clobber_start
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
@@ -49,7 +49,7 @@ _ROW_OPERANDS = [
 _ROW_SHAPES = [
     nonempty("src"),
     same("src dst", "valid rows", lambda tile: tile.valid_rows),
-    Rule("dst has one valid column", lambda o: o.dst.valid_sizes[1] in (1, None)),
+    Rule("dst has one valid column", if_static(lambda o: o.dst.valid_cols == 1)),
 ]
 _COLUMN_OPERANDS = [
     *plain("src dst"),
@@ -266,7 +266,7 @@ for _name, _noun, _find in (("argmax", "maximum", np.argmax), ("argmin", "minimu
         rules=[
             *_COLUMN_OPERANDS,
             *plain("tmp"),
-            Rule("dst has one valid row", lambda o: o.dst.valid_sizes[0] in (1, None)),
+            Rule("dst has one valid row", if_static(lambda o: o.dst.valid_rows == 1)),
             _SOME_SRC,
             element_in("src", A5_NUMBERS),
         ],
