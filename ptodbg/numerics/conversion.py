@@ -111,8 +111,8 @@ def _to_float(numbers: Array, element: Element, rounding: Rounding, saturate: bo
         rounded = np.where(rounded == 0, lowest, rounded)
     clamped = np.copysign(np.minimum(np.abs(rounded), highest), rounded)
     if not (saturate or element.is_packed):
-        overflows = (clamped != rounded) & (np.isinf(wide) | _rounds_outward(wide, rounding))
-        clamped = np.where(overflows, rounded * np.inf, clamped)
+        overflows = (np.abs(rounded) > highest) & (np.isinf(wide) | _rounds_outward(wide, rounding))
+        clamped = np.where(overflows, np.copysign(np.inf, rounded), clamped)
     return clamped.astype(element.dtype) if element.table is None else _codes(clamped, element)
 
 

@@ -20,6 +20,10 @@ from ptodbg.numerics.elements import Array
 from ptodbg.program.types import ScalarType, TensorType
 
 _HINTS = ("fastmath", "fast", "none", "contract")
+_AS_IN_NUMPY = (
+    *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "floor", "ceil"),
+    *("trunc", "sin", "cos", "tan", "sinh", "cosh", "tanh", "isnan", "isinf", "isfinite"),
+)
 
 _UNARY: dict[str, Callable[..., Any]] = {
     "arith.negf": np.negative,
@@ -30,26 +34,7 @@ _UNARY: dict[str, Callable[..., Any]] = {
     "math.round": partial(round_to_integral, rounding=Rounding.NEAREST_AWAY),
     "math.roundeven": np.rint,
     **{f"math.a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{
-        f"math.{name}": getattr(np, name)
-        for name in (
-            *(
-                "exp",
-                "exp2",
-                "expm1",
-                "log",
-                "log2",
-                "log10",
-                "log1p",
-                "sqrt",
-                "cbrt",
-                "floor",
-                "ceil",
-                "trunc",
-            ),
-            *("sin", "cos", "tan", "sinh", "cosh", "tanh", "isnan", "isinf", "isfinite"),
-        )
-    },
+    **{f"math.{name}": getattr(np, name) for name in _AS_IN_NUMPY},
 }
 _BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "arith.addf": ("a + b", np.add),
@@ -57,8 +42,8 @@ _BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "arith.mulf": ("a * b", np.multiply),
     "arith.divf": ("a / b", np.divide),
     "arith.remf": ("a mod b, with the sign of a", np.fmod),
-    "arith.maximumf": ("max(a, b), NaN if either is", np.maximum),
-    "arith.minimumf": ("min(a, b), NaN if either is", np.minimum),
+    "arith.maximumf": ("max(a, b), NaN if either is", arithmetic.maximum),
+    "arith.minimumf": ("min(a, b), NaN if either is", arithmetic.minimum),
     "arith.maxnumf": ("max(a, b), passing over a NaN", np.fmax),
     "arith.minnumf": ("min(a, b), passing over a NaN", np.fmin),
     "math.powf": ("a ** b", np.power),

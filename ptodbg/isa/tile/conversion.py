@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
 from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.tile.pointwise import TMP_IS_A_TILE_IN_UB, clobber_start, has_room
 from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target
 from ptodbg.machine.values import Tile
@@ -34,6 +37,7 @@ from ptodbg.numerics.elements import (
 from ptodbg.program.types import TileType
 
 RoundMode = Literal["NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD", "CAST_RINT"]
+SatMode = Literal["ON", "OFF"]
 _ROUNDINGS = {
     "RINT": Rounding.NEAREST_EVEN,
     "CAST_RINT": Rounding.NEAREST_EVEN,
@@ -67,8 +71,14 @@ _DESTINATIONS: dict[Target, dict[Element, tuple[Element, ...]]] = {
         **dict.fromkeys(FLOAT4, (bf16,)),
     },
 }
-_WRAPS_ON_A2A3 = {(f16, u8), (f16, i8), (f16, i16), (f32, i16), (i32, i16), (i64, i32)}
-"""Without a tmp, a2a3 saturates every other conversion to an integer, whatever sat_mode says."""
+_WRAPPING = {(f16, u8), (f16, i8), (f16, i16), (f32, i16), (i32, i16), (i64, i32)}
+"""Left to themselves, the device libraries saturate every other conversion to an integer."""
+_DISPUTED = {
+    (source, to)
+    for source in (f32, bf16, i32, u32, i16)
+    for to in _DESTINATIONS[A5][source]
+    if (source, to) not in _WRAPPING and to not in (f32, hif8, u32, *FLOAT4)
+}
 _MAX_REPEATS = 255
 _LANES = 64
 
@@ -79,6 +89,28 @@ def _rounding(mode: RoundMode, source: Element, to: Element) -> Rounding:
     if mode == "ODD" and (source, to) == (f32, f16):
         return Rounding.ODD
     return _ROUNDINGS.get(mode, Rounding.TRUNCATE if to.is_integer else Rounding.NEAREST_EVEN)
+
+
+def _saturates(target: Target, source: Element, to: Element, mode: SatMode | None, has_tmp: bool) -> bool:
+    if to in (f32, hif8):
+        return False
+    by_itself = (to.is_integer and (source, to) not in _WRAPPING) or to in FLOAT8
+    if target is A2A3:
+        return mode == "ON" or (by_itself and not has_tmp)
+    return mode == "ON" or (by_itself and mode is None) or (source, to) == (i16, u32)
+
+
+def _check_range(core: Core, cells: Cells, to: Element) -> None:
+    """Without a satmode, one of the compiler's two a5 back ends saturates, and the other does not."""
+    numbers, (lowest, highest) = cells.numbers, to.limits
+    beyond = (numbers < lowest) | (numbers > highest)
+    if beyond.any() and (beyond := beyond & np.isfinite(numbers) & ~cells.undefined_array).any():
+        at = tuple(np.argwhere(beyond)[0].tolist())
+        message = (
+            f"{numbers[at]} at {list(at)} does not fit {to} ({beyond.sum()} of {beyond.size} elements), and "
+            "without a satmode it depends on the compiler's back end whether a5 saturates"
+        )
+        core.report("target-dependent", message, "Clamp the values first.")
 
 
 def _exists(o: Operands) -> bool:
@@ -100,7 +132,7 @@ def _same_numbers(o: Operands) -> bool:
     return bool(src.rows == dst.rows and _numbers(src.cols, src.element) == _numbers(dst.cols, dst.element))
 
 
-def _scratch_bytes(src: TileType, dst: TileType, sat_mode: str) -> int:
+def _scratch_bytes(src: TileType, dst: TileType, sat_mode: SatMode | None) -> int:
     """a2a3 makes a float wrap to 8 or 16 bits by going through i32, in tmp."""
     if sat_mode == "ON" or not dst.element.is_integer or not all(dst.valid):
         return 0
@@ -138,13 +170,18 @@ _EXISTS = Rule(
         Rule("src and dst have the same valid region, counting a packed pair as two", _same_valid_numbers),
         *TMP_IS_A_TILE_IN_UB,
     ],
-    a2a3=[has_room("the values as i32", lambda o: _scratch_bytes(o.src, o.dst, o.sat_mode))],
+    a2a3=[
+        has_room(
+            "the values as i32",
+            lambda o: _scratch_bytes(o.src, o.dst, o.sat_mode if o.has("sat_mode") else None),
+        )
+    ],
     aliases={"satmode": "sat_mode"},
     segments="src tmp dst",
     note="f32 to f32 rounds to an integer. ODD is for f32 to f16; elsewhere it is NONE, which truncates to "
-    "an integer and rounds a float to nearest. hif8 always rounds ties away from zero. What does not "
-    "fit wraps or overflows unless satmode is ON, but 8-bit floats never saturate, and a2a3 always "
-    "saturates a float to i32 or i64.",
+    "an integer and rounds a float to nearest. hif8 always rounds ties away from zero, and never "
+    "saturates. Without a satmode, f16 and bf16 overflow to infinity; f16 to 8 or 16 bits, f32 or i32 "
+    "to i16, and i64 to i32 wrap; the rest saturate. Saturating on a5 turns NaN into 0.",
 )
 def _tcvt(
     core: Core,
@@ -153,7 +190,7 @@ def _tcvt(
     *,
     dst: Out[Tile],
     rmode: RoundMode = "CAST_RINT",
-    sat_mode: Literal["ON", "OFF"] = "OFF",
+    sat_mode: SatMode | None = None,
 ) -> None:
     source, to, (rows, cols) = src.element, dst.element, dst.valid
     cells = core.read(src.window(rows, -(-_numbers(cols, to) // _numbers(1, source))))
@@ -161,8 +198,11 @@ def _tcvt(
     if source is to is f32:
         result = elementwise(lambda numbers: round_to_integral(numbers, rounding), cells)
     else:
-        forced = core.target is A2A3 and to.is_integer and not tmp and (source, to) not in _WRAPS_ON_A2A3
-        saturate = forced or (sat_mode == "ON" and to not in (f32, *FLOAT8))
+        saturate = _saturates(core.target, source, to, sat_mode, tmp is not None)
+        if core.target is A5 and sat_mode is None and (source, to) in _DISPUTED:
+            _check_range(core, cells, to)
+        if core.target is A5 and saturate and source.is_float and to.is_float:
+            cells = elementwise(lambda numbers: np.where(np.isnan(numbers), 0, numbers), cells)
         result = convert(cells, to, rounding, saturate=saturate)
     if tmp and (used := _scratch_bytes(src.type, dst.type, sat_mode)):
         clobber_start(core, tmp, used)

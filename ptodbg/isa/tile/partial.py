@@ -18,7 +18,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import maximum, minimum
-from ptodbg.numerics.elements import Array, i1
+from ptodbg.numerics.elements import Array, Element, i1
 from ptodbg.program.types import TileType
 
 _WITHIN_DST = [
@@ -44,16 +44,22 @@ def _where_both(combine: Callable[[Cells, Cells], Cells], first: Cells, second: 
     return combine(first[common], second[common])
 
 
-def _write_layers(core: Core, dst: Tile, *layers: Cells) -> None:
-    """Each covers those before it, from the top left corner. What none covers is undefined."""
-    result = poisoned(Cells.of(np.zeros(dst.valid), layers[0].element))
+def _layered(background: Cells, shape: tuple[int, int], *layers: Cells) -> Cells:
+    """Each covers those before it, from the top left corner."""
+    result = background.broadcast_to(shape)
     for layer in layers:
-        result = layer if layer.shape == dst.valid else overlay(result, tuple(map(slice, layer.shape)), layer)
-    core.write(dst, result)
+        result = layer if layer.shape == shape else overlay(result, tuple(map(slice, layer.shape)), layer)
+    return result
+
+
+def _nothing(element: Element) -> Cells:
+    return poisoned(Cells.of(0, element))
 
 
 def _partial(name: str, expression: str, function: Callable[[Array, Array], Array]) -> None:
-    shapes = [same_shape("src0 src1 dst")] if function in (maximum, minimum) else []
+    is_extremum = function in (maximum, minimum)
+    shapes = [same_shape("src0 src1 dst")] if is_extremum else []
+    elsewhere = "the finite number that loses to every other" if is_extremum else "undefined"
 
     @instruction(
         f"pto.tpart{name}",
@@ -62,11 +68,16 @@ def _partial(name: str, expression: str, function: Callable[[Array, Array], Arra
         rules=[same_element("src0 src1 dst"), *shapes, *_WITHIN_DST],
         a2a3=[element_in("dst", NUMBERS), _ONE_IS_WHOLE],
         a5=[element_in("dst", A5_NUMBERS)],
-        note="Where neither source is valid, dst is undefined.",
+        note=f"Where neither source is valid, which only a5 allows, dst is {elsewhere}.",
     )
     def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
         sources = _read_pair(core, src0, src1, dst)
-        _write_layers(core, dst, *sources, _where_both(partial(elementwise, function), *sources))
+        element = src0.element
+        background = (
+            Cells.of(element.limits[function is minimum], element) if is_extremum else _nothing(element)
+        )
+        both = _where_both(partial(elementwise, function), *sources)
+        core.write(dst, _layered(background, dst.valid, *sources, both))
 
 
 _partial("add", "src0[i, j] + src1[i, j]", np.add)
@@ -113,8 +124,9 @@ def _partial_with_indices(name: str, beats: np.ufunc, holds_off: np.ufunc) -> No
         indices = _read_pair(core, src0_idx, src1_idx, dst_idx)
         keeps_first = holds_off if core.target is A2A3 else lambda a, b: ~beats(b, a)
         choose = partial(select, _where_both(partial(elementwise, keeps_first, to=i1), *values))
-        for destination, sources in ((dst, values), (dst_idx, indices)):
-            _write_layers(core, destination, *sources, _where_both(choose, *sources))
+        for tile, sources in ((dst, values), (dst_idx, indices)):
+            both = _where_both(choose, *sources)
+            core.write(tile, _layered(_nothing(both.element), tile.valid, *sources, both))
 
 
 _partial_with_indices("max", np.greater, np.greater_equal)
