@@ -107,7 +107,9 @@ class Choice(Kind):
         return self.bind(item) is not None
 
     def bind(self, item: Item, element: Element | None = None) -> Any:
-        if type(item) is int:
+        if type(item) is bool:  # The reader takes these two words for literals.
+            item = str(item)
+        elif type(item) is int:
             item = self.choices[item][0] if 0 <= item < len(self.choices) else None
         return dict(self.choices).get(item.lower()) if isinstance(item, str) else None
 

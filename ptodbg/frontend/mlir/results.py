@@ -54,6 +54,8 @@ def infer_results(op: Op, count: int, given: list[Type]) -> list[Type]:
     if op.name == "pto.partition_view" and given and isinstance(source := given[0], ViewType):
         sizes = tuple(getattr(size, "constant", None) for size in op.clause("sizes") or [])
         return [replace(source, sizes=sizes, spelling="partition_tensor_view")]
+    if op.name == "math.fpowi" and given:
+        return given[:1]
     if op.name in _DERIVED and given:
         return [_DERIVED[op.name](given[-1])]
     if op.form == "assembly":

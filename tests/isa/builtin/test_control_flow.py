@@ -33,7 +33,8 @@ FOR = """%r = scf.for %i = %c1 to %n step %c2 iter_args(%sum = %c0) -> index {
   %next = arith.addi %sum, %i : index
   scf.yield %next : index
 }"""
-SWAPPING_FOR = """%r, %other = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c1, %b = %c2) -> (index, index) {
+SWAPPING_FOR = """
+%r, %other = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c1, %b = %c2) -> (index, index) {
   scf.yield %b, %a : index, index
 }"""
 IF = "%r = scf.if %small -> index { scf.yield %c1 : index } else { scf.yield %n : index }"

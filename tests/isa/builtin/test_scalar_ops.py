@@ -1,6 +1,7 @@
 """arith and math, on scalars and on tensors."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -50,10 +51,15 @@ def test_integer_arithmetic(name, a, b, expected):
     ],
 )
 def test_extended_arithmetic(name, types, expected):
-    text = f"%low, %high = arith.{name} %a, %b : {types}"
-    scalars = run(text, a=-1, b=3)
-    tensors = run(text.replace("i8", "tensor<1xi8>").replace("i1", "tensor<1xi1>"), a=[-1], b=[3])
-    for debugger in (scalars, tensors):
+    scalars = f"""
+    %a = arith.constant -1 : i8
+    %b = arith.constant 3 : i8
+    %low, %high = arith.{name} %a, %b : {types}
+    """
+    tensors = re.sub(
+        r"\b(i8|i1)\b", r"tensor<1x\1>", re.sub(r"constant (\S+)", r"constant dense<\1>", scalars)
+    )
+    for debugger in map(run, (scalars, tensors)):
         assert [debugger[half].array.item() for half in ("%low", "%high")] == expected
 
 
@@ -72,9 +78,22 @@ def test_cmpi(predicate):
 @pytest.mark.parametrize(
     ("predicate", "less_equal_greater_nan"),
     {
-        "false": "0000", "oeq": "0100", "ogt": "0010", "oge": "0110", "olt": "1000", "ole": "1100",
-        "one": "1010", "ord": "1110", "ueq": "0101", "ugt": "0011", "uge": "0111", "ult": "1001",
-        "ule": "1101", "une": "1011", "uno": "0001", "true": "1111",
+        "false": "0000",
+        "oeq": "0100",
+        "ogt": "0010",
+        "oge": "0110",
+        "olt": "1000",
+        "ole": "1100",
+        "one": "1010",
+        "ord": "1110",
+        "ueq": "0101",
+        "ugt": "0011",
+        "uge": "0111",
+        "ult": "1001",
+        "ule": "1101",
+        "une": "1011",
+        "uno": "0001",
+        "true": "1111",
     }.items(),
 )
 def test_cmpf(predicate, less_equal_greater_nan):
@@ -160,11 +179,6 @@ def test_classifying_gives_bools(name, expected):
         ("math.absi %a : i32", {"a": -3}, 3),
         ("math.fpowi %a, %b : f32, i32", {"a": 2, "b": -2}, 0.25),
         ("arith.select %c, %a, %b : i32", {"c": False, "a": 1, "b": 2}, 2),
-        (
-            "arith.select %c, %a, %b : tensor<2xi1>, tensor<2xi32>",
-            {"c": [1, 0], "a": [1, 2], "b": [3, 4]},
-            [1, 4],
-        ),
         ("arith.constant 255 : i8", {}, -1),
         ("arith.constant true", {}, True),
         ("arith.constant 0xFF800000 : f32", {}, -np.inf),
@@ -174,6 +188,14 @@ def test_classifying_gives_bools(name, expected):
 )
 def test_other_ops(text, args, expected):
     assert evaluate(f"%r = {text}", **args) == expected
+
+
+def test_select_on_tensors():
+    text = """func.func @f(%c: tensor<2xi1>, %a: tensor<2xi32>, %b: tensor<2xi32>) {
+      %r = arith.select %c, %a, %b : tensor<2xi1>, tensor<2xi32>
+      return
+    }"""
+    assert evaluate(text, c=[1, 0], a=[1, 2], b=[3, 4]) == [1, 4]
 
 
 def test_a_constant_must_fit_its_type():
