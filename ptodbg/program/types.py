@@ -243,6 +243,8 @@ class TensorType(ShapedType):
 class RegisterType(Type):
     element: Element
     lanes: int
+    says_signed: bool = field(default=False, compare=False)
+    """The text has `si16` rather than the signless `i16`."""
 
     def __str__(self) -> str:
         return f"register of {self.lanes} {self.element}"

@@ -120,7 +120,7 @@ def _read(token: str, name: str, inside: str) -> Type:
         lanes = 256 // element.size
         if sizes not in ((), (None,), (lanes,)):
             raise ValueError(f"a register is 256 bytes, so it has {lanes} lanes of {element}")
-        return RegisterType(element, lanes)
+        return RegisterType(element, lanes, says_signed="xsi" in inside)
     if name in ("tensor", "vector"):
         return TensorType(*_shaped(parts[0]), name)
     return _memref(parts) if name == "memref" else OpaqueType(token)
