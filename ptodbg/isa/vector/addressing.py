@@ -7,18 +7,17 @@ from typing import Any, TypeAlias
 
 from ptodbg.isa.families import steered
 from ptodbg.isa.rules import each
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer, View
 from ptodbg.numerics.elements import Array, Element, integer
-from ptodbg.program.types import Space, Type
+from ptodbg.program.types import Space
 
 Address: TypeAlias = Pointer | View
 """A memref stands for a pointer to its first element."""
-Results: TypeAlias = tuple[Type, ...]
 
 
 def pointer_of(address: Address) -> Pointer:
@@ -57,13 +56,13 @@ def write_active(core: Core, place: Place, cells: Cells, active: Cells) -> None:
     core.write(place.where(may_be_active(active)), steered(cells, active))
 
 
-def in_space(roles: str, space: Space) -> Rule:
+def in_space(roles: str, space: Space, **options: Any) -> Rule:
     """A memref need not say where it is."""
-    return each(roles, f"is/are in {space}", lambda type: type.space in (space, None))
+    return each(roles, f"is/are in {space}", lambda type: type.space in (space, None), **options)
 
 
 def returns_base(role: str, position: int) -> Rule:
-    def holds(operands: Any) -> bool:
+    def holds(operands: Operands) -> bool:
         return all(type == operands[role] for type in operands.results[position:])
 
     return Rule(f"the updated pointer has the type of {role}", holds)

@@ -17,6 +17,7 @@ from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64
 from ptodbg.program.findings import Fault
 
 CTRL_AT_LAUNCH = 1 << 60
+_MODELLED_BITS = {*range(6, 11), *range(45, 49), 51, 56, 60}
 _ATOMIC_TYPE_BIT, _ATOMIC_OPERATION_BIT = 6, 9
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
 ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -48,8 +49,15 @@ def _get_ctrl(core: Core) -> int:
     return i64.wrap(ctrl_bits(core))
 
 
-@instruction("pto.set_ctrl", "CTRL = value")
+@instruction(
+    "pto.set_ctrl",
+    "CTRL = value",
+    note="Bits 6 to 10 make stores atomic, 45 to 48 and 51 are for the cube, and 56 makes the mask of pto.ub "
+    "ops a count. Register instructions saturate as their own attributes say, whatever bits 48 and 60 hold.",
+)
 def _set_ctrl(core: Core, value: int) -> None:
+    if unknown := [bit for bit in range(64) if value >> bit & 1 and bit not in _MODELLED_BITS]:
+        raise Fault("unsupported", f"ptodbg does not model what CTRL{unknown} turns on")
     set_ctrl_bits(core, value)
 
 

@@ -25,6 +25,7 @@ from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
 Direction: TypeAlias = Literal["outtoub", "ubtoout", "outtol1"]
+_MAX_COUNT = (1 << 21) - 1
 _PAD_ELEMENTS = (i8, u8, i16, u16, i32, u32, f16, bf16, f32)
 
 
@@ -60,12 +61,16 @@ def copy_in(
     core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequence[Loop], padding: Padding
 ) -> None:
     """Bursts of `length` bytes from GM to UB or L1. `loops` run from the bursts outward."""
+    _check_counts(length, loops)
     bursts, *outer = loops
     left, right = padding.left * dst.element.size, padding.right * dst.element.size
+    if not 0 <= min(left, right) <= max(left, right) <= BLOCK_BYTES:
+        message = f"padding is at most {BLOCK_BYTES} bytes on each side, and here is {left} and {right}"
+        raise Fault("constraint", message, "Its counts are in elements.")
     # Bursts with no room between them are packed, and only the last of them is filled up to a block.
     is_packed = bursts.dst_stride == length and not (left or right)
     _check_blocks(core, dst, [(loop.times, loop.dst_stride) for loop in (outer if is_packed else loops)])
-    if length <= 0 or bursts.times <= 0:
+    if not length or not bursts.times:
         return
     if length % dst.element.size:
         src, data = src.cast(u8), dst.cast(u8)
@@ -81,6 +86,7 @@ def copy_in(
 
 def copy_out(core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequence[Loop]) -> None:
     """Bursts of `length` bytes from UB to GM, atomically if CTRL says so."""
+    _check_counts(length, loops)
     spaced = loops[1:] if loops[0].src_stride == length else loops
     _check_blocks(core, src, [(loop.times, loop.src_stride) for loop in spaced])
     combine, element = atomic_mode(core) or (None, u8 if length % dst.element.size else dst.element)
@@ -91,16 +97,13 @@ def copy_out(core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequenc
     if combine is None:
         core.write(place, cells)
         return
-    # Bursts may land on each other, and then every one of them counts.
-    offsets = place.offsets()
-    is_disjoint = np.unique(offsets).size == offsets.size
-    for burst in [()] if is_disjoint else np.ndindex(offsets.shape[:-1]):
-        part = (
-            place
-            if is_disjoint
-            else Place.scattered(place.buffer, element, offsets[burst], None, place.owner)
-        )
-        core.write(part, elementwise(combine, core.read(part), cells[burst]), atomic=True)
+    parts, offsets = [(place, cells)], place.offsets()
+    if np.unique(offsets).size < offsets.size:
+        # Bursts that land on each other all count, so they go one at a time.
+        start, bursts = dst.cast(element), np.ndindex(offsets.shape[:-1])
+        parts = [(start.picks(offsets[burst] - dst.offset), cells[burst]) for burst in bursts]
+    for part, new in parts:
+        core.write(part, elementwise(combine, core.read(part, atomic=True), new), atomic=True)
 
 
 def copy_blocks(
@@ -115,20 +118,24 @@ def copy_blocks(
     """Bursts of whole blocks, with gaps of whole blocks after each in the source and the destination."""
     require_aligned(core, src)
     require_aligned(core, dst)
-    length, loops = (
-        blocks * BLOCK_BYTES,
-        [Loop(times, *((blocks + gap) * BLOCK_BYTES for gap in gaps)), *outer],
-    )
-    core.write(
-        _rows(dst, length, loops, "dst"), core.read(_rows(src.cast(dst.element), length, loops, "src"))
-    )
+    length = blocks * BLOCK_BYTES
+    loops = [Loop(times, *(length + gap * BLOCK_BYTES for gap in gaps)), *outer]
+    _check_counts(length, loops)
+    cells = core.read(_rows(src.cast(dst.element), length, loops, "src"))
+    core.write(_rows(dst, length, loops, "dst"), cells)
 
 
 def _rows(start: Pointer, length: int, loops: Sequence[Loop], side: Literal["src", "dst"]) -> Place:
     levels = [loop for loop in reversed(loops) if loop.times != 1]
     strides = [loop.src_stride if side == "src" else loop.dst_stride for loop in levels]
-    sizes = [max(size, 0) for size in (*(loop.times for loop in levels), length // start.element.size)]
+    sizes = [*(loop.times for loop in levels), length // start.element.size]
     return start.window(sizes, [*strides, start.element.size])
+
+
+def _check_counts(length: int, loops: Sequence[Loop]) -> None:
+    for what, count in (("a burst's length", length), *(("a count", loop.times) for loop in loops)):
+        if not 0 <= count <= _MAX_COUNT:
+            raise Fault("constraint", f"{what} is {count}, where the hardware takes 0 to {_MAX_COUNT}")
 
 
 def _check_blocks(core: Core, start: Pointer, levels: list[tuple[int, int]]) -> None:
@@ -158,17 +165,24 @@ def grouped_loops(
         return [Loop(*nburst), *loop_registers(core, direction)]
     for level in (1, 2):
         set_loop_register(core, direction, level, times=1)
-    return [Loop(*nburst), *(Loop(*loop) for loop in loops)]
+    # The generic form gives all its loops as one group: their counts, then each side's strides.
+    levels = [group[level :: len(group) // 3] for group in loops for level in range(len(group) // 3)]
+    return [Loop(*level) for level in (nburst, *levels)]
 
 
 def _are_triples(o: Operands) -> bool:
-    return all(len(group) == 3 for group in (o.nburst, *(o.loop if o.has("loop") else ())))
+    return len(o.nburst) == 3 and all(len(group) % 3 == 0 for group in (o.loop if o.has("loop") else ()))
 
 
 _SAME_WIDTH = same("src dst", "element size", lambda type: type.element.size)
 _TRIPLES = Rule("nburst and each loop give a count and two strides", _are_triples)
 _INWARD = [in_space("src", Space.GM), in_space("dst", Space.UB), _SAME_WIDTH]
 _OUTWARD = [in_space("src", Space.UB), in_space("dst", Space.GM), _SAME_WIDTH]
+_WHOLE_BLOCKS = Rule(
+    "a burst without padding is whole 32-byte blocks, since the compiler drops the rest",
+    lambda o: o.len_burst % BLOCK_BYTES == 0 or o.has("pad"),
+    kind="target-dependent",
+)
 _NUMBERED_LOOPS = {f"loop{number}": "loop" for number in range(10)}
 _PADDING_NOTE = (
     "Each burst is filled up to a whole 32-byte block: with the pad value if there is one, else with "
@@ -186,7 +200,9 @@ _PADDING_NOTE = (
         each("pad", "gives a value, then both counts or neither", lambda pad: len(pad) in (1, 3)),
         each("pad", "starts with a value of 8, 16 or 32 bits", lambda pad: pad[0].element in _PAD_ELEMENTS),
     ],
+    a2a3=[_WHOLE_BLOCKS],
     aliases=_NUMBERED_LOOPS,
+    segments="src dst l2_cache_ctl len_burst nburst nburst nburst loop loop loop pad pad pad",
     note=_PADDING_NOTE,
 )
 def _mte_gm_ub(
@@ -213,8 +229,10 @@ def _mte_gm_ub(
     "dst[r*dst_stride + b] = src[r*src_stride + b], for burst r and byte b < len_burst, in each loop",
     pipe=Pipe.MTE3,
     rules=[*_OUTWARD, _TRIPLES],
+    a2a3=[_WHOLE_BLOCKS],
     aliases=_NUMBERED_LOOPS,
     ignores=["l2_cache_ctl"],
+    segments="src dst len_burst nburst nburst nburst l2_cache_ctl loop loop loop",
 )
 def _mte_ub_gm(
     core: Core,
@@ -238,6 +256,7 @@ def _mte_ub_gm(
         in_space("src dst", Space.UB),
         each("nburst", "gives a count and two gaps", lambda n: len(n) == 3),
     ],
+    segments="src dst nburst len_burst nburst nburst",
 )
 def _mte_ub_ub(
     core: Core, src: Pointer, dst: Out[Pointer], len_burst: int, *, nburst: tuple[int, ...]

@@ -6,11 +6,9 @@ import numpy as np
 
 from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
 from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.vector.addressing import (
     Address,
-    Results,
     accessed,
     advanced,
     in_space,
@@ -20,11 +18,12 @@ from ptodbg.isa.vector.addressing import (
     write_active,
 )
 from ptodbg.isa.vector.lanes import active_lanes, spread
+from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Array, Element, bf16, f16, f32, i8, i16, i32, u8, u16, u32
 from ptodbg.program.types import RegisterType, Space
@@ -111,6 +110,14 @@ def _write_unordered(core: Core, place: Place, cells: Cells, active: Cells) -> N
     write_active(core, place, poisoned(cells, clashes.any(axis=1)), active)
 
 
+def _holds_gathered(o: Operands) -> bool:
+    """A wider signless integer suits either sign."""
+    src, result = o.src.element, o.result.element
+    if src.size == 1:
+        return result is (u16 if src is u8 else i16)
+    return bool(result is src or (src.is_integer and result.is_integer and src.size == result.size))
+
+
 def _indices_suit(role: str) -> list[Rule]:
     def width(o: Operands) -> int:
         return max(int(o[role].element.size), 2)
@@ -125,81 +132,61 @@ def _indices_suit(role: str) -> list[Rule]:
 
 
 _FROM_UB, _TO_UB = in_space("src", Space.UB), in_space("dst", Space.UB)
-_WIDENED = {i8: i16, u8: u16}
-_POST_UPDATE = (
-    "With a pointer among its results it starts at the base itself, and returns it repeat_stride blocks on."
-)
+_POST_UPDATE = "With a pointer among its results it starts at the base itself, and adds repeat_stride after."
 
 
-@instruction(
-    "pto.vgather2",
+@micro(
+    "vgather2",
     "result[i] = src[offsets[i]] where mask[i], else 0",
-    pipe=Pipe.V,
-    rules=[
-        _FROM_UB,
-        element_in("src", (i8, u8, i16, u16, f16, bf16, i32, u32, f32)),
-        Rule(
-            "result holds src's elements, widened to 16 bits if they have 8",
-            lambda o: (
-                o.result.element is _WIDENED.get(o.src.element, o.src.element)
-                or (o.src.element, o.result.element) in ((u16, i16), (u32, i32), (i16, u16), (i32, u32))
-            ),
-        ),
-        *_indices_suit("src"),
-    ],
+    _FROM_UB,
+    element_in("src", (i8, u8, i16, u16, f16, bf16, i32, u32, f32)),
+    Rule("result holds src's elements, widened to 16 bits if they have 8", _holds_gathered),
+    each("offsets", "holds unsigned or signless integers", lambda type: not type.says_signed),
+    *_indices_suit("src"),
     note="Offsets are unsigned. 8-bit elements are zero-extended, signed ones too.",
 )
-@instruction(
-    "pto.vgather2_bc",
+@micro(
+    "vgather2_bc",
     "result[i] = src[offsets[i]] where mask[i], else 0, in 32-bit lanes",
-    pipe=Pipe.V,
-    rules=[
-        _FROM_UB,
-        element_in("offsets", (i32, u32)),
-        each("src", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
-        Rule("result has a lane for each offset", lambda o: o.result.lanes == o.offsets.lanes),
-    ],
+    _FROM_UB,
+    element_in("offsets", (i32, u32)),
+    each("src", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
+    Rule("result has a lane for each offset", lambda o: o.result.lanes == o.offsets.lanes),
 )
 def _vgather2(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result: RegisterType) -> Cells:
     return gather(core, src, offsets, mask, result.element)
 
 
-@instruction(
-    "pto.vgatherb",
+@micro(
+    "vgatherb",
     "block i of result = the 32 bytes at src + offsets[i] bytes where mask[i], else 0, for i < 8",
-    pipe=Pipe.V,
-    rules=[
-        _FROM_UB,
-        element_in("offsets", (i32, u32)),
-        each("mask", "is b32", lambda type: type.lane_bytes in (None, 4)),
-    ],
+    _FROM_UB,
+    element_in("offsets", (i32, u32)),
+    each("mask", "is b32", lambda type: type.lane_bytes in (None, 4)),
 )
 def _vgatherb(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result: RegisterType) -> Cells:
     return gather_blocks(core, src, offsets, mask, result.element)
 
 
-@instruction(
-    "pto.vscatter",
+@micro(
+    "vscatter",
     "dst[offsets[i]] = value[i] where mask[i]",
-    pipe=Pipe.V,
-    rules=[
-        _TO_UB,
-        same_element("value dst"),
-        each("value", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
-        *_indices_suit("value"),
-    ],
-    note="Offsets are unsigned. Of 8-bit elements it stores value[2i]. Different values at one offset leave it "
-    "undefined.",
+    _TO_UB,
+    same_element("value dst"),
+    each("value", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
+    *_indices_suit("value"),
+    note="Offsets are unsigned. Of 8-bit elements it stores value[2i]. Different values at one offset "
+    "leave it undefined.",
 )
 def _vscatter(core: Core, value: Register, dst: Out[Pointer], offsets: Register, mask: Mask) -> None:
     scatter(core, value, dst, offsets, mask)
 
 
-@instruction(
-    "pto.vsldb",
+@micro(
+    "vsldb",
     "block i of result = block repeat_stride + i*block_stride of src if mask has a lane in it, else 0",
-    pipe=Pipe.V,
-    rules=[_FROM_UB, returns_base("src", 1)],
+    _FROM_UB,
+    returns_base("src", 1),
     note=_POST_UPDATE,
 )
 def _vsldb(
@@ -217,11 +204,11 @@ def _vsldb(
     return load_blocks(core, start, u16.wrap(block_stride), mask, result.element), advanced(src, shift)
 
 
-@instruction(
-    "pto.vsstb",
+@micro(
+    "vsstb",
     "block repeat_stride + i*block_stride of dst = block i of value, in the lanes where mask",
-    pipe=Pipe.V,
-    rules=[_TO_UB, returns_base("dst", 0)],
+    _TO_UB,
+    returns_base("dst", 0),
     note=_POST_UPDATE,
 )
 def _vsstb(

@@ -8,10 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ptodbg.isa.families import reinterpret
-from ptodbg.isa.records import instruction
 from ptodbg.isa.vector.addressing import (
     Address,
-    Results,
     accessed,
     advanced,
     in_space,
@@ -20,9 +18,11 @@ from ptodbg.isa.vector.addressing import (
     sized_like,
 )
 from ptodbg.isa.vector.lanes import spread
+from ptodbg.isa.vector.micro import Results, micro
+from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element
 from ptodbg.program.types import RegisterType, Space
@@ -89,11 +89,11 @@ def load_pair(core: Core, src: Pointer, element: Element, dist: PairDistribution
 _POST_UPDATE = "With a pointer among its results it accesses src itself, and returns src + offset."
 
 
-@instruction(
-    "pto.vlds",
+@micro(
+    "vlds",
     "result[i] = src[offset + i], spread over the lanes as dist says",
-    pipe=Pipe.V,
-    rules=[in_space("src", Space.UB), returns_base("src", 1)],
+    in_space("src", Space.UB),
+    returns_base("src", 1),
     note="BRC repeats one element or block, US each element twice and E2B each over a block. DS takes every "
     f"other element, and UNPK zero-extends. {_POST_UPDATE}",
 )
@@ -110,11 +110,12 @@ def _vlds(
     return load(core, accessed(src, shift, len(results) > 1), result.element, dist), advanced(src, shift)
 
 
-@instruction(
-    "pto.vldsx2",
+@micro(
+    "vldsx2",
     "low[i] = src[offset + 2i], high[i] = src[offset + 2i + 1]",
-    pipe=Pipe.V,
-    rules=[in_space("src", Space.UB), returns_base("src", 2)],
+    in_space("src", Space.UB),
+    returns_base("src", 2),
+    Rule("low and high have the same type", lambda o: o.results[0] == o.results[1]),
     note=f"BDINTLV alternates 32-byte blocks instead. {_POST_UPDATE}",
 )
 def _vldsx2(

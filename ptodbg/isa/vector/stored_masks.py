@@ -6,11 +6,9 @@ from typing import Literal, TypeAlias
 
 from ptodbg.isa.families import pack_bits, unpack_bits
 from ptodbg.isa.operands import Handle, Mask, Out
-from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.addressing import (
     Address,
-    Results,
     accessed,
     advanced,
     in_space,
@@ -18,11 +16,12 @@ from ptodbg.isa.vector.addressing import (
     returns_base,
 )
 from ptodbg.isa.vector.lanes import active_lanes
+from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.vector.unaligned import Align, align_of, store_unaligned
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import i16, i32, u8, u16, u32
 from ptodbg.program.types import Space
@@ -63,11 +62,11 @@ def _aligned_forms(letter: str, units: str, *, is_immediate: bool) -> None:
 
     note = "With a pointer among its results it accesses the base itself, and returns the base plus offset."
 
-    @instruction(
-        f"pto.pld{letter}",
+    @micro(
+        f"pld{letter}",
         f"result = the bits at src + offset {units}; US takes each twice, DS every other",
-        pipe=Pipe.V,
-        rules=[in_space("src", Space.UB), returns_base("src", 1)],
+        in_space("src", Space.UB),
+        returns_base("src", 1),
         note=note,
     )
     def load(
@@ -76,11 +75,11 @@ def _aligned_forms(letter: str, units: str, *, is_immediate: bool) -> None:
         shift = in_bytes(offset, dist)
         return load_mask(core, accessed(src, shift, len(results) > 1), dist), advanced(src, shift)
 
-    @instruction(
-        f"pto.pst{letter}",
+    @micro(
+        f"pst{letter}",
         f"the bits at dst + offset {units} = value; PK keeps every other",
-        pipe=Pipe.V,
-        rules=[in_space("dst", Space.UB), returns_base("dst", 0)],
+        in_space("dst", Space.UB),
+        returns_base("dst", 0),
         note=note,
     )
     def store(
@@ -95,19 +94,16 @@ _aligned_forms("s", "bytes", is_immediate=False)
 _aligned_forms("i", "× 32 bytes (× 16 for US and PK)", is_immediate=True)
 
 
-@instruction(
-    "pto.pstu",
+@micro(
+    "pstu",
     "the bits at dst = one for each lane of value, at any address; what fills no block waits in align",
-    pipe=Pipe.V,
-    rules=[
-        in_space("dst", Space.UB),
-        element_in("dst", (u16, i16, u32, i32)),
-        returns_base("dst", 1),
-        Rule(
-            "dst's elements are as wide as the lanes of value",
-            lambda o: o.value.lane_bytes in (None, 1, o.dst.element.size),
-        ),
-    ],
+    in_space("dst", Space.UB),
+    element_in("dst", (u16, i16, u32, i32)),
+    returns_base("dst", 1),
+    Rule(
+        "dst's elements are as wide as the lanes of value",
+        lambda o: o.value.lane_bytes in (None, 1, o.dst.element.size),
+    ),
 )
 def _pstu(
     core: Core, align: Handle, value: Mask, dst: Out[Pointer], *, results: Results

@@ -8,11 +8,9 @@ import numpy as np
 
 from ptodbg.isa.families import move, reinterpret
 from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same_element
 from ptodbg.isa.vector.addressing import (
     Address,
-    Results,
     accessed,
     advanced,
     in_space,
@@ -23,10 +21,10 @@ from ptodbg.isa.vector.addressing import (
     write_active,
 )
 from ptodbg.isa.vector.lanes import active_lanes
+from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.program.types import Space
 
@@ -71,15 +69,12 @@ def _mask_suits_packing(o: Operands) -> bool:
     return family not in _PACKING or o.mask.lane_bytes in (None, min(lane_bytes, 4))
 
 
-@instruction(
-    "pto.vsts",
+@micro(
+    "vsts",
     "dst[offset + i] = value[i] where mask[i], packed as dist says",
-    pipe=Pipe.V,
-    rules=[
-        in_space("dst", Space.UB),
-        returns_base("dst", 0),
-        Rule("mask is b16 for PK_B16, and b32 for wider packing", _mask_suits_packing),
-    ],
+    in_space("dst", Space.UB),
+    returns_base("dst", 0),
+    Rule("mask is b16 for PK_B16, and b32 for wider packing", _mask_suits_packing),
     note="PK keeps the low half of each lane and PK4 the low quarter. 1PT stores lane 0, whatever the mask. "
     "With a result it accesses dst itself, and returns dst + offset.",
 )
@@ -98,11 +93,11 @@ def _vsts(
     return advanced(dst, shift)
 
 
-@instruction(
-    "pto.vstsx2",
+@micro(
+    "vstsx2",
     "dst[offset + 2i] = low[i], dst[offset + 2i + 1] = high[i]",
-    pipe=Pipe.V,
-    rules=[in_space("dst", Space.UB), same_element("low high")],
+    in_space("dst", Space.UB),
+    same_element("low high"),
     note="The hardware ignores the mask, and always writes 512 bytes.",
 )
 def _vstsx2(

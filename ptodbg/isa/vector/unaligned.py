@@ -13,11 +13,9 @@ import numpy as np
 
 from ptodbg.isa.families import concatenate, poisoned, reduce, reinterpret
 from ptodbg.isa.operands import Handle, Out, Register, as_cells
-from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.addressing import (
     Address,
-    Results,
     accessed,
     advanced,
     in_space,
@@ -26,11 +24,12 @@ from ptodbg.isa.vector.addressing import (
     returns_base,
 )
 from ptodbg.isa.vector.lanes import active_lanes, lanes_of
+from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer
-from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element, i32, u8, u32
 from ptodbg.program.findings import Fault
@@ -133,25 +132,21 @@ def align_of(handle: object) -> Align:
 _FROM_UB, _TO_UB = in_space("src", Space.UB), in_space("dst", Space.UB)
 
 
-@instruction(
-    "pto.vldas", "result = a stream of unaligned loads that begins at src", pipe=Pipe.V, rules=[_FROM_UB]
-)
+@micro("vldas", "result = a stream of unaligned loads that begins at src", _FROM_UB)
 def _vldas(core: Core, src: Pointer) -> Align:
     return prime(src)
 
 
-@instruction(
-    "pto.vldus",
+@micro(
+    "vldus",
     "result[i] = src[i], at any address; the stream moves on by increment, else by a register",
-    pipe=Pipe.V,
-    rules=[
-        _FROM_UB,
-        returns_base("src", 2),
-        Rule(
-            "increment and the updated pointer come together",
-            lambda o: o.has("increment") == (len(o.results) > 2),
-        ),
-    ],
+    _FROM_UB,
+    returns_base("src", 2),
+    Rule(
+        "increment and the updated pointer come together",
+        lambda o: o.has("increment") == (len(o.results) > 2),
+    ),
+    segments="src align increment*",
 )
 def _vldus(
     core: Core,
@@ -166,22 +161,22 @@ def _vldus(
     return *load_unaligned(core, src, align_of(align), result.element, advance), advanced(src, advance)
 
 
-@instruction("pto.uvld", "result[i] = src[offset + i], at any address", pipe=Pipe.V, rules=[_FROM_UB])
+@micro("uvld", "result[i] = src[offset + i], at any address", _FROM_UB)
 def _uvld(core: Core, src: Address, offset: int, *, result: RegisterType) -> Cells:
     start = pointer_of(src).plus(offset)
     return load_unaligned(core, start, prime(start), result.element, 0)[0]
 
 
-@instruction("pto.init_align", "result = a stream of unaligned stores that has not begun", pipe=Pipe.V)
+@micro("init_align", "result = a stream of unaligned stores that has not begun")
 def _init_align(core: Core) -> Align:
     return Align()
 
 
-@instruction(
-    "pto.vstus",
+@micro(
+    "vstus",
     "dst[i] = value[i] for i < count, at any address; what fills no block waits in align",
-    pipe=Pipe.V,
-    rules=[_TO_UB, returns_base("dst", 1)],
+    _TO_UB,
+    returns_base("dst", 1),
     note="The stream must end with pto.vstas, or its last bytes never reach UB.",
 )
 def _vstus(
@@ -191,11 +186,10 @@ def _vstus(
     return store_unaligned(core, value, size, dst, align_of(align)), advanced(dst, size)
 
 
-@instruction(
-    "pto.vstur",
+@micro(
+    "vstur",
     "the lanes that vsqz kept in value go to dst + AR bytes; POST_UPDATE adds their bytes to AR",
-    pipe=Pipe.V,
-    rules=[_TO_UB],
+    _TO_UB,
     note="The stream must end with pto.vstar, or its last bytes never reach UB.",
 )
 def _vstur(
@@ -218,28 +212,27 @@ def _vstur(
     return store_squeezed(core, value, count, dst, align_of(align), mode == "POST_UPDATE")
 
 
-@instruction(
-    "pto.vstas",
+@micro(
+    "vstas",
     "writes the bytes that wait in align, which end at dst + offset",
-    pipe=Pipe.V,
-    rules=[_TO_UB, returns_base("dst", 0)],
+    _TO_UB,
+    returns_base("dst", 0),
 )
 def _vstas(core: Core, align: Handle, dst: Out[Address], offset: int, *, results: Results) -> Address:
     flush(core, align_of(align), pointer_of(dst).plus(offset))
     return advanced(dst, offset * dst.element.size)
 
 
-@instruction(
-    "pto.vstar",
+@micro(
+    "vstar",
     "writes the bytes that wait in align, which end at dst + AR bytes",
-    pipe=Pipe.V,
-    rules=[_TO_UB],
+    _TO_UB,
 )
 def _vstar(core: Core, align: Handle, dst: Out[Address]) -> None:
     flush(core, align_of(align), pointer_of(dst).plus_bytes(ar(core)))
 
 
-@instruction("pto.sprclr", "AR = 0", pipe=Pipe.V, note="ptodbg begins with AR at 0.")
+@micro("sprclr", "AR = 0", note="ptodbg begins with AR at 0.")
 def _sprclr(core: Core, *, spr: Literal["AR"]) -> None:
     set_ar(core, 0)
 
@@ -247,7 +240,7 @@ def _sprclr(core: Core, *, spr: Literal["AR"]) -> None:
 def _ar_store(name: str, formula: str, unit: int, *rules: Rule) -> None:
     common = _TO_UB, element_in("dst", (u32, i32)), returns_base("dst", 0)
 
-    @instruction(name, formula, pipe=Pipe.V, rules=[*common, *rules])
+    @micro(name, formula, *common, *rules)
     def store_ar(
         core: Core, dst: Out[Pointer], offset: int, *, spr: Literal["AR"], results: Results
     ) -> Address:
@@ -257,7 +250,7 @@ def _ar_store(name: str, formula: str, unit: int, *rules: Rule) -> None:
         return advanced(dst, offset * unit)
 
 
-_ar_store("pto.sprsts", "the word at dst + offset bytes = AR", 1)
+_ar_store("sprsts", "the word at dst + offset bytes = AR", 1)
 _ar_store(
-    "pto.sprsti", "dst[offset] = AR", 4, Rule("offset is from -128 to 127", lambda o: -128 <= o.offset < 128)
+    "sprsti", "dst[offset] = AR", 4, Rule("offset is from -128 to 127", lambda o: -128 <= o.offset < 128)
 )
