@@ -22,12 +22,13 @@ from ptodbg.isa.rules import (
     same_valid,
 )
 from ptodbg.isa.tile.lines import (
+    UP_TO_32_BITS,
     per_block,
     plain,
     unless_elided,
     unless_idle,
 )
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, NUMBERS, Precision, clobber_start
+from ptodbg.isa.tile.pointwise import FLOATS, INT8, NUMBERS, Precision, clobber_start
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -52,7 +53,7 @@ _UNREAD_LABELS = ("src1Col", "src0eqdst", "highPrecision")
         laid_out("src", Layout.ROW_MAJOR, Layout.COL_MAJOR),
         *plain("dst"),
         same_element("src dst"),
-        element_in("src", A5_NUMBERS),
+        element_in("src", UP_TO_32_BITS),
         unless_idle(same("src dst", "valid rows", lambda tile: tile.valid_rows)),
         unless_idle(nonempty("src dst")),
     ],
@@ -69,7 +70,7 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
     rules=[
         *plain("src dst"),
         same_element("src dst"),
-        element_in("src", A5_NUMBERS),
+        element_in("src", UP_TO_32_BITS),
         Rule(
             "src and dst have the same valid columns",
             if_static(lambda o: o.src.valid_cols == o.dst.valid_cols),

@@ -11,8 +11,16 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined
-from ptodbg.isa.tile.lines import as_indices, clobber_corner, per_block, per_register, sized, unless_elided
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT8, INT16, INT32, NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.lines import (
+    UP_TO_32_BITS,
+    as_indices,
+    clobber_corner,
+    per_block,
+    per_register,
+    sized,
+    unless_elided,
+)
+from ptodbg.isa.tile.pointwise import FLOATS, INT8, INT16, INT32, NUMBERS, cast, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -123,7 +131,7 @@ def _selected_type(o: Operands) -> TileType:
         unless_elided(_selects_all_of("dst", "src")),
     ],
     a2a3=[each("src", "holds/hold elements of 2 or 4 bytes", lambda tile: tile.element.size in (2, 4))],
-    a5=[element_in("src dst", (*A5_NUMBERS, *FLOAT8))],
+    a5=[element_in("src dst", (*UP_TO_32_BITS, *FLOAT8))],
     elided=_selected_type,
     segments=_TGATHER_SEGMENTS,
     note="A pattern's rightmost digit is the first of each four elements. The bits are copied as they are.",
@@ -250,7 +258,7 @@ def _scattered_types(o: Operands) -> dict[str, TileType]:
         located("src indexes dst", Space.UB),
         row_major("src indexes dst"),
         same_element("src dst"),
-        element_in("src", A5_NUMBERS),
+        element_in("src", UP_TO_32_BITS),
         unless_elided(
             Rule(
                 "indexes holds 32-bit integers for 32-bit elements, and 16-bit ones for the rest",

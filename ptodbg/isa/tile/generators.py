@@ -10,8 +10,8 @@ from ptodbg.isa.families import concatenate, elementwise
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same_element
-from ptodbg.isa.tile.lines import per_register, plain, sized, unless_elided
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, per_register, plain, sized, unless_elided
+from ptodbg.isa.tile.pointwise import INT16, INT32, NUMBERS, cast, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -77,7 +77,7 @@ def _tci(
         Rule("upper_or_lower is 0 or 1", lambda o: o.upper_or_lower in (0, 1)),
     ],
     a2a3=[element_in("dst", NUMBERS)],
-    a5=[element_in("dst", A5_NUMBERS)],
+    a5=[element_in("dst", UP_TO_32_BITS)],
     aliases={"isUpperOrLower": "upper_or_lower"},
 )
 def _ttri(core: Core, diagonal: Scalar, *, dst: Out[Tile], upper_or_lower: int = 0) -> None:

@@ -21,6 +21,7 @@ from ptodbg.isa.rules import (
     same_valid,
 )
 from ptodbg.isa.tile.lines import (
+    UP_TO_32_BITS,
     clobber_corner,
     per_block,
     per_register,
@@ -28,7 +29,7 @@ from ptodbg.isa.tile.lines import (
     sized,
     unless_idle,
 )
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, clobber_start
+from ptodbg.isa.tile.pointwise import INT16, INT32, NUMBERS, clobber_start
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -121,8 +122,8 @@ def _column_reduction(name: str, noun: str, fold: np.ufunc, a5: Sequence[Rule]) 
 
 
 _column_reduction("prod", "product", np.multiply, [element_in("src", (*NUMBERS, bf16))])
-_column_reduction("max", "maximum", np.maximum, [element_in("src", A5_NUMBERS), _SOME_SRC])
-_column_reduction("min", "minimum", np.minimum, [element_in("src", A5_NUMBERS), _SOME_SRC])
+_column_reduction("max", "maximum", np.maximum, [element_in("src", UP_TO_32_BITS), _SOME_SRC])
+_column_reduction("min", "minimum", np.minimum, [element_in("src", UP_TO_32_BITS), _SOME_SRC])
 
 
 def _tree_sum(numbers: Array, element: Element, spare_joins: int) -> Array:
@@ -157,7 +158,7 @@ def _holds_half_of_src(o: Operands) -> bool:
         ),
     ],
     a2a3=[element_in("src", NUMBERS)],
-    a5=[element_in("src", A5_NUMBERS), _SOME_SRC],
+    a5=[element_in("src", UP_TO_32_BITS), _SOME_SRC],
     elided=lambda o: sized(o.src, rows=1),
     segments="src tmp dst",
     note="Each partial sum is rounded to the element type. Rows are added in order, or with isBinary "
@@ -268,7 +269,7 @@ for _name, _noun, _find in (("argmax", "maximum", np.argmax), ("argmin", "minimu
             *plain("tmp"),
             Rule("dst has one valid row", if_static(lambda o: o.dst.valid_rows == 1)),
             _SOME_SRC,
-            element_in("src", A5_NUMBERS),
+            element_in("src", UP_TO_32_BITS),
         ],
         tmp_suits=Rule(
             "tmp has room for a value and an index for each 256 bytes of a row", _suits_a_column_search

@@ -159,5 +159,5 @@ def _tmrgsort_lists(
     if exhausted:
         taken = Cells.of([*counts, 0, 0][:_WAYS], excuted.element)
         core.assign(
-            core.step.instruction.roles["excuted"], poisoned(taken, merged.undefined_array.any(keepdims=True))
+            core.step.instruction.roles["excuted"], poisoned(taken, bool(merged.undefined_array.any()))
         )

@@ -12,8 +12,8 @@ from ptodbg.isa.operands import InOut, Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, laid_out, located, same_element
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined, turns
-from ptodbg.isa.tile.lines import as_indices, per_block, plain, unless_elided
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, FLOATS, INT32
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, per_block, plain, unless_elided
+from ptodbg.isa.tile.pointwise import FLOATS, INT32
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -133,8 +133,8 @@ def _suits_l1(o: Operands) -> bool:
         same_element("scratch dst"),
         *_table_rules("dst"),
     ],
-    a2a3=[element_in("dst", A5_NUMBERS)],
-    a5=[element_in("dst", (*A5_NUMBERS, *FLOAT8))],
+    a2a3=[element_in("dst", UP_TO_32_BITS)],
+    a5=[element_in("dst", (*UP_TO_32_BITS, *FLOAT8))],
     elided=_index_type,
     segments="mem idx dst scratch",
     note=f"{_NOTE} Elements bound for L1 are staged in scratch, in dst's own order.",
@@ -193,10 +193,10 @@ def _mgather(
         ),
     ],
     a2a3=[
-        element_in("src", A5_NUMBERS),
+        element_in("src", UP_TO_32_BITS),
         Rule("there is no scatter_conflict", lambda o: not o.scatter_conflict),
     ],
-    a5=[element_in("src", (*A5_NUMBERS, *FLOAT8))],
+    a5=[element_in("src", (*UP_TO_32_BITS, *FLOAT8))],
     elided=_index_type,
     note=f"{_NOTE} Of those with the same index the last stays, and atomics apply in order.",
 )
