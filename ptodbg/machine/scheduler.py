@@ -10,8 +10,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakKeyDictionary
 
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import Core, Thread
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _MAX_SHOWN = 6
 _ORDERING_OP = re.compile(r"\.((set|wait)_flag|(get|rls)_buf|(record|wait)_event)(_dyn)?$")
-_ORDERS_ITS_PIPES: WeakKeyDictionary[Function, bool] = WeakKeyDictionary()
 
 
 class Waiter(NamedTuple):
@@ -86,11 +85,10 @@ def report_deadlock(machine: Machine) -> None:
     )
 
 
+@lru_cache(maxsize=64)
 def orders_its_pipes(function: Function) -> bool:
     """Whether it has flags or buffer ids. With none, it leaves the order of its pipes to the compiler."""
-    if function not in _ORDERS_ITS_PIPES:
-        _ORDERS_ITS_PIPES[function] = any(_ORDERING_OP.search(op.name) for op in function.ops())
-    return _ORDERS_ITS_PIPES[function]
+    return any(_ORDERING_OP.search(op.name) for op in function.ops())
 
 
 def _runnable(core: Core, past_waits: bool) -> Thread | None:

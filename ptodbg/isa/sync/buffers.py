@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from ptodbg.isa.records import instruction
@@ -20,40 +21,46 @@ def buffer_id(core: Core, number: int) -> Channel:
     return Channel("buffer", f"id {number}", core, 1, ("rls_buf", "get_buf"))
 
 
-def _turn(core: Core, number: int, is_due: bool) -> list[Need]:
-    return [Need(buffer_id(core, number))] if is_due else []
+_RULES = [
+    Rule("the pipe is a single one", lambda o: o.pipe is not Pipe.ALL),
+    numbered("buf_id", BUFFER_IDS),
+    Rule("mode is not negative", lambda o: o.mode >= 0),
+    Rule("mode is 0 or 1, the only ones documented", lambda o: o.mode <= _DEFERRED, kind="unsupported"),
+]
+_ONLY_A5 = Rule("the chip has buffer ids, which came with a5", lambda o: False, at_run=True)
 
 
-def _get(core: Core, pipe: Endpoint, buf_id: int, mode: int = 0) -> None:
-    """The wait is all that it does."""
+def _record(name: str, formula: str, *, releases: bool) -> None:
+    def waits(core: Core, o: Any) -> list[Need]:
+        return [Need(buffer_id(core, o.buf_id))] if (o.mode == _DEFERRED) == releases else []
+
+    def run(core: Core, pipe: Endpoint, buf_id: int, mode: int = 0) -> None:
+        if releases:
+            core.signal(buffer_id(core, buf_id))
+
+    def run_with_id_first(core: Core, buf_id: int, pipe: Endpoint, mode: int = 0) -> None:
+        run(core, pipe, buf_id, mode)
+
+    record = partial(
+        instruction,
+        pipe=lambda o: o.pipe,
+        rules=_RULES,
+        a2a3=[_ONLY_A5],
+        waits=waits,
+        aliases={"op_type": "pipe"},
+    )
+    record(name, formula)(run)
+    record(name, formula)(run_with_id_first)
+    record(f"{name}_dyn", formula)(run)
 
 
-def _release(core: Core, pipe: Endpoint, buf_id: int, mode: int = 0) -> None:
-    core.signal(buffer_id(core, buf_id))
-
-
-_SHARED: dict[str, Any] = {
-    "pipe": lambda o: o.pipe,
-    "aliases": {"op_type": "pipe"},
-    "rules": [
-        Rule("the pipe is a single one", lambda o: o.pipe is not Pipe.ALL),
-        numbered("buf_id", BUFFER_IDS),
-        Rule("mode is not negative", lambda o: o.mode >= 0),
-        Rule("mode is 0 or 1, the only ones documented", lambda o: o.mode <= _DEFERRED, kind="unsupported"),
-    ],
-    "a2a3": [Rule("the chip has buffer ids, which came with a5", lambda o: False, at_run=True)],
-}
-
-for _suffix in ("", "_dyn"):
-    instruction(
-        f"pto.get_buf{_suffix}",
-        "holds the pipe until every earlier holder has released buf_id; in mode 1, goes straight on",
-        waits=lambda core, o: _turn(core, o.buf_id, o.mode != _DEFERRED),
-        **_SHARED,
-    )(_get)
-    instruction(
-        f"pto.rls_buf{_suffix}",
-        "releases buf_id once the pipe has done all before it; in mode 1, after every earlier holder",
-        waits=lambda core, o: _turn(core, o.buf_id, o.mode == _DEFERRED),
-        **_SHARED,
-    )(_release)
+_record(
+    "pto.get_buf",
+    "holds the pipe until every earlier holder has released buf_id; in mode 1, goes straight on",
+    releases=False,
+)
+_record(
+    "pto.rls_buf",
+    "releases buf_id once the pipe has done all before it; in mode 1, after every earlier holder",
+    releases=True,
+)

@@ -9,7 +9,8 @@ from ptodbg.isa.rules import each
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
-from ptodbg.program.ops import Item
+from ptodbg.program.ops import Item, Variable
+from ptodbg.program.types import ScalarType
 
 _OPS_OF_PIPE = {
     Pipe.MTE2: ("tload",),
@@ -31,6 +32,8 @@ class _Endpoint(Choice):
     def accepts(self, item: Item) -> bool:
         if item in _OF_OTHER_CHIPS:
             raise Fault("unsupported", f"ptodbg does not model {item}: none of its instructions runs there")
+        if isinstance(item, Variable) and isinstance(item.type, ScalarType):
+            raise Fault("unsupported", f"ptodbg needs the pipe by name, such as PIPE_V, in place of {item}")
         return isinstance(item, str) and super().accepts(item)
 
 

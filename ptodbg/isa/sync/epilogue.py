@@ -17,7 +17,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import Element, bf16, f8e4m3, f16, f32, hif8, i8, i32, i64, u32, u64
 from ptodbg.program.findings import Fault
-from ptodbg.program.types import Layout, Space
+from ptodbg.program.types import Layout, Space, TileType
 
 _LAYOUTS = {"nz2nd": Layout.ROW_MAJOR, "nz2dn": Layout.COL_MAJOR, "nz2nz": Layout.NZ}
 _CONVERSIONS: dict[str, tuple[Element, Element] | None] = {
@@ -76,8 +76,16 @@ class Epilogue:
         source, to = _CONVERSIONS[self.quant] or (acc.element, acc.element)
         if acc.element is not source:
             raise Fault("constraint", f"{self.quant} converts {source}, but the tile holds {acc.element}")
-        to = self.byte if to is i8 else to
+        to = self._result(to)
         return drain(acc, to, self._scales(core, acc.shape[1], to), relu=self.relu)
+
+    def delivers(self, type: TileType) -> bool:
+        conversion = _CONVERSIONS[self.quant]
+        elements = (f32, i32) if conversion is None else (self._result(conversion[1]),)
+        return type.layout is self.layout and type.element in elements
+
+    def _result(self, element: Element) -> Element:
+        return self.byte if element is i8 else element
 
     def _scales(self, core: Core, columns: int, to: Element) -> Cells | None:
         form = {"scalar": "scalar", "vec": "vector"}.get(self.quant.rpartition("_")[2])

@@ -43,6 +43,9 @@ def push_tile(core: Core, queue: Queue, tile: Tile, split: int, half: int) -> No
 def pop_tile(core: Core, queue: Queue, type: TileType, split: int, half: int) -> Tile:
     index = latest(core, queue.ready(core, split))
     tile = queue.local_slot(core, index, type, core.subblock)
+    if (epilogue := queue.epilogue) and not epilogue.delivers(type):
+        message = f"{queue.name} delivers {epilogue.layout} tiles by {epilogue.quant}, but this pops a {type}"
+        core.report("constraint", message, "Pop the type that acc_push_epilogue makes.")
     if queue.ring:
         slot = queue.global_slot(index).cast(type.element)
         share = _share(core, queue, slot, tile.valid, split if queue.to_vector else Split.NONE, half)
@@ -95,6 +98,9 @@ def _deliver_to_vector_cores(
 ) -> None:
     if split not in _SHARING:
         raise Fault("constraint", f"an odd split needs a pipe through GM, which {queue.name} is not")
+    if split == Split.COLUMNS and (acc.type.cols % 32 or acc.valid[1] % 32):
+        message = f"a split by columns into UB needs a multiple of 32 of them, but the tile is a {acc.type}"
+        core.report("constraint", message, "Split by rows, or widen the tile.")
     rows, cols = acc.type.rows // (1 + (split == Split.ROWS)), acc.type.cols // (1 + (split == Split.COLUMNS))
     layout = queue.epilogue.layout if queue.epilogue else Layout.ROW_MAJOR
     type = TileType(Space.UB, cells.element, rows, cols, (rows, cols), layout)

@@ -28,9 +28,6 @@ _BOTH = Direction.TO_VECTOR | Direction.TO_CUBE
 class PipeHandle:
     queues: tuple[Queue, ...]
 
-    def __str__(self) -> str:
-        return "; ".join(f"{q.name}: {q.slots} slots of {q.slot_size} bytes" for q in self.queues)
-
     def towards(self, direction: Direction) -> Queue:
         for queue in self.queues:
             if queue.direction is direction:

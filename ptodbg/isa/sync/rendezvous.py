@@ -50,12 +50,13 @@ def _party(core: Core, core_type: CoreType, used_cores: int | None) -> tuple[Cor
     cores = participants(core, core_type)
     if not (cores and used_cores):
         return cores
-    if core not in cores[:used_cores] or not 0 < used_cores <= len(cores):
-        message = (
-            f"used_cores is {used_cores}, but this is core {cores.index(core) + 1} of {len(cores)} launched"
+    if not 0 < used_cores <= len(cores):
+        message = f"used_cores is {used_cores}, but {len(cores)} such cores were launched"
+        raise Fault("deadlock", message, "Launch more with --blocks, or pass 0 for all that there are.")
+    if core not in cores[:used_cores]:
+        raise Fault(
+            "unsupported", f"ptodbg models used_cores = {used_cores} only for the first that many cores"
         )
-        fix = "Launch as many with --blocks, and let only the first used_cores of them call pto.syncall."
-        raise Fault("deadlock", message, fix)
     return cores[:used_cores]
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from ptodbg.isa.records import instruction
@@ -77,7 +77,7 @@ def _partners(core: Core, number: int, mode: Mode) -> Sequence[Core]:
     return others
 
 
-def waiting_pipe(operands: Operands) -> Pipe:
+def _waiting_pipe(operands: Operands) -> Pipe:
     """On a2a3 the whole core stalls."""
     return operands.pipe if operands.target is A5 else Pipe.S  # type: ignore[no-any-return]
 
@@ -94,7 +94,7 @@ def _mode(core: Core, number: int, stated: int | None) -> Mode:
     return _intra_block_mode(core) if is_older else Mode.BLOCK
 
 
-@cache
+@lru_cache(maxsize=64)
 def _addresses_second_vector_core(function: Function) -> bool:
     items = [item for op in function.ops() if op.name.startswith("pto.sync.") for item in op.items]
     numbers = [getattr(item, "constant", item) for item in items]
@@ -138,7 +138,7 @@ def _sync_needs(core: Core, o: Any) -> list[Need]:
 @instruction(
     "pto.sync.wait",
     "holds the pipe (on a2a3, the core) until all of its partners have signalled event_id",
-    pipe=waiting_pipe,
+    pipe=_waiting_pipe,
     waits=_sync_needs,
     note=_MODES,
     **_FFTS,
@@ -164,7 +164,7 @@ def _set_cross_block(core: Core, pipe: Endpoint, event_id: int, *, ffts_mode: in
 instruction(
     "pto.wait_cross_block",
     "holds the pipe (on a2a3, the core) until every core of its kind has signalled event_id",
-    pipe=waiting_pipe,
+    pipe=_waiting_pipe,
     rules=[_PIPE, _ID],
     waits=lambda core, o: await_cores(core, o.event_id, Mode.ALL_OF_KIND, Mode.BLOCK, Mode.VECTOR_PAIR),
 )(_wait)
@@ -187,7 +187,7 @@ for _set_name, _wait_name in (("set_intra_block", "wait_intra_block"), ("set_int
     instruction(
         f"pto.{_wait_name}",
         "holds the pipe (on a2a3, the core) until the other kind of core has signalled event_id",
-        pipe=waiting_pipe,
+        pipe=_waiting_pipe,
         waits=lambda core, o: await_cores(core, o.event_id, _intra_block_mode(core)),
         note=_SECOND,
         **_INTRA_BLOCK,
