@@ -8,7 +8,7 @@ from typing import Any, get_origin
 
 from ptodbg.isa.operands import Computed, Fetch, is_steering
 from ptodbg.isa.records import Record
-from ptodbg.isa.signature import Match
+from ptodbg.isa.signature import Match, UnknownNameFault
 from ptodbg.isa.verify import DYNAMIC, Operands, Rule
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
@@ -34,7 +34,13 @@ def bind(
         else:
             findings = binding.verify()
             return binding.instruction(), findings
-    raise min(faults, key=lambda fault: fault.kind != "unsupported")
+    # A name that another form of the op takes is not one that ptodbg lacks.
+    known = {name for record in records for name in record.signature.parameters}
+    faults = [fault for fault in faults if not (isinstance(fault, UnknownNameFault) and fault.name in known)]
+    mixed = Fault(
+        "constraint", f"{op.name} mixes operands of different forms", f"`help {op.name}` lists them."
+    )
+    raise min(faults, key=lambda fault: fault.kind != "unsupported", default=mixed)
 
 
 class _Binding:
@@ -151,6 +157,8 @@ class _Binding:
             rule = next((rule for rule in self.deferred if _breaks(rule, operands)), None)
             if rule:
                 message = rule.complaint(self.op.name, operands, self.items)
+                if rule.kind == "unsupported":
+                    raise Fault(rule.kind, message, self._fix(rule, facts))
                 core.report(rule.kind, message, self._fix(rule, facts), rule.severity)
             elif len(passed) < 1024:
                 passed.add(key)

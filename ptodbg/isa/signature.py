@@ -45,6 +45,12 @@ class Match:
     """Results that stand for destinations, as in the ISA manual's SSA form."""
 
 
+class UnknownNameFault(Fault):
+    def __init__(self, op: Op, name: str) -> None:
+        super().__init__("unsupported", f"ptodbg does not model `{name}` on {op.name}", _usage(op))
+        self.name = name
+
+
 class Signature:
     def __init__(
         self, body: Callable[..., Any], aliases: Mapping[str, str], ignores: Sequence[str], segments: str
@@ -170,7 +176,7 @@ class Signature:
         if parameter is None:
             # In MLIR an attribute with a dialect's prefix may be discarded without changing the meaning.
             if "." not in name and snake_case(name) not in self._ignored:
-                raise Fault("unsupported", f"ptodbg does not model `{name}` on {op.name}", _usage(op))
+                raise UnknownNameFault(op, name)
             return
         if isinstance(parameter.kind, Repeated):
             item = [*match.items.get(parameter.name, []), item]
@@ -182,6 +188,9 @@ class Signature:
             is_new_mode = isinstance(parameter.kind, Choice) and isinstance(item, str)
             message = f"{name} of {op.name} is {_describe(item)}, where {parameter.kind.noun} is expected"
             raise Fault("unsupported" if is_new_mode else "constraint", message, _usage(op))
+        if not isinstance(parameter.kind, Repeated) and match.items.get(parameter.name, item) != item:
+            both = f"{_describe(match.items[parameter.name])} and {_describe(item)}"
+            raise Fault("constraint", f"{op.name} gives {parameter.name} twice, as {both}", "Keep one.")
         match.items[parameter.name] = item
 
     def _mismatch(self, op: Op, items: list[Item], verb: str = "take") -> Fault:
