@@ -107,6 +107,9 @@ class Assembler:
                 instruction, findings = bind(op, records, self.function, self.target)
                 instruction.depth = self._depth
                 instruction.broken_rule = next((f for f in findings if f.kind == "constraint"), None)
+                lacking = next((f for f in findings if f.kind == "unsupported"), None)
+                if lacking and not instruction.broken_rule:
+                    raise Fault(lacking.kind, lacking.message, lacking.fix)
                 self.code.append(instruction)
                 self.linker.findings += findings
         except Fault as fault:
