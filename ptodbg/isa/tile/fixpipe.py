@@ -9,7 +9,8 @@ import numpy as np
 from ptodbg.isa.families import convert, elementwise
 from ptodbg.machine.cells import Cells
 from ptodbg.numerics import arithmetic
-from ptodbg.numerics.elements import Array, Element, f32, i8, i16, u8
+from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.elements import Array, Element, f32, hif8, i8, i16, u8
 
 ReluMode: TypeAlias = Literal["no_relu", "normal_relu"]
 VectorCores: TypeAlias = Literal[
@@ -90,4 +91,5 @@ def _narrowed(cells: Cells, to: Element, saturation: Saturation) -> Cells:
         return cells
     if to.is_float and saturation == "sat":
         cells = elementwise(lambda numbers: np.where(np.isnan(numbers), 0, numbers), cells)
-    return convert(cells, to, saturate=to.is_integer or (saturation != "nosat" and to is not f32))
+    rounding = Rounding.NEAREST_AWAY if to is hif8 else Rounding.NEAREST_EVEN
+    return convert(cells, to, rounding, saturate=to.is_integer or (saturation != "nosat" and to is not f32))
