@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, TypeAlias
 
-from ptodbg.isa.rules import each, located
+from ptodbg.isa.rules import each
 from ptodbg.isa.tile.boxes import SCALES_OF
-from ptodbg.isa.vector.addressing import Address, pointer_of, require_aligned
+from ptodbg.isa.vector.addressing import Address, in_space, pointer_of, require_aligned
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -32,9 +32,8 @@ _SLOPE_BANK_BYTES = 2048
 QUANT_BANK, SLOPE_BANK = 0, 1
 
 ONLY_A5 = Rule(
-    "the target is a5: its operands are those of a5's cube",
+    "the cube is a5's: ptodbg models no other for micro-instructions",
     lambda o: False,
-    at_run=True,
     kind="unsupported",
     fix="Use --target a5, or the tile ops.",
 )
@@ -125,7 +124,7 @@ def in_subblock(core: Core, pointer: Pointer, subblock: int) -> Pointer:
 
 
 def route(source: Space, destination: Space) -> list[Rule]:
-    return [located("src", source), located("dst", destination)]
+    return [in_space("src", source), in_space("dst", destination)]
 
 
 def within(roles: str, lowest: int, highest: int, **options: Any) -> Rule:

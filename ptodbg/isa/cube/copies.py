@@ -99,16 +99,8 @@ def _mte_l1_ub(
     nburst: tuple[int, ...],
     loop: list[tuple[int, ...]] | None = None,
 ) -> None:
-    target = in_subblock(core, pointer_of(dst), 0)
-    copy_blocks(
-        core,
-        pointer_of(src),
-        target,
-        len_burst,
-        nburst[0],
-        nburst[1:],
-        [Loop(*level) for level in loop or ()],
-    )
+    target, outer = in_subblock(core, pointer_of(dst), 0), [Loop(*level) for level in loop or ()]
+    copy_blocks(core, pointer_of(src), target, len_burst, nburst[0], nburst[1:], outer)
 
 
 @instruction(
@@ -202,7 +194,6 @@ def _mte_l1_bt(
             "conv_control is set for an f16 src: ptodbg does not model an f16 bias table",
             lambda o: o.src.element is not f16 or o.conv_control,
             kind="unsupported",
-            at_run=True,
         )
     ],
     a2a3=[ONLY_A5],

@@ -6,7 +6,7 @@ Both memories hold their operand with K across: L0A has a row for each m, and L0
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Literal
 
 from ptodbg.isa.cube.addressing import (
     FRACTAL_BYTES,
@@ -26,7 +26,7 @@ from ptodbg.isa.cube.addressing import (
 from ptodbg.isa.cube.copies import SAME_WIDTH
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.operands import Out
-from ptodbg.isa.records import instruction
+from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.tile.product import MX_GROUP
 from ptodbg.isa.vector.addressing import Address
@@ -39,8 +39,6 @@ from ptodbg.numerics.elements import FLOAT4, Element, f8e8m0, i4x2, i8
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
-Body: TypeAlias = Callable[..., None]
-
 _STARTS = [
     Rule("start_row and start_col come together", lambda o: o.has("start_row") == o.has("start_col")),
     each("start_row start_col", "is/are not negative", lambda start: start >= 0),
@@ -51,6 +49,36 @@ _FIELDS = [
     within("src_stride dst_stride", 1, 65535),
 ]
 _NOT_NEGATIVE = each("x_start y_start", "is/are not negative", lambda start: start >= 0)
+_UNPACKED = each("src dst", "is/are not 4-bit", lambda type: type.element not in FLOAT4)
+_PACKED = [element_in("src dst", FLOAT4), same_element("src dst"), within("transpose", 0, 1)]
+
+_BY_FRACTAL = "dst = m_step×k_step fractals of src from [m_start, k_start], transposed if asked"
+_BY_FRAGMENT = "x_step×y_step 32-byte fragments of src from [x_start, y_start]"
+_STARTS_NOTE = (
+    "start_row counts 16 rows and start_col 32 bytes, since the compiler passes them on as they are."
+)
+
+
+def _into(
+    side: Literal["a", "b"], name: str, formula: str, *rules: Rule, note: str = ""
+) -> Callable[[Body], Body]:
+    """`name` has a gap for the side. An mte_ load has generic segments for both its forms."""
+    space, sizes = (Space.L0A, "m k") if side == "a" else (Space.L0B, "k n")
+    steps = "x_start y_start x_step y_step" if name.endswith("_mx") else "m_start k_start m_step k_step"
+    segments = f"src dst {sizes} start_row start_col {steps} src_stride dst_stride"
+    return instruction(
+        f"pto.{name.format(side)}",
+        formula,
+        pipe=Pipe.MTE1,
+        rules=[*route(Space.L1, space), SAME_WIDTH, *rules],
+        a2a3=[ONLY_A5],
+        segments=segments if name.startswith("mte") else "",
+        note=note,
+    )
+
+
+def _into_either(name: str, formula: str, *rules: Rule) -> Callable[[Body], Body]:
+    return lambda body: _into("a", name, formula, *rules)(_into("b", name, formula, *rules)(body))
 
 
 def _per_block(element: Element) -> int:
@@ -63,6 +91,9 @@ def _transposed(cells: Cells) -> Cells:
     return cells.transpose()
 
 
+@_into_either("mte_l1_l0{}", _BY_FRACTAL, *_FIELDS)
+@_into_either("load_cbuf_to_c{}", _BY_FRACTAL, _UNPACKED, *_FIELDS)
+@_into_either("load_cbuf_to_c{}_s4", _BY_FRACTAL, *_PACKED, *_FIELDS)
 def _load_fractals(
     core: Core,
     src: Address,
@@ -104,6 +135,9 @@ def _load_matrix(
     _load_fractals(core, src, dst, m_start, k_start, m_step, k_step, m_step, dst_stride, transpose)
 
 
+@_into(
+    "a", "mte_l1_l0a", "dst = src, an m×k matrix in NZ, or k×m with transpose", *_STARTS, note=_STARTS_NOTE
+)
 def _load_left(
     core: Core,
     src: Address,
@@ -118,6 +152,9 @@ def _load_left(
     _load_matrix(core, src, dst, m, k, start_row or 0, start_col or 0, transpose)
 
 
+@_into(
+    "b", "mte_l1_l0b", "dst = src, an n×k matrix in NZ, or k×n with transpose", *_STARTS, note=_STARTS_NOTE
+)
 def _load_right(
     core: Core,
     src: Address,
@@ -141,6 +178,7 @@ def _copy_scales(core: Core, src: Address, scales: Pointer, *controls: int) -> N
     core.write(grid(scales, (x_step, dst_stride * BLOCK_BYTES), along_k), fragments)
 
 
+@_into_either("mte_l1_l0{}_mx", f"the scales of the operand at dst = {_BY_FRAGMENT}", _NOT_NEGATIVE)
 def _load_scale_fragments(
     core: Core,
     src: Address,
@@ -156,6 +194,7 @@ def _load_scale_fragments(
     _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
 
 
+@_into_either("load_cbuf_to_c{}_mx", f"the scales of the operand at 16 * dst = {_BY_FRAGMENT}", _NOT_NEGATIVE)
 def _load_scales_raw(
     core: Core,
     src: Pointer,
@@ -171,6 +210,7 @@ def _load_scales_raw(
     _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
 
 
+@_into("a", "mte_l1_l0a_mx", "the scales of the m×k operand at dst = src, one for each 32 of k", *_STARTS)
 def _load_left_scales(
     core: Core,
     src: Address,
@@ -185,6 +225,7 @@ def _load_left_scales(
     _load_scale_fragments(core, src, dst, start_row or 0, start_col or 0, *steps)
 
 
+@_into("b", "mte_l1_l0b_mx", "the scales of the k×n operand at dst = src, one for each 32 of k", *_STARTS)
 def _load_right_scales(
     core: Core,
     src: Address,
@@ -198,48 +239,3 @@ def _load_right_scales(
     stride = ceil_div(groups, 2)
     steps = (ceil_div(n, FRACTAL_ROWS), ceil_div(groups * src.element.size, 2), stride, stride)
     _load_scale_fragments(core, src, dst, start_row or 0, start_col or 0, *steps)
-
-
-def _record_side(side: str, space: Space, sizes: str, matrix: Body, scales: Body) -> None:
-    def record(name: str, formula: str, body: Body, rules: list[Rule], **options: Any) -> None:
-        rules = [*route(Space.L1, space), SAME_WIDTH, *rules]
-        instruction(f"pto.{name}", formula, pipe=Pipe.MTE1, rules=rules, a2a3=[ONLY_A5], **options)(body)
-
-    shaped, extent = f"src dst {sizes} start_row start_col", sizes.replace(" ", "×")
-    stored = "an NZ src that is {}, or {} with transpose".format(
-        *(("m×k", "k×m"), ("n×k", "k×n"))[side == "b"]
-    )
-    by_fractal = "dst = m_step×k_step fractals of src from [m_start, k_start], transposed if asked"
-    both = f"{shaped} m_start k_start m_step k_step src_stride dst_stride"
-    starts = "start_row counts 16 rows and start_col 32 bytes, since the compiler passes them on as they are."
-    record(
-        f"mte_l1_l0{side}",
-        f"dst = the {extent} operand, from {stored}",
-        matrix,
-        _STARTS,
-        segments=both,
-        note=starts,
-    )
-    record(f"mte_l1_l0{side}", by_fractal, _load_fractals, _FIELDS, segments=both)
-    unpacked = each("src dst", "is/are not 4-bit", lambda type: type.element not in FLOAT4)
-    record(f"load_cbuf_to_c{side}", by_fractal, _load_fractals, [unpacked, *_FIELDS])
-    packed = [element_in("src dst", FLOAT4), same_element("src dst"), within("transpose", 0, 1)]
-    record(f"load_cbuf_to_c{side}_s4", by_fractal, _load_fractals, [*packed, *_FIELDS])
-
-    by_fragment = "x_step×y_step 32-byte fragments of src from [x_start, y_start]"
-    both = f"{shaped} x_start y_start x_step y_step src_stride dst_stride"
-    record(
-        f"mte_l1_l0{side}_mx",
-        f"the scales of the {extent} operand at dst = src",
-        scales,
-        _STARTS,
-        segments=both,
-    )
-    formula = f"the scales of the operand at dst = {by_fragment}"
-    record(f"mte_l1_l0{side}_mx", formula, _load_scale_fragments, [_NOT_NEGATIVE], segments=both)
-    formula = f"the scales of the operand at 16 * dst = {by_fragment}"
-    record(f"load_cbuf_to_c{side}_mx", formula, _load_scales_raw, [_NOT_NEGATIVE])
-
-
-_record_side("a", Space.L0A, "m k", _load_left, _load_left_scales)
-_record_side("b", Space.L0B, "k n", _load_right, _load_right_scales)

@@ -157,7 +157,6 @@ _PLAIN = [
     Rule(
         "i8×i8 goes to i32, or a pair of f16, bf16, f32, hif8 or fp8 to f32: ptodbg models no other types",
         _is_supported,
-        at_run=True,
         kind="unsupported",
     ),
 ]

@@ -13,7 +13,7 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each
 from ptodbg.isa.vector.addressing import Address, pointer_of
-from ptodbg.isa.vector.control import ATOMIC_TYPES
+from ptodbg.isa.vector.control import ATOMIC_OPERATIONS, ATOMIC_TYPES
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -23,7 +23,7 @@ from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, u8, u16, 
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.types import ScalarType, Space
 
-Relu: TypeAlias = Literal["no_relu", "normal_relu", "scalar_relu", "vector_relu"]
+Relu: TypeAlias = Literal["no_relu", "normal_relu", "scalar_relu", "vector_relu", "pwl"]
 _RELU_MODES: tuple[Relu, ...] = ("no_relu", "normal_relu", "scalar_relu", "vector_relu")
 _CLIP_TYPES = {f16: (f16,), u8: (u16, i16), i8: (i8, i16), i16: (i8, i16)}
 _PAYLOAD_TYPES = (f16, bf16, f32)
@@ -65,6 +65,7 @@ _RULES = [
         lambda o: (o.has("pre_quant_mode") and _quant(o)) or o.src.element.size == o.dst.element.size,
         at_run=True,
     ),
+    each("pre_relu_mode", "is not pwl, which a5 lacks", lambda mode: mode != "pwl"),
     Rule(
         "pre_relu has a payload in the modes scalar_relu and vector_relu, and only there",
         lambda o: o.has("pre_relu") == (o.has("pre_relu_mode") and o.pre_relu_mode in _RELU_MODES[2:]),
@@ -136,6 +137,13 @@ def _store(
     walk = Walk(m, n, src_stride, dst_stride, order, row_stride, bool((split or 0) & 1), loop3 or (1, 0, 0))
     quant = QUANT_MODES.get(pre_quant_mode or "")
     scale = _payload(pre_quant) if quant and quant.payload != "none" else None
+    if isinstance(scale, Cells) and dst.element is i8:
+        message = (
+            "a scalar pre_quant cannot carry the flag for signed results, so these bytes run from 0 to 255"
+        )
+        core.report(
+            "target-dependent", message, "Use the _vec mode with bit 46 of each word set, or a ui8 dst."
+        )
     arithmetic = Arithmetic(
         pre_quant_mode if quant else None,
         convert(reinterpret(scale, u32), u64) if isinstance(scale, Cells) else scale,
@@ -144,6 +152,7 @@ def _store(
         clip,
         "preserve_nan" if sat_mode == "sat_preserve_nan" else sat_mode,
     )
+    atomic_element = ATOMIC_TYPES.get(_spelled(atomic_type or ()))
     write_back(
         core,
         pointer_of(src),
@@ -152,12 +161,14 @@ def _store(
         arithmetic,
         unit_flag=unit_flag != "off",
         subblocks=(sub_blockid or 0) if dst_mode is None or dst_mode == "single" else dst_mode,
-        atomic=(_spelled(atomic_type), atomic_op) if atomic_type and atomic_op else None,
+        atomic=(ATOMIC_OPERATIONS[atomic_op], atomic_element) if atomic_op and atomic_element else None,
     )
 
 
 def _payload(given: Cells | Address | None) -> Cells | Pointer | None:
-    return convert(given, f32) if isinstance(given, Cells) else given and pointer_of(given)
+    if isinstance(given, Cells):
+        return convert(given, f32)
+    return None if given is None else pointer_of(given)
 
 
 def _spelled(items: tuple[Any, ...]) -> str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
@@ -17,8 +18,8 @@ from ptodbg.isa.cube.addressing import (
 )
 from ptodbg.isa.cube.registers import KEEP_NAN_BIT, NO_SATURATION_BIT, ctrl_bit
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.tile.fixpipe import Saturation, drain, shared_out
-from ptodbg.isa.vector.control import ATOMIC_OPERATIONS, ATOMIC_TYPES, atomic_mode
+from ptodbg.isa.tile.fixpipe import Saturation, VectorCores, drain, shared_out
+from ptodbg.isa.vector.control import atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -153,7 +154,7 @@ def write_back(
     *,
     unit_flag: bool = False,
     subblocks: int | Sharing = 0,
-    atomic: tuple[str, str] | None = None,
+    atomic: tuple[Callable[..., Any], Element] | None = None,
 ) -> None:
     if unit_flag:
         core.fence("unit_flag")
@@ -165,12 +166,11 @@ def write_back(
         for subblock, part in _shared_out(result, subblocks).items():
             core.write(walk.destination(in_subblock(core, dst, subblock).cast(to), *part.shape[1:]), part)
         return
-    combine, element = (ATOMIC_OPERATIONS[atomic[1]], ATOMIC_TYPES[atomic[0]]) if atomic else (None, None)
-    if dst.space is Space.GM and not atomic:
-        combine, element = atomic_mode(core) or (None, None)
-    if combine is None or element is None:
+    update = (atomic or atomic_mode(core)) if dst.space is Space.GM else None
+    if update is None:
         core.write(walk.destination(dst.cast(to), walk.m, walk.n), result)
         return
+    combine, element = update
     if element.size != to.size:
         raise Fault("constraint", f"the store is atomic on {element}, but what it stores is {to}")
     place = walk.destination(dst.cast(element), walk.m, walk.n)
@@ -181,10 +181,8 @@ def write_back(
 def _shared_out(result: Cells, subblocks: int | Sharing) -> dict[int, Cells]:
     if isinstance(subblocks, int):
         return {subblocks & 1: result}
-    parts = shared_out(
-        result.reshape(*result.shape[1:]),
-        "dual_mode_split_m" if subblocks == "split_m" else "dual_mode_split_n",
-    )
+    mode: VectorCores = "dual_mode_split_m" if subblocks == "split_m" else "dual_mode_split_n"
+    parts = shared_out(result[0], mode)
     return {subblock: part.reshape(1, *part.shape) for subblock, part in parts.items()}
 
 
