@@ -27,6 +27,7 @@ CoreKind: TypeAlias = Literal["cube", "vector", "any"]
 
 MAX_BUFFER_BYTES = 1 << 34
 MAX_ACCESS_ELEMENTS = 1 << 30
+_BLOCK_PIPES = (Pipe.V, Pipe.MTE2, Pipe.MTE3)  # A tile that these use must start on a block.
 
 
 @dataclass(eq=False, slots=True)
@@ -189,7 +190,9 @@ class Core:
 
     def _confine(self, place: Place, is_write: bool, may_overhang: bool) -> Place:
         """Reports an access that leaves its bounds, and returns the part of it that can be made."""
-        buffer = place.buffer
+        buffer, owner = place.buffer, place.owner
+        if type(owner) is Tile and owner.offset % BLOCK_BYTES and place.high and self.pipe in _BLOCK_PIPES:
+            self.require_aligned(self.step.name(place, is_write), owner.offset)
         fits = place.low >= 0 and place.high <= buffer.size
         if fits and not place.overrun:
             return place

@@ -84,10 +84,7 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
 )
 def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile]) -> None:
     cells = core.read(paired(core, _from(src, offsets), dst))
-    place = dst.window(*cells.shape)
-    if cells.values.size:
-        core.require_aligned(core.step.name(place, True), dst.offset)
-    core.write(place, cells)
+    core.write(dst.window(*cells.shape), cells)
     type = dst.type
     if type.fractal == 32 or not (rest := rest_of_blocks(dst, *cells.shape)):
         return
@@ -194,10 +191,7 @@ def _tstore(
     relu_pre_mode: ReluMode = "no_relu",
 ) -> None:
     place = paired(core, dst, src)
-    source = src.window(*place.shape)
-    if all(place.shape):
-        core.require_aligned(core.step.name(source, False), src.offset)
-    cells = core.read(source)
+    cells = core.read(src.window(*place.shape))
     if src.type.space is Space.L0C or fp:
         quant = core.read(fp.window(1, place.shape[1])) if fp else pre_quant_scalar
         cells = drain(cells, dst.element, quant, relu=relu_pre_mode == "normal_relu")

@@ -53,3 +53,10 @@ def test_the_valid_region_changes_in_place():
 def test_treshape_may_name_its_destination():
     text = dps("treshape", {"src": SRC}, {"dst": tile("16x8xi32")})
     assert valid_part(run(text, src=NUMBERS)["%dst"]).tolist() == NUMBERS.reshape(16, 8).tolist()
+
+
+def test_only_the_scalar_pipe_may_use_a_subview_that_starts_inside_a_block():
+    part = tile("1x8xi32")
+    cut = f"%r = pto.subview %src[0, 4] sizes [1, 8] : {SRC} -> {part}\n"
+    run(f"{cut} %x = pto.tgetval ins(%r, 0 : {part}, index) outs : i32")
+    assert only_finding(cut + dps("tadd", {"r": part, "b": part}, {"c": part})).kind == "misaligned"
