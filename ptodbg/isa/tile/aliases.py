@@ -37,9 +37,10 @@ def _keeps_valid(o: Operands) -> bool:
 
 
 def _in_whole_boxes(role: str) -> Rule:
+    """Kernels do step through an NZ tile a row at a time, with offsets that the compiler cannot see."""
     return Rule(
         f"{role} are in whole boxes",
-        lambda o: not any(number % box for number, box in zip(o[role], o.source.box, strict=True)),
+        if_static(lambda o: not any(n % box for n, box in zip(o[role], o.source.box, strict=True))),
     )
 
 

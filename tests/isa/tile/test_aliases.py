@@ -60,3 +60,10 @@ def test_only_the_scalar_pipe_may_use_a_subview_that_starts_inside_a_block():
     cut = f"%r = pto.subview %src[0, 4] sizes [1, 8] : {SRC} -> {part}\n"
     run(f"{cut} %x = pto.tgetval ins(%r, 0 : {part}, index) outs : i32")
     assert only_finding(cut + dps("tadd", {"r": part, "b": part}, {"c": part})).kind == "misaligned"
+
+
+def test_a_dynamic_offset_may_pick_any_row_of_an_nz_tile():
+    nz = ("blayout=col_major", "slayout=row_major")
+    whole, row = tile("32x16xi32", *nz), tile("16x16xi32", "valid=1x16", *nz)
+    text = f"%r = pto.subview %src[%i, 0] sizes [16, 16] : {whole} -> {row}"
+    assert valid_part(run(text, src="arange", i=17)["%r"]).tolist() == [list(range(17 * 16, 18 * 16))]
