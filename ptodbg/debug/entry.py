@@ -46,11 +46,11 @@ def choose_entry(program: Program, requested: str | None) -> list[Function]:
         lambda f: any(mark in f.attributes for mark in _ENTRY_MARKS),
         lambda f: not f.is_private,
     ):
+        if pair := _talking_pair([function for halves in kernels.values() for function in halves]):
+            return pair
         kernels = {name: halves for name, halves in kernels.items() if any(map(preferred, halves))} or kernels
     if not kernels:
         raise UsageError(f"{program.source.name} only declares functions, so there is nothing to run")
-    if pair := _talking_pair([function for halves in kernels.values() for function in halves]):
-        return pair
     if len(kernels) > 1:
         raise UsageError(
             f"{program.source.name} has several kernels. Choose with --entry: {_listed(kernels)}"

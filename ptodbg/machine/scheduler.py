@@ -68,6 +68,8 @@ def report_deadlock(machine: Machine) -> None:
         shown.append(f"{len(stuck) - _MAX_SHOWN} more wait")
     if finished := [core.name for core in first.core.siblings if not (core.issue.frame or core.queues)]:
         shown.append(f"{either(finished, 'and')} {'have' if finished[1:] else 'has'} finished")
+    if first.channel.kind == "queue" and first.core.siblings == [first.core]:
+        shown.append("the core at its other end was not launched")
     (signal, wait), initial = first.channel.verbs, first.channel.initial
     each = (
         f"After the first {initial}, each" if initial > 1 else "After the first, each" if initial else "Each"

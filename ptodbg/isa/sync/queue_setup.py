@@ -71,15 +71,17 @@ def _open(
     """`addresses` are the consumers': the vector cores', then the cube core's."""
     if min(slot_size, slots, local_slots or 1) <= 0 or not 0 < dir_mask <= _BOTH:
         raise Fault("constraint", "a pipe needs a direction, and slots with a size")
-    ring_bytes, queues = slots * slot_size, []
-    ring = gm and _ring_of_block(core, op, gm, ring_bytes * dir_mask.bit_count())
+    queues: list[Queue] = []
+    ring_bytes = slots * slot_size
+    ring = _ring_of_block(core, op, gm, ring_bytes * dir_mask.bit_count()) if gm else None
     for direction, address in zip(Direction, addresses, strict=True):
         if not dir_mask & direction:
             continue
         # The ends find each other by their buffer, and failing that by their flags or their id.
         unnamed = f"pipe {id}" if flag_base is None else f"at flag {flag_base}"
         name = address.name if isinstance(address, Reservation) else unnamed
-        follows = ring and queues and address is not None
+        # Tiles to the cube core have a ring after that to the vector cores. Global entries share one.
+        follows = queues and address is not None
         queue = Queue(
             name,
             direction,

@@ -79,7 +79,7 @@ def _partners(core: Core, number: int, mode: Mode) -> Sequence[Core]:
 
 def _waiting_pipe(operands: Operands) -> Pipe:
     """On a2a3 the whole core stalls."""
-    return operands.pipe if operands.target is A5 else Pipe.S  # type: ignore[no-any-return]
+    return operands.pipe if operands.target is A5 else Pipe.S
 
 
 def _intra_block_mode(core: Core) -> Mode:

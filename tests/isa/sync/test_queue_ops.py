@@ -5,6 +5,10 @@ import pytest
 from kernels import complaint, function, launch, on_vector, pair, repeat, steps
 from support import attempt, only_finding, tile
 
+from ptodbg.debug.execution import Execution
+from ptodbg.debug.launch import Launch
+from ptodbg.program.source import Source
+
 ACC, HALF = acc("16x32xf32"), tile("8x32xf32")
 DATA = np.arange(512, dtype=np.float32).reshape(16, 32)
 TARGETS = ["a5", "a2a3"]
@@ -108,6 +112,12 @@ def test_a_pop_too_many_reads_as_counts():
     assert (finding.kind, finding.op) == ("deadlock", "pto.tpop_from_aic")
     assert "queue down to vector 0 (3 push, 3 pop done so far)" in finding.message
     assert "cube has finished" in finding.message
+
+
+def test_half_of_a_kernel_says_that_it_is_alone():
+    execution = Execution(Source("<text>", streaming(PUSH, POP)), Launch(entry="k_aiv"))
+    execution.advance()
+    assert "the core at its other end was not launched" in execution.findings[0].message
 
 
 def test_a_missing_free_stalls_the_producer_on_a5_only():
