@@ -69,7 +69,7 @@ class SnippetScope(Scope):
             addresses = [variable for variable in operands if variable is not op.operands[0]]
             return [(v, ScalarType(elements.i64)) for v in addresses if v.type is _UNTYPED]
         indices = set(variables_in([item for item in op.items if isinstance(item, list)]))
-        if not op.name.startswith("pto.t"):
+        if not op.name.startswith(("pto.t", "pto.subview")):
             indices = set() if types else set(operands)
         rest = [variable for variable in operands if variable not in indices]
         is_bare = not types
