@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
@@ -18,6 +19,7 @@ Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | 
 """The shape and element type of the input for a name and position, as far as the user gave them."""
 
 _UNTYPED = OpaqueType("untyped")
+_ON_INTEGERS = re.compile(r"pto\.t(not|(and|or|xor|shl|shr)s?)")
 
 
 class SnippetScope(Scope):
@@ -42,6 +44,8 @@ class SnippetScope(Scope):
         annotations = annotations + self._guess(op, [v for v in op.operands if v not in paired], unmatched)
         for variable, _ in annotations:
             self._adopt_model(variable)
+        if self._model is DEFAULT_TILE and _ON_INTEGERS.fullmatch(op.name):
+            self._model = replace(DEFAULT_TILE, element=elements.i32)
         for variable, type in annotations:
             if variable.type is _UNTYPED:
                 variable.type = self._fill_in(variable, type.default) if isinstance(type, Elided) else type

@@ -28,6 +28,7 @@ from ptodbg.isa.tile.pointwise import (
     has_room,
     holding,
     over,
+    placed_alike,
     same_shape,
     unary,
     with_scalar,
@@ -141,7 +142,7 @@ _accumulating(
         ),
         same_element("scalar src"),
         same_shape("src dst"),
-        *alike("src dst")[1:],
+        *placed_alike("src dst"),
     ],
     **holding(FLOATS, (*FLOATS, bf16)),
 )

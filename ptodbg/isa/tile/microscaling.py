@@ -76,8 +76,9 @@ def _has_group_shape(role: str) -> Rule:
     def holds(o: Operands) -> bool:
         rows, cols = _groups(o)
         if role == "exp" and o.interleave:
-            return rows % 2 == 0 and o.exp.valid == (rows // 2, 2 * cols)
-        return o[role].valid == (rows, cols) or (o.grp_axis == "axis1" and o[role].valid == (1, rows * cols))
+            return bool(rows % 2 == 0 and o.exp.valid == (rows // 2, 2 * cols))
+        flat = [(1, rows * cols)] if o.grp_axis == "axis1" else []
+        return o[role].valid in [(rows, cols), *flat]
 
     return Rule(f"{role} has a valid element for each group", holds)
 

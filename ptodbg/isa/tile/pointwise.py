@@ -27,8 +27,9 @@ NUMBERS = (*INT16, *INT32, *FLOATS)
 """What the vector unit of every target computes with."""
 A5_NUMBERS = (*INT8, *INT16, *INT32, *INT64, *FLOATS, bf16)
 TMP_IS_A_TILE_IN_UB = (located("tmp", Space.UB), row_major("tmp"))
+PRECISION_SPELLINGS = dict.fromkeys(("precision", "precision_mode"), "precision_type")
 TO_THE_LAST_PLACE: dict[str, Any] = {
-    "ignores": ("precisionType",),
+    "ignores": ("precisionType", *PRECISION_SPELLINGS),
     "note": "ptodbg gives the accurate result at either precisionType. The chip's default may differ from it "
     "in the last places.",
 }
@@ -37,8 +38,12 @@ SCALAR_MATCHES = same_element("scalar dst")
 
 def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
     """The tiles are row-major, in UB, and agree in element type and valid region."""
+    return [same_element(roles), *placed_alike(roles, any_layout=any_layout)]
+
+
+def placed_alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
     layout = [] if any_layout else [row_major(roles)]
-    return [same_element(roles), located(roles, Space.UB), *layout, same_valid(roles)]
+    return [located(roles, Space.UB), *layout, same_valid(roles)]
 
 
 def without(elements: Elements, *excluded: Element) -> Elements:

@@ -15,6 +15,7 @@ from ptodbg.isa.tile.pointwise import (
     INT8,
     INT16,
     INT32,
+    PRECISION_SPELLINGS,
     SCALAR_MATCHES,
     TMP_IS_A_TILE_IN_UB,
     TO_THE_LAST_PLACE,
@@ -51,6 +52,7 @@ unary("tsqrt", "sqrt(src[i, j])", np.sqrt, **holding(FLOATS, FLOATS), **TO_THE_L
         *TMP_IS_A_TILE_IN_UB,
         has_room("32 bytes", lambda o: BLOCK_BYTES),
     ],
+    aliases=PRECISION_SPELLINGS,
     segments="src dst tmp",
     note=TO_THE_LAST_PLACE["note"] + " Without tmp, a2a3 gives only an estimate.",
 )
@@ -71,6 +73,7 @@ _POWER_TMP = [
 ]
 _POWER: dict[str, Any] = {
     "pipe": Pipe.V,
+    "aliases": PRECISION_SPELLINGS,
     "a2a3": [
         Rule("precisionType is the default", lambda o: o.precision_type == "default"),
         element_in("dst", (*_INTEGERS, f32)),

@@ -1,4 +1,4 @@
-"""Between f32 and small integers, with a scale and an offset for each row."""
+"""Between f32 and small integers, and the fused ops that narrow what they compute."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from typing import Literal
 import numpy as np
 
 from ptodbg.isa.families import convert, elementwise
-from ptodbg.isa.operands import Out
+from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, element_in, row_major, same_valid
-from ptodbg.isa.tile.pointwise import INT8, INT16, clobber_under, over, same_shape
+from ptodbg.isa.rules import each, element_in, row_major, same_element, same_valid
+from ptodbg.isa.tile.pointwise import INT8, INT16, cast, clobber_under, over, placed_alike, same_shape
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import f32, i8, u8
+from ptodbg.numerics.arithmetic import relu
+from ptodbg.numerics.elements import f16, f32, i8, i16, i32, u8
 
 
 def _is_a_column(role: str) -> Rule:
@@ -91,3 +92,46 @@ def _tdequant(core: Core, src: Tile, scale: Tile, offset: Tile, *, dst: Out[Tile
     core.write(
         dst, elementwise(lambda x, zero, step: (x - zero) * step, convert(integers, f32), offsets, scales)
     )
+
+
+_NARROWER = {f32: f16, f16: i8, i16: i8}
+_ALIKE_BUT_FOR_DST_TYPE = [same_element("src0 src1"), *placed_alike("src0 src1 dst")]
+
+
+def _narrowing(name: str, sign: str, function: np.ufunc) -> None:
+    @instruction(
+        f"pto.{name}reluconv",
+        f"dst[i, j] = max(src0[i, j] {sign} src1[i, j], 0), saturated to dst's type",
+        pipe=Pipe.V,
+        rules=[
+            *_ALIKE_BUT_FOR_DST_TYPE,
+            Rule(
+                "it narrows f32 to f16, or f16 or i16 to i8",
+                lambda o: _NARROWER.get(o.src0.element) is o.dst.element,
+            ),
+        ],
+        elided=lambda o: o.src0.resized(*o.src0.valid, _NARROWER.get(o.src0.element)),
+    )
+    def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
+        result = elementwise(lambda a, b: relu(function(a, b)), *over(core, dst, src0, src1))
+        core.write(dst, convert(result, dst.element, saturate=True))
+
+
+_narrowing("tadd", "+", np.add)
+_narrowing("tsub", "-", np.subtract)
+
+
+@instruction(
+    "pto.tadddeqrelu",
+    "dst[i, j] = max((src0[i, j] + src1[i, j]) * deq_scale, 0), saturated to f16",
+    pipe=Pipe.V,
+    rules=[*_ALIKE_BUT_FOR_DST_TYPE, element_in("src0 tmp", [i32]), element_in("dst", [f16])],
+    elided=lambda o: o.src0.resized(*o.src0.valid, f16),
+)
+def _tadddeqrelu(
+    core: Core, src0: Tile, src1: Tile, deq_scale: Scalar, tmp: Tile | None = None, *, dst: Out[Tile]
+) -> None:
+    total = convert(elementwise(np.add, *over(core, dst, src0, src1)), f32)
+    result = elementwise(lambda x, scale: relu(x * scale), total, cast(deq_scale, f32))
+    clobber_under(core, tmp, dst)
+    core.write(dst, convert(result, f16, saturate=True))

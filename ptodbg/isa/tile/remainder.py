@@ -11,6 +11,7 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, nonempty, same_element
 from ptodbg.isa.tile.pointwise import (
     NUMBERS,
+    PRECISION_SPELLINGS,
     SCALAR_MATCHES,
     TMP_IS_A_TILE_IN_UB,
     Precision,
@@ -117,7 +118,7 @@ def _on_a2a3(rows: int, what: str) -> list[Rule]:
     rules=[*alike("src0 src1 dst"), *TMP_IS_A_TILE_IN_UB],
     a2a3=_on_a2a3(2, "two valid rows"),
     a5=[_ON_A5],
-    aliases={"precision": "precision_type"},
+    aliases=PRECISION_SPELLINGS,
     segments="src0 src1 tmp dst",
     note="As pto.trems, but a5 too adds the divisor to a float result that has the wrong sign.",
 )
@@ -148,7 +149,7 @@ def _trem(
     rules=[*alike("src dst"), SCALAR_MATCHES, *TMP_IS_A_TILE_IN_UB],
     a2a3=[*_on_a2a3(1, "a valid row"), nonempty("dst", at_run=True)],
     a5=[_ON_A5],
-    aliases={"precision": "precision_type"},
+    aliases=PRECISION_SPELLINGS,
     segments="src scalar tmp dst",
     note="The default for floats is a - floor(a/b)*b in f32, so 1e10 mod 3 gives 0. high_precision is exact, "
     "for f32 on a5 only. a2a3 clobbers tmp, and divides i32 through f32: beyond ±2²⁴ that is inexact, and "
@@ -194,6 +195,7 @@ _FMOD_NOTE = (
     pipe=Pipe.V,
     rules=[*alike("src0 src1 dst"), element_in("dst", NUMBERS)],
     a2a3=[element_in("dst", [f32], at_run=True)],
+    aliases=PRECISION_SPELLINGS,
     note=_FMOD_NOTE,
 )
 def _tfmod(
@@ -209,6 +211,7 @@ def _tfmod(
     pipe=Pipe.V,
     rules=[*alike("src dst"), element_in("dst", NUMBERS), SCALAR_MATCHES],
     a2a3=[element_in("dst", [f32], at_run=True), nonempty("dst", at_run=True)],
+    aliases=PRECISION_SPELLINGS,
     note=_FMOD_NOTE,
 )
 def _tfmods(

@@ -176,6 +176,11 @@ def test_texpands_fills_the_valid_region_in_ub_and_the_whole_tile_in_l1():
     assert run(op("texpands", "s", dst=tile("2x32xf32", "valid=1x4", loc="mat")), s=1)["%dst"].defined.all()
 
 
+def test_an_elided_tile_holds_integers_where_the_op_needs_them():
+    debugger = run("%dst = tnot %src : !pto.tile<...>")
+    assert (debugger["%dst"].array == ~debugger["%src"].array).all()
+
+
 PRECISE = "{precisionType = #pto<pow_precision high_precision>}"
 
 

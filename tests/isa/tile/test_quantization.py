@@ -102,3 +102,18 @@ def test_interleaved_fp4_down_columns():
 )
 def test_microscaling_rules(text, target, words):
     assert words in only_finding(text, target).message
+
+
+@pytest.mark.parametrize(
+    ("name", "element", "to", "scale", "expected"),
+    [
+        ("taddreluconv", "f16", "i8", {}, [0, 5, 127, 127]),
+        ("tsubreluconv", "f32", "f16", {}, [0, 1, 0, 20000]),
+        ("tadddeqrelu", "i32", "f16", {"s": 2.5}, [0, 12.5, 500, 65504]),
+    ],
+)
+def test_fused_narrowing(name, element, to, scale, expected):
+    source, dst = (tile(f"1x32x{each}", "valid=1x4") for each in (element, to))
+    text = dps(name, {"a": source, "b": source} | dict.fromkeys(scale, "f32"), {"dst": dst})
+    debugger = run(text, a=[-5, 3, 100, 30000], b=[1, 2, 100, 10000], **scale)
+    assert valid_part(debugger["%dst"]).tolist() == [expected]
