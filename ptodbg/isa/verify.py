@@ -37,6 +37,11 @@ class Operands:
         given = [self._items[role] for role in roles if role in self._items]
         return len(set(map(id, given))) == len(given)
 
+    def constant(self, role: str) -> Any:
+        """The number that a scalar always holds, else None."""
+        item = self._items.get(role)
+        return item.constant if isinstance(item, Variable) else item
+
     def __getitem__(self, role: str) -> Any:
         fact = self._facts[role]
         if fact is None:

@@ -23,6 +23,7 @@ from ptodbg.isa.tile.pointwise import (
     over,
     unary,
 )
+from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
@@ -109,8 +110,8 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
     def by_a_tile(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
         core.write(dst, _shifted(core, function, *over(core, dst, src0, src1)))
 
-    # The compiler checks more of tshrs than of tshls. The device library asks the same of both.
-    at_run = function is np.left_shift
+    # The device library asks the same of tshls and tshrs, but the compiler checks other parts of it for each.
+    is_left = function is np.left_shift
 
     @instruction(
         f"pto.{name}s",
@@ -119,10 +120,15 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
         rules=[
             same_element("src dst"),
             element_in("dst", (*_INTEGERS, *INT64)),
-            row_major("src dst", at_run=at_run),
-            same_valid("src dst", at_run=at_run),
+            row_major("src dst", at_run=is_left),
+            same_valid("src dst", at_run=is_left),
+            Rule(
+                "a constant scalar is not negative",
+                lambda o: (o.constant("scalar") or 0) >= 0,
+                at_run=not is_left,
+            ),
         ],
-        a2a3=[element_in("dst", (*INT16, *INT32), at_run=at_run)],
+        a2a3=[element_in("dst", (*INT16, *INT32), at_run=is_left)],
         note=note,
     )
     def by_a_scalar(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:

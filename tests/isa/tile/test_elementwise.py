@@ -194,6 +194,7 @@ PRECISE = "{precisionType = #pto<pow_precision high_precision>}"
         (op("texp", "a", "i32"), "a5", "f16 or f32"),
         (op("texpands", "s", s="i32"), "a5", "scalar and dst have the same element type"),
         (op("tands", "dst s", "i16"), "a5", "different values"),
+        ("%s = arith.constant -1 : i16\n" + op("tshls", "a s", "i16"), "a5", "not negative"),
         (op("trecip", "dst"), "a2a3", "different values"),
         (op("trsqrt", "a", attributes=PRECISE), "a5", "has a tmp"),
         (op("tpow", "a b", attributes=PRECISE), "a2a3", "the default"),
@@ -204,6 +205,5 @@ PRECISE = "{precisionType = #pto<pow_precision high_precision>}"
     ],
 )
 def test_operand_rules(text, target, words):
-    finding = attempt(text, target).findings[0]
-    assert finding.kind == "constraint"
+    (finding,) = (finding for finding in attempt(text, target).findings if finding.kind == "constraint")
     assert words in finding.message
