@@ -79,7 +79,8 @@ class Machine:
                     core.take(need)
             instruction.run(core)
         except Fault as fault:
-            return self._halt(step, fault)
+            is_symptom = fault.kind == "constraint" and instruction.broken_rule
+            return self._halt(step, self._explain(instruction, fault) if is_symptom else fault)
         except (ArithmeticError, ValueError, LookupError, TypeError, AttributeError, MemoryError) as error:
             return self._halt(step, self._explain(instruction, error))
         if step.events:
