@@ -1,51 +1,69 @@
+"""Choosing the subcommand, and turning what it raises into a message and a status."""
+
 from __future__ import annotations
 
-import argparse
-import json
+import io
+import os
 import sys
-from pathlib import Path
+from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
+from importlib import import_module
+from typing import Any
 
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, check, read_source
-from ptodbg.debug.saving import save_contents
-from ptodbg.program.findings import ReadError, UsageError, as_json
+from ptodbg.cli import report
+from ptodbg.program.findings import Error, ReadError
+
+_SUBCOMMANDS = {
+    "run": "run to the end, and report findings and outputs",
+    "check": "read and verify programs, without running them",
+}
+_EPILOG = """
+exit status: 0 no error; 1 an error was found; 2 bad usage, or the program
+cannot be read; 3 the program needs something that ptodbg lacks."""
 
 
-def main() -> int:
-    p = argparse.ArgumentParser()
-    p.add_argument("command")
-    p.add_argument("program")
-    for o in ("--entry", "--target"):
-        p.add_argument(o)
-    for o in ("--arg", "--shape", "--save", "-D"):
-        p.add_argument(o, action="append", default=[])
-    p.add_argument("--blocks", type=int, default=1)
-    p.add_argument("--json", action="store_true")
-    a = p.parse_args()
-    steps = 0
-    try:
-        if a.command == "check":
-            findings = check(read_source(a.program), a.target)
-        else:
-            shapes = {k: tuple(map(int, v.split("x"))) for k, v in (x.split("=", 1) for x in a.shape)}
-            e = Execution(
-                read_source(a.program),
-                Launch(dict(x.split("=", 1) for x in a.arg), shapes, a.entry, a.target, a.blocks),
-                False,
-            )
-            e.advance()
-            findings, steps = e.findings, e.position
-            for k, f in (x.split("=", 1) for x in a.save if e.completed):
-                save_contents(e.contents(k), Path(f))
-    except ReadError as error:
-        findings = [error.finding]
-    except UsageError as error:
-        print(error, file=sys.stderr)
-        return 2
-    print(
-        json.dumps({"steps": steps, "findings": [as_json(f) for f in findings]})
-        if a.json
-        else "\n".join(map(str, findings))
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"ptodbg {version('ptodbg')}")
+        parser.exit()
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    name = arguments[0] if arguments and arguments[0] in _SUBCOMMANDS else None
+    subcommand = import_module(f"ptodbg.cli.{name or 'debug'}")
+    others = "".join(f"  ptodbg {each:<7} {text}\n" for each, text in _SUBCOMMANDS.items())
+    parser = ArgumentParser(
+        prog=f"ptodbg {name}" if name else "ptodbg",
+        description=subcommand.__doc__,
+        epilog=_EPILOG if name else f"other commands:\n{others}{_EPILOG}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
-    kinds = {f.kind for f in findings if f.severity == "error"}
-    return 2 if "syntax" in kinds else 1 if kinds - {"unsupported"} else 3 if kinds else 0
+    subcommand.configure(parser)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    options = parser.parse_intermixed_args(arguments[bool(name) :])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status: int = subcommand.main(options)
+        sys.stdout.flush()
+        return status
+    except Error as error:
+        return _refuse(error, getattr(options, "json", False))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _refuse(error: Error, as_json: bool) -> int:
+    from ptodbg.views.source import printable
+
+    findings = [error.finding] if isinstance(error, ReadError) else []
+    if as_json:
+        report.print_json(0, findings)
+    print(report.as_text(findings[0]) if findings else printable(f"ptodbg: {error}"), file=sys.stderr)
+    return report.exit_status(findings) or report.CANNOT_READ

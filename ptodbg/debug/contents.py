@@ -37,6 +37,8 @@ class Contents:
     """Where it is, if in memory."""
     mask_bits: Array | None = field(default=None, repr=False)
     """For a mask, whose elements are its lanes: all 256 bits."""
+    labels: tuple[Array, ...] | None = field(default=None, repr=False)
+    """For a slice: along each axis, the indices that its elements have in the whole."""
 
     @classmethod
     def of_array(cls, name: str, form: Form, description: str, stored: Array, element: Element) -> Contents:
@@ -62,7 +64,7 @@ class Contents:
     def rearranged(self, function: Any, name: str | None = None) -> Contents:
         arrays = ("stored", "valid", "defined", "never_written", "just_written")
         changes: dict[str, Any] = {array: np.asarray(function(getattr(self, array))) for array in arrays}
-        return replace(self, name=name or self.name, place=None, mask_bits=None, **changes)
+        return replace(self, name=name or self.name, place=None, mask_bits=None, labels=None, **changes)
 
     def valid_part(self) -> Contents:
         if self.form != "tile" or self.valid.all():
@@ -80,7 +82,7 @@ def contents_of(name: str, type: types.Type, value: Any, writes: Sequence[Access
         valid[: value.valid[0], : value.valid[1]] = True
         return replace(in_memory(name, text, value.window(*value.shape), writes), form="tile", valid=valid)
     if isinstance(value, View):
-        text = f"{types.format_shape(value.shape)} {value.element} {getattr(type, 'spelling', 'view')}"
+        text = f"{types.format_shape(value.shape)} {value.element} {'memref' if getattr(type, 'spelling', '') == 'memref' else 'view'}"
         return in_memory(name, f"{text} of {address(value.pointer)}".lstrip(), value.place, writes)
     if isinstance(value, Cells):
         return _of_cells(name, type, value, is_new)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
@@ -12,11 +13,13 @@ import numpy as np
 
 from ptodbg.debug.arguments import Argument
 from ptodbg.debug.contents import Contents, address, contents_of, in_memory
+from ptodbg.debug.expressions import Expression
 from ptodbg.debug.extents import Extents
 from ptodbg.debug.history import History
+from ptodbg.debug.interrupts import held_interrupt
 from ptodbg.debug.launch import Launch, Launched
 from ptodbg.debug.taint import generated_inputs_behind
-from ptodbg.machine.code import Frame
+from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.values import Pointer, View
@@ -47,6 +50,7 @@ class Execution:
         self.history = History(self.machine) if keep_history else None
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
+        self.on_progress: Callable[[], None] | None = None
 
     # Moving
 
@@ -62,20 +66,56 @@ class Execution:
     def completed(self) -> bool:
         return self.finished and self.machine.halted_by is None
 
+    @property
+    def current_instruction(self) -> Instruction | None:
+        """What the core in view runs next, or failed to run."""
+        stack = self.stack()
+        return stack[0].code[stack[0].pc] if stack else None
+
     def advance(self, stop: Callable[[], object] = lambda: False) -> None:
         """Takes steps until `stop` says so after one, or none is left."""
         machine, step = self.machine, (self.history or self.machine).step
-        with np.errstate(all="ignore"):
+        with held_interrupt() as interrupted, np.errstate(all="ignore"):
             while machine.thread:
                 step()
-                if stop():
+                if stop() or interrupted:
                     break
+                if self.on_progress and not machine.position & 63:
+                    self.on_progress()
 
     def seek(self, position: int) -> None:
         assert self.history
-        self.history.seek(position := max(position, 0))
+        with held_interrupt():
+            self.history.seek(position := max(position, 0))
         if self.position < position:
             self.advance(lambda: self.machine.position >= position)
+
+    def replay(self, end: int) -> Iterator[Step]:
+        """The steps from here to a position, each while the machine stands just after it."""
+        assert self.history
+        with held_interrupt() as interrupted, np.errstate(all="ignore"):
+            while self.machine.thread and self.position < end and not interrupted:
+                self.history.step()
+                assert self.machine.last
+                yield self.machine.last
+
+    def stretches_before(self, end: int) -> Iterator[tuple[int, int]]:
+        """The run up to a position, in pieces that are each quick to replay, the latest first."""
+        assert self.history
+        while end > 0:
+            start = self.history.stretch_start(end - 1)
+            yield start, end
+            end = start
+
+    def note_edit(self) -> None:
+        assert self.history
+        if self.machine.thread:
+            self.machine.choose_next(self.machine.thread.core)
+        self.history.note_edit()
+
+    def forget_history(self) -> None:
+        assert self.history
+        self.history.forget()
 
     @contextmanager
     def excursion(self) -> Iterator[None]:
@@ -119,6 +159,44 @@ class Execution:
         running = machine.thread.core if machine.thread else machine.last and machine.last.core
         return self.selected_core or running or machine.cores[0]
 
+    def core_numbered(self, number: int) -> Core:
+        if not 0 <= number < len(self.machine.cores):
+            raise UsageError(
+                f"there is no core {number}: they are numbered from 0 to {len(self.machine.cores) - 1}"
+            )
+        return self.machine.cores[number]
+
+    @contextmanager
+    def viewing(self, core: Core) -> Iterator[None]:
+        before, self.selected_core = self.selected_core, core
+        try:
+            yield
+        finally:
+            self.selected_core = before
+
+    def expression(self, text: str) -> Expression:
+        """Read, and seen to mention only names that the program has."""
+        expression = Expression(text, lambda name: any(f.named(name) for f in self.linker.routines))
+        for name in expression.names:
+            self.require_key(name)
+        return expression
+
+    def require_key(self, key: str) -> None:
+        """Raises unless `contents` could give it at some point of the run."""
+        if key.isdecimal():
+            self._argument(int(key))
+            return
+        with suppress(NoValueError):
+            self.contents(key) if re.fullmatch(r"ret\d+", key) else self.binding(key)
+
+    def _argument(self, position: int) -> Argument:
+        if argument := next((a for a in self.arguments if a.position == position), None):
+            return argument
+        raise UsageError(f"the program has no argument {position}")
+
+    def evaluate(self, text: str) -> Contents:
+        return self.expression(text).evaluate(self.contents)
+
     def stack(self) -> list[Frame]:
         """The frames of the core in view, the innermost first."""
         thread = self.machine.thread
@@ -145,7 +223,7 @@ class Execution:
         if binding := (bindings := self.bindings()).get(name) or bindings.get(f"{name}#0"):
             return binding
         variables = [variable for function in self.linker.routines for variable in function.variables]
-        if variable := next((v for v in variables if v.name == name), None):
+        if variable := next((v for v in variables if v.name in (name, f"{name}#0")), None):
             where = f" Line {variable.definition.span.line} defines it." if variable.definition else ""
             raise NoValueError(
                 f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
@@ -157,9 +235,7 @@ class Execution:
         """Of a name, of an argument by its position, or of a result such as `ret0`."""
         key = str(key)
         if key.isdecimal():
-            argument = next((a for a in self.arguments if a.position == int(key)), None)
-            if argument is None:
-                raise UsageError(f"the program has no argument {key}")
+            argument = self._argument(int(key))
             return self.describe(argument.variable, argument.value_on(self.core))
         if key.startswith("ret") and key[3:].isdecimal():
             if int(key[3:]) >= len(self.entry[0].result_types):
@@ -171,14 +247,17 @@ class Execution:
         return self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
 
     def describe(self, variable: Variable, value: Any, born: int = -1) -> Contents:
-        last: Step | None = self.machine.last
-        writes = [access for access in last.accesses if access.is_write] if last else []
+        writes = self.last_writes()
         is_open = isinstance(value, View) and any(a.value is value for a in self.arguments)
         if isinstance(value, Pointer) or (is_open and value.buffer.size == MAX_BUFFER_BYTES):
             return self._behind_pointer(
                 variable.name, Pointer(value.buffer, value.element, value.offset), writes
             )
         return contents_of(variable.name, variable.type, value, writes, is_new=born == self.position > 0)
+
+    def last_writes(self) -> list[Access]:
+        last = self.machine.last
+        return [access for access in last.accesses if access.is_write] if last else []
 
     def outputs(self) -> list[Argument]:
         """The arguments that the program has written to."""

@@ -48,20 +48,22 @@ class Launch:
 
     @cached_property
     def inputs(self) -> dict[str, supplied.Supplied]:
-        return {_key(key): supplied.interpret(str(key), value) for key, value in self.args.items()}
+        return {canonical_key(key): supplied.interpret(str(key), value) for key, value in self.args.items()}
 
     def input_for(self, name: str, position: int) -> supplied.Supplied | None:
         return _look_up(self.inputs, name, position)
 
     def shape_for(self, name: str, position: int) -> tuple[int, ...] | None:
-        return _look_up({_key(key): tuple(shape) for key, shape in self.shapes.items()}, name, position)
+        return _look_up(
+            {canonical_key(key): tuple(shape) for key, shape in self.shapes.items()}, name, position
+        )
 
     def hint(self, name: str, position: int) -> tuple[tuple[int, ...] | None, Element | None]:
         shape, element = supplied.describe(self.input_for(name, position))
         return self.shape_for(name, position) or shape, element
 
 
-def _key(key: Any) -> str:
+def canonical_key(key: Any) -> str:
     """`3` is a position, and `%3` a name."""
     return str(key) if str(key).isdecimal() or str(key).startswith("%") else f"%{key}"
 
@@ -145,7 +147,7 @@ class Launched:
 
     def _reject_unknown_keys(self, keys: Iterable[Any]) -> None:
         names = [variable.name for variable in self._argument_of]
-        for key in map(_key, keys):
+        for key in map(canonical_key, keys):
             if key not in names and key not in [str(argument.position) for argument in self.arguments]:
                 hint = did_you_mean(key, names) or f"It takes {', '.join(dict.fromkeys(names)) or 'nothing'}."
                 raise UsageError(f"the program has no input {key}. {hint}")

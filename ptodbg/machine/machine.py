@@ -47,6 +47,8 @@ class Machine:
         """The one whose instruction runs next, or None when none can."""
         self.last: Step | None = None
         self.halted_by: Finding | None = None
+        self.last_error_step = -1
+        """The latest step that showed a new error."""
         self.findings: dict[tuple[Op, Kind], Finding] = {}
         self.channels: dict[Channel, Tally] = {}
         self.shared: dict[Hashable, Any] = {}
@@ -62,7 +64,7 @@ class Machine:
         for core, frame in frames:
             core.issue.frame = core.frame = frame
             self.cores.append(core)
-        self._choose(self.cores[0])
+        self.choose_next(self.cores[0])
 
     def step(self) -> None:
         thread = self.thread
@@ -88,7 +90,7 @@ class Machine:
                 observer.observe(step)
         following = thread.frame
         if following is None or core.queues or following.code[following.pc].needs:
-            self._choose(core)
+            self.choose_next(core)
         return None
 
     def tally(self, channel: Channel) -> Tally:
@@ -120,6 +122,8 @@ class Machine:
         if earlier and (earlier.severity == "error" or severity == "warning"):
             finding = replace(earlier, count=earlier.count + 1)
         else:
+            if severity == "error":
+                self.last_error_step = self.position
             where = core.name if core and len(self.cores) > 1 else None
             finding = Finding(
                 kind, severity, message, op.span, op.name, fix, self.position, where, 1, related
@@ -127,7 +131,7 @@ class Machine:
         self.findings[op, kind] = finding
         return finding
 
-    def _choose(self, current: Core) -> None:
+    def choose_next(self, current: Core) -> None:
         self.thread = scheduler.choose(self, current)
         if self.thread:
             return

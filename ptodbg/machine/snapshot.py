@@ -7,7 +7,7 @@ from typing import Any
 
 from ptodbg.machine.machine import Machine
 
-_OF_MACHINE = ("position", "thread", "last", "halted_by", "output")
+_OF_MACHINE = ("position", "thread", "last", "halted_by", "last_error_step", "output")
 _TABLES_OF_MACHINE = ("findings", "channels", "shared")
 _TABLES_OF_CORE = ("queues", "returned", "state")
 

@@ -1,0 +1,199 @@
+"""The Python API."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from ptodbg.debug.contents import Contents
+from ptodbg.debug.execution import Execution
+from ptodbg.debug.launch import Launch, read_source
+from ptodbg.debug.stepper import Stepper
+from ptodbg.numerics.elements import Array
+from ptodbg.program.findings import Finding, UsageError
+from ptodbg.program.source import Source
+
+
+class Value:
+    """What a name or an expression held when it was asked for. Its three arrays have one shape."""
+
+    def __init__(self, contents: Contents, stepper: Stepper) -> None:
+        self._contents, self._stepper = contents, stepper
+        self._unpacked = contents.unpacked()
+
+    @property
+    def name(self) -> str:
+        return self._contents.name
+
+    @property
+    def array(self) -> Array:
+        """A copy of the elements: all of a tile, not only its valid region."""
+        return self._unpacked.stored
+
+    @property
+    def valid(self) -> Array:
+        """Which elements are in the valid region."""
+        return self._unpacked.valid
+
+    @property
+    def defined(self) -> Array:
+        """Which elements hold something. The others were never written, or computed from such."""
+        return self._unpacked.defined
+
+    def __repr__(self) -> str:
+        from ptodbg.terminal.values import as_plain_text
+
+        return as_plain_text(self._contents)
+
+
+class Debugger:
+    """One run of one program. `load` and `loads` make it."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper, self._execution = stepper, stepper.execution
+
+    def __repr__(self) -> str:
+        where = "finished" if self.finished else f"line {self.line}"
+        return f"<ptodbg.Debugger {self._execution.source.name}: step {self.position}, {where}>"
+
+    @property
+    def position(self) -> int:
+        """How many instructions have been executed."""
+        return self._execution.position
+
+    @property
+    def line(self) -> int | None:
+        """The line of the instruction that runs next, or of the one at which the run failed."""
+        instruction = self._execution.current_instruction
+        return instruction.op.span.line if instruction else None
+
+    @property
+    def finished(self) -> bool:
+        """No step is left: the program has ended, or an error has left it without meaning."""
+        return self._execution.finished
+
+    @property
+    def findings(self) -> list[Finding]:
+        """From reading the program, and from running it as far as the present position."""
+        return self._execution.findings
+
+    @property
+    def output(self) -> str:
+        """What the program has printed so far."""
+        return "".join(text.removesuffix("\n") + "\n" for _, text in self._execution.output)
+
+    @property
+    def core(self) -> int:
+        """The core whose names are read: the one that runs next, unless another was set since the last move."""
+        return self._execution.machine.cores.index(self._execution.core)
+
+    @core.setter
+    def core(self, number: int) -> None:
+        self._execution.selected_core = self._execution.core_numbered(number)
+
+    def __getitem__(self, key: str | int) -> Value:
+        """A name, an argument's position, a result such as `ret0`, or an expression."""
+        if isinstance(key, int):
+            return Value(self._execution.contents(key), self._stepper)
+        return Value(self._execution.evaluate(key), self._stepper)
+
+    def step(self, count: int = 1) -> None:
+        """Executes instructions. Like every move forwards but `goto`, it stops early where `run` would."""
+        self._stepper.step(_not_negative(count))
+
+    def next(self) -> None:
+        """Executes one instruction of this core, with all of any function that it calls."""
+        self._stepper.next()
+
+    def next_data(self) -> None:
+        """Runs through the next instruction that touches a tile, a register or memory."""
+        self._stepper.next_data()
+
+    def finish(self) -> None:
+        """Runs until the current function returns."""
+        self._stepper.finish()
+
+    def until(self, where: int | str | None = None) -> None:
+        """Runs to a line, op or function; or else past the current op, or the loop that it closes."""
+        self._stepper.until(where)
+
+    def run(self) -> None:
+        """Runs to a breakpoint, a watchpoint, a new error or the end."""
+        self._stepper.run()
+
+    def back(self, count: int = 1) -> None:
+        self._stepper.back(_not_negative(count))
+
+    def back_data(self) -> None:
+        """Goes back to just after the previous instruction that touched data."""
+        self._stepper.back_data()
+
+    def run_back(self) -> None:
+        """Goes back to where `run` would last have stopped, or to the start."""
+        self._stepper.reverse_run()
+
+    def goto(self, position: int) -> None:
+        """Goes to a position, or to the end if the run is shorter. Nothing stops it on the way."""
+        self._stepper.goto(_not_negative(position))
+
+    def restart(self) -> None:
+        """Goes to the start, and undoes every `set`."""
+        self._stepper.restart()
+
+    def break_at(self, where: int | str, when: str | None = None, core: int | None = None) -> int:
+        """Stops before a line, an op or a function. Returns the number that `delete` takes."""
+        return self._stepper.break_at(where, when, core).number
+
+    def watch(self, expression: str) -> int:
+        """Stops after the expression's value changes. Returns the number that `delete` takes."""
+        return self._stepper.watch(expression).number
+
+    def delete(self, number: int | None = None) -> None:
+        """Deletes one breakpoint or watchpoint, or all."""
+        self._stepper.delete(number)
+
+    def set(self, target: str, value: Any) -> None:
+        """Changes a name, an element or a slice. Steps beyond the present position are forgotten."""
+        self._stepper.set(target, value)
+
+
+def _not_negative(count: int) -> int:
+    if count < 0:
+        raise UsageError(f"a count or position must not be negative, as {count} is")
+    return count
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    args: Mapping[Any, Any] | None = None,
+    shapes: Mapping[Any, tuple[int, ...]] | None = None,
+    entry: str | None = None,
+    target: Literal["a2a3", "a5"] | None = None,
+    blocks: int = 1,
+    seed: int = 0,
+    sync: Literal["auto", "manual"] = "auto",
+    defines: Mapping[str, str] | None = None,
+) -> Debugger:
+    """Opens a program, at its start. `args` and `shapes` are by name or position; the rest are generated."""
+    launch = Launch(args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {})
+    return Debugger(Stepper(Execution(read_source(Path(path)), launch)))
+
+
+def loads(
+    text: str,
+    *,
+    args: Mapping[Any, Any] | None = None,
+    shapes: Mapping[Any, tuple[int, ...]] | None = None,
+    entry: str | None = None,
+    target: Literal["a2a3", "a5"] | None = None,
+    blocks: int = 1,
+    seed: int = 0,
+    sync: Literal["auto", "manual"] = "auto",
+    defines: Mapping[str, str] | None = None,
+) -> Debugger:
+    """As `load`, from a program's text or a few pasted ops."""
+    launch = Launch(args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {})
+    return Debugger(Stepper(Execution(Source("<text>", text), launch)))

@@ -1,0 +1,51 @@
+"""`ptodbg check`: read and verify programs, without running them."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ptodbg.cli import report
+from ptodbg.cli.options import TARGET_OPTION
+from ptodbg.debug.launch import check, read_source
+from ptodbg.program.findings import Finding, ReadError, UsageError
+from ptodbg.views.source import printable
+
+_SUFFIXES = (".pto", ".mlir")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
+    parser.add_argument("--target", **TARGET_OPTION)
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
+
+
+def main(options: Namespace) -> int:
+    files = [file for path in options.paths for file in _programs_in(path)]
+    findings: list[Finding] = []
+    unreadable = 0
+    for file in files:
+        try:
+            found = check(read_source(file), options.target)
+        except ReadError as error:
+            found = [error.finding]
+        except UsageError as error:
+            print(printable(f"ptodbg: {error}"), file=sys.stderr)
+            unreadable, found = unreadable + 1, []
+        findings += found
+        for finding in () if options.json else found:
+            print(report.as_text(finding))
+    if options.json:
+        report.print_json(0, findings)
+    elif count := len(files) - unreadable:
+        print(f"Checked {count} file{'s' * (count > 1)}: {report.tally(findings)}.")
+    return report.CANNOT_READ if unreadable else report.exit_status(findings)
+
+
+def _programs_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := sorted(file for file in path.rglob("*") if file.suffix in _SUFFIXES and file.is_file()):
+        return files
+    raise UsageError(f"{path} has no {' or '.join(_SUFFIXES)} file")

@@ -1,0 +1,33 @@
+"""Step through a Huawei Ascend kernel, forwards and back, on a model of the chip."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ptodbg.cli import report
+from ptodbg.cli.options import add_program_options, launch_from, source_from
+from ptodbg.debug.execution import Execution
+from ptodbg.debug.stepper import Stepper
+from ptodbg.terminal.repl import Repl
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_program_options(parser)
+    parser.add_argument(
+        "-x", dest="commands", action="append", default=[], metavar="COMMAND", help="a command to run first"
+    )
+
+
+def main(options: Namespace) -> int:
+    execution = Execution(source_from(options), launch_from(options))
+    repl = Repl(Stepper(execution))
+    repl.greet()
+    repl.run_script(options.commands)
+    if sys.stdin.isatty():
+        repl.run_interactively()
+    else:
+        repl.run_script(line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+        if repl.had_mistake:
+            return report.CANNOT_READ
+    return report.exit_status(execution.findings)

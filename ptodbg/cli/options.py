@@ -1,0 +1,89 @@
+"""The options that say what to run, which every subcommand that runs a program shares."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentParser, Namespace
+from importlib import resources
+from typing import Any
+
+from ptodbg.debug.launch import Launch, canonical_key, read_source
+from ptodbg.machine.targets import TARGETS
+from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.source import Source
+
+TARGET_OPTION: dict[str, Any] = {"choices": list(TARGETS), "help": "by default the program's own, else a5"}
+
+
+def add_program_options(parser: ArgumentParser) -> None:
+    parser.add_argument("program", nargs="?", metavar="PROGRAM", help="a file of PTO or HIVM")
+    parser.add_argument("--example", metavar="NAME", help=f"a bundled program: {', '.join(examples())}")
+    parser.add_argument("-c", dest="text", metavar="TEXT", help="a program or a few ops, pasted")
+    add_launch_options(parser)
+
+
+def add_launch_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("launch", "KEY is a position (0) or a name (src, %src).")
+    group.add_argument("--entry", metavar="NAME", help="the function to run")
+    group.add_argument("--target", **TARGET_OPTION)
+    group.add_argument("--blocks", type=int, default=1, metavar="N", help="how many blocks to launch")
+    group.add_argument(
+        "--arg",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an input: a number, true, false, inf, nan, zeros, ones, arange, [1,2,3], a .npy or a raw .bin",
+    )
+    group.add_argument("--shape", action="append", default=[], metavar="KEY=2x3", help="an input's shape")
+    group.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE", help="a macro")
+    group.add_argument("--seed", type=int, default=0, metavar="N", help="for the inputs that are not given")
+    group.add_argument(
+        "--sync",
+        choices=("auto", "manual"),
+        default="auto",
+        help="manual: check the order of pipes even in a function that has no flags",
+    )
+
+
+def examples() -> dict[str, str]:
+    """Each bundled program's file, by name."""
+    files = sorted(file.name for file in resources.files("ptodbg.examples").iterdir())
+    return {name.partition(".")[0]: name for name in files if not name.startswith("_")}
+
+
+def source_from(options: Namespace) -> Source:
+    if [options.program, options.example, options.text].count(None) != 2:
+        raise UsageError("give one of PROGRAM, --example NAME and -c TEXT. Try `ptodbg --example trems`.")
+    if options.text is not None:
+        return Source("<text>", options.text)
+    if options.program is not None:
+        return read_source(options.program)
+    if not (name := examples().get(options.example)):
+        hint = did_you_mean(options.example, examples()) or f"They are {', '.join(examples())}."
+        raise UsageError(f"there is no example {options.example}. {hint}")
+    return Source(name, resources.files("ptodbg.examples").joinpath(name).read_text("utf-8"))
+
+
+def pairs(option: str, words: list[str]) -> list[tuple[str, str]]:
+    for word in words:
+        if not re.match(r"[^=]+=.", word):
+            raise UsageError(f"{option} takes KEY=VALUE, not {word!r}")
+    return [(key.strip(), value) for key, _, value in (word.partition("=") for word in words)]
+
+
+def launch_from(options: Namespace) -> Launch:
+    args = pairs("--arg", options.arg)
+    keys = [canonical_key(key) for key, _ in args]
+    if twice := [key for key in keys if keys.count(key) > 1]:
+        raise UsageError(f"--arg gives {twice[0]} twice")
+    shapes = {}
+    for key, text in pairs("--shape", options.shape):
+        if not re.fullmatch(r"\d{1,12}([x×,]\d{1,12})*", text):
+            raise UsageError(f"--shape takes sizes such as 2x3, not {text!r}")
+        shapes[key] = tuple(map(int, re.split("[x×,]", text)))
+    defines = {
+        name: value if equals else "1" for name, equals, value in (d.partition("=") for d in options.define)
+    }
+    return Launch(
+        dict(args), shapes, options.entry, options.target, options.blocks, options.seed, options.sync, defines
+    )

@@ -1,0 +1,37 @@
+"""How a subcommand ends: findings as text or as JSON, and the exit status."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from ptodbg.program.findings import Finding, as_json
+
+OK, FOUND_ERROR, CANNOT_READ, UNSUPPORTED = 0, 1, 2, 3
+
+
+def exit_status(findings: Sequence[Finding], strict: bool = False) -> int:
+    kinds = {finding.kind for finding in findings if strict or finding.severity == "error"}
+    if "syntax" in kinds:
+        return CANNOT_READ
+    return FOUND_ERROR if kinds - {"unsupported"} else UNSUPPORTED if kinds else OK
+
+
+def print_json(steps: int, findings: Sequence[Finding], **more: Any) -> None:
+    print(json.dumps({"steps": steps, "findings": [as_json(finding) for finding in findings], **more}))
+
+
+def as_text(finding: Finding) -> str:
+    from ptodbg.views.findings import finding_text
+
+    return finding_text(finding, shutil.get_terminal_size((120, 24)).columns)
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return (
+        ", ".join(f"{n} {severity}{'s' * (n > 1)}" for severity, n in sorted(counts.items())) or "no findings"
+    )

@@ -1,0 +1,64 @@
+"""`ptodbg run`: run a program to its end, and report what it found and what it wrote."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from ptodbg.cli import report
+from ptodbg.cli.options import add_program_options, launch_from, pairs, source_from
+from ptodbg.debug.execution import Execution, NoValueError
+from ptodbg.debug.saving import check_destination, save_contents
+from ptodbg.views import launch
+from ptodbg.views.source import printable
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_program_options(parser)
+    parser.add_argument(
+        "--save",
+        action="append",
+        default=[],
+        metavar="KEY=FILE",
+        help="write an argument, a name or a result (ret0) to a .npy or a raw .bin",
+    )
+    parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
+
+
+def main(options: Namespace) -> int:
+    execution = Execution(source_from(options), launch_from(options), keep_history=False)
+    saves = [(key, Path(file)) for key, file in pairs("--save", options.save)]
+    for key, path in saves:
+        check_destination(path, [options.program, *execution.launch.args.values()])
+        execution.require_key(key)
+    if not options.json:
+        print(printable("\n".join(launch.banner(execution))), flush=True)
+
+    execution.advance()
+    for key, path in saves if execution.completed else ():
+        save_contents(execution.contents(key), path)
+    findings = execution.findings
+    if options.json:
+        printed = [text for _, text in execution.output]
+        report.print_json(execution.position, findings, completed=execution.completed, output=printed)
+    else:
+        _print_summary(execution)
+    if saves and not execution.completed:
+        print("ptodbg: nothing was saved, since the run did not reach its end", file=sys.stderr)
+    return report.exit_status(findings, options.strict)
+
+
+def _print_summary(execution: Execution) -> None:
+    for _, text in execution.output:
+        print(printable(text.removesuffix("\n")))
+    for finding in execution.findings:
+        print(report.as_text(finding))
+    ending = "Ended after" if execution.completed else "Stopped at step"
+    steps = f" step{'s' * (execution.position != 1)}" * execution.completed
+    print(f"{ending} {execution.position}{steps}: {report.tally(execution.findings)}.")
+    with suppress(NoValueError):
+        for output in launch.outputs(execution):
+            print(printable(f"  {launch.summary(output)}"))

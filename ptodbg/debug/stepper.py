@@ -1,0 +1,189 @@
+"""The ways of moving through a run, and the reasons for which a move stops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Literal
+
+from ptodbg.debug.breakpoints import Breakpoint, Watchpoint, locate
+from ptodbg.debug.contents import Contents
+from ptodbg.debug.edits import Edit, edit
+from ptodbg.debug.execution import Execution, NoValueError
+from ptodbg.machine.events import Access, Step
+from ptodbg.program.findings import UsageError
+
+Test = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Stop:
+    reason: Literal["arrived", "breakpoint", "watchpoint", "error", "start", "end"]
+    point: Breakpoint | Watchpoint | None = None
+    change: tuple[Contents | None, Contents] | None = None
+
+
+def touches_data(step: Step | None) -> bool:
+    """Whether it read or wrote memory, or made a register, mask or tensor."""
+    if step is None:
+        return False
+    return Access in map(type, step.events) or any(c.values.ndim for c in (step.results or {}).values())
+
+
+class Stepper:
+    def __init__(self, execution: Execution) -> None:
+        self.execution, self._machine = execution, execution.machine
+        self.points: dict[int, Breakpoint | Watchpoint] = {}
+        self.edits: list[Edit] = []
+        self._numbers = count(1)
+
+    # Forwards
+
+    def step(self, steps: int = 1) -> Stop:
+        goal = self._machine.position + steps
+        return self.run(lambda: self._machine.position >= goal) if steps > 0 else Stop("arrived")
+
+    def next(self) -> Stop:
+        """One instruction of this core, with all of any function that it calls."""
+        core, depth = self.execution.core, len(self.execution.stack())
+        start = self._machine.position
+
+        def arrived() -> bool:
+            thread, last = self._machine.thread, self._machine.last
+            if core.issue.frame is None and last and last.core is core:
+                return True
+            is_back = thread and thread.core is core and thread.frame and len(thread.frame.stack()) <= depth
+            return bool(is_back) and self._machine.position > start
+
+        return self.run(arrived)
+
+    def next_data(self) -> Stop:
+        return self.run(lambda: touches_data(self._machine.last))
+
+    def finish(self) -> Stop:
+        core, depth = self.execution.core, len(self.execution.stack())
+        return self.run(lambda: core.issue.frame is None or len(core.issue.frame.stack()) < depth)
+
+    def until(self, where: int | str | None = None) -> Stop:
+        """To a place, or else to the first instruction after the current op and any loop that it closes."""
+        if where is not None:
+            instructions = locate(self.execution, where)
+            return self.run(lambda: self._machine.next_instruction in instructions)
+        if not (stack := self.execution.stack()):
+            return Stop("end")
+        core, frame = self.execution.core, stack[0]
+        routine, pc, depth = frame.routine, frame.pc, frame.code[frame.pc].depth
+
+        def is_past() -> bool:
+            frames = core.issue.frame.stack() if core.issue.frame else []
+            if len(frames) != len(stack):
+                return len(frames) < len(stack)
+            return frames[0].pc > pc and routine.code[frames[0].pc].depth <= depth
+
+        return self.run(is_past)
+
+    def run(self, arrived: Test = lambda: False) -> Stop:
+        """Until the test holds, unless a breakpoint, a watchpoint, a new error or the end comes first."""
+        self.execution.selected_core = None
+        interruption, stop = self._interruptions(), Stop("end")
+
+        def should_stop() -> bool:
+            nonlocal stop
+            found = interruption() or (Stop("arrived") if arrived() else None)
+            stop = found or stop
+            return found is not None
+
+        self.execution.advance(should_stop)
+        return stop
+
+    # Backwards, and to any step
+
+    def goto(self, position: int) -> Stop:
+        self.execution.selected_core = None
+        self.execution.seek(position)
+        return Stop("arrived" if self._machine.position == position else "start" if position < 0 else "end")
+
+    def back(self, steps: int = 1) -> Stop:
+        return self.goto(self._machine.position - steps)
+
+    def back_data(self) -> Stop:
+        return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._machine.last) else None)
+
+    def reverse_run(self) -> Stop:
+        """To the latest earlier position at which running forwards would have stopped."""
+        return self._latest(self._interruptions)
+
+    def restart(self) -> Stop:
+        self.execution.forget_history()
+        self.edits.clear()
+        return self.goto(0)
+
+    def _latest(self, make_test: Callable[[], Callable[[], Stop | None]]) -> Stop:
+        execution = self.execution
+        execution.selected_core, end = None, execution.position - 1
+        found: list[tuple[int, Stop]] = []
+        with execution.excursion():
+            for start, stop in execution.stretches_before(end):
+                execution.seek(start)
+                test = make_test()
+                found = [(step.number, hit) for step in execution.replay(stop) if (hit := test())]
+                if found:
+                    break
+        position, reason = found[-1] if found else (0, Stop("start"))
+        execution.seek(position)
+        return reason
+
+    def _interruptions(self) -> Callable[[], Stop | None]:
+        """A test to apply after each step."""
+        execution, machine = self.execution, self._machine
+        breakpoints = [point for point in self.points.values() if isinstance(point, Breakpoint)]
+        watchpoints = [point for point in self.points.values() if isinstance(point, Watchpoint)]
+        for watchpoint in watchpoints:
+            watchpoint.reset(execution)
+
+        def test() -> Stop | None:
+            if machine.last_error_step == machine.position:
+                return Stop("error")
+            for watchpoint in watchpoints:
+                if machine.last and (change := watchpoint.change(execution, machine.last)):
+                    return Stop("watchpoint", watchpoint, change)
+            for point in breakpoints:
+                if machine.next_instruction in point.instructions and point.is_hit(execution):
+                    return Stop("breakpoint", point)
+            return None
+
+        return test
+
+    # Breakpoints and edits
+
+    def break_at(self, where: int | str, when: str | None = None, core: int | None = None) -> Breakpoint:
+        if core is not None:
+            self.execution.core_numbered(core)
+        instructions = locate(self.execution, where)
+        condition = self.execution.expression(when) if when else None
+        point = Breakpoint(next(self._numbers), where, instructions, condition, core)
+        self.points[point.number] = point
+        return point
+
+    def watch(self, text: str) -> Watchpoint:
+        expression = self.execution.expression(text)
+        if not expression.names:
+            raise UsageError(f"`{text}` names nothing of the program's, so it can never change")
+        try:
+            expression.evaluate(self.execution.contents)
+        except NoValueError:
+            pass  # It may be watched from before it is made.
+        point = Watchpoint(next(self._numbers), expression)
+        self.points[point.number] = point
+        return point
+
+    def delete(self, number: int | None = None) -> None:
+        if number is None:
+            self.points.clear()
+        elif self.points.pop(number, None) is None:
+            raise UsageError(f"there is no breakpoint or watchpoint {number}")
+
+    def set(self, target: str, value: Any) -> None:
+        done = edit(self.execution, target, value)
+        self.edits = [*(earlier for earlier in self.edits if earlier.position <= done.position), done]

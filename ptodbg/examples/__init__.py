@@ -1,0 +1,1 @@
+"""Small programs of our own, for `ptodbg --example NAME`."""

@@ -1,0 +1,112 @@
+"""The topics of `info`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from rich.text import Text
+
+from ptodbg.debug.contents import Contents
+from ptodbg.debug.execution import Binding
+from ptodbg.program.types import MaskType, PointerType, RegisterType, ViewType
+from ptodbg.terminal.commands.registry import Context, Shown, table
+from ptodbg.terminal.panes import finding_lines
+from ptodbg.terminal.values import digest, scalar_text
+from ptodbg.views.cores import channel_rows, core_rows
+from ptodbg.views.source import printable
+
+_MOST_LOCALS = 40
+
+
+def _row(contents: Contents, with_digest: bool = True) -> tuple[Text, Text, Text | str]:
+    value = scalar_text(contents) if contents.form == "scalar" else ""
+    value = digest(contents) if with_digest and contents.form not in ("scalar", "handle") else value
+    return Text(printable(contents.name), "name"), Text(printable(contents.description), "quiet"), value
+
+
+def _latest(context: Context, bindings: Iterable[Binding], empty: str) -> Shown:
+    ordered = sorted(bindings, key=lambda binding: binding.frame.born[binding.variable.slot])
+    rows = []
+    for binding in ordered[-_MOST_LOCALS:]:
+        if isinstance(type := binding.variable.type, PointerType | ViewType):  # They may stand for gigabytes.
+            rows.append((Text(printable(binding.variable.name), "name"), Text(str(type), "quiet"), ""))
+        else:
+            rows.append(_row(context.execution.describe(binding.variable, binding.value)))
+    earlier = [Text(f"… {len(ordered) - _MOST_LOCALS} earlier ones", "quiet")] * (len(ordered) > _MOST_LOCALS)
+    return [*earlier, table(rows) if rows else Text(empty)]
+
+
+def _locals(context: Context) -> Shown:
+    bindings = [b for b in context.execution.bindings().values() if b.variable.constant is None]
+    return _latest(context, bindings, "No name has a value yet.")
+
+
+def _registers(context: Context) -> Shown:
+    bindings = context.execution.bindings().values()
+    registers = [
+        binding for binding in bindings if isinstance(binding.variable.type, RegisterType | MaskType)
+    ]
+    control = context.execution.core.issue.control
+    settings = [(name, hex(value) if type(value) is int else value) for name, value in control.items()]
+    return [
+        *_latest(context, registers, "No register or mask has a value yet."),
+        *[table(settings)] * bool(settings),
+    ]
+
+
+def _args(context: Context) -> Shown:
+    execution, rows = context.execution, []
+    for argument in execution.arguments:
+        variable = argument.variable
+        is_large = isinstance(variable.type, PointerType | ViewType)
+        row = (variable.name, variable.type, "") if is_large else _row(execution.contents(argument.position))
+        rows.append((argument.position, *row, argument.origin))
+    return [table(rows) if rows else Text("The program takes no arguments.")]
+
+
+def _breakpoints(context: Context) -> Shown:
+    points = context.stepper.points
+    return [table(points.items()) if points else Text("There are no breakpoints or watchpoints.")]
+
+
+def _findings(context: Context) -> Shown:
+    findings = context.execution.findings
+    return [line for f in findings for line in finding_lines(f, context.width)] or [
+        Text("No findings so far.")
+    ]
+
+
+def _output(context: Context) -> Shown:
+    output = context.execution.output
+    return [table(output, "step", "") if output else Text("The program has printed nothing so far.")]
+
+
+def _cores(context: Context) -> Shown:
+    execution = context.execution
+    rows = [
+        (
+            f"{'*' if row.name == execution.core.name else ' '} {row.number}",
+            row.name,
+            row.line or "",
+            row.state,
+        )
+        for row in core_rows(execution)
+    ]
+    return [table(rows, "  core", "", "line", "state")]
+
+
+def _sync(context: Context) -> Shown:
+    rows = channel_rows(context.execution)
+    return [table(rows) if rows else Text("No flag, semaphore or queue has been used so far.")]
+
+
+TOPICS: dict[str, Callable[[Context], Shown]] = {
+    "args": _args,
+    "locals": _locals,
+    "breakpoints": _breakpoints,
+    "findings": _findings,
+    "output": _output,
+    "registers": _registers,
+    "cores": _cores,
+    "sync": _sync,
+}

@@ -1,0 +1,260 @@
+"""Commands that show and change values, memory and source."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from ptodbg.debug.contents import Contents, address, in_memory
+from ptodbg.debug.saving import check_destination, save_contents
+from ptodbg.debug.supplied import PATTERNS, Literal
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Element
+from ptodbg.program.findings import UsageError, either
+from ptodbg.terminal.commands.info import TOPICS
+from ptodbg.terminal.commands.moving import stop_display
+from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, table, whole_number
+from ptodbg.terminal.grids import cell_texts, legend, padded
+from ptodbg.terminal.panes import lines_around, source_lines
+from ptodbg.terminal.values import draw
+from ptodbg.views.cells import Radix, State, reread, states
+from ptodbg.views.masks import decoded_if_packed
+from ptodbg.views.memory_map import Area, memory_map
+from ptodbg.views.source import printable
+
+_RADICES: dict[str, Radix] = {"x": "hex", "t": "bits", "d": "number"}
+_MOST_EXAMINED = 65536
+
+
+def _formats(argument: str) -> tuple[int | None, Element | None, Radix | None, str]:
+    """A leading `/16/f16/x` as a count, an element type and a radix; then the rest."""
+    found = re.match(r"(/\S*)?\s*(.*)", argument)
+    assert found
+    count, element, radix = None, None, None
+    for word in (found[1] or "").split("/")[1:]:
+        digits, word = re.split(r"(?=\D|$)", word, maxsplit=1)
+        count = whole_number(digits) if digits else count
+        if word in _RADICES:
+            radix = _RADICES[word]
+        elif word and not (element := elements.BY_NAME.get(word)):
+            raise UsageError(f"/{word} is no format: expected /x, /t, /d or a type such as /f16 or /u8")
+    return count, element, radix, found[2]
+
+
+@command("print p", "[/FORMAT] EXPRESSION")
+def _print(context: Context, argument: str) -> Shown:
+    """Show a value, or a NumPy-style expression over the program's names.
+
+    /x shows hex and /t bits; a type such as /f16 rereads the bytes. A packed compare mask is decoded, unless
+    a format is given. `help expressions` lists what may be used.
+
+        p %dst[0:4, :8]
+        p abs(%a - %b).max()
+        p/u16/x %v
+    """
+    _, element, radix, text = _formats(argument)
+    execution = context.execution
+    contents = execution.evaluate(text)
+    if contents.form == "tile" and not (element or radix) and text == contents.name:
+        contents = decoded_if_packed(*execution.binding(text), contents)
+    contents = reread(contents, element) if element else contents
+    # Asking for a slice is asking to see all of its rows.
+    height = max(context.height, min(contents.shape[0] + 4, 260)) if contents.labels else context.height
+    return draw(contents, context.width, height, radix or "number")
+
+
+@command("x", "[/N/FORMAT] SPACE ADDRESS | NAME")
+def _examine(context: Context, argument: str) -> Shown:
+    """Show raw memory, in the order of its bytes.
+
+    SPACE is one of the chip's memories, such as UB, L1 or L0C. A name starts at its first byte, or at a byte
+    offset after it. The default is 128 bytes in hex.
+
+        x/16f32 UB 0x1000
+        x/64 %tile + 32
+    """
+    count, element, radix, text = _formats(argument)
+    pointer = _pointer(context, text).cast(element or elements.u8)
+    count = min(count or 128 // pointer.element.size, _MOST_EXAMINED)
+    contents = in_memory("", "", pointer.window((count,)), context.execution.last_writes())
+    if not contents.valid.any():
+        raise UsageError(
+            f"{pointer.buffer.name} has {pointer.buffer.size} bytes, so none at {pointer.offset}"
+        )
+    contents = contents.rearranged(lambda array: array[contents.valid])
+    cells = cell_texts(contents, radix or ("number" if element else "hex"))
+    cell_width, per_line = max(map(len, cells)) + (element is not None), 32 // pointer.element.size
+    while per_line > 1 and per_line * cell_width > context.width - 11:
+        per_line //= 2
+    yield Text(printable(f"{pointer.element} in {address(pointer)}"), "quiet")
+    for first in range(0, len(cells), per_line):
+        label = Text(f"{max(pointer.offset, 0) + first * pointer.element.size:#08x} │ ", "quiet")
+        yield Text.assemble(label, *(padded(cell, cell_width) for cell in cells[first : first + per_line]))
+    yield from legend(map(State, np.unique(states(contents))))
+
+
+def _pointer(context: Context, text: str) -> Pointer:
+    execution = context.execution
+    spaces = {str(space).lower(): space for space in execution.machine.target.capacity}
+    parts = re.fullmatch(r"([^\s+:]+)\s*[+:]?\s*(.*)", text)
+    if not parts:
+        raise UsageError(f"expected a name, or {either(map(str, spaces.values()))} and an address")
+    offset = execution.evaluate(parts[2] or "0")
+    if offset.shape or not offset.element.is_integer:
+        raise UsageError(f"`{parts[2]}` is not an address")
+    if parts[1].lower() in spaces:
+        return Pointer(execution.core.memory(spaces[parts[1].lower()]), elements.u8, int(offset.stored))
+    value = execution.binding(parts[1]).value
+    if not hasattr(value, "buffer"):
+        raise UsageError(f"{parts[1]} is not in memory. `print/x` shows its bits.")
+    return Pointer(value.buffer, elements.u8, value.offset + int(offset.stored))
+
+
+@command("map", "[all]")
+def _map(context: Context, argument: str) -> Shown:
+    """Show what lives where on the chip.
+
+    It lists the tiles that are still to be used; `map all` adds those that are done with.
+    """
+    nothing_after(argument.removeprefix("all"))
+    areas = memory_map(context.execution, everything=argument == "all")
+    return [part for area in areas for part in _area(area, context.width)] or [
+        Text("Nothing is on the chip yet.")
+    ]
+
+
+def _area(area: Area, width: int) -> Iterator[RenderableType]:
+    cells = min(max(width - 66, 10), 48)
+    rows = []
+    for resident in area.residents:
+        start, bar = resident.start, Text("no address", "quiet")
+        if start is not None:
+            first = min(max(start * cells // area.capacity, 0), cells - 1)
+            length = max(min(-(-(start + resident.size) * cells // area.capacity), cells) - first, 1)
+            mark = ("▓" if resident.overlaps else "█" if resident.size else "▏") * length
+            style = "warning" if resident.overlaps else "name"
+            bar = Text.assemble(
+                ("·" * first, "quiet"), (mark, style), ("·" * (cells - first - length), "quiet")
+            )
+        shared = f"\nshares with {', '.join(resident.overlaps[:3])}{' …' * bool(resident.overlaps[3:])}"
+        name = Text.assemble(
+            (printable(resident.name), "name"), (shared * bool(resident.overlaps), "warning")
+        )
+        rows.append(
+            ("" if start is None else f"{start:#07x}", resident.size or "", bar, name, resident.description)
+        )
+    yield Text(f"{area.space}, {area.capacity // 1024} KB", "heading")
+    yield table(rows, "address", "bytes", "", "name", "")
+
+
+@command("list l", "[LINE | @FUNCTION | full]", repeats=True)
+def _list(context: Context, argument: str) -> Shown:
+    """Show source around the current line, or go on from the last listing.
+
+    `list full` shows the last instruction and the next with their types as the file has them.
+    """
+    execution, stepper = context.execution, context.stepper
+    current = execution.current_instruction or (execution.machine.last and execution.machine.last.instruction)
+    line, before, after = current.op.span.line if current else 1, 5, 6
+    if argument == "full":
+        return source_lines(stepper, lines_around(stepper, line, 1, 0), context.width, whole=True)
+    if context.listed_to is not None and (context.is_repeat or not argument):
+        line, before, after = context.listed_to, -1, 12
+    elif argument:
+        starts = {function.name: function.span.line for function in execution.program.functions}
+        line = starts.get(argument.removeprefix("@")) or whole_number(argument, "a line or a function")
+    lines = lines_around(stepper, line, before, after)
+    context.listed_to = lines[-1].first if lines else context.listed_to
+    return list(source_lines(stepper, lines, context.width)) or [Text("That is the end of the file.")]
+
+
+@command("where bt backtrace w")
+def _where(context: Context, argument: str) -> Shown:
+    """Show the calls and loops that lead to the current instruction."""
+    nothing_after(argument)
+    execution, rows = context.execution, []
+    for depth, frame in enumerate(execution.stack()):
+        pc = frame.pc - bool(depth)
+        op, level = frame.code[pc].op, frame.code[pc].depth
+        rows.append(
+            (f"#{depth}", f"@{frame.routine.function.name}", f"line {op.span.line}", op.name, op.origin or "")
+        )
+        for outer in reversed(frame.code[:pc]):
+            if outer.depth < level and outer.op.regions:
+                level, counters = outer.depth, outer.op.regions[0][0].arguments[:1]
+                values = ", ".join(
+                    f"{v.name} = {frame.values[v.slot]}" for v in counters if outer.op.name == "scf.for"
+                )
+                rows.append(("", "  in", f"line {outer.op.span.line}", outer.op.name, values))
+    return [table(rows) if rows else Text("The run has ended.")]
+
+
+@command("context ctx")
+def _context(context: Context, argument: str) -> Shown:
+    """Show the source and the last instruction again."""
+    nothing_after(argument)
+    return stop_display(context, [])
+
+
+@command("info i", "TOPIC")
+def _info(context: Context, argument: str) -> Shown:
+    """Show args, locals, breakpoints, findings, output, registers, cores or sync."""
+    topics = [topic for topic in TOPICS if topic.startswith(argument.replace("watchpoints", "breakpoints"))]
+    if len(topics) != 1:
+        raise UsageError(f"`info` takes {either(TOPICS)}")
+    return TOPICS[topics[0]](context)
+
+
+@command("set", "TARGET = EXPRESSION")
+def _set(context: Context, argument: str) -> Shown:
+    """Change a value, an element or a slice. This drops the future.
+
+    The value may also be zeros, ones, arange, or a .npy or .bin file. Going back past the edit undoes it, and
+    going forwards makes it again; `restart` forgets it.
+
+        set %scalar = -3
+        set %src[0, :4] = [1, 2, nan, 4]
+    """
+    parts = re.fullmatch(r"(?:var\s+)?(.+?)\s*(?<![=!<>])=(?!=)\s*(.+)", argument)
+    if not parts:
+        raise UsageError("expected `set TARGET = EXPRESSION`")
+    target, text = parts.groups()
+    is_input = text in PATTERNS or text.lower().endswith((".npy", ".bin"))
+    context.stepper.set(target, text if is_input else _as_literal(context.execution.evaluate(text)))
+    return draw(context.execution.evaluate(target), context.width, min(context.height, 12))
+
+
+def _as_literal(value: Contents) -> Literal:
+    value = value.valid_part()
+    if not value.defined.all():
+        raise UsageError(f"{value.name} is partly undefined")
+    return Literal(value.numbers)
+
+
+@command("save", "EXPRESSION FILE")
+def _save(context: Context, argument: str) -> Shown:
+    """Write a value to a .npy or a raw .bin file. Of a tile, the valid region."""
+    parts = re.fullmatch(r"""(.+?)\s+(?:"(.+)"|'(.+)'|(\S+))""", argument)
+    if not parts:
+        raise UsageError("expected `save EXPRESSION FILE`, such as `save %dst dst.npy`")
+    path = Path(parts[2] or parts[3] or parts[4]).expanduser()
+    check_destination(path, list(context.execution.launch.args.values()))
+    contents = context.execution.evaluate(parts[1]).valid_part()
+    save_contents(contents, path)
+    undefined = np.count_nonzero(~contents.defined)
+    caveat = f" {undefined} of them are undefined, and hold arbitrary bits." * bool(undefined)
+    return [Text(printable(f"Saved {contents.stored.size} {contents.element} to {path}.{caveat}"))]
+
+
+@command("quit q exit")
+def _quit(context: Context, argument: str) -> Shown:
+    """Leave. Ctrl-D does too."""
+    nothing_after(argument)
+    context.wants_to_quit = True
+    return []

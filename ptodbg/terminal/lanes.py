@@ -1,0 +1,89 @@
+"""Registers and masks, by lane."""
+
+from __future__ import annotations
+
+import numpy as np
+from rich.text import Text
+
+from ptodbg.debug.contents import Contents
+from ptodbg.numerics.elements import Array
+from ptodbg.terminal.grids import cell_texts, padded
+from ptodbg.views.cells import Radix, mask_summary, runs
+from ptodbg.views.step import Lanes
+
+_GROUPS = 8
+"""A register is eight groups of 32 bytes."""
+
+
+def register_lines(register: Contents, width: int, radix: Radix = "number") -> list[Text]:
+    """A line for each group, or two or four where the terminal is narrow."""
+    cells = cell_texts(register, radix)
+    cell_width = max(map(len, cells)) + 1
+    per_group = per_line = max(len(cells) // _GROUPS, 1)
+    while per_line > 1 and per_line * cell_width > width - 7:
+        per_line //= 2
+    lines = []
+    for first in range(0, len(cells), per_line):
+        line = Text.assemble((f" {first:>3} {'┆' if first % per_group else '│'}", "quiet"), no_wrap=True)
+        lines.append(line + Text().join(padded(cell, cell_width) for cell in cells[first : first + per_line]))
+    return lines
+
+
+def lane_marks(active: Array, defined: Array) -> Text:
+    marks = [
+        ("?", "yellow") if not known else ("■", "green") if on else ("·", "quiet")
+        for on, known in zip(active, defined, strict=True)
+    ]
+    return Text.assemble(*marks)
+
+
+def mask_lines(mask: Contents, radix: Radix = "number") -> list[Text]:
+    """Its lanes beside its raw bits, the least significant first. In hex, its 32 bytes."""
+    assert mask.mask_bits is not None
+    per_group = mask.stored.size // _GROUPS
+    lines = [
+        Text(f"{'lane':<{per_group + 8}} {'bytes' if radix == 'hex' else 'bits, lowest first'}", "quiet")
+    ]
+    for group, bits in enumerate(mask.mask_bits.reshape(_GROUPS, -1, 8)):
+        lanes = slice(group * per_group, (group + 1) * per_group)
+        raw = " ".join("".join(map(str, byte.astype(int))) for byte in bits)
+        raw = np.packbits(bits, bitorder="little").tobytes().hex(" ") if radix == "hex" else raw
+        marks = lane_marks(mask.stored[lanes], mask.defined[lanes])
+        lines.append(
+            Text.assemble((f" {lanes.start:>3} │ ", "quiet"), marks, "  ", (raw, "quiet"), no_wrap=True)
+        )
+    return lines
+
+
+def lane_table(lanes: Lanes, width: int, height: int) -> list[Text]:
+    """Operands, mask and result under one another. Where not all lanes fit, those where the mask changes."""
+    active, count = lanes.active, len(lanes.active)
+    labels = [
+        f"{o.role or ('→' if o.is_result else '')} {o.contents.name}".strip()[:20] for o in lanes.operands
+    ]
+    rows = [
+        [Text("■ ", "green") if on else Text("· ", "quiet") for on in operand.contents.stored]
+        if operand.contents.form == "mask"
+        else cell_texts(operand.contents)
+        for operand in lanes.operands
+    ]
+    margin = max(map(len, [*labels, "lane"]))
+    cell_width = max(len(cell) for row in rows for cell in [*row, Text(f"{count} ")]) + 1
+    per_block = min(max((width - margin - 3) // cell_width, 1), count)
+    blocks = max((height - 1) // (len(rows) + 1), 1)
+    shown = min(per_block * blocks, count)
+    edges = np.flatnonzero(active[1:] != active[:-1])
+    start = int(np.clip(edges[0] + 1 - shown // 2, 0, count - shown)) if edges.size else 0
+
+    lines = []
+    for first in range(start, start + shown, per_block):
+        span = range(first, min(first + per_block, start + shown))
+        table = [("lane", [Text(f"{lane} ", "quiet") for lane in span])]
+        table += [(label, [row[lane] for lane in span]) for label, row in zip(labels, rows, strict=True)]
+        for label, cells in table:
+            line = Text.assemble(
+                (f" {label:>{margin}} ", "quiet" if label == "lane" else "name"), ("│", "quiet")
+            )
+            lines.append(line + Text().join(padded(cell, cell_width) for cell in cells))
+    inactive = f"; {runs(~active)} {lanes.fate}" if not active.all() else ""
+    return [*lines, Text(f" {mask_summary(active)}{inactive}", "heading")]

@@ -1,0 +1,115 @@
+"""Reading commands and running them, from a terminal or from a script."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from rich.console import Console
+from rich.text import Text
+
+from ptodbg.debug.stepper import Stepper
+from ptodbg.program.findings import Error, UsageError
+from ptodbg.terminal.commands import Context, find_command
+from ptodbg.terminal.commands.moving import stop_display
+from ptodbg.terminal.panes import finding_lines
+from ptodbg.terminal.theme import make_console
+from ptodbg.views.launch import banner
+from ptodbg.views.source import printable
+
+PROMPT = "(ptodbg) "
+_SECONDS_BEFORE_PROGRESS = 0.4
+
+
+class Repl:
+    def __init__(self, stepper: Stepper, console: Console | None = None) -> None:
+        self.context = Context(stepper, console or make_console())
+        self.console = self.context.console
+        self.had_mistake = False
+        self._repeatable = ""
+
+    def greet(self) -> None:
+        execution, width = self.context.execution, self.context.width
+        first, *rest = map(printable, banner(execution))
+        lines = [Text(first, "heading"), *map(Text, rest)]
+        lines += [line for finding in execution.findings[:3] for line in finding_lines(finding, width)]
+        if execution.findings[3:]:
+            lines.append(Text(f"`info findings` shows {len(execution.findings) - 3} more.", "warning"))
+        hint = Text(
+            "`nd` runs to the next op on data, `s` steps, `back` undoes, `help` has the rest.", "quiet"
+        )
+        self.console.print(*lines, sep="\n")
+        for part in stop_display(self.context, [hint]):
+            self.console.print(part)
+
+    def run_script(self, lines: Iterable[str]) -> None:
+        for line in map(str.strip, lines):
+            if self.context.wants_to_quit:
+                return
+            if line and not line.startswith("#"):
+                self.console.print(Text(PROMPT + printable(line), "quiet"))
+                self.execute(line)
+
+    def run_interactively(self) -> None:
+        from ptodbg.terminal.prompt import make_prompt
+
+        prompt = make_prompt(self.context)
+        while not self.context.wants_to_quit:
+            try:
+                self.execute(prompt.prompt(PROMPT))
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                return
+
+    def execute(self, line: str) -> None:
+        context = self.context
+        context.is_repeat = not line.strip()
+        line, self._repeatable = line.strip() or self._repeatable, ""
+        if not line:
+            return
+        try:
+            parts = re.fullmatch(
+                r"([\w?-]+)\s*(.*)", f"print {line}" if line.startswith("%") else line, re.DOTALL
+            )
+            if not parts:
+                raise UsageError(f"there is no command `{line.split()[0]}`. `help` lists them.")
+            command = find_command(parts[1])
+            with self._progress():
+                shown = list(command.run(context, " ".join(parts[2].splitlines())))
+            self._repeatable = line if command.repeats else ""
+        except Error as error:
+            self.had_mistake, shown = True, [Text(printable(str(error)), "error")]
+        except KeyboardInterrupt:
+            shown = [Text("Interrupted.", "heading")]
+        except Exception as error:  # Whatever goes wrong, the user keeps the run.
+            message = (
+                f"ptodbg failed at this command, which is a fault of its own: {type(error).__name__}: {error}"
+            )
+            self.had_mistake, shown = True, [Text(printable(message), "error")]
+        for part in shown:
+            self.console.print(part)
+
+    @contextmanager
+    def _progress(self) -> Iterator[None]:
+        execution, due, is_showing = self.context.execution, monotonic() + _SECONDS_BEFORE_PROGRESS, False
+
+        def show() -> None:
+            nonlocal due, is_showing
+            if monotonic() >= due and (instruction := execution.machine.next_instruction):
+                due, is_showing = monotonic() + 0.1, True
+                text = f"step {execution.position:,}, line {instruction.op.span.line}. Ctrl-C pauses."
+                print(f"\r\x1b[K{text[: self.console.width - 1]}", end="", file=sys.stdout, flush=True)
+
+        execution.on_progress = (
+            show if self.console.is_terminal and not self.console.is_dumb_terminal else None
+        )
+        try:
+            yield
+        finally:
+            execution.on_progress = None
+            if is_showing:
+                print("\r\x1b[K", end="", flush=True)

@@ -1,0 +1,89 @@
+"""One value, in the room that there is for it."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from rich.text import Text
+
+from ptodbg.debug.contents import Contents
+from ptodbg.terminal.grids import Grid, heat_map, legend
+from ptodbg.terminal.lanes import mask_lines, register_lines
+from ptodbg.terminal.theme import LOOKS, make_console
+from ptodbg.views.cells import Radix, State, mask_summary, states, statistics, texts
+from ptodbg.views.source import printable
+
+
+@dataclass
+class Drawing:
+    lines: list[Text] = field(default_factory=list)
+    states: set[State] = field(default_factory=set)
+    """Those that a legend should explain."""
+
+
+def scalar_text(scalar: Contents, radix: Radix = "number") -> Text:
+    state = State(states(scalar).item())
+    (word,) = texts(scalar, radix)
+    if scalar.element.kind == "bool" and radix == "number":
+        word = "true" if word == "1" else "false"
+    word = {"number": "", "hex": "0x", "bits": "0b"}[radix] + word
+    if not scalar.defined.all():
+        return Text(state.label, LOOKS[state].style)
+    return Text(
+        word + " (outside the valid region)" * (state is State.OUTSIDE),
+        "error" if state is State.NONFINITE else "",
+    )
+
+
+def heading(contents: Contents, radix: Radix = "number") -> Text:
+    name, description = Text(printable(contents.name), "name"), Text(printable(contents.description), "quiet")
+    if contents.form == "scalar":
+        return Text.assemble(name, " = ", scalar_text(contents, radix), "  ", description)
+    return Text.assemble(name, "  ", description)
+
+
+def digest(contents: Contents) -> str:
+    return (
+        mask_summary(contents.stored)
+        if contents.form == "mask" and contents.defined.all()
+        else statistics(contents)
+    )
+
+
+def body(
+    contents: Contents, width: int, height: int, radix: Radix = "number", overview: bool = True
+) -> Drawing:
+    """The elements, in at most `height` lines where that is possible."""
+    if contents.form in ("scalar", "handle") or not contents.stored.size:
+        return Drawing()
+    if contents.mask_bits is not None:
+        return Drawing(mask_lines(contents, radix) if height >= 9 else [])
+    if contents.form == "register":
+        lines = register_lines(contents, width, radix)
+        more = (
+            [Text(f"   … {len(lines) - height + 1} more lines", "quiet")] if len(lines) > height > 1 else []
+        )
+        return Drawing(lines[: height - len(more)] + more, set(map(State, np.unique(states(contents)))))
+    if contents.shape[1:] == (1,) and contents.shape[0] >= height:  # A column has more room lying down.
+        grid = Grid(replace(contents.rearranged(np.ravel), labels=contents.labels and contents.labels[:1]), width, 1, radix)
+        return Drawing(grid.lines(), grid.states)
+    grid = Grid(contents, width, max(height - 1, 1), radix)
+    if grid.is_whole or height < 10 or not overview or contents.stored.size <= 256:
+        return Drawing(grid.lines(), grid.states)
+    heat = heat_map(contents, width, min(height // 2 - 1, 16))
+    grid = Grid(contents, width, min(height - len(heat) - 1, 16), radix)
+    return Drawing(grid.lines() + heat, grid.states)
+
+
+def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -> list[Text]:
+    drawing = body(contents, width, height - 3, radix)
+    summary = [] if contents.form in ("scalar", "handle") else [Text(f"  {digest(contents)}")]
+    return [heading(contents, radix), *drawing.lines, *summary, *legend(drawing.states)]
+
+
+def as_plain_text(contents: Contents) -> str:
+    console = make_console(file := io.StringIO(), 100)
+    console.print(*draw(contents, 100, 24), sep="\n")
+    return file.getvalue().rstrip("\n")

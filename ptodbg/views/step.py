@@ -1,0 +1,174 @@
+"""What one step did: its operands as it read them, and its results."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ptodbg.debug.contents import Contents, address
+from ptodbg.debug.execution import Execution
+from ptodbg.isa.families.mapping import Selection
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.events import Access, Step, Sync
+from ptodbg.machine.values import Pointer, Tile
+from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Array
+from ptodbg.program.ops import Variable
+from ptodbg.program.types import format_shape
+from ptodbg.views.cells import reread
+from ptodbg.views.masks import decoded_if_packed
+
+
+@dataclass(frozen=True)
+class Operand:
+    role: str
+    contents: Contents
+    is_result: bool
+    has_data: bool = True
+    """False for a descriptor whose elements the step neither read nor wrote."""
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """A masked register operation, to be shown lane by lane."""
+
+    operands: list[Operand]
+    active: Array
+    fate: str
+    """What became of the inactive lanes."""
+
+
+@dataclass(frozen=True)
+class StepView:
+    step: Step
+    operands: list[Operand]
+    lanes: Lanes | None
+    sides: Contents | None
+    """For a select: 1 where the element came from the first source."""
+    notes: list[str]
+
+
+def view_of_last_step(execution: Execution) -> StepView | None:
+    step = execution.machine.last
+    if step is None:
+        return None
+    op, roles = step.instruction.op, step.instruction.roles
+    operands = [_operand(execution, step, role, variable) for role, variable in roles.items()]
+    shown = [*roles.values()]
+    results = op.results + [
+        v for v in step.frame.routine.function.variables if step.frame.born[v.slot] == step.number
+    ]
+    for variable in [] if op.name == "arith.constant" else op.operands + results:
+        is_result = step.frame.born[variable.slot] == step.number
+        if (
+            variable not in shown
+            and step.frame.values[variable.slot] is not None
+            and (is_result or variable not in results)
+        ):
+            shown.append(variable)
+            contents = execution.describe(
+                variable, step.frame.values[variable.slot], step.frame.born[variable.slot]
+            )
+            operands.append(Operand("", contents, is_result, contents.place is None))
+    present = sorted((operand for operand in operands if operand), key=lambda operand: operand.is_result)
+    notes = [_describe_sync(event) for event in step.events if isinstance(event, Sync)]
+    notes += [text for number, text in execution.output[-4:] if number == step.number]
+    return StepView(step, present, _lanes(step, present), _sides(step), notes)
+
+
+def _operand(execution: Execution, step: Step, role: str, variable: Variable) -> Operand | None:
+    value = (step.operands or {}).get(role)
+    if not isinstance(value, Tile | Pointer) and not hasattr(value, "place"):
+        is_overwritten = step.frame.born[variable.slot] == step.number
+        value = value if is_overwritten else step.frame.values[variable.slot]
+        return None if value is None else Operand(role, execution.describe(variable, value), False)
+    is_result = role in step.instruction.outputs
+    accesses = [access for access in step.accesses if _is_through(access, value)]
+    if isinstance(value, Pointer):
+        is_result = any(access.is_write for access in accesses)
+        return Operand(role, _behind(variable, value, accesses), is_result, bool(accesses))
+    contents = execution.describe(variable, value)
+    reads = [access for access in accesses if not access.is_write]
+    if reads and not is_result and contents.just_written.any():
+        contents = _as_accessed(variable.name, f"{contents.description}, as it was read", reads[0])
+    elif isinstance(value, Tile):
+        contents = decoded_if_packed(variable, step.frame, contents)
+    return Operand(role, contents, is_result, bool(accesses) and role != "tmp")
+
+
+def _is_through(access: Access, value: Any) -> bool:
+    owner = access.place.owner
+    origin = getattr(value, "owner", None) or value
+    return owner is value or owner is origin or getattr(owner, "owner", None) is origin
+
+
+def _behind(variable: Variable, pointer: Pointer, accesses: list[Access]) -> Contents:
+    """A pointer stands for the elements that the step reached through it."""
+    if not accesses:
+        where = f"pointer to {pointer.element} in {address(pointer)}"
+        return Contents.of_array(variable.name, "handle", where, np.zeros(0, np.uint8), elements.u8)
+    access = next((access for access in accesses if access.is_write), accesses[0])
+    place = access.place
+    where = address(Pointer(place.buffer, place.element, place.low if place.high else pointer.offset))
+    contents = _as_accessed(variable.name, f"{format_shape(place.shape)} {place.element} in {where}", access)
+    if place.element.size == pointer.element.size or place.active is not None or not place.is_strided:
+        return contents
+    is_whole = place.shape and place.shape[-1] * place.element.size % pointer.element.size == 0
+    return reread(contents, pointer.element) if is_whole else contents
+
+
+def _as_accessed(name: str, description: str, access: Access) -> Contents:
+    place, cells = access.place, access.cells.broadcast_to(access.place.shape)
+    contents = Contents.of_array(
+        name, "tensor", description, cells.values.view(place.element.dtype), place.element
+    )
+    active = contents.valid if place.active is None else place.active
+    written = active & access.is_write
+    return replace(contents, valid=active, defined=~cells.undefined_array & active, just_written=written)
+
+
+def _outputs(step: Step) -> list[Cells]:
+    return [*(step.results or {}).values(), *(a.cells for a in step.accesses if a.is_write)]
+
+
+def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
+    mask = next((o.contents.mask_bits for o in operands if o.role == "mask"), None)
+    sized = [o.contents for o in operands if o.contents.form == "register"]
+    if mask is None or not sized:
+        return None
+    count = min(contents.stored.size for contents in sized)
+    selection = next((c.origin for c in _outputs(step) if isinstance(c.origin, Selection)), None)
+    fate = "not stored" if any(access.is_write for access in step.accesses) else "left out"
+    if selection:
+        fate = selection.inactive or "taken from the second source"
+    elif any(operand.is_result and operand.contents.form == "mask" for operand in operands):
+        fate = "zeroed"
+
+    def in_lanes(operand: Operand) -> Operand | None:
+        contents = operand.contents
+        if contents.mask_bits is not None:
+            lanes = contents.mask_bits[:: len(contents.mask_bits) // count]
+            return replace(operand, contents=Contents.of_array(contents.name, "mask", "", lanes, elements.i1))
+        fits = contents.form != "scalar" and operand.has_data and contents.stored.size == count
+        return replace(operand, contents=contents.rearranged(np.ravel)) if fits else None
+
+    return Lanes([o for o in map(in_lanes, operands) if o], mask[:: len(mask) // count], fate)
+
+
+def _sides(step: Step) -> Contents | None:
+    for cells in _outputs(step):
+        if isinstance(cells.origin, Selection) and not cells.origin.inactive and cells.shape:
+            first = np.broadcast_to(cells.origin.condition.values != 0, cells.shape)
+            return Contents.of_array("", "tensor", "", first, elements.i1)
+    return None
+
+
+def _describe_sync(event: Sync) -> str:
+    if event.channel is None:
+        return f"{event.action} on pipe {event.pipe} {event.detail}".rstrip()
+    if event.action == "signal":
+        return f"pipe {event.pipe}: {event.channel.verbs[0]} of {event.channel}"
+    cause = f", released by step {event.cause}" if event.cause else ""
+    return f"pipe {event.pipe}: {event.channel.verbs[1]} on {event.channel}{cause}"
