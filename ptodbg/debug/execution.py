@@ -132,7 +132,7 @@ class Execution:
     def findings(self) -> list[Finding]:
         """From reading the program, then from running it so far. An op is unsupported only once met."""
         dynamic = list(self.machine.findings.values())
-        met = {(finding.kind, finding._span) for finding in dynamic}
+        met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
         static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]
         return static + [self._with_caveat(finding) for finding in dynamic]
 
