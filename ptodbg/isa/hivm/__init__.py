@@ -1,0 +1,1 @@
+"""HIVM, the dialect that the BiSheng compiler lowers Triton kernels through."""
