@@ -103,7 +103,7 @@ class Launched:
         self.program = read_program(source, launch)
         self.entry = choose_entry(self.program, launch.entry)
         self.linker = Linker(self.program, target_of(self.entry[0], launch.target))
-        self.machine = Machine(self.linker.target, launch.blocks)
+        self.machine = Machine(self.linker.target, launch.blocks, launch.defines)
         self.arguments: list[Argument] = []
         self._argument_of: dict[Variable, Argument] = {}
         for function in self.entry:

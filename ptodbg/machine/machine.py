@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, MutableMapping, Sequence
+from collections.abc import Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeAlias
 from weakref import WeakValueDictionary
@@ -32,8 +32,10 @@ class Observer(Protocol):
 
 
 class Machine:
-    def __init__(self, target: Target, blocks: int = 1) -> None:
+    def __init__(self, target: Target, blocks: int = 1, defines: Mapping[str, str] | None = None) -> None:
         self.target, self.blocks = target, blocks
+        self.defines = defines or {}
+        """The launch's definitions. Some choose between readings of an instruction."""
         self.cores: list[Core] = []
         self.observers: list[Observer] = []
         self.memories: MutableMapping[Hashable, Buffer] = {}
