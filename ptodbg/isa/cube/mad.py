@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -103,7 +104,7 @@ class _Mad:
         )
         cells = core.read(place)
         if self.tf32:
-            cells = elementwise(lambda numbers: _to_tf32(numbers, _TF32_ROUNDING[self.tf32 or ""]), cells)
+            cells = elementwise(partial(_to_tf32, rounding=_TF32_ROUNDING[self.tf32]), cells)
         return _finite(cells) if saturates and not cells.element.is_packed else cells
 
     def _scales(self, core: Core, data: Pointer, rows: int, is_contiguous: bool) -> Cells:
@@ -117,14 +118,14 @@ class _Mad:
     def _places(self, dst: Pointer) -> tuple[Place, Place | None]:
         """The result, and the rest of the 16×16 fractals that it lies in."""
         rows, cols = round_up(self.m, FRACTAL_ROWS), round_up(self.n, FRACTAL_ROWS)
-        result = accumulator(dst, self.m, self.n, rows)
+        result = _accumulator(dst, self.m, self.n, rows)
         if (rows, cols) == result.shape:
             return result, None
         row, col = np.ogrid[:rows, :cols]
-        return result, accumulator(dst, rows, cols, rows).where((row >= self.m) | (col >= self.n))
+        return result, _accumulator(dst, rows, cols, rows).where((row >= self.m) | (col >= self.n))
 
 
-def accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
+def _accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
     row_bytes = FRACTAL_ROWS * start.element.size
     return columns_in_strips(start, [(m, row_bytes)], n, FRACTAL_ROWS, strip_rows * row_bytes)
 

@@ -98,6 +98,13 @@ def test_a_table_has_a_word_of_scale_offset_and_sign_for_each_column(body):
     assert result.tolist() == np.clip(ACC * FACTORS + 5, -128, 127).ravel().tolist()
 
 
+def test_the_generic_form():
+    segments = "operandSegmentSizes = array<i32: 1, 1, 1, 1, 1, 1, 1, 0, 0, 1, 1, 0, 1, 0, 0, 0>"
+    modes = "mode = #pto<acc_store_mode nz2dn>, pre_quant_mode = #pto<quant_pre_mode qf322f32_pre_scalar>"
+    body = f'"pto.mte_l0c_gm"(%src, %dst, 16, 32, 16, 16, %half, 0, 0, 1) <{{{segments}, {modes}}}>'
+    assert stored(body).tolist() == (ACC.T / 2).ravel().tolist()
+
+
 def test_slopes_have_a_bank_of_their_own():
     result = stored(to_gm("pre_relu(%fb, mode = vector_relu)"), table=FACTORS, table_at=0x10040)
     assert result.tolist() == np.where(ACC < 0, ACC * FACTORS, ACC).ravel().tolist()
