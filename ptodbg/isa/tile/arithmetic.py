@@ -188,7 +188,7 @@ def _mask_row(cols: int) -> int:
         ),
         distinct("src0 src1 tmp dst"),
     ],
-    segments="src0 src1 tmp dst",
+    segments="src0 src1 tmp* dst",
 )
 def _tprelu(core: Core, src0: Tile, src1: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
     x, slope = over(core, dst, src0, src1)

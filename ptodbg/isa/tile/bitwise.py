@@ -61,7 +61,7 @@ _logic("tor", "|", np.bitwise_or)
     pipe=Pipe.V,
     rules=[*alike("src0 src1 dst"), element_in("dst", _INTEGERS)],
     a2a3=[*_XOR_TMP, same_valid("tmp dst")],
-    segments="src0 src1 tmp dst",
+    segments="src0 src1 tmp* dst",
 )
 def _txor(core: Core, src0: Tile, src1: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
     result = elementwise(np.bitwise_xor, *over(core, dst, src0, src1))
@@ -76,7 +76,7 @@ def _txor(core: Core, src0: Tile, src1: Tile, tmp: Tile | None = None, *, dst: O
     rules=[*alike("src dst"), distinct("src dst")],
     a2a3=[element_in("dst", _NARROW), *_XOR_TMP],
     a5=[element_in("dst", _INTEGERS)],
-    segments="src scalar tmp dst",
+    segments="src scalar tmp* dst",
 )
 def _txors(core: Core, src: Tile, scalar: Scalar, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
     result = elementwise(np.bitwise_xor, *over(core, dst, src), cast(scalar, src.element))

@@ -141,7 +141,7 @@ def _address_bytes(dst: TileType) -> int:
     ],
     a5=[element_in("dst", A5_NUMBERS)],
     elided=lambda o: o.src0,
-    segments="mask src0 src1 tmp dst",
+    segments="mask src0 src1 tmp* dst",
 )
 def _tsel(core: Core, mask: Tile, src0: Tile, src1: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
     result = select(_read_mask(core, mask, dst), *over(core, dst, src0, src1))
@@ -166,7 +166,7 @@ _TSELS_ON_A5 = [element_in("dst", A5_NUMBERS), row_major("mask")]
     ],
     a5=_TSELS_ON_A5,
     elided=lambda o: o.src,
-    segments="mask src tmp scalar dst",
+    segments="mask src tmp* scalar dst",
 )
 def _tsels(core: Core, mask: Tile, src: Tile, tmp: Tile | None, scalar: Scalar, *, dst: Out[Tile]) -> None:
     (cells,) = over(core, dst, src)
@@ -183,7 +183,7 @@ def _tsels(core: Core, mask: Tile, src: Tile, tmp: Tile | None, scalar: Scalar, 
     a2a3=[element_in("dst", NUMBERS)],
     a5=_TSELS_ON_A5,
     elided=lambda o: o.src,
-    segments="mask src tmp scalar dst",
+    segments="mask src tmp* scalar dst",
 )
 def _tsels_without_tmp(core: Core, mask: Tile, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
     _tsels(core, mask, src, None, scalar, dst=dst)

@@ -79,6 +79,7 @@ _DISPUTED = {
     for to in _DESTINATIONS[A5][source]
     if (source, to) not in _WRAPPING and to not in (f32, hif8, u32, *FLOAT4)
 }
+"""The a5 conversions whose overflow, without a satmode, depends on the compiler's back end."""
 _MAX_REPEATS = 255
 _LANES = 64
 
@@ -97,11 +98,11 @@ def _saturates(target: Target, source: Element, to: Element, mode: SatMode | Non
     by_itself = (to.is_integer and (source, to) not in _WRAPPING) or to in FLOAT8
     if target is A2A3:
         return mode == "ON" or (by_itself and not has_tmp)
-    return mode == "ON" or (by_itself and mode is None) or (source, to) == (i16, u32)
+    has_no_wrapping_form = (source, to) == (i16, u32)
+    return mode == "ON" or (by_itself and mode is None) or has_no_wrapping_form
 
 
 def _check_range(core: Core, cells: Cells, to: Element) -> None:
-    """Without a satmode, one of the compiler's two a5 back ends saturates, and the other does not."""
     numbers, (lowest, highest) = cells.numbers, to.limits
     beyond = (numbers < lowest) | (numbers > highest)
     if beyond.any() and (beyond := beyond & np.isfinite(numbers) & ~cells.undefined_array).any():
@@ -177,7 +178,7 @@ _EXISTS = Rule(
         )
     ],
     aliases={"satmode": "sat_mode"},
-    segments="src tmp dst",
+    segments="src tmp* dst",
     note="f32 to f32 rounds to an integer. ODD is for f32 to f16; elsewhere it is NONE, which truncates to "
     "an integer and rounds a float to nearest. hif8 always rounds ties away from zero, and never "
     "saturates. Without a satmode, f16 and bf16 overflow to infinity; f16 to 8 or 16 bits, f32 or i32 "

@@ -53,7 +53,7 @@ unary("tsqrt", "sqrt(src[i, j])", np.sqrt, **holding(FLOATS, FLOATS), **TO_THE_L
         has_room("32 bytes", lambda o: BLOCK_BYTES),
     ],
     aliases=PRECISION_SPELLINGS,
-    segments="src dst tmp",
+    segments="src dst tmp*",
     note=TO_THE_LAST_PLACE["note"] + " Without tmp, a2a3 gives only an estimate.",
 )
 def _trsqrt(
@@ -94,7 +94,7 @@ _POWER: dict[str, Any] = {
     "pto.tpow",
     "dst[i, j] = base[i, j] ** exp[i, j]",
     rules=[*alike("base exp dst"), *_POWER_TMP],
-    segments="base exp dst tmp",
+    segments="base exp dst tmp*",
     **_POWER,
 )
 def _tpow(
@@ -115,7 +115,7 @@ def _tpow(
     "pto.tpows",
     "dst[i, j] = src[i, j] ** scalar",
     rules=[*alike("src dst"), SCALAR_MATCHES, *_POWER_TMP],
-    segments="src scalar dst tmp",
+    segments="src scalar dst tmp*",
     **_POWER,
 )
 def _tpows(

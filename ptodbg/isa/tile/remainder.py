@@ -119,7 +119,7 @@ def _on_a2a3(rows: int, what: str) -> list[Rule]:
     a2a3=_on_a2a3(2, "two valid rows"),
     a5=[_ON_A5],
     aliases=PRECISION_SPELLINGS,
-    segments="src0 src1 tmp dst",
+    segments="src0 src1 tmp* dst",
     note="As pto.trems, but a5 too adds the divisor to a float result that has the wrong sign.",
 )
 def _trem(
@@ -150,7 +150,7 @@ def _trem(
     a2a3=[*_on_a2a3(1, "a valid row"), nonempty("dst", at_run=True)],
     a5=[_ON_A5],
     aliases=PRECISION_SPELLINGS,
-    segments="src scalar tmp dst",
+    segments="src scalar tmp* dst",
     note="The default for floats is a - floor(a/b)*b in f32, so 1e10 mod 3 gives 0. high_precision is exact, "
     "for f32 on a5 only. a2a3 clobbers tmp, and divides i32 through f32: beyond ±2²⁴ that is inexact, and "
     "rounds src in place. A zero divisor leaves dst undefined.",

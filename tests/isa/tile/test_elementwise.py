@@ -176,6 +176,17 @@ def test_texpands_fills_the_valid_region_in_ub_and_the_whole_tile_in_l1():
     assert run(op("texpands", "s", dst=tile("2x32xf32", "valid=1x4", loc="mat")), s=1)["%dst"].defined.all()
 
 
+@pytest.mark.parametrize(
+    ("name", "operands", "expected"),
+    [("trem", "a b dst", 1), ("trem", "a b tmp dst", 1), ("tpow", "a b dst tmp", 343), ("tcvt", "a dst", 7)],
+)
+def test_the_generic_form_may_leave_out_tmp(name, operands, expected):
+    names = operands.split()
+    types = ", ".join([tile("1x8xf32", "valid=1x1")] * len(names))
+    text = f'"pto.{name}"({", ".join(f"%{name}" for name in names)}) : ({types}) -> ()'
+    assert result(text, **{role: [x] for role, x in (("a", 7), ("b", 3)) if role in names}) == [expected]
+
+
 def test_an_elided_tile_holds_integers_where_the_op_needs_them():
     debugger = run("%dst = tnot %src : !pto.tile<...>")
     assert (debugger["%dst"].array == ~debugger["%src"].array).all()
