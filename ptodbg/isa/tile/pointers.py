@@ -24,7 +24,7 @@ _SAME_MEMORY = Rule(
 
 @instruction("pto.addptr", "result = ptr + offset, in elements")
 def _addptr(core: Core, ptr: Pointer, offset: int) -> Pointer:
-    return ptr.plus(offset)
+    return Pointer(ptr.buffer, ptr.element, ptr.plus(offset).offset)
 
 
 @instruction("pto.castptr", "result = a pointer to the byte at address")
