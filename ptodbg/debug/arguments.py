@@ -21,7 +21,7 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program import types
 from ptodbg.program.findings import UsageError
-from ptodbg.program.ops import Variable
+from ptodbg.program.ops import DEFAULT_INPUT, Variable
 from ptodbg.program.types import Size, Space, format_shape
 
 DEFAULT_SIZE = 16
@@ -155,7 +155,8 @@ def make_argument(request: Request) -> Argument:
 
 def _scalar(request: Request, type: types.ScalarType) -> Any:
     if request.given is None:
-        return constant_value(generated.random_scalar(request.seed, request.position, type.element), type)
+        made_up = generated.random_scalar(request.seed, request.position, type.element)
+        return constant_value(request.variable.attributes.get(DEFAULT_INPUT, made_up), type)
     value = request.contents(type.element, ())[()]
     return int(value) if value.dtype.kind in "iub" else value
 

@@ -13,6 +13,9 @@ from ptodbg.program.types import Type
 Item: TypeAlias = Any
 """What an op is given: a Variable, a number, a string, a Word, a Type, a dict, or a list of items."""
 
+DEFAULT_INPUT = "ptodbg.default"
+"""The attribute of a scalar parameter that gives its value when the user gives none."""
+
 
 @dataclass(eq=False, slots=True)
 class Variable:

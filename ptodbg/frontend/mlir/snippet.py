@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import TypeAlias
 
 from ptodbg.frontend.mlir.scope import Scope
@@ -12,14 +13,16 @@ from ptodbg.frontend.mlir.tokens import Cursor
 from ptodbg.frontend.mlir.types import DEFAULT_TILE, DEFAULT_VIEW, Elided
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
-from ptodbg.program.ops import Function, Item, Op, Variable, variables_in
-from ptodbg.program.types import OpaqueType, ScalarType, TileType, Type, ViewType
+from ptodbg.program.ops import DEFAULT_INPUT, Function, Item, Op, Variable, variables_in
+from ptodbg.program.types import OpaqueType, PointerType, RegisterType, ScalarType, TileType, Type, ViewType
 
 Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | None]]
 """The shape and element type of the input for a name and position, as far as the user gave them."""
 
 _UNTYPED = OpaqueType("untyped")
 _ON_INTEGERS = re.compile(r"pto\.t(not|(and|or|xor|shl|shr)s?)")
+_INDEX: Type = ScalarType(elements.index)
+_COUNT: Type = ScalarType(elements.i64)
 
 
 class SnippetScope(Scope):
@@ -64,8 +67,11 @@ class SnippetScope(Scope):
                 variable.type = self._fill_in(variable, DEFAULT_TILE)
 
     def _undefined(self, name: str) -> Variable:
-        self.function.parameters.append(self._bind(name, _UNTYPED, None))
-        return self.function.parameters[-1]
+        variable = self._bind(name, _UNTYPED, None)
+        if constant := re.fullmatch(r"%c(\d{1,9})(_i\d+)?", name):  # As MLIR names its constants.
+            variable.attributes[DEFAULT_INPUT] = int(constant[1])
+        self.function.parameters.append(variable)
+        return variable
 
     def _guess(self, op: Op, operands: list[Variable], types: list[Type]) -> list[tuple[Variable, Type]]:
         """The manual gives one type for several tiles, or none: those given belong to the last operands."""
@@ -74,6 +80,8 @@ class SnippetScope(Scope):
             return [(v, ScalarType(elements.i64)) for v in addresses if v.type is _UNTYPED]
         indices = set(variables_in([item for item in op.items if isinstance(item, list)]))
         if not op.name.startswith(("pto.t", "pto.subview")):
+            if any(isinstance(type, PointerType | RegisterType) for type in types):
+                return _in_order(operands, types, indices)
             indices = set() if types else set(operands)
         rest = [variable for variable in operands if variable not in indices]
         is_bare = not types
@@ -84,7 +92,7 @@ class SnippetScope(Scope):
                 guesses[variable] = Elided(ScalarType(elements.f32))
         if op.name.startswith("pto.tstore") and indices and rest and is_bare:
             guesses[rest[-1]] = Elided(DEFAULT_VIEW)  # As in `tstore %t, %view[%r, %c]`.
-        guesses |= dict.fromkeys(indices, ScalarType(elements.index))
+        guesses |= dict.fromkeys(indices, _INDEX)
         return [(variable, type) for variable, type in guesses.items() if variable.type is _UNTYPED]
 
     def _hint(self, variable: Variable) -> tuple[tuple[int, ...] | None, Element | None]:
@@ -114,6 +122,17 @@ class SnippetScope(Scope):
         if isinstance(default, ViewType):
             return replace(default, element=model.element, sizes=model.valid)
         return model if isinstance(default, TileType) else ScalarType(self._model.element)
+
+
+def _in_order(
+    operands: list[Variable], types: list[Type], offsets: set[Variable]
+) -> list[tuple[Variable, Type]]:
+    """A micro-instruction's types may leave out those of its offsets, and its last few counts."""
+    typed = operands if len(types) >= len(operands) else [v for v in operands if v not in offsets]
+    guesses = dict.fromkeys(offsets, _INDEX) | dict(zip(typed, chain(types, repeat(_COUNT)), strict=False))
+    for offset in offsets:
+        offset.attributes.setdefault(DEFAULT_INPUT, 0)  # The one offset that is aligned for every access.
+    return [(variable, type) for variable, type in guesses.items() if variable.type is _UNTYPED]
 
 
 def _substitute(items: list[Item], old: Variable, new: Variable) -> None:

@@ -53,6 +53,7 @@ _LAYOUTS = {
     ("rowmajor", "rowmajor"): Layout.ZZ,
     ("colmajor", "colmajor"): Layout.NN,
 }
+_PLACEHOLDERS = {"T": elements.f32, "I": elements.i32}  # As in the manual's `!pto.vreg<NxT>`.
 _TILE_FIELDS = ("loc", "dtype", "rows", "cols", "blayout", "slayout", "fractal", "pad", "compact")
 _VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!pto.memref", "!pto.global")
 _SHAPED = re.compile(r"((?:(?:\d+|[?*A-Z])\s*x\s*)*)(.+)", re.DOTALL)
@@ -203,7 +204,8 @@ def _shaped(text: str) -> tuple[Element, tuple[Size, ...]]:
 
 
 def _element(text: str) -> Element:
-    if element := elements.BY_NAME.get(text.strip().removeprefix("!pto.")):
+    name = text.strip().removeprefix("!pto.")
+    if element := elements.BY_NAME.get(name) or _PLACEHOLDERS.get(name):
         return element
     if is_type(text):
         raise UnmodelledError

@@ -78,3 +78,11 @@ def test_alignment_depends_on_the_distribution(dist, good, bad):
 )
 def test_what_is_refused(text, kind):
     assert attempt(text).findings[0].kind == kind
+
+
+def test_the_form_of_the_manual_runs_as_a_snippet():
+    text = """%a = pto.vlds %ub[%offset] {dist = "NORM"} : !pto.ptr<T, ub> -> !pto.vreg<NxT>
+              %b = pto.vlds %ub[%c8] : !pto.ptr<T, ub> -> !pto.vreg<NxT>
+              pto.vsts %b, %out[%offset], %mask : !pto.vreg<NxT>, !pto.ptr<T, ub>, !pto.mask<G>"""
+    debugger = run(text, ub=list(range(72)), out=[0] * 64, mask="ones")
+    assert (defined(debugger["%a"]), defined(debugger["%out"])) == (list(range(64)), list(range(8, 72)))
