@@ -16,15 +16,14 @@ from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64
 from ptodbg.program.findings import Fault
 
-CTRL_AT_LAUNCH = 1 << 60
-_MODELLED_BITS = {*range(6, 11), *range(45, 49), 51, 56, 60}
+_MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
 _ATOMIC_TYPE_BIT, _ATOMIC_OPERATION_BIT = 6, 9
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
 ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
 def ctrl_bits(core: Core, first: int = 0, count: int = 64) -> int:
-    return int(core.control.get("CTRL", CTRL_AT_LAUNCH)) >> first & (1 << count) - 1
+    return int(core.control.get("CTRL", 0)) >> first & (1 << count) - 1
 
 
 def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> None:
@@ -44,7 +43,7 @@ def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:
     return (operations[operation], element) if element else None
 
 
-@instruction("pto.get_ctrl", "result = CTRL", note="At launch only bit 60 is set.")
+@instruction("pto.get_ctrl", "result = CTRL", note="It begins as 0, since PTOAS clears bit 60 on entry.")
 def _get_ctrl(core: Core) -> int:
     return i64.wrap(ctrl_bits(core))
 
@@ -53,7 +52,7 @@ def _get_ctrl(core: Core) -> int:
     "pto.set_ctrl",
     "CTRL = value",
     note="Bits 6 to 10 make stores atomic, 45 to 48 and 51 are for the cube, and 56 makes the mask of pto.ub "
-    "ops a count. Register instructions saturate as their own attributes say, whatever bits 48 and 60 hold.",
+    "ops a count. Register instructions warn where bits 48, 50, 53, 59 or 60 would change their result.",
 )
 def _set_ctrl(core: Core, value: int) -> None:
     if unknown := [bit for bit in range(64) if value >> bit & 1 and bit not in _MODELLED_BITS]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,6 +27,7 @@ from ptodbg.program.types import Space
 
 Direction: TypeAlias = Literal["outtoub", "ubtoout", "outtol1"]
 _MAX_COUNT = (1 << 21) - 1
+_MAX_BYTES = 1 << 24
 _PAD_ELEMENTS = (i8, u8, i16, u16, i32, u32, f16, bf16, f32)
 
 
@@ -136,6 +138,9 @@ def _check_counts(length: int, loops: Sequence[Loop]) -> None:
     for what, count in (("a burst's length", length), *(("a count", loop.times) for loop in loops)):
         if not 0 <= count <= _MAX_COUNT:
             raise Fault("constraint", f"{what} is {count}, where the hardware takes 0 to {_MAX_COUNT}")
+    if (total := length * prod(loop.times for loop in loops)) > _MAX_BYTES:
+        message = f"this transfer moves {total} bytes, and ptodbg's limit is {_MAX_BYTES}"
+        raise Fault("capacity", message, "Check its counts: that is far more than any on-chip memory holds.")
 
 
 def _check_blocks(core: Core, start: Pointer, levels: list[tuple[int, int]]) -> None:

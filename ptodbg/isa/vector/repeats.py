@@ -64,7 +64,7 @@ def _active(core: Core, repeat: int, lanes: int) -> Array:
         return np.broadcast_to(bits[:lanes] != 0, (repeat & 0xFF, lanes))
     if not 0 <= low <= core.target.capacity[Space.UB]:
         raise Fault("constraint", f"the mask counts {low} elements", "Give it a count with pto.ub.set_mask.")
-    return np.arange(low + -low % lanes).reshape(-1, lanes) < low
+    return np.asarray(np.arange(low + -low % lanes).reshape(-1, lanes) < low)
 
 
 def _feeds_itself(dst: Place, sources: Sequence[Place]) -> bool:

@@ -90,7 +90,7 @@ def _vmrgsort4(
     core.write(dst.window(merged.shape), merged)
     if until_exhausted:
         counts = [dict(zip(ways, taken, strict=True)).get(way, 0) for way in range(_WAYS)]
-        core.state["VMS4_SR"] = poisoned(Cells.of(counts, i16), merged.undefined_array.any())
+        core.state["VMS4_SR"] = poisoned(Cells.of(counts, i16), bool(merged.undefined_array.any()))
 
 
 @instruction(

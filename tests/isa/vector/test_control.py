@@ -8,18 +8,19 @@ def test_bits_of_ctrl_are_set_and_cleared():
     body = """
         %start = pto.get_ctrl : i64
         %more = pto.sbitset1 %start, 48 : i64, i64 -> i64
-        %less = pto.sbitset0 %more, 60 : i64, i64 -> i64
+        %most = pto.sbitset1 %more, 60 : i64, i64 -> i64
+        %less = pto.sbitset0 %most, 60 : i64, i64 -> i64
         %top = pto.sbitset1 %less, 63 : i64, i64 -> i64
         pto.set_ctrl %less : i64
         %end = pto.get_ctrl : i64"""
     debugger = run(kernel(body))
-    assert [int(debugger[name].array) for name in ("%start", "%end", "%top")] == [2**60, 2**48, 2**48 - 2**63]
+    assert [int(debugger[name].array) for name in ("%start", "%end", "%top")] == [0, 2**48, 2**48 - 2**63]
 
 
 def test_a_bit_that_is_not_modelled_is_named():
-    finding = only_finding(kernel("pto.set_ctrl %value : i64", value="i64"), value=2**53)
+    finding = only_finding(kernel("pto.set_ctrl %value : i64", value="i64"), value=2**20)
     assert finding.kind == "unsupported"
-    assert "CTRL[53]" in finding.message
+    assert "CTRL[20]" in finding.message
 
 
 def store(setup, element="i32", bursts=1):

@@ -93,6 +93,7 @@ def test_a_burst_is_filled_up_to_a_whole_block(body, expected):
         ),
         ("pto.mte_gm_ub %gm, %ub, 0, 32 nburst(2, 1000, 32)", "out-of-bounds", "0:1032 of %gm"),
         ("pto.mte_gm_ub %gm, %ub, 0, -32 nburst(1, 0, 0)", "constraint", "length is -32"),
+        ("pto.mte_gm_ub %gm, %ub, 0, 65536 nburst(65536, 0, 0)", "capacity", "moves 4294967296 bytes"),
         ("pto.mte_gm_ub %gm, %ub, 0, 32 nburst(1, 0)", "constraint", "two strides"),
         ("pto.mte_gm_ub %ub, %gm, 0, 32 nburst(1, 0, 0)", "constraint", "src is in GM"),
         ("pto.mte_gm_ub %gm, %wide, 0, 32 nburst(1, 0, 0)", "constraint", "same element size"),
