@@ -213,21 +213,14 @@ def _vstur(
 
 
 @micro(
-    "vstas",
-    "writes the bytes that wait in align, which end at dst + offset",
-    _TO_UB,
-    returns_base("dst", 0),
+    "vstas", "writes the bytes that wait in align, which end at dst + offset", _TO_UB, returns_base("dst", 0)
 )
 def _vstas(core: Core, align: Handle, dst: Out[Address], offset: int, *, results: Results) -> Address:
     flush(core, align_of(align), pointer_of(dst).plus(offset))
     return advanced(dst, offset * dst.element.size)
 
 
-@micro(
-    "vstar",
-    "writes the bytes that wait in align, which end at dst + AR bytes",
-    _TO_UB,
-)
+@micro("vstar", "writes the bytes that wait in align, which end at dst + AR bytes", _TO_UB)
 def _vstar(core: Core, align: Handle, dst: Out[Address]) -> None:
     flush(core, align_of(align), pointer_of(dst).plus_bytes(ar(core)))
 
