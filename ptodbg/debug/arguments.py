@@ -186,12 +186,20 @@ def _view(request: Request, type: types.ViewType) -> View:
         # A kernel's `memref<?xf16>` is a pointer in all but name, so a generated one has no end.
         is_open = type.sizes == (None,) and request.shape is None and not request.is_snippet
         request.shape = None if is_open else shape
-        return View(_memory(request, element, space)[0], element, 0, shape, strides)
+        return View(
+            _memory(request, element, space)[0],
+            element,
+            0,
+            shape,
+            strides,
+            is_endless=is_open and array is None,
+        )
     offset = (type.offset or 0) * element.size
     size = (
         offset + (1 + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))) * element.size
     )
     view = View(Buffer.unwritten(request.name, space, size), element, offset, shape, strides)
+    view.lead = type.offset or 0
     view.place.store(request.contents(element, shape), None)
     return view
 

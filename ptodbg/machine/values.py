@@ -133,6 +133,10 @@ class View:
     layout: str = "nd"
     cut_from: tuple[tuple[int, ...], tuple[int, ...]] | None = None
     """For a partition: its offsets in the whole view, and that view's shape."""
+    lead: int = 0
+    """The elements between its base pointer and its first one, which MLIR calls a memref's offset."""
+    is_endless: bool = False
+    """Its shape is made up, and bounds nothing: it stands for a pointer whose extent nobody gave."""
 
     @property
     def space(self) -> Space:
@@ -171,4 +175,5 @@ class View:
         starts, whole = self.cut_from or ((0,) * self.rank, self.shape)
         cut = tuple(start + offset for start, offset in zip(starts, offsets, strict=True)), whole
         offset = self.offset + shift * self.element.size
-        return View(self.buffer, self.element, offset, tuple(sizes), self.strides, self.layout, cut)
+        bounds, lead = None if self.is_endless else cut, self.lead + shift
+        return View(self.buffer, self.element, offset, tuple(sizes), self.strides, self.layout, bounds, lead)
