@@ -100,7 +100,7 @@ class OpReader:
             typing.annotations = list(zip(variables_in(op.items), typing.trailing, strict=False))
         self.scope.annotate(op, typing.annotations, typing.trailing)
         types = infer_results(op, len(names), typing.trailing) if typing.results is None else typing.results
-        if op.name.startswith("llvm."):  # Some list further types after their result's.
+        if op.name.startswith(("llvm.", "memref.copy")):  # These list types that are not their results'.
             types = types[: len(names)]
         if names and len(types) != len(names):
             message = f"{op.name} names {len(names)} results, but its types give {len(types)}"

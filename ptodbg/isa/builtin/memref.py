@@ -1,0 +1,98 @@
+"""memref: allocations, and loads and stores through them."""
+
+from __future__ import annotations
+
+from math import prod
+
+from ptodbg.isa.builtin.shapes import Integers, filled_in, indexed, size_along
+from ptodbg.isa.operands import Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import same_element
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place, dense_strides
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import View
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Op
+from ptodbg.program.types import Space, ViewType, format_shape
+
+_STATIC_LAYOUT = Rule(
+    "the result's strides and offset are static",
+    lambda o: None not in (*(o.result.strides or ()), o.result.offset),
+    kind="unsupported",
+)
+
+
+def allocated(core: Core, name: str, type: ViewType, shape: Integers, space: Space = Space.GM) -> View:
+    """Bytes of its own, in `space` unless the type names another."""
+    usual, lead, size = dense_strides(shape), type.offset or 0, type.element.size
+    strides = tuple(a if b is None else b for a, b in zip(usual, type.strides or usual, strict=False))
+    last = lead + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
+    buffer = core.allocate(name, type.space or space, (last + 1) * size if prod(shape) else 0)
+    return View(buffer, type.element, lead * size, shape, strides, lead=lead)
+
+
+def _allocation(name: str, space: Space) -> None:
+    @instruction(
+        name,
+        "result = new memory, not yet written",
+        rules=[_STATIC_LAYOUT],
+        ignores=("alignment",),
+        segments="sizes symbols",
+    )
+    def body(core: Core, sizes: Integers = (), *, result: ViewType, op: Op) -> View:
+        return allocated(core, op.results[0].name, result, filled_in(result, sizes), space)
+
+
+_allocation("memref.alloc", Space.GM)
+_allocation("memref.alloca", Space.STACK)
+
+
+@instruction("memref.dealloc", "gives the memory back, so that it holds nothing defined")
+def _dealloc(core: Core, memref: View) -> None:
+    core.clobber(memref)
+
+
+def element_at(view: View, indices: Integers) -> Place:
+    ones = (1,) * view.rank
+    place = view.partition(indices, ones).window(ones, ())
+    place.owner = view
+    return place
+
+
+@instruction(
+    "memref.load", "result = memref[indices]", rules=[indexed("memref", "indices")], ignores=("nontemporal",)
+)
+def _load(core: Core, memref: View, indices: Integers) -> Cells:
+    return core.read(element_at(memref, indices))
+
+
+@instruction(
+    "memref.store",
+    "memref[indices] = value",
+    rules=[indexed("memref", "indices"), same_element("value memref")],
+    ignores=("nontemporal",),
+)
+def _store(core: Core, value: Scalar, memref: View, indices: Integers) -> None:
+    core.write(element_at(memref, indices), value)
+
+
+def _copying_pipe(o: Operands) -> Pipe:
+    if o.source.space is not Space.UB:
+        return Pipe.MTE2
+    return Pipe.V if o.dst.space is Space.UB else Pipe.MTE3
+
+
+@instruction("memref.copy", "dst = source", pipe=_copying_pipe, rules=[same_element("source dst")])
+def _copy(core: Core, source: View, dst: Out[View]) -> None:
+    if source.shape != dst.shape:
+        message = f"the source is {format_shape(source.shape)}, but the target is {format_shape(dst.shape)}"
+        raise Fault("constraint", message, "Copy between subviews of one shape.")
+    core.write(dst, core.read(source))
+
+
+@instruction("memref.dim", "result = the size of source along an axis")
+def _dim(core: Core, source: View, index: int) -> int:
+    return size_along(source.shape, index)
