@@ -23,6 +23,8 @@ from ptodbg.program.types import OpaqueType, TileType, Type
 _DYNAMIC = -(2**63)  # MLIR's mark for a dynamic entry in a `static_sizes` list.
 # `candidates` lists the library templates that the compiler may expand an op into.
 _BOOKKEEPING = ("operand_segment_sizes", "result_segment_sizes", "candidates")
+MARKS = "*"
+"""Among a record's `ignores`: any attribute that it does not declare. Passes leave such notes on ops."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,8 @@ class Signature:
         parameter = self._parameter(name)
         if parameter is None:
             # In MLIR an attribute with a dialect's prefix may be discarded without changing the meaning.
-            if "." not in name and snake_case(name) not in self._ignored:
+            is_mark = "." in name or (MARKS in self._ignored and name in op.attributes)
+            if not is_mark and snake_case(name) not in self._ignored:
                 raise UnknownNameFault(op, name)
             return
         if isinstance(parameter.kind, Repeated):
