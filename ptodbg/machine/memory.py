@@ -109,20 +109,26 @@ class Place:
     ) -> Place:
         """Elements at arbitrary byte offsets."""
         place = cls(buffer, element, 0, (0,), shape=offsets.shape, owner=owner)
-        place._offsets, place.active = offsets.astype(np.int64, copy=False), active
+        place._scatter(offsets, active)
+        return place
+
+    def _scatter(self, offsets: Array, active: Array | None) -> None:
+        self._offsets, self.active = offsets.astype(np.int64, copy=False), active
         used = offsets if active is None else offsets[active]
         if used.size:
-            place.low, place.high = int(used.min()), int(used.max()) + element.size
-        return place
+            self.low, self.high = int(used.min()), int(used.max()) + self.element.size
 
     def where(self, active: Array) -> Place:
         """The same place, of which only some elements are accessed."""
         active = np.broadcast_to(active if self.active is None else active & self.active, self.shape)
         if active.all():
             return self
-        place = Place.scattered(self.buffer, self.element, self.offsets(), active, self.owner)
+        place = self._restricted(active)
         place.overrun = self.overrun
         return place
+
+    def _restricted(self, active: Array) -> Place:
+        return Place.scattered(self.buffer, self.element, self.offsets(), active, self.owner)
 
     @property
     def is_strided(self) -> bool:

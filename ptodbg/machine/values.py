@@ -9,7 +9,8 @@ from math import prod
 
 import numpy as np
 
-from ptodbg.machine.memory import Buffer, Place
+from ptodbg.machine.bits import BitPlace
+from ptodbg.machine.memory import Buffer, Place, dense_strides
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.types import Space, TileType, format_shape
 
@@ -126,7 +127,7 @@ class View:
     buffer: Buffer
     element: Element
     offset: int
-    """In bytes."""
+    """In bytes, or in bits where it `is_of_bits`."""
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     """In elements."""
@@ -151,8 +152,26 @@ class View:
         return prod(self.shape)
 
     @property
+    def is_of_bits(self) -> bool:
+        """At an address on the chip an i1 is one bit. Anywhere else it takes a byte."""
+        return self.element.kind == "bool" and self.buffer.is_whole_memory
+
+    @classmethod
+    def at(cls, start: Pointer, shape: Sequence[int], strides: Sequence[int] | None = None) -> View:
+        """With no strides it is dense."""
+        strides = dense_strides(shape) if strides is None else strides
+        view = cls(start.buffer, start.element, start.offset, tuple(shape), tuple(strides))
+        return replace(view, offset=8 * start.offset) if view.is_of_bits else view
+
+    @property
     def pointer(self) -> Pointer:
-        return Pointer(self.buffer, self.element, self.offset, self)
+        return Pointer(self.buffer, self.element, self.offset // 8 if self.is_of_bits else self.offset, self)
+
+    def picks(self, offsets: Array, active: Array | None = None) -> Place:
+        """Elements at these distances, in elements, from its first."""
+        if self.is_of_bits:
+            return BitPlace(self.buffer, np.asarray(self.offset + offsets.astype(np.int64)), active, self)
+        return self.pointer.picks(np.asarray(offsets.astype(np.int64) * self.element.size), active)
 
     @cached_property
     def place(self) -> Place:
@@ -163,6 +182,8 @@ class View:
         """Its leading corner, regrouped as `shape`. A partition may hang over the edge until it is used."""
         strides = [stride * self.element.size for stride in self.strides]
         place = Place(self.buffer, self.element, self.offset, sizes, strides, shape=shape, owner=self)
+        if self.is_of_bits:
+            place = BitPlace(self.buffer, place.offsets(), owner=self)
         starts, whole = self.cut_from or ((0,) * self.rank, self.shape)
         ranges = list(zip(starts, sizes, whole, strict=True))
         if all(sizes) and any(start < 0 or start + size > limit for start, size, limit in ranges):

@@ -1,0 +1,66 @@
+"""Truth values as the chip's own memories hold them: eight to a byte, least significant bit first."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ptodbg.machine.memory import DEFINED, UNDEFINED, Buffer, Place
+from ptodbg.numerics.elements import Array, i1
+
+_ALL_BITS = 0xFF
+
+
+class BitPlace(Place):
+    """Single bits. Its offsets are those of their bytes.
+
+    A shadow above UNDEFINED is the mask of the undefined bits in a byte that is defined in part.
+    """
+
+    __slots__ = ("positions",)
+
+    def __init__(
+        self, buffer: Buffer, positions: Array, active: Array | None = None, owner: object = None
+    ) -> None:
+        super().__init__(buffer, i1, 0, (0,), shape=positions.shape, owner=owner)
+        self.positions = positions
+        """Counted in bits from the start of the buffer."""
+        self._scatter(np.asarray(positions // 8), active)
+
+    def _restricted(self, active: Array) -> Place:
+        return BitPlace(self.buffer, self.positions, active, self.owner)
+
+    def load(self) -> tuple[Array, Array | None]:
+        masks = self._masks()
+        values = np.asarray(self._take(self.buffer.data) & masks != 0)
+        if self.buffer.shadow is None:
+            return values, None
+        shadow = self._take(self.buffer.shadow)
+        shadow = np.where(_undefined_bits(shadow) & masks, np.minimum(shadow, UNDEFINED), DEFINED)
+        return values, shadow.astype(np.uint8) if shadow.any() else None
+
+    def store(self, values: Array, undefined: Array | None) -> None:
+        data, shadow = self.buffer.data, self.buffer.shadow
+        assert shadow is not None
+        touched, written = self._gathered(True)
+        data[touched] = data[touched] & ~written | self._gathered(values != 0)[1]
+        left = _undefined_bits(shadow[touched]) & ~written
+        if undefined is not None:
+            left |= self._gathered(undefined)[1]
+        # The masks 1 and 2 already mean something else, so they err on the side of undefined.
+        left[(left == 1) | (left == 2)] = 3
+        shadow[touched] = np.where(left == _ALL_BITS, UNDEFINED, left)
+
+    def _masks(self) -> Array:
+        return np.asarray(1 << self.positions % 8, np.uint8)
+
+    def _gathered(self, truths: Array | bool) -> tuple[Array, Array]:
+        """The bytes that it touches, and in each a mask of those of its bits that are true."""
+        active = np.ones(self.shape, np.bool_) if self.active is None else self.active
+        touched, which = np.unique(self.offsets()[active], return_inverse=True)
+        masks = np.zeros(touched.size, np.uint8)
+        np.bitwise_or.at(masks, which, np.asarray(self._masks() * truths)[active])
+        return touched, masks
+
+
+def _undefined_bits(shadow: Array) -> Array:
+    return np.where((shadow == DEFINED) | (shadow > UNDEFINED), shadow, np.uint8(_ALL_BITS))
