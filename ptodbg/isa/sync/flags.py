@@ -27,7 +27,7 @@ def _exists(event: str | int) -> bool:
     return not re.fullmatch(r"EVENT_ID([89]|\d\d+)", event)
 
 
-_RULES = [each("event_id", f"is from 0 to {EVENT_IDS - 1}", _exists)]
+EVENT_EXISTS = each("event_id", f"is from 0 to {EVENT_IDS - 1}", _exists)
 _ALIASES = {"src_op": "src_pipe", "dst_op": "dst_pipe"}
 
 
@@ -44,7 +44,7 @@ for _name in ("pto.set_flag", "pto.set_flag_dyn", "pto.record_event"):
         _name,
         "raises the flag once src_pipe has done all before it",
         pipe=lambda o: o.src_pipe,
-        rules=_RULES,
+        rules=[EVENT_EXISTS],
         aliases=_ALIASES,
     )(_set)
 
@@ -53,7 +53,7 @@ for _name in ("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event"):
         _name,
         "holds dst_pipe until the flag is raised, then lowers it",
         pipe=lambda o: o.dst_pipe,
-        rules=_RULES,
+        rules=[EVENT_EXISTS],
         waits=lambda core, o: [Need(flag(core, o.src_pipe, o.dst_pipe, o.event_id))],
         aliases=_ALIASES,
     )(_wait)

@@ -7,20 +7,20 @@ from ptodbg.machine.core import Core
 
 
 @instruction("pto.get_block_idx", "result = the number of this block, from 0")
-def _get_block_idx(core: Core) -> int:
+def block_index(core: Core) -> int:
     return core.block
 
 
 @instruction("pto.get_block_num", "result = how many blocks were launched")
-def _get_block_num(core: Core) -> int:
+def block_count(core: Core) -> int:
     return core.machine.blocks
 
 
 @instruction("pto.get_subblock_idx", "result = the number of this vector core in its block, from 0")
-def _get_subblock_idx(core: Core) -> int:
+def subblock_index(core: Core) -> int:
     return core.subblock
 
 
 @instruction("pto.get_subblock_num", "result = how many cores of this kind the block has")
-def _get_subblock_num(core: Core) -> int:
+def subblock_count(core: Core) -> int:
     return sum(sibling.kind == core.kind for sibling in core.siblings)

@@ -16,7 +16,7 @@ from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64
 from ptodbg.program.findings import Fault
 
-_MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
+MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
 _ATOMIC_TYPE_BIT, _ATOMIC_OPERATION_BIT = 6, 9
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
 ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -43,6 +43,12 @@ def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:
     return (operations[operation], element) if element else None
 
 
+def set_atomic_mode(core: Core, mode: tuple[str, Element] | None) -> None:
+    operation, element = mode or ("add", None)
+    set_ctrl_bits(core, list(ATOMIC_TYPES.values()).index(element), _ATOMIC_TYPE_BIT, 3)
+    set_ctrl_bits(core, list(ATOMIC_OPERATIONS).index(operation), _ATOMIC_OPERATION_BIT, 2)
+
+
 @instruction("pto.get_ctrl", "result = CTRL", note="It begins as 0, since PTOAS clears bit 60 on entry.")
 def _get_ctrl(core: Core) -> int:
     return i64.wrap(ctrl_bits(core))
@@ -55,7 +61,7 @@ def _get_ctrl(core: Core) -> int:
     "ops a count. Register instructions warn where bits 48, 50, 53, 59 or 60 would change their result.",
 )
 def _set_ctrl(core: Core, value: int) -> None:
-    if unknown := [bit for bit in range(64) if value >> bit & 1 and bit not in _MODELLED_BITS]:
+    if unknown := [bit for bit in range(64) if value >> bit & 1 and bit not in MODELLED_BITS]:
         raise Fault("unsupported", f"ptodbg does not model what CTRL{unknown} turns on")
     set_ctrl_bits(core, value)
 

@@ -1,0 +1,136 @@
+"""Which core this is, its control registers, and printing from it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Literal
+
+import numpy as np
+
+from ptodbg.isa.hivm.shaped import Operand, name_of, read
+from ptodbg.isa.records import instruction
+from ptodbg.isa.signature import MARKS
+from ptodbg.isa.tile import identity
+from ptodbg.isa.vector.control import ATOMIC_TYPES, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import View
+
+_MASK_COUNTS_BIT = 56
+
+for _name, _formula, _body in (
+    ("get_block_idx", "the number of this block, from 0", identity.block_index),
+    ("get_block_num", "how many blocks were launched", identity.block_count),
+    ("get_sub_block_idx", "the number of this vector core in its block, from 0", identity.subblock_index),
+    ("get_sub_block_num", "how many cores of this kind the block has", identity.subblock_count),
+):
+    instruction(f"hivm.hir.{_name}", f"result = {_formula}", ignores=[MARKS])(_body)
+
+
+@instruction("hivm.hir.set_mask_norm", "the vector mask is a bit for each lane, not a count", ignores=[MARKS])
+def _set_mask_norm(core: Core) -> None:
+    set_ctrl_bits(core, 0, _MASK_COUNTS_BIT, 1)
+
+
+@instruction(
+    "hivm.hir.set_ctrl",
+    "CTRL[idx] = enable",
+    rules=[
+        Rule(
+            "a bit that it sets is one whose effect ptodbg models",
+            lambda o: 0 <= o.idx < 64 and (o.idx in MODELLED_BITS or not o.enable),
+            kind="unsupported",
+        )
+    ],
+    aliases={"ctrl": "idx"},
+    ignores=[MARKS],
+    note="Conversions saturate as their own attributes say, whatever bits 48 and 60 hold.",
+)
+def _set_ctrl(core: Core, enable: bool, idx: int) -> None:
+    set_ctrl_bits(core, enable, idx, 1)
+
+
+@instruction(
+    "hivm.hir.set_atomic",
+    "later stores to GM leave kind(old, new), computed in type",
+    rules=[
+        Rule(
+            "type is f32, f16, bf16, i32, i16 or i8",
+            lambda o: o.kind == "none" or getattr(o.type, "element", None) in ATOMIC_TYPES.values(),
+        ),
+        Rule("it has a type", lambda o: o.kind == "none" or o.has("type")),
+    ],
+    ignores=[MARKS],
+)
+def _set_atomic(core: Core, *, kind: Literal["none", "add", "max", "min"], type: Any = None) -> None:
+    set_atomic_mode(core, None if kind == "none" else (kind, type.element))
+
+
+@instruction(
+    "hivm.hir.set_ffts_base_addr",
+    "tells the core where the hardware's scheduler takes its messages",
+    ignores=[MARKS],
+    note="ptodbg's semaphores need no such address.",
+)
+def _set_ffts_base_addr(core: Core, ffts_base_addr: Operand) -> None:
+    """The address is the runtime's, and the program never looks behind it."""
+
+
+@instruction(
+    "hivm.hir.dcci",
+    "writes back and drops the data cache's line at ptr, or all of it",
+    aliases={"dataCacheKind": "cache"},
+    ignores=[MARKS],
+    note="ptodbg has no caches: every core sees a store at once, with or without this.",
+)
+def _dcci(
+    core: Core,
+    mode: Literal["single_cache_line", "all_cache_lines"],
+    cache: Literal["all", "ub", "out", "atomic"],
+    ptr: View | None = None,
+) -> None:
+    core.fence("DCCI")
+
+
+def _mark(core: Core) -> None:
+    """It computes nothing."""
+
+
+instruction("hivm.hir.anchor", "marks a position for the compiler", ignores=[MARKS])(_mark)
+instruction("hivm.hir.init_debug", "opens the channel that prints go through", ignores=[MARKS])(_mark)
+instruction("hivm.hir.finish_debug", "closes the channel that prints go through", ignores=[MARKS])(_mark)
+
+
+@instruction(
+    "hivm.hir.debug",
+    "prints prefix and arg, or asserts that all of arg is true",
+    pipe=Pipe.ALL,
+    ignores=[MARKS],
+    note="An undefined element shows as ?.",
+)
+def _debug(
+    core: Core, arg: Operand, *, debugtype: Literal["print", "assert"], prefix: str = "", hex: bool = False
+) -> None:
+    core.barrier()
+    with core.on(Pipe.S):
+        cells = read(core, arg)
+    prefix = re.sub(r"\\([0-9A-Fa-f]{2})", lambda escape: chr(int(escape[1], 16)), prefix)
+    if debugtype == "print":
+        core.print(f"{prefix.rstrip()} {_text(cells, hex)}\n")
+    elif failed := np.count_nonzero((cells.numbers == 0) & ~cells.undefined_array):
+        message = (
+            f"the assertion fails in {failed} of the {cells.values.size} elements of {name_of(core, arg)}"
+        )
+        core.report("mismatch", f"{message}: {prefix}", "`why` leads from a false element to its origin.")
+
+
+def _text(cells: Cells, in_hex: bool) -> str:
+    if in_hex:
+        bits = cells.values.view(cells.element.unsigned.dtype)
+        words = [f"0x{number:0{2 * cells.element.size}x}" for number in bits.ravel().tolist()]
+    else:
+        words = [f"{n:f}" if cells.element.is_float else f"{n:d}" for n in cells.numbers.ravel().tolist()]
+    shown = np.where(cells.undefined_array, "?", np.reshape(words, cells.shape))
+    return np.array2string(shown, separator=", ", formatter={"all": str}, threshold=shown.size)

@@ -1,0 +1,176 @@
+"""Flags and barriers within a core, and semaphores and locks between cores."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypeAlias
+
+from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.binding import bind
+from ptodbg.isa.operands import Scalar
+from ptodbg.isa.records import Record, instruction, structure
+from ptodbg.isa.signature import MARKS
+from ptodbg.isa.sync.endpoints import Endpoint, numbered
+from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
+from ptodbg.isa.sync.rendezvous import arrivals, arrive
+from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS, Mode, await_cores, signal_cores
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Channel, Need
+from ptodbg.machine.targets import A5, Pipe
+from ptodbg.program.ops import Op
+
+CoreType: TypeAlias = Literal["CUBE", "VECTOR", "CUBE_OR_VECTOR", "CUBE_AND_VECTOR"]
+Reach: TypeAlias = Literal[
+    "INTER_BLOCK_SYNCHRONIZATION", "INTER_SUBBLOCK_SYNCHRONIZATION", "INTRA_BLOCK_SYNCHRONIZATION"
+]
+Party: TypeAlias = Literal[
+    "ALL_CUBE", "ALL_VECTOR", "ALL_SUB_VECTOR", "BARRIER_CUBE", "BARRIER_VECTOR", "ALL"
+]
+
+
+def hand_over(core: Core, source: Pipe, destination: Pipe) -> None:
+    """Within one op, `destination` waits for all that `source` has been given."""
+    channel = Channel("flag", f"{source}→{destination} within an op", core)
+    with core.on(source):
+        core.signal(channel)
+    core.take(Need(channel, destination))
+
+
+_FLAG: dict[str, Any] = {
+    "rules": [EVENT_EXISTS],
+    "aliases": {"static_event_id": "event_id"},
+    "ignores": [MARKS],
+}
+
+
+@instruction(
+    "hivm.hir.set_flag",
+    "raises the flag once set_pipe has done all before it",
+    pipe=lambda o: o.set_pipe,
+    **_FLAG,
+)
+def _set_flag(core: Core, set_pipe: Endpoint, wait_pipe: Endpoint, event_id: str | int) -> None:
+    core.signal(flag(core, set_pipe, wait_pipe, event_id))
+
+
+@instruction(
+    "hivm.hir.wait_flag",
+    "holds wait_pipe until the flag is raised, then lowers it",
+    pipe=lambda o: o.wait_pipe,
+    waits=lambda core, o: [Need(flag(core, o.set_pipe, o.wait_pipe, o.event_id))],
+    **_FLAG,
+)
+def _wait_flag(core: Core, set_pipe: Endpoint, wait_pipe: Endpoint, event_id: str | int) -> None:
+    """The wait is all that it does."""
+
+
+@instruction(
+    "hivm.hir.pipe_barrier",
+    "what came before on the pipe ends before what follows begins",
+    pipe=lambda o: o.pipe,
+    ignores=[MARKS],
+)
+def _pipe_barrier(core: Core, pipe: Endpoint) -> None:
+    core.barrier()
+
+
+_MODES = {
+    "INTER_BLOCK_SYNCHRONIZATION": Mode.ALL_OF_KIND,
+    "INTER_SUBBLOCK_SYNCHRONIZATION": Mode.VECTOR_PAIR,
+    "INTRA_BLOCK_SYNCHRONIZATION": Mode.BLOCK,
+}
+_SEMAPHORE: dict[str, Any] = {
+    "a2a3": [numbered("flag", SEMAPHORE_IDS, at_run=True)],
+    "a5": [numbered("flag", 2 * SEMAPHORE_IDS, at_run=True)],
+    "aliases": {"static_flag_id": "flag", "tsync_instr_mode": "sync_instr_mode"},
+    "ignores": [MARKS],
+    "note": "By default the cube core signals both vector cores of its block, and waits for both.",
+}
+
+
+def _is_for(core: Core, core_type: CoreType) -> bool:
+    """When a mixed function is split, each half keeps only the ops of its own core type."""
+    return core.kind == "any" or core.kind.upper() in core_type
+
+
+@instruction(
+    "hivm.hir.sync_block_set",
+    "signals flag to the other cores, once tpipe has done all before it",
+    pipe=lambda o: o.tpipe,
+    segments="flag ffts_base_addr",
+    **_SEMAPHORE,
+)
+def _sync_block_set(
+    core: Core,
+    tcore_type: CoreType,
+    tpipe: Endpoint,
+    pipe: Endpoint,
+    flag: int,
+    *,
+    ffts_base_addr: Scalar | None = None,
+    sync_instr_mode: Reach = "INTRA_BLOCK_SYNCHRONIZATION",
+) -> None:
+    if _is_for(core, tcore_type):
+        signal_cores(core, flag, _MODES[sync_instr_mode])
+
+
+def _semaphore_needs(core: Core, o: Any) -> list[Need]:
+    modes = [_MODES[o.sync_instr_mode]] if o.sync_instr_mode else []
+    return await_cores(core, o.flag, *modes) if _is_for(core, o.tcore_type) else []
+
+
+@instruction(
+    "hivm.hir.sync_block_wait",
+    "holds pipe (on a2a3, the core) until all of its partners have signalled flag",
+    pipe=lambda o: o.pipe if o.target is A5 else Pipe.S,
+    waits=_semaphore_needs,
+    **_SEMAPHORE,
+)
+def _sync_block_wait(
+    core: Core,
+    tcore_type: CoreType,
+    tpipe: Endpoint,
+    pipe: Endpoint,
+    flag: int,
+    *,
+    sync_instr_mode: Reach | None = None,
+) -> None:
+    """The wait is all that it does."""
+
+
+def _party(core: Core, mode: Party) -> list[Core]:
+    """No one, for a core that the op is not for."""
+    pool = [core] if "BARRIER" in mode else core.siblings if "SUB" in mode else core.machine.cores
+    cores = [other for other in pool if mode == "ALL" or other.kind == "any" or other.kind.upper() in mode]
+    return cores if core in cores else []
+
+
+def _arrive(
+    core: Core,
+    sync_block_mode: Party,
+    flag_id: int | None = None,
+    ffts_base_addr: Scalar | None = None,
+    *,
+    tcube_pipe: Endpoint | None = None,
+    cube_pipe: Endpoint | None = None,
+    tvector_pipe: Endpoint | None = None,
+    vector_pipe: Endpoint | None = None,
+) -> None:
+    party = core.state[_PARTY] = tuple(_party(core, sync_block_mode))
+    if party:
+        with core.on((tcube_pipe if core.kind == "cube" else tvector_pipe) or Pipe.ALL):
+            if core.pipe is Pipe.ALL:
+                core.barrier()
+                core.pipe = Pipe.S
+            arrive(core, party, "sync_block")
+
+
+_PARTY = "sync_block party"
+_SYNC_BLOCK = "holds the core until every core that the mode names has arrived"
+
+
+@structure("hivm.hir.sync_block", _SYNC_BLOCK)
+def _sync_block(asm: Assembler, op: Op) -> None:
+    record = Record(op.name, _SYNC_BLOCK, _arrive, rules={asm.target.name: ()}, ignores=[MARKS])
+    arrival, _ = bind(op, [record], asm.function, asm.target)
+    asm.emit(op, arrival.run, Pipe.ALL, roles=arrival.roles)
+    asm.emit(op, lambda core: None, needs=lambda core: arrivals(core, core.state[_PARTY], "sync_block"))

@@ -1,0 +1,302 @@
+"""Loads, stores and copies, with their padding and atomics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ptodbg.isa.families import concatenate, elementwise, reinterpret, select
+from ptodbg.isa.hivm.shaped import Operand, Shaped, deliver, name_of, read, read_for
+from ptodbg.isa.operands import InOut, Out, Scalar, Tensor
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import same, same_element
+from ptodbg.isa.signature import MARKS
+from ptodbg.isa.vector.control import atomic_mode
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.values import View
+from ptodbg.numerics.elements import i1
+from ptodbg.program.findings import Fault, either
+from ptodbg.program.ops import Variable
+from ptodbg.program.types import Space, format_shape
+
+PadMode: TypeAlias = Literal["PadNull", "PadFirstElem", "PadValue"]
+AtomicKind: TypeAlias = Literal["none", "add", "max", "min", "and", "or", "xor", "umax", "umin"]
+
+_COMBINATIONS: dict[str, Callable[..., Any]] = {
+    "add": np.add,
+    "max": np.maximum,
+    "min": np.minimum,
+    "umax": np.maximum,
+    "umin": np.minimum,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+}
+_ON_BITS = ("umax", "umin", "and", "or", "xor")
+_ALLOCATIONS = ("memref.alloc", "memref.alloca", "hivm.hir.pointer_cast")
+_SLOT_MARKS = ("hivm.slice_load", "hivm.cv_pipelined_multi_buffer")
+_HINTS = (MARKS, "may_implicit_transpose_with_last_axis", "eviction_policy", "core_type")
+
+
+def _space(type: Any) -> Space | None:
+    return getattr(type, "space", None)
+
+
+def _path(*paths: tuple[Space, Space]) -> Rule:
+    def holds(o: Operands) -> bool:
+        return None in (path := (_space(o.src), _space(o.dst))) or path in paths
+
+    return Rule(f"it goes {either(f'from {source} to {target}' for source, target in paths)}", holds)
+
+
+def _sizes_agree(o: Operands) -> bool:
+    return all(a == b or None in (a, b) for a, b in zip(o.src.sizes, o.dst.sizes, strict=False))
+
+
+_ALIKE = [same_element("src dst"), same("src dst", "rank", lambda type: type.rank)]
+_PADDING = [
+    Rule("src and dst have the same shape, unless it pads", lambda o: o.has("pad_mode") or _sizes_agree(o)),
+    Rule("PadValue comes with a pad_value", lambda o: o.pad_mode != "PadValue" or o.has("pad_value")),
+    same_element("dst pad_value"),
+]
+
+
+def fill_allocation(core: Core, dst: Cells | View, value: Cells | None) -> None:
+    """`init_out_buffer`: the whole allocation that dst was cut from takes the value."""
+    if value is None:
+        raise Fault("constraint", "init_out_buffer needs a pad_value")
+    if not isinstance(dst, View):
+        return
+    root = _root(core.step.instruction.roles["dst"])
+    if not (root.definition and root.definition.name in _ALLOCATIONS):
+        raise Fault("unsupported", f"ptodbg cannot tell which allocation init_out_buffer fills from {root}")
+    for op in core.frame.routine.function.ops():
+        if op.name == "annotation.mark" and root in op.operands[:1]:
+            if any(mark in (*op.attributes, *op.attributes.get("keys", ())) for mark in _SLOT_MARKS):
+                raise Fault("unsupported", f"ptodbg does not model init_out_buffer on one slot of {root}")
+    whole = core.frame.values[root.slot]
+    if whole.element is not value.element:
+        whole = whole.pointer.cast(value.element).window(
+            [whole.count * whole.element.size // value.element.size]
+        )
+    core.write(whole, value)
+
+
+def _root(variable: Variable) -> Variable:
+    while (op := variable.definition) and op.name.startswith("memref.") and op.name not in _ALLOCATIONS:
+        if not op.operands:
+            break
+        variable = op.operands[0]
+    return variable
+
+
+def _filler(cells: Cells, mode: PadMode | None, value: Cells | None) -> Cells:
+    if mode == "PadFirstElem" and cells.shape[-1]:
+        return cells[..., :1]
+    return value if mode == "PadValue" and value is not None else Cells.of(0, cells.element)
+
+
+def _padded(cells: Cells, filler: Cells, left: int, right: int) -> Cells:
+    before, after = (filler.broadcast_to((*cells.shape[:-1], width)) for width in (left, right))
+    return concatenate([before, cells, after])
+
+
+def _pad_within(
+    core: Core, dst: Cells | View, cells: Cells, filler: Cells, left: int | None, right: int | None
+) -> Cells | None:
+    """What the counts leave open goes to the right, or to the left if only the right's is given."""
+    spare = dst.shape[-1] - cells.shape[-1]
+    left = (0 if right is None else spare - right) if left is None else left
+    right = spare - left if right is None else right
+    if min(left, right) < 0 or left + right != spare or cells.shape[:-1] != dst.shape[:-1]:
+        padding = f"{format_shape(cells.shape)} elements padded by {max(left, 0)} and {max(right, 0)}"
+        message = f"{padding} do not make {name_of(core, dst)}, which is {format_shape(dst.shape)}"
+        raise Fault("constraint", message, "Only the last axis is padded: make its sizes add up.")
+    return deliver(core, dst, _padded(cells, filler, left, right))
+
+
+def _pad_around(core: Core, dst: View, cells: Cells, filler: Cells, left: int, to_block: bool) -> None:
+    """The device's way: dst holds just the data, and the padding lands on either side of it."""
+    size, step = dst.element.size, dst.strides[-1]
+    start, right = dst.offset - left * step * size, 0
+    row_starts = [start, *(stride * size for stride in dst.strides[:-1])]
+    if to_block and step == 1 and not any(offset % BLOCK_BYTES for offset in row_starts):
+        right = -(left + dst.shape[-1]) % (BLOCK_BYTES // size)
+    if not (left or right):
+        core.write(dst, cells)
+        return
+    cells = _padded(cells, filler, left, right)
+    place = replace(dst, offset=start, shape=cells.shape, cut_from=None).place
+    place.owner, place.overrun = dst, dst.place.overrun
+    core.write(place, cells)
+
+
+@instruction(
+    "hivm.hir.load",
+    "dst = src, padded along the last axis as pad_mode says",
+    pipe=Pipe.MTE2,
+    rules=[*_ALIKE, *_PADDING, _path((Space.GM, Space.UB), (Space.GM, Space.L1))],
+    ignores=_HINTS,
+    segments="src dst pad_value left_padding_num right_padding_num init_condition",
+    note="Where dst has the shape of src, left padding lands before it, and at an address in UB each row is "
+    "padded to the end of its 32-byte block. init_out_buffer first fills the allocation that dst is part of.",
+)
+def _load(
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[Shaped],
+    pad_mode: PadMode | None = None,
+    pad_value: Scalar | None = None,
+    left_padding_num: int | None = None,
+    right_padding_num: int | None = None,
+    init_out_buffer: bool = False,
+    init_condition: bool = True,
+) -> Cells | None:
+    if init_out_buffer and init_condition:
+        fill_allocation(core, dst, pad_value)
+    if pad_mode and dst.shape != src.shape:
+        cells = read(core, src)
+        filler = _filler(cells, pad_mode, pad_value)
+        return _pad_within(core, dst, cells, filler, left_padding_num, right_padding_num)
+    cells = read_for(core, dst, src)
+    if not (isinstance(dst, View) and dst.rank and dst.count) or dst.is_of_bits:
+        return deliver(core, dst, cells)
+    is_placed, pads = dst.buffer.is_whole_memory and dst.space is Space.UB, pad_mode not in (None, "PadNull")
+    left = max(left_padding_num or 0, 0) if is_placed or pads else 0
+    _pad_around(core, dst, cells, _filler(cells, pad_mode, pad_value), left, is_placed and pads)
+    return None
+
+
+@instruction(
+    "hivm.hir.copy",
+    "dst = src, padded on the left as pad_mode says",
+    pipe=lambda o: Pipe.MTE3 if _space(o.dst) is Space.L1 else Pipe.V,
+    rules=[*_ALIKE, *_PADDING],
+    ignores=(MARKS, "collapse_reassociation"),
+    segments="src dst pad_value",
+)
+def _copy(
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[Shaped],
+    pad_mode: PadMode | None = None,
+    pad_value: Scalar | None = None,
+) -> Cells | None:
+    if pad_mode and dst.shape != src.shape:
+        cells = read(core, src)
+        return _pad_within(core, dst, cells, _filler(cells, pad_mode, pad_value), None, 0)
+    return deliver(core, dst, read_for(core, dst, src))
+
+
+def _combined(kind: AtomicKind, old: Cells, new: Cells) -> Cells:
+    if kind not in _ON_BITS:
+        return elementwise(_COMBINATIONS[kind], old, new)
+    bits = (reinterpret(cells, old.element.unsigned) for cells in (old, new))
+    return reinterpret(elementwise(_COMBINATIONS[kind], *bits), old.element)
+
+
+def _update(core: Core, dst: Cells | View, change: Callable[[Cells], Cells]) -> tuple[Cells, Cells]:
+    """Reads and rewrites dst as one act. Returns what it held, and what it holds."""
+    old = core.read(dst, atomic=True) if isinstance(dst, View) else dst
+    new = change(old)
+    if isinstance(dst, View):
+        core.write(dst, new, atomic=True)
+    return old, new
+
+
+def store_out(core: Core, dst: Cells | View, cells: Cells) -> Cells | None:
+    """Like `deliver`, but atomic in global memory while `set_atomic` says so."""
+    mode = atomic_mode(core)
+    if not (mode and isinstance(dst, View) and dst.space is Space.GM):
+        return deliver(core, dst, cells)
+    combine, element = mode
+    if element.size != dst.element.size:
+        raise Fault(
+            "unsupported", f"ptodbg does not model a store of {dst.element} that is atomic in {element}"
+        )
+    _update(
+        core, dst, lambda old: elementwise(combine, reinterpret(old, element), reinterpret(cells, element))
+    )
+    return None
+
+
+@instruction(
+    "hivm.hir.store",
+    "dst = src, or atomic(dst, src)",
+    pipe=Pipe.MTE3,
+    rules=[*_ALIKE, Rule("src and dst have the same shape", _sizes_agree), _path((Space.UB, Space.GM))],
+    aliases={"atomic_kind": "atomic"},
+    ignores=_HINTS,
+    segments="src dst",
+)
+def _store(core: Core, src: Shaped, *, dst: Out[Shaped], atomic: AtomicKind = "none") -> Cells | None:
+    cells = read_for(core, dst, src)
+    if atomic == "none":
+        return store_out(core, dst, cells)
+    return _update(core, dst, lambda old: _combined(atomic, old, cells))[1]
+
+
+@instruction(
+    "hivm.hir.atomic_rmw",
+    "result = dst; dst = atomic_kind(dst, src)",
+    pipe=Pipe.MTE3,
+    rules=[same_element("src dst")],
+    ignores=[MARKS],
+    segments="src dst",
+)
+def _atomic_rmw(core: Core, src: Operand, *, dst: InOut[View], atomic_kind: AtomicKind) -> Cells:
+    cells = read_for(core, dst, src)
+    return _update(
+        core, dst, lambda old: cells if atomic_kind == "none" else _combined(atomic_kind, old, cells)
+    )[0]
+
+
+@instruction(
+    "hivm.hir.atomic_xchg",
+    "result = dst; dst = src where mask is true",
+    pipe=Pipe.MTE3,
+    rules=[same_element("src dst")],
+    ignores=[MARKS],
+    segments="src dst mask",
+    note="A src that is a memref receives the old values.",
+)
+def _atomic_xchg(core: Core, src: Operand, *, dst: InOut[Shaped], mask: Shaped | None = None) -> Cells:
+    cells = read_for(core, dst, src)
+    chosen = Cells.of(True, i1) if mask is None else read_for(core, dst, mask)
+    old, _ = _update(core, dst, lambda old: select(chosen, cells, old))
+    if isinstance(src, View):
+        core.write(src, select(chosen, old, cells))
+    return old
+
+
+@instruction(
+    "hivm.hir.atomic_cas",
+    "result = dst; dst = new where dst == expected",
+    pipe=Pipe.MTE3,
+    rules=[same_element("expected new dst")],
+    ignores=[MARKS],
+    segments="expected new dst",
+)
+def _atomic_cas(core: Core, expected: Shaped, new: Shaped, *, dst: InOut[Shaped]) -> Cells:
+    wanted, cells = read_for(core, dst, expected), read_for(core, dst, new)
+    return _update(core, dst, lambda old: select(elementwise(np.equal, old, wanted, to=i1), cells, old))[0]
+
+
+@instruction("hivm.hir.local_load", "result = addr, as a tensor", pipe=Pipe.V, ignores=[MARKS])
+def _local_load(core: Core, addr: View) -> Cells:
+    return core.read(addr)
+
+
+@instruction(
+    "hivm.hir.local_store", "addr = data", pipe=Pipe.V, rules=[same_element("addr data")], ignores=[MARKS]
+)
+def _local_store(core: Core, addr: View, data: Tensor) -> None:
+    core.write(addr, read_for(core, addr, data))
