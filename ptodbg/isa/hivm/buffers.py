@@ -10,9 +10,9 @@ from ptodbg.isa.addresses import pointer_at
 from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.binding import bind
 from ptodbg.isa.families import reinterpret
-from ptodbg.isa.hivm.shaped import Shaped
 from ptodbg.isa.records import Record, instruction, structure
 from ptodbg.isa.rules import same
+from ptodbg.isa.shaped import Shaped
 from ptodbg.isa.signature import MARKS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ptodbg.isa.hivm.shaped import Operand, name_of, read
 from ptodbg.isa.records import instruction
+from ptodbg.isa.shaped import Operand, name_of, read
 from ptodbg.isa.signature import MARKS
 from ptodbg.isa.tile import identity
 from ptodbg.isa.vector.control import ATOMIC_TYPES, MODELLED_BITS, set_atomic_mode, set_ctrl_bits

@@ -9,10 +9,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.families import concatenate, elementwise, reinterpret, select
-from ptodbg.isa.hivm.shaped import Operand, Shaped, deliver, name_of, read, read_for
 from ptodbg.isa.operands import InOut, Out, Scalar, Tensor
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same, same_element
+from ptodbg.isa.shaped import Operand, Shaped, deliver, name_of, read, read_for
 from ptodbg.isa.signature import MARKS
 from ptodbg.isa.vector.control import atomic_mode
 from ptodbg.isa.verify import Operands, Rule
