@@ -73,6 +73,7 @@ class _Binding:
                 self.constants[name] = bound
             self.facts[name] = self.constants.get(name, _fact(item, is_steering(parameter.kind, item)))
         self._infer_elided_types()
+        self.facts.setdefault("results", tuple(result.type for result in self.op.results))
         for name, hint in self.signature.result_parameters.items():
             types = tuple(result.type for result in self.op.results)
             self.constants[name] = self.facts[name] = types if get_origin(hint) is tuple else types[0]

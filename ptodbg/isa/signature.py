@@ -91,7 +91,9 @@ class Signature:
         named = self._by_clause(op)
         outs = op.clause("outs")
         if op.form == "generic" and self._segments:
-            loose, named = [], self._by_segment(op)
+            segments = self._by_segment(op)
+            loose, outs = segments.pop("ins", []), segments.pop("outs", None)
+            named = list(segments.items())
         loose = self._take_keywords((op.clause("ins") or []) + loose, named)
         for name, item in _merge_static_lists([*named, *op.attributes.items()]):
             self._take_named(op, name, item, match)
@@ -138,22 +140,28 @@ class Signature:
                 named.append((f"{within}_{name}" if f"{within}_{name}" in self.parameters else name, items))
         return named
 
-    def _by_segment(self, op: Op) -> list[tuple[str, Item]]:
-        """The generic form's operands. `name*` takes those that the others leave; segments of a name join."""
+    def _by_segment(self, op: Op) -> dict[str, list[Item]]:
+        """The generic form's operands. `name*` takes those that the others leave; segments of a name join.
+
+        `ins` and `outs` are shared out as those clauses are. Some versions of the op lack a last `name?`.
+        """
+        names = [name.rstrip("*?") for name in self._segments]
         sizes = op.attributes.get("operandSegmentSizes") or op.attributes.get("operand_segment_sizes")
         if sizes is None:
             spare = len(op.items) - len(self._segments) + 1
             sizes = [spare if name.endswith("*") else 1 for name in self._segments]
-        if len(sizes) != len(self._segments) or sum(sizes) < len(op.items):
+        if len(sizes) == len(names) - 1 and self._segments[-1].endswith("?"):
+            names.pop()
+        if len(sizes) != len(names) or sum(sizes) < len(op.items):
             raise self._mismatch(op, op.items)
         rest = iter(op.items)
         named: dict[str, list[Item]] = {}
-        for name, size in zip(self._segments, sizes, strict=True):
+        for name, size in zip(names, sizes, strict=True):
             items = [item for _, item in zip(range(size), rest, strict=False)]
-            parameter = self.parameters.get(name.rstrip("*"))
+            parameter = self.parameters.get(name)
             if items or (parameter and not parameter.is_optional and isinstance(parameter.kind, Several)):
-                named.setdefault(name.rstrip("*"), []).extend(items)
-        return list(named.items())
+                named.setdefault(name, []).extend(items)
+        return named
 
     def _take_keywords(self, items: list[Item], named: list[tuple[str, Item]]) -> list[Item]:
         """Moves to `named` the flags, the options' values, and each operand that follows its own name."""
