@@ -36,7 +36,18 @@ def read_for(
 
     Axis i of the result is axis `transpose[i]` of the operand.
     """
-    cells = read(core, operand)
+    return fitted(core, dst, operand, read(core, operand), broadcast, transpose)
+
+
+def fitted(
+    core: Core,
+    dst: Cells | View,
+    operand: Cells | View,
+    cells: Cells,
+    broadcast: Sequence[int] = (),
+    transpose: Sequence[int] = (),
+) -> Cells:
+    """As `read_for`, for cells that were already taken from the operand."""
     if cells.shape and transpose:
         cells = cells.transpose(*transpose)
     if cells.shape and not spreads_to(cells.shape, dst.shape, broadcast):

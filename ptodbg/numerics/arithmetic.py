@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ptodbg.numerics.elements import Array
@@ -56,6 +58,10 @@ def reciprocal(numbers: Array) -> Array:
 
 def rsqrt(numbers: Array) -> Array:
     return np.asarray(1 / np.sqrt(numbers))
+
+
+def erf(numbers: Array) -> Array:
+    return np.asarray(np.vectorize(math.erf, otypes=[float])(numbers))
 
 
 def fused_multiply_add(left: Array, right: Array, addend: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
@@ -30,7 +29,7 @@ _UNARY: dict[str, Callable[..., Any]] = {
     "math.absf": np.abs,
     "math.absi": np.abs,
     "math.rsqrt": arithmetic.rsqrt,
-    "math.erf": np.vectorize(math.erf, otypes=[float]),
+    "math.erf": arithmetic.erf,
     "math.round": partial(round_to_integral, rounding=Rounding.NEAREST_AWAY),
     "math.roundeven": np.rint,
     **{f"math.a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},

@@ -8,6 +8,7 @@ from ptodbg.isa.families import elementwise
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import distinct, element_in, row_major, same_element, same_valid
+from ptodbg.isa.shifting import shifted
 from ptodbg.isa.tile.pointwise import (
     INT8,
     INT16,
@@ -24,7 +25,6 @@ from ptodbg.isa.tile.pointwise import (
     unary,
 )
 from ptodbg.isa.verify import Rule
-from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
@@ -84,18 +84,6 @@ def _txors(core: Core, src: Tile, scalar: Scalar, tmp: Tile | None = None, *, ds
     core.write(dst, built_in(core, dst, result, src))
 
 
-def _shifted(core: Core, function: np.ufunc, cells: Cells, counts: Cells) -> Cells:
-    bits = cells.element.bits
-    wild = ((counts.values < 0) | (counts.values >= bits)) & ~counts.undefined_array
-    if wild.any():
-        message = (
-            f"the shift count {counts.values[wild][0]} is outside 0 to {bits - 1}, where the targets promise "
-            "nothing; ptodbg shifts every bit out"
-        )
-        core.report("target-dependent", message, f"Clamp the count, or take it modulo {bits}.")
-    return elementwise(function, cells, counts)
-
-
 def _shift(name: str, sign: str, function: np.ufunc) -> None:
     note = "A signed type shifts its sign in." if function is np.right_shift else ""
 
@@ -108,7 +96,7 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
         note=note,
     )
     def by_a_tile(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
-        core.write(dst, _shifted(core, function, *over(core, dst, src0, src1)))
+        core.write(dst, shifted(core, function, *over(core, dst, src0, src1)))
 
     # The device library asks the same of tshls and tshrs, but the compiler checks other parts of it for each.
     is_left = function is np.left_shift
@@ -133,7 +121,7 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
     )
     def by_a_scalar(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
         (cells,) = over(core, dst, src)
-        core.write(dst, _shifted(core, function, cells, cast(scalar, src.element)))
+        core.write(dst, shifted(core, function, cells, cast(scalar, src.element)))
 
 
 _shift("tshl", "<<", np.left_shift)

@@ -1,0 +1,98 @@
+"""vcast: from one element type to another."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from ptodbg.isa.families import convert, elementwise, reinterpret
+from ptodbg.isa.hivm.vector_ops import finish, lined_up, unsigned_if, vector_op
+from ptodbg.isa.operands import Out
+from ptodbg.isa.shaped import Axes, Shaped, read_for
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import A2A3
+from ptodbg.machine.values import View
+from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.elements import Element, i1
+
+_ROUNDINGS = {
+    "rint": Rounding.NEAREST_EVEN,
+    "round": Rounding.NEAREST_AWAY,
+    "floor": Rounding.FLOOR,
+    "ceil": Rounding.CEIL,
+    "trunc": Rounding.TRUNCATE,
+    "odd": Rounding.ODD,
+    "truncwithoverflow": Rounding.TRUNCATE,
+}
+
+
+@vector_op(
+    "vcast",
+    "dst[i] = src[i] as dst's type, rounded by round_mode",
+    rules=[
+        Rule(
+            "a bitcast keeps the element's width",
+            lambda o: o.cast != "bitcast" or o.src.element.bits == o.dst.element.bits,
+        ),
+        *lined_up("src"),
+    ],
+    aliases={"hivm.unsigned_mode": "unsigned_mode"},
+    note="A float cast to its own type is rounded to a whole number. An i1 is 0 or 1, and anything but zero "
+    "casts to true. What an integer cannot hold wraps with truncwithoverflow, or when narrowed with "
+    "enable_overflow; it saturates with enable_saturate; and otherwise it depends on the target.",
+)
+def _vcast(
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[Shaped],
+    temp_buffer: View | None = None,
+    round_mode: Literal["rint", "round", "floor", "ceil", "trunc", "odd", "truncwithoverflow"] = "rint",
+    cast: Literal["cast_signed", "cast_unsigned", "bitcast"] = "cast_signed",
+    unsigned_mode: Literal["si2si", "si2ui", "ui2si", "ui2ui"] = "si2si",
+    enable_overflow: bool = False,
+    enable_saturate: bool = False,
+    overflow_mode: Literal["trunc", "saturate"] | None = None,
+    saturate_src_unsigned: bool = False,
+    saturate_dst_unsigned: bool = False,
+    broadcast: Axes = (),
+    transpose: Axes = (),
+) -> Cells | None:
+    signs = "ui2ui" if cast == "cast_unsigned" and unsigned_mode == "si2si" else unsigned_mode
+    from_unsigned = signs.startswith("ui") or saturate_src_unsigned
+    to_unsigned = signs.endswith("ui") or saturate_dst_unsigned
+    cells = unsigned_if(from_unsigned, read_for(core, dst, src, broadcast, transpose))
+    to = dst.element.unsigned if to_unsigned and dst.element.is_integer else dst.element
+    rounding, saturates = _ROUNDINGS[round_mode], enable_saturate or overflow_mode == "saturate"
+    wraps = round_mode == "truncwithoverflow" or overflow_mode == "trunc"
+    if cast == "bitcast":
+        result = cells
+    elif to is i1:
+        result = elementwise(lambda numbers: numbers != 0, cells, to=i1)
+    elif to.is_float and to is cells.element:
+        result = elementwise(partial(round_to_integral, rounding=rounding), cells)
+    elif to.is_float or saturates or wraps or (enable_overflow and to.bits < cells.element.bits):
+        result = convert(cells, to, rounding, saturate=saturates)
+    else:
+        result = _as_the_target_does(core, cells, to, rounding)
+    return finish(core, dst, reinterpret(result, dst.element), temp_buffer)
+
+
+def _as_the_target_does(core: Core, cells: Cells, to: Element, rounding: Rounding) -> Cells:
+    """To an integer, where the op does not say what becomes of a number that is out of range."""
+    wrapped, saturated = (convert(cells, to, rounding, saturate=saturate) for saturate in (False, True))
+    saturates = cells.element.is_float or (core.target is A2A3 and to.bits < cells.element.bits)
+    beyond = (wrapped.values != saturated.values) & ~cells.undefined_array
+    if beyond.any() and (cells.element.is_float or to.bits < cells.element.bits):
+        message = (
+            f"{cells.numbers[beyond][0]} at {np.argwhere(beyond)[0].tolist()} does not fit {to} "
+            f"({beyond.sum()} of {beyond.size} elements), and not all of the compiler's lowerings saturate; "
+            f"ptodbg {'saturates' if saturates else 'wraps'}"
+        )
+        fix = "Clamp the values first, or ask for wrapping with round_mode = <truncwithoverflow>."
+        core.report("target-dependent", message, fix)
+    return saturated if saturates else wrapped

@@ -1,0 +1,234 @@
+"""Arithmetic, logic and functions of one or two operands, element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ptodbg.isa.division import unless_divided_by_zero
+from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.hivm.vector_ops import (
+    ANY_ELEMENT,
+    FLOATS,
+    SIGNED,
+    finish,
+    lined_up,
+    not_scalar,
+    same_rank,
+    unsigned_if,
+    use_scratch,
+    vector_op,
+)
+from ptodbg.isa.operands import Out
+from ptodbg.isa.rules import element_in, same_element
+from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver_all, read_for
+from ptodbg.isa.shifting import shifted
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.values import View
+from ptodbg.numerics import arithmetic
+from ptodbg.numerics.elements import INTEGERS, Array, Element, bf16, f64, i1, i8, i16, i32, integer
+
+Function: TypeAlias = Callable[..., Any]
+Computation: TypeAlias = Callable[[Core, Cells, Cells], Cells]
+
+_NUMBERS = (*SIGNED, *FLOATS)
+_ANY_FLOAT = (*FLOATS, bf16, f64)
+_BITS = (i1, *INTEGERS, *FLOATS, bf16)
+
+
+def _on_bits(function: Function, *operands: Cells) -> Cells:
+    element = operands[0].element
+    raw = [reinterpret(cells, element.unsigned) if element.is_float else cells for cells in operands]
+    return reinterpret(elementwise(function, *raw), element)
+
+
+def _unary(
+    name: str,
+    text: str,
+    function: Function,
+    elements: Sequence[Element] = FLOATS,
+    *,
+    to: Element | None = None,
+    apply: Callable[..., Cells] = elementwise,
+) -> None:
+    typed = element_in("dst", [to]) if to else same_element("src dst")
+
+    @vector_op(name, f"dst[i] = {text}", rules=[element_in("src", elements), typed, *lined_up("src")])
+    def body(
+        core: Core,
+        src: Shaped,
+        *,
+        dst: Out[Shaped],
+        temp_buffer: View | None = None,
+        broadcast: Axes = (),
+        transpose: Axes = (),
+    ) -> Cells | None:
+        cells = read_for(core, dst, src, broadcast, transpose)
+        result = elementwise(function, cells, to=to) if to else apply(function, cells)
+        return finish(core, dst, result, temp_buffer)
+
+
+def _exponent(numbers: Array) -> Array:
+    return np.asarray(np.floor(np.log2(np.abs(numbers).astype(np.float64))))
+
+
+_unary("vabs", "|src[i]|", np.abs, _NUMBERS)
+_unary("vrelu", "max(src[i], 0)", arithmetic.relu, (*FLOATS, i32))
+_unary("vrec", "1 / src[i]", arithmetic.reciprocal)
+_unary("vsqrt", "sqrt(src[i])", np.sqrt)
+_unary("vrsqrt", "1 / sqrt(src[i])", arithmetic.rsqrt)
+_unary("vexp", "exp(src[i])", np.exp)
+_unary("vexp2", "2 ** src[i]", np.exp2)
+_unary("vexpm1", "exp(src[i]) - 1", np.expm1)
+_unary("vln", "ln(src[i])", np.log)
+_unary("vlog2", "log2(src[i])", np.log2)
+_unary("vlog10", "log10(src[i])", np.log10)
+_unary("vlog1p", "ln(1 + src[i])", np.log1p)
+_unary("vilogb", "floor(log2(|src[i]|))", _exponent)
+_unary("vsin", "sin(src[i])", np.sin, _ANY_FLOAT)
+_unary("vcos", "cos(src[i])", np.cos, _ANY_FLOAT)
+_unary("vtan", "tan(src[i])", np.tan, _ANY_FLOAT)
+_unary("vatan", "atan(src[i])", np.arctan, _ANY_FLOAT)
+_unary("vtanh", "tanh(src[i])", np.tanh, _ANY_FLOAT)
+_unary("verf", "erf(src[i])", arithmetic.erf, _ANY_FLOAT)
+_unary("visinf", "src[i] is infinite", np.isinf, to=i1)
+_unary("visnan", "src[i] is NaN", np.isnan, to=i1)
+_unary("vnot", "src[i] with every bit inverted", np.invert, _BITS, apply=_on_bits)
+
+
+def _binary(
+    name: str,
+    text: str,
+    compute: Computation,
+    elements: Sequence[Element],
+    *,
+    shaped: str = "src0",
+    unsigned: bool = False,
+    **options: Any,
+) -> None:
+    """`shaped` lists the sources that may not be scalars."""
+    rules = [element_in("src0", elements), same_element("src0 src1 dst"), *lined_up("src0 src1")]
+
+    @vector_op(name, f"dst[i] = {text}", rules=[not_scalar(shaped), *rules] if shaped else rules, **options)
+    def body(
+        core: Core,
+        src0: Operand,
+        src1: Operand,
+        *,
+        dst: Out[Shaped],
+        temp_buffer: View | None = None,
+        is_signed: bool = True,
+        broadcast: Axes = (),
+        transpose: Axes = (),
+    ) -> Cells | None:
+        left, right = (
+            unsigned_if(unsigned or not is_signed, read_for(core, dst, source, broadcast, transpose))
+            for source in (src0, src1)
+        )
+        return finish(core, dst, reinterpret(compute(core, left, right), src0.element), temp_buffer)
+
+
+def _plain(function: Function) -> Computation:
+    return lambda core, left, right: elementwise(function, left, right)
+
+
+def _bitwise(function: Function) -> Computation:
+    return lambda core, left, right: _on_bits(function, left, right)
+
+
+def _shift(function: np.ufunc) -> Computation:
+    return lambda core, cells, counts: shifted(core, function, cells, counts)
+
+
+def _quotient(core: Core, dividend: Cells, divisor: Cells) -> Cells:
+    result = elementwise(arithmetic.divide, dividend, divisor)
+    return result if result.element.is_float else unless_divided_by_zero(core, result, divisor, "src1")
+
+
+def _remainder(core: Core, dividend: Cells, divisor: Cells) -> Cells:
+    if dividend.element.is_float:
+        return elementwise(arithmetic.truncated_remainder, dividend, divisor)
+    if dividend.element is i1:  # The compiler fills dst with zeros, whatever the divisor.
+        return elementwise(np.zeros_like, dividend)
+    return unless_divided_by_zero(core, elementwise(np.fmod, dividend, divisor), divisor, "src1")
+
+
+_BOTH = "src0 src1"
+_binary("vadd", "src0[i] + src1[i]", _plain(np.add), _NUMBERS)
+_binary("vsub", "src0[i] - src1[i]", _plain(np.subtract), _NUMBERS, shaped="")
+_binary("vmul", "src0[i] * src1[i]", _plain(np.multiply), _NUMBERS)
+_binary(
+    "vdiv",
+    "src0[i] / src1[i]",
+    _quotient,
+    _NUMBERS,
+    shaped="",
+    ignores=["isHP"],
+    note="Integers round toward zero. Floats are rounded correctly, with or without isHP.",
+)
+_binary("vmod", "src0[i] mod src1[i], with the sign of src0", _remainder, (i1, *_NUMBERS))
+_binary("vmodui", "src0[i] mod src1[i], both unsigned", _remainder, (i1, *SIGNED), unsigned=True)
+_binary("vmax", "max(src0[i], src1[i]), NaN if either is", _plain(arithmetic.maximum), ANY_ELEMENT)
+_binary("vmin", "min(src0[i], src1[i]), NaN if either is", _plain(arithmetic.minimum), ANY_ELEMENT)
+_binary("vpow", "src0[i] ** src1[i]", _plain(arithmetic.power), (i8, i16, i32, *FLOATS), shaped=_BOTH)
+_binary(
+    "vldexp",
+    "src0[i] * src1[i]",
+    _plain(np.multiply),
+    FLOATS,
+    shaped=_BOTH,
+    note="The compiler makes a plain vmul of it, so src1 is the scale itself and not its exponent.",
+)
+_binary("vand", "src0[i] & src1[i]", _bitwise(np.bitwise_and), _BITS, shaped=_BOTH)
+_binary("vor", "src0[i] | src1[i]", _bitwise(np.bitwise_or), _BITS, shaped=_BOTH)
+_binary("vxor", "src0[i] ^ src1[i]", _bitwise(np.bitwise_xor), (i1, *INTEGERS), shaped=_BOTH)
+_binary("vshl", "src0[i] << src1[i]", _shift(np.left_shift), SIGNED[1:])
+_binary(
+    "vshr",
+    "src0[i] >> src1[i]",
+    _shift(np.right_shift),
+    SIGNED,
+    ignores=["round"],
+    note="It shifts the sign in unless is_signed is false. Compiled code pays no heed to round.",
+)
+
+
+def _halves(left: Cells, right: Cells) -> tuple[Cells, Cells]:
+    """The low and the high half of each product."""
+    bits = left.element.bits
+    wide = integer(2 * bits, signed=left.element.kind == "int").dtype
+    high = elementwise(lambda a, b: a.astype(wide) * b >> bits, left, right)
+    return elementwise(np.multiply, left, right), high
+
+
+def _extended(name: str, element: Element, *, unsigned: bool = False, high_first: bool = False) -> None:
+    halves = "high and low" if high_first else "low and high"
+
+    @vector_op(
+        name,
+        f"dst[i], dst1[i] = the {halves} halves of src0[i] * src1[i]{', both unsigned' * unsigned}",
+        rules=[element_in("src0 src1 dst dst1", [element]), *lined_up("src0 src1"), same_rank("dst dst1")],
+    )
+    def body(
+        core: Core,
+        src0: Shaped,
+        src1: Operand,
+        *,
+        dst: Out[Shaped],
+        dst1: Out[Shaped],
+        temp_buffer: View | None = None,
+        broadcast: Axes = (),
+        transpose: Axes = (),
+    ) -> tuple[Cells, ...]:
+        factors = [unsigned_if(unsigned, read_for(core, dst, s, broadcast, transpose)) for s in (src0, src1)]
+        low, high = (reinterpret(half, element) for half in _halves(*factors))
+        use_scratch(core, temp_buffer)
+        return deliver_all(core, (dst, dst1), (high, low) if high_first else (low, high))
+
+
+_extended("vmulext", i32)
+_extended("vmulextui", i32, unsigned=True)
+_extended("vmulextended", i16, high_first=True)

@@ -1,0 +1,249 @@
+"""Ops that fill a shape, or move elements without computing on them."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
+from ptodbg.isa.hivm.vector_ops import (
+    ANY_ELEMENT,
+    FLOATS,
+    SIGNED,
+    axes_of,
+    finish,
+    one_axis_of,
+    same_rank,
+    vector_op,
+)
+from ptodbg.isa.operands import InOut, Out, Scalar
+from ptodbg.isa.rules import element_in, same_element
+from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver, deliver_all, name_of, read, read_for
+from ptodbg.isa.tile.indices import in_range, require_defined
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import View
+from ptodbg.numerics.elements import Array, i1, i16, i32, i64
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import ShapedType, Space, format_shape
+
+_ALIKE = (same_element("src dst"), same_rank("src dst"))
+
+
+def _spreads_from_one(o: Operands) -> bool:
+    if not isinstance(o.src, ShapedType):
+        return not o.broadcast_dims
+    return bool(o.broadcast_dims) and all(o.src.sizes[axis] == 1 for axis in o.broadcast_dims)
+
+
+@vector_op(
+    "vbrc",
+    "dst = src, repeated along broadcast_dims; a scalar fills it",
+    pipe=lambda o: Pipe.MTE2 if getattr(o.dst, "space", None) is Space.L1 else Pipe.V,
+    rules=[
+        element_in("src", ANY_ELEMENT),
+        *_ALIKE,
+        axes_of("broadcast_dims", "dst"),
+        Rule("broadcast_dims lists axes where src has size 1, and none for a scalar", _spreads_from_one),
+    ],
+    segments="src dst temp_buffer*",
+)
+def _vbrc(
+    core: Core, src: Operand, *, dst: Out[Shaped], temp_buffer: View | None = None, broadcast_dims: Axes = ()
+) -> Cells | None:
+    return finish(core, dst, read_for(core, dst, src, broadcast_dims), temp_buffer)
+
+
+@vector_op(
+    "varange",
+    "dst[i, j, …] = offset + i * strides[0] + j * strides[1] + …",
+    rules=[
+        element_in("dst", (*SIGNED[1:], *FLOATS)),
+        Rule("there is a stride for each axis of dst", lambda o: len(o.strides) == o.dst.rank > 0),
+    ],
+    segments="dst offset strides",
+)
+def _varange(
+    core: Core, *, dst: Out[Shaped], strides: tuple[Scalar, ...], offset: Scalar | None = None
+) -> Cells | None:
+    def progression(start: Array, *steps: Array) -> Any:
+        positions = np.indices(dst.shape, sparse=True)
+        return start + sum(position * step for position, step in zip(positions, steps, strict=True))
+
+    return deliver(core, dst, elementwise(progression, offset or Cells.of(0, i64), *strides, to=dst.element))
+
+
+@vector_op(
+    "vtranspose",
+    "axis i of dst = axis permutation[i] of src",
+    rules=[
+        element_in("src", ANY_ELEMENT),
+        *_ALIKE,
+        Rule("permutation lists each axis of src", lambda o: sorted(o.permutation) == [*range(o.src.rank)]),
+    ],
+    ignores=["disable_align"],
+    segments="src dst temp_buffer*",
+)
+def _vtranspose(
+    core: Core, src: Shaped, *, dst: Out[Shaped], temp_buffer: View | None = None, permutation: Axes = ()
+) -> Cells | None:
+    return finish(core, dst, read_for(core, dst, src, transpose=permutation), temp_buffer)
+
+
+@vector_op(
+    "vflip",
+    "dst = src, reversed along flip_axis",
+    rules=[*_ALIKE, one_axis_of("flip_axis", "src")],
+    segments="src dst",
+)
+def _vflip(core: Core, src: Shaped, *, dst: Out[Shaped], flip_axis: int = -1) -> Cells | None:
+    return deliver(core, dst, read(core, src).moved(lambda array: np.flip(array, flip_axis)))
+
+
+@vector_op(
+    "vconcat",
+    "dst = the sources, end to end along dim",
+    rules=[
+        one_axis_of("dim", "dst"),
+        Rule(
+            "there are sources, with dst's element type and rank",
+            lambda o: {(type.element, type.rank) for type in o.src} == {(o.dst.element, o.dst.rank)},
+        ),
+    ],
+    segments="src* dst",
+)
+def _vconcat(core: Core, src: tuple[Shaped, ...], *, dst: Out[Shaped], dim: int) -> Cells | None:
+    for source in src:
+        _require_alike_across(core, source, dst, dim)
+    return deliver(core, dst, concatenate([read(core, source) for source in src], dim))
+
+
+def _require_alike_across(core: Core, operand: Cells | View, other: Cells | View, axis: int) -> None:
+    if np.delete(operand.shape, axis).tolist() != np.delete(other.shape, axis).tolist():
+        sizes = " and ".join(f"{name_of(core, x)} is {format_shape(x.shape)}" for x in (operand, other))
+        raise Fault("constraint", f"{sizes}, but they may differ only along axis {axis % len(other.shape)}")
+
+
+@vector_op(
+    "vpad",
+    "dst = src, with low elements of pad_value before it and high after it along each axis",
+    rules=[
+        same_element("src dst pad_value"),
+        same_rank("src dst"),
+        Rule("low and high have a length for each axis", lambda o: len(o.low) == len(o.high) == o.src.rank),
+        Rule("no length is negative", lambda o: min((*o.low, *o.high), default=0) >= 0, kind="unsupported"),
+    ],
+    segments="src dst pad_value low high",
+)
+def _vpad(
+    core: Core, src: Shaped, *, dst: Out[Shaped], low: Axes, high: Axes, pad_value: Scalar
+) -> Cells | None:
+    shape = tuple(map(sum, zip(low, src.shape, high, strict=True)))
+    inside = tuple(slice(start, start + size) for start, size in zip(low, src.shape, strict=True))
+    return deliver(core, dst, overlay(pad_value.broadcast_to(shape), inside, read(core, src)))
+
+
+@vector_op(
+    "vinterleave",
+    "dst[…, 2i] = src0[…, i]; dst[…, 2i + 1] = src1[…, i]",
+    rules=[
+        same_element("src0 src1 dst"),
+        same_rank("src0 src1 dst"),
+        Rule("there are two channels", lambda o: o.interleave_channel_nums == 2),
+    ],
+)
+def _vinterleave(
+    core: Core,
+    src0: Shaped,
+    src1: Shaped,
+    *,
+    dst: Out[Shaped],
+    temp_buffer: View | None = None,
+    interleave_channel_nums: int = 2,
+) -> Cells | None:
+    pairs = concatenate([read_for(core, src0, source)[..., None] for source in (src0, src1)])
+    *rows, length = src0.shape
+    return finish(core, dst, pairs.reshape(*rows, length * interleave_channel_nums), temp_buffer)
+
+
+@vector_op(
+    "vdeinterleave",
+    "dst[…, i] = src[…, i * channel_num + c], for the channel c of index_mode, or a dst for each",
+    rules=[
+        Rule("channel_num is positive", lambda o: o.channel_num > 0),
+        Rule(
+            "there is a dst for each channel that is taken",
+            lambda o: len(o.dst) == (o.channel_num if o.index_mode == "ALL_CHANNELS" else 1),
+        ),
+        Rule(
+            "each dst has src's element type and rank",
+            lambda o: {(type.element, type.rank) for type in o.dst} == {(o.src.element, o.src.rank)},
+        ),
+    ],
+    segments="src dst*",
+)
+def _vdeinterleave(
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[tuple[Shaped, ...]],
+    channel_num: int = 2,
+    index_mode: Literal["CHANNEL_0", "CHANNEL_1", "ALL_CHANNELS"] = "ALL_CHANNELS",
+) -> tuple[Cells, ...]:
+    cells = read(core, src)
+    channels = range(channel_num) if index_mode == "ALL_CHANNELS" else [int(index_mode[-1])]
+    return deliver_all(core, dst, [cells[..., channel::channel_num] for channel in channels])
+
+
+@vector_op(
+    "vgather",
+    "dst[…, i] = src[…, indices[…, i]], along gather_axis",
+    rules=[
+        same_element("src dst"),
+        same_rank("src indices dst"),
+        element_in("indices", (i16, i32)),
+        one_axis_of("gather_axis", "src"),
+    ],
+    segments="src indices dst temp_buffer*",
+)
+def _vgather(
+    core: Core,
+    src: Shaped,
+    *,
+    indices: Shaped,
+    dst: Out[Shaped],
+    temp_buffer: View | None = None,
+    gather_axis: int = -1,
+) -> Cells | None:
+    _require_alike_across(core, src, dst, gather_axis)
+    table, picks = read(core, src), read_for(core, dst, indices)
+    require_defined(core, picks, "indices")
+    in_range(core, picks, "indices", src.shape[gather_axis], f"the elements of {name_of(core, src)}")
+    return finish(core, dst, gather(table, picks, gather_axis), temp_buffer)
+
+
+@vector_op(
+    "vgathermask",
+    "dst starts with the elements of src where mask holds; dst_size = how many they are",
+    rules=[
+        same_element("src dst"),
+        same_rank("src mask dst dst_size"),
+        element_in("mask", [i1]),
+        Rule("src has one axis", lambda o: o.src.rank == 1, kind="unsupported"),
+    ],
+    segments="src mask outs*",
+    note="The rest of dst is kept.",
+)
+def _vgathermask(
+    core: Core, src: Shaped, *, mask: Shaped, dst: InOut[Shaped], dst_size: Out[Shaped]
+) -> tuple[Cells, ...]:
+    cells, truths = read_for(core, dst, src), read_for(core, dst, mask)
+    kept = gather(cells, along(np.flatnonzero, truths, to=i64))
+    count = along(lambda numbers: [np.count_nonzero(numbers)], truths, to=dst_size.element)
+    if isinstance(dst, View):
+        core.write(dst.window(kept.shape), kept)
+        return deliver_all(core, [dst_size], [count])
+    return deliver_all(core, (dst, dst_size), (overlay(dst, slice(kept.shape[0]), kept), count))

@@ -1,0 +1,152 @@
+"""Comparing, and choosing by the outcome: vcmp, vsel and linalg.select."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from ptodbg.isa.families import convert, elementwise, select, unpack_bits
+from ptodbg.isa.hivm.vector_ops import (
+    ANY_ELEMENT,
+    finish,
+    lined_up,
+    not_scalar,
+    same_rank,
+    unsigned_if,
+    vector_op,
+)
+from ptodbg.isa.operands import Out
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import element_in, same_element
+from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver, fitted, name_of, read, read_for
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import dense_strides
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import View
+from ptodbg.numerics.arithmetic import COMPARISONS
+from ptodbg.numerics.elements import Element, i1, i8, i64
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import Space
+
+_READING = "VSEL_I8_CONDITION"
+
+
+@vector_op(
+    "vcmp",
+    "dst[i] = src0[i] compare_mode src1[i]",
+    rules=[
+        not_scalar("src0"),
+        element_in("src0 src1", ANY_ELEMENT),
+        element_in("dst", (i1, i8)),
+        *lined_up("src0 src1"),
+        same_element("src0 src1", severity="warning"),
+    ],
+    note="With a NaN, only ne holds. An i8 dst gets 0 or 1.",
+)
+def _vcmp(
+    core: Core,
+    src0: Operand,
+    src1: Operand,
+    *,
+    dst: Out[Shaped],
+    temp_buffer: View | None = None,
+    compare_mode: Literal["eq", "ne", "lt", "gt", "ge", "le"] = "eq",
+    is_signed: bool = True,
+    broadcast: Axes = (),
+    transpose: Axes = (),
+) -> Cells | None:
+    sources = [unsigned_if(not is_signed, read_for(core, dst, s, broadcast, transpose)) for s in (src0, src1)]
+    return finish(core, dst, elementwise(COMPARISONS[compare_mode], *sources, to=dst.element), temp_buffer)
+
+
+@vector_op(
+    "vsel",
+    "dst[i] = condition[i] ? src0[i] : src1[i]",
+    rules=[
+        element_in("condition", (i1, i8)),
+        element_in("src0 src1", ANY_ELEMENT),
+        *lined_up("condition src0 src1"),
+        same_element(
+            "src0 src1 dst",
+            severity="warning",
+            fix="Cast the sources with hivm.hir.vcast first. ptodbg converts them to dst's type.",
+        ),
+    ],
+    note="The condition and the sources may be scalars, and any rank runs. An i8 condition holds where it is "
+    "not zero. The device library reads one as packed bits unless the data is i64, and so does ptodbg with "
+    f"-D {_READING}=bits.",
+)
+def _vsel(
+    core: Core,
+    condition: Operand,
+    src0: Operand,
+    src1: Operand,
+    *,
+    dst: Out[Shaped],
+    temp_buffer: View | None = None,
+    broadcast: Axes = (),
+    transpose: Axes = (),
+) -> Cells | None:
+    truths = fitted(core, dst, condition, _truths(core, condition, dst.element), broadcast, transpose)
+    sides = [_as(dst.element, read_for(core, dst, source, broadcast, transpose)) for source in (src0, src1)]
+    return finish(core, dst, select(truths, *sides), temp_buffer)
+
+
+@instruction(
+    "linalg.select",
+    "dst[i] = condition[i] ? src0[i] : src1[i]",
+    pipe=Pipe.V,
+    rules=[
+        element_in("condition", [i1]),
+        same_element("src0 src1 dst"),
+        same_rank("condition src0 src1 dst"),
+    ],
+    segments="ins outs",
+    note="What hivm.hir.vsel is lowered to for a CPU. On tensors, outs may be left out.",
+)
+def _select(
+    core: Core, condition: Operand, src0: Operand, src1: Operand, *, dst: Out[Shaped] | None = None
+) -> Cells | None:
+    operands = condition, src0, src1
+    like = dst or max(operands, key=lambda operand: len(operand.shape))
+    result = select(*[read_for(core, like, operand) for operand in operands])
+    return deliver(core, dst, result) if dst else result
+
+
+def _as(element: Element, cells: Cells) -> Cells:
+    return cells if cells.element is element else convert(cells, element)
+
+
+def _truths(core: Core, condition: Cells | View, data: Element) -> Cells:
+    """The condition as `select` takes it: true where it is not zero."""
+    cells, reading = read(core, condition), core.machine.defines.get(_READING)
+    if reading not in (None, "nonzero", "bits"):
+        raise Fault("unsupported", f"{_READING} is {reading!r}", "Define it as nonzero or as bits.")
+    if cells.element is not i8 or not cells.shape or data is i64:
+        return cells
+    if reading == "bits":
+        return _packed_bits(condition, cells)
+    if reading is None and isinstance(condition, View) and condition.space is Space.UB:
+        _compare_readings(core, name_of(core, condition), cells, _packed_bits(condition, cells))
+    return cells
+
+
+def _packed_bits(condition: Cells | View, cells: Cells) -> Cells:
+    """The library takes one line at a time, and the compiler makes one line of a dense buffer."""
+    is_dense = not isinstance(condition, View) or condition.strides == dense_strides(condition.shape)
+    lines = cells.reshape(cells.values.size) if is_dense else cells
+    return unpack_bits(lines)[..., : lines.shape[-1]].reshape(*cells.shape)
+
+
+def _compare_readings(core: Core, name: str, cells: Cells, bits: Cells) -> None:
+    differ = (((cells.values != 0) != bits.values) | cells.undefined_array) & ~bits.undefined_array
+    if differ.any():
+        message = (
+            f"the i8 condition {name} is documented to hold where it is not zero, which ptodbg follows, but "
+            f"the device library reads it as packed bits; the two differ at "
+            f"{np.argwhere(differ)[0].tolist()} ({differ.sum()} of {differ.size} elements)"
+        )
+        fix = f"Make an i1 condition with hivm.hir.vcmp, or see the device's reading with -D {_READING}=bits."
+        core.report("target-dependent", message, fix)
