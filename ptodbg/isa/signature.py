@@ -141,14 +141,15 @@ class Signature:
         return named
 
     def _by_segment(self, op: Op) -> dict[str, list[Item]]:
-        """The generic form's operands. `name*` takes those that the others leave; segments of a name join.
+        """The generic form's operands. Each `name*` takes an equal share of the rest; namesakes join.
 
         `ins` and `outs` are shared out as those clauses are. Some versions of the op lack a last `name?`.
         """
         names = [name.rstrip("*?") for name in self._segments]
         sizes = op.attributes.get("operandSegmentSizes") or op.attributes.get("operand_segment_sizes")
         if sizes is None:
-            spare = len(op.items) - len(self._segments) + 1
+            stars = sum(name.endswith("*") for name in self._segments)
+            spare = (len(op.items) - len(self._segments) + stars) // max(stars, 1)
             sizes = [spare if name.endswith("*") else 1 for name in self._segments]
         if len(sizes) == len(names) - 1 and self._segments[-1].endswith("?"):
             names.pop()
