@@ -206,6 +206,7 @@ class _Binding:
             tuple(p.name for p in outputs),
             tuple(p.name for p in outputs if p.direction == "out"),
             needs if waits else None,
+            also_on=self.record.also_on,
         )
 
 

@@ -43,6 +43,7 @@ class Record:
     ignores: Sequence[str] = ()
     segments: str = ""
     note: str = ""
+    also_on: Sequence[Pipe] = ()
 
     @cached_property
     def signature(self) -> Signature:
@@ -63,6 +64,7 @@ def instruction(
     ignores: Sequence[str] = (),
     segments: str = "",
     note: str = "",
+    also_on: Sequence[Pipe] = (),
 ) -> Callable[[Body], Body]:
     """Records a body `(core, operands…)`, which returns the op's results. Its annotations are its syntax.
 
@@ -76,11 +78,12 @@ def instruction(
     ignores   attributes and keywords that change no value, such as cache hints
     segments  the parameters in the order of the generic form's operands, where that is not their own
     note      what `help` should add to the formula
+    also_on   the other pipes that have a phase of it
     """
 
     def record(body: Body) -> Body:
         by_target = {"a2a3": (*rules, *a2a3), "a5": (*rules, *a5)}
-        details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note)
+        details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note, also_on)
         _RECORDS.setdefault(name, []).append(Record(name, formula, body, False, *details))
         return body
 

@@ -31,6 +31,8 @@ class Instruction:
     """The signals that it waits for."""
     extent: int = 1
     """How many instructions, from this one on, go to the pipe as one piece. A vector scope has many."""
+    also_on: Sequence[Pipe] = ()
+    """The other pipes that have a phase of it."""
     depth: int = 0
     """How many regions of its function enclose it."""
     broken_rule: Finding | None = None

@@ -104,6 +104,9 @@ def _runnable(core: Core, past_waits: bool) -> Thread | None:
         is_behind = pipe in core.queues or (pipe is Pipe.ALL and bool(core.queues))
         if (need or core.queues) and _keeps_program_order(frame, instruction):
             break
+        # What spans several pipes has no one queue to wait in.
+        if instruction.also_on and (need or core.queues.keys() & {pipe, *instruction.also_on}):
+            break
         if not (is_behind or need):
             return core.issue
         # The core itself stalls for its scalar pipe, and for a result.
