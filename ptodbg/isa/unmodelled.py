@@ -9,6 +9,13 @@ _GROUPS = {
     r"pto\.vmi\.": "it belongs to the VMI instruction set",
     r"pto\.(vselrv2|vaddreluconv|vmulconv)$": "no specification gives its exact result",
     r"pto\.(vsld|vsst|vsta|vstu|pld|pst|dma_(load|store|copy))$": "PTOAS has dropped or renamed it",
+    r"hivm\.hir\.custom(_macro)?$": "its code is in a library outside the program",
+    r"hivm\.hir\.Conv\ddL1$": "it has no model of convolutions",
+    r"hivm\.hir\.(mmadmxL1|load_scale)$": "it has no model of how HIVM lays out microscaling factors",
+    r"hivm\.hir\.(mix_group_matmul|embedding_gather|gatherT|scatterT|index_put)$": "no specification says "
+    "how all of its operands are used",
+    r"hivm\.hir\.get_sys_cnt$": "it has no model of time",
+    r"hivm\.hir\.load_scalar$": "it takes a pointer of the LLVM dialect",
     r"llvm\.": "it belongs to the LLVM dialect",
     r"pto\.(section\.simt|simt_|store_vfsimt|get_(tid|lane|grid_dim|block_dim|block_idx_)|shuffle_|vote_|redux_"
     r"|atomic_|ldg$|stg$|syncthreads|threadfence|keep$|resume$)": "it belongs to the SIMT instruction set",

@@ -71,7 +71,7 @@ def _base(source: View) -> View:
 def _reinterpret_cast(
     core: Core, source: View, *, offsets: Integers, sizes: Integers, strides: Integers, result: ViewType
 ) -> View:
-    start = _base(source).pointer.plus(offsets[0]).offset
+    start = _base(source).offset + offsets[0] * source.element.size
     return View(
         source.buffer, source.element, start, shapes.conforming(sizes, result), strides, lead=offsets[0]
     )
@@ -91,7 +91,7 @@ def _cast(core: Core, source: View, *, result: ViewType) -> View:
 )
 def _view(core: Core, source: View, byte_shift: int, sizes: Integers, *, result: ViewType, op: Op) -> View:
     shape = shapes.filled_in(result, sizes)
-    view = View(source.buffer, result.element, source.offset + byte_shift, shape, dense_strides(shape))
+    view = View.at(source.pointer.plus_bytes(byte_shift).cast(result.element), shape)
     end = byte_shift + view.count * result.element.bits // 8
     if not (source.is_endless or 0 <= byte_shift <= end <= source.count):
         message = f"{op.results[0].name} is bytes {byte_shift}:{end} of a memref that has {source.count}"

@@ -104,7 +104,7 @@ class _Mad:
         )
         cells = core.read(place)
         if self.tf32:
-            cells = elementwise(partial(_to_tf32, rounding=_TF32_ROUNDING[self.tf32]), cells)
+            cells = elementwise(partial(to_tf32, rounding=_TF32_ROUNDING[self.tf32]), cells)
         return _finite(cells) if saturates and not cells.element.is_packed else cells
 
     def _scales(self, core: Core, data: Pointer, rows: int, is_contiguous: bool) -> Cells:
@@ -135,7 +135,7 @@ def _finite(cells: Cells) -> Cells:
     return elementwise(lambda numbers: np.nan_to_num(numbers, neginf=lowest, posinf=highest), cells)
 
 
-def _to_tf32(numbers: Array, rounding: Rounding) -> Array:
+def to_tf32(numbers: Array, rounding: Rounding) -> Array:
     fraction, exponent = np.frexp(numbers)
     rounded = np.ldexp(round_to_integral(np.ldexp(fraction, _TF32_BITS), rounding), exponent - _TF32_BITS)
     return np.where(np.isfinite(numbers), rounded, numbers)

@@ -9,6 +9,7 @@ from math import prod
 from ptodbg.isa.addresses import pointer_at
 from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.binding import bind
+from ptodbg.isa.builtin.shapes import Integers, filled_in
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.records import Record, instruction, structure
 from ptodbg.isa.rules import same
@@ -36,18 +37,12 @@ def _in_turn(core: Core, choices: Sequence[int]) -> int:
     return choices[_earlier_runs(core) % len(choices)] if choices[1:] else choices[0]
 
 
-def _shape(type: ViewType, dynamic_sizes: Sequence[int]) -> tuple[int, ...]:
-    if len(dynamic_sizes) != type.sizes.count(None) or any(size < 0 for size in dynamic_sizes):
-        raise Fault("constraint", f"the sizes {list(dynamic_sizes)} do not complete a {type}")
-    given = iter(dynamic_sizes)
-    return tuple(next(given) if size is None else size for size in type.sizes)
-
-
-def _view(start: Pointer, type: ViewType, dynamic_sizes: Sequence[int]) -> View:
-    view = View.at(start.cast(type.element), _shape(type, dynamic_sizes))
+def _view(start: Pointer, type: ViewType, dynamic_sizes: Integers) -> View:
+    view = View.at(start.cast(type.element), filled_in(type, dynamic_sizes))
     stated = zip(type.strides or view.strides, view.strides, strict=True)
     strides = tuple(dense if stride is None else stride for stride, dense in stated)
-    return replace(view, strides=strides, offset=view.offset + (type.offset or 0) * type.element.size)
+    lead = type.offset or 0
+    return replace(view, strides=strides, offset=view.offset + lead * type.element.size, lead=lead)
 
 
 @instruction(
@@ -112,7 +107,7 @@ def _alloc_workspace(asm: Assembler, op: Op) -> None:
             start = workspace.pointer.plus_bytes(core.block * per_block + _in_turn(core, offset))
             return _view(start, result, sizes)
         # Until memory is planned, each has bytes of its own.
-        size = prod(_shape(result, sizes)) * result.element.size
+        size = prod(filled_in(result, sizes)) * result.element.size
         return _view(
             Pointer(core.allocate(op.results[0].name, Space.GM, size), result.element), result, sizes
         )

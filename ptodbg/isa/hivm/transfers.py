@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,11 +19,12 @@ from ptodbg.isa.vector.control import atomic_mode
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import i1
 from ptodbg.program.findings import Fault, either
-from ptodbg.program.ops import Variable
+from ptodbg.program.ops import Function, Variable
 from ptodbg.program.types import Space, format_shape
 
 PadMode: TypeAlias = Literal["PadNull", "PadFirstElem", "PadValue"]
@@ -76,16 +78,20 @@ def fill_allocation(core: Core, dst: Cells | View, value: Cells | None) -> None:
     root = _root(core.step.instruction.roles["dst"])
     if not (root.definition and root.definition.name in _ALLOCATIONS):
         raise Fault("unsupported", f"ptodbg cannot tell which allocation init_out_buffer fills from {root}")
-    for op in core.frame.routine.function.ops():
-        if op.name == "annotation.mark" and root in op.operands[:1]:
-            if any(mark in (*op.attributes, *op.attributes.get("keys", ())) for mark in _SLOT_MARKS):
-                raise Fault("unsupported", f"ptodbg does not model init_out_buffer on one slot of {root}")
+    if _has_slots(core.frame.routine.function, root):
+        raise Fault("unsupported", f"ptodbg does not model init_out_buffer on one slot of {root}")
     whole = core.frame.values[root.slot]
     if whole.element is not value.element:
         whole = whole.pointer.cast(value.element).window(
             [whole.count * whole.element.size // value.element.size]
         )
     core.write(whole, value)
+
+
+@lru_cache(maxsize=256)
+def _has_slots(function: Function, allocation: Variable) -> bool:
+    marks = (op for op in function.ops() if op.name == "annotation.mark" and allocation in op.operands[:1])
+    return any(key in _SLOT_MARKS for op in marks for key in (*op.attributes, *op.attributes.get("keys", ())))
 
 
 def _root(variable: Variable) -> Variable:
@@ -203,28 +209,31 @@ def _combined(kind: AtomicKind, old: Cells, new: Cells) -> Cells:
     return reinterpret(elementwise(_COMBINATIONS[kind], *bits), old.element)
 
 
-def _update(core: Core, dst: Cells | View, change: Callable[[Cells], Cells]) -> tuple[Cells, Cells]:
+def _update(core: Core, dst: Cells | View | Place, change: Callable[[Cells], Cells]) -> tuple[Cells, Cells]:
     """Reads and rewrites dst as one act. Returns what it held, and what it holds."""
-    old = core.read(dst, atomic=True) if isinstance(dst, View) else dst
+    if isinstance(dst, Cells):
+        return dst, change(dst)
+    old = core.read(dst, atomic=True)
     new = change(old)
-    if isinstance(dst, View):
-        core.write(dst, new, atomic=True)
+    core.write(dst, new, atomic=True)
     return old, new
 
 
-def store_out(core: Core, dst: Cells | View, cells: Cells) -> Cells | None:
-    """Like `deliver`, but atomic in global memory while `set_atomic` says so."""
-    mode = atomic_mode(core)
-    if not (mode and isinstance(dst, View) and dst.space is Space.GM):
-        return deliver(core, dst, cells)
+def store_out(core: Core, dst: Cells | View, cells: Cells, part: Place | None = None) -> Cells | None:
+    """Like `deliver`, to all of dst or a part, but atomic in global memory while `set_atomic` says so."""
+    if not isinstance(dst, View):
+        return cells
+    mode = atomic_mode(core) if dst.space is Space.GM else None
+    if mode is None:
+        core.write(part or dst, cells)
+        return None
     combine, element = mode
     if element.size != dst.element.size:
         raise Fault(
             "unsupported", f"ptodbg does not model a store of {dst.element} that is atomic in {element}"
         )
-    _update(
-        core, dst, lambda old: elementwise(combine, reinterpret(old, element), reinterpret(cells, element))
-    )
+    new = reinterpret(cells, element)
+    _update(core, part or dst, lambda old: elementwise(combine, reinterpret(old, element), new))
     return None
 
 

@@ -57,6 +57,13 @@ def drain(
     return _narrowed(result, to, saturation or ("nosat" if quant is None else "preserve_nan"))
 
 
+def held_scale(scale: Cells) -> Cells:
+    """A float scale, with just the bits that a quantisation word has room for."""
+    return elementwise(
+        lambda x: (x.astype(np.float32).view(np.uint32) & _SCALE_BITS).view(np.float32), scale, to=f32
+    )
+
+
 def shared_out(cells: Cells, mode: VectorCores) -> dict[int, Cells]:
     """What each vector core's UB receives, by sub-block."""
     if mode == "dual_mode_split_m":

@@ -1,0 +1,174 @@
+"""Matrices in boxes, and the ops that put them in and take them out.
+
+A matrix of rank 2, or 3 with a batch axis, is plain. With two more axes it is in boxes, as the cube unit
+wants it: [column of boxes, row of boxes, row in the box, column in the box].
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ptodbg.isa.families import concatenate, overlay
+from ptodbg.isa.hivm.transfers import fill_allocation, store_out
+from ptodbg.isa.operands import Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import same_element
+from ptodbg.isa.shaped import Shaped, deliver, name_of, read, read_for
+from ptodbg.isa.signature import MARKS
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import View
+from ptodbg.numerics.elements import Array
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import ShapedType, TensorType, format_shape
+
+_PLAIN_LAYOUTS = ("ND", "dotA_ND", "dotB_ND", "dotC_ND")
+_BOXED_LAYOUTS = ("Fractal", "zN")
+
+
+def is_boxed(matrix: Cells | View) -> bool:
+    return len(matrix.shape) >= 4
+
+
+def extent(matrix: Cells | View) -> tuple[int, ...]:
+    """Its shape as a plain matrix."""
+    if not is_boxed(matrix):
+        return matrix.shape
+    *batch, across, down, height, width = matrix.shape
+    return *batch, down * height, across * width
+
+
+def read_corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> Cells:
+    """Its leading rows and columns, as a plain matrix."""
+    indices = _corner(core, matrix, sizes)
+    return core.read(_part(matrix, indices)) if isinstance(matrix, View) else matrix[indices]
+
+
+def write_corner(core: Core, matrix: Cells | View, cells: Cells) -> Cells | None:
+    """Like `deliver`, for the leading rows and columns alone."""
+    if not is_boxed(matrix) and cells.shape == matrix.shape:
+        return store_out(core, matrix, cells)
+    indices = _corner(core, matrix, cells.shape)
+    if not isinstance(matrix, View):
+        return overlay(matrix, indices, cells)
+    return store_out(core, matrix, cells, _part(matrix, indices))
+
+
+def _corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> tuple[Array, ...]:
+    whole = extent(matrix)
+    if len(sizes) != len(whole) or not all(0 <= n <= limit for n, limit in zip(sizes, whole, strict=True)):
+        name = name_of(core, matrix)
+        message = f"it needs {format_shape(tuple(sizes))} elements of {name}, which has {format_shape(whole)}"
+        raise Fault("out-of-bounds", message, f"Lower the sizes, or make {name} larger.")
+    indices = np.ix_(*map(np.arange, sizes))
+    if not is_boxed(matrix):
+        return indices
+    (*batch, row, col), (height, width) = indices, matrix.shape[-2:]
+    return *batch, col // width, row // height, row % height, col % width
+
+
+def _part(view: View, indices: Sequence[Array]) -> Place:
+    place = view.picks(np.asarray(sum(i * stride for i, stride in zip(indices, view.strides, strict=True))))
+    place.overrun = view.place.overrun
+    return place
+
+
+def _with_zeros(cells: Cells, axis: int, size: int) -> Cells:
+    shape = list(cells.shape)
+    shape[axis] = max(size - shape[axis], 0)
+    return concatenate([cells, Cells.of(np.zeros(shape), cells.element)], axis) if shape[axis] else cells
+
+
+def _ranks(plain: str, boxed: str) -> Rule:
+    def holds(o: Operands) -> bool:
+        return o[boxed].rank == o[plain].rank or (o[plain].rank, o[boxed].rank) in ((2, 4), (3, 5))
+
+    return Rule(f"{boxed} has the rank of {plain}, or two more", holds, kind="unsupported")
+
+
+@instruction(
+    "hivm.hir.nd2nz",
+    "dst = src, in boxes",
+    pipe=Pipe.MTE2,
+    rules=[same_element("src dst"), _ranks("src", "dst")],
+    ignores=(MARKS, "dst_continuous"),
+    segments="src dst pad_value init_condition",
+    note="Zeros fill each row to the edge of its last box. Where the ranks are equal it is a plain copy.",
+)
+def _nd2nz(
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[Shaped],
+    init_out_buffer: bool = False,
+    pad_value: Scalar | None = None,
+    init_condition: bool = True,
+) -> Cells | None:
+    if init_out_buffer and init_condition:
+        fill_allocation(core, dst, pad_value)
+    if len(src.shape) == len(dst.shape):
+        return deliver(core, dst, read_for(core, dst, src))
+    cols, width = src.shape[-1], dst.shape[-1]
+    return write_corner(core, dst, _with_zeros(read(core, src), -1, cols + -cols % width))
+
+
+def _unbox(core: Core, src: Shaped, *, dst: Out[Shaped]) -> Cells | None:
+    is_plain_copy = len(src.shape) == len(dst.shape)
+    return deliver(
+        core, dst, read_for(core, dst, src) if is_plain_copy else read_corner(core, src, dst.shape)
+    )
+
+
+for _name, _pipe in (("nz2nd", Pipe.MTE3), ("l12ub", Pipe.MTE1)):
+    instruction(
+        f"hivm.hir.{_name}",
+        "dst = src, out of its boxes",
+        pipe=_pipe,
+        rules=[same_element("src dst"), _ranks("dst", "src")],
+        ignores=[MARKS],
+        segments="src dst",
+    )(_unbox)
+
+
+def _is_as_named(layout: Any, type: ShapedType) -> bool:
+    fields = layout if isinstance(layout, dict) else {"": layout}
+    names = _BOXED_LAYOUTS if type.rank >= 4 else _PLAIN_LAYOUTS
+    return type.rank >= 2 and fields.get("") in names and not fields.get("transpose")
+
+
+@instruction(
+    "hivm.hir.convert_layout",
+    "result = the matrix source, put into boxes or taken out of them",
+    rules=[
+        Rule(
+            "it converts a tensor between ND and Fractal or zN, with no transpose",
+            lambda o: (
+                isinstance(o.source, TensorType)
+                and _is_as_named(o.src_layout, o.source)
+                and _is_as_named(o.dst_layout, o.result)
+            ),
+            kind="unsupported",
+        )
+    ],
+    ignores=[MARKS],
+    segments="source output_shape*",
+)
+def _convert_layout(
+    core: Core,
+    source: Shaped,
+    *,
+    output_shape: tuple[int, ...],
+    src_layout: Any,
+    dst_layout: Any,
+    result: ShapedType,
+) -> Cells | None:
+    if min(output_shape, default=-1) < 0:
+        raise Fault("constraint", f"the output shape {list(output_shape)} is not that of a matrix")
+    zeros = Cells.of(0, source.element).broadcast_to(output_shape)
+    return write_corner(core, zeros, read_corner(core, source, list(map(min, extent(source), extent(zeros)))))

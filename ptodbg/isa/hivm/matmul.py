@@ -1,0 +1,301 @@
+"""Matrix products: from L1 into the accumulator, out of it again, and all the way from global memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ptodbg.isa.cube.mad import to_tf32
+from ptodbg.isa.families import elementwise
+from ptodbg.isa.hivm.fractals import extent, is_boxed, read_corner, write_corner
+from ptodbg.isa.hivm.sync import hand_over
+from ptodbg.isa.operands import InOut, Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each
+from ptodbg.isa.shaped import Shaped, deliver
+from ptodbg.isa.signature import MARKS
+from ptodbg.isa.sync.flags import flag
+from ptodbg.isa.tile.fixpipe import drain, held_scale, shared_out
+from ptodbg.isa.tile.product import product
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Channel, Need
+from ptodbg.machine.targets import A5, Pipe
+from ptodbg.machine.values import View
+from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.elements import f32, i32
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import Space, format_shape
+
+UnitFlag: TypeAlias = Literal["DISABLED", "RESERVED", "ENABLED_WITHOUT_UPDATE", "ENABLED_WITH_UPDATE"]
+
+_BOX = 16
+_NO_EVENT = -1
+_UNIT_FLAG = "With a unit flag, the hardware orders it against the other user of the accumulator."
+
+
+class _Events(NamedTuple):
+    """`sync_related_args`: the ids of the flags that the op itself waits for and sets."""
+
+    a_loaded: int = _NO_EVENT
+    b_loaded: int = _NO_EVENT
+    a_free: int = _NO_EVENT
+    b_free: int = _NO_EVENT
+    iteration: int = _NO_EVENT
+    ping_free: int = _NO_EVENT
+    pong_free: int = _NO_EVENT
+
+    def loaded(self, core: Core) -> list[Channel]:
+        return _flags(core, Pipe.MTE2, Pipe.MTE1, self.a_loaded, self.b_loaded)
+
+    def l1_free(self, core: Core) -> list[Channel]:
+        return _flags(core, Pipe.MTE1, Pipe.MTE2, self.a_free, self.b_free)
+
+    def l0_free(self, core: Core) -> list[Channel]:
+        """Borrowed and given back. The library for a5 does not look at these ids."""
+        return [] if core.target is A5 else _flags(core, Pipe.M, Pipe.MTE1, self.ping_free, self.pong_free)
+
+
+def _flags(core: Core, source: Pipe, destination: Pipe, *ids: int) -> list[Channel]:
+    return [flag(core, source, destination, id) for id in ids if id != _NO_EVENT]
+
+
+def _mmad_needs(core: Core, o: Any) -> list[Need]:
+    events = _Events(*o.sync_related_args[: len(_Events._fields)])
+    return [Need(channel, Pipe.MTE1) for channel in events.l0_free(core) + events.loaded(core)]
+
+
+def _has_unit_flag(modes: Sequence[UnitFlag], conditions: Sequence[bool]) -> bool:
+    return any(mode.startswith("ENABLED") for mode in modes) and (not conditions or any(conditions))
+
+
+def _swapped(cells: Cells) -> Cells:
+    return cells.moved(lambda array: array.swapaxes(-1, -2))
+
+
+def _sides(matrix: Cells | View, is_transposed: bool = False) -> tuple[int, int]:
+    rows, cols = extent(matrix)[-2:]
+    return (cols, rows) if is_transposed else (rows, cols)
+
+
+def _factor(core: Core, matrix: Cells | View, rows: int, cols: int, is_transposed: bool) -> Cells:
+    batch = extent(matrix)[:-2]
+    if is_transposed:
+        return _swapped(read_corner(core, matrix, (*batch, cols, rows)))
+    return read_corner(core, matrix, (*batch, rows, cols))
+
+
+def _row(core: Core, vector: Cells | View, length: int) -> Cells:
+    return read_corner(core, vector, (*[1] * (len(extent(vector)) - 1), length)).reshape(length)
+
+
+def _whole_sizes(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int, int]:
+    if a[1] != b[0]:
+        message = f"a {format_shape(a)} matrix cannot be multiplied by a {format_shape(b)} one"
+        raise Fault("constraint", message, "Make the inner sizes equal, or transpose an operand.")
+    return *a, b[1]
+
+
+def _mmad(
+    core: Core,
+    a: Shaped,
+    b: Shaped,
+    init_condition: bool,
+    real_m: int,
+    real_k: int,
+    real_n: int,
+    per_channel_bias: Shaped | None = None,
+    *,
+    c: InOut[Shaped],
+    sync_related_args: tuple[int, ...] = (),
+    a_transpose: bool = False,
+    b_transpose: bool = False,
+    enable_hf32: bool = False,
+    enable_i4: bool = False,
+    unit_flag_mode: tuple[UnitFlag, ...] = (),
+    unit_flag_cond: tuple[bool, ...] = (),
+) -> Cells | None:
+    events = _Events(*sync_related_args[: len(_Events._fields)])
+    left_sides, right_sides, (m, k, n) = (
+        _sides(a, a_transpose),
+        _sides(b, b_transpose),
+        (real_m, real_k, real_n),
+    )
+    if not (m or k or n or (isinstance(c, View) and is_boxed(c))):
+        m, k, n = _whole_sizes(left_sides, right_sides)
+    elif not (m and k and n):
+        m = k = n = 0
+    elif is_boxed(c):
+        # The cube unit works on whole boxes, and the library for a2a3 gives it all of c's rows.
+        rows, cols = _sides(c)
+        m = max(m, min(m + -m % _BOX if core.target is A5 else rows, rows, left_sides[0]))
+        n = max(n, min(n + -n % _BOX, cols, right_sides[1]))
+
+    with core.on(Pipe.MTE1):
+        left, right = _factor(core, a, m, k, a_transpose), _factor(core, b, k, n, b_transpose)
+        bias = _row(core, per_channel_bias, n) if per_channel_bias and init_condition else None
+        for channel in events.l1_free(core):
+            core.signal(channel)
+    hand_over(core, Pipe.MTE1, Pipe.M)
+    if _has_unit_flag(unit_flag_mode, unit_flag_cond):
+        hand_over(core, Pipe.FIX, Pipe.M)
+    if enable_hf32 and left.element is f32:
+        left, right = (
+            elementwise(partial(to_tf32, rounding=Rounding.NEAREST_EVEN), x) for x in (left, right)
+        )
+    addend = bias if init_condition else read_corner(core, c, (*extent(c)[:-2], m, n))
+    result = write_corner(core, c, product(left, right, c.element, addend))
+    core.barrier()
+    for channel in events.l0_free(core):
+        core.signal(channel)
+    return result
+
+
+for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
+    instruction(
+        f"hivm.hir.{_name}",
+        "c = a @ b + (per_channel_bias or 0 if init_condition else c), over real_m × real_k × real_n",
+        pipe=Pipe.M,
+        also_on=[Pipe.MTE1],
+        rules=[
+            each(
+                "a b c",
+                f"has/have rank {_ranks[0]}, or {_ranks[1]} in boxes",
+                lambda type, ranks=_ranks: type.rank in ranks,  # type: ignore[misc]
+                kind="unsupported",
+            ),
+            Rule("its operands are not 4-bit pairs", lambda o: not o.enable_i4, kind="unsupported"),
+        ],
+        waits=_mmad_needs,
+        ignores=(MARKS, "unit_flag_group_id"),
+        segments="a b init_condition real_m real_k real_n c sync_related_args unit_flag_cond per_channel_bias",
+        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in boxes. MTE1 reads a "
+        "and b: it waits for MTE2 on the first two sync_related_args, and signals back on the next two. "
+        + _UNIT_FLAG,
+    )(_mmad)
+
+
+_SPLIT_AXES = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}
+
+
+@instruction(
+    "hivm.hir.fixpipe",
+    "dst = pre_relu(src × quant_scale), narrowed to dst's type and laid out as dma_mode says",
+    pipe=Pipe.FIX,
+    rules=[
+        Rule(
+            "pre_relu needs no slope, since the op has no operand for one",
+            lambda o: o.pre_relu in ("NO_RELU", "NORMAL_RELU"),
+            kind="unsupported",
+        ),
+        Rule(
+            "only a plain matrix is shared out between the vector cores",
+            lambda o: o.dual_dst_mode == "NO_DUAL" or (o.dst.rank == 2 and o.dma_mode != "nz2dn"),
+            kind="unsupported",
+        ),
+        Rule(
+            "a dst that stays in boxes has the rank of src",
+            lambda o: o.dma_mode != "normal" or o.enable_nz2nd or o.dst.rank >= o.src.rank,
+            kind="unsupported",
+        ),
+    ],
+    a2a3=[
+        Rule("dma_mode is not nz2dn", lambda o: o.dma_mode != "nz2dn"),
+        Rule("dst is not in UB", lambda o: getattr(o.dst, "space", None) is not Space.UB),
+    ],
+    ignores=(MARKS, "channel_split", "c0_pad_en", "unit_flag_group_id"),
+    segments="src dst unit_flag_cond quant_scale",
+    note="With a dual_dst_mode, each vector core's dst gets one half. " + _UNIT_FLAG,
+)
+def _fixpipe(
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[Shaped],
+    dma_mode: Literal["nz2nd", "nz2dn", "normal"] = "normal",
+    enable_nz2nd: bool = False,
+    dual_dst_mode: Literal["NO_DUAL", "ROW_SPLIT", "COLUMN_SPLIT"] = "NO_DUAL",
+    sub_block_idx: Literal["sub_block_0", "sub_block_1"] = "sub_block_0",
+    pre_quant: Literal["NO_QUANT", "F322F16", "F322BF16", "S322I8", "QF322F32_PRE"] = "NO_QUANT",
+    pre_relu: Literal["NO_RELU", "NORMAL_RELU", "LEAKY_RELU", "P_RELU"] = "NO_RELU",
+    quant_scale: Scalar | None = None,
+    unit_flag_mode: tuple[UnitFlag, ...] = (),
+    unit_flag_cond: tuple[bool, ...] = (),
+) -> Cells | None:
+    if _has_unit_flag(unit_flag_mode, unit_flag_cond):
+        hand_over(core, Pipe.M, Pipe.FIX)
+    sizes = list(extent(dst))
+    if dual_dst_mode in _SPLIT_AXES:
+        sizes[_SPLIT_AXES[dual_dst_mode]] *= 2
+    elif is_boxed(dst):
+        sizes = list(map(min, sizes, extent(src)))
+    if dma_mode == "nz2dn":
+        cells = _swapped(read_corner(core, src, [*sizes[:-2], *sizes[:-3:-1]]))
+    else:
+        cells = read_corner(core, src, sizes)
+    scale = held_scale(quant_scale) if quant_scale and pre_quant in ("S322I8", "QF322F32_PRE") else None
+    cells = drain(cells, dst.element, scale, relu=pre_relu == "NORMAL_RELU")
+    if dual_dst_mode == "NO_DUAL":
+        shares = {int(sub_block_idx == "sub_block_1"): cells}
+    else:
+        shares = shared_out(
+            cells, "dual_mode_split_m" if dual_dst_mode == "ROW_SPLIT" else "dual_mode_split_n"
+        )
+    if not (isinstance(dst, View) and dst.space is Space.UB):
+        if len(shares) > 1:
+            raise Fault("unsupported", "ptodbg models a dual_dst_mode only for a dst that is a memref in UB")
+        return write_corner(core, dst, cells)
+    for subblock, share in shares.items():
+        buffer = core.counterpart(dst.buffer, subblock)
+        write_corner(core, dst if buffer is dst.buffer else replace(dst, buffer=buffer), share)
+    return None
+
+
+def _matmul(
+    core: Core,
+    a: Shaped,
+    b: Shaped,
+    *,
+    c: Out[Shaped],
+    bias: Shaped | None = None,
+    descale: Shaped | None = None,
+    a_transpose: bool = False,
+    b_transpose: bool = False,
+    descale_mode: Literal["DescaleNull", "DescalePerChannel", "DescalePerTensor"] | None = None,
+    post_vector_func: str | None = None,
+) -> Cells | None:
+    m, k, n = _whole_sizes(_sides(a, a_transpose), _sides(b, b_transpose))
+    left, right = _factor(core, a, m, k, a_transpose), _factor(core, b, k, n, b_transpose)
+    result = product(left, right, f32 if a.element.is_float else i32, bias and _row(core, bias, n))
+    if descale and descale_mode != "DescaleNull":
+        is_one = descale_mode == "DescalePerTensor" or descale.shape == (1,)
+        result = drain(result, c.element, _row(core, descale, 1 if is_one else n))
+    hand_over(core, Pipe.MTE2, Pipe.MTE3)
+    with core.on(Pipe.MTE3):
+        return deliver(core, c, drain(result, c.element))
+
+
+_TILING = "block_sizes process_sizes swizzle_offset swizzle_direction epilogue_p_tiles"
+
+for _name, _inputs in (
+    ("matmul", "tiling_params"),
+    ("mix_matmul", "post_vector_func_ins workspace_ins tiling_params comm_params"),
+):
+    instruction(
+        f"hivm.hir.{_name}",
+        "c = descale × (a @ b + bias)",
+        pipe=Pipe.MTE2,
+        also_on=[Pipe.MTE3],
+        rules=[
+            each("a b c", "has/have rank 2", lambda type: type.rank == 2),
+            Rule(
+                "no vector function is fused in", lambda o: not o.has("post_vector_func"), kind="unsupported"
+            ),
+        ],
+        ignores=(MARKS, "tiling_params", "workspace_ins", *_TILING.split()),
+        segments=f"a b {_inputs} bias descale {_TILING} c",
+        note="Each block computes all of c here, where the device shares the work out.",
+    )(_matmul)
