@@ -49,6 +49,9 @@ def fitted(
 ) -> Cells:
     """As `read_for`, for cells that were already taken from the operand."""
     if cells.shape and transpose:
+        if sorted(transpose) != list(range(len(cells.shape))):
+            message = f"{list(transpose)} is no permutation of the axes of {name_of(core, operand)}"
+            raise Fault("constraint", message, f"List each axis from 0 to {len(cells.shape) - 1} once.")
         cells = cells.transpose(*transpose)
     if cells.shape and not spreads_to(cells.shape, dst.shape, broadcast):
         once = " once transposed" if transpose else ""

@@ -10,6 +10,7 @@ from ptodbg.machine.core import Core
 _HINTS = (
     *("effects", "logical_block_num", "buffer_size_in_byte", "mem_unique", "tiledAlloc"),
     *("cv_pipeline_lazy_load", "hivm_data_layout"),
+    "overflow_mode",  # The hivm.hir.vcast that makes src looks it up.
 )
 
 

@@ -43,7 +43,8 @@ _ROUNDINGS = {
     aliases={"hivm.unsigned_mode": "unsigned_mode"},
     note="A float cast to its own type is rounded to a whole number. An i1 is 0 or 1, and anything but zero "
     "casts to true. What an integer cannot hold wraps with truncwithoverflow, or when narrowed with "
-    "enable_overflow; it saturates with enable_saturate; and otherwise it depends on the target.",
+    "enable_overflow; it saturates with enable_saturate; and otherwise it depends on the target. "
+    "An overflow_mode, on the op or on a mark of its result, also decides.",
 )
 def _vcast(
     core: Core,
@@ -67,32 +68,48 @@ def _vcast(
     to_unsigned = signs.endswith("ui") or saturate_dst_unsigned
     cells = unsigned_if(from_unsigned, read_for(core, dst, src, broadcast, transpose))
     to = dst.element.unsigned if to_unsigned and dst.element.is_integer else dst.element
-    rounding, saturates = _ROUNDINGS[round_mode], enable_saturate or overflow_mode == "saturate"
-    wraps = round_mode == "truncwithoverflow" or overflow_mode == "trunc"
+    rounding = _ROUNDINGS[round_mode]
     if cast == "bitcast":
         result = cells
     elif to is i1:
         result = elementwise(lambda numbers: numbers != 0, cells, to=i1)
     elif to.is_float and to is cells.element:
         result = elementwise(partial(round_to_integral, rounding=rounding), cells)
-    elif to.is_float or saturates or wraps or (enable_overflow and to.bits < cells.element.bits):
-        result = convert(cells, to, rounding, saturate=saturates)
+    elif to.is_float or enable_saturate:
+        result = convert(cells, to, rounding, saturate=enable_saturate)
     else:
-        result = _as_the_target_does(core, cells, to, rounding)
+        wraps = round_mode == "truncwithoverflow" or (enable_overflow and to.bits < cells.element.bits)
+        result = _to_integer(core, cells, to, rounding, overflow_mode, wraps)
     return finish(core, dst, reinterpret(result, dst.element), temp_buffer)
 
 
-def _as_the_target_does(core: Core, cells: Cells, to: Element, rounding: Rounding) -> Cells:
-    """To an integer, where the op does not say what becomes of a number that is out of range."""
+def _to_integer(
+    core: Core, cells: Cells, to: Element, rounding: Rounding, overflow_mode: str | None, wraps: bool
+) -> Cells:
     wrapped, saturated = (convert(cells, to, rounding, saturate=saturate) for saturate in (False, True))
-    saturates = cells.element.is_float or (core.target is A2A3 and to.bits < cells.element.bits)
     beyond = (wrapped.values != saturated.values) & ~cells.undefined_array
-    if beyond.any() and (cells.element.is_float or to.bits < cells.element.bits):
-        message = (
-            f"{cells.numbers[beyond][0]} at {np.argwhere(beyond)[0].tolist()} does not fit {to} "
-            f"({beyond.sum()} of {beyond.size} elements), and not all of the compiler's lowerings saturate; "
-            f"ptodbg {'saturates' if saturates else 'wraps'}"
-        )
-        fix = "Clamp the values first, or ask for wrapping with round_mode = <truncwithoverflow>."
-        core.report("target-dependent", message, fix)
+    if not beyond.any():
+        return wrapped
+    if asked := overflow_mode or _marked_overflow_mode(core):
+        return saturated if asked == "saturate" else wrapped
+    if wraps or not (cells.element.is_float or to.bits < cells.element.bits):
+        return wrapped
+    saturates = cells.element.is_float or core.target is A2A3
+    message = (
+        f"{cells.numbers[beyond][0]} at {np.argwhere(beyond)[0].tolist()} does not fit {to} "
+        f"({beyond.sum()} of {beyond.size} elements), and not all of the compiler's lowerings saturate; "
+        f"ptodbg {'saturates' if saturates else 'wraps'}"
+    )
+    fix = "Clamp the values first, or ask for wrapping with round_mode = <truncwithoverflow>."
+    core.report("target-dependent", message, fix)
     return saturated if saturates else wrapped
+
+
+def _marked_overflow_mode(core: Core) -> str | None:
+    """Early in compilation the mode stands on an `annotation.mark` of the cast's result."""
+    instruction = core.step.instruction
+    cast = instruction.op.results or [instruction.roles["dst"]]
+    marks = (op for op in core.frame.routine.function.ops() if op.name == "annotation.mark")
+    return next(
+        filter(None, (op.attributes.get("overflow_mode") for op in marks if op.operands == cast)), None
+    )

@@ -113,10 +113,8 @@ def _vreduce(
     results = [reinterpret(best, src.element) if dst.element is src.element else convert(best, dst.element)]
     if dst_index:
         axis = reduce_dims[0]
-        positions = np.indices(cells.shape, sparse=True)[axis]
-        numbered = (
-            read_for(core, src, indices) if indices else Cells.of(positions, i32).broadcast_to(src.shape)
-        )
+        positions = Cells.of(np.indices(src.shape, sparse=True)[axis], i32)
+        numbered = read_for(core, src, indices) if indices else positions.broadcast_to(src.shape)
         is_lowest = tie_break_left and not arith.endswith("right")
         results.append(_index_of(best, cells, numbered, axis, is_lowest))
     use_scratch(core, temp_buffer)
@@ -132,10 +130,10 @@ def _running(name: str, text: str, function: np.ufunc, past_nan: np.ufunc | None
             same_rank("src dst"),
             Rule("cum_dims lists one axis", lambda o: len(o.cum_dims) == 1),
             axes_of("cum_dims", "src"),
-            Rule("only vcummax and vcummin pass over NaN", lambda o: past_nan or o.propagate_nan),
             same_element("src dst", severity="warning" if function is np.add else None),
         ],
         segments="src dst temp_buffer*",
+        note="With propagate_nan = false it passes over NaN." if past_nan else "f16 is accumulated in f32.",
     )
     def body(
         core: Core,
@@ -189,9 +187,8 @@ def _vsort(
     temp_buffer: View | None = None,
 ) -> tuple[Cells, ...]:
     cells = read_for(core, dst, src)
-    order = along(
-        partial(_sorting_order, descending=descending), cells, to=dst_index.element if dst_index else i32
-    )
+    index = dst_index.element if dst_index else i32
+    order = along(partial(_sorting_order, descending=descending), cells, to=index)
     use_scratch(core, temp_buffer)
     if dst_index:
         return deliver_all(core, (dst, dst_index), (gather(cells, order, sort_axis), order))

@@ -93,7 +93,7 @@ def one_axis_of(option: str, role: str) -> Rule:
 
 
 def lined_up(sources: str) -> list[Rule]:
-    """The rules of an elementwise op. The vendor's verifier holds only memrefs to those on sizes."""
+    """The rules of an elementwise op on its operands' shapes."""
 
     def fit(o: Operands) -> bool:
         whole = o.dst.sizes
@@ -104,23 +104,30 @@ def lined_up(sources: str) -> list[Rule]:
                 return False
         return True
 
-    def on_tensors(o: Operands) -> bool:
-        return isinstance(o.dst, TensorType)
-
-    fitting = "each source has dst's sizes once it is transposed, or 1 along an axis in broadcast"
     return [
         same_rank(f"{sources} dst"),
-        axes_of("broadcast", "dst"),
-        Rule(
+        *_lenient_on_tensors(
+            "broadcast lists axes of dst", lambda o: all(0 <= axis < o.dst.rank for axis in o.broadcast)
+        ),
+        *_lenient_on_tensors(
             "transpose is a permutation of dst's axes",
             lambda o: not o.transpose or sorted(o.transpose) == list(range(o.dst.rank)),
         ),
         Rule(
             "transpose leaves the last axis of a memref in place",
-            lambda o: not o.transpose or on_tensors(o) or o.transpose[-1] == o.dst.rank - 1,
+            lambda o: not o.transpose or isinstance(o.dst, TensorType) or o.transpose[-1] == o.dst.rank - 1,
         ),
-        Rule(fitting, lambda o: on_tensors(o) or fit(o)),
-        Rule(fitting, fit, severity="warning"),
+        *_lenient_on_tensors(
+            "each source, transposed, has dst's sizes, or 1 along an axis in broadcast", fit
+        ),
+    ]
+
+
+def _lenient_on_tensors(text: str, holds: Callable[[Operands], bool]) -> list[Rule]:
+    """The vendor's verifier applies it to memrefs only, so on tensors it is a warning."""
+    return [
+        Rule(text, lambda o: isinstance(o.dst, TensorType) or holds(o)),
+        Rule(f"{text}, on tensors too", holds, severity="warning"),
     ]
 
 
