@@ -17,6 +17,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
+from ptodbg.program.types import ScalarType
 
 _MASK_COUNTS_BIT = 56
 
@@ -52,20 +53,25 @@ def _set_ctrl(core: Core, enable: bool, idx: int) -> None:
     set_ctrl_bits(core, enable, idx, 1)
 
 
+def _is_atomic_type(types: tuple[Any, ...]) -> bool:
+    return len(types) == 1 and isinstance(types[0], ScalarType) and types[0].element in ATOMIC_TYPES.values()
+
+
 @instruction(
     "hivm.hir.set_atomic",
     "later stores to GM leave kind(old, new), computed in type",
     rules=[
         Rule(
             "type is f32, f16, bf16, i32, i16 or i8",
-            lambda o: o.kind == "none" or getattr(o.type, "element", None) in ATOMIC_TYPES.values(),
+            lambda o: o.kind == "none" or _is_atomic_type(o.type),
         ),
-        Rule("it has a type", lambda o: o.kind == "none" or o.has("type")),
     ],
     ignores=[MARKS],
 )
-def _set_atomic(core: Core, *, kind: Literal["none", "add", "max", "min"], type: Any = None) -> None:
-    set_atomic_mode(core, None if kind == "none" else (kind, type.element))
+def _set_atomic(
+    core: Core, *, kind: Literal["none", "add", "max", "min"], type: tuple[Any, ...] = ()
+) -> None:
+    set_atomic_mode(core, None if kind == "none" else (kind, type[0].element))
 
 
 @instruction(

@@ -11,8 +11,9 @@ from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
+from ptodbg.numerics.elements import i64
 from ptodbg.program.ops import Op
-from ptodbg.program.types import Space, ViewType
+from ptodbg.program.types import Space
 
 _VERBS = ("unlock", "lock")
 _LOCK: dict[str, Any] = {
@@ -53,9 +54,9 @@ class _Lock:
     ignores=[MARKS],
     note="ptodbg keeps a lock's state apart from memory, so its bytes are never written.",
 )
-def _create_sync_block_lock(core: Core, lock_arg: View | None = None, *, result: ViewType, op: Op) -> View:
-    fresh = Buffer.unwritten(op.results[0].name, Space.GM, result.element.size)
-    return View(core.machine.memories.setdefault((op, 0), fresh), result.element, 0, (1,), (1,))
+def _create_sync_block_lock(core: Core, lock_arg: View | None = None, *, op: Op) -> View:
+    fresh = Buffer.unwritten("the lock", Space.GM, i64.size)
+    return View(core.machine.memories.setdefault((op, 0), fresh), i64, 0, (1,), (1,))
 
 
 @instruction(

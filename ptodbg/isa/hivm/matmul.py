@@ -171,10 +171,11 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
         ],
         waits=_mmad_needs,
         ignores=(MARKS, "unit_flag_group_id"),
-        segments="a b init_condition real_m real_k real_n c sync_related_args unit_flag_cond per_channel_bias",
-        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in boxes. MTE1 reads a "
-        "and b: it waits for MTE2 on the first two sync_related_args, and signals back on the next two. "
-        + _UNIT_FLAG,
+        segments="a b init_condition real_m real_k real_n c "
+        "sync_related_args unit_flag_cond per_channel_bias",
+        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in boxes. "
+        "MTE1 reads a and b: it waits for MTE2 on the first two sync_related_args, and signals back on the "
+        f"next two. {_UNIT_FLAG}",
     )(_mmad)
 
 
@@ -203,8 +204,8 @@ _SPLIT_AXES = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}
         ),
     ],
     a2a3=[
-        Rule("dma_mode is not nz2dn", lambda o: o.dma_mode != "nz2dn"),
-        Rule("dst is not in UB", lambda o: getattr(o.dst, "space", None) is not Space.UB),
+        Rule("dma_mode is not nz2dn", lambda o: o.dma_mode != "nz2dn", at_run=True),
+        Rule("dst is not in UB", lambda o: getattr(o.dst, "space", None) is not Space.UB, at_run=True),
     ],
     ignores=(MARKS, "channel_split", "c0_pad_en", "unit_flag_group_id"),
     segments="src dst unit_flag_cond quant_scale",

@@ -80,7 +80,7 @@ _MODES = {
 }
 _SEMAPHORE: dict[str, Any] = {
     "a2a3": [numbered("flag", SEMAPHORE_IDS, at_run=True)],
-    "a5": [numbered("flag", 2 * SEMAPHORE_IDS, at_run=True)],
+    "a5": [numbered("flag", SEMAPHORE_IDS, at_run=True, kind="unsupported")],
     "aliases": {"static_flag_id": "flag", "tsync_instr_mode": "sync_instr_mode"},
     "ignores": [MARKS],
     "note": "By default the cube core signals both vector cores of its block, and waits for both.",
@@ -156,12 +156,11 @@ def _arrive(
     vector_pipe: Endpoint | None = None,
 ) -> None:
     party = core.state[_PARTY] = tuple(_party(core, sync_block_mode))
-    if party:
-        with core.on((tcube_pipe if core.kind == "cube" else tvector_pipe) or Pipe.ALL):
-            if core.pipe is Pipe.ALL:
-                core.barrier()
-                core.pipe = Pipe.S
-            arrive(core, party, "sync_block")
+    sender = (tcube_pipe if core.kind == "cube" else tvector_pipe) or Pipe.ALL
+    if party and sender is Pipe.ALL:
+        core.barrier()
+    with core.on(Pipe.S if sender is Pipe.ALL else sender):
+        arrive(core, party, "sync_block")
 
 
 _PARTY = "sync_block party"
