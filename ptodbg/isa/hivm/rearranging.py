@@ -63,17 +63,19 @@ def _vbrc(
     rules=[
         element_in("dst", (*SIGNED[1:], *FLOATS)),
         Rule("there is a stride for each axis of dst", lambda o: len(o.strides) == o.dst.rank > 0),
+        Rule("there is at most one offset", lambda o: len(o.offset) <= 1),
     ],
     segments="dst offset strides",
 )
 def _varange(
-    core: Core, *, dst: Out[Shaped], strides: tuple[Scalar, ...], offset: Scalar | None = None
+    core: Core, *, dst: Out[Shaped], strides: tuple[Scalar, ...], offset: tuple[Scalar, ...] = ()
 ) -> Cells | None:
     def progression(start: Array, *steps: Array) -> Any:
         positions = np.indices(dst.shape, sparse=True)
         return start + sum(position * step for position, step in zip(positions, steps, strict=True))
 
-    return deliver(core, dst, elementwise(progression, offset or Cells.of(0, i64), *strides, to=dst.element))
+    start = offset[0] if offset else Cells.of(0, i64)
+    return deliver(core, dst, elementwise(progression, start, *strides, to=dst.element))
 
 
 @vector_op(
@@ -133,17 +135,24 @@ def _require_alike_across(core: Core, operand: Cells | View, other: Cells | View
     rules=[
         same_element("src dst pad_value"),
         same_rank("src dst"),
-        Rule("low and high have a length for each axis", lambda o: len(o.low) == len(o.high) == o.src.rank),
-        Rule("no length is negative", lambda o: min((*o.low, *o.high), default=0) >= 0, kind="unsupported"),
+        Rule(
+            "low and high have a length for each axis",
+            lambda o: len(o.low) == len(o.high) == o.src.rank,
+            at_run=True,
+        ),
     ],
     segments="src dst pad_value low high",
+    note="A negative length cuts elements off.",
 )
 def _vpad(
     core: Core, src: Shaped, *, dst: Out[Shaped], low: Axes, high: Axes, pad_value: Scalar
 ) -> Cells | None:
-    shape = tuple(map(sum, zip(low, src.shape, high, strict=True)))
-    inside = tuple(slice(start, start + size) for start, size in zip(low, src.shape, strict=True))
-    return deliver(core, dst, overlay(pad_value.broadcast_to(shape), inside, read(core, src)))
+    axes = list(zip(low, src.shape, high, strict=True))
+    shape = tuple(max(before, 0) + size + max(after, 0) for before, size, after in axes)
+    inside = tuple(slice(max(before, 0), max(before, 0) + size) for before, size, _ in axes)
+    padded = overlay(pad_value.broadcast_to(shape), inside, read(core, src))
+    kept = tuple(slice(max(-before, 0), after if after < 0 else None) for before, _, after in axes)
+    return deliver(core, dst, padded[kept])
 
 
 @vector_op(

@@ -41,7 +41,7 @@ def test_vgathermask():
     assert_gives([int32([2, 4, 0, 0]), int64([2])], "vgathermask", [ROW], mask=np.bool_([0, 1, 0, 1]))
 
 
-@pytest.mark.parametrize(("offset", "first"), [("", 0), ("offset[%two]", 2)])
+@pytest.mark.parametrize(("offset", "first"), [("", 0), ("offset[]", 0), ("offset[%two]", 2)])
 def test_varange(offset, first):
     text = f"""%two = arith.constant 2 : index
         %ten = arith.constant 10 : index
@@ -61,6 +61,11 @@ def test_varange(offset, first):
 def test_vpad(op):
     debugger = run(f"%two = arith.constant 2 : index\n%r = {op} -> tensor<7xi32>", a=ROW, p=9)
     assert debugger["%r"].array.tolist() == [9, 9, 1, 2, 3, 4, 9]
+
+
+def test_vpad_cuts_where_a_length_is_negative():
+    text = "hivm.hir.vpad ins(%a : memref<2x4xi32>) outs(%d : memref<2x2xi32>) low[1, -2] high[-1, 0]"
+    assert run(f"{text} pad_value %p : i32", a=GRID, p=9)["%d"].array.tolist() == [[9, 9], [3, 4]]
 
 
 @pytest.mark.parametrize(
