@@ -148,7 +148,7 @@ class OpReader:
                 ahead += 2
             return cursor.peek(ahead) == "="
         if token.startswith('"'):
-            return "." in token and cursor.peek() == "("
+            return cursor.peek() == "(" and ("." in token or cursor.starts_line())
         if is_word(token):
             if token.startswith("loc(") or token in (*_SHORT_NAMES, "module"):
                 return True
