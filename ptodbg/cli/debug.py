@@ -6,9 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ptodbg.cli import report
-from ptodbg.cli.options import add_program_options, launch_from, source_from
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.stepper import Stepper
+from ptodbg.cli.options import add_program_options, open_program
 from ptodbg.terminal.repl import Repl
 
 
@@ -20,8 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    execution = Execution(source_from(options), launch_from(options))
-    repl = Repl(Stepper(execution))
+    repl = Repl(stepper := open_program(options))
     repl.greet()
     repl.run_script(options.commands)
     if sys.stdin.isatty():
@@ -30,4 +27,4 @@ def main(options: Namespace) -> int:
         repl.run_script(line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
         if repl.had_mistake:
             return report.CANNOT_READ
-    return report.exit_status(execution.findings)
+    return report.exit_status(stepper.execution.findings)

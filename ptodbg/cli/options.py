@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from argparse import ArgumentParser, Namespace
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
+from ptodbg.debug.execution import Execution
 from ptodbg.debug.launch import Launch, canonical_key, read_source
+from ptodbg.debug.stepper import Stepper
 from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
@@ -16,7 +19,9 @@ TARGET_OPTION: dict[str, Any] = {"choices": list(TARGETS), "help": "by default t
 
 
 def add_program_options(parser: ArgumentParser) -> None:
-    parser.add_argument("program", nargs="?", metavar="PROGRAM", help="a file of PTO or HIVM")
+    parser.add_argument(
+        "program", nargs="?", metavar="PROGRAM", help="a file of PTO, HIVM or Ascend C, or a .ptotrace"
+    )
     parser.add_argument("--example", metavar="NAME", help=f"a bundled program: {', '.join(examples())}")
     parser.add_argument("-c", dest="text", metavar="TEXT", help="a program or a few ops, pasted")
     add_launch_options(parser)
@@ -27,6 +32,10 @@ def add_launch_options(parser: ArgumentParser) -> None:
     group.add_argument("--entry", metavar="NAME", help="the function to run")
     group.add_argument("--target", **TARGET_OPTION)
     group.add_argument("--blocks", type=int, default=1, metavar="N", help="how many blocks to launch")
+    group.add_argument("--grid", metavar="X,Y,Z", help="a Triton kernel's grid, which also sets the blocks")
+    group.add_argument(
+        "--pass", dest="pass_name", metavar="NAME", help="which dump of a compiler's log to take"
+    )
     group.add_argument(
         "--arg",
         action="append",
@@ -76,14 +85,32 @@ def launch_from(options: Namespace) -> Launch:
     keys = [canonical_key(key) for key, _ in args]
     if twice := [key for key in keys if keys.count(key) > 1]:
         raise UsageError(f"--arg gives {twice[0]} twice")
-    shapes = {}
-    for key, text in pairs("--shape", options.shape):
-        if not re.fullmatch(r"\d{1,12}([x×,]\d{1,12})*", text):
-            raise UsageError(f"--shape takes sizes such as 2x3, not {text!r}")
-        shapes[key] = tuple(map(int, re.split("[x×,]", text)))
-    defines = {
-        name: value if equals else "1" for name, equals, value in (d.partition("=") for d in options.define)
-    }
+    defines = [word.partition("=") for word in options.define]
     return Launch(
-        dict(args), shapes, options.entry, options.target, options.blocks, options.seed, options.sync, defines
+        args=dict(args),
+        shapes={key: _sizes("--shape", text) for key, text in pairs("--shape", options.shape)},
+        defines={name: value if equals else "1" for name, equals, value in defines},
+        grid=options.grid and _sizes("--grid", options.grid),
+        **{
+            name: getattr(options, name)
+            for name in ("entry", "target", "blocks", "seed", "sync", "pass_name")
+        },
     )
+
+
+def _sizes(option: str, text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,12}([x×,]\d{1,12})*", text):
+        raise UsageError(f"{option} takes sizes such as 2x3 or 2,3, not {text!r}")
+    return tuple(map(int, re.split("[x×,]", text)))
+
+
+def open_program(options: Namespace, keep_history: bool = True) -> Stepper:
+    """A program at its start, or a trace at the step where it was saved."""
+    launch = launch_from(options)
+    if not (options.program or "").lower().endswith(".ptotrace"):
+        return Stepper(Execution(source_from(options), launch, keep_history))
+    from ptodbg.debug.traces import load_trace
+
+    if launch != Launch():
+        raise UsageError("a trace has its own launch, so it takes no launch options")
+    return load_trace(Path(options.program))

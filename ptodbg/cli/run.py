@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ptodbg.cli import report
-from ptodbg.cli.options import add_program_options, launch_from, pairs, source_from
+from ptodbg.cli.options import add_program_options, open_program, pairs
 from ptodbg.debug.execution import Execution, NoValueError
 from ptodbg.debug.saving import check_destination, save_contents
+from ptodbg.debug.stepper import Stepper
 from ptodbg.views import launch
 from ptodbg.views.source import printable
 
@@ -24,12 +25,16 @@ def configure(parser: ArgumentParser) -> None:
         metavar="KEY=FILE",
         help="write an argument, a name or a result (ret0) to a .npy or a raw .bin",
     )
+    parser.add_argument(
+        "--trace", type=Path, metavar="FILE", help="write a .ptotrace that opens at the first error"
+    )
     parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
 
 
 def main(options: Namespace) -> int:
-    execution = Execution(source_from(options), launch_from(options), keep_history=False)
+    stepper = open_program(options, keep_history=bool(options.trace))
+    execution = stepper.execution
     saves = [(key, Path(file)) for key, file in pairs("--save", options.save)]
     for key, path in saves:
         check_destination(path, [options.program, *execution.launch.args.values()])
@@ -46,9 +51,20 @@ def main(options: Namespace) -> int:
         report.print_json(execution.position, findings, completed=execution.completed, output=printed)
     else:
         _print_summary(execution)
+    if options.trace:
+        _save_trace(stepper, options.trace)
     if saves and not execution.completed:
         print("ptodbg: nothing was saved, since the run did not reach its end", file=sys.stderr)
     return report.exit_status(findings, options.strict)
+
+
+def _save_trace(stepper: Stepper, path: Path) -> None:
+    from ptodbg.debug.traces import save_trace
+
+    execution = stepper.execution
+    steps = [finding.step for finding in execution.findings if finding.step and finding.severity == "error"]
+    stepper.goto(min(steps, default=execution.position))
+    save_trace(stepper, path)
 
 
 def _print_summary(execution: Execution) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ptodbg.debug import generated, supplied
+from ptodbg.debug.runtime import Filling
 from ptodbg.debug.supplied import Supplied
 from ptodbg.isa.builtin.values import constant_value
 from ptodbg.machine.cells import Cells, Made
@@ -26,12 +26,6 @@ from ptodbg.program.types import Size, Space, format_shape
 
 DEFAULT_SIZE = 16
 """For a size that neither the program nor the user gives."""
-
-_FROM_RUNTIME: dict[str, Callable[[Core], int]] = {
-    "%__pypto_spmd_block_idx": lambda core: core.block,
-    "%__pypto_spmd_block_num": lambda core: core.machine.blocks,
-    "%__pypto_spmd_subblock_idx": lambda core: core.subblock,
-}
 
 
 @dataclass(eq=False)
@@ -64,6 +58,7 @@ class Request:
     is_only_written: bool = False
     """A snippet's destination or scratch tile, which starts as the chip's memory does."""
     is_snippet: bool = False
+    filling: Filling | None = None
 
     @property
     def name(self) -> str:
@@ -131,8 +126,11 @@ class Request:
 def make_argument(request: Request) -> Argument:
     variable, type = request.variable, request.variable.type
     argument = Argument(request.position, variable, "generated" if request.given is None else "supplied")
-    if request.given is None and variable.name in _FROM_RUNTIME:
-        argument.origin, argument.value = "runtime", _FROM_RUNTIME[variable.name]
+    if request.filling:
+        argument.origin = "unwritten" if request.filling == "unwritten" else "runtime"
+        request.given = "zeros"
+    if callable(request.filling):
+        argument.value = request.filling
     elif isinstance(type, types.ScalarType):
         argument.value = _scalar(request, type)
     elif isinstance(type, types.PointerType):
@@ -168,9 +166,8 @@ def _memory(request: Request, element: Element, space: Space) -> tuple[Buffer, t
             request.name, space, np.ascontiguousarray(array).reshape(-1).view(np.uint8)
         ), array.shape
     size = None if request.shape is None else prod(request.fit(request.shape, None)) * element.size
-    return generated.GeneratedBuffer(
-        request.name, space, element, request.pattern(element), size
-    ), request.shape
+    pattern = None if request.filling == "unwritten" else request.pattern(element)
+    return generated.GeneratedBuffer(request.name, space, element, pattern, size), request.shape
 
 
 def _view(request: Request, type: types.ViewType) -> View:

@@ -80,7 +80,7 @@ def contents_of(name: str, type: types.Type, value: Any, writes: Sequence[Access
         text = str(value.type).replace(f" in {value.type.space}", f" in {value.type.space}{where}")
         valid = np.zeros(value.shape, np.bool_)
         valid[: value.valid[0], : value.valid[1]] = True
-        return replace(in_memory(name, text, value.window(*value.shape), writes), form="tile", valid=valid)
+        return replace(in_memory(name, text, value.whole, writes), form="tile", valid=valid)
     if isinstance(value, View):
         text = f"{types.format_shape(value.shape)} {value.element} {'memref' if getattr(type, 'spelling', '') == 'memref' else 'view'}"
         return in_memory(name, f"{text} of {address(value.pointer)}".lstrip(), value.place, writes)

@@ -10,6 +10,7 @@ import numpy as np
 from ptodbg.debug import supplied
 from ptodbg.debug.execution import Execution
 from ptodbg.machine.cells import Cells, Made
+from ptodbg.machine.memory import Place
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import MaskType, format_shape
@@ -21,6 +22,9 @@ class Edit:
     core: int
     target: str
     stored: Array
+    place: Place | None
+    """The memory that it wrote, or else:"""
+    slot: int | None
 
 
 def edit(execution: Execution, target: str, value: Any) -> Edit:
@@ -51,13 +55,17 @@ def edit(execution: Execution, target: str, value: Any) -> Edit:
 
     stored, chosen = whole.stored.copy(), np.zeros(whole.shape, np.bool_)
     stored.reshape(-1)[positions], chosen.reshape(-1)[positions] = new, True
+    place, slot = None, None
     if whole.place:
         place = whole.place.where(chosen & whole.place.inside())
         execution.machine.remember_pages(place)
         place.store(stored, None)
     else:
+        slot = execution.binding(expression.root).variable.slot
         _set_in_frame(execution, expression.root, stored, ~(whole.defined | chosen), whole.mask_bits)
-    done = Edit(execution.position, execution.machine.cores.index(execution.core), target, new.copy())
+    done = Edit(
+        execution.position, execution.machine.cores.index(execution.core), target, new.copy(), place, slot
+    )
     execution.note_edit()
     return done
 

@@ -50,6 +50,8 @@ class Execution:
         self.history = History(self.machine) if keep_history else None
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
+        self.notices: list[Finding] = []
+        """Findings about the run as a whole."""
         self.on_progress: Callable[[], None] | None = None
 
     # Moving
@@ -126,6 +128,13 @@ class Execution:
         finally:
             self.seek(here)
 
+    @contextmanager
+    def at_launch(self) -> Iterator[None]:
+        assert self.history
+        with self.excursion():
+            self.history.go_to_launch()
+            yield
+
     # Findings
 
     @property
@@ -134,7 +143,7 @@ class Execution:
         dynamic = list(self.machine.findings.values())
         met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
         static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]
-        return static + [self._with_caveat(finding) for finding in dynamic]
+        return self.notices + static + [self._with_caveat(finding) for finding in dynamic]
 
     def _with_caveat(self, finding: Finding) -> Finding:
         if names := generated_inputs_behind(finding, self.entry, self.arguments):
@@ -246,10 +255,29 @@ class Execution:
         binding = self.binding(key)
         return self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
 
+    def result_binding(self, key: str) -> Binding:
+        """As `binding`, but also for a result such as `ret0`."""
+        if not re.fullmatch(r"ret\d+", key):
+            return self.binding(key)
+        core = self.machine.cores[0]
+        return Binding(core.state["results"][int(key[3:])][0], core.returned[self.entry[0].name])
+
+    def shape_of(self, argument: Argument) -> tuple[tuple[int, ...], int]:
+        """Of an argument in memory, with the size of its elements."""
+        value = argument.value
+        shape = (
+            self._pointed_shape(Pointer(value.buffer, value.element)) if self._is_open(value) else value.shape
+        )
+        return shape, value.element.size
+
+    def _is_open(self, value: Any) -> bool:
+        """Whether only the run tells how much memory it stands for."""
+        is_argument = isinstance(value, View) and any(a.value is value for a in self.arguments)
+        return isinstance(value, Pointer) or (is_argument and value.buffer.size == MAX_BUFFER_BYTES)
+
     def describe(self, variable: Variable, value: Any, born: int = -1) -> Contents:
         writes = self.last_writes()
-        is_open = isinstance(value, View) and any(a.value is value for a in self.arguments)
-        if isinstance(value, Pointer) or (is_open and value.buffer.size == MAX_BUFFER_BYTES):
+        if self._is_open(value):
             return self._behind_pointer(
                 variable.name, Pointer(value.buffer, value.element, value.offset), writes
             )
@@ -264,6 +292,13 @@ class Execution:
         return [a for a in self.arguments if a.buffer and self.extents.of[a.buffer].is_written]
 
     def _behind_pointer(self, name: str, pointer: Pointer, writes: list[Access]) -> Contents:
+        shape, buffer = self._pointed_shape(pointer), pointer.buffer
+        where = str(buffer.space) if buffer.name == name else address(pointer)
+        return in_memory(
+            name, f"{format_shape(shape)} {pointer.element} in {where}", pointer.window(shape), writes
+        )
+
+    def _pointed_shape(self, pointer: Pointer) -> tuple[int, ...]:
         """From the pointer to the end of its argument, or of its memory."""
         buffer, size = pointer.buffer, pointer.element.size
         end, shapes = buffer.size, []
@@ -272,13 +307,12 @@ class Execution:
             argument = next(a for a in self.arguments if a.buffer is buffer)
             shapes = [shape for shape in (argument.shape, extent.shape) if shape and not pointer.offset]
             if end == MAX_BUFFER_BYTES:
-                end = max(extent.reach, prod(extent.shape) * argument.value.element.size)
+                own = argument.value.element.size
+                end = max(
+                    extent.reach, prod(extent.shape) * own, prod(getattr(argument.value, "shape", [0])) * own
+                )
         count = max(end - pointer.offset, 0) // size
-        shape = max((shape for shape in shapes if prod(shape) == count), key=len, default=(count,))
-        where = str(buffer.space) if buffer.name == name else address(pointer)
-        return in_memory(
-            name, f"{format_shape(shape)} {pointer.element} in {where}", pointer.window(shape), writes
-        )
+        return max((shape for shape in shapes if prod(shape) == count), key=len, default=(count,))
 
 
 class NoValueError(UsageError):

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ptodbg.machine.core import MAX_BUFFER_BYTES
-from ptodbg.machine.memory import PAGE_BYTES, Buffer, Place
+from ptodbg.machine.memory import NEVER_WRITTEN, PAGE_BYTES, POISON, Buffer, Place
 from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import encode
 from ptodbg.numerics.elements import Array, Element
@@ -31,30 +31,40 @@ def counting(element: Element) -> Pattern:
     return lambda first, count: encode(np.arange(first * per, (first + count) * per), element)
 
 
+def _uniform(count: int, *key: int) -> Array:
+    """In [0, 1). NumPy promises that a bit generator's raw stream never changes, and traces rely on that."""
+    bits = np.random.PCG64(key).random_raw(-(-count // 2)).astype("<u8", copy=False).view("<u4")[:count]
+    return np.asarray((bits >> 8).astype(np.float32) * np.float32(2.0**-24))
+
+
 def random(seed: int, argument: int, element: Element) -> Pattern:
     def pattern(first: int, count: int) -> Array:
-        generator, count = np.random.default_rng([seed, argument, first]), count * _numbers_per(element)
+        uniform = _uniform(count * _numbers_per(element), seed, argument, first)
         if element is elements.f8e8m0:
-            return encode(2.0 ** generator.integers(-2, 3, count), element)
+            return encode(2.0 ** np.floor(uniform * 5 - 2), element)
         if element.is_float or element.kind == "complex":
-            return encode(generator.random(count, np.float32) * 2 - 1, element)
+            return encode(uniform * 2 - 1, element)
         # Wide integers are mostly indices and lengths, so they stay small and positive.
-        low, high = (0, 2) if element.bits == 1 else (-8 * (element.kind == "int"), 8)
-        return encode(generator.integers(*((1, 8) if element.size >= 4 else (low, high)), count), element)
+        low, high = (
+            (1, 8) if element.size >= 4 else (-8 * (element.kind == "int"), 2 if element.bits == 1 else 8)
+        )
+        return encode((uniform * (high - low)).astype(np.int64) + low, element)
 
     return pattern
 
 
 def random_scalar(seed: int, argument: int, element: Element) -> float:
     """An integer is 1: as a length it does some work, as an index it is early, and it can divide."""
-    return int(np.random.default_rng([seed, argument]).integers(2, 9)) / 4 if element.is_float else 1
+    return int(2 + 7 * _uniform(1, seed, argument)[0]) / 4 if element.is_float else 1
 
 
 class GeneratedBuffer(Buffer):
-    """Made a page at a time, as it is touched. With no `size` it has no end."""
+    """Made a page at a time, as it is touched. With no `size` it has no end; with no `pattern`, no contents."""
 
-    def __init__(self, name: str, space: Space, element: Element, pattern: Pattern, size: int | None) -> None:
-        super().__init__(name, space, np.zeros(0, np.uint8))
+    def __init__(
+        self, name: str, space: Space, element: Element, pattern: Pattern | None, size: int | None
+    ) -> None:
+        super().__init__(name, space, np.zeros(0, np.uint8), None if pattern else np.zeros(0, np.uint8))
         self.size = MAX_BUFFER_BYTES if size is None else size
         self._per_page, self._pattern = PAGE_BYTES // element.size, pattern
         self._made: set[int] = set()
@@ -64,8 +74,11 @@ class GeneratedBuffer(Buffer):
             self._grow(min(max(place.high, 2 * self.data.size), self.size))
         for number in set(place.pages()) - self._made if place.high else ():
             self._made.add(number)
-            page = self._pattern(number * self._per_page, self._per_page)
-            self.data[number * PAGE_BYTES : (number + 1) * PAGE_BYTES] = page.view(np.uint8)
+            page = slice(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
+            if self._pattern:
+                self.data[page] = self._pattern(number * self._per_page, self._per_page).view(np.uint8)
+            elif self.shadow is not None:
+                self.data[page], self.shadow[page] = POISON, NEVER_WRITTEN
 
     def _grow(self, size: int) -> None:
         def grown(old: Array) -> Array:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from time import perf_counter
 
 from ptodbg.machine.machine import Journal, Machine
-from ptodbg.machine.memory import PAGE_BYTES
+from ptodbg.machine.memory import PAGE_BYTES, Buffer
 from ptodbg.machine.snapshot import Snapshot
 
 DEFAULT_CAP_BYTES = 512 << 20
@@ -62,6 +62,16 @@ class History:
     def stretch_start(self, position: int) -> int:
         return self._checkpoints[self._nearest(position)].position
 
+    def may_write(self, start: int, end: int, buffer: Buffer, page: int) -> bool:
+        """False only if no step between the two positions writes the page."""
+        first, last = self._nearest(start), self._nearest(end - 1)
+        checkpoints = self._checkpoints[first : last + 1]
+        return last == len(self._checkpoints) - 1 or any((buffer, page) in each.pages for each in checkpoints)
+
+    def go_to_launch(self) -> None:
+        """To the start, as it was before any edit."""
+        self._move_to(0)
+
     def note_edit(self) -> None:
         """The state was just changed by hand, so the future that was recorded no longer holds."""
         del self._checkpoints[self._current + 1 :]
@@ -69,8 +79,7 @@ class History:
         self._add_checkpoint(follows_edit=True)
 
     def forget(self) -> None:
-        """Back to the start as it was before any edit."""
-        self._move_to(0)
+        self.go_to_launch()
         self._checkpoints, self._size = [_Checkpoint(self._checkpoints[0].snapshot)], 0
         self._begin_stretch()
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from ptodbg.debug import supplied
 from ptodbg.debug.arguments import Argument, Request, make_argument
 from ptodbg.debug.entry import choose_entry, cores_for, target_of
+from ptodbg.debug.runtime import runtime_filling
 from ptodbg.frontend.mlir.modules import read_mlir
 from ptodbg.isa.assembler import Linker
 from ptodbg.machine.code import Frame, Routine
@@ -37,8 +39,16 @@ class Launch:
     seed: int = 0
     sync: Literal["auto", "manual"] = "auto"
     defines: Mapping[str, str] = field(default_factory=dict)
+    grid: tuple[int, ...] | None = None
+    pass_name: str | None = None
 
     def __post_init__(self) -> None:
+        if self.grid is not None:
+            if not 1 <= len(self.grid) <= 3 or min(self.grid) < 1:
+                raise UsageError(f"a grid has one to three positive sizes, unlike {self.grid}")
+            if self.blocks not in (1, prod(self.grid)):
+                raise UsageError(f"the grid has {prod(self.grid)} blocks, not {self.blocks}")
+            object.__setattr__(self, "blocks", prod(self.grid))
         if not 1 <= self.blocks <= MAX_BLOCKS:
             raise UsageError(f"the number of blocks must be from 1 to {MAX_BLOCKS}, not {self.blocks}")
         if self.seed < 0:
@@ -84,7 +94,7 @@ def read_source(path: str | Path) -> Source:
 
 
 def read_program(source: Source, launch: Launch) -> Program:
-    return read_mlir(source, launch.hint)
+    return read_mlir(source, launch.hint, launch.pass_name)
 
 
 def check(source: Source, target: str | None = None) -> list[Finding]:
@@ -141,6 +151,8 @@ class Launched:
                 launch.shape_for(parameter.name, position),
             )
             request = Request(position, parameter, given, shape, launch.seed, is_snippet=function.is_snippet)
+            x, y, z, *_ = (*(launch.grid or [launch.blocks]), 1, 1)
+            request.filling = runtime_filling(function, position, (x, y, z)) if given is None else None
             request.is_only_written = function.is_snippet and not _is_read_first(routine, parameter)
             self.arguments.append(make_argument(request))
             self._argument_of[parameter] = self.arguments[-1]

@@ -36,7 +36,13 @@ class Stepper:
         self.execution, self._machine = execution, execution.machine
         self.points: dict[int, Breakpoint | Watchpoint] = {}
         self.edits: list[Edit] = []
+        self.followers: list[Callable[[], None]] = []
+        """Called after each move or change."""
         self._numbers = count(1)
+
+    def notify(self) -> None:
+        for follower in self.followers:
+            follower()
 
     # Forwards
 
@@ -94,7 +100,10 @@ class Stepper:
             stop = found or stop
             return found is not None
 
-        self.execution.advance(should_stop)
+        try:
+            self.execution.advance(should_stop)
+        finally:
+            self.notify()
         return stop
 
     # Backwards, and to any step
@@ -102,6 +111,7 @@ class Stepper:
     def goto(self, position: int) -> Stop:
         self.execution.selected_core = None
         self.execution.seek(position)
+        self.notify()
         return Stop("arrived" if self._machine.position == position else "start" if position < 0 else "end")
 
     def back(self, steps: int = 1) -> Stop:
@@ -131,7 +141,7 @@ class Stepper:
                 if found:
                     break
         position, reason = found[-1] if found else (0, Stop("start"))
-        execution.seek(position)
+        self.goto(position)
         return reason
 
     def _interruptions(self) -> Callable[[], Stop | None]:
@@ -164,6 +174,7 @@ class Stepper:
         condition = self.execution.expression(when) if when else None
         point = Breakpoint(next(self._numbers), where, instructions, condition, core)
         self.points[point.number] = point
+        self.notify()
         return point
 
     def watch(self, text: str) -> Watchpoint:
@@ -176,6 +187,7 @@ class Stepper:
             pass  # It may be watched from before it is made.
         point = Watchpoint(next(self._numbers), expression)
         self.points[point.number] = point
+        self.notify()
         return point
 
     def delete(self, number: int | None = None) -> None:
@@ -183,7 +195,9 @@ class Stepper:
             self.points.clear()
         elif self.points.pop(number, None) is None:
             raise UsageError(f"there is no breakpoint or watchpoint {number}")
+        self.notify()
 
     def set(self, target: str, value: Any) -> None:
         done = edit(self.execution, target, value)
         self.edits = [*(earlier for earlier in self.edits if earlier.position <= done.position), done]
+        self.notify()

@@ -1,6 +1,8 @@
-"""Whether a finding may be the doing of integers that ptodbg made up."""
+"""What depends on a program's inputs, as far as its text tells."""
 
 from __future__ import annotations
+
+from functools import lru_cache
 
 from ptodbg.debug.arguments import Argument
 from ptodbg.program.findings import Finding
@@ -42,6 +44,21 @@ def generated_inputs_behind(finding: Finding, entry: list[Function], arguments: 
             if argument.origin == "generated" and (parameter, True) in seen and _holds_integers(parameter)
         ]
     return []
+
+
+@lru_cache(maxsize=16)
+def data_dependent(function: Function) -> frozenset[Variable]:
+    """The scalar parameters, the scalars read from memory, and every value or descriptor made from them."""
+    sources = {variable: defining for variable, (defining, _) in _sources(function).items()}
+    found = {
+        variable
+        for variable, defining in sources.items()
+        if isinstance(variable.type, ScalarType)
+        if variable in function.parameters or any(not isinstance(v.type, ScalarType) for v in defining)
+    }
+    while more := {v for v, defining in sources.items() if v not in found and not found.isdisjoint(defining)}:
+        found |= more
+    return frozenset(found)
 
 
 def _holds_integers(variable: Variable) -> bool:

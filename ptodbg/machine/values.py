@@ -45,6 +45,10 @@ class Tile:
         """Its valid region."""
         return self.window(*self.type.valid)
 
+    @cached_property
+    def whole(self) -> Place:
+        return self.window(*self.shape)
+
     def with_valid(self, rows: int, cols: int) -> Tile:
         type = self.type.with_valid(rows, cols)
         return replace(

@@ -154,6 +154,8 @@ class Program:
     functions: list[Function] = field(default_factory=list)
     globals: list[Op] = field(default_factory=list)
     """Ops that stand in a module beside its functions, such as `memref.global`."""
+    dump: str | None = None
+    """Which of the dumps in a compiler's log it is."""
 
     def resolve(self, name: str, caller: Function) -> Function | None:
         """The function that `caller` means by a name: a definition before a declaration, then the nearest."""

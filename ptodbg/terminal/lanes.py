@@ -17,9 +17,12 @@ _GROUPS = 8
 
 def register_lines(register: Contents, width: int, radix: Radix = "number") -> list[Text]:
     """A line for each group, or two or four where the terminal is narrow."""
-    cells = cell_texts(register, radix)
-    cell_width = max(map(len, cells)) + 1
-    per_group = per_line = max(len(cells) // _GROUPS, 1)
+    per_group = per_line = max(register.stored.size // _GROUPS, 1)
+    for digits in (4, 3, 2, 4):  # Fewer only where that keeps each group on one line.
+        cells = cell_texts(register, radix, digits)
+        cell_width = max(map(len, cells)) + 1
+        if per_line * cell_width <= width - 7:
+            break
     while per_line > 1 and per_line * cell_width > width - 7:
         per_line //= 2
     lines = []

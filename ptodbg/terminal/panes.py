@@ -101,7 +101,7 @@ def _operand_lines(view: StepView, width: int, height: int) -> list[Text]:
     height -= len(lines) + sum(1 + len(line) // (width + 1) for each in headings for line in each) + 1
     table = lane_table(view.lanes, width, height) if view.lanes else []
     drawn = [operand for operand in others if operand.has_data and operand.contents.form != "handle"]
-    sides = view.sides if not view.lanes else None
+    sides = None if any(operand.role == "mask" for operand in view.operands) else view.sides
     remaining, present = len(drawn) + bool(sides), set[State]()
     height -= len(table) + bool(sides)
     for operand, its_headings in zip(others, headings, strict=True):

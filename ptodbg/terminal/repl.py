@@ -71,6 +71,8 @@ class Repl:
         line, self._repeatable = line.strip() or self._repeatable, ""
         if not line:
             return
+        if line in map(str, range(1, len(context.links) + 1)):
+            line = f"goto {context.links[int(line) - 1]}"
         try:
             parts = re.fullmatch(
                 r"([\w?-]+)\s*(.*)", f"print {line}" if line.startswith("%") else line, re.DOTALL

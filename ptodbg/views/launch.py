@@ -16,6 +16,8 @@ def banner(execution: Execution) -> list[str]:
     kernel = "" if entry[0].is_snippet else f"{' and '.join(f'@{function.name}' for function in entry)} "
     cores = f", {len(machine.cores)} cores" * (len(machine.cores) > 1)
     lines = [f"{execution.source.name}: {kernel}on {machine.target}{cores}"]
+    if execution.program.dump:
+        lines.append(f"This is the dump {execution.program.dump}. --pass picks another.")
     if generated := [_with_value(execution, a) for a in execution.arguments if a.origin == "generated"]:
         lines.append(
             f"Generated from seed {execution.launch.seed}: {', '.join(generated)}. --arg gives your own."

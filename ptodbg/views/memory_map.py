@@ -59,7 +59,7 @@ def _resident(binding: Binding) -> Resident:
     start = value.offset if value.buffer.is_whole_memory else None
     if isinstance(value, Pointer):
         return Resident(binding.variable.name, f"pointer to {value.element}", start, 0)
-    place = value.place if isinstance(value, View) else value.window(*value.shape)
+    place = value.place if isinstance(value, View) else value.whole
     description = f"{format_shape(value.shape)} {value.element}"
     return Resident(binding.variable.name, description, start, place.high - place.low)
 

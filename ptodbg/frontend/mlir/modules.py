@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import count
 
 from ptodbg.frontend.mlir.attributes import AttributeReader
+from ptodbg.frontend.mlir.dumps import choose_dump
 from ptodbg.frontend.mlir.operations import OpReader
 from ptodbg.frontend.mlir.scope import Scope
 from ptodbg.frontend.mlir.snippet import Hints, SnippetScope
@@ -17,11 +18,16 @@ from ptodbg.program.types import FunctionType, Type
 _GLOBALS = ("memref.global", '"memref.global"', "llvm.mlir.global")
 
 
-def read_mlir(source: Source, hints: Hints = lambda name, position: (None, None)) -> Program:
+def read_mlir(
+    source: Source, hints: Hints = lambda name, position: (None, None), pass_name: str | None = None
+) -> Program:
+    dump = choose_dump(source, pass_name)
     try:
-        return _FileReader(Cursor(source), hints).read()
+        program = _FileReader(Cursor(source, dump.start, dump.end) if dump else Cursor(source), hints).read()
     except RecursionError:
         raise ReadError("modules or attributes are nested too deeply", Span(source, 0, 0)) from None
+    program.dump = dump.title if dump else None
+    return program
 
 
 class _FileReader:

@@ -42,7 +42,7 @@ def _help(context: Context, argument: str) -> Shown:
 
 
 def _overview() -> Iterator[RenderableType]:
-    order = ["Moving", "Stopping", "Looking", "Helping"]
+    order = ["Moving", "Stopping", "Looking", "Explaining", "Helping"]
     rows: list[tuple[Text, Text, str]] = []
     for _, commands in groupby(sorted(COMMANDS, key=lambda c: order.index(c.group)), lambda c: c.group):
         for each in commands:

@@ -13,6 +13,7 @@ from rich.text import Text
 from ptodbg.debug.contents import Contents, address, in_memory
 from ptodbg.debug.saving import check_destination, save_contents
 from ptodbg.debug.supplied import PATTERNS, Literal
+from ptodbg.debug.traces import SUFFIX, save_trace
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
@@ -80,7 +81,7 @@ def _examine(context: Context, argument: str) -> Shown:
         x/64 %tile + 32
     """
     count, element, radix, text = _formats(argument)
-    pointer = _pointer(context, text).cast(element or elements.u8)
+    pointer = pointer_from(context, text).cast(element or elements.u8)
     count = min(count or 128 // pointer.element.size, _MOST_EXAMINED)
     contents = in_memory("", "", pointer.window((count,)), context.execution.last_writes())
     if not contents.valid.any():
@@ -99,7 +100,7 @@ def _examine(context: Context, argument: str) -> Shown:
     yield from legend(map(State, np.unique(states(contents))))
 
 
-def _pointer(context: Context, text: str) -> Pointer:
+def pointer_from(context: Context, text: str) -> Pointer:
     execution = context.execution
     spaces = {str(space).lower(): space for space in execution.machine.target.capacity}
     parts = re.fullmatch(r"([^\s+:]+)\s*[+:]?\s*(.*)", text)
@@ -237,9 +238,15 @@ def _as_literal(value: Contents) -> Literal:
     return Literal(value.numbers)
 
 
-@command("save", "EXPRESSION FILE")
+@command("save", "[EXPRESSION] FILE")
 def _save(context: Context, argument: str) -> Shown:
-    """Write a value to a .npy or a raw .bin file. Of a tile, the valid region."""
+    """Write a value to a .npy or raw .bin, or the run to a .ptotrace.
+
+    Of a tile, the valid region is written. A trace opens at this step, with these breakpoints and edits.
+    """
+    if (file := argument.strip("\"'")).lower().endswith(SUFFIX) and not file.startswith("%"):
+        save_trace(context.stepper, Path(file).expanduser())
+        return [Text(printable(f"Saved. `ptodbg {file}` opens it at step {context.execution.position}."))]
     parts = re.fullmatch(r"""(.+?)\s+(?:"(.+)"|'(.+)'|(\S+))""", argument)
     if not parts:
         raise UsageError("expected `save EXPRESSION FILE`, such as `save %dst dst.npy`")

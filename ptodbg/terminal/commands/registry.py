@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rich.console import Console, RenderableType
@@ -27,6 +27,8 @@ class Context:
     """The command was given again with a bare Enter."""
     listed_to: int | None = None
     """The last line that `list` showed since the last move."""
+    links: list[int] = field(default_factory=list)
+    """The steps that the last `why` or `who` named. Typing a link's number goes there."""
     wants_to_quit: bool = False
 
     @property

@@ -1,0 +1,49 @@
+"""A compiler's log holds a dump of the program after each pass, with its diagnostics in between."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.source import Source
+
+_HEADER = re.compile(r"^// -+// IR Dump (After|Before) (\S+)(?: Failed)?(?: \(([\w-]+)\))?.*\n", re.MULTILINE)
+_NOT_IR = re.compile(r'^(?![\s#!}"^]|//|module\b|func\.|builtin\.)', re.MULTILINE)
+_MODULE = re.compile(r'^(module\b|"builtin\.module")', re.MULTILINE)
+
+
+class Dump(NamedTuple):
+    title: str
+    names: tuple[str, ...]
+    start: int
+    end: int
+
+
+def dumps_in(source: Source) -> list[Dump]:
+    text, headers = source.text, list(_HEADER.finditer(source.text))
+    dumps: list[Dump] = []
+    for header, limit in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
+        noise = _NOT_IR.search(text, header.end(), limit)
+        names = tuple(name for name in (header[3], header[2]) if name)
+        dump = Dump(f"{header[1].lower()} {names[0]}", names, header.end(), noise.start() if noise else limit)
+        # A pass over functions dumps each under a header of its own.
+        goes_on = dumps and dumps[-1].title == dump.title and dumps[-1].end == header.start()
+        if goes_on and not _MODULE.search(text, dumps[-1].start, dump.end):
+            dump = dump._replace(start=dumps.pop().start)
+        dumps.append(dump)
+    return dumps
+
+
+def choose_dump(source: Source, pass_name: str | None) -> Dump | None:
+    """The last dump of a pass, or of all. None if the source is no log."""
+    dumps = dumps_in(source)
+    if pass_name is None:
+        return dumps[-1] if dumps else None
+    if chosen := [dump for dump in dumps if pass_name.lower() in map(str.lower, dump.names)]:
+        return chosen[-1]
+    names = dict.fromkeys(dump.names[0] for dump in dumps)
+    hint = did_you_mean(pass_name, names) or (
+        f"It has {', '.join(names)}." if names else "It is no compiler log."
+    )
+    raise UsageError(f"{source.name} has no dump of the pass {pass_name}. {hint}")

@@ -1,0 +1,78 @@
+"""Commands that look back for causes."""
+
+from __future__ import annotations
+
+from rich.text import Text
+
+from ptodbg.debug.contents import address
+from ptodbg.debug.why import Tracer
+from ptodbg.terminal.commands.looking import pointer_from
+from ptodbg.terminal.commands.registry import Context, Shown, command, table
+from ptodbg.views.source import printable
+from ptodbg.views.why import WhyLine, why_lines
+
+
+def _linked(context: Context, rows: list[tuple[int | None, int | None, Text]]) -> Shown:
+    """A table of steps, lines and texts, in which each step gets a number to jump to it by."""
+    context.links = list(dict.fromkeys(step for step, _, _ in rows if step))
+    cells = [
+        (
+            Text(f"[{context.links.index(step) + 1}]", "current"),
+            Text(str(step), "quiet"),
+            Text(str(line), "quiet"),
+            text,
+        )
+        if step
+        else ("", "", "", text)
+        for step, line, text in rows
+    ]
+    hint = [Text("Type a number in [brackets] to go to its step.", "quiet")] * bool(context.links)
+    return [table(cells, "", "step", "line", ""), *hint]
+
+
+@command("why", "ELEMENT")
+def _why(context: Context, argument: str) -> Shown:
+    """Show where an element came from, back to the inputs.
+
+    Each line gives an element, the op that wrote it and its formula with the actual numbers. A NaN, an Inf or
+    an undefined value is followed straight to its origin. Given a whole value or a slice, it takes the first
+    such element.
+
+        why %out[3, 5]
+    """
+    execution = context.execution
+    with execution.excursion():
+        lines = why_lines(
+            Tracer(execution, context.stepper.edits).element(argument), max(context.height * 2 // 3, 12)
+        )
+    return _linked(context, [(line.step, line.line, _why_text(line, context.width - 20)) for line in lines])
+
+
+def _why_text(line: WhyLine, width: int) -> Text:
+    text = Text.assemble(
+        (line.prefix, "quiet"),
+        (printable(line.subject), "name"),
+        (f" = {line.value}" * bool(line.value), "heading"),
+    )
+    fits = len(text) + len(line.account) + 2 <= width
+    rails = "".join("│" if mark in "│├" else " " for mark in line.prefix)
+    return text.append("  " if fits else f"\n{rails}    ", "quiet").append(printable(line.account))
+
+
+@command("who", "SPACE ADDRESS | NAME")
+def _who(context: Context, argument: str) -> Shown:
+    """Show the last instruction that wrote a byte.
+
+    who UB 0x1040
+    who %tile + 64
+    """
+    execution, pointer = context.execution, pointer_from(context, argument)
+    with execution.excursion():
+        write = Tracer(execution, context.stepper.edits).last_write(pointer.window((1,)))
+    if write is None:
+        return [Text(printable(f"No instruction has written {address(pointer)}."))]
+    step, place, op = write.step, write.access.place, write.step.instruction.op
+    core = f" of {step.core}" * (len(execution.machine.cores) > 1)
+    element = f"{step.name(place, True)}[{', '.join(map(str, write.position))}]"
+    text = f"{op.name} wrote {address(pointer)} as {element}, on pipe {write.access.pipe}{core}"
+    return _linked(context, [(step.number, op.span.line, Text(printable(text)))])

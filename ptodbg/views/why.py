@@ -1,0 +1,152 @@
+"""The tree behind an element, cut down to what a person can read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from ptodbg.debug.contents import Contents
+from ptodbg.debug.why import Cause, formula_with_numbers
+from ptodbg.machine.cells import Index
+from ptodbg.views.cells import texts
+
+_WIDE = 4
+"""From more elements of one operand than this, only the telling ones are followed."""
+_LONGEST_CHAIN = 2000
+
+
+@dataclass(frozen=True)
+class WhyLine:
+    prefix: str
+    """The branches of the tree."""
+    subject: str
+    value: str = ""
+    account: str = ""
+    step: int | None = None
+    line: int | None = None
+    cells: tuple[tuple[str, Index], ...] = ()
+    """The elements that it stands for."""
+
+    def __str__(self) -> str:
+        where = f"  (step {self.step}, line {self.line})" if self.line else ""
+        return f"{self.prefix}{self.subject}{f' = {self.value}' * bool(self.value)}  {self.account}{where}".rstrip()
+
+
+def value_text(cause: Cause) -> str:
+    if cause.value is None or cause.is_undefined:
+        return "undefined" * cause.is_undefined
+    return texts(Contents.of_array("", "scalar", "", cause.value.values, cause.value.element))[0]
+
+
+def why_lines(root: Cause, most: int = 40) -> list[WhyLine]:
+    """A NaN, an Inf or an undefined value is followed straight to its origin. Any other gets a tree."""
+    if root.is_undefined or root.is_nonfinite:
+        return _to_origin(root, most)
+    lines: list[WhyLine] = []
+    for depth in range(1, most):
+        deeper = list(_tree(root, depth, "", "", set()))
+        if lines and (len(deeper) > most or deeper == lines):
+            break
+        lines = deeper
+    return lines
+
+
+def _account(cause: Cause) -> str:
+    derivation = cause.derivation
+    op = derivation.instruction.op.name if derivation.instruction else ""
+    if derivation.kind == "step":
+        formula = formula_with_numbers(derivation, value_text)
+        is_copy = formula == value_text(cause)
+        text = op if is_copy or not derivation.sources else f"{op}: {formula}"
+    else:
+        text = {
+            "input": f"input, {derivation.note}",
+            "constant": "constant",
+            "unwritten": "never written" if cause.is_undefined else "not written",
+            "edit": f"set by hand after step {derivation.step}",
+            "bytes": "",
+            "counter": "loop counter",
+        }[derivation.kind]
+    parts = [text, derivation.note * (derivation.kind != "input")]
+    return "decides; " * cause.decides + "; ".join(part for part in parts if part)
+
+
+def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
+    derivation = cause.derivation
+    where = (derivation.step, derivation.instruction.op.span.line) if derivation.instruction else (None, None)
+    return WhyLine(
+        prefix, cause.label, value_text(cause), _account(cause) + more, *where, ((cause.name, cause.index),)
+    )
+
+
+def _tree(cause: Cause, depth: int, first: str, rest: str, shown: set[Any]) -> Iterator[WhyLine]:
+    sources = cause.derivation.sources
+    identity = (cause.derivation.step, cause.label)
+    if sources and (identity in shown or not depth):
+        yield _line(cause, first, " (as above)" if identity in shown else " …")
+        return
+    shown.add(identity)
+    yield _line(cause, first)
+    groups = [
+        list(group)
+        for _, group in groupby(sorted(sources, key=_group_order(sources)), lambda s: (s.role, s.name))
+    ]
+    branches = [branch for group in groups for branch in ([group] if len(group) > _WIDE else group)]
+    for position, branch in enumerate(branches):
+        is_last = position == len(branches) - 1
+        # A chain of single sources stays in one column.
+        fork, below = ("↑ ", "") if len(branches) == 1 else ("└ ", "  ") if is_last else ("├ ", "│ ")
+        if isinstance(branch, list):
+            yield _summary(branch, rest + fork)
+            inner = rest + (below or "  ")
+            yield from _tree(_telling(branch, cause), depth - 1, inner + "e.g. ", inner + "  ", shown)
+        else:
+            yield from _tree(branch, depth - 1, rest + fork, rest + below, shown)
+
+
+def _group_order(sources: tuple[Cause, ...]) -> Any:
+    order = list(dict.fromkeys((source.role, source.name) for source in sources))
+    return lambda source: order.index((source.role, source.name))
+
+
+def _summary(group: list[Cause], prefix: str) -> WhyLine:
+    axes = zip(*(cause.index for cause in group), strict=False)
+    ranges = ", ".join(
+        f"{min(axis)}:{max(axis) + 1}" if len(set(axis)) > 1 else str(axis[0]) for axis in axes
+    )
+    known = sorted((c for c in group if c.value is not None and not c.is_undefined), key=_magnitude)
+    span = f", from {value_text(known[0])} to {value_text(known[-1])}" if known else ""
+    cells = tuple((cause.name, cause.index) for cause in group)
+    return WhyLine(prefix, f"{group[0].name}[{ranges}]", account=f"{len(group)} elements{span}", cells=cells)
+
+
+def _magnitude(cause: Cause) -> float:
+    return float(np.real(cause.value.numbers).flat[0]) if cause.value is not None else 0.0
+
+
+def _telling(group: list[Cause], result: Cause) -> Cause:
+    """The element that a maximum or minimum chose, else the largest."""
+    return max(group, key=lambda cause: (_magnitude(cause) == _magnitude(result), abs(_magnitude(cause))))
+
+
+def _to_origin(root: Cause, most: int) -> list[WhyLine]:
+    def is_same_trouble(cause: Cause) -> bool:
+        return cause.is_undefined if root.is_undefined else cause.is_nonfinite
+
+    chain = [root]
+    while len(chain) < _LONGEST_CHAIN:
+        if not (earlier := next(filter(is_same_trouble, chain[-1].derivation.sources), None)):
+            break
+        chain.append(earlier)
+    *path, origin = chain
+    lines = [_line(cause, "↑ " * bool(position)) for position, cause in enumerate(path)]
+    if len(lines) > (room := max(most - 8, 4)):
+        hidden = WhyLine("↑ ", "…", account=f"{len(lines) - room + 1} more steps pass it on")
+        lines = [*lines[: room // 2], hidden, *lines[room // 2 + 1 - room :]]
+    first, *sources = _tree(origin, 1, "↑ " * bool(path), "  " * bool(path), set())
+    is_origin = bool(path) and len(chain) < _LONGEST_CHAIN
+    return [*lines, _line(origin, first.prefix, " ← the origin" * is_origin), *sources]
