@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, read_source
+from ptodbg.debug.launch import Launch
+from ptodbg.debug.opening import open_file
 from ptodbg.debug.stepper import Stepper
+from ptodbg.debug.why import Cause, Tracer, inputs_behind
 from ptodbg.numerics.elements import Array
-from ptodbg.program.findings import Finding, UsageError
+from ptodbg.program.findings import Finding, UsageError, either
 from ptodbg.program.source import Source
 
 
@@ -46,6 +49,60 @@ class Value:
         from ptodbg.terminal.values import as_plain_text
 
         return as_plain_text(self._contents)
+
+    def _repr_svg_(self) -> str:
+        from ptodbg.notebook.pictures import of_contents
+
+        return of_contents(self._contents)
+
+    def widget(self) -> Any:
+        """A Jupyter widget that shows this name or expression wherever the debugger moves."""
+        from ptodbg.notebook.widgets import ValueWidget
+
+        return ValueWidget(self._stepper, self.name)
+
+
+class Explanation:
+    """Why one element had its value at one moment. Printed, it is a tree."""
+
+    def __init__(self, cause: Cause, stepper: Stepper) -> None:
+        self._cause, self._stepper, self._edits = cause, stepper, list(stepper.edits)
+
+    @property
+    def name(self) -> str:
+        return self._cause.name
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        return self._cause.index
+
+    @property
+    def step(self) -> int:
+        """The step that made it, or 0 for an input."""
+        with self._looking_back():
+            return self._cause.derivation.step
+
+    @property
+    def sources(self) -> list[Explanation]:
+        """Every element, mask lane, condition and address that it was made from."""
+        with self._looking_back():
+            return [Explanation(source, self._stepper) for source in self._cause.derivation.sources]
+
+    def inputs(self) -> set[tuple[str, tuple[int, ...]]]:
+        """The elements of the program's inputs that it comes from, each as a name and an index."""
+        with self._looking_back():
+            return {(cause.name, cause.index) for cause in inputs_behind(self._cause)}
+
+    def __repr__(self) -> str:
+        from ptodbg.views.why import why_lines
+
+        with self._looking_back():
+            return "\n".join(map(str, why_lines(self._cause)))
+
+    def _looking_back(self) -> AbstractContextManager[None]:
+        if list(map(id, self._edits)) != list(map(id, self._stepper.edits)):
+            raise UsageError("a value has been set since, so this is about another run. Ask `why` again.")
+        return self._stepper.execution.excursion()
 
 
 class Debugger:
@@ -92,6 +149,7 @@ class Debugger:
     @core.setter
     def core(self, number: int) -> None:
         self._execution.selected_core = self._execution.core_numbered(number)
+        self._stepper.notify()
 
     def __getitem__(self, key: str | int) -> Value:
         """A name, an argument's position, a result such as `ret0`, or an expression."""
@@ -158,6 +216,34 @@ class Debugger:
         """Changes a name, an element or a slice. Steps beyond the present position are forgotten."""
         self._stepper.set(target, value)
 
+    def why(self, name: str, index: tuple[int, ...] | int | None = None) -> Explanation:
+        """Where an element came from. With no index, of the first that is undefined, NaN or Inf, if any is."""
+        at = (index,) if isinstance(index, int) else index
+        return Explanation(Tracer(self._execution, self._stepper.edits).element(name, at), self._stepper)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a `.ptotrace`, which `load` opens at this position, with these breakpoints and edits."""
+        from ptodbg.debug.traces import save_trace
+
+        save_trace(self._stepper, Path(path))
+
+    def widget(self, view: Literal["debugger", "memory", "pipes"] = "debugger") -> Any:
+        """A Jupyter widget that follows this debugger: all of it, the memory map, or the pipes."""
+        from ptodbg.notebook import widgets
+
+        kinds = {
+            "debugger": widgets.DebuggerWidget,
+            "memory": widgets.MemoryWidget,
+            "pipes": widgets.PipesWidget,
+        }
+        if view not in kinds:
+            raise UsageError(f"the view must be {either(kinds)}, not {view!r}")
+        return kinds[view](self._stepper)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        data, metadata = self.widget()._repr_mimebundle_(**options)
+        return data | {"text/plain": repr(self)}, metadata
+
 
 def _not_negative(count: int) -> int:
     if count < 0:
@@ -176,10 +262,14 @@ def load(
     seed: int = 0,
     sync: Literal["auto", "manual"] = "auto",
     defines: Mapping[str, str] | None = None,
+    grid: tuple[int, ...] | None = None,
+    pass_name: str | None = None,
 ) -> Debugger:
-    """Opens a program, at its start. `args` and `shapes` are by name or position; the rest are generated."""
-    launch = Launch(args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {})
-    return Debugger(Stepper(Execution(read_source(Path(path)), launch)))
+    """Opens a program or a trace. `args` and `shapes` are by name or position; other inputs are generated."""
+    launch = Launch(
+        args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {}, grid, pass_name
+    )
+    return Debugger(open_file(Path(path), launch))
 
 
 def loads(
@@ -193,7 +283,11 @@ def loads(
     seed: int = 0,
     sync: Literal["auto", "manual"] = "auto",
     defines: Mapping[str, str] | None = None,
+    grid: tuple[int, ...] | None = None,
+    pass_name: str | None = None,
 ) -> Debugger:
     """As `load`, from a program's text or a few pasted ops."""
-    launch = Launch(args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {})
+    launch = Launch(
+        args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {}, grid, pass_name
+    )
     return Debugger(Stepper(Execution(Source("<text>", text), launch)))

@@ -15,6 +15,7 @@ from ptodbg.program.findings import Error, ReadError
 _SUBCOMMANDS = {
     "run": "run to the end, and report findings and outputs",
     "check": "read and verify programs, without running them",
+    "export": "write an HTML page that steps through a run",
 }
 _EPILOG = """
 exit status: 0 no error; 1 an error was found; 2 bad usage, or the program

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, Namespace
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, canonical_key, read_source
+from ptodbg.debug.launch import Launch, canonical_key
+from ptodbg.debug.opening import example, examples, open_file
 from ptodbg.debug.stepper import Stepper
 from ptodbg.machine.targets import TARGETS
-from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
 
 TARGET_OPTION: dict[str, Any] = {"choices": list(TARGETS), "help": "by default the program's own, else a5"}
@@ -54,25 +54,6 @@ def add_launch_options(parser: ArgumentParser) -> None:
     )
 
 
-def examples() -> dict[str, str]:
-    """Each bundled program's file, by name."""
-    files = sorted(file.name for file in resources.files("ptodbg.examples").iterdir())
-    return {name.partition(".")[0]: name for name in files if not name.startswith("_")}
-
-
-def source_from(options: Namespace) -> Source:
-    if [options.program, options.example, options.text].count(None) != 2:
-        raise UsageError("give one of PROGRAM, --example NAME and -c TEXT. Try `ptodbg --example trems`.")
-    if options.text is not None:
-        return Source("<text>", options.text)
-    if options.program is not None:
-        return read_source(options.program)
-    if not (name := examples().get(options.example)):
-        hint = did_you_mean(options.example, examples()) or f"They are {', '.join(examples())}."
-        raise UsageError(f"there is no example {options.example}. {hint}")
-    return Source(name, resources.files("ptodbg.examples").joinpath(name).read_text("utf-8"))
-
-
 def pairs(option: str, words: list[str]) -> list[tuple[str, str]]:
     for word in words:
         if not re.match(r"[^=]+=.", word):
@@ -105,12 +86,9 @@ def _sizes(option: str, text: str) -> tuple[int, ...]:
 
 
 def open_program(options: Namespace, keep_history: bool = True) -> Stepper:
-    """A program at its start, or a trace at the step where it was saved."""
-    launch = launch_from(options)
-    if not (options.program or "").lower().endswith(".ptotrace"):
-        return Stepper(Execution(source_from(options), launch, keep_history))
-    from ptodbg.debug.traces import load_trace
-
-    if launch != Launch():
-        raise UsageError("a trace has its own launch, so it takes no launch options")
-    return load_trace(Path(options.program))
+    if [options.program, options.example, options.text].count(None) != 2:
+        raise UsageError("give one of PROGRAM, --example NAME and -c TEXT. Try `ptodbg --example trems`.")
+    if options.program is not None:
+        return open_file(Path(options.program), launch_from(options), keep_history)
+    source = example(options.example) if options.text is None else Source("<text>", options.text)
+    return Stepper(Execution(source, launch_from(options), keep_history))

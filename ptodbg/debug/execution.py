@@ -122,11 +122,12 @@ class Execution:
     @contextmanager
     def excursion(self) -> Iterator[None]:
         """For looking at other moments, and coming back."""
-        here = self.position
+        here, core = self.position, self.selected_core
         try:
             yield
         finally:
             self.seek(here)
+            self.selected_core = core
 
     @contextmanager
     def at_launch(self) -> Iterator[None]:

@@ -330,6 +330,17 @@ class Tracer:
         return replace(derivation, sources=(*derivation.sources, *self._steering(step)))
 
 
+def inputs_behind(root: Cause) -> Iterator[Cause]:
+    pending, seen = [root], set()
+    while pending:
+        cause = pending.pop()
+        if cause.key not in seen:
+            seen.add(cause.key)
+            pending += cause.derivation.sources
+            if cause.derivation.kind == "input":
+                yield cause
+
+
 def _role(step: Step, variable: Variable) -> str:
     return next((role for role, operand in step.instruction.roles.items() if operand is variable), "")
 

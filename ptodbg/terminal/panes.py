@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator
 
 from rich.console import RenderableType
@@ -13,10 +12,10 @@ from ptodbg.debug.stepper import Stepper
 from ptodbg.program.findings import Finding
 from ptodbg.terminal.grids import Grid, legend
 from ptodbg.terminal.lanes import lane_table
-from ptodbg.terminal.values import body, digest, heading, scalar_text
-from ptodbg.views.cells import State
+from ptodbg.terminal.values import body, heading, scalar_text
+from ptodbg.views.cells import State, digest
 from ptodbg.views.findings import finding_parts
-from ptodbg.views.source import Line, fitted, listing, pieces, printable
+from ptodbg.views.source import Line, fitted, lines_near, pieces, printable
 from ptodbg.views.step import Operand, StepView, view_of_last_step
 
 
@@ -59,12 +58,6 @@ def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = 
         yield text
 
 
-def lines_around(stepper: Stepper, number: int, before: int, after: int) -> list[Line]:
-    lines = listing(stepper.execution.program)
-    position = max(bisect_right(lines, number, key=lambda line: line.first) - 1, 0)
-    return lines[max(position - before, 0) : position + after + 1]
-
-
 def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     execution = stepper.execution
     last = execution.machine.last
@@ -76,7 +69,7 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
         function = stack[0].routine.function
         facts += [f"@{function.name}"] * (not function.is_snippet)
         facts += [f"from {instruction.op.origin}"] * bool(instruction.op.origin)
-    lines = lines_around(stepper, instruction.op.span.line, reach, reach)
+    lines = lines_near(execution.program, instruction.op.span.line, reach, reach)
     return [rule(Text(printable(" · ".join(facts)), "heading"), width), *source_lines(stepper, lines, width)]
 
 

@@ -7,7 +7,7 @@ from typing import IO, NamedTuple
 from rich.console import Console
 from rich.theme import Theme
 
-from ptodbg.views.cells import State
+from ptodbg.views.cells import HEAT_COLOURS, State
 
 _STYLES = {
     "name": "cyan", "op": "bold", "type": "dim", "literal": "magenta", "comment": "dim italic", "plain": "none",
@@ -33,14 +33,7 @@ LOOKS = {
     State.UNDEFINED: Look("?? ", "?", "yellow"),
     State.NONFINITE: Look("{}!", "!", "bold red"),
 }
-# Viridis, which readers with any kind of colour blindness can order.
-HEAT = list(
-    zip(
-        "▁▂▃▄▅▆▇█",
-        ("#5b3a94", "#46518f", "#35698e", "#27808e", "#1fa187", "#4ac16d", "#a0da39", "#fde725"),
-        strict=True,
-    )
-)
+HEAT = list(zip("▁▂▃▄▅▆▇█", HEAT_COLOURS, strict=True))
 
 
 def make_console(file: IO[str] | None = None, width: int | None = None) -> Console:

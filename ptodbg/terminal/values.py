@@ -12,7 +12,7 @@ from ptodbg.debug.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend
 from ptodbg.terminal.lanes import mask_lines, register_lines
 from ptodbg.terminal.theme import LOOKS, make_console
-from ptodbg.views.cells import Radix, State, mask_summary, states, statistics, texts
+from ptodbg.views.cells import Radix, State, states, texts
 from ptodbg.views.source import printable
 
 
@@ -44,14 +44,6 @@ def heading(contents: Contents, radix: Radix = "number") -> Text:
     return Text.assemble(name, "  ", description)
 
 
-def digest(contents: Contents) -> str:
-    return (
-        mask_summary(contents.stored)
-        if contents.form == "mask" and contents.defined.all()
-        else statistics(contents)
-    )
-
-
 def body(
     contents: Contents, width: int, height: int, radix: Radix = "number", overview: bool = True
 ) -> Drawing:
@@ -67,7 +59,12 @@ def body(
         )
         return Drawing(lines[: height - len(more)] + more, set(map(State, np.unique(states(contents)))))
     if contents.shape[1:] == (1,) and contents.shape[0] >= height:  # A column has more room lying down.
-        grid = Grid(replace(contents.rearranged(np.ravel), labels=contents.labels and contents.labels[:1]), width, 1, radix)
+        grid = Grid(
+            replace(contents.rearranged(np.ravel), labels=contents.labels and contents.labels[:1]),
+            width,
+            1,
+            radix,
+        )
         return Drawing(grid.lines(), grid.states)
     grid = Grid(contents, width, max(height - 1, 1), radix)
     if grid.is_whole or height < 10 or not overview or contents.stored.size <= 256:

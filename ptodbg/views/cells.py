@@ -15,6 +15,9 @@ from ptodbg.program.types import format_shape
 
 Radix: TypeAlias = Literal["number", "hex", "bits"]
 
+# Viridis, which readers with any kind of colour blindness can order.
+HEAT_COLOURS = ("#5b3a94", "#46518f", "#35698e", "#27808e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
+
 
 class State(IntEnum):
     """Where one cell stands for many, the highest of their states wins."""
@@ -161,6 +164,14 @@ def runs(flags: Array, most: int = 6) -> str:
 def mask_summary(active: Array) -> str:
     count = np.count_nonzero(active)
     return f"{count} of {active.size} active" + f": {runs(active)}" * bool(0 < count < active.size)
+
+
+def digest(contents: Contents) -> str:
+    return (
+        mask_summary(contents.stored)
+        if contents.form == "mask" and contents.defined.all()
+        else statistics(contents)
+    )
 
 
 def as_matrix(contents: Contents) -> Contents:

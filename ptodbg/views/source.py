@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -50,6 +51,12 @@ def listing(program: Program) -> list[Line]:
             lines.append(Line(first, last, printable(head.rstrip())))
         first = last + 1
     return lines
+
+
+def lines_near(program: Program, number: int, before: int, after: int) -> list[Line]:
+    lines = listing(program)
+    position = max(bisect_right(lines, number, key=lambda line: line.first) - 1, 0)
+    return lines[max(position - before, 0) : position + after + 1]
 
 
 def _uncommented(text: str) -> str:

@@ -11,7 +11,8 @@ from ptodbg.debug.execution import Binding
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ViewType
 from ptodbg.terminal.commands.registry import Context, Shown, table
 from ptodbg.terminal.panes import finding_lines
-from ptodbg.terminal.values import digest, scalar_text
+from ptodbg.terminal.values import scalar_text
+from ptodbg.views.cells import digest
 from ptodbg.views.cores import channel_rows, core_rows
 from ptodbg.views.source import printable
 

@@ -22,12 +22,12 @@ from ptodbg.terminal.commands.info import TOPICS
 from ptodbg.terminal.commands.moving import stop_display
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, table, whole_number
 from ptodbg.terminal.grids import cell_texts, legend, padded
-from ptodbg.terminal.panes import lines_around, source_lines
+from ptodbg.terminal.panes import source_lines
 from ptodbg.terminal.values import draw
 from ptodbg.views.cells import Radix, State, reread, states
 from ptodbg.views.masks import decoded_if_packed
 from ptodbg.views.memory_map import Area, memory_map
-from ptodbg.views.source import printable
+from ptodbg.views.source import lines_near, printable
 
 _RADICES: dict[str, Radix] = {"x": "hex", "t": "bits", "d": "number"}
 _MOST_EXAMINED = 65536
@@ -164,13 +164,13 @@ def _list(context: Context, argument: str) -> Shown:
     current = execution.current_instruction or (execution.machine.last and execution.machine.last.instruction)
     line, before, after = current.op.span.line if current else 1, 5, 6
     if argument == "full":
-        return source_lines(stepper, lines_around(stepper, line, 1, 0), context.width, whole=True)
+        return source_lines(stepper, lines_near(execution.program, line, 1, 0), context.width, whole=True)
     if context.listed_to is not None and (context.is_repeat or not argument):
         line, before, after = context.listed_to, -1, 12
     elif argument:
         starts = {function.name: function.span.line for function in execution.program.functions}
         line = starts.get(argument.removeprefix("@")) or whole_number(argument, "a line or a function")
-    lines = lines_around(stepper, line, before, after)
+    lines = lines_near(execution.program, line, before, after)
     context.listed_to = lines[-1].first if lines else context.listed_to
     return list(source_lines(stepper, lines, context.width)) or [Text("That is the end of the file.")]
 

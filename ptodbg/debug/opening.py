@@ -1,0 +1,35 @@
+"""Opening a program, a trace or a bundled example."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ptodbg.debug.execution import Execution
+from ptodbg.debug.launch import Launch, read_source
+from ptodbg.debug.stepper import Stepper
+from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.source import Source
+
+
+def open_file(path: Path, launch: Launch, keep_history: bool = True) -> Stepper:
+    """A program at its start, or a trace at the step where it was saved."""
+    if path.suffix.lower() != ".ptotrace":
+        return Stepper(Execution(read_source(path), launch, keep_history))
+    from ptodbg.debug.traces import load_trace
+
+    if launch.args or launch != Launch():
+        raise UsageError("a trace has its own launch, so it takes no launch options")
+    return load_trace(path)
+
+
+def examples() -> dict[str, Path]:
+    """The bundled programs, by name."""
+    files = sorted((Path(__file__).parent.parent / "examples").iterdir())
+    return {file.stem: file for file in files if not file.name.startswith("_")}
+
+
+def example(name: str) -> Source:
+    if not (file := examples().get(name)):
+        hint = did_you_mean(name, examples()) or f"They are {', '.join(examples())}."
+        raise UsageError(f"there is no example {name}. {hint}")
+    return Source(file.name, file.read_text("utf-8"))
