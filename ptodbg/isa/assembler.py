@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from ptodbg.isa.binding import bind
-from ptodbg.isa.records import all_records, records_of
+from ptodbg.isa.records import Record, all_records, records_of
 from ptodbg.isa.unmodelled import reason_not_modelled
 from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core
@@ -104,18 +104,15 @@ class Assembler:
             elif records[0].is_structure:
                 records[0].body(self, op)
             else:
-                instruction, findings = bind(op, records, self.function, self.target)
-                instruction.depth = self._depth
-                instruction.broken_rule = next((f for f in findings if f.kind == "constraint"), None)
-                lacking = next((f for f in findings if f.kind == "unsupported"), None)
-                if lacking and not instruction.broken_rule:
-                    raise Fault(lacking.kind, lacking.message, lacking.fix)
-                self.code.append(instruction)
-                self.linker.findings += findings
+                self._bind(op, records)
         except Fault as fault:
             del self.code[start:]
             self._emit_fault(op, fault)
         self._formula = outer_formula
+
+    def emit_body(self, op: Op, body: Callable[..., Any], **details: Any) -> None:
+        """Runs a structural op by a body like an instruction's. `details` are fields of its Record."""
+        self._bind(op, [Record(op.name, self._formula, body, rules={self.target.name: ()}, **details)])
 
     def expect(self, op: Op, operands: int, regions: int = 0) -> list[Variable]:
         """A structural op's operands, once it is seen to have at least the parts that it needs."""
@@ -136,6 +133,16 @@ class Assembler:
                 frame.values[slot], frame.born[slot] = value, core.step.number
 
         return run
+
+    def _bind(self, op: Op, records: Sequence[Record]) -> None:
+        instruction, findings = bind(op, records, self.function, self.target)
+        instruction.depth = self._depth
+        instruction.broken_rule = next((f for f in findings if f.kind == "constraint"), None)
+        lacking = next((f for f in findings if f.kind == "unsupported"), None)
+        if lacking and not instruction.broken_rule:
+            raise Fault(lacking.kind, lacking.message, lacking.fix)
+        self.code.append(instruction)
+        self.linker.findings += findings
 
     def _emit_fault(self, op: Op, fault: Fault) -> None:
         def refuse(core: Core) -> NoReturn:

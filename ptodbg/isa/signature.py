@@ -20,7 +20,7 @@ from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Item, Op, Variable, Word
 from ptodbg.program.types import OpaqueType, TileType, Type
 
-_DYNAMIC = -(2**63)  # MLIR's mark for a dynamic entry in a `static_sizes` list.
+DYNAMIC_ENTRY = -(2**63)  # MLIR's mark for a dynamic entry in a `static_sizes` list.
 # `candidates` lists the library templates that the compiler may expand an op into.
 _BOOKKEEPING = ("operand_segment_sizes", "result_segment_sizes", "candidates")
 MARKS = "*"
@@ -240,7 +240,7 @@ def _merge_static_lists(named: list[tuple[str, Item]]) -> list[tuple[str, Item]]
     merged = [(name, item) for name, item in named if name.removeprefix("static_") not in static]
     for name, entries in static.items():
         dynamic = iter(dict(named).get(name, []))
-        merged.append((name, [next(dynamic, None) if entry == _DYNAMIC else entry for entry in entries]))
+        merged.append((name, [next(dynamic, None) if entry == DYNAMIC_ENTRY else entry for entry in entries]))
     return merged
 
 
