@@ -115,11 +115,14 @@ class AttributeReader:
         start, value = cursor.index, self.literal()
         if cursor.token == ":" and self.at_type(1):
             cursor.take()
-            try:
-                return typed_literal(value, self.type())
-            except (ValueError, OverflowError, TypeError):
-                raise cursor.error("this constant does not fit its type", at=start) from None
+            return self.typed(value, self.type(), start)
         return value
+
+    def typed(self, value: Item, type: Type, at: int) -> Item:
+        try:
+            return typed_literal(value, type)
+        except (ValueError, OverflowError, TypeError):
+            raise self.cursor.error("this constant does not fit its type", at=at) from None
 
     def literal(self, expected: str = "an attribute") -> Item:
         """A number, a string, a keyword, a symbol or an enumerator."""

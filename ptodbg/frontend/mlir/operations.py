@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ptodbg.frontend.mlir import structured
-from ptodbg.frontend.mlir.attributes import AttributeReader, typed_literal
+from ptodbg.frontend.mlir.attributes import AttributeReader
 from ptodbg.frontend.mlir.results import infer_results
 from ptodbg.frontend.mlir.scope import Scope
 from ptodbg.frontend.mlir.tokens import is_word
@@ -19,6 +19,7 @@ from ptodbg.program.types import FunctionType, Type
 MAX_NESTING = 60
 _SHORT_NAMES = {"return": "func.return", "call": "func.call", "yield": "scf.yield"}
 _DOTTED_MNEMONICS = ("tmatmul.", "tgemv.", "tmov.", "tstore.", "tquant.", "tgather.")
+_ARGUMENTS_BEFORE_REGION = ("linalg.map", "linalg.reduce")
 _CONNECTIVES = ("to", "into", "from", "at")
 
 
@@ -106,10 +107,9 @@ class OpReader:
             message = f"{op.name} names {len(names)} results, but its types give {len(types)}"
             raise self.cursor.error(message, at=start)
         if op.name == "arith.constant" and op.items:
-            try:
-                op.attributes["value"] = typed_literal(op.items.pop(), types[0] if types else Type())
-            except (ValueError, OverflowError, TypeError):
-                raise self.cursor.error("this constant does not fit its type", at=start) from None
+            op.attributes["value"] = self.attributes.typed(
+                op.items.pop(), types[0] if types else Type(), start
+            )
         if not names and op.form != "assembly":
             # Results that the text does not name.
             op.results = [self.scope.function.new_variable("%_", type, op) for type in types]
@@ -170,6 +170,12 @@ class OpReader:
             elif cursor.token in ("to", "into") and attributes.at_type(1):
                 cursor.take()
                 typing.results = attributes.types()
+            elif cursor.token == "from" and typing.trailing and attributes.at_type(1):
+                cursor.take()  # As in `vector.extract %v[0] : f32 from vector<4xf32>`.
+                typing.results, typing.trailing = typing.trailing, attributes.types()
+            elif cursor.token == "(" and op.name in _ARGUMENTS_BEFORE_REGION and op.form == "custom":
+                cursor.take()
+                self.region(op, [self.typed_name() for _ in cursor.elements(")")])
             elif cursor.token == "(" and cursor.peek() == "{":
                 cursor.take()
                 for _ in cursor.elements(")"):

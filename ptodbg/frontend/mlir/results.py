@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ptodbg.frontend.mlir.types import DEFAULT_TILE, Elided
 from ptodbg.numerics import elements
-from ptodbg.program.ops import Op
+from ptodbg.program.ops import Op, variables_in
 from ptodbg.program.types import OpaqueType, ScalarType, TensorType, TileType, Type, ViewType
 
 _INDEX = ScalarType(elements.index)
@@ -39,7 +39,7 @@ _DERIVED: dict[str, Callable[[Type], Type]] = {
 }
 _FIXED: dict[str, Type] = {
     **dict.fromkeys(("memref.dim", "tensor.dim", "pto.get_validshape", "pto.eventid_array_get"), _INDEX),
-    **dict.fromkeys(("affine.apply", "affine.min", "affine.max"), _INDEX),
+    **dict.fromkeys(("affine.apply", "affine.min", "affine.max", "memref.rank", "tensor.rank"), _INDEX),
     **{f"pto.get_{what}": ScalarType(elements.i64) for what in ("block_idx", "block_num")},
     **{f"pto.get_{what}": ScalarType(elements.i64) for what in ("subblock_idx", "subblock_num")},
 }
@@ -54,6 +54,8 @@ def infer_results(op: Op, count: int, given: list[Type]) -> list[Type]:
     if op.name == "pto.partition_view" and given and isinstance(source := given[0], ViewType):
         sizes = tuple(getattr(size, "constant", None) for size in op.clause("sizes") or [])
         return [replace(source, sizes=sizes, spelling="partition_tensor_view")]
+    if op.name.startswith("linalg.") and (outs := op.clause("outs")):
+        return [out.type for out in variables_in(outs) if not isinstance(out.type, ViewType)][:count]
     if op.name == "math.fpowi" and given:
         return given[:1]
     if op.name in _DERIVED and given:

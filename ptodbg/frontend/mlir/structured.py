@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ptodbg.numerics import elements
 from ptodbg.program.ops import Op, Variable
-from ptodbg.program.types import FunctionType, ScalarType, Type
+from ptodbg.program.types import FunctionType, ScalarType, TensorType, Type, ViewType
 
 if TYPE_CHECKING:
     from ptodbg.frontend.mlir.operations import OpReader
@@ -85,6 +85,20 @@ def _parallel(reader: OpReader, op: Op) -> list[Type]:
     return _finish(reader, op, results)
 
 
+def _global(reader: OpReader, op: Op) -> list[Type]:
+    cursor, attributes = reader.cursor, reader.attributes
+    while not cursor.token.startswith("@"):  # Its visibility, and `constant`.
+        attributes.literal("the global's name, such as @table")
+    name = attributes.literal()
+    cursor.expect(":")
+    type = attributes.type()
+    op.attributes |= {"sym_name": name, "type": type}
+    if cursor.accept("="):
+        as_tensor = TensorType(type.element, type.sizes) if isinstance(type, ViewType) else type
+        op.attributes["initial_value"] = attributes.typed(attributes.literal(), as_tensor, cursor.index - 1)
+    return _finish(reader, op, [])
+
+
 def _assignments(reader: OpReader, op: Op) -> list[str]:
     """Reads `(%name = %initial, ...)`. The initial values become operands."""
     reader.cursor.expect("(")
@@ -114,4 +128,5 @@ READERS: dict[str, Callable[[OpReader, Op], list[Type]]] = {
     "scf.index_switch": _index_switch,
     "scf.parallel": _parallel,
     "scf.forall": _parallel,
+    "memref.global": _global,
 }
