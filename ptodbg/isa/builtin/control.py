@@ -9,26 +9,27 @@ from ptodbg.isa.placement import SECTIONS, core_kind, runs_on
 from ptodbg.isa.records import structure
 from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Block, Op, Variable
 
 MAX_CALL_DEPTH = 200
 
 
-def _decide(core: Core, variable: Variable, what: str = "a branch") -> int:
+def decide(core: Core, variable: Variable, what: str = "a branch") -> int:
     value = core.frame.values[variable.slot]
     return value if type(value) is int else core.steer(value, variable.name, what)
 
 
 def _branch(condition: Variable, if_true: Run, if_false: Run) -> Run:
-    return lambda core: (if_true if _decide(core, condition) else if_false)(core)
+    return lambda core: (if_true if decide(core, condition) else if_false)(core)
 
 
 def leave_to(asm: Assembler, label: Label, names: list[Variable]) -> Callable[[Op], None]:
     """The emitter of a terminator that passes its operands to these names."""
 
-    def emit(terminator: Op) -> None:
-        asm.emit(terminator, asm.jump(label, terminator.operands, names))
+    def emit(ending: Op) -> None:
+        asm.emit(ending, asm.jump(label, ending.operands, names))
 
     return emit
 
@@ -45,9 +46,9 @@ def _for(asm: Assembler, op: Op) -> None:
         again, leave = asm.jump(body, values, carried), asm.jump(done, values, op.results)
 
         def run(core: Core) -> None:
-            frame, step = core.frame, _decide(core, stride, "a loop")
-            i = _decide(core, lower, "a loop") if first else frame.values[counter.slot] + step
-            if i >= _decide(core, upper, "a loop"):
+            frame, step = core.frame, decide(core, stride, "a loop")
+            i = decide(core, lower, "a loop") if first else frame.values[counter.slot] + step
+            if i >= decide(core, upper, "a loop"):
                 return leave(core)
             if step <= 0:
                 raise Fault("constraint", f"the step {stride.name} is {step}, so the loop never ends")
@@ -57,8 +58,8 @@ def _for(asm: Assembler, op: Op) -> None:
 
         return run
 
-    def emit_yield(terminator: Op) -> None:
-        asm.emit(terminator, iterate(terminator.operands, first=False))
+    def emit_yield(ending: Op) -> None:
+        asm.emit(ending, iterate(ending.operands, first=False))
 
     asm.emit(op, iterate(initial, first=True))
     asm.place(body)
@@ -93,7 +94,7 @@ def _index_switch(asm: Assembler, op: Op) -> None:
     cases = dict(zip(op.attributes.get("cases", []), labels[1:], strict=False))
 
     def run(core: Core) -> None:
-        core.frame.pc = cases.get(_decide(core, index), labels[0]).pc
+        core.frame.pc = cases.get(decide(core, index), labels[0]).pc
 
     asm.emit(op, run)
     _alternatives(asm, op, labels)
@@ -105,10 +106,10 @@ def _while(asm: Assembler, op: Op) -> None:
     before, after, done = Label(), Label(), Label()
     tested, passed = (region[0].arguments for region in op.regions)
 
-    def emit_condition(terminator: Op) -> None:
-        condition, *values = asm.expect(terminator, 1)
+    def emit_condition(ending: Op) -> None:
+        condition, *values = asm.expect(ending, 1)
         go_on, leave = asm.jump(after, values, passed), asm.jump(done, values, op.results)
-        asm.emit(terminator, _branch(condition, go_on, leave))
+        asm.emit(ending, _branch(condition, go_on, leave))
 
     asm.emit(op, asm.jump(before, initial, tested))
     asm.place(before)
@@ -118,14 +119,14 @@ def _while(asm: Assembler, op: Op) -> None:
     asm.place(done)
 
 
-def _run_once(name: str, terminator: str) -> None:
+def _run_once(name: str, ending: str) -> None:
     @structure(name, "the region, once")
     def lower(asm: Assembler, op: Op) -> None:
         asm.expect(op, 0, 1)
         body, done = Label(), Label()
         asm.emit(op, asm.jump(body))
         asm.place(body)
-        asm.region(op.regions[0], {terminator: leave_to(asm, done, op.results)})
+        asm.region(op.regions[0], {ending: leave_to(asm, done, op.results)})
         asm.place(done)
 
 
@@ -153,16 +154,16 @@ for _name in SECTIONS:
     _section(_name)
 
 
-def _terminator(name: str, formula: str) -> None:
+def terminator(name: str, formula: str) -> None:
     @structure(name, formula)
     def misplaced(asm: Assembler, op: Op) -> None:
         raise Fault("constraint", f"{name} does not end a region that takes it")
 
 
-_terminator("scf.yield", "leaves the region, with these values")
-_terminator("scf.condition", "goes on with the loop if the condition holds, else leaves it")
-_terminator("pto.yield", "leaves the region, with these values")
-_terminator("scope.return", "leaves the region, with these values")
+terminator("scf.yield", "leaves the region, with these values")
+terminator("scf.condition", "goes on with the loop if the condition holds, else leaves it")
+terminator("pto.yield", "leaves the region, with these values")
+terminator("scope.return", "leaves the region, with these values")
 
 
 def _jumps(asm: Assembler, op: Op, count: int) -> list[Run]:
@@ -212,7 +213,8 @@ def _call(asm: Assembler, op: Op) -> None:
             frame.born[parameter.slot] = core.step.number
         core.thread.frame = frame
 
-    asm.emit(op, run)
+    # An outlined vector function goes to its pipe as one piece, and so waits behind that pipe's flags.
+    asm.emit(op, run, Pipe.V if "hivm.vector_function" in function.attributes else Pipe.S)
 
 
 @structure("func.return", "leaves the function, with these values")
