@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ptodbg.isa.builtin.affine_maps import read_map
+from ptodbg.isa.builtin.shapes import marked_instruction
 from ptodbg.isa.builtin.tensor import undefined
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.operands import Number, as_cells
-from ptodbg.isa.records import instruction
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -28,7 +28,7 @@ _RULES = [
 
 
 def _evaluation(name: str, formula: str, choose: Callable[[list[int]], int], *rules: Rule) -> None:
-    @instruction(f"affine.{name}", f"result = {formula}", rules=[*_RULES, *rules], segments="dims*")
+    @marked_instruction(f"affine.{name}", f"result = {formula}", rules=[*_RULES, *rules], segments="dims*")
     def body(
         core: Core, map: str, dims: tuple[Number, ...] = (), symbols: tuple[Number, ...] = (), *, op: Op
     ) -> int | Cells:

@@ -1,19 +1,53 @@
-"""annotation.mark: notes on a value, for the compiler's later passes."""
+"""annotation.mark: notes on a value, for the compiler's later passes. A few of them change what it holds."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from ptodbg.isa.records import instruction
+from ptodbg.isa.builtin.shapes import marked_instruction
+from ptodbg.isa.shaped import deliver
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.values import View
 
-_HINTS = (
-    *("effects", "logical_block_num", "buffer_size_in_byte", "mem_unique", "tiledAlloc"),
-    *("cv_pipeline_lazy_load", "hivm_data_layout"),
-    "overflow_mode",  # The hivm.hir.vcast that makes src looks it up.
+_LATER = "Use a dump from after the pass that applies the mark."
+_RULES = [
+    Rule("there is a value for each of keys", lambda o: len(o.keys) == len(o.values)),
+    Rule("no mark makes a select bitwise", lambda o: not o.bitwise_mask, kind="unsupported", fix=_LATER),
+    Rule("no mark pads a later load", lambda o: "pad_const" not in o.keys, kind="unsupported", fix=_LATER),
+    Rule(
+        "no mark makes a cast saturate", lambda o: o.overflow_mode == "trunc", kind="unsupported", fix=_LATER
+    ),
+]
+
+
+@marked_instruction(
+    "annotation.mark",
+    "tells the compiler something about src",
+    rules=_RULES,
+    aliases={"hivm.tightly_coupled_buffer": "coupled"},
+    note="Allocations with one hivm.tightly_coupled_buffer id are one buffer. bind_buffer stores src there.",
 )
+def _mark(
+    core: Core,
+    src: Any,
+    values: tuple[Any, ...] = (),
+    *,
+    keys: tuple[str, ...] = (),
+    coupled: Any = None,
+    bitwise_mask: bool = False,
+    overflow_mode: str = "trunc",
+) -> None:
+    home = dict(zip(keys, values, strict=False)).get("bind_buffer")
+    if isinstance(home, View) and isinstance(src, Cells):
+        deliver(core, home, src)
+    if coupled is not None and isinstance(src, View):
+        _couple(core, src, f"tightly coupled buffer {coupled}")
 
 
-@instruction("annotation.mark", "tells the compiler something about src", ignores=_HINTS)
-def _mark(core: Core, src: Any) -> None:
-    pass
+def _couple(core: Core, view: View, name: str) -> None:
+    """Once memory is planned, the cube and vector cores meet at an address instead."""
+    if not (view.buffer.is_whole_memory or view.buffer.is_argument):
+        core.rebind(view, replace(view, buffer=core.allocate(name, view.space, view.buffer.size, name)))

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.memref import allocated
-from ptodbg.isa.builtin.shapes import PASS_MARKS, Integers
+from ptodbg.isa.builtin.shapes import Integers, marked_instruction
 from ptodbg.isa.builtin.tensor import undefined
 from ptodbg.isa.operands import Out, Tensor
-from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same_element
 from ptodbg.isa.shaped import Shaped, deliver, read
+from ptodbg.isa.signature import MARKS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
 from ptodbg.program.ops import Op
 from ptodbg.program.types import TensorType, ViewType
 
-_PROMISES = ("restrict", "writable", "read_only", *PASS_MARKS)
+_PROMISES = ("restrict", "writable", "read_only", MARKS)
 """They tell the compiler where it may save a copy."""
 
 
-@instruction(
+@marked_instruction(
     "bufferization.to_tensor",
     "result = what memref holds now",
     rules=[same_element("memref result")],
@@ -31,19 +31,18 @@ def _to_tensor(core: Core, memref: View, *, result: TensorType) -> Cells:
     return core.read(memref)
 
 
-@instruction("bufferization.to_memref", "result = memory that holds source", ignores=_PROMISES)
-@instruction("bufferization.to_buffer", "result = memory that holds source", ignores=_PROMISES)
-@instruction("bufferization.clone", "result = new memory that holds a copy of source")
+@marked_instruction("bufferization.to_memref", "result = memory that holds source", ignores=_PROMISES)
+@marked_instruction("bufferization.to_buffer", "result = memory that holds source", ignores=_PROMISES)
+@marked_instruction("bufferization.clone", "result = new memory that holds a copy of source")
 def _to_memref(core: Core, source: Shaped, *, result: ViewType, op: Op) -> View:
     view = allocated(core, op.results[0].name, result, shapes.conforming(source.shape, result))
     deliver(core, view, read(core, source))
     return view
 
 
-@instruction(
+@marked_instruction(
     "bufferization.alloc_tensor",
     "result = copy, or else a tensor whose elements are undefined",
-    ignores=("memory_space", *PASS_MARKS),
     segments="sizes copy size_hint",
 )
 def _alloc_tensor(
@@ -52,6 +51,6 @@ def _alloc_tensor(
     return undefined(result.element, shapes.filled_in(result, sizes)) if copy is None else copy
 
 
-@instruction("bufferization.materialize_in_destination", "dest = source", ignores=("in", *_PROMISES))
+@marked_instruction("bufferization.materialize_in_destination", "dest = source", ignores=("in", *_PROMISES))
 def _materialize(core: Core, source: Tensor, dest: Out[Shaped]) -> Cells | None:
     return deliver(core, dest, source)

@@ -24,7 +24,7 @@ _AS_IN_NUMPY = (
     *("trunc", "sin", "cos", "tan", "sinh", "cosh", "tanh", "isnan", "isinf", "isfinite"),
 )
 
-_UNARY: dict[str, Callable[..., Any]] = {
+UNARY: dict[str, Callable[..., Any]] = {
     "arith.negf": np.negative,
     "math.absf": np.abs,
     "math.absi": np.abs,
@@ -35,7 +35,7 @@ _UNARY: dict[str, Callable[..., Any]] = {
     **{f"math.a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"math.{name}": getattr(np, name) for name in _AS_IN_NUMPY},
 }
-_BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
+BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "arith.addf": ("a + b", np.add),
     "arith.subf": ("a - b", np.subtract),
     "arith.mulf": ("a * b", np.multiply),
@@ -64,9 +64,9 @@ def _binary(name: str, text: str, function: Callable[..., Any]) -> None:
         return elementwise(function, a, b)
 
 
-for _name, _function in _UNARY.items():
+for _name, _function in UNARY.items():
     _unary(_name, _function)
-for _name, (_text, _function) in _BINARY.items():
+for _name, (_text, _function) in BINARY.items():
     _binary(_name, _text, _function)
 
 

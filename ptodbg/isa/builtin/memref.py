@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from math import prod
 
-from ptodbg.isa.builtin.shapes import Integers, filled_in, indexed, size_along
+from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.builtin.shapes import Integers, filled_in, indexed, marked_instruction, size_along
+from ptodbg.isa.builtin.values import constant_value
 from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
+from ptodbg.isa.records import structure
 from ptodbg.isa.rules import same_element
+from ptodbg.isa.shaped import Shaped
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Place, dense_strides
+from ptodbg.machine.memory import Buffer, Place, dense_strides
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
-from ptodbg.program.types import Space, ViewType, format_shape
+from ptodbg.program.types import Space, TensorType, ViewType, format_shape
 
 _STATIC_LAYOUT = Rule(
     "the result's strides and offset are static",
@@ -35,11 +38,10 @@ def allocated(core: Core, name: str, type: ViewType, shape: Integers, space: Spa
 
 
 def _allocation(name: str, space: Space) -> None:
-    @instruction(
+    @marked_instruction(
         name,
         "result = new memory, not yet written",
         rules=[_STATIC_LAYOUT],
-        ignores=("alignment",),
         segments="sizes symbols",
     )
     def body(core: Core, sizes: Integers = (), *, result: ViewType, op: Op) -> View:
@@ -50,7 +52,7 @@ _allocation("memref.alloc", Space.GM)
 _allocation("memref.alloca", Space.STACK)
 
 
-@instruction("memref.dealloc", "gives the memory back, so that it holds nothing defined")
+@marked_instruction("memref.dealloc", "gives the memory back, so that it holds nothing defined")
 def _dealloc(core: Core, memref: View) -> None:
     core.clobber(memref)
 
@@ -62,18 +64,15 @@ def element_at(view: View, indices: Integers) -> Place:
     return place
 
 
-@instruction(
-    "memref.load", "result = memref[indices]", rules=[indexed("memref", "indices")], ignores=("nontemporal",)
-)
+@marked_instruction("memref.load", "result = memref[indices]", rules=[indexed("memref", "indices")])
 def _load(core: Core, memref: View, indices: Integers) -> Cells:
     return core.read(element_at(memref, indices))
 
 
-@instruction(
+@marked_instruction(
     "memref.store",
     "memref[indices] = value",
     rules=[indexed("memref", "indices"), same_element("value memref")],
-    ignores=("nontemporal",),
 )
 def _store(core: Core, value: Scalar, memref: View, indices: Integers) -> None:
     core.write(element_at(memref, indices), value)
@@ -85,7 +84,7 @@ def _copying_pipe(o: Operands) -> Pipe:
     return Pipe.V if o.dst.space is Space.UB else Pipe.MTE3
 
 
-@instruction("memref.copy", "dst = source", pipe=_copying_pipe, rules=[same_element("source dst")])
+@marked_instruction("memref.copy", "dst = source", pipe=_copying_pipe, rules=[same_element("source dst")])
 def _copy(core: Core, source: View, dst: Out[View]) -> None:
     if source.shape != dst.shape:
         message = f"the source is {format_shape(source.shape)}, but the target is {format_shape(dst.shape)}"
@@ -93,6 +92,39 @@ def _copy(core: Core, source: View, dst: Out[View]) -> None:
     core.write(dst, core.read(source))
 
 
-@instruction("memref.dim", "result = the size of source along an axis")
+@marked_instruction("memref.dim", "result = the size of source along an axis")
 def _dim(core: Core, source: View, index: int) -> int:
     return size_along(source.shape, index)
+
+
+@marked_instruction("memref.rank", "result = the number of source's axes")
+@marked_instruction("tensor.rank", "result = the number of source's axes")
+def _rank(core: Core, source: Shaped) -> int:
+    return len(source.shape)
+
+
+@structure("memref.get_global", "result = the memref.global of that name")
+def _get_global(asm: Assembler, op: Op) -> None:
+    name = op.attributes.get("name") or next(iter(op.items), "")
+    declared = {each.attributes.get("sym_name"): each.attributes for each in asm.linker.program.globals}
+    if not isinstance(name, str) or name not in declared:
+        raise Fault("constraint", f"there is no memref.global @{name}")
+    type, initial = declared[name].get("type"), declared[name].get("initial_value")
+    if not isinstance(type, ViewType) or None in type.sizes or type.strides:
+        raise Fault("unsupported", f"ptodbg does not model a global {type}")
+    if [result.type for result in op.results] != [type]:
+        raise Fault("constraint", f"@{name} is a {type}", "Give the result that type.")
+    if not isinstance(initial, list) and initial not in (None, True, "uninitialized"):
+        raise Fault("unsupported", f"ptodbg does not read the initial value of @{name}")
+    element, shape = type.element, type.shape
+    contents = constant_value(initial, TensorType(element, shape)) if isinstance(initial, list) else None
+
+    def run(core: Core) -> None:
+        memories, key = core.machine.memories, ("global", name)
+        if key not in memories:
+            memories[key] = Buffer.unwritten(f"@{name}", type.space or Space.GM, prod(shape) * element.size)
+            if contents is not None:
+                Place(memories[key], element, 0, shape).store(contents.values, None)
+        core.assign(op.results[0], View(memories[key], element, 0, shape, dense_strides(shape)))
+
+    asm.emit(op, run)

@@ -6,13 +6,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ptodbg.isa.builtin import shapes
-from ptodbg.isa.builtin.shapes import PASS_MARKS, Groups, Integers, indexed
-from ptodbg.isa.records import instruction
+from ptodbg.isa.builtin.shapes import Groups, Integers, indexed, marked_instruction
 from ptodbg.isa.rules import same_element
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
-from ptodbg.machine.values import View
+from ptodbg.machine.values import Pointer, View
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
 from ptodbg.program.types import Type, ViewType, format_shape
@@ -21,11 +20,10 @@ _SAME_ELEMENT = same_element("source result")
 _SLICE_SEGMENTS = "source offsets sizes strides"
 
 
-@instruction(
+@marked_instruction(
     "memref.subview",
     "result[i] = source[offsets + i * strides], for i below sizes",
     rules=[_SAME_ELEMENT, indexed("source", "offsets", "sizes", "strides")],
-    ignores=PASS_MARKS,
     segments=_SLICE_SEGMENTS,
 )
 def _subview(
@@ -52,11 +50,12 @@ def _restrided(source: View, shape: Integers, strides: Integers) -> View:
     return replace(source, shape=shape, strides=strides, cut_from=None, is_endless=False)
 
 
-def _base(source: View) -> View:
-    return View(source.buffer, source.element, source.offset - source.lead * source.element.size, (), ())
+def _rebased(source: View, lead: int, shape: Integers, strides: Integers) -> View:
+    offset = source.offset + (lead - source.lead) * source.element.size
+    return View(source.buffer, source.element, offset, shape, strides, lead=lead)
 
 
-@instruction(
+@marked_instruction(
     "memref.reinterpret_cast",
     "result[i] = base[offset + i · strides], where base is the start of source's allocation",
     rules=[
@@ -65,32 +64,37 @@ def _base(source: View) -> View:
         Rule("there is one offset", lambda o: len(o.offsets) == 1),
     ],
     aliases={"offset": "offsets"},
-    ignores=PASS_MARKS,
     segments=_SLICE_SEGMENTS,
 )
 def _reinterpret_cast(
     core: Core, source: View, *, offsets: Integers, sizes: Integers, strides: Integers, result: ViewType
 ) -> View:
-    start = _base(source).offset + offsets[0] * source.element.size
-    return View(
-        source.buffer, source.element, start, shapes.conforming(sizes, result), strides, lead=offsets[0]
-    )
+    return _rebased(source, offsets[0], shapes.conforming(sizes, result), strides)
 
 
-@instruction("memref.cast", "result = source, at a type that knows more or less of it", rules=[_SAME_ELEMENT])
-@instruction("memref.memory_space_cast", "result = source, which stays where it is", rules=[_SAME_ELEMENT])
+@marked_instruction(
+    "memref.cast", "result = source, at a type that knows more or less of it", rules=[_SAME_ELEMENT]
+)
+@marked_instruction(
+    "memref.memory_space_cast", "result = source, which stays where it is", rules=[_SAME_ELEMENT]
+)
 def _cast(core: Core, source: View, *, result: ViewType) -> View:
     shapes.conforming(source.shape, result)
     return source
 
 
-@instruction(
+@marked_instruction(
     "memref.view",
     "result = the bytes of source from byte_shift on, as a dense array",
     rules=[Rule("source is a row of bytes", lambda o: o.source.rank == 1 and o.source.element.bits == 8)],
 )
 def _view(core: Core, source: View, byte_shift: int, sizes: Integers, *, result: ViewType, op: Op) -> View:
     shape = shapes.filled_in(result, sizes)
+    if result.element.kind == "bool" and not source.buffer.is_whole_memory:
+        # The bytes were counted for packed bits, and here an i1 takes a whole one.
+        site = source.buffer, source.offset + byte_shift
+        buffer = core.allocate(f"the bits of {source.buffer.name}", source.space, 8 * source.count, site)
+        return View.at(Pointer(buffer, result.element), shape)
     view = View.at(source.pointer.plus_bytes(byte_shift).cast(result.element), shape)
     end = byte_shift + view.count * result.element.bits // 8
     if not (source.is_endless or 0 <= byte_shift <= end <= source.count):
@@ -108,7 +112,7 @@ def _joined_stride(source: View, group: Integers) -> int:
     return source.strides[axes[-1]] if axes else 1
 
 
-@instruction(
+@marked_instruction(
     "memref.collapse_shape", "result = source, with each group of axes as one", rules=[_SAME_ELEMENT]
 )
 def _collapse_shape(core: Core, source: View, reassociation: Groups, *, result: ViewType) -> View:
@@ -116,7 +120,7 @@ def _collapse_shape(core: Core, source: View, reassociation: Groups, *, result: 
     return _restrided(source, shape, tuple(_joined_stride(source, group) for group in reassociation))
 
 
-@instruction(
+@marked_instruction(
     "memref.expand_shape",
     "result = source, with each axis split into a group",
     rules=[_SAME_ELEMENT],
@@ -134,13 +138,15 @@ def _expand_shape(
     return _restrided(source, shape, tuple(strides) or dense_strides(shape))
 
 
-@instruction("memref.reshape", "result = source, in the shape that a memref holds", rules=[_SAME_ELEMENT])
+@marked_instruction(
+    "memref.reshape", "result = source, in the shape that a memref holds", rules=[_SAME_ELEMENT]
+)
 def _reshape(core: Core, source: View, shape: View, *, result: ViewType) -> View:
     sizes = shapes.reshaped(source.shape, shapes.steering(core, core.read(shape), "the shape"), result)
     return _restrided(source, sizes, dense_strides(sizes, _joined_stride(source, tuple(range(source.rank)))))
 
 
-@instruction(
+@marked_instruction(
     "memref.extract_strided_metadata",
     "base, offset, sizes…, strides… = those of source",
     rules=[
@@ -152,4 +158,4 @@ def _reshape(core: Core, source: View, shape: View, *, result: ViewType) -> View
 def _extract_strided_metadata(
     core: Core, source: View, *, results: tuple[Type, ...]
 ) -> tuple[View | int, ...]:
-    return _base(source), source.lead, *source.shape, *source.strides
+    return _rebased(source, 0, (), ()), source.lead, *source.shape, *source.strides

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from math import prod
 from typing import TypeAlias
 
+from ptodbg.isa.records import instruction
+from ptodbg.isa.signature import MARKS
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -17,8 +20,8 @@ Integers: TypeAlias = tuple[int, ...]
 Groups: TypeAlias = tuple[Integers, ...]
 """For each axis of the lower rank, the axes of the higher rank that make it up."""
 
-PASS_MARKS = ("to_be_bubbled_slice",)
-"""Notes that one compiler pass leaves on an op for another."""
+marked_instruction = partial(instruction, ignores=(MARKS,))
+"""For an op that declares all of its own attributes. Any other is a note between compiler passes."""
 
 
 def indexed(role: str, *lists: str) -> Rule:
@@ -118,3 +121,30 @@ def steering(core: Core, cells: Cells, name: str) -> list[int]:
     if cells.undefined is not None and cells.undefined.any():
         core.steer(flat[int(flat.undefined_array.argmax())], name, "a size")
     return [int(number) for number in flat.values]
+
+
+def permuted(cells: Cells, permutation: Integers) -> Cells:
+    if sorted(permutation) != list(range(len(cells.shape))):
+        raise Fault(
+            "constraint", f"{list(permutation)} does not permute the axes of {format_shape(cells.shape)}"
+        )
+    return cells.transpose(*permutation)
+
+
+def along_axes(cells: Cells, axes: Sequence[int | None], rank: int) -> Cells:
+    """The cells with axis i at `axes[i]` among `rank`, and size 1 elsewhere. An axis with None is dropped."""
+    kept = [axis for axis in axes if axis is not None]
+    if len(kept) < len(axes):
+        cells = cells[tuple(0 if axis is None else slice(None) for axis in axes)]
+    if kept != sorted(kept):
+        cells = cells.transpose(*[kept.index(axis) for axis in sorted(kept)])
+    sizes = iter(cells.shape)
+    return cells.reshape(*[next(sizes) if axis in kept else 1 for axis in range(rank)])
+
+
+def from_axes(cells: Cells, axes: Sequence[int | None]) -> Cells:
+    """The inverse of `along_axes`, with size 1 for each None."""
+    named = [axis for axis in axes if axis is not None]
+    order = named + [axis for axis in range(len(cells.shape)) if axis not in named]
+    shape = [1 if axis is None else cells.shape[axis] for axis in axes]
+    return (cells if order == sorted(order) else cells.transpose(*order)).reshape(*shape)

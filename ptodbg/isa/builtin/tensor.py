@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.builtin import shapes
-from ptodbg.isa.builtin.shapes import PASS_MARKS, Groups, Integers, indexed
+from ptodbg.isa.builtin.control import terminator
+from ptodbg.isa.builtin.shapes import Groups, Integers, indexed, marked_instruction
 from ptodbg.isa.families import concatenate, move, overlay, poisoned, reinterpret
 from ptodbg.isa.operands import Scalar, Tensor
-from ptodbg.isa.records import instruction
+from ptodbg.isa.records import structure
 from ptodbg.isa.rules import same_element
+from ptodbg.isa.signature import MARKS
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import MAX_ACCESS_ELEMENTS, Core
 from ptodbg.machine.memory import POISON
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault
-from ptodbg.program.ops import Op
+from ptodbg.program.ops import Op, walk
 from ptodbg.program.types import TensorType, format_shape
 
 _SAME_ELEMENT = same_element("source result")
@@ -39,36 +43,36 @@ def undefined(element: Element, shape: Integers) -> Cells:
     return spread(poisoned(Cells(bits.view(element.dtype).reshape(()), element)), shape)
 
 
-@instruction("tensor.empty", "result = a tensor whose elements are undefined", ignores=PASS_MARKS)
+@marked_instruction("tensor.empty", "result = a tensor whose elements are undefined")
 def _empty(core: Core, sizes: Integers = (), *, result: TensorType) -> Cells:
     return undefined(result.element, shapes.filled_in(result, sizes))
 
 
-@instruction("tensor.splat", "result[i] = source", rules=[_SAME_ELEMENT])
+@marked_instruction("tensor.splat", "result[i] = source", rules=[_SAME_ELEMENT])
 def _splat(core: Core, source: Scalar, sizes: Integers = (), *, result: TensorType) -> Cells:
     return spread(source, shapes.filled_in(result, sizes))
 
 
-@instruction(
-    "tensor.from_elements",
-    "result.flat = elements",
-    rules=[
-        Rule(
-            "there is one scalar of the result's type for each of its elements",
-            lambda o: (
-                None not in o.result.sizes
-                and [each.element for each in o.elements] == [o.result.element] * prod(o.result.shape)
-            ),
-        )
-    ],
-)
-def from_elements(core: Core, elements: tuple[Scalar, ...], *, result: TensorType) -> Cells:
+_ONE_FOR_EACH = [
+    Rule(
+        "there is one scalar of the result's type for each of its elements",
+        lambda o: (
+            None not in o.result.sizes
+            and [each.element for each in o.elements] == [o.result.element] * prod(o.result.shape)
+        ),
+    )
+]
+
+
+@marked_instruction("tensor.from_elements", "result.flat = elements", rules=_ONE_FOR_EACH)
+@marked_instruction("vector.from_elements", "result.flat = elements", rules=_ONE_FOR_EACH)
+def _from_elements(core: Core, elements: tuple[Scalar, ...], *, result: TensorType) -> Cells:
     if not elements:
         return undefined(result.element, result.shape)
     return move(lambda *arrays: np.stack(arrays).reshape(result.shape), *elements)
 
 
-@instruction("tensor.dim", "result = the size of source along an axis")
+@marked_instruction("tensor.dim", "result = the size of source along an axis")
 def _dim(core: Core, source: Tensor, index: int) -> int:
     return shapes.size_along(source.shape, index)
 
@@ -101,11 +105,10 @@ def patched(core: Core, whole: Cells, patch: Cells, offsets: Integers, strides: 
     return overlay(whole, in_whole, patch if is_all else patch[in_slice])
 
 
-@instruction(
+@marked_instruction(
     "tensor.extract_slice",
     "result[i] = source[offsets + i * strides], for i below sizes",
     rules=[_SAME_ELEMENT, indexed("source", *_SLICE)],
-    ignores=PASS_MARKS,
     segments="source offsets sizes strides",
 )
 def _extract_slice(
@@ -122,14 +125,13 @@ def _extract_slice(
     return sliced(core, source, offsets, sizes, strides).reshape(*shape)
 
 
-@instruction(
+@marked_instruction(
     "tensor.insert_slice",
     "result = dest, with source[i] at offsets + i * strides",
     rules=[same_element("source dest"), indexed("dest", *_SLICE)],
-    ignores=PASS_MARKS,
     segments="source dest offsets sizes strides",
 )
-def insert_slice(
+def _insert_slice(
     core: Core, source: Tensor, dest: Tensor, offsets: Integers, sizes: Integers, strides: Integers
 ) -> Cells:
     if [size for size in source.shape if size != 1] != [size for size in sizes if size != 1]:
@@ -138,27 +140,26 @@ def insert_slice(
     return patched(core, dest, source.reshape(*sizes), offsets, strides)
 
 
-@instruction(
-    "tensor.extract", "result = source[indices]", rules=[indexed("source", "indices")], ignores=PASS_MARKS
-)
+@marked_instruction("tensor.extract", "result = source[indices]", rules=[indexed("source", "indices")])
 def _extract(core: Core, source: Tensor, indices: Integers) -> Cells:
     ones = (1,) * len(indices)
     return sliced(core, source, indices, ones, ones).reshape()
 
 
-@instruction(
+@marked_instruction(
     "tensor.insert",
     "result = dest, with scalar at indices",
     rules=[same_element("scalar dest"), indexed("dest", "indices")],
-    ignores=PASS_MARKS,
 )
 def _insert(core: Core, scalar: Scalar, dest: Tensor, indices: Integers) -> Cells:
     ones = (1,) * len(indices)
     return patched(core, dest, scalar.reshape(*ones), indices, ones)
 
 
-@instruction("tensor.cast", "result = source, at a type that knows more or less of it", rules=[_SAME_ELEMENT])
-@instruction(
+@marked_instruction(
+    "tensor.cast", "result = source, at a type that knows more or less of it", rules=[_SAME_ELEMENT]
+)
+@marked_instruction(
     "tensor.bitcast",
     "result = the bits of source",
     rules=[Rule("the elements keep their size", lambda o: o.source.element.bits == o.result.element.bits)],
@@ -168,14 +169,14 @@ def _cast(core: Core, source: Tensor, *, result: TensorType) -> Cells:
     return reinterpret(source, result.element)
 
 
-@instruction(
+@marked_instruction(
     "tensor.collapse_shape", "result = source, with each group of axes as one", rules=[_SAME_ELEMENT]
 )
 def _collapse_shape(core: Core, source: Tensor, reassociation: Groups, *, result: TensorType) -> Cells:
     return source.reshape(*shapes.collapsed(source.shape, reassociation, result))
 
 
-@instruction(
+@marked_instruction(
     "tensor.expand_shape",
     "result = source, with each axis split into a group",
     rules=[_SAME_ELEMENT],
@@ -192,12 +193,14 @@ def _expand_shape(
     return source.reshape(*shapes.expanded(source.shape, reassociation, output_shape, result))
 
 
-@instruction("tensor.reshape", "result = source, in the shape that a tensor holds", rules=[_SAME_ELEMENT])
+@marked_instruction(
+    "tensor.reshape", "result = source, in the shape that a tensor holds", rules=[_SAME_ELEMENT]
+)
 def _reshape(core: Core, source: Tensor, shape: Tensor, *, result: TensorType) -> Cells:
     return source.reshape(*shapes.reshaped(source.shape, shapes.steering(core, shape, "the shape"), result))
 
 
-@instruction(
+@marked_instruction(
     "tensor.concat",
     "result = the inputs, one after another along dim",
     rules=[
@@ -215,3 +218,31 @@ def _concat(core: Core, inputs: tuple[Tensor, ...], *, dim: int, result: TensorT
     joined = concatenate(inputs, dim)
     shapes.conforming(joined.shape, result)
     return joined
+
+
+@structure("tensor.pad", "result = source, with low and high copies of the region's value around it")
+def _pad(asm: Assembler, op: Op) -> None:
+    asm.expect(op, 1, 1)
+    block = op.regions[0][0]
+    if not block.ops or block.ops[-1].name != "tensor.yield" or len(block.ops[-1].operands) != 1:
+        raise Fault("constraint", "the region of tensor.pad must end by yielding one value")
+    if any(operand in block.arguments for inner in walk([block]) for operand in inner.operands):
+        raise Fault("unsupported", "ptodbg does not model padding that depends on the position")
+    for inner in block.ops[:-1]:
+        asm.op(inner)
+    with_value = replace(op, attributes=op.attributes | {"value": block.ops[-1].operands[0]})
+    asm.emit_body(with_value, _padded, ignores=("nofold", MARKS), segments="source low high")
+
+
+def _padded(
+    core: Core, source: Tensor, *, low: Integers, high: Integers, value: Scalar, result: TensorType
+) -> Cells:
+    if not len(low) == len(high) == len(source.shape) or value.element is not source.element:
+        raise Fault(
+            "constraint", "tensor.pad needs a low and a high for each axis, and a value of source's type"
+        )
+    shape = shapes.conforming([sum(parts) for parts in zip(low, source.shape, high, strict=True)], result)
+    return patched(core, spread(value, shape), source, low, (1,) * len(shape))
+
+
+terminator("tensor.yield", "gives the element")
