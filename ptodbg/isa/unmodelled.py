@@ -12,8 +12,8 @@ _GROUPS = {
     r"hivm\.hir\.custom(_macro)?$": "its code is in a library outside the program",
     r"hivm\.hir\.Conv\ddL1$": "it has no model of convolutions",
     r"hivm\.hir\.(mmadmxL1|load_scale)$": "it has no model of how HIVM lays out microscaling factors",
-    r"hivm\.hir\.(mix_group_matmul|embedding_gather|gatherT|scatterT|index_put)$": "no specification says "
-    "how all of its operands are used",
+    r"hivm\.hir\.(mix_group_matmul|embedding_gather|gatherT|scatterT|index_put)$": "only the vendor's "
+    "template library says how its tiling operands are used",
     r"hivm\.hir\.get_sys_cnt$": "it has no model of time",
     r"hivm\.hir\.load_scalar$": "it takes a pointer of the LLVM dialect",
     r"llvm\.": "it belongs to the LLVM dialect",

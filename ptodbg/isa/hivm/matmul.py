@@ -270,7 +270,7 @@ def _matmul(
 ) -> Cells | None:
     m, k, n = _whole_sizes(_sides(a, a_transpose), _sides(b, b_transpose))
     left, right = _factor(core, a, m, k, a_transpose), _factor(core, b, k, n, b_transpose)
-    result = product(left, right, f32 if a.element.is_float else i32, bias and _row(core, bias, n))
+    result = product(left, right, f32 if a.element.is_float else i32, _row(core, bias, n) if bias else None)
     if descale and descale_mode != "DescaleNull":
         is_one = descale_mode == "DescalePerTensor" or descale.shape == (1,)
         result = drain(result, c.element, _row(core, descale, 1 if is_one else n))
