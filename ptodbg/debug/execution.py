@@ -22,6 +22,8 @@ from ptodbg.debug.taint import generated_inputs_behind
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
 from ptodbg.machine.events import Access, Step
+from ptodbg.machine.memory import NEVER_WRITTEN
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.machine.values import Pointer, View
 from ptodbg.program.findings import Finding, UsageError, did_you_mean
 from ptodbg.program.ops import Variable
@@ -300,10 +302,15 @@ class Execution:
         )
 
     def _pointed_shape(self, pointer: Pointer) -> tuple[int, ...]:
-        """From the pointer to the end of its argument, or of its memory."""
+        """From the pointer to the end of its argument, or a little past what is written of its memory."""
         buffer, size = pointer.buffer, pointer.element.size
         end, shapes = buffer.size, []
-        if buffer.is_argument:
+        if buffer.is_whole_memory and buffer.shadow is not None:
+            written = np.flatnonzero(buffer.shadow[max(pointer.offset, 0) :] != NEVER_WRITTEN)
+            end = min(
+                pointer.offset + (int(written.max(initial=0)) // REGISTER_BYTES + 2) * REGISTER_BYTES, end
+            )
+        elif buffer.is_argument:
             extent = self.extents.of[buffer]
             argument = next(a for a in self.arguments if a.buffer is buffer)
             shapes = [shape for shape in (argument.shape, extent.shape) if shape and not pointer.offset]

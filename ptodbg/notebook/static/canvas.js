@@ -99,7 +99,7 @@ export class MatrixCanvas {
     const isOnHeat = (isCounted(state) && isActive !== false) || state === State.NONFINITE;
     context.fillStyle = !isOnHeat ? colour("ink") : fraction > 0.55 && state !== State.NONFINITE ? "#111" : "#fff";
     if (height >= 14 && hasValue(state)) {
-      const fitting = [5, 4, 3, 2, 1].map((digits) => cells.text(i, digits)).find((text) => text.length * 6.7 <= width - 3);
+      const fitting = [4, 3, 2, 1].map((digits) => cells.text(i, digits)).find((text) => text.length * 6.7 <= width - 6);
       if (fitting && (width > 30 || !cells.digits || fitting === cells.text(i))) context.fillText(fitting, left + width / 2, top + height / 2);
     }
     if (state === State.WRITTEN) context.fill(new Path2D(`M${left} ${top}h5l-5 5z`));
