@@ -58,7 +58,7 @@ def _index_switch(reader: OpReader, op: Op) -> list[Type]:
     cursor = reader.cursor
     op.items.append(reader.scope.use())
     op.attributes |= reader.attributes.optional_dictionary() | {"cases": []}
-    results = _arrow_types(reader)
+    results = _arrow_types(reader) + (reader.attributes.types() if cursor.accept(",") else [])
     while cursor.accept("case"):
         op.attributes["cases"].append(reader.attributes.literal("a number"))
         reader.region(op)

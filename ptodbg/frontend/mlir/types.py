@@ -57,6 +57,8 @@ _PLACEHOLDERS = {"T": elements.f32, "I": elements.i32}  # As in the manual's `!p
 _TILE_FIELDS = ("loc", "dtype", "rows", "cols", "blayout", "slayout", "fractal", "pad", "compact")
 _VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!pto.memref", "!pto.global")
 _SHAPED = re.compile(r"((?:(?:\d+|[?*A-Z])\s*x\s*)*)(.+)", re.DOTALL)
+_SHIFTED_ROW = re.compile(r"affine_map<\(d0\)\[s0\]->\(d0\+s0\)>")
+"""How a5's vector functions spell `strided<[1], offset: ?>`."""
 _TYPE = re.compile(r"!|(memref|tensor|vector|complex|tuple) *<|([su]?i\d+|b?f\d+(E\w+)?|index|none|dtype)$")
 
 
@@ -189,6 +191,8 @@ def _memref(parts: list[str]) -> ViewType:
     for part in parts[1:]:
         if strided := re.fullmatch(r"strided<\s*\[(.*)\](?:\s*,\s*offset\s*:(.*))?>", part, re.DOTALL):
             strides, offset = tuple(map(_size, comma_separated(strided[1]))), _size(strided[2] or "0")
+        elif _SHIFTED_ROW.fullmatch(part.replace(" ", "")):
+            strides, offset = (1,), None
         elif "address_space" in part and split_bracket(part)[1].lower() in SPACES:
             space = _space(part)
         else:
