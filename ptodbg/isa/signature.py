@@ -22,7 +22,7 @@ from ptodbg.program.types import OpaqueType, TileType, Type
 
 DYNAMIC_ENTRY = -(2**63)  # MLIR's mark for a dynamic entry in a `static_sizes` list.
 # `candidates` lists the library templates that the compiler may expand an op into.
-_BOOKKEEPING = ("operand_segment_sizes", "result_segment_sizes", "candidates")
+_BOOKKEEPING = ("operand_segment_sizes", "result_segment_sizes", "candidates", "debug_instruction_number")
 MARKS = "*"
 """Among a record's `ignores`: any attribute that it does not declare. Passes leave such notes on ops."""
 

@@ -11,15 +11,13 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Op
 
 _LATER = "Use a dump from after the pass that applies the mark."
 _RULES = [
-    Rule("there is a value for each of keys", lambda o: len(o.keys) == len(o.values)),
     Rule("no mark makes a select bitwise", lambda o: not o.bitwise_mask, kind="unsupported", fix=_LATER),
     Rule("no mark pads a later load", lambda o: "pad_const" not in o.keys, kind="unsupported", fix=_LATER),
-    Rule(
-        "no mark makes a cast saturate", lambda o: o.overflow_mode == "trunc", kind="unsupported", fix=_LATER
-    ),
 ]
 
 
@@ -39,7 +37,11 @@ def _mark(
     coupled: Any = None,
     bitwise_mask: bool = False,
     overflow_mode: str = "trunc",
+    op: Op,
 ) -> None:
+    maker = op.operands[0].definition if op.operands else None
+    if overflow_mode != "trunc" and not (isinstance(src, View) or (maker and maker.name == "hivm.hir.vcast")):
+        raise Fault("unsupported", "ptodbg applies a mark's overflow_mode only to hivm.hir.vcast", _LATER)
     home = dict(zip(keys, values, strict=False)).get("bind_buffer")
     if isinstance(home, View) and isinstance(src, Cells):
         deliver(core, home, src)

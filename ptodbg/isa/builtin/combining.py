@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.builtin.casts import with_sign
 from ptodbg.isa.builtin.shapes import Integers
 from ptodbg.isa.families import along, reinterpret, select
 from ptodbg.machine.cells import Cells
@@ -62,9 +63,7 @@ def combined(kind: str, source: Cells, axes: Integers, start: Cells, mask: Cells
     start = start.reshape(*[1 if axis in axes else size for axis, size in enumerate(source.shape)])
     if mask is not None:
         source = select(mask, source, neutral)
-    reading = (
-        elements.integer(element.bits, signed=not kind.endswith("ui")) if element.is_integer else element
-    )
+    reading = with_sign(element, not kind.endswith("ui"))
 
     def combine(lines: Array, first: Array) -> Array:
         if not lines.size:

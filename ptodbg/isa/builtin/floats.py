@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from ptodbg.isa.families import convert, elementwise, reinterpret
+from ptodbg.isa.families import elementwise
 from ptodbg.isa.operands import Scalar, Tensor
 from ptodbg.isa.records import instruction
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import arithmetic, elements
-from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import Array
 from ptodbg.program.types import ScalarType, TensorType
 
-_HINTS = ("fastmath", "fast", "none", "contract")
+HINTS = ("reductionOp", "fastmath", "fast", "none", "contract")
 _AS_IN_NUMPY = (
     *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "floor", "ceil"),
     *("trunc", "sin", "cos", "tan", "sinh", "cosh", "tanh", "isnan", "isinf", "isfinite"),
@@ -30,12 +28,11 @@ UNARY: dict[str, Callable[..., Any]] = {
     "math.absi": np.abs,
     "math.rsqrt": arithmetic.rsqrt,
     "math.erf": arithmetic.erf,
-    "math.round": partial(round_to_integral, rounding=Rounding.NEAREST_AWAY),
     "math.roundeven": np.rint,
     **{f"math.a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"math.{name}": getattr(np, name) for name in _AS_IN_NUMPY},
 }
-BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
+_BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "arith.addf": ("a + b", np.add),
     "arith.subf": ("a - b", np.subtract),
     "arith.mulf": ("a * b", np.multiply),
@@ -47,30 +44,32 @@ BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "arith.minnumf": ("min(a, b), passing over a NaN", np.fmin),
     "math.powf": ("a ** b", np.power),
     "math.fpowi": ("a ** b", np.power),
+    "math.ipowi": ("a ** b", arithmetic.power),
+    "mathExt.divfhp": ("a / b, correctly rounded", np.divide),
     "math.atan2": ("atan2(a, b)", np.arctan2),
     "math.copysign": ("a with the sign of b", np.copysign),
 }
 
 
 def _unary(name: str, function: Callable[..., Any]) -> None:
-    @instruction(name, f"result = {name.partition('.')[2]}(a)", ignores=_HINTS)
+    @instruction(name, f"result = {name.partition('.')[2]}(a)", ignores=HINTS)
     def body(core: Core, a: Scalar | Tensor, *, result: ScalarType | TensorType) -> Cells:
         return elementwise(function, a, to=result.element)
 
 
 def _binary(name: str, text: str, function: Callable[..., Any]) -> None:
-    @instruction(name, f"result = {text}", ignores=_HINTS)
+    @instruction(name, f"result = {text}", ignores=HINTS)
     def body(core: Core, a: Scalar | Tensor, b: Scalar | Tensor) -> Cells:
         return elementwise(function, a, b)
 
 
 for _name, _function in UNARY.items():
     _unary(_name, _function)
-for _name, (_text, _function) in BINARY.items():
+for _name, (_text, _function) in _BINARY.items():
     _binary(_name, _text, _function)
 
 
-@instruction("math.fma", "result = a * b + c, rounded once", ignores=_HINTS)
+@instruction("math.fma", "result = a * b + c, rounded once", ignores=HINTS)
 def _fma(core: Core, a: Scalar | Tensor, b: Scalar | Tensor, c: Scalar | Tensor) -> Cells:
     return elementwise(arithmetic.fused_multiply_add, a, b, c)
 
@@ -82,7 +81,7 @@ _Predicate = Literal[
 
 
 @instruction(
-    "arith.cmpf", "result = a predicate b; with a NaN, o… is false and u… is true", ignores=_HINTS[:3]
+    "arith.cmpf", "result = a predicate b; with a NaN, o… is false and u… is true", ignores=HINTS[:-1]
 )
 def _cmpf(core: Core, predicate: _Predicate, a: Scalar | Tensor, b: Scalar | Tensor) -> Cells:
     def compare(x: Array, y: Array) -> Array:
@@ -93,21 +92,3 @@ def _cmpf(core: Core, predicate: _Predicate, a: Scalar | Tensor, b: Scalar | Ten
         return np.where(np.isnan(x) | np.isnan(y), predicate[0] in "ut", ordered)
 
     return elementwise(compare, a, b, to=elements.i1)
-
-
-def _conversion(name: str, text: str, rounding: Rounding = Rounding.NEAREST_EVEN) -> None:
-    @instruction(f"arith.{name}", f"result = a, {text}", ignores=_HINTS)
-    def body(core: Core, a: Scalar | Tensor, *, result: ScalarType | TensorType) -> Cells:
-        if a.element.is_integer:
-            a = reinterpret(a, elements.integer(a.element.bits, signed=name == "sitofp"))
-        elif a.element is elements.i1 and name == "sitofp":
-            a = elementwise(lambda truth: -truth.astype(np.int8), a, to=elements.i8)
-        return convert(a, result.element, rounding)
-
-
-_conversion("extf", "widened")
-_conversion("truncf", "rounded to nearest, ties to even")
-_conversion("sitofp", "signed, rounded to nearest")
-_conversion("uitofp", "unsigned, rounded to nearest")
-_conversion("fptosi", "rounded toward zero", Rounding.TRUNCATE)
-_conversion("fptoui", "rounded toward zero", Rounding.TRUNCATE)

@@ -18,7 +18,7 @@ from ptodbg.program.ops import Op
 from ptodbg.program.types import ScalarType, TensorType
 
 Formula = Callable[..., Any]
-_HINTS = ("overflow", "overflowFlags", "isExact", "exact", "nsw", "nuw", "none")
+HINTS = ("reductionOp", "overflow", "overflowFlags", "isExact", "exact", "nsw", "nuw", "none")
 
 
 def apply(
@@ -43,7 +43,7 @@ def _truncated_quotient(a: Any, b: Any) -> Any:
 
 
 def _binary(name: str, text: str, formula: Formula, unsigned: bool = False, divides: bool = False) -> None:
-    @instruction(f"arith.{name}", f"result = {text}", ignores=_HINTS)
+    @instruction(f"arith.{name}", f"result = {text}", ignores=HINTS)
     def body(core: Core, a: Number, b: Number, *, result: ScalarType | TensorType, op: Op) -> int | Cells:
         if not divides or (type(a) is type(b) is int and b):
             return apply(core, op, formula, (a, b), result.element, unsigned)
@@ -84,19 +84,6 @@ _Predicate = Literal["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt"
 @instruction("arith.cmpi", "result = a predicate b")
 def _cmpi(core: Core, predicate: _Predicate, a: Number, b: Number, *, op: Op) -> int | Cells:
     return apply(core, op, getattr(operator, predicate[-2:]), (a, b), elements.i1, predicate[0] == "u")
-
-
-def _cast(name: str, text: str, unsigned: bool) -> None:
-    @instruction(name, f"result = a, {text}", ignores=(*_HINTS, "nneg"))
-    def body(core: Core, a: Number, *, result: ScalarType | TensorType, op: Op) -> int | Cells:
-        return apply(core, op, operator.pos, (a,), result.element, unsigned)
-
-
-_cast("arith.extsi", "sign-extended", False)
-_cast("arith.extui", "zero-extended", True)
-_cast("arith.trunci", "cut to its low bits", False)
-_cast("arith.index_cast", "sign-extended or cut", False)
-_cast("arith.index_castui", "zero-extended or cut", True)
 
 
 def _extended(name: str, text: str, formula: Formula, unsigned: bool) -> None:

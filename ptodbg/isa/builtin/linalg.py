@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.builtin import shapes
+from ptodbg.isa.builtin.casts import read_with_sign, with_sign
 from ptodbg.isa.builtin.floats import UNARY
 from ptodbg.isa.builtin.shapes import Integers, marked_instruction
 from ptodbg.isa.division import unless_divided_by_zero
@@ -21,7 +22,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.numerics import arithmetic, elements
-from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import format_shape
@@ -33,11 +34,12 @@ _vector_instruction = partial(marked_instruction, pipe=Pipe.V)
 _UNARY: dict[str, Callable[..., Any]] = {
     **{
         name: UNARY[f"math.{name}"]
-        for name in ("exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf")
+        for name in ("exp", "log", "ceil", "floor", "sqrt", "rsqrt", "tanh", "erf")
     },
     "abs": np.abs,
     "negf": np.negative,
     "reciprocal": arithmetic.reciprocal,
+    "round": partial(round_to_integral, rounding=Rounding.NEAREST_AWAY),
     "square": np.square,
 }
 _BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
@@ -61,10 +63,7 @@ def _cast(cells: Cells, to: Element, cast: Cast = "cast_signed") -> Cells:
     """As the arith op between the two types would."""
     if cells.element is to:
         return cells
-    if cells.element.is_integer:
-        cells = reinterpret(cells, elements.integer(cells.element.bits, signed=cast == "cast_signed"))
-    elif cells.element is elements.i1 and cast == "cast_signed":
-        cells = elementwise(lambda truth: -truth.astype(np.int8), cells, to=elements.i8)
+    cells = read_with_sign(cells, cast == "cast_signed")
     if to is elements.i1 and cells.element.is_integer:
         return elementwise(lambda numbers: numbers & 1, cells, to=to)
     return convert(cells, to, Rounding.NEAREST_EVEN if to.is_float else Rounding.TRUNCATE)
@@ -118,7 +117,7 @@ def _elemwise_binary(
     core: Core, a: Operand, b: Operand, dst: Out[Shaped], *, fun: str = "add", cast: Cast = "cast_signed"
 ) -> Cells | None:
     element = dst.element
-    reading = elements.integer(element.bits, signed="unsigned" not in fun) if element.is_integer else element
+    reading = with_sign(element, "unsigned" not in fun)
     left, right = (reinterpret(_cast(read_for(core, dst, each), element, cast), reading) for each in (a, b))
     result = elementwise(_FUNCTIONS[fun], left, right)
     if fun.startswith("div") and not element.is_float:

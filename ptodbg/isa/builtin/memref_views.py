@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.shapes import Groups, Integers, indexed, marked_instruction
+from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same_element
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
@@ -74,6 +75,11 @@ def _reinterpret_cast(
 
 @marked_instruction(
     "memref.cast", "result = source, at a type that knows more or less of it", rules=[_SAME_ELEMENT]
+)
+@instruction(
+    "builtin.unrealized_conversion_cast",
+    "result = source, at another memref type",
+    rules=[same_element("source result", kind="unsupported")],
 )
 @marked_instruction(
     "memref.memory_space_cast", "result = source, which stays where it is", rules=[_SAME_ELEMENT]

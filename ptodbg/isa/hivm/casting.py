@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from ptodbg.isa.builtin.casts import ROUNDINGS, RoundMode, UnsignedMode
 from ptodbg.isa.families import convert, elementwise, reinterpret
 from ptodbg.isa.hivm.vector_ops import finish, lined_up, unsigned_if, vector_op
 from ptodbg.isa.operands import Out
@@ -18,16 +19,6 @@ from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import Element, i1
-
-_ROUNDINGS = {
-    "rint": Rounding.NEAREST_EVEN,
-    "round": Rounding.NEAREST_AWAY,
-    "floor": Rounding.FLOOR,
-    "ceil": Rounding.CEIL,
-    "trunc": Rounding.TRUNCATE,
-    "odd": Rounding.ODD,
-    "truncwithoverflow": Rounding.TRUNCATE,
-}
 
 
 @vector_op(
@@ -52,9 +43,9 @@ def _vcast(
     *,
     dst: Out[Shaped],
     temp_buffer: View | None = None,
-    round_mode: Literal["rint", "round", "floor", "ceil", "trunc", "odd", "truncwithoverflow"] = "rint",
+    round_mode: RoundMode = "rint",
     cast: Literal["cast_signed", "cast_unsigned", "bitcast"] = "cast_signed",
-    unsigned_mode: Literal["si2si", "si2ui", "ui2si", "ui2ui"] = "si2si",
+    unsigned_mode: UnsignedMode = "si2si",
     enable_overflow: bool = False,
     enable_saturate: bool = False,
     overflow_mode: Literal["trunc", "saturate"] | None = None,
@@ -68,7 +59,7 @@ def _vcast(
     to_unsigned = signs.endswith("ui") or saturate_dst_unsigned
     cells = unsigned_if(from_unsigned, read_for(core, dst, src, broadcast, transpose))
     to = dst.element.unsigned if to_unsigned and dst.element.is_integer else dst.element
-    rounding = _ROUNDINGS[round_mode]
+    rounding = ROUNDINGS[round_mode]
     if cast == "bitcast":
         result = cells
     elif to is i1:

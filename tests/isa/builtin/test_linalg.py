@@ -62,7 +62,8 @@ CASES = [
         A * B,
     ),
     (
-        f"""linalg.generic {{indexing_maps = [affine_map<(d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d0)>, {SAME}],
+        f"""linalg.generic {{indexing_maps = [affine_map<(d0, d1) -> (d1, d0)>,
+            affine_map<(d0, d1) -> (d0)>, {SAME}],
             iterator_types = ["parallel", "parallel"]}} ins(%a, %row : {T}, {ROW}) {OUT} {{
         ^bb0(%x: f32, %y: f32, %z: f32):
             %j = linalg.index 1 : index

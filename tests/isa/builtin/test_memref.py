@@ -23,7 +23,8 @@ VIEWS = [
     (
         f"""%r = "memref.subview"(%a, %c2) <{{operandSegmentSizes = array<i32: 1, 0, 1, 0>,
             static_offsets = array<i64: 1, 0>, static_sizes = array<i64: {DYNAMIC}, 6>,
-            static_strides = array<i64: 1, 1>}}> : ({M}, index) -> memref<?x6xi32, strided<[6, 1], offset: 6>>""",
+            static_strides = array<i64: 1, 1>}}>
+            : ({M}, index) -> memref<?x6xi32, strided<[6, 1], offset: 6>>""",
         A[1:3],
     ),
     (
@@ -32,6 +33,8 @@ VIEWS = [
         A.ravel()[2::7][:3],
     ),
     (f"%r = memref.cast %a : {M} to memref<?x?xi32>", A),
+    (f"%r = builtin.unrealized_conversion_cast %a : {M} to memref<?x?xi32>", A),
+    (SECOND_ROW + f"%r = memref.cast %row : {ROW} to memref<?xi32, affine_map<(d0)[s0] -> (d0 + s0)>>", A[1]),
     (f"%r = memref.memory_space_cast %a : {M} to memref<4x6xi32, #hivm.address_space<gm>>", A),
     (f"%r = memref.collapse_shape %a [[0, 1]] : {M} into memref<24xi32>", A.ravel()),
     (

@@ -36,7 +36,8 @@ def test_parallel_needs_no_terminator():
             [7, 1, 7, 9],
         ),
         (
-            f""""scf.forall"(%c3, %t) <{{operandSegmentSizes = array<i32: 0, 1, 0, 1>, staticStep = array<i64: 1>,
+            f""""scf.forall"(%c3, %t) <{{operandSegmentSizes = array<i32: 0, 1, 0, 1>,
+                staticStep = array<i64: 1>,
                 staticLowerBound = array<i64: 2>, staticUpperBound = array<i64: {DYNAMIC}>}}> ({{
                 ^bb0(%i: index, %out: {T}): {INSERT} }}) : (index, {T}) -> {T}""",
             [7, 7, 4, 7],

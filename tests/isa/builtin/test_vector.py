@@ -30,7 +30,8 @@ def result(body, whole="memref<2x3xi32>", name="%r"):
         (f'%r = "vector.constant_mask"() <{{mask_dim_sizes = [1]}}> : () -> {MASK}', [True, False, False]),
         (f"%r = vector.extract %v[1] : {ROW} from {V}", [3, 4, 5]),
         (
-            f'%r = "vector.extract"(%v, %c2) <{{static_position = array<i64: 0, {DYNAMIC}>}}> : ({V}, index) -> i32',
+            f'%r = "vector.extract"(%v, %c2) <{{static_position = array<i64: 0, {DYNAMIC}>}}> '
+            f": ({V}, index) -> i32",
             -2,
         ),
         (f"%r = vector.extractelement %row[%c1 : index] : {ROW}", 7),
@@ -121,7 +122,8 @@ def test_a_store_past_the_edge_is_reported():
 
 
 def test_a_vector_function_waits_with_its_pipe():
-    callee = """func.func private @read(%a: memref<1xi32>, %b: memref<1xi32>) attributes {hivm.vector_function} {
+    callee = """func.func private @read(%a: memref<1xi32>, %b: memref<1xi32>)
+        attributes {hivm.vector_function} {
         %c0 = arith.constant 0 : index
         %v = vector.load %a[%c0] : memref<1xi32>, vector<1xi32>
         vector.store %v, %b[%c0] : memref<1xi32>, vector<1xi32>
