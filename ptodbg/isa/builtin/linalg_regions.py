@@ -98,6 +98,7 @@ def _on_all_elements(asm: Assembler, op: Op, axes: Sequence[Sequence[int | None]
         raise Fault("constraint", f"the region of {op.name} must take an element of each operand")
     if any(not set(range(rank)) <= set(each) for each in axes[first_out:]):
         raise Fault("unsupported", f"ptodbg needs each output of {op.name} to follow every iterator")
+    _widen_types(block, rank)
     used = {operand for inner in block.ops for operand in inner.operands}
 
     def extents(core: Core) -> Integers:
@@ -149,6 +150,17 @@ def _checked_ending(block: Block) -> Op:
         if not inner.name.startswith(("arith.", "math.", "linalg.index")):
             raise Fault("unsupported", f"ptodbg does not model {inner.name} on each element of a linalg op")
     return block.ops[-1]
+
+
+def _widen_types(block: Block, rank: int) -> None:
+    """What differs from one element to the next becomes a tensor, and is shown as one."""
+    varying = set(block.arguments)
+    for inner in block.ops:
+        if inner.name == "linalg.index" or varying.intersection(inner.operands):
+            varying.update(inner.results)
+    for variable in varying:
+        if isinstance(variable.type, ScalarType):
+            variable.type = TensorType(variable.type.element, (None,) * rank)
 
 
 def _value(core: Core, variable: Variable) -> Cells | View:
