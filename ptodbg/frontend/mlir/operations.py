@@ -170,6 +170,8 @@ class OpReader:
             elif cursor.token in ("to", "into") and attributes.at_type(1):
                 cursor.take()
                 typing.results = attributes.types()
+                if ".insert" in op.name or op.name == "memref.copy":  # It is the destination's type too.
+                    typing.trailing += typing.results
             elif cursor.token == "from" and typing.trailing and attributes.at_type(1):
                 cursor.take()  # As in `vector.extract %v[0] : f32 from vector<4xf32>`.
                 typing.results, typing.trailing = typing.trailing, attributes.types()

@@ -21,6 +21,7 @@ Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | 
 
 _UNTYPED = OpaqueType("untyped")
 _ON_INTEGERS = re.compile(r"pto\.t(not|(and|or|xor|shl|shr)s?)")
+_SIZED = ("memref.alloc", "memref.alloca", "tensor.empty", "vector.create_mask")
 _INDEX: Type = ScalarType(elements.index)
 _COUNT: Type = ScalarType(elements.i64)
 
@@ -79,6 +80,8 @@ class SnippetScope(Scope):
             addresses = [variable for variable in operands if variable is not op.operands[0]]
             return [(v, ScalarType(elements.i64)) for v in addresses if v.type is _UNTYPED]
         indices = set(variables_in([item for item in op.items if isinstance(item, list)]))
+        if op.form == "custom" and op.name.startswith(("memref.", "tensor.", "vector.")) and types:
+            return _around_shaped(op, types)
         if not op.name.startswith(("pto.t", "pto.subview")):
             if any(isinstance(type, PointerType | RegisterType) for type in types):
                 return _in_order(operands, types, indices)
@@ -132,6 +135,21 @@ def _in_order(
     guesses = dict.fromkeys(offsets, _INDEX) | dict(zip(typed, chain(types, repeat(_COUNT)), strict=False))
     for offset in offsets:
         offset.attributes.setdefault(DEFAULT_INPUT, 0)  # The one offset that is aligned for every access.
+    return [(variable, type) for variable, type in guesses.items() if variable.type is _UNTYPED]
+
+
+def _around_shaped(op: Op, types: list[Type]) -> list[tuple[Variable, Type]]:
+    """These ops give the types of their memrefs and tensors, but not of indices or of single elements."""
+    values = [] if op.name in _SIZED else [item for item in op.items if isinstance(item, Variable)]
+    element = ScalarType(getattr(types[0], "element", elements.f32))
+    given = {"vector.transfer_read": [types[0], element]}.get(op.name, types)
+    if op.name in ("memref.store", "tensor.insert", "tensor.splat"):
+        given = [element, *types]
+    elif op.name.endswith(".dim"):
+        given = [*types, _INDEX]
+    guesses = dict.fromkeys(op.operands, _INDEX) | dict(
+        zip(values, chain(given, repeat(given[-1])), strict=False)
+    )
     return [(variable, type) for variable, type in guesses.items() if variable.type is _UNTYPED]
 
 

@@ -93,3 +93,18 @@ def test_a_slice_past_the_edge_is_reported_and_undefined_there():
 )
 def test_mistakes(body, expected):
     assert complaint(PARAMETERS, body).startswith(expected)
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        "%r = tensor.insert_slice %a into %b[%i] [2] [1] : tensor<2xf32> into tensor<4xf32>",
+        "%r = tensor.insert %x into %a[%i] : tensor<4xf32>",
+        "%r = tensor.empty(%n) : tensor<?xf32>",
+        "%r = memref.dim %a, %i : memref<4x2xf32>",
+        "memref.store %x, %a[%i] : memref<4xf32>",
+        "%r = vector.transfer_read %a[%i], %x : memref<4xf32>, vector<4xf32>",
+    ],
+)
+def test_a_pasted_op_finds_the_types_of_its_inputs(op):
+    assert attempt(op).findings == []
