@@ -16,6 +16,7 @@ from ptodbg.debug.execution import Execution
 from ptodbg.debug.taint import data_dependent
 from ptodbg.debug.writers import Past, Write
 from ptodbg.isa.families.mapping import Selection
+from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Cells, Index, Made, unravel
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.events import Step
@@ -92,8 +93,7 @@ class Tracer:
         at = _most_suspect(whole, np.ravel(expression.selection(whole, execution.contents)), text)
         value = Cells(np.asarray(whole.stored[at]), whole.element, np.asarray(~whole.defined[at]))
         if whole.place:
-            offset = int(whole.place.offsets()[at])
-            cause = self._in_memory(whole.name, at, value, whole.place, offset, self._now + 1)
+            cause = self._in_memory(whole.name, at, value, whole.place, at, self._now + 1)
             if whole.form == "tile" and not whole.valid[at]:
                 note = f"it is outside the valid region, which is {format_shape(whole.valid_part().shape)}"
                 return replace(cause, derive=lambda: replace(cause.derivation, note=note))
@@ -109,20 +109,22 @@ class Tracer:
     # Elements in memory
 
     def _in_memory(
-        self, name: str, index: Index, value: Cells, place: Place, offset: int, before: int
+        self, name: str, index: Index, value: Cells, place: Place, at: Index, before: int
     ) -> Cause:
+        offset = int(self._past.offsets(place)[at])
+        bit = int(place.positions[at]) % 8 if isinstance(place, BitPlace) else None
         span = range(offset, offset + place.element.size)
-        key = (place.buffer, offset, len(span), before)
-        return Cause(name, index, value, key, lambda: self._derive_bytes(place, span, before))
+        key = (place.buffer, offset, bit, len(span), before)
+        return Cause(name, index, value, key, lambda: self._derive_bytes(place, span, bit, before))
 
-    def _derive_bytes(self, place: Place, span: range, before: int) -> Derivation:
+    def _derive_bytes(self, place: Place, span: range, bit: int | None, before: int) -> Derivation:
         buffer, past = place.buffer, self._past
         if not 0 <= span.start < span.stop <= buffer.size:
             return Derivation("unwritten", note=f"it lies outside {buffer.name}")
         writes: list[Write] = []
         byte, is_covered = span.start, True
         while byte < span.stop:
-            write = past.last_write(buffer, byte, before)
+            write = past.last_write(buffer, byte, before, bit=bit)
             is_covered &= write is not None
             writes += [write] if write else []
             its = write and write.access.place
@@ -229,8 +231,7 @@ class Tracer:
     def _leaf(self, step: Step, cells: Cells, at: Index) -> Cause:
         origin, value = cells.origin, _one(cells, at)
         if isinstance(origin, Place):
-            offset = int(self._past.offsets(origin)[at])
-            cause = self._in_memory(*self._address(step, origin, at), value, origin, offset, step.number)
+            cause = self._in_memory(*self._address(step, origin, at), value, origin, at, step.number)
             return replace(cause, role=step.role(origin, False) or "")
         assert isinstance(origin, Made)
         role = next((r for r, operand in (step.operands or {}).items() if operand is cells), "")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptodbg.debug.execution import Execution
+from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Index, unravel
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import PAGE_BYTES, Buffer, Place
@@ -51,13 +52,20 @@ class Past:
                         if type(event) is Access and event.is_write and event.place.buffer is buffer:
                             yield step, event
 
-    def last_write(self, buffer: Buffer, byte: int, before: int, masked_off: bool = False) -> Write | None:
-        """With `masked_off`, the last store that would have written the byte but for its mask."""
+    def last_write(
+        self, buffer: Buffer, byte: int, before: int, masked_off: bool = False, bit: int | None = None
+    ) -> Write | None:
+        """With `masked_off`, the last store that would have written the byte but for its mask.
+
+        With `bit`, a store of single bits counts only if it wrote that one.
+        """
         for step, access in self.writes(buffer, before, byte // PAGE_BYTES):
             place = access.place
             if masked_off or place.low <= byte < place.high:
                 offsets: Array = self.offsets(place)
                 hits = (offsets <= byte) & (byte < offsets + place.element.size)
+                if bit is not None and isinstance(place, BitPlace):
+                    hits = hits & (place.positions % 8 == bit)
                 if place.active is not None or masked_off:
                     hits = hits & (
                         np.broadcast_to(True if place.active is None else place.active, hits.shape)

@@ -61,3 +61,9 @@ def test_each_block_has_its_own_part_of_the_workspace():
 def test_bitcast_keeps_the_bits():
     text = "%y = hivm.hir.bitcast %x : tensor<8xf32> -> tensor<8xi32>"
     assert (run(text, x=X)["%y"].array == X.view(np.int32)).all()
+
+
+def test_why_follows_one_bit_of_a_byte():
+    bits = memref("16xi1", "ub")
+    debugger = run(placed("m", bits, 32) + move("copy", "x", bits, "m", bits))
+    assert "%x[11]" in str(debugger.why("%m", (11,)))
