@@ -12,7 +12,7 @@ from ptodbg.debug.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend
 from ptodbg.terminal.lanes import mask_lines, register_lines
 from ptodbg.terminal.theme import LOOKS, make_console
-from ptodbg.views.cells import Radix, State, states, texts
+from ptodbg.views.cells import Radix, State, digest, states, texts
 from ptodbg.views.source import printable
 
 
