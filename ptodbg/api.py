@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
@@ -264,10 +264,21 @@ def load(
     defines: Mapping[str, str] | None = None,
     grid: tuple[int, ...] | None = None,
     pass_name: str | None = None,
+    includes: Sequence[str] = (),
 ) -> Debugger:
     """Opens a program or a trace. `args` and `shapes` are by name or position; other inputs are generated."""
     launch = Launch(
-        args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {}, grid, pass_name
+        args or {},
+        shapes or {},
+        entry,
+        target,
+        blocks,
+        seed,
+        sync,
+        defines or {},
+        grid,
+        pass_name,
+        tuple(includes),
     )
     return Debugger(open_file(Path(path), launch))
 
@@ -285,9 +296,20 @@ def loads(
     defines: Mapping[str, str] | None = None,
     grid: tuple[int, ...] | None = None,
     pass_name: str | None = None,
+    includes: Sequence[str] = (),
 ) -> Debugger:
     """As `load`, from a program's text or a few pasted ops."""
     launch = Launch(
-        args or {}, shapes or {}, entry, target, blocks, seed, sync, defines or {}, grid, pass_name
+        args or {},
+        shapes or {},
+        entry,
+        target,
+        blocks,
+        seed,
+        sync,
+        defines or {},
+        grid,
+        pass_name,
+        tuple(includes),
     )
     return Debugger(Stepper(Execution(Source("<text>", text), launch)))

@@ -7,17 +7,18 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ptodbg.cli import report
-from ptodbg.cli.options import TARGET_OPTION
-from ptodbg.debug.launch import check, read_source
+from ptodbg.cli.options import TARGET_OPTION, add_preprocessor_options, preprocessor_options
+from ptodbg.debug.launch import MLIR_SUFFIXES, check, read_source
 from ptodbg.program.findings import Finding, ReadError, UsageError
 from ptodbg.views.source import printable
 
-_SUFFIXES = (".pto", ".mlir")
+_SUFFIXES = (*MLIR_SUFFIXES, ".asc")
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
     parser.add_argument("--target", **TARGET_OPTION)
+    add_preprocessor_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
 
 
@@ -27,7 +28,7 @@ def main(options: Namespace) -> int:
     unreadable = 0
     for file in files:
         try:
-            found = check(read_source(file), options.target)
+            found = check(read_source(file), options.target, **preprocessor_options(options))
         except ReadError as error:
             found = [error.finding]
         except UsageError as error:

@@ -34,7 +34,9 @@ def debugger_for_cell(magic: str, line: str, cell: str, variables: dict[str, Any
     options = parser.parse_args(shlex.split(line))
     source, launch = Source(f"cell{_SUFFIXES[magic]}", cell), launch_from(options)
     args = {key: variables.get(value, value) for key, value in launch.args.items()}
-    for function in choose_entry(read_program(source, replace(launch, args=args)), launch.entry):
+    for function in choose_entry(
+        read_program(source, replace(launch, args=args)), None if magic == "ascendc" else launch.entry
+    ):
         for position, parameter in enumerate(function.parameters):
             name = parameter.name.removeprefix("%")
             value = variables.get(name)

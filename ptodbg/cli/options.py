@@ -44,7 +44,6 @@ def add_launch_options(parser: ArgumentParser) -> None:
         help="an input: a number, true, false, inf, nan, zeros, ones, arange, [1,2,3], a .npy or a raw .bin",
     )
     group.add_argument("--shape", action="append", default=[], metavar="KEY=2x3", help="an input's shape")
-    group.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE", help="a macro")
     group.add_argument("--seed", type=int, default=0, metavar="N", help="for the inputs that are not given")
     group.add_argument(
         "--sync",
@@ -52,6 +51,23 @@ def add_launch_options(parser: ArgumentParser) -> None:
         default="auto",
         help="manual: check the order of pipes even in a function that has no flags",
     )
+    add_preprocessor_options(parser)
+
+
+def add_preprocessor_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("C++")
+    group.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE", help="a macro")
+    group.add_argument(
+        "-I", dest="include", action="append", default=[], metavar="FOLDER", help="where headers are"
+    )
+
+
+def preprocessor_options(options: Namespace) -> dict[str, Any]:
+    parts = [word.partition("=") for word in options.define]
+    return {
+        "defines": {name: value if equals else "1" for name, equals, value in parts},
+        "includes": tuple(options.include),
+    }
 
 
 def pairs(option: str, words: list[str]) -> list[tuple[str, str]]:
@@ -66,11 +82,10 @@ def launch_from(options: Namespace) -> Launch:
     keys = [canonical_key(key) for key, _ in args]
     if twice := [key for key in keys if keys.count(key) > 1]:
         raise UsageError(f"--arg gives {twice[0]} twice")
-    defines = [word.partition("=") for word in options.define]
     return Launch(
         args=dict(args),
         shapes={key: _sizes("--shape", text) for key, text in pairs("--shape", options.shape)},
-        defines={name: value if equals else "1" for name, equals, value in defines},
+        **preprocessor_options(options),
         grid=options.grid and _sizes("--grid", options.grid),
         **{
             name: getattr(options, name)

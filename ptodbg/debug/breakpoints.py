@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Step
 from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.source import Source
 
 
 @dataclass(eq=False)
@@ -26,7 +30,7 @@ class Breakpoint:
     def __str__(self) -> str:
         lines = sorted({instruction.op.span.line for instruction in self.instructions})
         places = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} lines"
-        text = places if isinstance(self.where, int) else f"{self.where} ({places})"
+        text = places if re.fullmatch(r"(.+:)?\d+", str(self.where)) else f"{self.where} ({places})"
         return (
             text
             + f" on core {self.core}" * (self.core is not None)
@@ -58,7 +62,7 @@ class Watchpoint:
 
     def change(self, execution: Execution, step: Step) -> tuple[Contents | None, Contents] | None:
         """The old and the new value, if the step changed it."""
-        if not (step.events or self._renames(step)):
+        if not (step.events or self._renames(execution, step)):
             return None
         old, new = self._seen[step.core], self._value(execution, step.core)
         if new is None or not _differs(old, new):
@@ -66,13 +70,13 @@ class Watchpoint:
         self.reset(execution)  # Other cores see the same global memory, and must not report this again.
         return old, new
 
-    def _renames(self, step: Step) -> bool:
+    def _renames(self, execution: Execution, step: Step) -> bool:
         frames = (step.frame, step.core.thread.frame or step.frame)
         return any(
             frame.born[variable.slot] == step.number
             for frame in frames
             for name in self.expression.names
-            for variable in frame.routine.function.named(name if name.startswith("%") else f"%{name}")
+            for variable in frame.routine.function.named(execution.spelling(name))
         )
 
     def _value(self, execution: Execution, core: Core) -> Contents | None:
@@ -93,30 +97,56 @@ def _differs(old: Contents | None, new: Contents) -> bool:
 
 
 def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
-    """The instructions that a line, an op's name or a function's name stands for."""
-    routines = execution.linker.routines.values()
-    code = [instruction for routine in routines for instruction in routine.code]
+    """The instructions that a line, a `file:line`, an op's name or a function's name stands for."""
+    code = [instruction for routine in execution.linker.routines.values() for instruction in routine.code]
     if isinstance(where, int):
-        return _on_line(execution, code, where)
-    by_function = {routine.function.name: routine.code[:1] for routine in routines}
-    names = {instruction.op.name for instruction in code}
-    found = [] if where.startswith("@") else [i for i in code if f".{i.op.name}".endswith(f".{where}")]
-    if found := found or by_function.get(where.removeprefix("@"), []):
+        return _on_line(execution, code, execution.source, where)
+    if place := re.fullmatch(r"(.+):(\d{1,9})", where):
+        for source in (execution.source, *execution.program.headers):
+            if Path(source.name).name == Path(place[1]).name:
+                return _on_line(execution, code, source, int(place[2]))
+        raise UsageError(f"the program has no file {place[1]}")
+    entries, ops = _function_entries(execution), dict[str, list[Instruction]]()
+    for instruction in code:
+        for name in {
+            instruction.op.name,
+            re.split(r"\.|::", instruction.op.name.removeprefix("hivm."), maxsplit=1)[-1],
+        }:
+            ops.setdefault(name, []).append(instruction)
+    if found := entries.get(where.removeprefix("@")) or ops.get(where):
         return frozenset(found)
-    hint = did_you_mean(where, {*names, *(name.rpartition(".")[2] for name in names), *by_function})
+    hint = did_you_mean(where, {*ops, *entries})
     raise UsageError(f"what runs here has no op or function `{where}`. {hint or ''}".rstrip())
 
 
-def _on_line(execution: Execution, code: list[Instruction], line: int) -> frozenset[Instruction]:
-    """The op that covers the line, else the next one in the same function."""
-    if not 1 <= line <= len(execution.source.lines):
-        raise UsageError(
-            f"{execution.source.name} has {len(execution.source.lines)} lines, so no line {line}"
-        )
+def _function_entries(execution: Execution) -> dict[str, list[Instruction]]:
+    """The first instruction of each function, wherever it is inlined."""
+    entries: dict[str, list[Instruction]] = {}
+    for function, routine in execution.linker.routines.items():
+        entered: set[tuple[Any, ...]] = set()
+        for instruction in routine.code:
+            stack = instruction.op.statement.stack if instruction.op.statement else ()
+            for calls in {stack[: depth + 1] for depth in range(len(stack))} - entered:
+                entered.add(calls)
+                entries.setdefault(calls[-1][0].partition("<")[0], []).append(instruction)
+        entries.setdefault(function.name, routine.code[:1])
+    return entries
+
+
+def _on_line(
+    execution: Execution, code: list[Instruction], source: Source, line: int
+) -> frozenset[Instruction]:
+    """The statement that covers the line, else the next one."""
+    if not 1 <= line <= len(source.lines):
+        raise UsageError(f"{source.name} has {len(source.lines)} lines, so no line {line}")
     before = [function for function in execution.program.functions if function.span.line <= line]
     if before and before[-1] not in execution.linker.routines:
         raise UsageError(f"line {line} is in @{before[-1].name}, which this run never enters. See --entry.")
-    later = [instruction for instruction in code if instruction.op.span.last_line >= line]
-    if not later:
+    stops = [i for i in code if i.op.starts_statement and i.op.span.source is source]
+    if not (later := [instruction for instruction in stops if instruction.op.span.last_line >= line]):
         raise UsageError(f"there is no instruction on or after line {line}")
-    return frozenset([min(later, key=lambda instruction: instruction.op.span.start)])
+    nearest = min(later, key=lambda instruction: instruction.op.span.start)
+    if nearest.op.statement is None:
+        return frozenset([nearest])
+    firsts = {i.op.statement: i for i in reversed(later) if i.op.span.line == nearest.op.span.line}
+    return frozenset(firsts.values())

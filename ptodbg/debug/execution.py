@@ -17,7 +17,7 @@ from ptodbg.debug.expressions import Expression
 from ptodbg.debug.extents import Extents
 from ptodbg.debug.history import History
 from ptodbg.debug.interrupts import held_interrupt
-from ptodbg.debug.launch import Launch, Launched
+from ptodbg.debug.launch import Launch, Launched, is_cpp
 from ptodbg.debug.taint import generated_inputs_behind
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
@@ -52,6 +52,7 @@ class Execution:
         self.history = History(self.machine) if keep_history else None
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
+        self._sigil = "" if is_cpp(source) else "%"
         self.notices: list[Finding] = []
         """Findings about the run as a whole."""
         self.on_progress: Callable[[], None] | None = None
@@ -75,6 +76,12 @@ class Execution:
         """What the core in view runs next, or failed to run."""
         stack = self.stack()
         return stack[0].code[stack[0].pc] if stack else None
+
+    @property
+    def source_in_view(self) -> Source:
+        """The program's own, or the header that the run is in."""
+        instruction = self.current_instruction or (self.machine.last and self.machine.last.instruction)
+        return instruction.op.span.source if instruction else self.source
 
     def advance(self, stop: Callable[[], object] = lambda: False) -> None:
         """Takes steps until `stop` says so after one, or none is left."""
@@ -188,10 +195,15 @@ class Execution:
 
     def expression(self, text: str) -> Expression:
         """Read, and seen to mention only names that the program has."""
-        expression = Expression(text, lambda name: any(f.named(name) for f in self.linker.routines))
+        expression = Expression(text, self._is_name)
         for name in expression.names:
             self.require_key(name)
         return expression
+
+    def _is_name(self, name: str) -> bool:
+        return name in self._in_scope() or any(
+            not v.is_temporary for f in self.linker.routines for v in f.named(name)
+        )
 
     def require_key(self, key: str) -> None:
         """Raises unless `contents` could give it at some point of the run."""
@@ -215,6 +227,10 @@ class Execution:
         frame = thread.frame if thread and thread.core is self.core else self.core.issue.frame
         return frame.stack() if frame else []
 
+    def spelling(self, name: str) -> str:
+        """MLIR's names may be given without their `%`."""
+        return self._sigil + name.removeprefix("%")
+
     def bindings(self) -> dict[str, Binding]:
         """Every name that has a value. Where a function reuses one, the latest to be set has it."""
         last = self.machine.last
@@ -222,12 +238,26 @@ class Execution:
         frames += sorted(self.core.returned.values(), key=lambda frame: frame.caller is not None)
         found: dict[str, Binding] = {}
         for frame in reversed(frames):
-            variables = [v for v in frame.routine.function.variables if frame.values[v.slot] is not None]
+            variables = [
+                v
+                for v in frame.routine.function.variables
+                if frame.values[v.slot] is not None and not v.is_temporary
+            ]
             found |= {v.name: Binding(v, frame) for v in sorted(variables, key=lambda v: frame.born[v.slot])}
-        return found
+        return found | self._in_scope()
+
+    def _in_scope(self) -> dict[str, Binding]:
+        """In C++, what each name means at the current statement."""
+        instruction = self.current_instruction
+        if not (instruction and instruction.op.statement):
+            return {}
+        frame, names = self.stack()[0], instruction.op.statement.names
+        return {name: Binding(v, frame) for name, v in names.items() if frame.values[v.slot] is not None}
 
     def binding(self, name: str) -> Binding:
-        name = name if name.startswith("%") else f"%{name}"
+        name = self.spelling(name)
+        if binding := self._in_scope().get(name):
+            return binding
         for frame in self.stack()[:1]:  # The usual case, and the one that breakpoint conditions repeat.
             variables = [v for v in frame.routine.function.named(name) if frame.values[v.slot] is not None]
             if variables:
@@ -240,7 +270,7 @@ class Execution:
             raise NoValueError(
                 f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
             )
-        hint = did_you_mean(name, {variable.name for variable in variables})
+        hint = did_you_mean(name, {variable.name for variable in variables if not variable.is_temporary})
         raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
 
     def contents(self, key: str | int) -> Contents:
@@ -256,7 +286,8 @@ class Execution:
                 raise NoValueError(f"{key} has no value until the function returns")
             return replace(self.describe(*self.machine.cores[0].state["results"][int(key[3:])]), name=key)
         binding = self.binding(key)
-        return self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
+        contents = self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
+        return replace(contents, name=self.spelling(key))
 
     def result_binding(self, key: str) -> Binding:
         """As `binding`, but also for a result such as `ret0`."""

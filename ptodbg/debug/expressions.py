@@ -44,16 +44,21 @@ _MAX_LENGTH = 2000
 
 class Expression:
     def __init__(self, text: str, is_name: Callable[[str], bool] = lambda name: False) -> None:
-        """`is_name` settles whether a dot, as in `%x.y`, belongs to the name."""
+        """`is_name` settles how much of `%x.y` or `params.sizes[0]` is the name."""
         self.text = text.strip()
         self._names: dict[str, str] = {}
 
         def placeholder(match: re.Match[str]) -> str:
-            name = match[0] if is_name(match[0]) else match[1]
+            ends = [part.end() for part in re.finditer(r"[\w$#\]]+", match[0])]
+            name = next((match[0][:end] for end in reversed(ends) if is_name(match[0][:end])), match[1])
+            if not (name.startswith("%") or is_name(name)):
+                return match[0]
             self._names[key := f"_name{len(self._names)}"] = name
             return key + match[0].removeprefix(name)
 
-        python = re.sub(r"(%[\w$]+(?:#\d+)?)(?:\.[\w$]+)*", placeholder, self.text)
+        python = re.sub(
+            r"(%[\w$]+(?:#\d+)?|\b[A-Za-z_]\w*(?=[.\[]))(?:\.[\w$]+|\[\d+\])*", placeholder, self.text
+        )
         try:
             if len(python) > _MAX_LENGTH:
                 raise SyntaxError("it is too long")

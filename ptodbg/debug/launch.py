@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,8 @@ from ptodbg.program.source import Source
 
 T = TypeVar("T")
 MAX_BLOCKS = 65535
+MLIR_SUFFIXES = (".pto", ".mlir")
+CPP_SUFFIXES = (".asc", ".cpp", ".cc", ".cce", ".h", ".hpp")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Launch:
     defines: Mapping[str, str] = field(default_factory=dict)
     grid: tuple[int, ...] | None = None
     pass_name: str | None = None
+    includes: tuple[str, ...] = ()
+    """Folders to search for C++ headers."""
+    headers: Mapping[str, str] | None = None
+    """A trace's own copies of the headers, which then stand in for the file system."""
 
     def __post_init__(self) -> None:
         if self.grid is not None:
@@ -79,6 +86,7 @@ def canonical_key(key: Any) -> str:
 
 
 def _look_up(table: Mapping[str, T], name: str, position: int) -> T | None:
+    name = f"%{name.removeprefix('%')}"
     if name in table and str(position) in table:
         raise UsageError(f"{name} is given twice: by its name, and by its position {position}")
     return table.get(name, table.get(str(position)))
@@ -93,13 +101,30 @@ def read_source(path: str | Path) -> Source:
         raise UsageError(f"cannot read {path}: it is not UTF-8 text (see byte {error.start})") from None
 
 
-def read_program(source: Source, launch: Launch) -> Program:
-    return read_mlir(source, launch.hint, launch.pass_name)
+def is_cpp(source: Source) -> bool:
+    """By the file's name, or for pasted text, by whether it has none of MLIR's `%names`."""
+    suffix = Path(source.name).suffix.lower()
+    if suffix in CPP_SUFFIXES + MLIR_SUFFIXES:
+        return suffix in CPP_SUFFIXES
+    code = re.sub(r'//.*|"[^"\n]*"', "", source.text)
+    return ";" in code and not re.search(r"(^|[(,=\[]|\.\w+ )\s*%\w|func\.func", code, re.MULTILINE)
 
 
-def check(source: Source, target: str | None = None) -> list[Finding]:
+def read_program(source: Source, launch: Launch, every_entry: bool = False) -> Program:
+    """A C++ program has only the entry, unless `every_entry` is asked for."""
+    if not is_cpp(source):
+        return read_mlir(source, launch.hint, launch.pass_name)
+    from ptodbg.frontend.cpp.reader import Options, read_cpp
+
+    options = Options(
+        launch.entry, launch.target or "a5", launch.defines, launch.includes, launch.headers, launch.hint
+    )
+    return read_cpp(source, options, every_entry)
+
+
+def check(source: Source, target: str | None = None, **options: Any) -> list[Finding]:
     """What is wrong with any of the program's functions, without running it."""
-    program = read_program(source, Launch())
+    program = read_program(source, Launch(target=target, **options), every_entry=True)
     linkers: dict[str, Linker] = {}
     for function in program.functions:
         if function.blocks:
@@ -111,7 +136,7 @@ def check(source: Source, target: str | None = None) -> list[Finding]:
 class Launched:
     def __init__(self, source: Source, launch: Launch) -> None:
         self.program = read_program(source, launch)
-        self.entry = choose_entry(self.program, launch.entry)
+        self.entry = choose_entry(self.program, None if is_cpp(source) else launch.entry)
         self.linker = Linker(self.program, target_of(self.entry[0], launch.target))
         self.machine = Machine(self.linker.target, launch.blocks, launch.defines)
         self.arguments: list[Argument] = []
@@ -160,7 +185,11 @@ class Launched:
     def _reject_unknown_keys(self, keys: Iterable[Any]) -> None:
         names = [variable.name for variable in self._argument_of]
         for key in map(canonical_key, keys):
-            if key not in names and key not in [str(argument.position) for argument in self.arguments]:
+            if (
+                key not in names
+                and key[1:] not in names
+                and key not in [str(argument.position) for argument in self.arguments]
+            ):
                 hint = did_you_mean(key, names) or f"It takes {', '.join(dict.fromkeys(names)) or 'nothing'}."
                 raise UsageError(f"the program has no input {key}. {hint}")
 

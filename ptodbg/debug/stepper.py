@@ -11,6 +11,8 @@ from ptodbg.debug.breakpoints import Breakpoint, Watchpoint, locate
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.edits import Edit, edit
 from ptodbg.debug.execution import Execution, NoValueError
+from ptodbg.debug.launch import is_cpp
+from ptodbg.machine.core import Core
 from ptodbg.machine.events import Access, Step
 from ptodbg.program.findings import UsageError
 
@@ -31,6 +33,13 @@ def touches_data(step: Step | None) -> bool:
     return Access in map(type, step.events) or any(c.values.ndim for c in (step.results or {}).values())
 
 
+def _call_depth(core: Core) -> int:
+    """Inlined calls count too. A core that has finished is at 0."""
+    frame = core.issue.frame
+    statement = frame and frame.code[frame.pc].op.statement
+    return len(frame.stack()) + max(len(statement.stack) - 1 if statement else 0, 0) if frame else 0
+
+
 class Stepper:
     def __init__(self, execution: Execution) -> None:
         self.execution, self._machine = execution, execution.machine
@@ -47,29 +56,36 @@ class Stepper:
     # Forwards
 
     def step(self, steps: int = 1) -> Stop:
-        goal = self._machine.position + steps
-        return self.run(lambda: self._machine.position >= goal) if steps > 0 else Stop("arrived")
+        """A step is an op in MLIR, and a statement in C++."""
+        taken = count(1)
+        return (
+            self.run(lambda: self._is_at_statement() and next(taken) >= steps) if steps else Stop("arrived")
+        )
 
     def next(self) -> Stop:
-        """One instruction of this core, with all of any function that it calls."""
-        core, depth = self.execution.core, len(self.execution.stack())
-        start = self._machine.position
+        """One step of this core, with all of any function that it calls."""
+        core, depth = self.execution.core, _call_depth(self.execution.core)
 
         def arrived() -> bool:
             thread, last = self._machine.thread, self._machine.last
             if core.issue.frame is None and last and last.core is core:
                 return True
-            is_back = thread and thread.core is core and thread.frame and len(thread.frame.stack()) <= depth
-            return bool(is_back) and self._machine.position > start
+            return bool(
+                thread and thread.core is core and self._is_at_statement() and _call_depth(core) <= depth
+            )
 
         return self.run(arrived)
+
+    def _is_at_statement(self) -> bool:
+        instruction = self._machine.next_instruction
+        return instruction is None or instruction.op.starts_statement
 
     def next_data(self) -> Stop:
         return self.run(lambda: touches_data(self._machine.last))
 
     def finish(self) -> Stop:
-        core, depth = self.execution.core, len(self.execution.stack())
-        return self.run(lambda: core.issue.frame is None or len(core.issue.frame.stack()) < depth)
+        core, depth = self.execution.core, _call_depth(self.execution.core)
+        return self.run(lambda: _call_depth(core) < depth)
 
     def until(self, where: int | str | None = None) -> Stop:
         """To a place, or else to the first instruction after the current op and any loop that it closes."""
@@ -85,7 +101,7 @@ class Stepper:
             frames = core.issue.frame.stack() if core.issue.frame else []
             if len(frames) != len(stack):
                 return len(frames) < len(stack)
-            return frames[0].pc > pc and routine.code[frames[0].pc].depth <= depth
+            return self._is_at_statement() and frames[0].pc > pc and routine.code[frames[0].pc].depth <= depth
 
         return self.run(is_past)
 
@@ -115,7 +131,12 @@ class Stepper:
         return Stop("arrived" if self._machine.position == position else "start" if position < 0 else "end")
 
     def back(self, steps: int = 1) -> Stop:
-        return self.goto(self._machine.position - steps)
+        if not is_cpp(self.execution.source):
+            return self.goto(self._machine.position - steps)
+        stop = Stop("arrived")
+        for _ in range(min(steps, self._machine.position + 1)):
+            stop = self._latest(lambda: lambda: Stop("arrived") if self._is_at_statement() else None)
+        return stop
 
     def back_data(self) -> Stop:
         return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._machine.last) else None)

@@ -46,6 +46,10 @@ def save_trace(stepper: Stepper, path: Path) -> None:
         options = {
             f.name: getattr(launch, f.name) for f in fields(launch) if f.name not in ("args", "shapes")
         }
+        options |= {
+            "includes": [],
+            "headers": {header.name: header.text for header in execution.program.headers},
+        }
         manifest = {
             "format": FORMAT,
             "name": Path(execution.source.name).name,
@@ -88,8 +92,11 @@ def load_trace(path: Path) -> Stepper:
 
 def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     inputs = {key: _take_input(archive, entry) for key, entry in manifest["inputs"].items()}
+    options = manifest["launch"] | {
+        "headers": dict(manifest["launch"]["headers"])
+    }  # Never the file system's.
     source = Source(str(manifest["name"]), archive.read("program.txt").decode())
-    stepper = Stepper(execution := Execution(source, Launch(inputs, **manifest["launch"])))
+    stepper = Stepper(execution := Execution(source, Launch(inputs, **options)))
     for edit in manifest["edits"]:
         stepper.goto(edit["position"])
         with execution.viewing(execution.core_numbered(edit["core"])):

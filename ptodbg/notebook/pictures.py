@@ -138,7 +138,9 @@ def of_debugger(execution: Execution) -> str:
         f"{execution.source.name}, step {execution.position}" + ", ended" * execution.completed, _QUIET
     )
     here = current or (last and last.instruction)
-    for line in lines_near(execution.program, here.op.span.line if here else 1, 3, 3):
+    for line in lines_near(
+        execution.program, execution.source_in_view, here.op.span.line if here else 1, 3, 3
+    ):
         is_current = bool(current and line.first <= current.op.span.line <= line.last)
         code = "".join(piece.text for piece in fitted(line.text, 102))
         sheet.line(f"{'→' if is_current else ' '}{line.first:>4}  {code}", _ALARM if is_current else _INK)

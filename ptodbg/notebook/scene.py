@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,11 +13,13 @@ from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Binding, Execution
 from ptodbg.debug.stepper import Stepper, touches_data
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.code import Instruction
 from ptodbg.machine.values import Tile
 from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import as_json
+from ptodbg.program.source import Source
 from ptodbg.program.types import ScalarType
 from ptodbg.views.cells import digest, mask_summary, reread, runs, states, texts
 from ptodbg.views.cores import core_rows
@@ -102,13 +105,32 @@ def value_grid(execution: Execution, text: str) -> Json:
     return grid(decoded_if_packed(variable, frame, contents))
 
 
+def _first_lines(execution: Execution) -> dict[Source, int]:
+    """The browser lists the headers that are run after the program, and numbers their lines on from its."""
+    used = {i.op.span.source for routine in execution.linker.routines.values() for i in routine.code}
+    sources = [execution.source, *(header for header in execution.program.headers if header in used)]
+    return dict(zip(sources, accumulate((len(source.lines) for source in sources), initial=0), strict=False))
+
+
+def place_of_line(execution: Execution, line: int) -> str:
+    source, base = [(source, base) for source, base in _first_lines(execution).items() if base < line][-1]
+    return f"{source.name}:{line - base}"
+
+
 def run_json(execution: Execution, timeline: Timeline) -> Json:
     """What stays the same from step to step."""
     return {
         "banner": banner(execution),
         "lines": [
-            {"first": line.first, "last": line.last, "text": line.text, "pieces": list(pieces(line.text))}
-            for line in listing(execution.program)
+            {
+                "first": base + line.first,
+                "last": base + line.last,
+                "text": line.text,
+                "pieces": list(pieces(line.text)),
+            }
+            | {"label": line.first, "file": source.name if base else None}
+            for source, base in _first_lines(execution).items()
+            for line in listing(execution.program, source)
         ],
         "first": 0,
         "last": timeline.length,
@@ -171,16 +193,21 @@ def scene_json(stepper: Stepper) -> Json:
     execution = stepper.execution
     current, last = execution.current_instruction, execution.machine.last
     points = [point for point in stepper.points.values() if isinstance(point, Breakpoint)]
+    bases = _first_lines(execution) if execution.program.headers else {}
+
+    def line_of(instruction: Instruction) -> int:
+        return bases.get(instruction.op.span.source, 0) + instruction.op.span.line
+
     return {
         "position": execution.position,
-        "line": current and current.op.span.line,
+        "line": current and line_of(current),
         "origin": current and current.op.origin,
-        "lastLine": last.instruction.op.span.line if last and last.core is execution.core else None,
+        "lastLine": line_of(last.instruction) if last and last.core is execution.core else None,
         "touchesData": touches_data(last),
         "ending": "ended" if execution.completed else "stopped" if execution.finished else None,
         "core": execution.machine.cores.index(execution.core),
         "cores": [row._asdict() for row in core_rows(execution)],
-        "breakpoints": sorted({i.op.span.line for point in points for i in point.instructions}),
+        "breakpoints": sorted({line_of(i) for point in points for i in point.instructions}),
         "values": [_value_row(execution, binding) for binding in live_bindings(execution)],
         "step": step_json(execution),
         "memory": memory_json(execution),

@@ -136,14 +136,15 @@ class DebuggerWidget(_Follower):
         self._stepper.notify()
 
     def _toggle_breakpoint(self, line: int) -> None:
-        there, points = locate(self._execution, line), self._stepper.points
+        where = scene.place_of_line(self._execution, line)
+        there, points = locate(self._execution, where), self._stepper.points
         numbers = [
             n for n, point in points.items() if isinstance(point, Breakpoint) and point.instructions & there
         ]
         for number in numbers:
             self._stepper.delete(number)
         if not numbers:
-            self._stepper.break_at(line)
+            self._stepper.break_at(where)
 
 
 class ValueWidget(_Follower):

@@ -25,6 +25,8 @@ class Variable:
     """Where a frame keeps its value."""
     definition: Op | None = None
     attributes: dict[str, Item] = field(default_factory=dict)
+    is_temporary: bool = False
+    """It holds part of a C++ expression, whose text is its name."""
 
     def __repr__(self) -> str:
         return self.name
@@ -43,6 +45,17 @@ class Word(str):
 
 class Hexadecimal(int):
     """A literal written in hex. Where a float is wanted, it gives the float's bits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A statement of C++, at one of the places where it was inlined."""
+
+    span: Span
+    stack: tuple[tuple[str, Span], ...] = ()
+    """Each function that it is in, with the place of its call, the outermost first."""
+    names: dict[str, Variable] = field(default_factory=dict)
+    """What is in scope."""
 
 
 class Clause(NamedTuple):
@@ -69,6 +82,9 @@ class Op:
     """`assembly` is the ISA manual's `tadd %dst, %a, %b`, whose destination may come first."""
     origin: str | None = None
     """Where a compiler says that the op came from."""
+    statement: Statement | None = None
+    starts_statement: bool = True
+    """Stepping stops before it. In MLIR every op is a statement."""
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self.span}>"
@@ -154,6 +170,7 @@ class Program:
     functions: list[Function] = field(default_factory=list)
     globals: list[Op] = field(default_factory=list)
     """Ops that stand in a module beside its functions, such as `memref.global`."""
+    headers: list[Source] = field(default_factory=list)
     dump: str | None = None
     """Which of the dumps in a compiler's log it is."""
 

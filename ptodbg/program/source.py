@@ -22,6 +22,9 @@ class Source:
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
+    def offset_of(self, line: int) -> int:
+        return self._line_starts[line - 1]
+
     def locate(self, offset: int) -> tuple[int, int]:
         """The line and column of a character, both from 1."""
         line = min(bisect_right(self._line_starts, offset), len(self.lines))

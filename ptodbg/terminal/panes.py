@@ -33,7 +33,9 @@ def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = 
     execution = stepper.execution
     current, last = execution.current_instruction, execution.machine.last
     points = [point for point in stepper.points.values() if isinstance(point, Breakpoint)]
-    breaks = {instruction.op.span.line for point in points for instruction in point.instructions}
+    source = execution.source_in_view
+    breaks = {i.op.span.line for point in points for i in point.instructions if i.op.span.source is source}
+    last = last if last and last.instruction.op.span.source is source else None
     digits = len(str(lines[-1].first)) if lines else 0
     indent = min((len(line.text) - len(line.text.lstrip()) for line in lines), default=0)
     for line in lines:
@@ -67,9 +69,11 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     facts += [execution.core.name] * (len(execution.machine.cores) > 1)
     if stack := execution.stack():
         function = stack[0].routine.function
-        facts += [f"@{function.name}"] * (not function.is_snippet)
+        inlined = instruction.op.statement and instruction.op.statement.stack
+        facts += [inlined[-1][0] if inlined else f"@{function.name}"] * (not function.is_snippet)
+        facts += [instruction.op.span.source.name] * (instruction.op.span.source is not execution.source)
         facts += [f"from {instruction.op.origin}"] * bool(instruction.op.origin)
-    lines = lines_near(execution.program, instruction.op.span.line, reach, reach)
+    lines = lines_near(execution.program, instruction.op.span.source, instruction.op.span.line, reach, reach)
     return [rule(Text(printable(" · ".join(facts)), "heading"), width), *source_lines(stepper, lines, width)]
 
 

@@ -24,7 +24,11 @@ class Entry:
 
 def names_for(word: str) -> list[str]:
     """`trems`, `TREMS` and `pto.trems` are the same instruction. `vadd` is several."""
-    return [name for name in all_records() if f".{name.lower()}".endswith(f".{word.lower()}")]
+    return [
+        name
+        for name in all_records()
+        if f".{name.lower()}".endswith((f".{word.lower()}", f"::{word.lower()}"))
+    ]
 
 
 def entries(name: str) -> list[Entry]:

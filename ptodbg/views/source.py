@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from ptodbg.frontend.mlir.tokens import COMMENT, TOKEN, is_word
 from ptodbg.frontend.mlir.types import is_type, read_type
 from ptodbg.program.ops import Program
+from ptodbg.program.source import Source
 from ptodbg.program.types import Layout, Space, TileType, ViewType, format_shape
 
 PieceKind = Literal["plain", "name", "op", "type", "literal", "comment"]
@@ -37,11 +38,13 @@ def printable(text: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def listing(program: Program) -> list[Line]:
+def listing(program: Program, source: Source) -> list[Line]:
     """Without its blank lines."""
     spans = [span for f in program.functions for span in (f.span, *(op.span for op in f.ops()))]
-    ends = {span.line: span.last_line for span in spans if span.last_line > span.line}
-    lines, texts, first = [], program.source.lines, 1
+    ends = {
+        span.line: span.last_line for span in spans if span.source is source and span.last_line > span.line
+    }
+    lines, texts, first = [], source.lines, 1
     while first <= len(texts):
         last = ends.get(first, first)
         head, *rest = texts[first - 1 : last]
@@ -53,8 +56,8 @@ def listing(program: Program) -> list[Line]:
     return lines
 
 
-def lines_near(program: Program, number: int, before: int, after: int) -> list[Line]:
-    lines = listing(program)
+def lines_near(program: Program, source: Source, number: int, before: int, after: int) -> list[Line]:
+    lines = listing(program, source)
     position = max(bisect_right(lines, number, key=lambda line: line.first) - 1, 0)
     return lines[max(position - before, 0) : position + after + 1]
 
@@ -87,7 +90,8 @@ def fitted(text: str, width: int) -> list[Piece]:
         return whole
     kept: list[Piece] = []
     for piece in whole:
-        if piece.kind != "type":
+        before = next((each.text for each in reversed(kept) if each.text.strip()), "")
+        if piece.kind != "type" or (piece.text.startswith("!") and before not in (":", ",", "->")):
             kept.append(piece)
             continue
         while kept and kept[-1].text.strip() in ("", ":", ",", "->", "to", "into"):

@@ -93,8 +93,8 @@ export class DebuggerView {
       style: { left: `${(100 * (finding.step - run.first)) / (run.last - run.first)}%` },
     }, finding.severity === "error" ? "▲" : "△")));
     this.lines = run.lines.map((line) => [line, h("div.line", { "data-line": line.first },
-      h("button.gutter", { title: "Set or clear a breakpoint", onclick: () => this.backend.send("toggle_breakpoint", line.first) }, String(line.first)),
-      h("code", { title: line.text.trim() }, line.pieces.map(([kind, text]) => (kind === "plain" ? text : h(`span.${kind}`, {}, text)))),
+      h("button.gutter", { title: "Set or clear a breakpoint", onclick: () => this.backend.send("toggle_breakpoint", line.first) }, String(line.label)),
+      h("code", { title: `${line.file ?? ""} ${line.text.trim()}`.trim() }, line.pieces.map(([kind, text]) => (kind === "plain" ? text : h(`span.${kind}`, {}, text)))),
     )]);
     show(source, this.lines.map(([, element]) => element));
   }

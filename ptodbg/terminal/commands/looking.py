@@ -164,13 +164,18 @@ def _list(context: Context, argument: str) -> Shown:
     current = execution.current_instruction or (execution.machine.last and execution.machine.last.instruction)
     line, before, after = current.op.span.line if current else 1, 5, 6
     if argument == "full":
-        return source_lines(stepper, lines_near(execution.program, line, 1, 0), context.width, whole=True)
+        return source_lines(
+            stepper,
+            lines_near(execution.program, execution.source_in_view, line, 1, 0),
+            context.width,
+            whole=True,
+        )
     if context.listed_to is not None and (context.is_repeat or not argument):
         line, before, after = context.listed_to, -1, 12
     elif argument:
         starts = {function.name: function.span.line for function in execution.program.functions}
         line = starts.get(argument.removeprefix("@")) or whole_number(argument, "a line or a function")
-    lines = lines_near(execution.program, line, before, after)
+    lines = lines_near(execution.program, execution.source_in_view, line, before, after)
     context.listed_to = lines[-1].first if lines else context.listed_to
     return list(source_lines(stepper, lines, context.width)) or [Text("That is the end of the file.")]
 
@@ -183,6 +188,14 @@ def _where(context: Context, argument: str) -> Shown:
     for depth, frame in enumerate(execution.stack()):
         pc = frame.pc - bool(depth)
         op, level = frame.code[pc].op, frame.code[pc].depth
+        if op.statement and (calls := op.statement.stack[::-1]):
+            places = [op.span, *(call for _, call in calls)]
+            return [
+                table(
+                    (f"#{n}", name, f"{at.source.name}:{at.line}")
+                    for n, ((name, _), at) in enumerate(zip(calls, places, strict=False))
+                )
+            ]
         rows.append(
             (f"#{depth}", f"@{frame.routine.function.name}", f"line {op.span.line}", op.name, op.origin or "")
         )

@@ -27,13 +27,12 @@ def _break(context: Context, argument: str) -> Shown:
     options = re.fullmatch(r"(?:core\s+(\d{1,9}))?\s*(?:if\b\s*(.+))?", rest)
     if not options:
         raise UsageError(f"expected `core N` or `if CONDITION`, but found `{rest}`")
-    line = where.rpartition(":")[2]
     if not where:
         if not (current := context.execution.current_instruction):
             raise UsageError("the run has ended, so say where to break")
-        line = str(current.op.span.line)
+        where = f"{current.op.span.source.name}:{current.op.span.line}"
     core = int(options[1]) if options[1] else None
-    point = context.stepper.break_at(whole_number(line) if line.isdecimal() else where, options[2], core)
+    point = context.stepper.break_at(whole_number(where) if where.isdecimal() else where, options[2], core)
     return [Text(printable(f"Breakpoint {point.number}: {point}"))]
 
 

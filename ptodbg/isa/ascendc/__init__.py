@@ -1,0 +1,1 @@
+"""Ascend C: the RegTensor calls, and what kernels need around them."""
