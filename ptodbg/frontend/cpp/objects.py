@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptodbg.frontend.cpp import calls, expressions, scalars
 from ptodbg.frontend.cpp.entities import (
+    AUTO,
     LONG,
     ArrayOf,
     Braces,
@@ -225,7 +226,7 @@ def convert(cx: Lowering, value: Value, type: Type) -> Value:
     """As an argument or an initialiser is."""
     if isinstance(value, Object) and isinstance(type, Class) and is_kind_of(value.type, type):
         return value
-    if isinstance(value, Object) and value.type == type:
+    if type is AUTO or (isinstance(value, Object) and value.type == type):
         return value
     if isinstance(value, Braces) or member_types(type) is not None:
         made = allocate(cx, type, "")

@@ -21,13 +21,13 @@ SMALL_INTEGERS = (i8, u8, i16, u16, i32, u32)
 ORDINARY = (*INTEGERS, f16, bf16, f32)
 """All but the 8- and 4-bit floats, which are only moved and converted."""
 
-_HAS_REGISTERS = Rule(
+HAS_REGISTERS = Rule(
     "the chip has vector registers, as only a5 does", lambda o: False, at_run=True, fix="Use --target a5."
 )
 
 
 def micro(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body], Body]:
-    return instruction(f"pto.{name}", formula, pipe=Pipe.V, rules=rules, a2a3=[_HAS_REGISTERS], **details)
+    return instruction(f"pto.{name}", formula, pipe=Pipe.V, rules=rules, a2a3=[HAS_REGISTERS], **details)
 
 
 def same_type(roles: str) -> Rule:
