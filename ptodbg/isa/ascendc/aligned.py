@@ -1,0 +1,158 @@
+"""LoadAlign and StoreAlign of whole registers, in every distribution."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypeAlias
+
+from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, single, transfer
+from ptodbg.isa.operands import Mask, Out, Register
+from ptodbg.isa.vector.addressing import require_aligned, write_active
+from ptodbg.isa.vector.lanes import active_lanes, mask_of
+from ptodbg.isa.vector.loads import load, load_pair
+from ptodbg.isa.vector.micro import Results
+from ptodbg.isa.vector.stores import store, store_pair
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.machine.values import Pointer
+from ptodbg.program.types import RegisterType
+
+LoadDist: TypeAlias = Literal[
+    "DIST_NORM", "DIST_BRC_B8", "DIST_BRC_B16", "DIST_BRC_B32", "DIST_BLK", "DIST_US_B8", "DIST_US_B16",
+    "DIST_DS_B8", "DIST_DS_B16", "DIST_UNPACK_B8", "DIST_UNPACK_B16", "DIST_UNPACK_B32", "DIST_UNPACK4_B8",
+    "DIST_E2B_B16", "DIST_E2B_B32",
+]  # fmt: skip
+StoreDist: TypeAlias = Literal[
+    "DIST_NORM", "DIST_NORM_B8", "DIST_NORM_B16", "DIST_NORM_B32", "DIST_FIRST_ELEMENT_B8",
+    "DIST_FIRST_ELEMENT_B16", "DIST_FIRST_ELEMENT_B32", "DIST_PACK_B16", "DIST_PACK_B32", "DIST_PACK_B64",
+    "DIST_PACK4_B32",
+]  # fmt: skip
+
+_SPELLINGS = {"DIST_": "", "UNPACK4_B8": "UNPK4", "PACK": "PK", "FIRST_ELEMENT": "1PT", "BLK": "BRC_BLK"}
+_ADDRESS = (
+    "offset counts elements, and an AddrReg holds bytes. POST_MODE_UPDATE accesses the pointer as it is, "
+    "and adds offset to it afterwards."
+)
+
+
+def _as_in_pto(dist: str) -> Any:
+    for ours, theirs in _SPELLINGS.items():
+        dist = dist.replace(ours, theirs)
+    return dist
+
+
+def _rules(pointer: str, register: str) -> list[Rule]:
+    return [
+        points_to(pointer, register),
+        single(register, " if an AddrReg is given", lambda o: o.has("areg")),
+        Rule(
+            "a RegTraitNumTwo register has DIST_NORM, as ptodbg models no other",
+            lambda o: is_single(o[register]) or o.dist == "DIST_NORM",
+            kind="unsupported",
+        ),
+    ]
+
+
+def _fills(count: int, text: str) -> Rule:
+    return Rule(text, lambda o: sum(isinstance(type, RegisterType) for type in o.results) == count)
+
+
+@transfer(
+    "LoadAlign",
+    "dst_reg[i] = src_addr[offset + i], spread over the lanes as dist says",
+    _fills(1, "a load of two registers has a DIST_DINTLV"),
+    *_rules("src_addr", "dst_reg"),
+    note="BRC repeats one element and BLK one block, US each element twice and E2B each over a block. "
+    f"DS takes every other element, and UNPACK zero-extends. {_ADDRESS}",
+)
+def _load(
+    core: Core,
+    src_addr: Pointer,
+    offset: int = 0,
+    areg: int | None = None,
+    *,
+    dist: LoadDist,
+    post_mode: PostMode = "POST_MODE_NORMAL",
+    dst_reg: RegisterType,
+) -> tuple[Cells, Pointer]:
+    src, after = addressed(src_addr, areg or offset * src_addr.element.size, post_mode)
+    if dist != "DIST_NORM":
+        return load(core, src, dst_reg.element, _as_in_pto(dist)), after
+    require_aligned(core, src)
+    return core.read(src.window([dst_reg.lanes]), may_overhang=True), after
+
+
+@transfer(
+    "LoadAlign",
+    "dst_reg0[i] = src_addr[offset + 2i], dst_reg1[i] = src_addr[offset + 2i + 1]",
+    _fills(2, "DIST_DINTLV has two registers to fill"),
+    points_to("src_addr", "dst_reg0"),
+    single("dst_reg0"),
+    Rule("both registers have the same type", lambda o: o.results[0] == o.results[1]),
+    note=_ADDRESS,
+)
+def _load_pair(
+    core: Core,
+    src_addr: Pointer,
+    offset: int = 0,
+    areg: int | None = None,
+    *,
+    dist: Literal["DIST_DINTLV_B8", "DIST_DINTLV_B16", "DIST_DINTLV_B32"],
+    post_mode: PostMode = "POST_MODE_NORMAL",
+    dst_reg0: RegisterType,
+    results: Results,
+) -> tuple[Cells, Cells, Pointer]:
+    src, after = addressed(src_addr, areg or offset * src_addr.element.size, post_mode)
+    return *load_pair(core, src, dst_reg0.element, _as_in_pto(dist)), after
+
+
+@transfer(
+    "StoreAlign",
+    "dst_addr[offset + i] = src_reg[i] where mask[i], packed as dist says",
+    *_rules("dst_addr", "src_reg"),
+    note="PACK keeps the low half of each lane and PACK4 the low quarter. FIRST_ELEMENT stores lane 0, "
+    f"whatever the mask. {_ADDRESS}",
+)
+def _store(
+    core: Core,
+    dst_addr: Out[Pointer],
+    src_reg: Register,
+    mask: Mask,
+    offset: int = 0,
+    areg: int | None = None,
+    *,
+    dist: StoreDist,
+    post_mode: PostMode = "POST_MODE_NORMAL",
+) -> Pointer:
+    dst, after = addressed(dst_addr, areg or offset * dst_addr.element.size, post_mode)
+    (lanes,) = src_reg.shape
+    active = active_lanes(mask, REGISTER_BYTES // lanes)
+    if dist == "DIST_NORM":
+        require_aligned(core, dst)
+        write_active(core, dst.window([lanes]), src_reg, active)
+    else:
+        if src_reg.element.size == 8:  # The chip stores these as pairs of 32-bit lanes.
+            mask = mask_of(active.moved(lambda array: array.repeat(2)))
+        store(core, src_reg, dst, mask, _as_in_pto(dist))
+    return after
+
+
+@transfer(
+    "StoreAlign",
+    "dst_addr[2i] = src_reg0[i], dst_addr[2i + 1] = src_reg1[i]",
+    points_to("dst_addr", "src_reg0"),
+    single("src_reg0"),
+    note="The hardware ignores the mask, and always writes 512 bytes.",
+    ignores=["mask"],
+)
+def _store_pair(
+    core: Core,
+    dst_addr: Out[Pointer],
+    src_reg0: Register,
+    src_reg1: Register,
+    areg: int = 0,
+    *,
+    dist: Literal["DIST_INTLV_B8", "DIST_INTLV_B16", "DIST_INTLV_B32"],
+) -> None:
+    store_pair(core, src_reg0, src_reg1, dst_addr.plus_bytes(areg), _as_in_pto(dist))
