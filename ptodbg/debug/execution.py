@@ -312,9 +312,8 @@ class Execution:
     def describe(self, variable: Variable, value: Any, born: int = -1) -> Contents:
         writes = self.last_writes()
         if self._is_open(value):
-            return self._behind_pointer(
-                variable.name, Pointer(value.buffer, value.element, value.offset), writes
-            )
+            pointer = Pointer(value.buffer, value.element, value.offset, end=getattr(value, "end", None))
+            return self._behind_pointer(variable.name, pointer, writes)
         return contents_of(variable.name, variable.type, value, writes, is_new=born == self.position > 0)
 
     def last_writes(self) -> list[Access]:
@@ -333,10 +332,12 @@ class Execution:
         )
 
     def _pointed_shape(self, pointer: Pointer) -> tuple[int, ...]:
-        """From the pointer to the end of its argument, or a little past what is written of its memory."""
+        """From the pointer to the end of its tensor or argument, or a little past what is written of its memory."""
         buffer, size = pointer.buffer, pointer.element.size
         end, shapes = buffer.size, []
-        if buffer.is_whole_memory and buffer.shadow is not None:
+        if pointer.end is not None and pointer.offset < pointer.end:
+            end = min(pointer.end, end)
+        elif buffer.is_whole_memory and buffer.shadow is not None:
             written = np.flatnonzero(buffer.shadow[max(pointer.offset, 0) :] != NEVER_WRITTEN)
             end = min(
                 pointer.offset + (int(written.max(initial=0)) // REGISTER_BYTES + 2) * REGISTER_BYTES, end

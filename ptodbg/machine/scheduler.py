@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from ptodbg.machine.machine import Machine
 
 _MAX_SHOWN = 6
-_ORDERING_OP = re.compile(r"\.((set|wait)_flag|(get|rls)_buf|(record|wait)_event)(_dyn)?$")
+_ORDERING_OP = re.compile(
+    r"\.((set|wait)_flag|(get|rls)_buf|(record|wait)_event)(_dyn)?$"
+    r"|^((Set|Wait)Flag|LocalTensor|InitBuffer)$"  # Nothing adds flags to a kernel in Ascend C.
+)
 
 
 class Waiter(NamedTuple):

@@ -101,6 +101,8 @@ class Pointer:
     """In bytes."""
     owner: object = None
     """The operand that it stands in for, if it is not one itself."""
+    end: int | None = None
+    """The offset at which the tensor that it points into ends, where the program has said so."""
 
     @property
     def space(self) -> Space:

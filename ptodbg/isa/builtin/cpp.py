@@ -89,9 +89,8 @@ def _reinterpret(core: Core, value: Scalar | Register | Mask, *, result: ScalarT
 
 @instruction("cpp.offset", "result = pointer + count, in elements")
 def _offset(core: Core, pointer: Pointer, count: int) -> Pointer:
-    return Pointer(
-        pointer.buffer, pointer.element, pointer.offset + elements.i64.wrap(count) * pointer.element.size
-    )
+    offset = pointer.offset + elements.i64.wrap(count) * pointer.element.size
+    return Pointer(pointer.buffer, pointer.element, offset, end=pointer.end)
 
 
 @instruction("cpp.pointer_cast", "result = value, as another pointer or as an address")
@@ -100,7 +99,7 @@ def _pointer_cast(core: Core, value: Pointer | int, *, result: PointerType | Sca
         assert isinstance(value, Pointer)
         return result.element.wrap(0 if value.buffer is _NULL else addresses.address_of(core, value))
     if isinstance(value, Pointer):
-        return Pointer(value.buffer, result.element, value.offset)
+        return Pointer(value.buffer, result.element, value.offset, end=value.end)
     return addresses.pointer_at(core, value, result.space, result.element)
 
 

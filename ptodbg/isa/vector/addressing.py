@@ -27,7 +27,7 @@ def pointer_of(address: Address) -> Pointer:
 def advanced(address: Address, byte_count: int) -> Address:
     """As a new value of the program's, which stands in for no operand."""
     if isinstance(address, Pointer):
-        return Pointer(address.buffer, address.element, address.offset + byte_count)
+        return Pointer(address.buffer, address.element, address.offset + byte_count, end=address.end)
     return replace(address, offset=address.offset + byte_count)
 
 

@@ -1,0 +1,43 @@
+"""Flags and barriers, as Ascend C spells them."""
+
+from __future__ import annotations
+
+from ptodbg.isa.records import instruction
+from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Need
+from ptodbg.machine.targets import Pipe
+
+
+def ends_of(event: str) -> tuple[Pipe, Pipe]:
+    """A HardEvent is named SOURCE_DESTINATION."""
+    source, destination = event.split("_")
+    return Pipe[source], Pipe[destination]
+
+
+@instruction(
+    "SetFlag",
+    "raises the flag once the event's first pipe has done all before it",
+    pipe=lambda o: ends_of(o.event)[0],
+    rules=[EVENT_EXISTS],
+)
+def _set_flag(core: Core, event_id: int, *, event: str) -> None:
+    core.signal(flag(core, *ends_of(event), event_id))
+
+
+@instruction(
+    "WaitFlag",
+    "holds the event's second pipe until the flag is raised, then lowers it",
+    pipe=lambda o: ends_of(o.event)[1],
+    rules=[EVENT_EXISTS],
+    waits=lambda core, o: [Need(flag(core, *ends_of(o.event), o.event_id))],
+)
+def _wait_flag(core: Core, event_id: int, *, event: str) -> None:
+    """The wait is all that it does."""
+
+
+@instruction(
+    "PipeBarrier", "what came before on the pipe ends before what follows begins", pipe=lambda o: o.pipe
+)
+def _pipe_barrier(core: Core, *, pipe: Pipe) -> None:
+    core.barrier()
