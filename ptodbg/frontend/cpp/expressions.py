@@ -242,6 +242,9 @@ def _choose(cx: Lowering, condition: Value, type: Type, *sides: Callable[[], Val
 
 def _assignment(cx: Lowering, node: Node) -> Value:
     value, place = value_of(cx, part(node, "right")), value_of(cx, part(node, "left"))
+    if isinstance(place.type, Class) and "operator=" in place.type.scope.names and value.type != place.type:
+        apply(cx, member(cx, place, "operator="), [value])
+        return place
     if symbol := text_of(part(node, "operator"))[:-1]:
         value = scalars.binary(cx.out, symbol, place, value)
     cx.out.store(place, objects.convert(cx, value, place.type))

@@ -37,6 +37,11 @@ class Lowering:
         self._depth = 0
 
     @property
+    def library(self) -> Scope:
+        *_, outermost = self.globals.chain()
+        return outermost
+
+    @property
     def this(self) -> Object | None:
         return next((scope.this for scope in self.scope.chain() if scope.this), None)
 

@@ -11,13 +11,15 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from ptodbg.frontend.cpp import builtins, calls, declarations, names, objects, statements
+from ptodbg.frontend.cpp import builtins, calls, declarations, intrinsics, names, objects, statements, tiles
 from ptodbg.frontend.cpp.entities import (
+    BOOL,
     LONG,
     VOID,
     Class,
     Constant,
     FunctionText,
+    Object,
     Overloads,
     PointerTo,
     Scope,
@@ -61,6 +63,9 @@ def _library() -> Unit:
 
 def read_cpp(source: Source, options: Options, every_entry: bool = False) -> Program:
     defines = _PREDEFINED | {"__NPU_ARCH__": _ARCHITECTURES.get(options.target, "3510"), **options.defines}
+    if re.search(r"#\s*include\s*.pto/", source.text):
+        # With both, the cube's part of a mixed kernel is refused where it meets the other, and not skipped.
+        defines |= {"__DAV_CUBE__": "1", f"PTO_NPU_ARCH_{options.target.upper()}": "1"}
     try:
         unit = preprocess(source, defines, options.folders, options.headers)
         program = Program(source, headers=unit.sources[1:])
@@ -88,11 +93,13 @@ class _Reader:
     def __init__(self, unit: Unit, options: Options) -> None:
         self._unit, self._options = unit, options
         self._function = Function("main", unit.span(unit.starts[0]))
-        library = Scope(_library(), names=dict(builtins.BUILTINS))
+        library = Scope(_library(), names=builtins.BUILTINS | tiles.BUILTINS)
+        library.names["__is_a2a3"] = Constant(BOOL, int(options.target == "a2a3"))
         self._cx = cx = Lowering(self._function, Scope(unit, library, used=[library]))
         with cx.inside(library):
             for node in children(library.unit.root):
                 declarations.declare(cx, node)
+        library.names["pto"].names |= intrinsics.INTRINSICS
         snippet = _statements(unit)
         for node in children(unit.root):
             with suppress(OutsideSubset):
@@ -188,6 +195,8 @@ class _Reader:
 
     def _parameter(self, name: str, type: Type) -> Value:
         """A struct comes as its bytes, and a pointer that does not say where it points is to GM."""
+        if isinstance(type, Class) and list(type.fields) == ["_"]:
+            return Object(type, {"_": self._parameter(name, type.fields["_"][0])})
         passed = PointerTo(type, Space.GM) if isinstance(type, Class) else type
         passed = (
             PointerTo(passed.target, passed.space or Space.GM) if isinstance(passed, PointerTo) else passed
@@ -199,6 +208,7 @@ class _Reader:
     def _lower_snippet(self) -> None:
         cx, scope = self._cx, self._cx.globals.child()
         self._function.is_snippet = True
+        cx.globals.used.append(cx.library.own("pto"))
         cx.require_well_formed(self._unit.root, cx.globals)
 
         def free_name(name: str) -> Value | None:

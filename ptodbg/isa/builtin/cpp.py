@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON, Buffer
 from ptodbg.machine.targets import REGISTER_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.program.findings import Fault
@@ -66,7 +67,8 @@ def _declare(core: Core, *, result: Type) -> Any:
 
 @instruction("cpp.assign", "result = value")
 def _assign(core: Core, value: Any) -> Any:
-    return (value,)
+    # A copy of a tile is a descriptor of its own, which TASSIGN moves by itself.
+    return (replace(value) if type(value) is Tile else value,)
 
 
 @instruction("cpp.convert", "result = value, in the result's type")

@@ -57,3 +57,10 @@ for _name in ("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event"):
         waits=lambda core, o: [Need(flag(core, o.src_pipe, o.dst_pipe, o.event_id))],
         aliases=_ALIASES,
     )(_wait)
+
+
+@instruction("cpp.next_event_id", "result = the next id for an Event between these pipes, in rotation")
+def _next_event_id(core: Core, src_pipe: Endpoint, dst_pipe: Endpoint) -> int:
+    event: int = core.state.get(key := ("next event id", src_pipe, dst_pipe), 0)
+    core.state[key] = (event + 1) % EVENT_IDS
+    return event

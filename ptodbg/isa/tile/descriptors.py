@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
+from ptodbg.isa.addresses import pointer_at
 from ptodbg.isa.operands import Handle
 from ptodbg.isa.records import instruction
 from ptodbg.isa.verify import Operands, Rule, if_static
@@ -193,7 +194,11 @@ def _declare_tile(core: Core, *, result: TileType, op: Op) -> Tile:
     note="Its bytes do not move with it, except that an input of a snippet takes its contents along.",
 )
 def _tassign(core: Core, tile: Tile, addr: int, *, op: Op) -> Tile:
-    moved = place_tile(core, tile.type, op.operands[0].name, addr, op)
+    start = pointer_at(core, addr, tile.type.space, tile.element)
+    if start.buffer.is_whole_memory:
+        moved = place_tile(core, tile.type, op.operands[0].name, addr, op)
+    else:  # The address was taken from a tile that has bytes of its own.
+        moved = Tile.at(tile.type, start.buffer, start.offset)
     if tile.buffer.is_argument and not op.results:
         contents = core.read(tile.window(*tile.shape))
         core.write(moved.window(*tile.shape).where(~contents.undefined_array), contents)

@@ -1,0 +1,224 @@
+// PTO's tiles, global tensors and options. The TXXX calls on them are a table, in intrinsics.py.
+
+using float8_e4m3_t = fp8_e4m3fn_t;
+using float8_e5m2_t = fp8_e5m2_t;
+using float8_e8m0_t = fp8_e8m0_t;
+using float4_e2m1x2_t = fp4x2_e2m1_t;
+using float4_e1m2x2_t = fp4x2_e1m2_t;
+
+namespace pto {
+enum class TileType { Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft, ScaleRight, Ctrl };
+enum class BLayout { RowMajor, ColMajor };
+enum class SLayout { NoneBox, RowMajor, ColMajor };
+enum class PadValue { Null, Zero, Max, Min };
+enum class CompactMode { Null, Normal, RowPlusOne, RowAlignedPadding };
+enum class Layout { ND, DN, NZ, MX_A_ND = 4, MX_A_DN, MX_A_ZZ, MX_B_ND, MX_B_DN, MX_B_NN };
+
+enum class CmpMode { EQ, NE, LT, LE, GT, GE };
+enum class RoundMode { CAST_NONE, CAST_RINT, CAST_ROUND, CAST_FLOOR, CAST_CEIL, CAST_TRUNC, CAST_ODD };
+enum class SaturationMode { ON, OFF };
+enum class STPhase { Unspecified, Partial = 2, Final };
+enum class AccPhase { Unspecified, Unknown = 0, Partial = 2, Final };
+enum class AtomicType { AtomicNone, AtomicAdd };
+enum class ReluPreMode { NoRelu, NormalRelu };
+enum class AccToVecMode { SingleModeVec0, SingleModeVec1, DualModeSplitM, DualModeSplitN };
+enum class TInsertMode { SPLIT2 = 2, SPLIT4 };
+enum class TFillPadMode { Normal, InPlace, Expand };
+enum class MaskPattern { P0101 = 1, P1010, P0001, P0010, P0100, P1000, P1111 };
+enum class GatherAxis { GATHER_ROW, GATHER_COL };
+enum class ScatterAxis { SCATTER_ROW, SCATTER_COL };
+enum class Coalesce { Row, Elem };
+enum class GatherOOB { Undefined, Clamp, Wrap, Zero };
+enum class ScatterOOB { Undefined, Skip, Clamp, Wrap };
+enum class ScatterAtomicOp { None, Add, Max, Min };
+enum class ScatterConflict { Last, Default };
+enum class HistByte { BYTE_0, BYTE_1, BYTE_2, BYTE_3 };
+enum class QuantType { MXFP8, MXFP4_E2M1, INT8_SYM, INT8_ASYM };
+enum class QuantScaleAlg { OCP, NV };
+enum class MxQuantAlg { OcpMxFp8E4M3, NvMxFp8E4M3, OcpMxFp4E2M1, NvMxFp4E2M1, Hif4 };
+enum class VecStoreMode { ND, NZ };
+enum class PrintFormat { Width8_Precision4, Width8_Precision2, Width10_Precision6 };
+enum class Algorithm { DEFAULT, HIGH_PRECISION };
+typedef Algorithm DivAlgorithm, RecipAlgorithm, SqrtAlgorithm, RsqrtAlgorithm, ExpAlgorithm, LogAlgorithm,
+    PowAlgorithm, RemAlgorithm, RemSAlgorithm, FmodAlgorithm, FmodSAlgorithm;
+
+constexpr int DYNAMIC = -1, BLOCK_BYTE_SIZE = 32, C0_SIZE_BYTE = 32, REPEAT_BYTE = 256, REPEAT_MAX = 255;
+constexpr int BLOCK_LEN = 16, FRACTAL_NZ_ROW = 16, CUBE_BLOCK_SIZE = 512;
+namespace GlobalTensorDim { constexpr int DIM_0 = 0, DIM_1 = 1, DIM_2 = 2, DIM_3 = 3, DIM_4 = 4, TOTAL_DIM = 5; }
+namespace TileConfig {
+constexpr int alignedSize = 32, fixedRowSize = 16, fixedColSize = 16;
+constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
+}
+
+// Tiles
+
+template <TileType Where, typename T, int R, int C, BLayout Outer = BLayout::RowMajor, int VR = R, int VC = C,
+          SLayout Inner = SLayout::NoneBox, int Fractal = 512, PadValue Pad = PadValue::Null,
+          CompactMode Packing = CompactMode::Null>
+struct Tile {
+    using DType = T;
+    using __Descriptor = __tile<Where, T, R, C, Outer, VR, VC, Inner, Fractal, Pad, Packing>;
+    using TileDType = __pointer_into<__Descriptor>;
+    static constexpr TileType Loc = Where;
+    static constexpr BLayout BFractal = Outer;
+    static constexpr SLayout SFractal = Inner;
+    static constexpr PadValue PadVal = Pad;
+    static constexpr CompactMode Compact = Packing;
+    static constexpr bool isRowMajor = Outer == BLayout::RowMajor, isBoxedLayout = Inner != SLayout::NoneBox;
+    static constexpr int Rows = R, Cols = C, ValidRow = VR, ValidCol = VC, Numel = R * C, SFractalSize = Fractal;
+    static constexpr int RowStride = isRowMajor ? C : 1, ColStride = isRowMajor ? 1 : R;
+    __Descriptor _;
+
+    Tile() : _(__new_tile<__Descriptor>(R, C)) {}
+    Tile(int valid) : _(__new_tile<__Descriptor>(valid, valid)) {
+        static_assert((VR == DYNAMIC) != (VC == DYNAMIC), "Tile(n) needs exactly one DYNAMIC valid size");
+    }
+    Tile(int rows, int cols) : _(__new_tile<__Descriptor>(rows, cols)) {
+        static_assert(VR == DYNAMIC && VC == DYNAMIC, "Tile(rows, cols) needs two DYNAMIC valid sizes");
+    }
+    unsigned GetValidRow() { return VR == DYNAMIC ? __op<int>("pto.tile_valid_rows", _) : VR; }
+    unsigned GetValidCol() { return VC == DYNAMIC ? __op<int>("pto.tile_valid_cols", _) : VC; }
+    void SetValidRow(int rows) {
+        static_assert(VR == DYNAMIC, "only a DYNAMIC valid size can be set");
+        __op("pto.set_validshape", _, rows, GetValidCol());
+    }
+    void SetValidCol(int cols) {
+        static_assert(VC == DYNAMIC, "only a DYNAMIC valid size can be set");
+        __op("pto.set_validshape", _, GetValidRow(), cols);
+    }
+    void SetValidShape(int rows, int cols) {
+        static_assert(VR == DYNAMIC && VC == DYNAMIC, "only a DYNAMIC valid size can be set");
+        __op("pto.set_validshape", _, rows, cols);
+    }
+    TileDType data() { return __op<TileDType>("pto.tile_buf_addr", _); }
+    T GetValue(uint32_t offset) { return __op<T>("pto.tgetval", _, offset); }
+    void SetValue(uint32_t offset, T value) { __op("pto.tsetval", offset, value, _); }
+    void __assign(int64_t address) { __op("pto.tassign", _, address); }
+};
+
+constexpr BLayout __left = __is_a2a3 ? BLayout::RowMajor : BLayout::ColMajor;
+template <typename T, int R, int C, int VR = R, int VC = C, CompactMode Packing = CompactMode::Null>
+using TileLeft = Tile<TileType::Left, T, R, C, __left, VR, VC, SLayout::RowMajor, 512, PadValue::Null, Packing>;
+template <typename T, int R, int C, int VR = R, int VC = C>
+using TileLeftCompact = TileLeft<T, R, C, VR, VC, CompactMode::Normal>;
+template <typename T, int R, int C, int VR = R, int VC = C, CompactMode Packing = CompactMode::Null>
+using TileRight = Tile<TileType::Right, T, R, C, BLayout::RowMajor, VR, VC, SLayout::ColMajor, 512, PadValue::Null, Packing>;
+template <typename T, int R, int C, int VR = R, int VC = C>
+using TileRightCompact = TileRight<T, R, C, VR, VC, CompactMode::Normal>;
+template <typename T, int R, int C, int VR = R, int VC = C, CompactMode Packing = CompactMode::Null>
+using TileAcc = Tile<TileType::Acc, T, R, C, BLayout::ColMajor, VR, VC, SLayout::RowMajor, 1024, PadValue::Null, Packing>;
+template <typename T, int R, int C, int VR = R, int VC = C>
+using TileAccCompact = TileAcc<T, R, C, VR, VC, CompactMode::Normal>;
+template <typename T, int R, int C, int VR = R, int VC = C, CompactMode Packing = CompactMode::Null>
+using TileLeftScale = Tile<TileType::ScaleLeft, T, R, C, BLayout::RowMajor, VR, VC, SLayout::RowMajor, 32, PadValue::Null, Packing>;
+template <typename T, int R, int C, int VR = R, int VC = C>
+using TileLeftScaleCompact = TileLeftScale<T, R, C, VR, VC, CompactMode::Normal>;
+template <typename T, int R, int C, int VR = R, int VC = C, CompactMode Packing = CompactMode::Null>
+using TileRightScale = Tile<TileType::ScaleRight, T, R, C, BLayout::ColMajor, VR, VC, SLayout::ColMajor, 32, PadValue::Null, Packing>;
+template <typename T, int R, int C, int VR = R, int VC = C>
+using TileRightScaleCompact = TileRightScale<T, R, C, VR, VC, CompactMode::Normal>;
+
+// Global tensors
+
+constexpr int64_t __static_or(int64_t size, int64_t given) { return size == DYNAMIC ? given : size; }
+constexpr int64_t __nth(int n, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) {
+    return n == 0 ? a : n == 1 ? b : n == 2 ? c : n == 3 ? d : e;
+}
+
+// Five numbers give every axis. Fewer give the DYNAMIC ones, in order.
+template <int64_t A = DYNAMIC, int64_t B = DYNAMIC, int64_t C = DYNAMIC, int64_t D = DYNAMIC, int64_t E = DYNAMIC>
+struct Shape {
+    static constexpr int64_t staticShape[5] = {A, B, C, D, E}, staticStride[5] = {A, B, C, D, E};
+    int64_t shape[5];
+
+    Shape(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) : shape{a, b, c, d, e} {}
+    Shape(int64_t a = 1, int64_t b = 1, int64_t c = 1, int64_t d = 1)
+        : shape{__static_or(A, a), __static_or(B, __nth(__open(1), a, b, c, d, 1)),
+                __static_or(C, __nth(__open(2), a, b, c, d, 1)), __static_or(D, __nth(__open(3), a, b, c, d, 1)),
+                __static_or(E, __nth(__open(4), a, b, c, d, 1))} {}
+    static constexpr int __open(int axes) {
+        return axes == 0 ? 0 : __open(axes - 1) + (staticShape[axes - 1] == DYNAMIC);
+    }
+};
+template <int64_t A = DYNAMIC, int64_t B = DYNAMIC, int64_t C = DYNAMIC, int64_t D = DYNAMIC, int64_t E = DYNAMIC>
+using Stride = Shape<A, B, C, D, E>;
+
+constexpr int64_t __times(int64_t a, int64_t b) { return a == DYNAMIC || b == DYNAMIC ? DYNAMIC : a * b; }
+constexpr int64_t __per(int64_t a, int64_t b) { return a == DYNAMIC ? DYNAMIC : a / b; }
+
+// One of the five sizes, or strides, of a matrix.
+template <typename T, Layout L, bool IsStride> constexpr int64_t __extent(int axis, int64_t rows, int64_t cols) {
+    constexpr int64_t c0 = 32 / sizeof(T);
+    if constexpr (L != Layout::ND && L != Layout::DN && L != Layout::NZ) __unmodelled("a 2D shape in an MX layout");
+    if constexpr (!IsStride && L == Layout::NZ) return __nth(axis, 1, __per(cols, c0), __per(rows, 16), 16, c0);
+    if constexpr (!IsStride) return __nth(axis, 1, 1, 1, rows, cols);
+    if constexpr (L == Layout::NZ) return __nth(axis, __times(rows, cols), __times(rows, c0), 16 * c0, c0, 1);
+    if (axis < 3) return __times(rows, cols);
+    return L == Layout::ND ? __nth(axis, 0, 0, 0, cols, 1) : __nth(axis, 0, 0, 0, 1, rows);
+}
+
+template <typename T, int64_t R, int64_t C, Layout L, bool IsStride> struct Shape2D {
+    static constexpr int64_t __at(int axis, int64_t rows = R, int64_t cols = C) {
+        return __extent<T, L, IsStride>(axis, rows, cols);
+    }
+    static constexpr int64_t staticShape[5] = {__at(0), __at(1), __at(2), __at(3), __at(4)};
+    int64_t shape[5];
+
+    Shape2D() : shape{1, 1, 1, 1, 1} {}
+    Shape2D(int64_t r, int64_t c) : shape{__at(0, r, c), __at(1, r, c), __at(2, r, c), __at(3, r, c), __at(4, r, c)} {}
+};
+template <typename T, int64_t R = DYNAMIC, int64_t C = DYNAMIC, Layout L = Layout::ND>
+using TileShape2D = Shape2D<T, R, C, L, false>;
+template <typename T, int64_t R = DYNAMIC, int64_t C = DYNAMIC, Layout L = Layout::ND>
+using BaseShape2D = Shape2D<T, R, C, L, true>;
+
+template <int Axis, typename S> int64_t __size(const S& sizes) {
+    return __static_or(S::staticShape[Axis], sizes.shape[Axis]);
+}
+
+template <typename T, typename Sizes, typename Steps, Layout L = Layout::ND> struct GlobalTensor {
+    using DType = T;
+    using RawDType = T;
+    using Shape = Sizes;
+    using Stride = Steps;
+    using __Descriptor = __view<T, Sizes::staticShape>;
+    using __Pointer = __gm__ T*;
+    static constexpr Layout layout = L;
+    static constexpr auto staticShape = Sizes::staticShape, staticStride = Steps::staticShape;
+    __Descriptor _;
+
+    GlobalTensor(__gm__ T* data = nullptr, const Sizes& n = Sizes(), const Steps& s = Steps())
+        : _(__new_view<__Descriptor>(data, __size<0>(n), __size<1>(n), __size<2>(n), __size<3>(n), __size<4>(n),
+                                     __size<0>(s), __size<1>(s), __size<2>(s), __size<3>(s), __size<4>(s))) {
+        if constexpr (L == Layout::MX_A_ND || L == Layout::MX_A_DN || L == Layout::MX_B_ND || L == Layout::MX_B_DN)
+            __unmodelled("MX scales that are not yet in boxes in GM");
+    }
+    int64_t GetShape(int axis) { return __op<int64_t>("pto.get_tensor_view_dim", _, axis); }
+    int64_t GetStride(int axis) { return __op<int64_t>("pto.get_tensor_view_stride", _, axis); }
+    template <int Axis> static constexpr int64_t GetShape() { return staticShape[Axis]; }
+    template <int Axis> static constexpr int64_t GetStride() { return staticStride[Axis]; }
+    __Pointer data() { return __op<__Pointer>("pto.tensor_view_addr", _); }
+    void __assign(__gm__ T* data) {
+        _ = __new_view<__Descriptor>(data, GetShape(0), GetShape(1), GetShape(2), GetShape(3), GetShape(4),
+                                     GetStride(0), GetStride(1), GetStride(2), GetStride(3), GetStride(4));
+    }
+};
+
+// The calls that are more than one instruction's operands
+
+template <typename T, typename Address> void TASSIGN(T& object, Address address) { object.__assign(address); }
+template <size_t Address, typename T> void TASSIGN(T& tile) { tile.__assign(Address); }
+
+template <typename Dst, typename Src> RecordEvent TSUBVIEW(Dst& dst, Src& src, uint16_t row, uint16_t col) {
+    static_assert(Dst::Loc == Src::Loc, "both tiles of TSUBVIEW have the same TileType");
+    dst.__assign((int64_t)(src.data() + row * Src::RowStride + col * Src::ColStride));
+    return RecordEvent();
+}
+
+typedef uint32_t TRandomKey[2], TRandomCounter[4];
+template <uint16_t Rounds = 10, typename Dst> RecordEvent TRANDOM(Dst& dst, uint32_t* key, uint32_t* counter) {
+    return __TRANDOM<Rounds>(dst, key[0], key[1], counter[0], counter[1], counter[2], counter[3]);
+}
+
+struct MrgSortExecutedNumList { uint16_t mrgSortList0, mrgSortList1, mrgSortList2, mrgSortList3; };
+}
