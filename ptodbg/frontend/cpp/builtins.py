@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ptodbg.frontend.cpp import expressions
-from ptodbg.frontend.cpp.entities import BOOL, VOID, Builtin, Constant, Entity, Value
+from ptodbg.frontend.cpp.entities import BOOL, VOID, Builtin, Constant, Entity, Overloads, Value
 from ptodbg.frontend.cpp.preprocess import OutsideSubset
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import BY_NAME
@@ -45,6 +45,9 @@ BUILTINS: dict[str, Entity] = {
     "__register": Builtin(_register, is_type=True),
     "__mask": Builtin(lambda lane_bytes: MaskType(lane_bytes.value or None), is_type=True),
     "__handle": Builtin(lambda type: OpaqueType(str(type)), is_type=True),
+    "__overloads": Builtin(
+        lambda *sets: Overloads([f for each in sets for f in each.functions]), is_type=True
+    ),
     "__same": Builtin(lambda first, second: Constant(BOOL, int(first == second)), is_type=True),
     "asc_vf_call": Builtin(_vf_call),
 }

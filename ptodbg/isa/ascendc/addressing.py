@@ -5,26 +5,37 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.records import Body, instruction
+from ptodbg.isa.ascendc.registers import reg
+from ptodbg.isa.records import Body
 from ptodbg.isa.verify import Operands, Rule
-from ptodbg.machine.targets import REGISTER_BYTES, Pipe
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import u32
 from ptodbg.program.types import RegisterType
 
 PostMode: TypeAlias = Literal["POST_MODE_NORMAL", "POST_MODE_UPDATE"]
 
-_BY_REFERENCE = {f"old.{name}": role for name, role in {"srcAddr": "src_addr", "dstAddr": "dst_addr"}.items()}
+_BY_REFERENCE = {"old.srcAddr": "src_addr", "old.dstAddr": "dst_addr", "old.ureg": "ureg", "old.areg": "areg"}
+
+ONLY_UPDATING = Rule("postMode is POST_MODE_UPDATE", lambda o: o.post_mode == "POST_MODE_UPDATE")
 
 
 def transfer(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body], Body]:
-    return instruction(f"Reg::{name}", formula, pipe=Pipe.V, rules=rules, aliases=_BY_REFERENCE, **details)
+    return reg(name, formula, *rules, aliases=_BY_REFERENCE, **details)
 
 
-def addressed(base: Pointer, byte_offset: int, post_mode: PostMode) -> tuple[Pointer, Pointer]:
+def addressed(base: Pointer, byte_offset: int, post_mode: PostMode | None) -> tuple[Pointer, Pointer]:
     """Where the access starts, and what the program's pointer is afterwards."""
     if post_mode == "POST_MODE_UPDATE":
         return base, Pointer(base.buffer, base.element, base.offset + byte_offset)
     return base.plus_bytes(byte_offset) if byte_offset else base, base
+
+
+def shares(stride: int, half: int) -> tuple[int, int]:
+    """A stride, as the two registers of RegTraitNumTwo take it: the first has at most its own lanes."""
+    first = min(u32.wrap(stride), half)
+    return first, stride - first
 
 
 def is_single(register: RegisterType) -> bool:
@@ -41,3 +52,21 @@ def points_to(pointer: str, register: str) -> Rule:
         lambda o: o[pointer].element is o[register].element,
         fix="Cast the pointer, or the register as (RegTensor<T>&).",
     )
+
+
+@reg("CreateAddrReg", "result = (index0*stride0 + index1*stride1 + …) elements of T, as bytes")
+def _create_addr_reg(
+    core: Core,
+    index0: int,
+    stride0: int,
+    index1: int = 0,
+    stride1: int = 0,
+    index2: int = 0,
+    stride2: int = 0,
+    index3: int = 0,
+    stride3: int = 0,
+    *,
+    type_t: Any,
+) -> int:
+    count = index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3
+    return u32.wrap(count * type_t.element.size)

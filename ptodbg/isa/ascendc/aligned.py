@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, single, transfer
+from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
+from ptodbg.isa.ascendc.registers import lanes_on
 from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.vector.addressing import require_aligned, write_active
-from ptodbg.isa.vector.lanes import active_lanes, mask_of
+from ptodbg.isa.vector.addressing import may_be_active, require_aligned, write_active
+from ptodbg.isa.vector.lanes import mask_of
 from ptodbg.isa.vector.loads import load, load_pair
 from ptodbg.isa.vector.micro import Results
 from ptodbg.isa.vector.stores import store, store_pair
@@ -123,19 +124,31 @@ def _store(
     areg: int | None = None,
     *,
     dist: StoreDist,
-    post_mode: PostMode = "POST_MODE_NORMAL",
+    post_mode: PostMode | None = None,
 ) -> Pointer:
     dst, after = addressed(dst_addr, areg or offset * dst_addr.element.size, post_mode)
-    (lanes,) = src_reg.shape
-    active = active_lanes(mask, REGISTER_BYTES // lanes)
-    if dist == "DIST_NORM":
+    active = lanes_on(mask, src_reg)
+    if post_mode and src_reg.values.nbytes > REGISTER_BYTES:
+        _store_in_two(core, dst_addr, src_reg, active, offset, post_mode)
+    elif dist == "DIST_NORM":
         require_aligned(core, dst)
-        write_active(core, dst.window([lanes]), src_reg, active)
+        write_active(core, dst.window(src_reg.shape), src_reg, active)
     else:
         if src_reg.element.size == 8:  # The chip stores these as pairs of 32-bit lanes.
             mask = mask_of(active.moved(lambda array: array.repeat(2)))
         store(core, src_reg, dst, mask, _as_in_pto(dist))
     return after
+
+
+def _store_in_two(core: Core, dst: Pointer, cells: Cells, active: Cells, offset: int, mode: PostMode) -> None:
+    """The library stores RegTraitNumTwo as two registers, and shares the offset out between them."""
+    half = cells.shape[0] // 2
+    for lanes, share in zip((slice(half), slice(half, None)), shares(offset, half), strict=True):
+        start, after = addressed(dst, share * dst.element.size, mode)
+        if may_be_active(active[lanes]).any():
+            require_aligned(core, start)
+        write_active(core, start.window([half]), cells[lanes], active[lanes])
+        dst = dst.plus_bytes(after.offset - dst.offset)
 
 
 @transfer(

@@ -38,7 +38,8 @@ def gather(core: Core, src: Pointer, indices: Cells, mask: Cells, element: Eleme
     numbers, usable = _addresses(core, indices, active)
     cells = steered(core.read(src.picks(numbers * src.element.size, usable)), indices)
     cells = masked(cells, active, "zeroed")
-    return reinterpret(spread(cells, REGISTER_BYTES // cells.values.nbytes), element)
+    widening = REGISTER_BYTES // cells.values.nbytes
+    return reinterpret(spread(cells, widening) if widening > 1 else cells, element)
 
 
 def scatter(core: Core, value: Cells, dst: Pointer, indices: Cells, mask: Cells) -> None:
@@ -91,7 +92,8 @@ def _addresses(core: Core, indices: Cells, active: Cells) -> tuple[Array, Array]
     usable = may_be_active(active)
     if indices.undefined is not None:
         for lane in np.flatnonzero(indices.undefined & active.values)[:1]:
-            variable = core.step.instruction.roles.get("offsets")
+            roles = core.step.instruction.roles
+            variable = roles.get("offsets") or roles.get("index")
             core.steer(indices[lane], f"{variable.name if variable else 'offsets'}[{lane}]")
         usable = usable & ~indices.undefined
     return indices.values.view(indices.element.unsigned.dtype).astype(np.int64), usable

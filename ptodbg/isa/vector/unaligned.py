@@ -69,16 +69,18 @@ def load_unaligned(
         message = (
             f"the first {head} bytes at {src.offset:#x} come from the align register, which holds {align}"
         )
-        core.report("constraint", message, "Prime it for this address first, as pto.vldas does.")
+        core.report(
+            "constraint", message, "Prime it for this address first, with pto.vldas or LoadUnAlignPre."
+        )
         cells = poisoned(cells, np.arange(0, REGISTER_BYTES, element.size) < head)
     return cells, prime(src.plus_bytes(advance))
 
 
 def store_unaligned(core: Core, data: Cells, count: int, dst: Pointer, align: Align) -> Align:
     """The first `count` bytes of data. Those past the last whole block stay in the align register."""
-    if not 0 <= count <= REGISTER_BYTES:
+    if not 0 <= count <= data.values.nbytes:
         raise Fault(
-            "constraint", f"a register has {REGISTER_BYTES} bytes, so {count} of them cannot be stored"
+            "constraint", f"a register has {data.values.nbytes} bytes, so {count} of them cannot be stored"
         )
     require_aligned(core, dst, min(dst.element.size, 4))
     data, end = reinterpret(data, u8)[:count], dst.offset + count
