@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -68,6 +69,23 @@ def fused_multiply_add(left: Array, right: Array, addend: Array) -> Array:
     """`left*right + addend` with the product not rounded."""
     wide = left.astype(np.float64) if left.dtype.kind == "f" else left
     return np.asarray(wide * right + addend)
+
+
+def complex_product(left: Array, right: Array, part: np.dtype[Any]) -> Array:
+    """Each of the four products and two sums is rounded to the type of a part."""
+    a, b, c, d = (side.astype(part) for side in (left.real, left.imag, right.real, right.imag))
+    return np.stack([a * c - b * d, b * c + a * d], axis=-1).astype(np.float32).view(np.complex64)[..., 0]
+
+
+def modulus(numbers: Array, part: np.dtype[Any]) -> Array:
+    """The squares are rounded to the type of a part, so they can overflow."""
+    real, imaginary = numbers.real.astype(part), numbers.imag.astype(part)
+    return np.asarray(np.sqrt(real * real + imaginary * imaginary))
+
+
+def flushed(numbers: Array, smallest_normal: float) -> Array:
+    """Subnormals become zeros of the same sign."""
+    return np.where(np.abs(numbers) < smallest_normal, numbers * 0, numbers)
 
 
 COMPARISONS: dict[str, np.ufunc] = {

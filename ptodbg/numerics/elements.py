@@ -111,6 +111,7 @@ complex64 = Element("complex64", np.dtype(np.complex64), "complex")
 INTEGERS = (i8, u8, i16, u16, i32, u32, i64, u64)
 FLOAT8 = (f8e4m3, f8e5m2, hif8)
 FLOAT4 = (f4e2m1x2, f4e1m2x2)
+COMPLEX_PARTS = {complex32: f16, complex64: f32}
 _NATIVE = (i1, *INTEGERS, f16, bf16, f32, f64, f8e4m3, f8e5m2, f8e8m0, complex64)
 
 BY_NAME: dict[str, Element] = {

@@ -1,30 +1,211 @@
-"""Arithmetic and logic lane by lane."""
+"""Arithmetic and logic lane by lane: the micro-ops' operations, for the types that Ascend C allows."""
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.registers import MergeMode, merged, reg
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, reg
+from ptodbg.isa.families import elementwise
 from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.vector.arithmetic import BINARY
+from ptodbg.isa.rules import distinct, element_in
+from ptodbg.isa.vector.arithmetic import ACCUMULATING, BINARY, SHIFTS, UNARY, Operation
+from ptodbg.isa.vector.carries import add_with_carry, multiply_long
+from ptodbg.isa.vector.lanes import REGISTER_BYTES, first_lanes, zeroing
+from ptodbg.isa.vector.micro import FLOATS, ORDINARY, same_type
+from ptodbg.isa.vector.rearrangement import Pair
+from ptodbg.isa.vector.reductions import in_lowest_lanes
+from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.numerics.arithmetic import complex_product, modulus
+from ptodbg.numerics.elements import (
+    COMPLEX_PARTS,
+    INTEGERS,
+    Element,
+    bf16,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    integer,
+    u32,
+    u64,
+)
+
+_SIGNED = (i8, i16, i32, i64, *FLOATS)
+_NUMBERS = (*ORDINARY, *COMPLEX_PARTS)
+_MULTIPLIED = tuple(element for element in _NUMBERS if element.size > 1)
+_BITS = (i1, *INTEGERS)
+_DISTANCE = Operation("|{} - {}|", lambda left, right: np.abs(left - right))
 
 
-@reg("Add", "dst[i] = src0[i] + src1[i]")
-def _add(core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, mode: MergeMode) -> Cells:
-    return merged(BINARY["vadd"](src0, src1), mask, mode, dst)
+def _for_element(operation: Operation, element: Element) -> Operation:
+    """The chip multiplies complex numbers with real instructions, each of which rounds."""
+    if operation.function is np.multiply and element in COMPLEX_PARTS:
+        return replace(operation, function=partial(complex_product, part=COMPLEX_PARTS[element].dtype))
+    return operation
 
 
-@reg("Adds", "dst[i] = src[i] + scalar")
-def _adds(
-    core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask | None = None, *, mode: MergeMode
-) -> Cells:
-    result = BINARY["vadd"](src, scalar)
-    return merged(result, mask, mode, dst) if mask else result
+def _record(
+    name: str, operation: Operation, operands: str, *rules: Rule
+) -> Callable[[Callable[..., Cells]], object]:
+    return reg(name, f"dst[i] = {operation.formula.format(*operands.split())}", *rules)
 
 
-@reg("Duplicate", "dst[i] = scalar")
-def _duplicate(
-    core: Core, dst: Register, scalar: Scalar, mask: Mask | None = None, *, mode: MergeMode = "ZEROING"
-) -> Cells:
-    result = scalar.broadcast_to(dst.shape)
-    return merged(result, mask, mode, dst) if mask else result
+def _unary(name: str, operation: Operation, elements: tuple[Element, ...]) -> None:
+    @_record(name, operation, "src[i]", same_type("dst src"), element_in("dst", elements), ZEROES)
+    def _body(core: Core, dst: Register, src: Register, mask: Mask, *, mode: MergeMode) -> Cells:
+        return operation.under(core, mask, src)
+
+
+def _binary(
+    name: str, operation: Operation, elements: tuple[Element, ...], *rules: Rule, alike: str = "dst src0 src1"
+) -> None:
+    rules = same_type(alike), element_in("dst", elements), *rules
+
+    @_record(name, operation, "src0[i] src1[i]", *rules)
+    def _body(
+        core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, mode: MergeMode
+    ) -> Cells:
+        kept = dst if mode == "MERGING" else None
+        return _for_element(operation, dst.element).under(core, mask, src0, src1, last_role="src1", kept=kept)
+
+
+_HAS_MASK = Rule(
+    "it is given a mask",
+    lambda o: o.has("mask"),
+    severity="warning",
+    fix="ptodbg runs it on all lanes, but the compiler has no such overload. Pass a mask as the last argument.",
+)
+
+
+def _with_scalar(name: str, operation: Operation, elements: tuple[Element, ...], *rules: Rule) -> None:
+    rules = same_type("dst src"), element_in("dst", elements), ZEROES, *rules
+
+    @_record(name, operation, "src[i] scalar", *rules)
+    def _body(
+        core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask | None = None, *, mode: MergeMode
+    ) -> Cells:
+        mask = mask or first_lanes(REGISTER_BYTES, 1)
+        return _for_element(operation, dst.element).under(core, mask, src, scalar, last_role="scalar")
+
+
+def _accumulating(name: str, operation: Operation, elements: tuple[Element, ...]) -> None:
+    rules = same_type("dst src0 src1"), element_in("dst", elements), ZEROES
+
+    @_record(name, operation, "dst[i] src0[i] src1[i]", *rules)
+    def _body(
+        core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, mode: MergeMode
+    ) -> Cells:
+        return operation.under(core, mask, dst, src0, src1)
+
+
+_unary("Neg", UNARY["vneg"], _SIGNED)
+_unary("Relu", UNARY["vrelu"], (i32, i64, *FLOATS))
+_unary("Not", UNARY["vnot"], (*INTEGERS, *FLOATS))
+
+_binary("Add", BINARY["vadd"], _NUMBERS, ZEROES_OR_MERGES)
+_binary("Max", BINARY["vmax"], ORDINARY, ZEROES_OR_MERGES)
+_binary("Min", BINARY["vmin"], ORDINARY, ZEROES_OR_MERGES)
+_binary("Sub", BINARY["vsub"], _NUMBERS, ZEROES)
+_binary("Mul", BINARY["vmul"], _MULTIPLIED, ZEROES)
+_binary("And", BINARY["vand"], _BITS, ZEROES)
+_binary("Or", BINARY["vor"], _BITS, ZEROES)
+_binary("Xor", BINARY["vxor"], _BITS, ZEROES)
+_binary("Prelu", BINARY["vprelu"], FLOATS, ZEROES)
+_binary("AbsSub", _DISTANCE, (i64, *FLOATS), ZEROES)
+
+_with_scalar("Adds", BINARY["vadd"], _NUMBERS, _HAS_MASK)
+_with_scalar("Muls", BINARY["vmul"], tuple(element for element in _MULTIPLIED if element is not bf16))
+_with_scalar("Maxs", BINARY["vmax"], ORDINARY)
+_with_scalar("Mins", BINARY["vmin"], ORDINARY)
+_with_scalar("LeakyRelu", BINARY["vprelu"], FLOATS)
+
+_COUNTS = Rule(
+    "src1 holds signed integers as wide as those of src0, and as many",
+    lambda o: o.src1.element is integer(o.src0.element.bits) and o.src1.lanes == o.src0.lanes,
+)
+for _name, _shift in (("ShiftLeft", SHIFTS["vshl"]), ("ShiftRight", SHIFTS["vshr"])):
+    _binary(_name, _shift, INTEGERS, ZEROES, _COUNTS, alike="dst src0")
+    _with_scalar(f"{_name}s", _shift, INTEGERS)
+
+_accumulating("MulAddDst", ACCUMULATING["vmula"], tuple(element for element in ORDINARY if element.size > 1))
+_accumulating("MulDstAdd", ACCUMULATING["vmadd"], (*FLOATS, bf16))
+
+
+@reg(
+    "Axpy",
+    "dst[i] = scalar * src[i] + dst[i], rounded once",
+    same_type("dst src"),
+    element_in("dst", (i64, u64, *FLOATS)),
+    ZEROES,
+)
+def _axpy(core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask, *, mode: MergeMode) -> Cells:
+    return ACCUMULATING["vmadd"].under(core, mask, src, scalar, dst)
+
+
+@reg(
+    "Abs",
+    "dst[i] = |src[i]|",
+    element_in("src", (*_SIGNED, *COMPLEX_PARTS)),
+    Rule(
+        "dst has the type of src, or is one register of the type of a complex number's parts",
+        lambda o: (
+            o.dst.element is COMPLEX_PARTS[o.src.element] and not is_pair(o.dst)
+            if o.src.element in COMPLEX_PARTS
+            else o.dst == o.src
+        ),
+    ),
+    ZEROES,
+    note="The moduli of one register of complex numbers fill the lower half of dst.",
+)
+def _abs(core: Core, dst: Register, src: Register, mask: Mask, *, mode: MergeMode) -> Cells:
+    if src.element not in COMPLEX_PARTS:
+        return UNARY["vabs"].under(core, mask, src)
+    moduli = elementwise(partial(modulus, part=dst.element.dtype), src, to=dst.element)
+    return in_lowest_lanes(zeroing(moduli, mask))
+
+
+_WORDS = element_in("src0", (i32, u32))
+
+
+def _carrying(name: str, formula: str, chained_formula: str, *, subtract: bool) -> None:
+    @reg(name, formula, same_type("dst src0 src1"), _WORDS)
+    def _first(core: Core, dst: Register, src0: Register, src1: Register, mask: Mask) -> Pair:
+        return add_with_carry(src0, src1, None, mask, subtract=subtract)[::-1]
+
+    @reg(f"{name}C", chained_formula, same_type("dst src0 src1"), _WORDS)
+    def _chained(
+        core: Core, dst: Register, src0: Register, src1: Register, carry_src: Mask, mask: Mask
+    ) -> Pair:
+        return add_with_carry(src0, src1, carry_src, mask, subtract=subtract)[::-1]
+
+
+_carrying(
+    "Add",
+    "dst[i] = src0[i] + src1[i]; carry[i] = whether that overflowed, unsigned",
+    "dst[i] = src0[i] + src1[i] + carry_src[i]; carry[i] = whether that overflowed, unsigned",
+    subtract=False,
+)
+_carrying(
+    "Sub",
+    "dst[i] = src0[i] - src1[i]; carry[i] = whether that needed no borrow",
+    "dst[i] = src0[i] - src1[i] - (1 - carry_src[i]); carry[i] = whether that needed no borrow",
+    subtract=True,
+)
+
+
+@reg(
+    "Mull",
+    "dst0[i], dst1[i] = the low and the high 32 bits of src0[i] * src1[i]",
+    same_type("dst0 dst1 src0 src1"),
+    _WORDS,
+    distinct("dst0 dst1"),
+)
+def _mull(core: Core, dst0: Register, dst1: Register, src0: Register, src1: Register, mask: Mask) -> Pair:
+    return multiply_long(src0, src1, mask)

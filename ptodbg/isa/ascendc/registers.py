@@ -7,26 +7,31 @@ from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.families import masked
 from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.vector.lanes import REGISTER_BYTES, active_lanes
-from ptodbg.isa.vector.micro import HAS_REGISTERS
+from ptodbg.isa.vector.lanes import REGISTER_BYTES, lanes_on
+from ptodbg.isa.vector.micro import HAS_REGISTERS, one_of
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.targets import Pipe
+from ptodbg.program.types import RegisterType
 
 MergeMode: TypeAlias = Literal["UNKNOWN", "MERGING", "ZEROING"]
+Part: TypeAlias = Literal["LOWEST", "HIGHEST"]
+
+ZEROES = one_of("mode", ["ZEROING"], fix="To keep the other lanes, compute into a new register, then Select.")
+ZEROES_OR_MERGES = one_of("mode", ["ZEROING", "MERGING"])
 
 
 def reg(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body], Body]:
     """A body that takes `dst` gets what the destination held before the call."""
-    aliases = {f"old.{role}": role for role in ("dst", "count")} | details.pop("aliases", {})
+    aliases = {f"old.{role}": role for role in ("dst", "dst0", "dst1", "count")} | details.pop("aliases", {})
     return instruction(
         f"Reg::{name}", formula, pipe=Pipe.V, rules=rules, a2a3=[HAS_REGISTERS], aliases=aliases, **details
     )
 
 
-def lanes_on(mask: Cells, register: Cells) -> Cells:
-    """A bool for each lane. Under RegTraitNumTwo there are twice as many, at half the distance."""
-    return active_lanes(mask, REGISTER_BYTES // register.shape[0])
+def is_pair(register: RegisterType) -> bool:
+    """Whether it has RegTraitNumTwo."""
+    return register.lanes * register.element.size > REGISTER_BYTES
 
 
 def merged(result: Cells, mask: Cells, mode: MergeMode, dst: Cells) -> Cells:

@@ -32,10 +32,14 @@ def _refused(asm: Assembler, op: Op) -> None:
     raise Fault(**op.attributes)
 
 
-def _may_span_two_registers(type: Type) -> bool:
+def may_span_two_registers(element: elements.Element) -> bool:
+    return element.size == 8 or element is elements.complex32
+
+
+def _has_a_fitting_trait(type: Type) -> bool:
     if not isinstance(type, RegisterType) or type.lanes * type.element.size == REGISTER_BYTES:
         return True
-    return type.element.size == 8 or type.element is elements.complex32
+    return may_span_two_registers(type.element)
 
 
 @instruction(
@@ -44,7 +48,7 @@ def _may_span_two_registers(type: Type) -> bool:
     rules=[
         Rule(
             "RegTraitNumTwo is only for 64-bit types and complex32",
-            lambda o: _may_span_two_registers(o.result),
+            lambda o: _has_a_fitting_trait(o.result),
         ),
         Rule(
             "a register does not hold double",

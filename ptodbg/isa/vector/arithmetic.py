@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptodbg.isa.division import unless_divided_by_zero
-from ptodbg.isa.families import elementwise, poisoned, reinterpret
+from ptodbg.isa.families import elementwise, masked, poisoned, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.control import ctrl_bits
-from ptodbg.isa.vector.lanes import active_lanes, zeroing
+from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import FLOATS, ORDINARY, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
@@ -60,14 +60,15 @@ class Operation:
         bits = [reinterpret(operand, element.unsigned) for operand in operands]
         return reinterpret(elementwise(self.function, *bits), element)
 
-    def under(self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs") -> Cells:
+    def under(self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs", kept: Cells | None = None) -> Cells:
+        """In the lanes that the mask enables. The others are those of `kept`, or else zero."""
         result = self(*operands)
+        active = lanes_on(mask, result)
         if result.element.is_integer and not self.on_bits and ctrl_bits(core, _INTEGERS_SATURATE, 1):
             raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
         if self.hazard:
-            active = active_lanes(mask, result.element.size).values
-            result = self.hazard(core, result, operands[-1], last_role, active)
-        return zeroing(result, mask)
+            result = self.hazard(core, result, operands[-1], last_role, active.values)
+        return masked(result, active, kept or "zeroed")
 
     def rules(self, registers: str) -> list[Rule]:
         first = registers.split()[0]
@@ -77,7 +78,7 @@ class Operation:
 
 def _zero_divisor(core: Core, result: Cells, divisor: Cells, role: str, active: Array) -> Cells:
     """Floats give inf or NaN, as IEEE 754 has it."""
-    if divisor.element.is_float:
+    if not divisor.element.is_integer:
         return result
     return unless_divided_by_zero(core, result, divisor, role, active)
 

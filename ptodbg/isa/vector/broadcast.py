@@ -22,9 +22,9 @@ def broadcast(scalar: Cells, element: Element) -> Cells:
     return reinterpret(scalar, element).broadcast_to((lanes_of(element),))
 
 
-def count_from(lowest: Cells, *, descending: bool = False) -> Cells:
+def count_from(lowest: Cells, *, descending: bool = False, lanes: int | None = None) -> Cells:
     """Consecutive numbers. Either way round they are the same ones, so a descent ends at `lowest`."""
-    steps = np.arange(lanes_of(lowest.element))[:: -1 if descending else 1]
+    steps = np.arange(lanes or lanes_of(lowest.element))[:: -1 if descending else 1]
     return elementwise(lambda number: number + steps, lowest)
 
 

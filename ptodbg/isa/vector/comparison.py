@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptodbg.isa.families import elementwise, reinterpret, select
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.lanes import active_lanes, mask_of, zeroing
+from ptodbg.isa.vector.lanes import lanes_on, mask_of, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, governs, micro, one_of, same_type, scalar_for
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -19,7 +19,7 @@ def compare(mode: str, left: Cells, right: Cells, mask: Cells) -> Cells:
 
 
 def choose(mask: Cells, if_set: Cells, if_clear: Cells) -> Cells:
-    return select(active_lanes(mask, if_set.element.size), if_set, if_clear)
+    return select(lanes_on(mask, if_set), if_set, if_clear)
 
 
 _MODE = one_of("cmp_mode", tuple(COMPARISONS))

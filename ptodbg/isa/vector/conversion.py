@@ -42,7 +42,7 @@ from ptodbg.numerics.elements import (
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import RegisterType
 
-_ROUNDINGS = {
+ROUNDINGS = {
     "R": Rounding.NEAREST_EVEN,
     "A": Rounding.NEAREST_AWAY,
     "F": Rounding.FLOOR,
@@ -52,7 +52,7 @@ _ROUNDINGS = {
 }
 _SATURATES = {"SAT": True, "RS_ENABLE": True, "NOSAT": False, "RS_DISABLE": False}
 _PARTS = {1: (), 2: ("EVEN", "ODD"), 4: ("P0", "P1", "P2", "P3")}
-_FLOATS_OVERFLOW, _FP8_KEEPS_NAN, _INTEGERS_WRAP, _OVERRIDES_SAT = 48, 50, 59, 60
+FLOATS_OVERFLOW, FP8_KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT = 48, 50, 59, 60
 """Bits of CTRL."""
 
 
@@ -65,18 +65,18 @@ def cast(
     saturate: bool = False,
     part: int = 0,
 ) -> Cells:
-    active, ratio = active_lanes(mask, source.element.size), _ratio(source.element, to)
+    active, ratio = active_lanes(mask, source.element.size), width_ratio(source.element, to)
     if to.size > source.element.size:
-        result, active = _convert(source[part::ratio], to, rounding, saturate), active[part::ratio]
+        result, active = convert_lanes(source[part::ratio], to, rounding, saturate), active[part::ratio]
         if source.element.is_packed:
             active = active.moved(lambda lanes: lanes.repeat(2))
     else:
-        result = spread(_convert(source, to, rounding, saturate), ratio, part)
+        result = spread(convert_lanes(source, to, rounding, saturate), ratio, part)
         active = spread(active[::2] if to.is_packed else active, ratio, part)
     return masked(result, active, "zeroed")
 
 
-def _convert(source: Cells, to: Element, rounding: Rounding, saturate: bool) -> Cells:
+def convert_lanes(source: Cells, to: Element, rounding: Rounding, saturate: bool) -> Cells:
     """Saturation turns NaN to 0. Without it, an infinity still becomes an integer's limit."""
     if source.element.is_float and to.is_float and saturate:
         source = elementwise(lambda numbers: np.where(np.isnan(numbers), 0, numbers), source)
@@ -86,7 +86,7 @@ def _convert(source: Cells, to: Element, rounding: Rounding, saturate: bool) -> 
     return result
 
 
-def _ratio(one: Element, other: Element) -> int:
+def width_ratio(one: Element, other: Element) -> int:
     narrow, wide = sorted(4 if element.is_packed else element.bits for element in (one, other))
     return wide // narrow
 
@@ -98,25 +98,25 @@ def exp_of_difference(input: Cells, maximum: Cells, mask: Cells, part: int = 0) 
     return masked(powers, active_lanes(mask, input.element.size)[lanes], "zeroed")
 
 
-class _Form(NamedTuple):
+class Form(NamedTuple):
     roundings: str = ""
     """The letters that `rnd` may be. With none, the conversion is exact and takes no `rnd`."""
     has_sat: bool = False
 
 
 _EVERY_ROUNDING = "RAFCZOH"
-_EXACT, _CLAMPED = _Form(), _Form(has_sat=True)
-_ROUNDED, _ROUNDED_AND_CLAMPED = _Form(_EVERY_ROUNDING), _Form(_EVERY_ROUNDING, True)
-_FORMS = {
+_EXACT, _CLAMPED = Form(), Form(has_sat=True)
+_ROUNDED, _ROUNDED_AND_CLAMPED = Form(_EVERY_ROUNDING), Form(_EVERY_ROUNDING, True)
+FORMS = {
     (source, to): form
     for sources, targets, form in (
         ((f32,), (f16, bf16, i16, i32, i64), _ROUNDED_AND_CLAMPED),
         ((f16,), (i8, u8, i16), _ROUNDED_AND_CLAMPED),
         ((bf16,), (f16, i32), _ROUNDED_AND_CLAMPED),
-        ((f32,), (f8e4m3, f8e5m2), _Form("RAZH", True)),
-        ((f16, bf16), (f8e4m3, f8e5m2), _Form("RAFCZ", True)),
-        ((f16, f32), (hif8,), _Form("AH", True)),
-        ((bf16,), FLOAT4, _Form("RAFCZ")),
+        ((f32,), (f8e4m3, f8e5m2), Form("RAZH", True)),
+        ((f16, bf16), (f8e4m3, f8e5m2), Form("RAFCZ", True)),
+        ((f16, f32), (hif8,), Form("AH", True)),
+        ((bf16,), FLOAT4, Form("RAFCZ")),
         ((f16,), (i32,), _ROUNDED),
         ((i16,), (f16,), _ROUNDED),
         ((i32, i64), (f32,), _ROUNDED),
@@ -144,21 +144,21 @@ def _token_in(role: str, tokens: tuple[str, ...]) -> Rule:
     return each(role, f"is {' or '.join(tokens)}", lambda token: _short(token) in tokens)
 
 
-def _form(o: Operands) -> _Form:
-    return _FORMS[o.input.element, o.result.element]
+def _form(o: Operands) -> Form:
+    return FORMS[o.input.element, o.result.element]
 
 
 def _parts(o: Operands) -> tuple[str, ...]:
-    return _PARTS[_ratio(o.input.element, o.result.element)]
+    return _PARTS[width_ratio(o.input.element, o.result.element)]
 
 
 def _warn_if_ctrl_overrides(core: Core, to: Element) -> None:
     """PTOAS clears the overriding bit on entry, so `sat` rules unless the program itself asks otherwise."""
-    bit = _FLOATS_OVERFLOW if to.is_float else _INTEGERS_WRAP
-    if ctrl_bits(core, _OVERRIDES_SAT, 1) and ctrl_bits(core, bit, 1):
-        effect = f"CTRL[{_OVERRIDES_SAT}] and CTRL[{bit}] turn saturation off"
-    elif to in (f8e4m3, f8e5m2) and ctrl_bits(core, _FP8_KEEPS_NAN, 1):
-        effect = f"CTRL[{_FP8_KEEPS_NAN}] keeps NaN"
+    bit = FLOATS_OVERFLOW if to.is_float else INTEGERS_WRAP
+    if ctrl_bits(core, OVERRIDES_SAT, 1) and ctrl_bits(core, bit, 1):
+        effect = f"CTRL[{OVERRIDES_SAT}] and CTRL[{bit}] turn saturation off"
+    elif to in (f8e4m3, f8e5m2) and ctrl_bits(core, FP8_KEEPS_NAN, 1):
+        effect = f"CTRL[{FP8_KEEPS_NAN}] keeps NaN"
     else:
         return
     core.report("target-dependent", f"on the chip {effect}, but ptodbg follows sat", "Clear it before vcvt.")
@@ -171,7 +171,7 @@ def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
 @micro(
     "vcvt",
     "result[i] = input[i] as result's type; of the narrower lanes, only those in part",
-    Rule("the chip converts between the two types", lambda o: (o.input.element, o.result.element) in _FORMS),
+    Rule("the chip converts between the two types", lambda o: (o.input.element, o.result.element) in FORMS),
     governs("input"),
     Rule(
         "rnd names a rounding that the conversion has, and is left out of an exact one",
@@ -205,13 +205,13 @@ def _vcvt(
     part: str | None = None,
     result: RegisterType,
 ) -> Cells:
-    to, rounding = result.element, _ROUNDINGS.get(_short(rnd or "R"))
+    to, rounding = result.element, ROUNDINGS.get(_short(rnd or "R"))
     if rounding is None:
         raise Fault("unsupported", f"ptodbg does not model rnd = {rnd}", "R, A, F, C, Z and O are modelled.")
     saturate = _SATURATES[sat] if sat else to.is_integer
     if sat and saturate:
         _warn_if_ctrl_overrides(core, to)
-    index = _PARTS[_ratio(input.element, to)].index(_short(part)) if part else 0
+    index = _PARTS[width_ratio(input.element, to)].index(_short(part)) if part else 0
     return cast(input, mask, to, rounding, saturate=saturate, part=index)
 
 
@@ -224,7 +224,7 @@ def _vcvt(
     _token_in("round_mode", tuple("RAFCZ")),
 )
 def _vtrc(core: Core, input: Register, mask: Mask, round_mode: str, *, result: RegisterType) -> Cells:
-    rounding = _ROUNDINGS[_short(round_mode)]
+    rounding = ROUNDINGS[_short(round_mode)]
     return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), input), mask)
 
 
@@ -242,7 +242,7 @@ def _vmulscvt(
     core: Core, input: Register, scalar: Scalar, mask: Mask, rnd: str, part: str, *, result: RegisterType
 ) -> Cells:
     product = elementwise(np.multiply, input, scalar)
-    return cast(product, mask, f16, _ROUNDINGS[_short(rnd)], part=_PARTS[2].index(_short(part)))
+    return cast(product, mask, f16, ROUNDINGS[_short(rnd)], part=_PARTS[2].index(_short(part)))
 
 
 @micro(

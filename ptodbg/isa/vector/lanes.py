@@ -22,6 +22,11 @@ def active_lanes(mask: Cells, lane_bytes: int) -> Cells:
     return mask[::lane_bytes]
 
 
+def lanes_on(mask: Cells, register: Cells) -> Cells:
+    """A bool for each of its lanes. A pair of registers has twice as many, at half the distance."""
+    return active_lanes(mask, REGISTER_BYTES // register.shape[0])
+
+
 def mask_of(active: Cells) -> Cells:
     """The mask that enables these lanes, from a bool for each. The bits between lanes are clear."""
     return spread(active, REGISTER_BYTES // active.shape[0])
@@ -36,7 +41,7 @@ def first_lanes(count: int, lane_bytes: int) -> Cells:
 
 def zeroing(result: Cells, mask: Cells) -> Cells:
     """The result in the lanes that the mask enables, and zero in the others."""
-    return masked(result, active_lanes(mask, REGISTER_BYTES // result.shape[0]), "zeroed")
+    return masked(result, lanes_on(mask, result), "zeroed")
 
 
 @cache

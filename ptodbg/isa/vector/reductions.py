@@ -59,15 +59,15 @@ MAX = Reduction(maximum, lambda element: -np.inf if element.is_float else elemen
 MIN = Reduction(minimum, lambda element: np.inf if element.is_float else element.limits[1])
 
 
-def in_lowest_lanes(results: Cells) -> Cells:
-    return placed(results, slice(results.shape[0]), lanes_of(results.element))
+def in_lowest_lanes(results: Cells, lanes: int | None = None) -> Cells:
+    return placed(results, slice(results.shape[0]), lanes or lanes_of(results.element))
 
 
 def extreme_and_lane(extreme: Reduction, input: Cells, mask: Cells) -> Cells:
     """The value, then the bits of the number of the first lane that has it. NaN beats every number."""
     search = np.argmax if extreme is MAX else np.argmin
     lane = reduce(search, extreme.filled(input, mask), to=input.element.unsigned)
-    return in_lowest_lanes(concatenate([extreme(input, mask), reinterpret(lane, input.element)]))
+    return in_lowest_lanes(concatenate([extreme(input, mask), reinterpret(lane, input.element)]), input.shape[0])
 
 
 def histogram(acc: Cells, source: Cells, mask: Cells, half: int, *, cumulative: bool) -> Cells:
@@ -82,7 +82,7 @@ def histogram(acc: Cells, source: Cells, mask: Cells, half: int, *, cumulative: 
     return elementwise(np.add, acc, along(count, samples, to=acc.element))
 
 
-def _widened(element: Element) -> Element:
+def widened(element: Element) -> Element:
     is_narrow = element.is_integer and element.size < 4
     return integer(2 * element.bits, signed=element.kind == "int") if is_narrow else element
 
@@ -97,7 +97,7 @@ _SAME_TYPE = same_type("input result")
     *_RULES,
     Rule(
         "result holds input's type, or one twice as wide for 8- and 16-bit integers",
-        lambda o: o.result.element is _widened(o.input.element),
+        lambda o: o.result.element is widened(o.input.element),
     ),
 )
 def _vcadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
@@ -171,7 +171,7 @@ _by_block(
     SUM,
     Rule(
         "input holds no 8- or 16-bit integers, whose sums PTOAS keeps in that type and Ascend C widens",
-        lambda o: o.input.element is _widened(o.input.element),
+        lambda o: o.input.element is widened(o.input.element),
         at_run=True,
         kind="target-dependent",
         fix="Widen input to 32 bits first. ptodbg follows PTOAS.",

@@ -1,0 +1,206 @@
+"""From one element type to another. A layout picks the narrow lanes that take part, as `part` does in PTO."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, merged, reg
+from ptodbg.isa.families import elementwise, reinterpret, select
+from ptodbg.isa.operands import Mask, Register, Scalar
+from ptodbg.isa.rules import element_in
+from ptodbg.isa.vector import conversion
+from ptodbg.isa.vector.control import ctrl_bits
+from ptodbg.isa.vector.conversion import ROUNDINGS, Form, cast, convert_lanes, exp_of_difference, width_ratio
+from ptodbg.isa.vector.lanes import zeroing
+from ptodbg.isa.vector.micro import FLOATS, one_of, same_type
+from ptodbg.isa.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.elements import (
+    Element,
+    bf16,
+    f8e4m3,
+    f8e5m2,
+    f8e8m0,
+    f16,
+    f32,
+    hif8,
+    i1,
+    i4x2,
+    i8,
+    i16,
+    i32,
+    u8,
+    u16,
+)
+from ptodbg.program.findings import Fault
+
+Layout: TypeAlias = Literal["ZERO", "ONE", "TWO", "THREE", "UNKNOWN"]
+_LAYOUTS = get_args(Layout)
+
+_LETTERS = {
+    "CAST_RINT": "R",
+    "CAST_ROUND": "A",
+    "CAST_FLOOR": "F",
+    "CAST_CEIL": "C",
+    "CAST_TRUNC": "Z",
+    "CAST_ODD": "O",
+    "CAST_HYBRID": "H",
+}
+_FP8 = (f8e4m3, f8e5m2)
+_FORMS = {pair: form for pair, form in conversion.FORMS.items() if pair[0] is f32 or pair[1] not in _FP8} | {
+    **dict.fromkeys([(i4x2, i16), (i4x2, f16), (i4x2, bf16), (hif8, f16)], Form()),
+    **dict.fromkeys([(f8e8m0, bf16), (bf16, f8e8m0)], Form()),
+    (i16, i4x2): Form(has_sat=True),
+    (f16, i4x2): Form("RAFCZ", has_sat=True),
+    (f16, bf16): Form("RAFCZ"),
+}
+_NONE_IS_RINT = {(f32, f16), (f16, i8), (f16, u8), (f16, i4x2), (i16, f16), (i32, f32)}
+_NO_HYBRID = "ptodbg does not model hybrid rounding"
+
+
+def _has_its_rounding(o: Operands) -> bool:
+    pair = o.src.element, o.dst.element
+    if not _FORMS[pair].roundings:
+        return True
+    letter = _LETTERS.get(o.round_mode)
+    if letter is None:
+        return o.round_mode == "CAST_NONE" and pair in _NONE_IS_RINT
+    return {"O": pair == (f32, f16), "H": pair[1] is hif8}.get(letter, letter in _FORMS[pair].roundings)
+
+
+def _has_its_layout(o: Operands) -> bool:
+    ratio = width_ratio(o.src.element, o.dst.element)
+    return ratio == 1 or is_pair(o.src) or is_pair(o.dst) or o.layout in _LAYOUTS[:ratio]
+
+
+def _can_merge(o: Operands) -> bool:
+    return o.layout in ("ZERO", "UNKNOWN") and not (o.src.element.is_packed or o.dst.element.is_packed)
+
+
+def _converted(src: Cells, dst: Cells, mask: Cells, layout: Layout, rounding: Rounding, sat: bool) -> Cells:
+    to, part = dst.element, _LAYOUTS.index(layout)
+    if src.shape == dst.shape:
+        return zeroing(convert_lanes(src, to, rounding, sat), mask)
+    if to is f8e8m0:  # The scale is a bf16's exponent field, as it stands.
+        exponents = elementwise(lambda bits: bits >> 7 & 0xFF, reinterpret(src, u16))
+        return reinterpret(cast(exponents, mask, u8, part=part), to)
+    if src.element is f8e8m0:
+        codes = cast(reinterpret(src, u8), mask, u16, part=part)
+        return reinterpret(elementwise(lambda code: code << 7 | np.where(code == 0xFF, 0x40, 0), codes), to)
+    return cast(src, mask, to, rounding, saturate=sat, part=part)
+
+
+def _saturates(core: Core, to: Element, sat_mode: str) -> bool:
+    if ctrl_bits(core, conversion.OVERRIDES_SAT, 1):
+        return not ctrl_bits(core, conversion.FLOATS_OVERFLOW if to.is_float else conversion.INTEGERS_WRAP, 1)
+    return sat_mode == "SAT"
+
+
+def _warn_if_saturation_matters(core: Core, result: Cells, saturated: Cells) -> None:
+    bits, saturated_bits = (cells.values.view(cells.element.unsigned.dtype) for cells in (result, saturated))
+    differs = (bits != saturated_bits) & ~result.undefined_array
+    if differs.any():
+        message = (
+            f"lane {differs.argmax()} of the result is not saturated, as satMode asks; but the chip starts "
+            "with CTRL[60] set, and then saturates whatever satMode says"
+        )
+        core.report("target-dependent", message, "Call SetCtrlSpr<60, 60>(0) before the vector function.")
+
+
+@reg(
+    "Cast",
+    "dst[i] = src[i] as dst's type; of the narrower lanes, only those in layout",
+    Rule("the chip converts between the two types", lambda o: (o.src.element, o.dst.element) in _FORMS),
+    Rule("layoutMode is ZERO or ONE for widths of 2:1, and up to THREE for 4:1", _has_its_layout),
+    Rule("roundMode names a rounding that the conversion has", _has_its_rounding),
+    ZEROES_OR_MERGES,
+    Rule("MERGING goes with layout ZERO, and no 4-bit type", lambda o: o.mode != "MERGING" or _can_merge(o)),
+    Rule(
+        f"roundMode is not CAST_HYBRID: {_NO_HYBRID}",
+        lambda o: o.dst.element is not hif8 or o.round_mode != "CAST_HYBRID",
+        kind="unsupported",
+        fix="CAST_ROUND differs from it by at most one unit in the last place.",
+    ),
+    aliases={
+        "trait_layoutMode": "layout",
+        "trait_satMode": "sat_mode",
+        "trait_mrgMode": "mode",
+        "trait_roundMode": "round_mode",
+    },
+    note="The mask is for the lanes of src. SAT clamps and turns NaN to 0; NO_SAT wraps integers. With CTRL[60] "
+    "set, CTRL[48] and CTRL[59] decide that instead. A RegTraitNumTwo side converts lane for lane.",
+)
+def _cast(
+    core: Core,
+    dst: Register,
+    src: Register,
+    mask: Mask,
+    *,
+    layout: Layout,
+    sat_mode: Literal["UNKNOWN", "NO_SAT", "SAT"],
+    mode: MergeMode,
+    round_mode: str,
+) -> Cells:
+    to, form = dst.element, _FORMS[src.element, dst.element]
+    rounding = ROUNDINGS.get(_LETTERS.get(round_mode, "R") if form.roundings else "R")
+    if rounding is None:
+        raise Fault("unsupported", _NO_HYBRID)
+    saturate = _saturates(core, to, sat_mode) if form.has_sat else to.is_integer
+    result = _converted(src, dst, mask, layout, rounding, saturate)
+    if form.has_sat and not saturate and "CTRL" not in core.control:
+        _warn_if_saturation_matters(core, result, _converted(src, dst, mask, layout, rounding, True))
+    if saturate and to in _FP8 and ctrl_bits(core, conversion.FP8_KEEPS_NAN, 1):
+        is_nan = elementwise(np.isnan, src, to=i1).moved(lambda lanes: lanes.repeat(src.element.size))
+        result = select(is_nan, _converted(src, dst, mask, layout, rounding, False), result)
+    return merged(result, mask, mode, dst) if mode == "MERGING" else result
+
+
+@reg(
+    "Truncate",
+    "dst[i] = src[i] rounded to a whole number, still a float",
+    same_type("dst src"),
+    element_in("dst", (*FLOATS, bf16)),
+    one_of("round_mode", ["CAST_NONE", *list(_LETTERS)[:5]]),
+    ZEROES,
+)
+def _truncate(
+    core: Core, dst: Register, src: Register, mask: Mask, *, round_mode: str, mode: MergeMode
+) -> Cells:
+    rounding = ROUNDINGS[_LETTERS.get(round_mode, "R")]
+    return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), src), mask)
+
+
+_EVEN_OR_ODD = one_of("layout", _LAYOUTS[:2])
+
+
+@reg(
+    "MulsCast",
+    "dst[2*i + layout] = src[i] * scalar as f16, ties away from zero",
+    element_in("src", [f32]),
+    element_in("dst", [f16]),
+    _EVEN_OR_ODD,
+)
+def _muls_cast(
+    core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask, *, layout: Layout
+) -> Cells:
+    product = elementwise(np.multiply, src, scalar)
+    return cast(product, mask, f16, Rounding.NEAREST_AWAY, part=_LAYOUTS.index(layout))
+
+
+@reg(
+    "ExpSub",
+    "dst[i] = exp(src0[j] - src1[j]) in f32, where j is i, or 2*i + layout for f16",
+    same_type("src0 src1"),
+    element_in("src0", FLOATS),
+    element_in("dst", [f32]),
+    _EVEN_OR_ODD,
+    ZEROES,
+)
+def _exp_sub(
+    core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, layout: Layout, mode: MergeMode
+) -> Cells:
+    return exp_of_difference(src0, src1, mask, _LAYOUTS.index(layout))

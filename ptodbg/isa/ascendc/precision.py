@@ -1,0 +1,111 @@
+"""Division, roots, powers and logarithms, whose modes choose between speed and subnormal numbers.
+
+Every mode is computed as IEEE arithmetic, from which the chip may be one unit in the last place off.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.operands import Mask, Register
+from ptodbg.isa.rules import element_in
+from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
+from ptodbg.isa.vector.micro import FLOATS, same_type
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.numerics.arithmetic import flushed
+from ptodbg.numerics.elements import COMPLEX_PARTS, INTEGERS, Array, Element, complex64, f32
+
+_DETAILS: dict[str, Any] = {
+    "aliases": {"mode_mrgMode": "mode", "mode_precisionMode": "precision_mode", "mode_algo": "algo"},
+    "note": "Subnormal operands and results become zero, unless algo ends in FTZ_FALSE.",
+}
+
+
+@cache
+def _flushing(operation: Operation, element: Element) -> Operation:
+    smallest = float(np.finfo(element.dtype).smallest_normal)
+
+    def function(*operands: Array) -> Array:
+        result = operation.function(*[flushed(operand, smallest) for operand in operands])
+        return flushed(result.astype(element.dtype), smallest)
+
+    return replace(operation, function=function)
+
+
+def _only_for(setting: str, is_set: Callable[[Any], object], *elements: Element) -> Rule:
+    rule = element_in("dst", elements)
+    return Rule(f"with {setting}, {rule.text}", lambda o: not is_set(o) or rule.holds(o))
+
+
+def _algo_for(algo: str, *elements: Element) -> Rule:
+    return _only_for(algo, lambda o: o.algo == algo, *elements)
+
+
+def _precision_mode_for(*elements: Element) -> Rule:
+    return _only_for("precisionMode", lambda o: o.precision_mode, *elements)
+
+
+def _function(name: str, operation: Operation, *rules: Rule, in_f32: bool = False) -> None:
+    """What is computed `in_f32` has no subnormal f16 to flush."""
+    rules = same_type("dst src"), element_in("dst", FLOATS), ZEROES, *rules
+
+    @reg(name, f"dst[i] = {operation.formula.format('src[i]')}", *rules, **_DETAILS)
+    def _body(
+        core: Core,
+        dst: Register,
+        src: Register,
+        mask: Mask,
+        *,
+        mode: MergeMode,
+        precision_mode: bool = False,
+        algo: str = "INTRINSIC",
+    ) -> Cells:
+        if precision_mode or algo.endswith("FTZ_FALSE"):
+            return operation.under(core, mask, src)
+        return _flushing(operation, f32 if in_f32 else src.element).under(core, mask, src)
+
+
+_function("Exp", UNARY["vexp"])
+_function("Ln", UNARY["vln"])
+_function("Log", UNARY["vln"])
+_function("Log2", Operation("log2({})", np.log2), in_f32=True)
+_function("Log10", Operation("log10({})", np.log10), in_f32=True)
+_function("Sqrt", UNARY["vsqrt"], _precision_mode_for(f32), _algo_for("PRECISION_0ULP_FTZ_FALSE", f32))
+
+
+@reg(
+    "Div",
+    "dst[i] = src0[i] / src1[i]",
+    same_type("dst src0 src1"),
+    element_in("dst", (*(element for element in INTEGERS if element.size > 1), *FLOATS, *COMPLEX_PARTS)),
+    ZEROES,
+    _precision_mode_for(f32, complex64),
+    _algo_for("PRECISION_0ULP_FTZ_TRUE", f32, complex64),
+    _algo_for("PRECISION_0ULP_FTZ_FALSE", f32),
+    _algo_for("PRECISION_1ULP_FTZ_FALSE", *FLOATS),
+    **_DETAILS,
+)
+def _div(
+    core: Core,
+    dst: Register,
+    src0: Register,
+    src1: Register,
+    mask: Mask,
+    *,
+    mode: MergeMode,
+    precision_mode: bool = False,
+    algo: str = "INTRINSIC",
+) -> Cells:
+    division = BINARY["vdiv"]
+    keeps_subnormals = algo == "PRECISION_0ULP_FTZ_FALSE" or (algo.endswith("FALSE") and not precision_mode)
+    if dst.element.is_float and not keeps_subnormals:
+        division = _flushing(division, dst.element)
+    return division.under(core, mask, src0, src1, last_role="src1")
