@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
-from ptodbg.isa.ascendc.registers import lanes_on
 from ptodbg.isa.operands import Mask, Out, Register
 from ptodbg.isa.vector.addressing import may_be_active, require_aligned, write_active
-from ptodbg.isa.vector.lanes import mask_of
+from ptodbg.isa.vector.lanes import lanes_on, mask_of
 from ptodbg.isa.vector.loads import load, load_pair
 from ptodbg.isa.vector.micro import Results
 from ptodbg.isa.vector.stores import store, store_pair

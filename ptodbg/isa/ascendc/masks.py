@@ -50,11 +50,6 @@ def _update_mask(core: Core, count: Scalar, *, type: Any, registers: int, result
     return count_down(count, result.lane_bytes or 1)
 
 
-def _stretched(bits: Cells, lane_bytes: int, block: int = 0) -> Cells:
-    """One block of a bit for each lane, with each bit repeated over its lane's bytes."""
-    return bits.moved(lambda all: all.reshape(-1, REGISTER_BYTES // lane_bytes)[block].repeat(lane_bytes))
-
-
 @reg(
     "MoveMask",
     "result[i] = bit i of what SetVectorMask set",
@@ -62,17 +57,9 @@ def _stretched(bits: Cells, lane_bytes: int, block: int = 0) -> Cells:
 )
 def _move_mask(core: Core, *, result: MaskType) -> Cells:
     words = [i64.wrap(word) for word in core.control.get("MASK", (-1, -1))]
-    return _stretched(unpack_bits(Cells.of(words, i64)), result.lane_bytes or 1)
-
-
-@reg(
-    "MaskGenWithRegTensor",
-    "dst[i] = bit offset * lanes + i of src",
-    each("src", "holds a 16- or 32-bit type", lambda src: src.element.size in (2, 4)),
-    Rule("offset is from 0 to one less than a lane's bits", lambda o: 0 <= o.offset < o.src.element.bits),
-)
-def _mask_from_register(core: Core, src: Register, *, offset: int) -> Cells:
-    return _stretched(unpack_bits(src), src.element.size, offset)
+    return unpack_bits(Cells.of(words, i64)).moved(lambda bits: bits.repeat(result.lane_bytes or 1))[
+        :REGISTER_BYTES
+    ]
 
 
 @reg("Compare", "dst[i] = src0[i] mode src1[i]", same_type("src0 src1"), element_in("src0", ORDINARY))

@@ -103,7 +103,8 @@ for _name, (_formula, _function) in SHUFFLES.items():
 
 def _lowest_if_pair(role: str) -> Rule:
     return Rule(
-        f"part is LOWEST where {role} has RegTraitNumTwo", lambda o: o.part == "LOWEST" or not is_pair(o[role])
+        f"part is LOWEST where {role} has RegTraitNumTwo",
+        lambda o: o.part == "LOWEST" or not is_pair(o[role]),
     )
 
 

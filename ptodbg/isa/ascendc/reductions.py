@@ -60,7 +60,13 @@ def _reduce_data_block(
     return in_lowest_lanes(_REDUCTIONS[type](src, mask, BLOCK_BYTES, dst.element))
 
 
-@reg("PairReduceElem", "dst[i] = src[2*i] + src[2*i + 1]", same_type("dst src"), element_in("src", FLOATS), ZEROES)
+@reg(
+    "PairReduceElem",
+    "dst[i] = src[2*i] + src[2*i + 1]",
+    same_type("dst src"),
+    element_in("src", FLOATS),
+    ZEROES,
+)
 def _pair_reduce_elem(
     core: Core, dst: Register, src: Register, mask: Mask, *, type: Literal["SUM"], mode: MergeMode
 ) -> Cells:

@@ -60,7 +60,9 @@ class Operation:
         bits = [reinterpret(operand, element.unsigned) for operand in operands]
         return reinterpret(elementwise(self.function, *bits), element)
 
-    def under(self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs", kept: Cells | None = None) -> Cells:
+    def under(
+        self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs", kept: Cells | None = None
+    ) -> Cells:
         """In the lanes that the mask enables. The others are those of `kept`, or else zero."""
         result = self(*operands)
         active = lanes_on(mask, result)

@@ -67,7 +67,9 @@ def extreme_and_lane(extreme: Reduction, input: Cells, mask: Cells) -> Cells:
     """The value, then the bits of the number of the first lane that has it. NaN beats every number."""
     search = np.argmax if extreme is MAX else np.argmin
     lane = reduce(search, extreme.filled(input, mask), to=input.element.unsigned)
-    return in_lowest_lanes(concatenate([extreme(input, mask), reinterpret(lane, input.element)]), input.shape[0])
+    return in_lowest_lanes(
+        concatenate([extreme(input, mask), reinterpret(lane, input.element)]), input.shape[0]
+    )
 
 
 def histogram(acc: Cells, source: Cells, mask: Cells, half: int, *, cumulative: bool) -> Cells:

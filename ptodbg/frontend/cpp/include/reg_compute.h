@@ -2,23 +2,7 @@
 // Sources are `auto`, so that the instruction's own rules say what is wrong with their types.
 
 namespace AscendC {
-enum class RoundMode {
-    CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD, CAST_HYBRID, UNKNOWN = 255
-};
-enum class CMPMODE { LT, GT, EQ, LE, GE, NE };
 enum class ReduceType { NONE = -1, SUM, MAX, MIN };
-enum class ExpAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class LnAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class LogAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class Log2Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class Log10Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class SqrtAlgo {
-    INTRINSIC, FAST_INVERSE, PRECISION_1ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE, PRECISION_1ULP_FTZ_FALSE
-};
-enum class DivAlgo {
-    INTRINSIC, DIFF_COMPENSATION, PRECISION_1ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE,
-    PRECISION_1ULP_FTZ_FALSE
-};
 
 namespace Reg {
 struct DefaultType {};
@@ -56,7 +40,6 @@ __mask<sizeof(T) / regTrait.REG_NUM> CreateMask();
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 __mask<sizeof(T) / regTrait.REG_NUM> UpdateMask(uint32_t& count);
 template <typename T> __mask<sizeof(T)> MoveMask();
-template <typename T = DefaultType, int16_t offset, typename U> void MaskGenWithRegTensor(MaskReg& dst, const U& src);
 void And(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
 void Or(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
 void Xor(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
