@@ -66,7 +66,7 @@ class Explanation:
     """Why one element had its value at one moment. Printed, it is a tree."""
 
     def __init__(self, cause: Cause, stepper: Stepper) -> None:
-        self._cause, self._stepper, self._edits = cause, stepper, list(stepper.edits)
+        self._cause, self._stepper, self._edits = cause, stepper, list(stepper.execution.edits)
 
     @property
     def name(self) -> str:
@@ -100,7 +100,7 @@ class Explanation:
             return "\n".join(map(str, why_lines(self._cause)))
 
     def _looking_back(self) -> AbstractContextManager[None]:
-        if list(map(id, self._edits)) != list(map(id, self._stepper.edits)):
+        if list(map(id, self._edits)) != list(map(id, self._stepper.execution.edits)):
             raise UsageError("a value has been set since, so this is about another run. Ask `why` again.")
         return self._stepper.execution.excursion()
 
@@ -219,7 +219,7 @@ class Debugger:
     def why(self, name: str, index: tuple[int, ...] | int | None = None) -> Explanation:
         """Where an element came from. With no index, of the first that is undefined, NaN or Inf, if any is."""
         at = (index,) if isinstance(index, int) else index
-        return Explanation(Tracer(self._execution, self._stepper.edits).element(name, at), self._stepper)
+        return Explanation(Tracer(self._execution).element(name, at), self._stepper)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a `.ptotrace`, which `load` opens at this position, with these breakpoints and edits."""

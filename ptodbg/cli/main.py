@@ -15,6 +15,7 @@ from ptodbg.program.findings import Error, ReadError
 _SUBCOMMANDS = {
     "run": "run to the end, and report findings and outputs",
     "check": "read and verify programs, without running them",
+    "diff": "find the first place where two runs part",
     "export": "write an HTML page that steps through a run",
 }
 _EPILOG = """

@@ -51,6 +51,15 @@ def add_launch_options(parser: ArgumentParser) -> None:
         default="auto",
         help="manual: check the order of pipes even in a function that has no flags",
     )
+    group.add_argument(
+        "--inputs", metavar="PATH", help="an .npz or .pt, or a folder of files named after the parameters"
+    )
+    group.add_argument(
+        "--max-steps", type=int, default=Launch.max_steps, metavar="N", help="where a run is given up"
+    )
+    group.add_argument(
+        "--history-mb", type=int, default=Launch.history_mb, metavar="N", help="memory for going back"
+    )
     add_preprocessor_options(parser)
 
 
@@ -84,14 +93,30 @@ def launch_from(options: Namespace) -> Launch:
         raise UsageError(f"--arg gives {twice[0]} twice")
     return Launch(
         args=dict(args),
+        bundle=options.inputs,
         shapes={key: _sizes("--shape", text) for key, text in pairs("--shape", options.shape)},
         **preprocessor_options(options),
         grid=options.grid and _sizes("--grid", options.grid),
         **{
             name: getattr(options, name)
-            for name in ("entry", "target", "blocks", "seed", "sync", "pass_name")
+            for name in ("entry", "target", "blocks", "seed", "sync", "pass_name", "max_steps", "history_mb")
         },
     )
+
+
+def launch_words(options: Namespace) -> list[str]:
+    """The command line that opens the same run."""
+    add_program_options(parser := ArgumentParser())
+    words = [options.program] if options.program else []
+    for action in parser._actions:
+        value = getattr(options, action.dest, action.default)
+        if action.option_strings and value != action.default:
+            words += [
+                word
+                for each in (value if isinstance(value, list) else [value])
+                for word in (action.option_strings[0], str(each))
+            ]
+    return words
 
 
 def _sizes(option: str, text: str) -> tuple[int, ...]:
@@ -100,10 +125,10 @@ def _sizes(option: str, text: str) -> tuple[int, ...]:
     return tuple(map(int, re.split("[x×,]", text)))
 
 
-def open_program(options: Namespace, keep_history: bool = True) -> Stepper:
+def open_program(options: Namespace) -> Stepper:
     if [options.program, options.example, options.text].count(None) != 2:
         raise UsageError("give one of PROGRAM, --example NAME and -c TEXT. Try `ptodbg --example trems`.")
     if options.program is not None:
-        return open_file(Path(options.program), launch_from(options), keep_history)
+        return open_file(Path(options.program), launch_from(options))
     source = example(options.example) if options.text is None else Source("<text>", options.text)
-    return Stepper(Execution(source, launch_from(options), keep_history))
+    return Stepper(Execution(source, launch_from(options)))

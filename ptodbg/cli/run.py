@@ -8,11 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from ptodbg.cli import report
+from ptodbg.cli.expect import add_tolerance_options, mismatch_finding
 from ptodbg.cli.options import add_program_options, open_program, pairs
+from ptodbg.debug.comparing import Tolerance, compare
 from ptodbg.debug.execution import Execution, NoValueError
 from ptodbg.debug.saving import check_destination, save_contents
 from ptodbg.debug.stepper import Stepper
+from ptodbg.debug.supplied import interpret
+from ptodbg.program.findings import Finding
 from ptodbg.views import launch
+from ptodbg.views.mismatch import mismatch_map
 from ptodbg.views.source import printable
 
 
@@ -28,16 +33,30 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--trace", type=Path, metavar="FILE", help="write a .ptotrace that opens at the first error"
     )
+    parser.add_argument(
+        "--expect", action="append", default=[], metavar="KEY=FILE", help="compare with a .npy or .bin"
+    )
+    add_tolerance_options(parser, "by default by type")
     parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
 
 
 def main(options: Namespace) -> int:
-    stepper = open_program(options, keep_history=bool(options.trace))
+    stepper = open_program(options)
     execution = stepper.execution
     saves = [(key, Path(file)) for key, file in pairs("--save", options.save)]
     for key, path in saves:
-        check_destination(path, [options.program, *execution.launch.args.values()])
+        check_destination(
+            path,
+            [
+                options.program,
+                *execution.launch.files,
+                *(file for _, file in pairs("--expect", options.expect)),
+            ],
+        )
+        execution.require_key(key)
+    goldens = [(key, interpret(key, file)) for key, file in pairs("--expect", options.expect)]
+    for key, _ in goldens:
         execution.require_key(key)
     if not options.json:
         print(printable("\n".join(launch.banner(execution))), flush=True)
@@ -45,36 +64,39 @@ def main(options: Namespace) -> int:
     execution.advance()
     for key, path in saves if execution.completed else ():
         save_contents(execution.contents(key), path)
-    findings = execution.findings
+    tolerance = Tolerance(options.rtol, options.atol)
+    compared = [compare(execution, key, golden, tolerance) for key, golden in goldens if execution.completed]
+    maps = {mismatch_finding(execution, each, options): mismatch_map(each.wrong) for each in compared if each}
+    findings = [*execution.findings, *maps]
     if options.json:
         printed = [text for _, text in execution.output]
         report.print_json(execution.position, findings, completed=execution.completed, output=printed)
     else:
-        _print_summary(execution)
+        _print_summary(execution, findings, maps)
     if options.trace:
-        _save_trace(stepper, options.trace)
-    if saves and not execution.completed:
-        print("ptodbg: nothing was saved, since the run did not reach its end", file=sys.stderr)
+        _save_trace(stepper, findings, options.trace)
+    if (saves or goldens) and not execution.completed:
+        print("ptodbg: nothing was saved or compared, since the run did not reach its end", file=sys.stderr)
     return report.exit_status(findings, options.strict)
 
 
-def _save_trace(stepper: Stepper, path: Path) -> None:
+def _save_trace(stepper: Stepper, findings: list[Finding], path: Path) -> None:
     from ptodbg.debug.traces import save_trace
 
     execution = stepper.execution
-    steps = [finding.step for finding in execution.findings if finding.step and finding.severity == "error"]
+    steps = [finding.step for finding in findings if finding.step and finding.severity == "error"]
     stepper.goto(min(steps, default=execution.position))
     save_trace(stepper, path)
 
 
-def _print_summary(execution: Execution) -> None:
+def _print_summary(execution: Execution, findings: list[Finding], maps: dict[Finding, list[str]]) -> None:
     for _, text in execution.output:
         print(printable(text.removesuffix("\n")))
-    for finding in execution.findings:
-        print(report.as_text(finding))
+    for finding in findings:
+        print(report.as_text(finding), *maps.get(finding, ()), sep="\n")
     ending = "Ended after" if execution.completed else "Stopped at step"
     steps = f" step{'s' * (execution.position != 1)}" * execution.completed
-    print(f"{ending} {execution.position}{steps}: {report.tally(execution.findings)}.")
+    print(f"{ending} {execution.position}{steps}: {report.tally(findings)}.")
     with suppress(NoValueError):
         for output in launch.outputs(execution):
             print(printable(f"  {launch.summary(output)}"))

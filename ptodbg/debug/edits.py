@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ptodbg.debug import supplied
-from ptodbg.debug.execution import Execution
 from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.memory import Place
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import MaskType, format_shape
+
+if TYPE_CHECKING:
+    from ptodbg.debug.execution import Execution
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Edit:
     slot: int | None
 
 
-def edit(execution: Execution, target: str, value: Any) -> Edit:
+def edit(execution: Execution, target: str, value: Any) -> None:
     """Sets a name, or an element or slice of one. A whole tile means its valid region."""
     expression = execution.expression(target)
     if expression.root is None:
@@ -66,8 +68,7 @@ def edit(execution: Execution, target: str, value: Any) -> Edit:
     done = Edit(
         execution.position, execution.machine.cores.index(execution.core), target, new.copy(), place, slot
     )
-    execution.note_edit()
-    return done
+    execution.note_edit(done)
 
 
 def _set_in_frame(

@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ptodbg.debug.arguments import Argument
+from ptodbg.debug.checking import Checks
 from ptodbg.debug.contents import Contents, address, contents_of, in_memory
+from ptodbg.debug.edits import Edit
 from ptodbg.debug.expressions import Expression
 from ptodbg.debug.extents import Extents
 from ptodbg.debug.history import History
@@ -41,7 +43,7 @@ class Binding(NamedTuple):
 
 
 class Execution:
-    def __init__(self, source: Source, launch: Launch, keep_history: bool = True) -> None:
+    def __init__(self, source: Source, launch: Launch) -> None:
         launched = Launched(source, launch)
         self.source, self.launch = source, launch
         self.program, self.entry, self.arguments = launched.program, launched.entry, launched.arguments
@@ -49,7 +51,9 @@ class Execution:
         self.extents = Extents(self.arguments, self.entry)
         self.machine.observers.append(self.extents)
         launched.start()
-        self.history = History(self.machine) if keep_history else None
+        self.checks = Checks(self)
+        self.history = History(self.machine, launch.history_mb << 20)
+        self.edits: list[Edit] = []
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
         self._sigil = "" if is_cpp(source) else "%"
@@ -85,7 +89,7 @@ class Execution:
 
     def advance(self, stop: Callable[[], object] = lambda: False) -> None:
         """Takes steps until `stop` says so after one, or none is left."""
-        machine, step = self.machine, (self.history or self.machine).step
+        machine, step = self.machine, self.history.step
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
             while machine.thread:
                 step()
@@ -95,7 +99,6 @@ class Execution:
                     self.on_progress()
 
     def seek(self, position: int) -> None:
-        assert self.history
         with held_interrupt():
             self.history.seek(position := max(position, 0))
         if self.position < position:
@@ -103,7 +106,6 @@ class Execution:
 
     def replay(self, end: int) -> Iterator[Step]:
         """The steps from here to a position, each while the machine stands just after it."""
-        assert self.history
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
             while self.machine.thread and self.position < end and not interrupted:
                 self.history.step()
@@ -112,20 +114,21 @@ class Execution:
 
     def stretches_before(self, end: int) -> Iterator[tuple[int, int]]:
         """The run up to a position, in pieces that are each quick to replay, the latest first."""
-        assert self.history
         while end > 0:
             start = self.history.stretch_start(end - 1)
             yield start, end
             end = start
 
-    def note_edit(self) -> None:
-        assert self.history
+    def note_edit(self, edit: Edit) -> None:
+        self.edits = [*(earlier for earlier in self.edits if earlier.position <= edit.position), edit]
+        self.checks.forget()
         if self.machine.thread:
             self.machine.choose_next(self.machine.thread.core)
         self.history.note_edit()
 
     def forget_history(self) -> None:
-        assert self.history
+        self.edits = []
+        self.checks.forget()
         self.history.forget()
 
     @contextmanager
@@ -140,7 +143,6 @@ class Execution:
 
     @contextmanager
     def at_launch(self) -> Iterator[None]:
-        assert self.history
         with self.excursion():
             self.history.go_to_launch()
             yield
@@ -153,6 +155,7 @@ class Execution:
         dynamic = list(self.machine.findings.values())
         met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
         static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]
+        dynamic = sorted(dynamic + self.checks.traced_findings(), key=lambda finding: finding.step)
         return self.notices + static + [self._with_caveat(finding) for finding in dynamic]
 
     def _with_caveat(self, finding: Finding) -> Finding:

@@ -15,7 +15,6 @@ from ptodbg.machine.machine import Journal, Machine
 from ptodbg.machine.memory import PAGE_BYTES, Buffer
 from ptodbg.machine.snapshot import Snapshot
 
-DEFAULT_CAP_BYTES = 512 << 20
 _SECONDS_BETWEEN_CHECKPOINTS = 0.01
 
 
@@ -36,7 +35,7 @@ class _Checkpoint:
 
 
 class History:
-    def __init__(self, machine: Machine, cap: int = DEFAULT_CAP_BYTES) -> None:
+    def __init__(self, machine: Machine, cap: int) -> None:
         self._machine, self._cap = machine, cap
         self._checkpoints = [_Checkpoint(Snapshot(machine))]
         self._current = 0

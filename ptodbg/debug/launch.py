@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import Any, Literal, TypeVar
 
 from ptodbg.debug import supplied
 from ptodbg.debug.arguments import Argument, Request, make_argument
+from ptodbg.debug.bundles import read_bundle
 from ptodbg.debug.entry import choose_entry, cores_for, target_of
 from ptodbg.debug.runtime import runtime_filling
 from ptodbg.frontend.mlir.modules import read_mlir
@@ -25,7 +27,8 @@ from ptodbg.program.ops import Function, Program, Variable
 from ptodbg.program.source import Source
 
 T = TypeVar("T")
-MAX_BLOCKS = 65535
+MAX_BLOCKS = 4096
+MAX_SOURCE_BYTES = 256 << 20
 MLIR_SUFFIXES = (".pto", ".mlir")
 CPP_SUFFIXES = (".asc", ".cpp", ".cc", ".cce", ".h", ".hpp")
 
@@ -48,6 +51,10 @@ class Launch:
     """Folders to search for C++ headers."""
     headers: Mapping[str, str] | None = None
     """A trace's own copies of the headers, which then stand in for the file system."""
+    history_mb: int = 512
+    max_steps: int = 100_000_000
+    bundle: str | os.PathLike[str] | None = None
+    """Inputs under their parameters' names, in one file or folder. `args` override them."""
 
     def __post_init__(self) -> None:
         if self.grid is not None:
@@ -58,6 +65,8 @@ class Launch:
             object.__setattr__(self, "blocks", prod(self.grid))
         if not 1 <= self.blocks <= MAX_BLOCKS:
             raise UsageError(f"the number of blocks must be from 1 to {MAX_BLOCKS}, not {self.blocks}")
+        if min(self.history_mb, self.max_steps) < 1:
+            raise UsageError("the history's size and the limit on steps must be positive")
         if self.seed < 0:
             raise UsageError(f"the seed must not be negative, as {self.seed} is")
         if self.sync not in ("auto", "manual"):
@@ -67,8 +76,24 @@ class Launch:
     def inputs(self) -> dict[str, supplied.Supplied]:
         return {canonical_key(key): supplied.interpret(str(key), value) for key, value in self.args.items()}
 
+    @cached_property
+    def _bundled(self) -> dict[str, Any]:
+        return (
+            {canonical_key(key): value for key, value in read_bundle(Path(self.bundle)).items()}
+            if self.bundle
+            else {}
+        )
+
+    @property
+    def files(self) -> list[object]:
+        """Among them, every file that an input comes from."""
+        return [*self.args.values(), *self._bundled.values()]
+
     def input_for(self, name: str, position: int) -> supplied.Supplied | None:
-        return _look_up(self.inputs, name, position)
+        given = _look_up(self.inputs, name, position)
+        if given is None and (bundled := _look_up(self._bundled, name, position)) is not None:
+            given = self.inputs[str(position)] = supplied.interpret(name, bundled)
+        return given
 
     def shape_for(self, name: str, position: int) -> tuple[int, ...] | None:
         return _look_up(
@@ -94,6 +119,8 @@ def _look_up(table: Mapping[str, T], name: str, position: int) -> T | None:
 
 def read_source(path: str | Path) -> Source:
     try:
+        if Path(path).stat().st_size > MAX_SOURCE_BYTES:
+            raise UsageError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MB, which is ptodbg's limit")
         return Source(str(path), Path(path).read_text("utf-8-sig"))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
@@ -138,12 +165,17 @@ class Launched:
         self.program = read_program(source, launch)
         self.entry = choose_entry(self.program, None if is_cpp(source) else launch.entry)
         self.linker = Linker(self.program, target_of(self.entry[0], launch.target))
-        self.machine = Machine(self.linker.target, launch.blocks, launch.defines)
+        self.machine = Machine(self.linker.target, launch.blocks, launch.defines, launch.max_steps)
         self.arguments: list[Argument] = []
         self._argument_of: dict[Variable, Argument] = {}
         for function in self.entry:
             self._bind_parameters(self.linker.routine(function), launch)
         self._reject_unknown_keys([*launch.args, *launch.shapes])
+        if launch.bundle and len(launch.inputs) == len(launch.args):
+            names = ", ".join(argument.variable.name.removeprefix("%") for argument in self.arguments)
+            raise UsageError(
+                f"nothing in {launch.bundle} is named after a parameter ({names}) or its position"
+            )
 
     def start(self) -> None:
         machine, block = self.machine, cores_for(self.program, self.entry, self.machine.target)

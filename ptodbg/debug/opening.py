@@ -11,10 +11,10 @@ from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
 
 
-def open_file(path: Path, launch: Launch, keep_history: bool = True) -> Stepper:
+def open_file(path: Path, launch: Launch) -> Stepper:
     """A program at its start, or a trace at the step where it was saved."""
     if path.suffix.lower() != ".ptotrace":
-        return Stepper(Execution(read_source(path), launch, keep_history))
+        return Stepper(Execution(read_source(path), launch))
     from ptodbg.debug.traces import load_trace
 
     if launch.args or launch != Launch():

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ptodbg.debug.breakpoints import Breakpoint, Watchpoint, locate
 from ptodbg.debug.contents import Contents
-from ptodbg.debug.edits import Edit, edit
+from ptodbg.debug.edits import edit
 from ptodbg.debug.execution import Execution, NoValueError
 from ptodbg.debug.launch import is_cpp
 from ptodbg.machine.core import Core
@@ -44,7 +44,6 @@ class Stepper:
     def __init__(self, execution: Execution) -> None:
         self.execution, self._machine = execution, execution.machine
         self.points: dict[int, Breakpoint | Watchpoint] = {}
-        self.edits: list[Edit] = []
         self.followers: list[Callable[[], None]] = []
         """Called after each move or change."""
         self._numbers = count(1)
@@ -147,7 +146,6 @@ class Stepper:
 
     def restart(self) -> Stop:
         self.execution.forget_history()
-        self.edits.clear()
         return self.goto(0)
 
     def _latest(self, make_test: Callable[[], Callable[[], Stop | None]]) -> Stop:
@@ -219,6 +217,5 @@ class Stepper:
         self.notify()
 
     def set(self, target: str, value: Any) -> None:
-        done = edit(self.execution, target, value)
-        self.edits = [*(earlier for earlier in self.edits if earlier.position <= done.position), done]
+        edit(self.execution, target, value)
         self.notify()

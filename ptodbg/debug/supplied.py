@@ -10,10 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ptodbg.debug.bundles import read_torch
 from ptodbg.numerics.conversion import decode, encode
 from ptodbg.numerics.elements import BY_DTYPE, Array, Element, f32, f64, integer
 from ptodbg.program.findings import UsageError
 
+SUFFIXES = (".npy", ".bin", ".pt")
 PATTERNS = ("zeros", "ones", "arange")
 _WORDS = {"true": True, "false": False, "inf": np.inf, "-inf": -np.inf, "nan": np.nan}
 
@@ -38,9 +40,7 @@ Supplied: TypeAlias = Raw | Literal | Array | str
 def interpret(key: str, value: Any) -> Supplied:
     if isinstance(value, str) and value in PATTERNS:
         return value
-    if isinstance(value, os.PathLike) or (
-        isinstance(value, str) and value.lower().endswith((".npy", ".bin"))
-    ):
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and value.lower().endswith(SUFFIXES)):
         return _read_file(Path(value))
     if isinstance(value, Raw | Literal):
         return value
@@ -66,6 +66,10 @@ def _parse(text: str) -> Any:
 
 def _read_file(path: Path) -> Supplied:
     """Mapped copy-on-write: only what is touched is read, and the file is never written."""
+    if path.suffix.lower() == ".pt":
+        if isinstance(tensor := read_torch(path), np.ndarray):
+            return tensor
+        raise UsageError(f"{path} is not one tensor. For several by name, use --inputs.")
     try:
         if path.suffix.lower() == ".npy":
             array = np.load(path, mmap_mode="c")

@@ -44,7 +44,9 @@ def save_trace(stepper: Stepper, path: Path) -> None:
         with execution.at_launch():  # The run writes into its inputs' arrays.
             inputs = {key: _put_input(archive, value) for key, value in launch.inputs.items()}
         options = {
-            f.name: getattr(launch, f.name) for f in fields(launch) if f.name not in ("args", "shapes")
+            f.name: getattr(launch, f.name)
+            for f in fields(launch)
+            if f.name not in ("args", "shapes", "bundle")
         }
         options |= {
             "includes": [],
@@ -57,7 +59,7 @@ def save_trace(stepper: Stepper, path: Path) -> None:
             "inputs": inputs,
             "edits": [
                 {"position": e.position, "core": e.core, "target": e.target, "value": _put(archive, e.stored)}
-                for e in stepper.edits
+                for e in stepper.execution.edits
             ],
             "points": [
                 {"where": point.where, "when": point.condition and point.condition.text, "core": point.core}

@@ -6,25 +6,28 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from ptodbg.debug.contents import Contents
-from ptodbg.debug.edits import Edit
-from ptodbg.debug.execution import Execution
 from ptodbg.debug.taint import data_dependent
 from ptodbg.debug.writers import Past, Write
 from ptodbg.isa.families.mapping import Selection
 from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Cells, Index, Made, unravel
 from ptodbg.machine.code import Frame, Instruction
-from ptodbg.machine.events import Step
+from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Tile
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import Variable
 from ptodbg.program.types import ScalarType, format_shape
+
+if TYPE_CHECKING:
+    from ptodbg.debug.execution import Execution
+
+LONGEST_TRAIL = 5000
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,14 @@ class Cause:
         return f"{self.name}[{', '.join(map(str, self.index))}]" if self.index else self.name
 
     @property
+    def number(self) -> float:
+        return float(np.real(self.value.numbers).flat[0]) if self.value is not None else 0.0
+
+    @property
+    def is_nan(self) -> bool:
+        return not self.is_undefined and self.number != self.number
+
+    @property
     def is_undefined(self) -> bool:
         return self.value is not None and bool(self.value.undefined_array.any())
 
@@ -76,8 +87,8 @@ def _one(cells: Cells, index: Index) -> Cells:
 class Tracer:
     """Its causes move the machine as they are derived: use them inside an excursion."""
 
-    def __init__(self, execution: Execution, edits: list[Edit]) -> None:
-        self._execution, self._edits, self._past = execution, edits, Past(execution)
+    def __init__(self, execution: Execution) -> None:
+        self._execution, self._edits, self._past = execution, execution.edits, Past(execution)
         self._now = execution.position
         self._shapes = {a.buffer: execution.shape_of(a) for a in execution.arguments if a.buffer}
 
@@ -102,6 +113,9 @@ class Tracer:
         stride = len(whole.mask_bits) // whole.stored.size if whole.mask_bits is not None else 1
         cause = self._in_frame(variable, frame, tuple(i * stride for i in at), self._now + 1)
         return replace(cause, name=whole.name, index=at)
+
+    def written(self, step: Step, access: Access, position: Index) -> Cause:
+        return self._as_written(Write(step, access, position))
 
     def last_write(self, place: Place) -> Write | None:
         return self._past.last_write(place.buffer, place.low, self._now + 1)
@@ -331,6 +345,16 @@ class Tracer:
         return replace(derivation, sources=(*derivation.sources, *self._steering(step)))
 
 
+def trail(cause: Cause, is_on_it: Callable[[Cause], bool]) -> list[Cause]:
+    """From an element back through sources that share its trouble, as far as there are any."""
+    causes = [cause]
+    while len(causes) < LONGEST_TRAIL and (
+        earlier := next(filter(is_on_it, causes[-1].derivation.sources), None)
+    ):
+        causes.append(earlier)
+    return causes
+
+
 def inputs_behind(root: Cause) -> Iterator[Cause]:
     pending, seen = [root], set()
     while pending:
@@ -359,7 +383,9 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
     """The right side of the step's formula, with a number for each operand that gave just one element."""
     assert derivation.instruction
     formula = derivation.instruction.formula.partition(" = ")[2] or derivation.instruction.formula
-    formula = re.split(r";|, (?:or|for|in|packed) ", formula)[0]  # What follows is about other modes.
+    formula = re.split(r";|, (?:or|for|in|packed) | in the valid ", formula)[
+        0
+    ]  # What follows is about other modes.
     for role in {source.role for source in derivation.sources if source.role}:
         sources = [
             source for source in derivation.sources if source.role == role and source.value is not None

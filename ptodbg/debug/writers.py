@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ptodbg.debug.execution import Execution
 from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Index, unravel
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import PAGE_BYTES, Buffer, Place
 from ptodbg.numerics.elements import Array
+
+if TYPE_CHECKING:
+    from ptodbg.debug.execution import Execution
 
 
 class Write(NamedTuple):
@@ -44,7 +46,6 @@ class Past:
     def writes(self, buffer: Buffer, before: int, page: int | None = None) -> Iterator[tuple[Step, Access]]:
         """To the buffer, by the steps before one, the latest first. Those far from `page` may be left out."""
         history = self._execution.history
-        assert history
         for start, end in self._stretches:
             if start + 1 < before and (page is None or history.may_write(start, end, buffer, page)):
                 for step in reversed(self._steps(start, end)[: before - start - 1]):

@@ -32,8 +32,14 @@ class Observer(Protocol):
 
 
 class Machine:
-    def __init__(self, target: Target, blocks: int = 1, defines: Mapping[str, str] | None = None) -> None:
-        self.target, self.blocks = target, blocks
+    def __init__(
+        self,
+        target: Target,
+        blocks: int = 1,
+        defines: Mapping[str, str] | None = None,
+        max_steps: int | None = None,
+    ) -> None:
+        self.target, self.blocks, self.max_steps = target, blocks, max_steps
         self.defines = defines or {}
         """The launch's definitions. Some choose between readings of an instruction."""
         self.cores: list[Core] = []
@@ -78,6 +84,9 @@ class Machine:
         core.step = self.last = step = Step(self.position, core, frame, instruction)
         core.thread, core.frame, core.pipe = thread, frame, instruction.pipe
         try:
+            if self.position - 1 == self.max_steps:
+                fix = "A loop may never end. If the run is only long, raise --max-steps."
+                raise Fault("capacity", f"the run has not ended after {self.max_steps} steps", fix)
             if instruction.needs:
                 for need in instruction.needs(core):
                     core.take(need)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 
@@ -23,10 +23,12 @@ class Tile:
     offset: int
     storage: TileType
     """The type whose strides it follows: its own, or for a subview that of the tile it was cut from."""
+    allocation: object = field(default_factory=object)
+    """The same for a tile and for every other name that is derived from it."""
 
     @classmethod
-    def at(cls, type: TileType, buffer: Buffer, offset: int = 0) -> Tile:
-        return cls(type, buffer, offset, type.storage)
+    def at(cls, type: TileType, buffer: Buffer, offset: int = 0, allocation: object = None) -> Tile:
+        return cls(type, buffer, offset, type.storage, allocation or object())
 
     @property
     def element(self) -> Element:
@@ -105,6 +107,10 @@ class Pointer:
     """The offset at which the tensor that it points into ends, where the program has said so."""
 
     @property
+    def allocation(self) -> object:
+        return self.end and (self.buffer, self.end)
+
+    @property
     def space(self) -> Space:
         return self.buffer.space
 
@@ -144,6 +150,8 @@ class View:
     """The elements between its base pointer and its first one, which MLIR calls a memref's offset."""
     is_endless: bool = False
     """Its shape is made up, and bounds nothing: it stands for a pointer whose extent nobody gave."""
+    allocation: object = None
+    """As a tile's, for a memref at an address on the chip."""
 
     @property
     def space(self) -> Space:
@@ -203,4 +211,14 @@ class View:
         cut = tuple(start + offset for start, offset in zip(starts, offsets, strict=True)), whole
         offset = self.offset + shift * self.element.size
         bounds, lead = None if self.is_endless else cut, self.lead + shift
-        return View(self.buffer, self.element, offset, tuple(sizes), self.strides, self.layout, bounds, lead)
+        return View(
+            self.buffer,
+            self.element,
+            offset,
+            tuple(sizes),
+            self.strides,
+            self.layout,
+            bounds,
+            lead,
+            allocation=self.allocation,
+        )

@@ -80,7 +80,7 @@ class _Follower(anywidget.AnyWidget):
                 self.scene = self.scene | self._extras | {"requests": self._requests}
 
     def _survey(self) -> None:
-        edits, timeline = list(map(id, self._stepper.edits)), self._timeline
+        edits, timeline = list(map(id, self._stepper.execution.edits)), self._timeline
         has_outrun = timeline and not timeline.is_whole and self._execution.position >= timeline.length
         if timeline is None or edits != self._surveyed_edits or has_outrun:
             self._timeline, self._surveyed_edits = survey(self._execution), edits
@@ -88,7 +88,7 @@ class _Follower(anywidget.AnyWidget):
 
     def _why(self, name: str, index: list[int]) -> None:
         with self._execution.excursion():
-            lines = why_lines(Tracer(self._execution, self._stepper.edits).element(name, tuple(index)), 24)
+            lines = why_lines(Tracer(self._execution).element(name, tuple(index)), 24)
         self._extras = {"why": [asdict(line) for line in lines], "message": None}
 
     def _value(self, text: str) -> Json:

@@ -138,6 +138,7 @@ class Function:
     """All of them, by slot."""
     attributes: dict[str, Item] = field(default_factory=dict)
     """Its own, over those of the modules around it."""
+    module_attributes: dict[str, Item] = field(default_factory=dict)
     is_private: bool = False
     is_snippet: bool = False
     """It stands for ops that the text gives with no function around them."""

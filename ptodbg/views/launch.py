@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ptodbg.debug.arguments import Argument
+from ptodbg.debug.comparing import output_keys
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Execution
 from ptodbg.program.findings import either
@@ -20,8 +21,10 @@ def banner(execution: Execution) -> list[str]:
         lines.append(f"This is the dump {execution.program.dump}. --pass picks another.")
     if generated := [_with_value(execution, a) for a in execution.arguments if a.origin == "generated"]:
         lines.append(
-            f"Generated from seed {execution.launch.seed}: {', '.join(generated)}. --arg gives your own."
+            f"Generated from seed {execution.launch.seed}: {', '.join(dict.fromkeys(generated))}. --arg gives your own."
         )
+    if execution.checks.trusts_the_compiler and not entry[0].is_snippet:
+        lines.append("It has no flags, so its pipes are taken to be in order. --sync manual checks them.")
     lacking = dict.fromkeys(f.op for f in execution.linker.findings if f.kind == "unsupported")
     if lacking:
         lines.append(f"A run will stop at {either(lacking)}, which ptodbg does not model as written here.")
@@ -36,21 +39,7 @@ def _with_value(execution: Execution, argument: Argument) -> str:
 
 
 def outputs(execution: Execution) -> list[Contents]:
-    """The arguments that were written, the results, and what a snippet leaves unused."""
-    function = execution.entry[0]
-    keys: list[str] = [str(argument.position) for argument in execution.outputs()]
-    if execution.completed:
-        keys += [f"ret{position}" for position in range(len(function.result_types))]
-    if function.is_snippet:
-        scratch = {i.roles.get("tmp") for i in execution.linker.routines[function].code}
-        used = {variable for op in function.ops() for variable in op.operands}
-        made = [v for op in function.blocks[0].ops for v in op.results if v not in used]
-        made += [
-            v for i in execution.linker.routines[function].code for r, v in i.roles.items() if r in i.outputs
-        ]
-        keys = [key for key in keys if execution.arguments[int(key)].variable not in (*scratch, *made)]
-        keys += [name for name in dict.fromkeys(v.name for v in made) if name in execution.bindings()]
-    return [execution.contents(key) for key in keys]
+    return [execution.contents(key) for key in output_keys(execution)]
 
 
 def summary(contents: Contents) -> str:

@@ -7,16 +7,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from ptodbg.debug.contents import Contents
-from ptodbg.debug.why import Cause, formula_with_numbers
+from ptodbg.debug.why import LONGEST_TRAIL, Cause, formula_with_numbers, trail
 from ptodbg.machine.cells import Index
 from ptodbg.views.cells import texts
 
 _WIDE = 4
 """From more elements of one operand than this, only the telling ones are followed."""
-_LONGEST_CHAIN = 2000
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ def why_lines(root: Cause, most: int = 40) -> list[WhyLine]:
     return lines
 
 
-def _account(cause: Cause) -> str:
+def account(cause: Cause) -> str:
     derivation = cause.derivation
     op = derivation.instruction.op.name if derivation.instruction else ""
     if derivation.kind == "step":
@@ -79,7 +76,7 @@ def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
     derivation = cause.derivation
     where = (derivation.step, derivation.instruction.op.span.line) if derivation.instruction else (None, None)
     return WhyLine(
-        prefix, cause.label, value_text(cause), _account(cause) + more, *where, ((cause.name, cause.index),)
+        prefix, cause.label, value_text(cause), account(cause) + more, *where, ((cause.name, cause.index),)
     )
 
 
@@ -118,35 +115,26 @@ def _summary(group: list[Cause], prefix: str) -> WhyLine:
     ranges = ", ".join(
         f"{min(axis)}:{max(axis) + 1}" if len(set(axis)) > 1 else str(axis[0]) for axis in axes
     )
-    known = sorted((c for c in group if c.value is not None and not c.is_undefined), key=_magnitude)
+    known = sorted((c for c in group if c.value is not None and not c.is_undefined), key=lambda c: c.number)
     span = f", from {value_text(known[0])} to {value_text(known[-1])}" if known else ""
     cells = tuple((cause.name, cause.index) for cause in group)
     return WhyLine(prefix, f"{group[0].name}[{ranges}]", account=f"{len(group)} elements{span}", cells=cells)
 
 
-def _magnitude(cause: Cause) -> float:
-    return float(np.real(cause.value.numbers).flat[0]) if cause.value is not None else 0.0
-
-
 def _telling(group: list[Cause], result: Cause) -> Cause:
     """The element that a maximum or minimum chose, else the largest."""
-    return max(group, key=lambda cause: (_magnitude(cause) == _magnitude(result), abs(_magnitude(cause))))
+    return max(group, key=lambda cause: (cause.number == result.number, abs(cause.number)))
 
 
 def _to_origin(root: Cause, most: int) -> list[WhyLine]:
-    def is_same_trouble(cause: Cause) -> bool:
-        return cause.is_undefined if root.is_undefined else cause.is_nonfinite
-
-    chain = [root]
-    while len(chain) < _LONGEST_CHAIN:
-        if not (earlier := next(filter(is_same_trouble, chain[-1].derivation.sources), None)):
-            break
-        chain.append(earlier)
+    chain = trail(
+        root, lambda c: c.is_undefined if root.is_undefined else c.is_nan if root.is_nan else c.is_nonfinite
+    )
     *path, origin = chain
     lines = [_line(cause, "↑ " * bool(position)) for position, cause in enumerate(path)]
     if len(lines) > (room := max(most - 8, 4)):
         hidden = WhyLine("↑ ", "…", account=f"{len(lines) - room + 1} more steps pass it on")
         lines = [*lines[: room // 2], hidden, *lines[room // 2 + 1 - room :]]
     first, *sources = _tree(origin, 1, "↑ " * bool(path), "  " * bool(path), set())
-    is_origin = bool(path) and len(chain) < _LONGEST_CHAIN
+    is_origin = bool(path) and len(chain) < LONGEST_TRAIL
     return [*lines, _line(origin, first.prefix, " ← the origin" * is_origin), *sources]

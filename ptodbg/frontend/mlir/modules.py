@@ -93,6 +93,7 @@ class _FileReader:
             attributes |= self._generic_closing()
         for function in self._program.functions[first:]:
             function.attributes = attributes | function.attributes
+            function.module_attributes = attributes | function.module_attributes
 
     def _function(self, function: Function, reader: OpReader) -> None:
         cursor, attributes, start = self._cursor, self._attributes, self._cursor.index

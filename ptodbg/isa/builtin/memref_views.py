@@ -53,7 +53,9 @@ def _restrided(source: View, shape: Integers, strides: Integers) -> View:
 
 def _rebased(source: View, lead: int, shape: Integers, strides: Integers) -> View:
     offset = source.offset + (lead - source.lead) * source.element.size
-    return View(source.buffer, source.element, offset, shape, strides, lead=lead)
+    return View(
+        source.buffer, source.element, offset, shape, strides, lead=lead, allocation=source.allocation
+    )
 
 
 @marked_instruction(

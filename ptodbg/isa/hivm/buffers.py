@@ -60,7 +60,7 @@ def _pointer_cast(
     start = pointer_at(core, _in_turn(core, addrs), result.space or Space.GM, result.element)
     if start.buffer.is_whole_memory:
         core.require_aligned(core.step.instruction.op.results[0].name, start.offset)
-    return _view(start, result, sizes)
+    return replace(_view(start, result, sizes), allocation=object())
 
 
 @instruction("hivm.hir.multi_buffer_counter", "result = how often this op has run before", ignores=[MARKS])

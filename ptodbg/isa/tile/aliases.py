@@ -84,7 +84,7 @@ def _subview(
             f"of {op.operands[0].name}, which is {format_shape(source.shape)}"
         )
         core.report("out-of-bounds", message, "Lower the offsets, or shrink the sizes or the valid region.")
-    return Tile(type, source.buffer, int(source.offset_of(row, col)), source.storage)
+    return Tile(type, source.buffer, int(source.offset_of(row, col)), source.storage, source.allocation)
 
 
 def _reshape_rules(role: str) -> list[Rule]:
@@ -104,12 +104,14 @@ def _reshape_rules(role: str) -> list[Rule]:
 def _treshape(core: Core, src: Tile, *, result: TileType, op: Op) -> Tile:
     inherited = src.valid if src.shape == result.shape else result.shape
     valid = [old if new is None else new for new, old in zip(result.valid_sizes, inherited, strict=True)]
-    return Tile.at(with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset)
+    return Tile.at(
+        with_valid(core, result, op.results[0].name, *valid), src.buffer, src.offset, src.allocation
+    )
 
 
 @instruction("pto.treshape", "dst moves onto the bytes of src", rules=_reshape_rules("dst"))
 def _treshape_into(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
-    core.rebind(dst, Tile.at(dst.type, src.buffer, src.offset))
+    core.rebind(dst, Tile.at(dst.type, src.buffer, src.offset, src.allocation))
 
 
 @instruction(
@@ -131,7 +133,7 @@ def _treshape_into(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
 )
 def _bitcast(core: Core, src: Tile, *, result: TileType) -> Tile:
     storage = replace(src.storage, element=result.element)
-    return Tile(result.with_valid(*src.valid), src.buffer, src.offset, storage)
+    return Tile(result.with_valid(*src.valid), src.buffer, src.offset, storage, src.allocation)
 
 
 @instruction(

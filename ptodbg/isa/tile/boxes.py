@@ -15,7 +15,9 @@ def packed(tile: Tile, rows: int, cols: int) -> Place:
     """A matrix at the tile's address, in boxes that follow one another with no gaps."""
     if not tile.type.layout.is_boxed:
         return tile.window(rows, cols)
-    place = Tile(tile.type, tile.buffer, tile.offset, tile.type.packed(rows, cols)).window(rows, cols)
+    place = Tile(tile.type, tile.buffer, tile.offset, tile.type.packed(rows, cols), tile.allocation).window(
+        rows, cols
+    )
     place.owner = tile
     return place
 

@@ -86,7 +86,7 @@ def _clobber_rest_of_boxes(core: Core, dst: Tile, m: int, n: int) -> None:
     boxes = dst.type.packed(m, n)
     if boxes.shape != (m, n):
         row, col = np.ogrid[: boxes.rows, : boxes.cols]
-        whole = Tile(boxes, dst.buffer, dst.offset, boxes).window(*boxes.shape)
+        whole = Tile(boxes, dst.buffer, dst.offset, boxes, dst.allocation).window(*boxes.shape)
         whole.owner = dst
         core.clobber(whole.where((row >= m) | (col >= n)))
 

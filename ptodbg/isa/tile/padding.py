@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import Literal
 
 from ptodbg.isa.operands import Out
@@ -13,15 +14,26 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
+from ptodbg.program.ops import Function
 from ptodbg.program.types import Space, TileType
 
 
-def pad_value(tile: TileType) -> Cells:
-    """The finite extremes for `min` and `max`. Floats of 8 bits or fewer always pad with zero bits."""
+def pad_value(core: Core, tile: TileType) -> Cells:
+    """`min` and `max` are ±inf in the C++ library, and the finite extremes in PTOAS's own back end.
+
+    Floats of 8 bits or fewer always pad with zero bits.
+    """
     element = tile.element
     if tile.pad in ("null", "zero") or (element.is_float and element.size == 1):
         return Cells.of(0, element.unsigned)
-    return Cells.of(element.limits[tile.pad == "max"], element)
+    is_finite = not element.is_float or _is_for_vpto(core.frame.routine.function)
+    return Cells.of((element.limits if is_finite else (-inf, inf))[tile.pad == "max"], element)
+
+
+def _is_for_vpto(function: Function) -> bool:
+    """Unless the program names its back end: only that one marks whole modules with a kind of core."""
+    is_marked = "pto.kernel_kind" in function.module_attributes or "pto.aicore" in function.attributes
+    return bool(function.attributes.get("pto.backend", "vpto" if is_marked else "emitc") == "vpto")
 
 
 def rest_of_blocks(tile: Tile, rows: int, cols: int) -> Place | None:
@@ -77,7 +89,7 @@ def _tfillpad(
 
 
 def _fill_around(core: Core, tile: Tile, rows: int, cols: int, last_row: int) -> None:
-    pad, width = pad_value(tile.type), tile.type.cols
+    pad, width = pad_value(core, tile.type), tile.type.cols
     if cols < width:
         core.write(tile.window(rows, width - cols, 0, cols), pad)
     if rows < last_row:

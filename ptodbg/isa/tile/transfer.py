@@ -93,7 +93,7 @@ def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile
     elif type.space is Space.UB and type.pad == "null":
         core.clobber(rest)
     else:
-        core.write(rest, pad_value(type))
+        core.write(rest, pad_value(core, type))
 
 
 def _is_from_l0c(o: Operands) -> bool:

@@ -42,9 +42,7 @@ def _why(context: Context, argument: str) -> Shown:
     """
     execution = context.execution
     with execution.excursion():
-        lines = why_lines(
-            Tracer(execution, context.stepper.edits).element(argument), max(context.height * 2 // 3, 12)
-        )
+        lines = why_lines(Tracer(execution).element(argument), max(context.height * 2 // 3, 12))
     return _linked(context, [(line.step, line.line, _why_text(line, context.width - 20)) for line in lines])
 
 
@@ -68,7 +66,7 @@ def _who(context: Context, argument: str) -> Shown:
     """
     execution, pointer = context.execution, pointer_from(context, argument)
     with execution.excursion():
-        write = Tracer(execution, context.stepper.edits).last_write(pointer.window((1,)))
+        write = Tracer(execution).last_write(pointer.window((1,)))
     if write is None:
         return [Text(printable(f"No instruction has written {address(pointer)}."))]
     step, place, op = write.step, write.access.place, write.step.instruction.op

@@ -264,7 +264,7 @@ def _save(context: Context, argument: str) -> Shown:
     if not parts:
         raise UsageError("expected `save EXPRESSION FILE`, such as `save %dst dst.npy`")
     path = Path(parts[2] or parts[3] or parts[4]).expanduser()
-    check_destination(path, list(context.execution.launch.args.values()))
+    check_destination(path, context.execution.launch.files)
     contents = context.execution.evaluate(parts[1]).valid_part()
     save_contents(contents, path)
     undefined = np.count_nonzero(~contents.defined)

@@ -61,9 +61,14 @@ def test_a_view_of_any_rank_pairs_with_a_tile(type, shape, strides, arrange):
     assert stored.array.ravel().tolist() == np.where(np.isin(NUMBERS, expected), NUMBERS + 1, 0).tolist()
 
 
-@pytest.mark.parametrize(
-    ("pad", "value"), [(1, 0), (2, np.finfo("f4").max), (3, np.finfo("f4").min), (0, None)]
-)
+@pytest.mark.parametrize(("pad", "value"), [(2, np.finfo("f4").max), (3, np.finfo("f4").min)])
+@pytest.mark.parametrize("mark", ['pto.backend = "vpto"', "pto.kernel_kind = #pto.kernel_kind<vector>"])
+def test_the_vpto_back_end_pads_with_finite_extremes(pad, value, mark):
+    text = f"module attributes {{{mark}}} {{\n{load(tile('2x16xf32', 'valid=1x5', f'pad={pad}'), [1, 5], [5, 1])}\n}}"
+    assert run(text)["%t"].array[0, 5:8].tolist() == [value] * 3
+
+
+@pytest.mark.parametrize(("pad", "value"), [(1, 0), (2, np.inf), (3, -np.inf), (0, None)])
 def test_a_load_pads_just_the_last_block_of_a_row(pad, value):
     loaded = run(load(tile("2x16xf32", "valid=1x5", f"pad={pad}"), [1, 5], [5, 1]))["%t"]
     assert loaded.defined.sum() == (5 if value is None else 8)

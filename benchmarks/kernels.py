@@ -1,0 +1,166 @@
+"""The benchmarks' programs, each with the same work in bare NumPy, tile by tile."""
+
+import numpy as np
+from ml_dtypes import bfloat16
+
+
+def constants(*numbers: int) -> str:
+    return "\n".join(f"%c{number} = arith.constant {number} : index" for number in numbers)
+
+
+def view(name: str, rows: int, cols: int, element: str) -> str:
+    return (
+        f"%{name}_view = pto.make_tensor_view %{name}, shape = [%c{rows}, %c{cols}], strides = [%c{cols}, %c1]"
+        f" : !pto.tensor_view<?x?x{element}>"
+    )
+
+
+def window(name: str, of: str, offsets: str, rows: int, cols: int, element: str) -> str:
+    return (
+        f"%{name} = pto.partition_view %{of}_view, offsets = [{offsets}], sizes = [%c{rows}, %c{cols}]"
+        f" : !pto.tensor_view<?x?x{element}> -> !pto.partition_tensor_view<{rows}x{cols}x{element}>"
+    )
+
+
+RMSNORM = f"""
+!narrow = !pto.tile_buf<vec, 16x512xbf16>
+!wide = !pto.tile_buf<vec, 16x512xf32>
+!row = !pto.tile_buf<vec, 1x512xf32>
+!column = !pto.tile_buf<vec, 16x1xf32, blayout=col_major>
+!flat = !pto.tile_buf<vec, 1x16xf32>
+func.func @rmsnorm(%x: !pto.ptr<bf16>, %gain: !pto.ptr<f32>, %out: !pto.ptr<bf16>) {{
+  {constants(0, 1, 16, 512, 8192)}
+  {view("x", 16, 8192, "bf16")}
+  {view("gain", 1, 8192, "f32")}
+  {view("out", 16, 8192, "bf16")}
+  %in = pto.alloc_tile : !narrow
+  %v = pto.alloc_tile : !wide
+  %tmp = pto.alloc_tile : !wide
+  %g = pto.alloc_tile : !row
+  %sums = pto.alloc_tile : !column
+  %total = pto.alloc_tile : !flat
+  %flat_sums = pto.treshape %sums : !column -> !flat
+  %scale = pto.treshape %total : !flat -> !column
+  pto.texpands ins(0.0) outs(%total)
+  scf.for %k = %c0 to %c8192 step %c512 {{
+    {window("from", "x", "%c0, %k", 16, 512, "bf16")}
+    pto.tload ins(%from) outs(%in)
+    pto.tcvt ins(%in) outs(%v)
+    pto.tmul ins(%v, %v) outs(%v)
+    pto.trowsum ins(%v, %tmp) outs(%sums)
+    pto.tadd ins(%total, %flat_sums) outs(%total)
+  }}
+  pto.tmuls ins(%total, 1.220703125e-4) outs(%total)
+  pto.trsqrt ins(%total) outs(%total)
+  scf.for %k = %c0 to %c8192 step %c512 {{
+    {window("from", "x", "%c0, %k", 16, 512, "bf16")}
+    {window("gains", "gain", "%c0, %k", 1, 512, "f32")}
+    {window("to", "out", "%c0, %k", 16, 512, "bf16")}
+    pto.tload ins(%from) outs(%in)
+    pto.tload ins(%gains) outs(%g)
+    pto.tcvt ins(%in) outs(%v)
+    pto.trowexpandmul ins(%v, %scale) outs(%v)
+    pto.tcolexpandmul ins(%v, %g) outs(%v)
+    pto.tcvt ins(%v) outs(%in)
+    pto.tstore ins(%in) outs(%to)
+  }}
+  return
+}}
+"""
+
+
+def rmsnorm(x: np.ndarray, gain: np.ndarray, out: np.ndarray) -> None:
+    total = np.zeros((16, 1), np.float32)
+    for k in range(0, 8192, 512):
+        v = x[:, k : k + 512].copy().astype(np.float32)
+        total += (v * v).sum(axis=1, keepdims=True)
+    scale = 1 / np.sqrt(total / 8192)
+    for k in range(0, 8192, 512):
+        v = x[:, k : k + 512].copy().astype(np.float32)
+        out[:, k : k + 512] = (v * scale * gain[:, k : k + 512].copy()).astype(bfloat16)
+
+
+def matmul_program(weight_cols: int) -> str:
+    """It uses the weight's first 256 columns."""
+    nz = "blayout=col_major, slayout=row_major"
+    return f"""
+func.func @matmul(%a: !pto.ptr<bf16>, %b: !pto.ptr<bf16>, %out: !pto.ptr<f32>) {{
+  {constants(*{0, 1, 16, 128, 256, 8192, weight_cols})}
+  {view("a", 16, 8192, "bf16")}
+  {view("b", 8192, weight_cols, "bf16")}
+  {view("out", 16, 256, "f32")}
+  %a1 = pto.alloc_tile : !pto.tile_buf<mat, 16x128xbf16, {nz}>
+  %b1 = pto.alloc_tile : !pto.tile_buf<mat, 128x256xbf16, {nz}>
+  %a0 = pto.alloc_tile : !pto.tile_buf<left, 16x128xbf16, {nz}>
+  %b0 = pto.alloc_tile : !pto.tile_buf<right, 128x256xbf16, slayout=col_major>
+  %acc = pto.alloc_tile : !pto.tile_buf<acc, 16x256xf32, {nz}, fractal=1024>
+  scf.for %k = %c0 to %c8192 step %c128 {{
+    {window("left", "a", "%c0, %k", 16, 128, "bf16")}
+    {window("right", "b", "%k, %c0", 128, 256, "bf16")}
+    pto.tload ins(%left) outs(%a1)
+    pto.tload ins(%right) outs(%b1)
+    pto.tmov ins(%a1) outs(%a0)
+    pto.tmov ins(%b1) outs(%b0)
+    %first = arith.cmpi eq, %k, %c0 : index
+    scf.if %first {{
+      pto.tmatmul ins(%a0, %b0) outs(%acc)
+    }} else {{
+      pto.tmatmul.acc ins(%acc, %a0, %b0) outs(%acc)
+    }}
+  }}
+  {window("to", "out", "%c0, %c0", 16, 256, "f32")}
+  pto.tstore ins(%acc) outs(%to)
+  return
+}}
+"""
+
+
+def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    total = np.zeros((16, 256), np.float32)
+    for k in range(0, 8192, 128):
+        left, right = a[:, k : k + 128].copy().copy(), b[k : k + 128].copy().copy()  # To L1, then to L0.
+        total += left.astype(np.float32) @ right.astype(np.float32)
+    out[...] = total
+
+
+LANES = f"""
+!ub = !pto.ptr<f32, ub>
+!reg = !pto.vreg<64xf32>
+func.func @lanes(%x: !ub, %out: !ub, %rounds: index) {{
+  {constants(0, 1, 64, 16384)}
+  pto.vecscope {{
+    %all = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>
+    scf.for %round = %c0 to %rounds step %c1 {{
+      scf.for %i = %c0 to %c16384 step %c64 {{
+        %v = pto.vlds %x[%i] : !ub -> !reg
+        %sum = pto.vadd %v, %v, %all : !reg, !reg, !pto.mask<b32> -> !reg
+        pto.vsts %sum, %out[%i], %all : !reg, !ub, !pto.mask<b32>
+      }}
+    }}
+  }}
+  return
+}}
+"""
+
+
+def lanes(x: np.ndarray, out: np.ndarray, rounds: int) -> None:
+    for _ in range(rounds):
+        for i in range(0, 16384, 64):
+            v = x[i : i + 64].copy()
+            out[i : i + 64] = v + v
+
+
+def long_program(lines: int) -> str:
+    """As a compiler prints it: mostly constants, index arithmetic and allocations, with every type in full."""
+    tile = (
+        "!pto.tile_buf<loc=vec, dtype=f32, rows=16, cols=64, v_row=?, v_col=?, blayout=row_major, "
+        "slayout=none_box, fractal=512, pad=0>"
+    )
+    body = "".join(
+        f"%k{i} = arith.constant {i % 32 * 4096} : i64\n"
+        f"%n{i} = arith.muli %c16, %c64 : index\n"
+        f"%t{i} = pto.alloc_tile addr = %k{i} valid_row = %c16 valid_col = %c64 : {tile}\n"
+        f"pto.tadd ins(%t{i}, %t{i} : {tile}, {tile}) outs(%t{i} : {tile})\n"
+        for i in range(lines // 4)
+    )
+    return f"func.func @long() {{\n{constants(16, 64)}\n{body}return\n}}"

@@ -1,0 +1,203 @@
+"""`race`: two accesses to the same bytes, one of them a write, with nothing to order them."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Any, NamedTuple
+
+from ptodbg.checks.clocks import Actor, Clocks
+from ptodbg.checks.footprint import Footprint, describe_bytes
+from ptodbg.machine.code import Instruction
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Access, Step, Sync
+from ptodbg.machine.machine import Machine
+from ptodbg.machine.memory import Buffer
+from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
+from ptodbg.program.findings import Severity
+from ptodbg.program.ops import Op
+from ptodbg.program.types import Space
+
+MOST_REMEMBERED = 512
+"""Of one pipe's reads, or writes, of one buffer."""
+_LONG_CHAIN_BYTES = 16 * REGISTER_BYTES
+_MOVERS = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
+
+
+class _Record(NamedTuple):
+    tick: int
+    footprint: Footprint
+    instruction: Instruction
+    name: str
+    is_atomic: bool
+    checksum: int | None
+
+
+class _Log(NamedTuple):
+    low: int
+    high: int
+    records: tuple[_Record, ...]
+
+
+class Races:
+    def __init__(
+        self, machine: Machine, cores_in_order: set[Core], in_vector_scope: set[Instruction]
+    ) -> None:
+        self._machine, self._in_vector_scope = machine, in_vector_scope
+        self._clocks = Clocks(cores_in_order)
+        self._logs: dict[Buffer, dict[tuple[Actor, bool], _Log]] = {}
+        self._store_fences: dict[Core, int] = {}
+        """The tick up to which a core's vector stores can be seen by its vector loads."""
+
+    def save(self) -> Any:
+        logs = {buffer: dict(its) for buffer, its in self._logs.items()}
+        return self._clocks.save(), logs, dict(self._store_fences)
+
+    def restore(self, saved: Any) -> None:
+        self._clocks.restore(saved[0])
+        self._logs, self._store_fences = (
+            {buffer: dict(its) for buffer, its in saved[1].items()},
+            dict(saved[2]),
+        )
+
+    def finish(self) -> None:
+        pass
+
+    def observe(self, step: Step) -> None:
+        clocks, core = self._clocks, step.core
+        started = clocks.tick
+        for event in step.events:
+            if isinstance(event, Sync):
+                clocks.synchronise(core, step.number, event)
+                if event.detail in ("VST_VLD", "VV_ALL") or (event.action, event.pipe) == ("barrier", Pipe.V):
+                    self._store_fences[core] = clocks.tick
+            elif event.place.high > event.place.low and event.place.buffer.space is not Space.STACK:
+                self._access(step, event, started)
+
+    def _access(self, step: Step, access: Access, started: int) -> None:
+        clocks, is_write = self._clocks, access.is_write
+        actor, footprint = clocks.actor(step.core, access.pipe), Footprint.of(access.place)
+        logs = self._logs.setdefault(access.place.buffer, {})
+        for (other, was_write), log in logs.items():
+            if (is_write or was_write) and log.low < footprint.high and footprint.low < log.high:
+                ended = self._ordered_until(step, access, actor, other, was_write)
+                for record in reversed(log.records):
+                    if record.tick <= ended:
+                        break
+                    if record.tick <= started and (shared := footprint.shared(record.footprint)):
+                        self._conflict(step, access, footprint, other, was_write, record, shared)
+        clocks.tick += 1
+        logs[actor, is_write] = self._with(logs.get((actor, is_write)), step, access, footprint)
+
+    def _ordered_until(self, step: Step, access: Access, actor: Actor, other: Actor, was_write: bool) -> int:
+        if other != actor:
+            return self._clocks.has_ended(actor, other)
+        if step.instruction in self._in_vector_scope and access.pipe is Pipe.V:
+            return self._clocks.tick if access.is_write else self._store_fences.get(step.core, 0)
+        overtakes = actor.pipe in _MOVERS and access.is_write and was_write
+        if overtakes or (actor.pipe is Pipe.V and self._machine.target is A2A3):
+            return self._clocks.has_ended(actor, other)
+        return self._clocks.tick
+
+    def _with(self, log: _Log | None, step: Step, access: Access, footprint: Footprint) -> _Log:
+        records, instruction = log.records if log else (), step.instruction
+        low, high = footprint.low, footprint.high
+        hull = (min(log.low, low), max(log.high, high)) if log else (low, high)
+        since = self._clocks.last_signal.get(step.core, 0)
+        # A loop's neighbouring accesses become one record, as long as no signal comes between them.
+        for position in range(len(records) - 1, max(len(records) - 16, -1), -1):
+            earlier = records[position]
+            its = earlier.footprint
+            if earlier.tick <= since or earlier.checksum is not None:
+                break
+            if (
+                earlier.instruction is instruction
+                and its.is_solid
+                and footprint.is_solid
+                and its.low <= high
+                and low <= its.high
+            ):
+                merged = earlier._replace(
+                    tick=self._clocks.tick, footprint=Footprint(min(its.low, low), max(its.high, high))
+                )
+                return _Log(*hull, (*records[:position], *records[position + 1 :], merged))
+        name = step.name(access.place, access.is_write)
+        record = _Record(self._clocks.tick, footprint, instruction, name, access.is_atomic, _checksum(access))
+        return _Log(*hull, (*records[-MOST_REMEMBERED:], record))
+
+    def _conflict(
+        self,
+        step: Step,
+        access: Access,
+        footprint: Footprint,
+        other: Actor,
+        was_write: bool,
+        record: _Record,
+        shared: tuple[int, int],
+    ) -> None:
+        is_same = (footprint.low, footprint.high) == (record.footprint.low, record.footprint.high)
+        is_same_pipe = other == (step.core, access.pipe)
+        if access.is_atomic and record.is_atomic:
+            return
+        if is_same and record.checksum is not None and record.checksum == _checksum(access):
+            return  # Either order leaves the same bytes.
+        is_chained = is_same and footprint.is_solid and shared[1] - shared[0] >= _LONG_CHAIN_BYTES
+        if is_same_pipe and access.pipe is Pipe.V and self._machine.target is A2A3 and is_chained:
+            return
+        op, earlier = step.instruction.op, record.instruction.op
+        here = f"pipe {access.pipe}" + f" of {step.core}" * (other.core is not step.core)
+        there = (
+            f"pipe {record.instruction.pipe if other.pipe is Pipe.S else other.pipe}"
+            + f" of {other.core}" * (other.core is not step.core)
+        )
+        message = (
+            f"{op.name} {'writes' if access.is_write else 'reads'} {step.name(access.place, access.is_write)} on {here} "
+            f"while {earlier.name} at line {earlier.span.line} may still be {'writing' if was_write else 'reading'} "
+            f"{record.name} on {there}: they share {describe_bytes(access.place, *shared)}"
+        )
+        fix = self._fix(step, access.pipe, other, earlier)
+        # Ascend C's manual wants a barrier between one mover's writes, where PTOAS trusts their order.
+        severity: Severity = "warning" if is_same_pipe and access.pipe in _MOVERS else "error"
+        self._machine.report(
+            op,
+            "race",
+            message,
+            fix,
+            severity,
+            core=step.core,
+            related=(("the earlier access", earlier.span),),
+        )
+
+    def _fix(self, step: Step, pipe: Pipe, other: Actor, earlier: Op) -> str:
+        op = step.instruction.op
+        after, before = f"after line {earlier.span.line}", f"before line {op.span.line}"
+        if other.core is not step.core:
+            return f"Give each core its own bytes, or have {other.core} signal {after} and {step.core} wait {before}."
+        barrier, fence, signal, wait = _spellings(op, other.pipe, pipe)
+        if step.instruction in self._in_vector_scope and other.pipe in (Pipe.V, Pipe.S):
+            return f"Add {fence} {after}, {before}."
+        if other.pipe is pipe:
+            return f"Add {barrier} {after}, {before}."
+        # An earlier access on a later line was made in the previous round of a loop.
+        wraps = " In a loop, also set it once before the first round, and wait once after the last."
+        return f"Add {signal} {after}, and {wait} {before}." + wraps * (earlier.span.start > op.span.start)
+
+
+def _checksum(access: Access) -> int | None:
+    if access.is_write and access.pipe is not Pipe.V and access.place.buffer.space is Space.GM:
+        return zlib.crc32(access.cells.values.tobytes())
+    return None
+
+
+def _spellings(op: Op, source: Pipe, destination: Pipe) -> tuple[str, str, str, str]:
+    """A barrier, a fence, a set and a wait, in the op's own language."""
+    if op.statement and not op.name.startswith("pto.t"):
+        event = f"<HardEvent::{source}_{destination}>(id)"
+        fence = "LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>()"
+        return f"PipeBarrier<PIPE_{source}>()", fence, f"SetFlag{event}", f"WaitFlag{event}"
+    if op.statement:
+        event = f"(PIPE_{source}, PIPE_{destination}, id)"
+        return f"pipe_barrier(PIPE_{source})", "mem_bar(VST_VLD)", f"set_flag{event}", f"wait_flag{event}"
+    is_pto, event = op.name.startswith("pto."), f"[<PIPE_{source}>, <PIPE_{destination}>, <EVENT_IDn>]"
+    barrier = f"pto.barrier <PIPE_{source}>" if is_pto else f"hivm.hir.pipe_barrier[<PIPE_{source}>]"
+    dialect = "pto" if is_pto else "hivm.hir"
+    return barrier, 'pto.mem_bar "VST_VLD"', f"{dialect}.set_flag{event}", f"{dialect}.wait_flag{event}"

@@ -1,0 +1,103 @@
+"""`ptodbg diff`: the first place where two runs part. Given one program, it compares a2a3 with a5."""
+
+from __future__ import annotations
+
+import shutil
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from textwrap import wrap
+
+from ptodbg.cli import report
+from ptodbg.cli.expect import add_tolerance_options
+from ptodbg.cli.options import add_launch_options, launch_from
+from ptodbg.debug.comparing import Parting, Tolerance, first_parting
+from ptodbg.debug.execution import Execution
+from ptodbg.debug.launch import Launch, canonical_key
+from ptodbg.debug.opening import open_file
+from ptodbg.debug.why import Cause
+from ptodbg.program.findings import Finding, UsageError
+from ptodbg.views.source import fitted, printable
+from ptodbg.views.why import account, value_text
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("first", type=Path, metavar="A")
+    parser.add_argument("second", type=Path, nargs="?", metavar="B", help="it takes A's inputs, by position")
+    add_launch_options(parser)
+    add_tolerance_options(parser, "by default 0")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
+
+
+def main(options: Namespace) -> int:
+    launch = launch_from(options)
+    if options.second:
+        left = open_file(options.first, launch).execution
+        right = open_file(options.second, _by_position(launch, left)).execution
+        titles = str(options.first), str(options.second)
+    elif launch.target:
+        raise UsageError("with one program, diff compares the two targets, so it takes no --target")
+    else:
+        titles = "a2a3", "a5"
+        left, right = (open_file(options.first, replace(launch, target=name)).execution for name in titles)
+    for run in (left, right):
+        run.advance()
+
+    findings = [run.machine.halted_by for run in (left, right) if run.machine.halted_by]
+    parting = None if findings else first_parting(left, right, Tolerance(options.rtol, options.atol))
+    if parting:
+        findings.append(_finding(parting, left, titles))
+    if options.json:
+        report.print_json(left.position, findings)
+    elif parting:
+        print(printable(f"{findings[0].message}."))
+        _print_pair("The first store that differs", titles, parting.stored, 1)
+        _print_pair("The earliest op behind it whose results differ", titles, parting.earliest, 7)
+    else:
+        print(
+            "\n".join(map(report.as_text, findings)) or f"{titles[0]} and {titles[1]} give the same outputs."
+        )
+    return report.exit_status(findings)
+
+
+def _by_position(launch: Launch, first: Execution) -> Launch:
+    positions = {canonical_key(a.variable.name): str(a.position) for a in first.arguments}
+    args = {positions.get(canonical_key(key), key): value for key, value in launch.args.items()}
+    return replace(
+        launch, args=args, shapes={positions.get(canonical_key(k), k): s for k, s in launch.shapes.items()}
+    )
+
+
+def _finding(parting: Parting, left: Execution, titles: tuple[str, str]) -> Finding:
+    (ours, theirs), (made, its) = parting.stored, (cause.derivation for cause in parting.earliest)
+    message = (
+        f"{ours.name} differs in {parting.elements} of its elements: {ours.label} is {value_text(ours)} "
+        f"in {titles[0]} and {value_text(theirs)} in {titles[1]}"
+    )
+    op = made.instruction and made.instruction.op
+    related = ((f"in {titles[1]}", its.instruction.op.span),) if its.instruction else ()
+    span = op.span if op else left.entry[0].span
+    return Finding("mismatch", "error", message, span, op and op.name, step=made.step, _related=related)
+
+
+def _print_pair(heading: str, titles: tuple[str, str], causes: tuple[Cause, Cause], most: int) -> None:
+    width = max((shutil.get_terminal_size((120, 24)).columns - 5) // 2, 30)
+    columns = [_column(title, cause, width, most) for title, cause in zip(titles, causes, strict=True)]
+    print(f"\n{heading}:")
+    for ours, theirs in zip_longest(*columns, fillvalue=""):
+        print(printable(f"  {ours:<{width}} │ {theirs}").rstrip())
+
+
+def _column(title: str, cause: Cause, width: int, most: int) -> list[str]:
+    made = cause.derivation
+    texts = [title]
+    if made.instruction:
+        span = made.instruction.op.span
+        texts = [
+            f"{title}, line {span.line}, step {made.step}",
+            "".join(p.text for p in fitted(" ".join(span.text.split()), width)),
+        ]
+    texts += [f"{cause.label} = {value_text(cause)}", *[account(cause)] * (most > 1)]
+    texts += [f"  from {source.label} = {value_text(source)}" for source in made.sources[: most - 1]]
+    return [line for text in texts for line in wrap(text, width, subsequent_indent="    ")]
