@@ -1,7 +1,7 @@
 """Vector functions from `src` to `dst`, with a register `r` and a mask `all` at hand."""
 
 import numpy as np
-from support import run
+from support import attempt, run
 
 BYTES = np.random.default_rng(1).integers(0, 256, 2048, np.uint8)
 UPDATE, NORMAL = "PostLiteral::POST_MODE_UPDATE", "PostLiteral::POST_MODE_NORMAL"
@@ -25,6 +25,10 @@ def function(body, type="uint8_t", trait="One"):
 
 def buffers(source=BYTES):
     return {"to": np.zeros(2048, np.uint8), "from": source.view(np.uint8)}
+
+
+def first_finding(body, type="uint8_t", trait="One"):
+    return attempt(function(body, type, trait), **buffers()).findings[0]
 
 
 def assert_stores(expected, body, type="uint8_t", trait="One", source=BYTES):

@@ -14,6 +14,7 @@ from ptodbg.frontend.cpp.entities import (
     Cell,
     Constant,
     Either,
+    Half,
     InMemory,
     Object,
     Punned,
@@ -128,6 +129,8 @@ class Emitter:
                 return self.compute(
                     "arith.select", value.type, value.condition, value.if_true, value.if_false
                 )
+            case Half():
+                return self.compute("cpp.half", value.type, value.whole, value.number)
             case Punned():
                 return self.bit_cast(self.load(value.original), value.type)
         return value
@@ -186,6 +189,8 @@ class Emitter:
                 self._assign(place.variable, self.variable(value))
             case InMemory():
                 self.emit("pto.store_scalar", [self.variable(v) for v in (value, place.pointer, place.index)])
+            case Half(whole=whole):
+                self.store(whole, self.compute("cpp.set_half", whole.type, whole, place.number, value))
             case Punned():
                 self.store(place.original, self.bit_cast(self.load(value), place.original.type))
             case Either():

@@ -170,6 +170,14 @@ class Punned(Value):
 
 
 @dataclass(eq=False)
+class Half(Value):
+    """One of the two registers of a RegTraitNumTwo."""
+
+    whole: Value
+    number: int
+
+
+@dataclass(eq=False)
 class Address(Value):
     """A pointer to what is not in memory, such as `this`. It exists only while lowering."""
 

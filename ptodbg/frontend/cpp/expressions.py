@@ -108,6 +108,8 @@ def apply(cx: Lowering, callee: Entity, arguments: list[Value]) -> Entity:
 
 def member(cx: Lowering, owner: Value, name: str) -> Entity:
     if isinstance(owner, Object) and isinstance(owner.type, Class):
+        if name == "reg" and owner.type.name == "RegTensor":
+            return objects.registers_of(owner.members["_"])
         found = owner.members.get(name) or names.look_up(cx, name, owner.type.scope)
         return replace(found, this=owner) if isinstance(found, Overloads) else found
     raise OutsideSubset(f"`{name}` of a {owner.type}")

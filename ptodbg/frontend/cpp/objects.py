@@ -15,6 +15,7 @@ from ptodbg.frontend.cpp.entities import (
     Class,
     Constant,
     Either,
+    Half,
     InMemory,
     Object,
     Overloads,
@@ -25,6 +26,7 @@ from ptodbg.frontend.cpp.entities import (
     slot_type,
 )
 from ptodbg.frontend.cpp.preprocess import OutsideSubset
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics import elements
 from ptodbg.program.types import RegisterType, ScalarType, Space, Type
 
@@ -122,15 +124,22 @@ def punned(value: Value, type: Type) -> Value:
     """`(RegTensor<U>&)reg`, or `*(int*)&x`."""
     if value.type == type:
         return value
-    if (
-        isinstance(value, Object)
-        and isinstance(type, Class)
-        and list(type.fields) == list(value.members) == ["_"]
-    ):
-        return Object(type, {"_": Punned(type.fields["_"][0], value.members["_"])})
+    value = value.members["_"] if isinstance(value, Object) and list(value.members) == ["_"] else value
+    if isinstance(type, Class) and list(type.fields) == ["_"]:
+        return Object(type, {"_": punned(value, type.fields["_"][0])})
     if isinstance(value, Object) or member_types(type) is not None:
         raise OutsideSubset(f"reading a {value.type} as a {type}")
     return Punned(type, value)
+
+
+def registers_of(whole: Value) -> Object:
+    """A RegTensor's `reg`: itself, or its low halves or real parts and then the high or imaginary ones."""
+    type = whole.type
+    assert isinstance(type, RegisterType)
+    if type.lanes * type.element.size == REGISTER_BYTES:
+        return Object(ArrayOf(type, 1), {0: whole})
+    half = RegisterType(elements.COMPLEX_PARTS.get(type.element, elements.u32), type.lanes)
+    return Object(ArrayOf(half, 2), {number: Half(half, whole, number) for number in (0, 1)})
 
 
 def at_address(cx: Lowering, pointer: Value, index: Value) -> Value:

@@ -54,7 +54,7 @@ def points_to(pointer: str, register: str) -> Rule:
     )
 
 
-@reg("CreateAddrReg", "result = (index0*stride0 + index1*stride1 + …) elements of T, as bytes")
+@reg("CreateAddrReg", "result = (index0*stride0 + index1*stride1 + …) * size, in bytes")
 def _create_addr_reg(
     core: Core,
     index0: int,
@@ -66,7 +66,7 @@ def _create_addr_reg(
     index3: int = 0,
     stride3: int = 0,
     *,
-    type_t: Any,
+    size: int,
 ) -> int:
     count = index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3
-    return u32.wrap(count * type_t.element.size)
+    return u32.wrap(count * size)

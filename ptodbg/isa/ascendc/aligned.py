@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
 from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.vector.addressing import may_be_active, require_aligned, write_active
+from ptodbg.isa.vector.addressing import may_be_active, read_lanes, require_aligned, write_active
 from ptodbg.isa.vector.lanes import lanes_on, mask_of
 from ptodbg.isa.vector.loads import load, load_pair
 from ptodbg.isa.vector.micro import Results
@@ -80,7 +80,7 @@ def _load(
     if dist != "DIST_NORM":
         return load(core, src, dst_reg.element, _as_in_pto(dist)), after
     require_aligned(core, src)
-    return core.read(src.window([dst_reg.lanes]), may_overhang=True), after
+    return read_lanes(core, src, dst_reg.element, dst_reg.lanes), after
 
 
 @transfer(

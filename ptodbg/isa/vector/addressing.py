@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ptodbg.isa.families import steered
+from ptodbg.isa.families import reinterpret, steered
 from ptodbg.isa.rules import each
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
@@ -37,8 +37,17 @@ def accessed(address: Address, byte_offset: int, post_update: bool) -> Pointer:
 
 
 def sized_like(element: Element, size: int) -> Element:
-    """The element if it has that size, so that values are shown as the program means them; else raw bits."""
-    return element if element.size == size else integer(8 * size, signed=False)
+    """The element if it has that size, so that values are shown as the program means them; else raw bits.
+
+    A register moves the whole byte of a bool, which memory would read as 0 or 1.
+    """
+    return element if element.size == size and element.kind != "bool" else integer(8 * size, signed=False)
+
+
+def read_lanes(core: Core, src: Pointer, element: Element, lanes: int) -> Cells:
+    """With no mask to hold it back, a load may run past the end of an input."""
+    place = src.cast(sized_like(element, element.size)).window([lanes])
+    return reinterpret(core.read(place, may_overhang=True), element)
 
 
 def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) -> None:

@@ -15,6 +15,7 @@ from ptodbg.isa.vector.addressing import (
     may_be_active,
     require_aligned,
     returns_base,
+    sized_like,
     write_active,
 )
 from ptodbg.isa.vector.lanes import active_lanes, spread
@@ -33,6 +34,7 @@ _BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 
 def gather(core: Core, src: Pointer, indices: Cells, mask: Cells, element: Element) -> Cells:
     """An element that is narrower than its index is zero-extended."""
+    src = src.cast(sized_like(src.element, src.element.size))
     require_aligned(core, src, src.element.size)
     active = active_lanes(mask, REGISTER_BYTES // indices.shape[0])
     numbers, usable = _addresses(core, indices, active)
@@ -57,8 +59,8 @@ def gather_blocks(core: Core, src: Pointer, offsets: Cells, mask: Cells, element
     starts, usable = _addresses(core, offsets, active)
     for start in starts[usable & ((src.offset + starts) % BLOCK_BYTES != 0)][:1]:
         require_aligned(core, src.plus_bytes(int(start)))
-    place = _blocks(src.cast(element), starts)
-    cells = core.read(place.where(_over_lanes(usable, element)))
+    place = _blocks(src.cast(sized_like(element, element.size)), starts)
+    cells = reinterpret(core.read(place.where(_over_lanes(usable, element))), element)
     cells = steered(cells, offsets.moved(lambda array: _over_lanes(array, element)))
     return masked(cells, active.moved(lambda array: _over_lanes(array, element)), "zeroed")
 
@@ -68,8 +70,10 @@ def load_blocks(core: Core, src: Pointer, block_stride: int, mask: Cells, elemen
     require_aligned(core, src)
     blocks = reduce(np.any, active_lanes(mask, element.size).reshape(_BLOCKS, -1))
     active = blocks.moved(lambda array: _over_lanes(array, element))
-    place = _blocks(src.cast(element), np.arange(_BLOCKS) * block_stride * BLOCK_BYTES)
-    return masked(core.read(place.where(may_be_active(active))), active, "zeroed")
+    place = _blocks(
+        src.cast(sized_like(element, element.size)), np.arange(_BLOCKS) * block_stride * BLOCK_BYTES
+    )
+    return masked(reinterpret(core.read(place.where(may_be_active(active))), element), active, "zeroed")
 
 
 def store_blocks(core: Core, value: Cells, dst: Pointer, block_stride: int, mask: Cells) -> None:

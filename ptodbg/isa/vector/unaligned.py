@@ -20,6 +20,7 @@ from ptodbg.isa.vector.addressing import (
     advanced,
     in_space,
     pointer_of,
+    read_lanes,
     require_aligned,
     returns_base,
 )
@@ -61,9 +62,8 @@ def load_unaligned(
     core: Core, src: Pointer, align: Align, element: Element, advance: int
 ) -> tuple[Cells, Align]:
     """A register from src on, and the stream `advance` bytes further."""
-    src = src.cast(element)
     require_aligned(core, src, min(element.size, 4))
-    cells = core.read(src.window([lanes_of(element)]), may_overhang=True)
+    cells = read_lanes(core, src, element, lanes_of(element))
     head = -src.offset % BLOCK_BYTES
     if head and (align.buffer, align.offset // BLOCK_BYTES) != (src.buffer, src.offset // BLOCK_BYTES):
         message = (

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from support import only_finding, run
-from transfers import BYTES, NORMAL, UPDATE, assert_stores, buffers, function
+from support import run
+from transfers import BYTES, NORMAL, UPDATE, assert_stores, buffers, first_finding, function
 
 U2, U4, U8 = (BYTES.view(dtype) for dtype in ("u2", "u4", "u8"))
 SIZES = {
@@ -59,7 +59,9 @@ def test_load_distributions(dist, expected):
     ],
 )
 def test_store_distributions(dist, type, expected):
-    body = f"n = 5; m = UpdateMask<T>(n); LoadAlign(r, src); StoreAlign<T, StoreDist::DIST_{dist}>(dst, r, m);"
+    body = (
+        f"n = 5; m = UpdateMask<T>(n); LoadAlign(r, src); StoreAlign<T, StoreDist::DIST_{dist}>(dst, r, m);"
+    )
     assert_stores(expected, body, type)
 
 
@@ -115,7 +117,7 @@ def test_lanes_past_the_end_of_an_input_are_undefined():
     ],
 )
 def test_findings(body, trait, kind, words):
-    finding = only_finding(function(body, "int64_t", trait), **buffers())
+    finding = first_finding(body, "int64_t", trait)
     assert finding.kind == kind
     assert words in finding.message
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from support import only_finding
-from transfers import BYTES, NORMAL, UPDATE, assert_stores, buffers, function
+from transfers import BYTES, NORMAL, UPDATE, assert_stores, first_finding
 
 BLOCKS, BY_BLOCK = BYTES.reshape(-1, 32), "DataCopyMode::DATA_BLOCK_COPY"
 COMBINATIONS = [
@@ -29,7 +28,9 @@ def test_gather_and_scatter(type, dtype, trait, index_type, index_trait):
     indices = np.random.default_rng(2).permutation(128)[:count]
     start, source = with_indices(indices, index_type, index_trait)
     start += f"n = {count}; m = UpdateMask<T, RegTraitNum{trait}>(n);"
-    assert_stores(data[indices], start + "Gather(r, src, index, m); StoreAlign(dst, r, all);", type, trait, source)
+    assert_stores(
+        data[indices], start + "Gather(r, src, index, m); StoreAlign(dst, r, all);", type, trait, source
+    )
     scattered = np.zeros(128, dtype)
     scattered[indices] = data[:count]
     assert_stores(scattered, start + "LoadAlign(r, src); Scatter(dst, r, index, m);", type, trait, source)
@@ -78,4 +79,4 @@ def test_strided_stores():
     ],
 )
 def test_rules(body, trait, words):
-    assert words in only_finding(function(body, "int64_t", trait), **buffers()).message
+    assert words in first_finding(body, "int64_t", trait).message

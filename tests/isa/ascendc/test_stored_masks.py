@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from support import only_finding
-from transfers import BYTES, NORMAL, UPDATE, assert_stores, buffers, function
+from transfers import BYTES, NORMAL, UPDATE, assert_stores, first_finding
 
 BITS = np.unpackbits(BYTES, bitorder="little")
 
@@ -13,7 +12,9 @@ BITS = np.unpackbits(BYTES, bitorder="little")
         "LoadAlign<T, MaskDist::DIST_US>(m, src); StoreAlign(dst, m);": BITS[:128].repeat(2),
         "LoadAlign<T, MaskDist::DIST_DS>(m, src); StoreAlign(dst, m);": BITS[:512:2],
         "LoadAlign(m, src); StoreAlign<T, MaskDist::DIST_PACK>(dst, m);": BITS[:256:2],
-        "auto a = CreateAddrReg<T>(1, 8); LoadAlign(m, src, a); StoreAlign(dst, m, a);": np.pad(BITS[256:512], (256, 0)),
+        "auto a = CreateAddrReg<T>(1, 8); LoadAlign(m, src, a); StoreAlign(dst, m, a);": np.pad(
+            BITS[256:512], (256, 0)
+        ),
         f"for (int i = 0; i < 2; i++) {{ LoadAlign<T, {UPDATE}>(m, src, 32); "
         f"StoreAlign<T, {UPDATE}>(dst, m, 32); }}": BITS[:512],
         "for (int i = 0; i < 5; i++) { LoadAlign(m, src + 8 * i); StoreUnAlign(dst, m, out); }"
@@ -33,4 +34,4 @@ def test_masks_lie_as_bits(body, bits):
     ],
 )
 def test_rules(body, words):
-    assert words in only_finding(function(body, "half"), **buffers()).message
+    assert words in first_finding(body, "half").message

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from support import only_finding
-from transfers import BYTES, UPDATE, assert_stores, buffers, function
+from transfers import BYTES, UPDATE, assert_stores, first_finding
 
 
 @pytest.mark.parametrize(
@@ -59,5 +58,5 @@ def test_ar_counts_the_bytes_of_squeezed_stores():
     ],
 )
 def test_findings(body, words):
-    finding = only_finding(function(body, "float"), **buffers())
+    finding = first_finding(body, "float")
     assert words in finding.message + (finding.fix or "")

@@ -24,12 +24,14 @@ template <MemType src, MemType dst> void LocalMemBar();
 using ClearSpr = AscendC::ClearSpr;
 
 struct AddrReg { uint32_t _; };  // In bytes.
-template <typename T> AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0);
-template <typename T> AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1);
-template <typename T>
+template <typename T, int size = sizeof(T)>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0);
+template <typename T, int size = sizeof(T)>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1);
+template <typename T, int size = sizeof(T)>
 AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1, uint16_t index2,
                       uint32_t stride2);
-template <typename T>
+template <typename T, int size = sizeof(T)>
 AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1, uint16_t index2,
                       uint32_t stride2, uint16_t index3, uint32_t stride3);
 
