@@ -15,7 +15,10 @@ from transfers import BYTES, UPDATE, assert_stores, first_finding
 )
 def test_a_stream_copies_at_any_address(type, dtype, trait, count):
     body = f"""src += 3; dst += 1; LoadUnAlignPre(in, src);
-        for (int i = 0; i < 3; i++) {{ LoadUnAlign(r, in, src, {count}); StoreUnAlign(dst, r, out, {count}); }}
+        for (int i = 0; i < 3; i++) {{
+            LoadUnAlign(r, in, src, {count});
+            StoreUnAlign(dst, r, out, {count});
+        }}
         StoreUnAlignPost(dst, out, 0);"""
     assert_stores(np.pad(BYTES.view(dtype)[3 : 3 + 3 * count], (1, 0)), body, type, trait)
 
@@ -28,8 +31,9 @@ def test_a_stream_copies_at_any_address(type, dtype, trait, count):
         "Load(r, src); StoreUnAlign(dst, r, out, 9);": 7,
         "DataCopyUnAlignPre(in, src); DataCopyUnAlign(r, in, src); DataCopyUnAlign(dst, r, out, 9);"
         "DataCopyUnAlignPost(dst, out, 0);": 9,
-        "AddrReg a; for (uint16_t i = 0; i < 2; i++) { a = CreateAddrReg<T>(i, 64); LoadUnAlignPre(in, src, a);"
-        "LoadUnAlign(r, in, src, a, 0); StoreUnAlign(dst, r, out, a); } StoreUnAlignPost(dst, out, a);": 128,
+        "AddrReg a; for (uint16_t i = 0; i < 2; i++) { a = CreateAddrReg<T>(i, 64);"
+        "LoadUnAlignPre(in, src, a); LoadUnAlign(r, in, src, a, 0); StoreUnAlign(dst, r, out, a); }"
+        "StoreUnAlignPost(dst, out, a);": 128,
     }.items(),
 )
 def test_other_forms(body, count):
