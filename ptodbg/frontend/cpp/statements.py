@@ -121,7 +121,9 @@ def _first_value(cx: Lowering, node: Node, inner: declarations.Declarator) -> Va
     if inner.rest and inner.rest.type == "function_declarator":
         return expressions.value_of(cx, part(inner.rest, "parameters"))
     value = inner.layers[0].child_by_field_name("value") if inner.layers else None
-    value = value or node.child_by_field_name("default_value")
+    if value is None and node.type == "field_declaration":  # `static constexpr int a = 1, b = 2;`
+        after = (inner.layers[0] if inner.layers else inner.rest or node).next_named_sibling
+        value = after if after in node.children_by_field_name("default_value") else None
     return expressions.value_of(cx, value) if value else None
 
 
