@@ -81,7 +81,8 @@ class Rule:
             item = items.get(role)
             if isinstance(fact, tuple) and all(isinstance(part, Type) for part in fact):
                 return f"{role} are " + " and ".join(f"a {part}" for part in fact)
-            name = f"{role} {item.name}" if isinstance(item, Variable) and item.name != f"%{role}" else None
+            is_renamed = isinstance(item, Variable) and item.name.lstrip("%") != role
+            name = f"{role} {items[role].name}" if is_renamed else None
             return f"{name or getattr(item, 'name', role)} is {'a ' if isinstance(fact, Type) else ''}{fact}"
 
         facts = "; ".join(describe(role, fact) for role, fact in operands.consulted.items())
