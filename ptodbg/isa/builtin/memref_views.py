@@ -9,13 +9,13 @@ from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.shapes import Groups, Integers, indexed, marked_instruction
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same_element
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
-from ptodbg.machine.values import Pointer, View
+from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
-from ptodbg.program.types import Type, ViewType, format_shape
+from ptodbg.program.types import PointerType, TileType, Type, ViewType, format_shape
 
 _SAME_ELEMENT = same_element("source result")
 _SLICE_SEGMENTS = "source offsets sizes strides"
@@ -89,6 +89,24 @@ def _reinterpret_cast(
 def _cast(core: Core, source: View, *, result: ViewType) -> View:
     shapes.conforming(source.shape, result)
     return source
+
+
+def _is_bridge(o: Operands) -> bool:
+    source, result = o.source, o.result
+    if isinstance(result, TileType):
+        return isinstance(source, TileType) and replace(source, valid_sizes=result.valid_sizes) == result
+    return isinstance(result, PointerType) and source.space in (None, result.space)
+
+
+@instruction(
+    "builtin.unrealized_conversion_cast",
+    "result = the same tile, or a pointer to the first byte of source",
+    rules=[Rule("a tile keeps its type, or a pointer stays in its memory", _is_bridge, kind="unsupported")],
+)
+def _bridge(core: Core, source: Tile | View | Pointer, *, result: Type) -> Tile | View | Pointer:
+    return (
+        Pointer(source.buffer, result.element, source.offset) if isinstance(result, PointerType) else source
+    )
 
 
 @marked_instruction(
