@@ -51,20 +51,26 @@ _NOTE = (
 )
 
 
+_EQUALITY_ONLY = Rule(
+    "32-bit integers are compared only with eq or ne, since any other mode gives the mask of eq",
+    lambda o: o["src" if o.has("src") else "src0"].element not in INT32 or o.cmp_mode in ("eq", "ne"),
+    at_run=True,
+    fix="Convert to f32 with pto.tcvt first.",
+)
+
+
 def _compare(core: Core, mode: Mode, left: Cells, right: Cells) -> Cells:
     meant = elementwise(COMPARISONS[mode], left, right, to=i1)
     if core.target is not A2A3 or left.element.is_float:
         return meant
-    if left.element.size == 2:
-        how = "compares the bits of 16-bit integers as f16"
-        done = elementwise(COMPARISONS[mode], reinterpret(left, f16), reinterpret(right, f16), to=i1)
-    else:
-        how = "tests 32-bit integers only for equality"
-        done = elementwise(np.not_equal if mode == "ne" else np.equal, left, right, to=i1)
+    if left.element.size != 2:
+        return elementwise(np.not_equal if mode == "ne" else np.equal, left, right, to=i1)
+    done = elementwise(COMPARISONS[mode], reinterpret(left, f16), reinterpret(right, f16), to=i1)
     differ = (done.values != meant.values) & ~done.undefined_array
     if differ.any():
         message = (
-            f"a2a3 {how}, so the bit at {np.argwhere(differ)[0].tolist()} is not that of `{mode}` "
+            f"a2a3 compares the bits of 16-bit integers as f16, so the bit at "
+            f"{np.argwhere(differ)[0].tolist()} is not that of `{mode}` "
             f"({differ.sum()} of {differ.size} elements)"
         )
         core.report("target-dependent", message, "Convert to f32 with pto.tcvt first.")
@@ -96,7 +102,12 @@ def _same_rows(roles: str) -> Rule:
     "bit j of dst's row i = src0[i, j] cmp_mode src1[i, j]",
     pipe=Pipe.V,
     rules=[same_element("src0 src1"), element_in("dst", INT8), located("src0 src1 dst", Space.UB)],
-    a2a3=[element_in("src0", (*INT32, *FLOATS)), same_valid("src0 src1"), _same_rows("src0 dst")],
+    a2a3=[
+        element_in("src0", (*INT32, *FLOATS)),
+        same_valid("src0 src1"),
+        _same_rows("src0 dst"),
+        _EQUALITY_ONLY,
+    ],
     a5=[element_in("src0", A5_NUMBERS)],
     elided=lambda o: _mask_of(o.src0),
     note=_NOTE,
@@ -110,7 +121,7 @@ def _tcmp(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile], cmp_mode: Mode 
     "bit j of dst's row i = src[i, j] cmp_mode scalar",
     pipe=Pipe.V,
     rules=[located("src dst", Space.UB), _same_rows("src dst")],
-    a2a3=[element_in("src", NUMBERS)],
+    a2a3=[element_in("src", NUMBERS), _EQUALITY_ONLY],
     a5=[element_in("src", A5_NUMBERS)],
     elided=lambda o: _mask_of(o.src),
     note=_NOTE,

@@ -40,7 +40,7 @@ def test_only_a5_zeroes_the_rest_of_its_last_vector(target, defined):
 def test_a2a3_tests_i32_only_for_equality():
     text = compare("lt", "i32", tile("2x16xi32", "valid=2x11"))
     debugger = attempt(text, "a2a3", a=LEFT.astype("i4"), b=2)
-    assert [finding.kind for finding in debugger.findings] == ["target-dependent"]
+    assert [finding.kind for finding in debugger.findings] == ["constraint"]
     assert as_numbers(debugger["%m"])[0] == 1 << 2 | 1 << 7
 
 
