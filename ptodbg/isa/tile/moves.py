@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import u8
+from ptodbg.numerics.elements import f32, u8
 from ptodbg.program.types import Layout, Space, TileType
 
 _FIXPIPE_NOTE = (
@@ -135,7 +136,8 @@ def _textract(
     a5=move_rules.TINSERT_A5,
     aliases={"pre_quant": "pre_quant_scalar"},
     segments=_SEGMENTS,
-    note=f"{_FIXPIPE_NOTE} With a tinsert_mode, it copies rows in whole boxes.",
+    note=f"{_FIXPIPE_NOTE} With a tinsert_mode, it copies rows in whole boxes. In a function with "
+    "micro-ops, an f32 NZ tile in UB gets boxes 16 wide from L0C, not 8.",
 )
 def _tinsert(
     core: Core,
@@ -152,7 +154,8 @@ def _tinsert(
 ) -> None:
     fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
     if fixpipe.applies_to(src):
-        fixpipe.move(core, _accumulator(src, dst, True, index_row), dst, index_row, index_col)
+        source = _accumulator(src, dst, True, index_row)
+        fixpipe.move(core, source, _as_inserted_into(core, dst, index_row, index_col), index_row, index_col)
     elif dst.type.space is Space.L1 and src.type.layout is Layout.ROW_MAJOR:
         copy_row_major(core, src.place, dst, index_row, index_col, dst.type.cols)
     else:
@@ -160,6 +163,19 @@ def _tinsert(
         rows = min(rows, src.type.rows) if tinsert_mode else src.valid[0]
         cols = max(min(cols, src.type.cols, dst.type.cols - index_col), src.valid[1])
         core.write(dst.window(rows, cols, index_row, index_col), core.read(src.window(rows, cols)))
+
+
+def _as_inserted_into(core: Core, dst: Tile, row: int, col: int) -> Tile:
+    """Only the VPTO back end compiles micro-ops, and it leaves f32 in the accumulator's 16-wide boxes."""
+    type = dst.type
+    if (type.space, type.layout, type.element, type.fractal) != (Space.UB, Layout.NZ, f32, 512):
+        return dst
+    if not any(op.name.startswith(("pto.mte_", "pto.vecscope")) for op in core.frame.routine.function.ops()):
+        return dst
+    if row or col or type.cols > 16:
+        message = "beside micro-ops, dst gets f32 boxes 16 wide, but the chip places them as if they were 8"
+        core.report("target-dependent", message, "Insert into a row-major tile.")
+    return replace(dst, storage=replace(dst.storage, fractal=1024))
 
 
 def _accumulator(src: Tile, dst: Tile, is_packed: bool, row: int = 0) -> Place:

@@ -183,3 +183,17 @@ def test_the_manuals_tmov_fp_scales_columns():
 def test_the_manuals_textract_takes_indices():
     text = "%dst = pto.textract %src, %idxrow, %idxcol : (!pto.tile<...>, dtype, dtype) -> " + tile("8x8xf32")
     assert (valid_part(run(text, src=SRC, idxrow=1, idxcol=3)["%dst"]) == SRC[1:9, 3:11]).all()
+
+
+@pytest.mark.parametrize(("micro_ops", "width"), [("", 8), ("pto.vecscope {\n}\n", 16)])
+def test_the_back_end_decides_how_wide_inserted_f32_boxes_are(micro_ops, width):
+    nz = "blayout=col_major", "slayout=row_major"
+    acc, boxed = tile("16x16xf32", *nz, "fractal=1024", loc="acc"), tile("16x16xf32", *nz)
+    text = f"""%zero = arith.constant 0 : i64
+    %i = arith.constant 0 : index
+    %dst = pto.alloc_tile addr = %zero : {boxed}
+    %bytes = pto.alloc_tile addr = %zero : {tile("1x256xf32")}
+    pto.tinsert ins(%c, %i, %i : {acc}, index, index) outs(%dst : {boxed})
+    {micro_ops}"""
+    c = np.arange(256, dtype=np.float32).reshape(16, 16)
+    assert (run(text, c=c)["%bytes"].array.ravel() == np.vstack(np.hsplit(c, 16 // width)).ravel()).all()
