@@ -56,13 +56,13 @@ _RULES = [
     same("src dst", "memory", lambda tile: tile.space),
     same("src dst", "element size", lambda tile: tile.element.size),
     each("dst", "has elements of at most 4 bytes", lambda tile: tile.element.size <= 4),
-    each("dst", "has a pad value", lambda tile: tile.pad != "null" or tile.elided),
+    each("dst", "has a pad value", lambda tile: tile.pad != "null" or tile.elided or tile.space is Space.L1),
     Rule("dst is no smaller than src", lambda o: o.dst.rows >= o.src.rows and o.dst.cols >= o.src.cols),
     Rule("in L1, src and dst have the same type", lambda o: not _is_in_l1(o) or o.src == o.dst),
     Rule(
         "padValue is only given in L1, and is dst's pad", lambda o: o.pad_value == o.dst.pad and _is_in_l1(o)
     ),
-    Rule("in L1 the pad is zero", lambda o: not _is_in_l1(o) or o.dst.pad == "zero", at_run=True),
+    Rule("in L1 the pad is zero", lambda o: not _is_in_l1(o) or o.dst.pad in ("zero", "null"), at_run=True),
 ]
 _FORMULA = "dst[i, j] = src[i, j] in the valid region of src, and dst's pad value around it"
 _NOTE = (
