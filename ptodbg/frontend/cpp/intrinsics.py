@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ptodbg.frontend.cpp import expressions, names, objects, scalars, tiles
 from ptodbg.frontend.cpp.entities import (
@@ -31,16 +31,17 @@ from ptodbg.program.types import ScalarType, Space, TensorType, TileType, Type, 
 if TYPE_CHECKING:
     from ptodbg.frontend.cpp.lowering import Lowering
 
-# The overloads of each call, as the instruction's names for its arguments, with enumerators and events left
-# out. `dst=acc_in` gives one argument two roles, and `&name` is a pointer to a tile.
-# `<name>` is a number among the template arguments. The op is the
-# call's name in lower case, unless the overload begins with another.
-_OVERLOADS = {
+# The overloads of each call, in the instruction's names for the arguments, less enumerators and events.
+# `a=b` is one argument in two roles, `&a` a pointer to a tile, and `<a>` a number in the template's brackets.
+# The op is the call's name in lower case, unless the overload begins with another.
+_TABLE = {
     "TABS TNEG TNOT TRELU TEXP TLOG TSQRT TRECIP TLOAD TPREFETCH TRESHAPE TROWEXPAND TCOLEXPAND TCOLPROD "
     "TCOLMAX TCOLMIN TFILLPAD TFILLPAD_INPLACE TFILLPAD_EXPAND TGET_SCALE_ADDR": ["dst src"],
     "TADD TSUB TMUL TDIV TMAX TMIN TAND TOR TSHL TSHR TFMOD TCMP TADDRELU TSUBRELU TADDRELUCONV TSUBRELUCONV "
-    "TMULADDDST TFUSEDMULADD TFUSEDMULADDRELU TPARTADD TPARTMUL TPARTMAX TPARTMIN TCOLEXPANDADD TCOLEXPANDSUB "
-    "TCOLEXPANDMUL TCOLEXPANDDIV TCOLEXPANDMAX TCOLEXPANDMIN TCOLEXPANDEXPDIF": ["dst src0 src1"],
+    "TMULADDDST TFUSEDMULADD TFUSEDMULADDRELU TPARTADD TPARTMUL TPARTMAX TPARTMIN": ["dst src0 src1"],
+    "TCOLEXPANDADD TCOLEXPANDSUB TCOLEXPANDMUL TCOLEXPANDDIV TCOLEXPANDMAX TCOLEXPANDMIN TCOLEXPANDEXPDIF": [
+        "dst src0 src1"
+    ],
     "TROWEXPANDADD TROWEXPANDSUB TROWEXPANDMUL TROWEXPANDDIV TROWEXPANDMAX TROWEXPANDMIN TROWEXPANDEXPDIF": [
         "dst src0 src1",
         "dst src0 src1 tmp",
@@ -75,7 +76,7 @@ _OVERLOADS = {
     "THISTOGRAM": ["dst src idx"],
     "TCI": ["dst start <descending>", "dst start tmp <descending>"],
     "TTRI": ["dst diagonal <upper_or_lower>"],
-    "__TRANDOM": ["pto.trandom dst key0 key1 counter0 counter1 counter2 counter3 <rounds>"],
+    "TRANDOM": ["dst key counter <rounds>"],
     "TQUANT": [
         "dst src fp",
         "dst src fp &offset",
@@ -116,19 +117,20 @@ _OVERLOADS = {
 _OF_THE_ELEMENT_TYPE = ("scalar", "slope", "start")
 _NUMBERS: dict[str, Type] = {
     **dict.fromkeys(("index_row", "index_col", "block_len", "diagonal"), INT),
-    **dict.fromkeys(("key0", "key1", "counter0", "counter1", "counter2", "counter3"), INT),
     "is_binary": ScalarType(elements.i1),
     "deq_scale": ScalarType(elements.f32),
     "pre_quant_scalar": LONG,
 }
+_ARRAYS = {"key": 2, "counter": 4}
+"""Their words are the operands key0, key1 and so on."""
 _OPTIONS = {
     "CmpMode": "cmp_mode", "RoundMode": "rmode", "SaturationMode": "sat_mode", "STPhase": "st_phase",
     "ReluPreMode": "relu_pre_mode", "TInsertMode": "tinsert_mode", "HistByte": "byte", "GatherAxis": "axis",
-    "ScatterAxis": "axis", "ScatterOOB": "scatter_oob", "GatherOOB": "gather_oob", "VecStoreMode": "store_mode",
-    "Algorithm": "precision_type",
+    "ScatterAxis": "axis", "ScatterOOB": "scatter_oob", "GatherOOB": "gather_oob",
+    "VecStoreMode": "store_mode", "Algorithm": "precision_type",
 }  # fmt: skip
 """The parameter that an enumeration sets, where that is not its own name."""
-_DEFAULTS = {
+_DEFAULTS: dict[str, dict[str, Item]] = {
     "TGATHER": {"mask_pattern": "P1111"},
     "TSCATTER": {"mask_pattern": "P1111"},
     "TEXTRACT": {"index_row": 0, "index_col": 0},
@@ -138,27 +140,43 @@ _DEFAULTS = {
 _AS_IF_LEFT_OUT = ("DEFAULT", "Unspecified", "NoRelu", "AtomicNone")
 
 
-def _call(
-    name: str, overloads: list[str], cx: Lowering, written: tuple[Entity, ...], given: list[Value]
-) -> Value:
+class Overload(NamedTuple):
+    op: str
+    roles: list[str]
+    settings: list[str]
+
+    def takes(self, operands: list[Value], numbers: list[Value]) -> bool:
+        has_room = len(operands) == len(self.roles) and len(numbers) <= len(self.settings)
+        return has_room and all(map(_fits, self.roles, operands))
+
+
+def _overload(name: str, text: str) -> Overload:
+    words = text.split()
+    op = words.pop(0) if "." in words[0] else f"pto.{name.lower()}"
+    return Overload(op, [w for w in words if w[0] != "<"], [w.strip("<>") for w in words if w[0] == "<"])
+
+
+OVERLOADS = {
+    name: [_overload(name, text) for text in texts]
+    for calls, texts in _TABLE.items()
+    for name in calls.split()
+}
+
+
+def _call(name: str, cx: Lowering, written: tuple[Entity, ...], given: list[Value]) -> Value:
     events = [argument for argument in given if _is_a(argument, "Event")]
     rest = [each for each in (*written, *given) if isinstance(each, Value) and each not in events]
     enumerators = [each for each in rest if isinstance(each.type, Enumeration)]
     numbers = [each for each in rest if each in written and each not in enumerators]
     operands = [each for each in given if each in rest and each not in enumerators and not _is_null(each)]
-    for overload in map(str.split, overloads):
-        op = overload.pop(0) if "." in overload[0] else f"pto.{name.lower()}"
-        roles = [word for word in overload if word[0] != "<"]
-        settings = [word.strip("<>") for word in overload if word[0] == "<"]
-        if len(roles) == len(operands) and len(numbers) <= len(settings) and all(map(_fits, roles, operands)):
-            break
-    else:
-        types = ", ".join(str(argument.type) for argument in given)
-        raise OutsideSubset(
-            f"ptodbg knows no {name} that takes ({types})", _usage(name, overloads), whole=True
-        )
+    chosen = next((overload for overload in OVERLOADS[name] if overload.takes(operands, numbers)), None)
+    if chosen is None:
+        types = ", ".join(str(_descriptor(argument).type) for argument in given)
+        known = " and ".join(f"{name}({', '.join(overload.roles)})" for overload in OVERLOADS[name])
+        raise OutsideSubset(f"ptodbg knows no {name} that takes ({types})", f"It knows {known}.", whole=True)
+    op, roles, settings = chosen
 
-    attributes: dict[str, Item] = dict(_DEFAULTS.get(name, {})) if len(roles) == 2 else {}
+    attributes = dict(_DEFAULTS.get(name, {})) if len(roles) == 2 else {}
     for key, value in [*zip(settings, numbers, strict=False), *(("", each) for each in enumerators)]:
         attributes.update(_options(cx, key or str(value.type), value))
     op += attributes.pop("suffix", "")
@@ -200,6 +218,8 @@ def _descriptor(value: Value) -> Value:
 def _fits(role: str, argument: Value) -> bool:
     if role in _NUMBERS or role in _OF_THE_ELEMENT_TYPE:
         return scalars.is_arithmetic(argument.type)
+    if role in _ARRAYS:
+        return isinstance(argument.type, PointerTo)
     if role == "excuted":
         return _is_a(argument, "MrgSortExecutedNumList")
     type = _descriptor(argument).type
@@ -207,11 +227,6 @@ def _fits(role: str, argument: Value) -> bool:
         return False
     # This is what tells the MX multiplications that accumulate from those that add a bias.
     return role != "acc_in" or type.space is not Space.L0A
-
-
-def _usage(name: str, overloads: list[str]) -> str:
-    roles = ([word for word in each.split() if word[0] != "<" and "." not in word] for each in overloads)
-    return "It knows " + " and ".join(f"{name}({', '.join(each)})" for each in roles) + "."
 
 
 def _options(cx: Lowering, key: str, value: Value) -> Iterator[tuple[str, Item]]:
@@ -244,6 +259,9 @@ def _clauses(cx: Lowering, arguments: list[tuple[str, Value]], attributes: dict[
     for roles, argument in arguments:
         if roles == "is_binary":
             attributes.update(_options(cx, roles, argument))
+        elif roles in _ARRAYS:
+            for n in range(_ARRAYS[roles]):
+                named[f"{roles}{n}"] = [tiles.item(cx, objects.at_address(cx, argument, Constant(LONG, n)))]
         elif roles != "excuted":
             type = ScalarType(source.element) if roles in _OF_THE_ELEMENT_TYPE else _NUMBERS.get(roles)
             item = tiles.item(cx, objects.convert(cx, argument, type) if type else _descriptor(argument))
@@ -265,7 +283,6 @@ def _merge_lists(cx: Lowering, clauses: list[Clause], attributes: dict[str, Item
 
 
 INTRINSICS = {
-    name: Builtin(partial(_call, name, overloads))
-    for calls, overloads in _OVERLOADS.items()
-    for name in calls.split()
-} | dict.fromkeys(("TSYNC", "WaitAllEvents"), Builtin(_tsync))
+    **{name: Builtin(partial(_call, name)) for name in OVERLOADS},
+    **dict.fromkeys(("TSYNC", "WaitAllEvents"), Builtin(_tsync)),
+}

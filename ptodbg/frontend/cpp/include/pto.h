@@ -1,5 +1,6 @@
 // PTO's tiles, global tensors and options. The TXXX calls on them are a table, in intrinsics.py.
 
+using aclFloat16 = uint16_t;
 using float8_e4m3_t = fp8_e4m3fn_t;
 using float8_e5m2_t = fp8_e5m2_t;
 using float8_e8m0_t = fp8_e8m0_t;
@@ -215,10 +216,8 @@ template <typename Dst, typename Src> RecordEvent TSUBVIEW(Dst& dst, Src& src, u
     return RecordEvent();
 }
 
-typedef uint32_t TRandomKey[2], TRandomCounter[4];
-template <uint16_t Rounds = 10, typename Dst> RecordEvent TRANDOM(Dst& dst, uint32_t* key, uint32_t* counter) {
-    return __TRANDOM<Rounds>(dst, key[0], key[1], counter[0], counter[1], counter[2], counter[3]);
-}
+template <typename T> uint64_t GetScaleAddr(T* operand) { return (uint64_t)operand >> 4; }
 
+typedef uint32_t TRandomKey[2], TRandomCounter[4];
 struct MrgSortExecutedNumList { uint16_t mrgSortList0, mrgSortList1, mrgSortList2, mrgSortList3; };
 }

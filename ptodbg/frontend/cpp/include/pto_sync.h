@@ -73,6 +73,16 @@ template <Op OpCode> void __barrier() {
     pipe_barrier(pipe);
 }
 
+// An enumerator goes to an instruction by its first name.
+enum class SyncAllMode { hard, soft, Hard = 0, Soft };
+enum class SyncCoreType { aiv_only, aic_only, mix, AIVOnly = 0, AICOnly, Mix };
+template <SyncCoreType Cores = SyncCoreType::AIVOnly> void SYNCALL() { __op("pto.syncall", SyncAllMode::Hard, Cores); }
+template <SyncAllMode Mode, SyncCoreType Cores = SyncCoreType::AIVOnly, typename Global>
+void SYNCALL(Global& workspace, int32_t usedCores = 0) {
+    if constexpr (Mode == SyncAllMode::Hard) SYNCALL<Cores>();
+    else __op("pto.syncall", workspace._, usedCores, Mode, Cores);
+}
+
 template <pipe_t Source, pipe_t Destination> void PtoSetWaitFlag(event_t set = EVENT_ID0, event_t wait = EVENT_ID0) {
     set_flag(Source, Destination, set);
     wait_flag(Source, Destination, wait);
