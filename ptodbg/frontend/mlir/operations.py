@@ -236,8 +236,9 @@ class OpReader:
         elif token.startswith("#") and cursor.peek() == "=":
             name, _ = cursor.take(), cursor.take()
             op.attributes[name[1:]] = self.attributes.literal()
-        elif token.startswith(("overflow<", "fastmath<")):
-            op.attributes[token.partition("<")[0]] = self.attributes.literal()
+        elif token in ("overflow", "fastmath") and cursor.peek() == "<":
+            cursor.take()
+            op.attributes[token] = self.attributes.literal()
         elif token == "@tile" and cursor.peek() == "(":
             cursor.take()
         elif self.attributes.at_type() and cursor.peek() != "=":
