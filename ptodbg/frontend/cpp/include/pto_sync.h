@@ -80,7 +80,7 @@ template <SyncCoreType Cores = SyncCoreType::AIVOnly> void SYNCALL() { __op("pto
 template <SyncAllMode Mode, SyncCoreType Cores = SyncCoreType::AIVOnly, typename Global>
 void SYNCALL(Global& workspace, int32_t usedCores = 0) {
     if constexpr (Mode == SyncAllMode::Hard) SYNCALL<Cores>();
-    else __op("pto.syncall", workspace._, usedCores, Mode, Cores);
+    else __op("pto.syncall", workspace.data(), usedCores, Mode, Cores);
 }
 
 template <pipe_t Source, pipe_t Destination> void PtoSetWaitFlag(event_t set = EVENT_ID0, event_t wait = EVENT_ID0) {
