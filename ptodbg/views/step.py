@@ -58,7 +58,9 @@ def view_of_last_step(execution: Execution) -> StepView | None:
     operands = [_operand(execution, step, role, variable) for role, variable in roles.items()]
     shown = [*roles.values()]
     results = op.results + [
-        v for v in step.frame.routine.function.variables if step.frame.born[v.slot] == step.number
+        v
+        for v in step.frame.routine.function.variables
+        if step.frame.born[v.slot] == step.number and not v.is_temporary
     ]
     for variable in [] if op.name == "arith.constant" else op.operands + results:
         is_result = step.frame.born[variable.slot] == step.number
