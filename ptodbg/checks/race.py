@@ -90,6 +90,9 @@ class Races:
 
     def _ordered_until(self, step: Step, access: Access, actor: Actor, other: Actor, was_write: bool) -> int:
         if other != actor:
+            if access.pipe is Pipe.S and step.instruction in self._in_vector_scope:
+                # The vector pipe runs the scope's scalar accesses too, so they follow what it has waited for.
+                actor = self._clocks.actor(step.core, Pipe.V)
             return self._clocks.has_ended(actor, other)
         if step.instruction in self._in_vector_scope and access.pipe is Pipe.V:
             return self._clocks.tick if access.is_write else self._store_fences.get(step.core, 0)

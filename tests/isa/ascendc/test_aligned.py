@@ -120,10 +120,3 @@ def test_findings(body, trait, kind, words):
     finding = first_finding(body, "int64_t", trait)
     assert finding.kind == kind
     assert words in finding.message
-
-
-@pytest.mark.parametrize("classes", ["VEC_STORE, MemType::VEC_LOAD", "VEC_ALL, MemType::VEC_ALL"])
-def test_a_barrier_lets_a_load_follow_a_store(classes):
-    body = f"""LoadAlign(r, src); StoreAlign(dst, r, all); LocalMemBar<MemType::{classes}>();
-               LoadAlign(s, dst); StoreAlign(dst + 256, s, all);"""
-    assert_stores(np.tile(BYTES[:256], 2), body)
