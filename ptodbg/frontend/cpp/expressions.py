@@ -261,8 +261,7 @@ def _update(cx: Lowering, node: Node) -> Value:
         "comma_expression",
     )
     result = place if operator.start_byte == node.start_byte or is_unused else cx.out.copy(place)
-    stepped = scalars.binary(cx.out, text_of(operator)[0], place, Constant(INT, 1))
-    cx.out.store(place, objects.convert(cx, stepped, place.type))
+    cx.out.store(place, scalars.stepped(cx.out, text_of(operator)[0], place))
     return result
 
 

@@ -122,6 +122,8 @@ def binary(out: Emitter, symbol: str, left: Value, right: Value) -> Value:
     if isinstance(left.type, PointerTo) or isinstance(right.type, PointerTo):
         return _on_pointers(out, symbol, left, right)
     type = promoted(left.type) if symbol in ("<<", ">>") else common_type(left.type, right.type)
+    if symbol in _COMPARISONS and isinstance(left.type, ScalarType) and _holds(left.type, right):
+        type = left.type  # Promotion would change nothing, and cost a loop two steps a round.
     left, right = cast(out, left, type), cast(out, right, type)
     flavour = 2 if type.element.is_float else int(type.element.kind == "uint")
     numbers = (
@@ -144,6 +146,25 @@ def binary(out: Emitter, symbol: str, left: Value, right: Value) -> Value:
         with np.errstate(all="ignore"):
             return Constant(type, as_number(fold(*numbers), type))
     return out.compute(f"arith.{names.split()[flavour]}", type, left, right)
+
+
+def stepped(out: Emitter, symbol: str, operand: Value) -> Value:
+    """One more or one less, in its own type. An integer wraps alike with or without promotion."""
+    operand, type = out.load(operand), operand.type
+    if _is_integer(type) and not isinstance(operand, Constant):
+        return out.compute("arith.addi" if symbol == "+" else "arith.subi", type, operand, Constant(type, 1))
+    return cast(out, binary(out, symbol, operand, Constant(INT, 1)), type)
+
+
+def _is_integer(type: Type) -> bool:
+    return isinstance(type, ScalarType) and type.element.kind in ("int", "uint")
+
+
+def _holds(type: ScalarType, value: Value) -> bool:
+    """Whether this is an unsigned type that is sure to hold the value."""
+    if type.element.kind != "uint" or not _is_integer(value.type):
+        return False
+    return value.type == type or (isinstance(value, Constant) and 0 <= value.value <= type.element.limits[1])
 
 
 def unary(out: Emitter, symbol: str, operand: Value) -> Value:
