@@ -30,7 +30,9 @@ def seconds(work: Callable[[], object], repeats: int = 7) -> float:
 
 
 def process(*arguments: str) -> resource.struct_rusage:
-    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    # With compiled bytecode, as an installed package has.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, arguments
     return usage

@@ -44,6 +44,7 @@ class Races:
     ) -> None:
         self._machine, self._in_vector_scope = machine, in_vector_scope
         self._clocks = Clocks(cores_in_order)
+        self._is_all_in_order = len(machine.cores) == 1 and bool(cores_in_order)
         self._logs: dict[Buffer, dict[tuple[Actor, bool], _Log]] = {}
         self._store_fences: dict[Core, int] = {}
         """The tick up to which a core's vector stores can be seen by its vector loads."""
@@ -86,7 +87,8 @@ class Races:
                     if record.tick <= started and (shared := footprint.shared(record.footprint)):
                         self._conflict(step, access, footprint, other, was_write, record, shared)
         clocks.tick += 1
-        logs[actor, is_write] = self._with(logs.get((actor, is_write)), step, access, footprint)
+        if not self._is_all_in_order or (is_write and step.instruction in self._in_vector_scope):
+            logs[actor, is_write] = self._with(logs.get((actor, is_write)), step, access, footprint)
 
     def _ordered_until(self, step: Step, access: Access, actor: Actor, other: Actor, was_write: bool) -> int:
         if other != actor:
@@ -119,8 +121,8 @@ class Races:
                 and its.low <= high
                 and low <= its.high
             ):
-                merged = earlier._replace(
-                    tick=self._clocks.tick, footprint=Footprint(min(its.low, low), max(its.high, high))
+                merged = _Record(
+                    self._clocks.tick, Footprint(min(its.low, low), max(its.high, high)), *earlier[2:]
                 )
                 return _Log(*hull, (*records[:position], *records[position + 1 :], merged))
         name = step.name(access.place, access.is_write)

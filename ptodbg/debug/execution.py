@@ -19,7 +19,7 @@ from ptodbg.debug.expressions import Expression
 from ptodbg.debug.extents import Extents
 from ptodbg.debug.history import History
 from ptodbg.debug.interrupts import held_interrupt
-from ptodbg.debug.launch import Launch, Launched, is_cpp
+from ptodbg.debug.launch import Launch, Launched, is_cpp, paused_collector
 from ptodbg.debug.taint import generated_inputs_behind
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
@@ -44,7 +44,8 @@ class Binding(NamedTuple):
 
 class Execution:
     def __init__(self, source: Source, launch: Launch) -> None:
-        launched = Launched(source, launch)
+        with paused_collector():
+            launched = Launched(source, launch)
         self.source, self.launch = source, launch
         self.program, self.entry, self.arguments = launched.program, launched.entry, launched.arguments
         self.machine, self.linker = launched.machine, launched.linker

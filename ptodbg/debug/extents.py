@@ -37,7 +37,14 @@ class Extents:
                     shape
                 ):
                     shape = _dense_shape(whole, view.strides) or shape
-                self.of[place.buffer] = Extent(shape, max(reach, place.high), is_written or event.is_write)
+                if (
+                    place.high > reach
+                    or event.is_write > is_written
+                    or shape is not self.of[place.buffer].shape
+                ):
+                    self.of[place.buffer] = Extent(
+                        shape, max(reach, place.high), is_written or event.is_write
+                    )
 
     def finish(self) -> None:
         pass

@@ -120,9 +120,9 @@ class Place:
 
     def where(self, active: Array) -> Place:
         """The same place, of which only some elements are accessed."""
-        active = np.broadcast_to(active if self.active is None else active & self.active, self.shape)
-        if active.all():
+        if np.count_nonzero(active) == active.size:
             return self
+        active = np.broadcast_to(active if self.active is None else active & self.active, self.shape)
         place = self._restricted(active)
         place.overrun = self.overrun
         return place
@@ -167,7 +167,9 @@ class Place:
         self.buffer.prepare(self)
         bits = self._take(self.buffer.data).copy().reshape(self.shape)
         values = bits != 0 if self.element.kind == "bool" else bits.view(self.element.dtype)
-        if self.buffer.shadow is None or not np.count_nonzero(shadow := self._take(self.buffer.shadow)):
+        if self.buffer.shadow is None or self._is_amid_defined(self.buffer.shadow):
+            return values, None
+        if not np.count_nonzero(shadow := self._take(self.buffer.shadow)):
             return values, None
         return values, shadow.copy().reshape(self.shape)
 
@@ -177,9 +179,13 @@ class Place:
         self._put(buffer.data, values.view(raw))
         if undefined is not None and buffer.shadow is None:
             buffer.shadow = np.zeros(buffer.data.size, np.uint8)
-        if buffer.shadow is not None:
+        if buffer.shadow is not None and (undefined is not None or not self._is_amid_defined(buffer.shadow)):
             mark = np.frombuffer(bytes([UNDEFINED]) * raw.itemsize, raw)[0] if undefined is not None else None
             self._put(buffer.shadow, np.zeros((), raw) if undefined is None else undefined * mark)
+
+    def _is_amid_defined(self, shadow: Array) -> bool:
+        """The usual case, and quicker to see in one contiguous range than element by element."""
+        return self.high - self.low <= 8 * PAGE_BYTES and not np.count_nonzero(shadow[self.low : self.high])
 
     def _take(self, memory: Array) -> Array:
         if self.low == self.high:
@@ -203,12 +209,12 @@ class Place:
             self._at_every_byte(memory)[self._offsets[self.active]] = bits[self.active] if bits.ndim else bits
 
     def _window(self, memory: Array) -> Array:
-        return np.ndarray(self.sizes, self.element.unsigned.dtype, memory.data, self.start, self.strides)
+        return np.ndarray(self.sizes, self.element.unsigned.dtype, memory, self.start, self.strides)
 
     def _at_every_byte(self, memory: Array) -> Array:
         """An array with an element starting at each byte, so that byte offsets index it."""
         count = memory.size - self.element.size + 1
-        return np.ndarray((count,), self.element.unsigned.dtype, memory.data, 0, (1,))
+        return np.ndarray((count,), self.element.unsigned.dtype, memory, 0, (1,))
 
 
 def dense_strides(sizes: Sequence[int], unit: int = 1) -> tuple[int, ...]:

@@ -24,6 +24,8 @@ class Pipe(Enum):
     FIX = "out of L0C"
     ALL = "every pipe"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and these key every access.
+
     def __str__(self) -> str:
         return self.name
 

@@ -45,7 +45,7 @@ class Tile:
     @cached_property
     def place(self) -> Place:
         """Its valid region."""
-        return self.window(*self.type.valid)
+        return self._window(*self.type.valid)
 
     @cached_property
     def whole(self) -> Place:
@@ -66,6 +66,10 @@ class Tile:
 
     def window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
         """Any rectangle of it, valid or not."""
+        is_valid_region = not (row or col) and (rows, cols) == self.type.valid_sizes
+        return self.place if is_valid_region else self._window(rows, cols, row, col)
+
+    def _window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
         storage, element = self.storage, self.type.element
         (height, width), size = storage.box, element.size
         strides = [stride * size for stride in storage.strides]

@@ -95,16 +95,20 @@ class Op:
     @property
     def operands(self) -> list[Variable]:
         """Every value that it uses."""
-        passed = [arguments for _, arguments in self.successors]
-        return list(variables_in([self.items, [clause.items for clause in self.clauses], passed]))
+        found = variables_in(self.items)
+        for _, items, *_ in (*self.clauses, *self.successors):
+            found += variables_in(items)
+        return found
 
 
-def variables_in(item: Item) -> Iterator[Variable]:
-    if isinstance(item, Variable):
-        yield item
-    elif isinstance(item, list):
-        for inner in item:
-            yield from variables_in(inner)
+def variables_in(items: list[Item]) -> list[Variable]:
+    found = []
+    for item in items:
+        if type(item) is Variable:
+            found.append(item)
+        elif type(item) is list:
+            found += variables_in(item)
+    return found
 
 
 @dataclass(eq=False, slots=True)

@@ -39,6 +39,8 @@ class Space(Enum):
     L0B_SCALE = "L0B.MX"
     STACK = "stack"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and these key every access.
+
     def __str__(self) -> str:
         return self.value
 
@@ -155,7 +157,13 @@ class TileType(Type):
         return _packed(self, rows, cols)
 
     def with_valid(self, rows: int, cols: int) -> TileType:
-        return _with_valid(self, rows, cols, self.elided)
+        if (rows, cols) not in self._with_valid:
+            self._with_valid[rows, cols] = replace(self, valid_sizes=(rows, cols))
+        return self._with_valid[rows, cols]
+
+    @cached_property
+    def _with_valid(self) -> dict[tuple[int, int], TileType]:
+        return {}
 
     def resized(self, rows: int, cols: int, element: Element | None = None) -> TileType:
         """The smallest such tile that has this valid region and whole 32-byte rows."""
@@ -174,11 +182,6 @@ class TileType(Type):
 def _packed(tile: TileType, rows: int, cols: int) -> TileType:
     height, width = tile.box
     return replace(tile, rows=-(-rows // height) * height, cols=-(-cols // width) * width)
-
-
-@lru_cache(maxsize=4096)
-def _with_valid(tile: TileType, rows: int, cols: int, elided: bool) -> TileType:
-    return replace(tile, valid_sizes=(rows, cols), elided=elided)
 
 
 @dataclass(frozen=True)

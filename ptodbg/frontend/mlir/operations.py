@@ -20,6 +20,7 @@ MAX_NESTING = 60
 _SHORT_NAMES = {"return": "func.return", "call": "func.call", "yield": "scf.yield"}
 _DOTTED_MNEMONICS = ("tmatmul.", "tgemv.", "tmov.", "tstore.", "tquant.", "tgather.")
 _ARGUMENTS_BEFORE_REGION = ("linalg.map", "linalg.reduce")
+_NEVER_STARTS_AN_OP = frozenset((",", ":", "(", "[", "{", "->", "ins", "outs"))
 _CONNECTIVES = ("to", "into", "from", "at")
 
 
@@ -142,6 +143,8 @@ class OpReader:
 
     def at_next_op(self) -> bool:
         cursor, token = self.cursor, self.cursor.token
+        if token in _NEVER_STARTS_AN_OP:
+            return False
         if token.startswith("%"):
             ahead = 1
             while cursor.peek(ahead) in (",", ":") and _continues_results(cursor.peek(ahead + 1)):
