@@ -171,7 +171,7 @@ class Punned(Value):
 
 @dataclass(eq=False)
 class Half(Value):
-    """One of the two registers of a RegTraitNumTwo."""
+    """One of the two registers of a RegTraitNumTwo, or a part of a complex number."""
 
     whole: Value
     number: int

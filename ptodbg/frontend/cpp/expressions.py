@@ -24,6 +24,7 @@ from ptodbg.frontend.cpp.entities import (
     Class,
     Constant,
     Entity,
+    Half,
     InMemory,
     Object,
     Overloads,
@@ -112,6 +113,8 @@ def member(cx: Lowering, owner: Value, name: str) -> Entity:
             return objects.registers_of(owner.members["_"])
         found = owner.members.get(name) or names.look_up(cx, name, owner.type.scope)
         return replace(found, this=owner) if isinstance(found, Overloads) else found
+    if name in ("real", "imag") and (part_type := scalars.part_type(owner.type)):
+        return Half(part_type, owner, int(name == "imag"))
     raise OutsideSubset(f"`{name}` of a {owner.type}")
 
 

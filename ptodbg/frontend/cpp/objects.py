@@ -180,7 +180,9 @@ def initialise(cx: Lowering, place: Value, first: Value | None) -> None:
     """From a value or from braces; with neither, by default."""
     out = cx.out
     if not isinstance(place, Object):
-        if isinstance(first, Braces):
+        if isinstance(first, Braces) and len(first.items) == 2 and (part := scalars.part_type(place.type)):
+            first = out.compute("cpp.complex", place.type, *(convert(cx, v, part) for _, v in first.items))
+        elif isinstance(first, Braces):
             zero = Constant(place.type, 0) if isinstance(place.type, PointerTo) else Constant(LONG, 0)
             can_be_zero = scalars.is_arithmetic(place.type) or isinstance(place.type, PointerTo)
             first = first.items[0][1] if first.items else zero if can_be_zero else None

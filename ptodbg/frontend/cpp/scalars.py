@@ -75,6 +75,12 @@ def is_arithmetic(type: Type) -> bool:
     return isinstance(type, ScalarType | Enumeration)
 
 
+def part_type(type: Type) -> ScalarType | None:
+    """Of the real and the imaginary part, if it is complex."""
+    part = elements.COMPLEX_PARTS.get(type.element) if isinstance(type, ScalarType) else None
+    return ScalarType(part) if part else None
+
+
 def cast(out: Emitter, value: Value, type: Type) -> Value:
     """A leaf, converted."""
     value = out.load(value)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ptodbg.isa import addresses
 from ptodbg.isa.assembler import Assembler
-from ptodbg.isa.families import convert, elementwise, reinterpret
+from ptodbg.isa.families import concatenate, convert, elementwise, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar, as_cells
 from ptodbg.isa.records import instruction, structure
 from ptodbg.isa.verify import Rule
@@ -91,6 +91,11 @@ def _reinterpret(core: Core, value: Scalar | Register | Mask, *, result: ScalarT
     if value.values.nbytes != result.element.size * getattr(result, "lanes", 1):
         raise Fault("unsupported", f"ptodbg does not model reading {value.values.nbytes} bytes as a {result}")
     return reinterpret(value, result.element)
+
+
+@instruction("cpp.complex", "result = real + imag * i")
+def _complex(core: Core, real: Scalar, imag: Scalar, *, result: ScalarType) -> Cells:
+    return reinterpret(concatenate([real.reshape(1), imag.reshape(1)]), result.element)[0]
 
 
 @instruction("cpp.offset", "result = pointer + count, in elements")

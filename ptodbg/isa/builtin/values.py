@@ -20,6 +20,12 @@ from ptodbg.program.types import DynamicError, ScalarType, TensorType, Type
 
 def constant_value(literal: Item, type: Type) -> Any:
     """As a frame holds it."""
+    if (
+        isinstance(type, ScalarType)
+        and type.element.kind == "complex"
+        and isinstance(literal, int | float | complex)
+    ):
+        return Cells.of(literal, type.element)
     if isinstance(type, ScalarType) and isinstance(literal, int | float):
         element = type.element
         if element.is_float:
