@@ -173,6 +173,9 @@ class _Binding:
         check = self._run_time_check() if self.deferred else None
         outputs = [p for p in self.signature.outputs if p.name in self.items]
 
+        facts = Operands(self.facts, self.target, self.items)
+        unread = self.record.unread(facts) if self.record.unread else ()
+
         def fetch(core: Core) -> dict[str, Any]:
             operands, values = constants.copy(), core.frame.values
             for name, slot in slots:
@@ -200,9 +203,13 @@ class _Binding:
         return Instruction(
             self.op,
             run,
-            pipe if isinstance(pipe, Pipe) else pipe(Operands(self.facts, self.target, self.items)),
+            pipe if isinstance(pipe, Pipe) else pipe(facts),
             self.record.formula,
-            {name: item for name, item in self.items.items() if isinstance(item, Variable)},
+            {
+                name: item
+                for name, item in self.items.items()
+                if isinstance(item, Variable) and name not in unread
+            },
             tuple(p.name for p in outputs),
             tuple(p.name for p in outputs if p.direction == "out"),
             needs if waits else None,

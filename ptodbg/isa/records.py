@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
@@ -44,6 +44,7 @@ class Record:
     segments: str = ""
     note: str = ""
     also_on: Sequence[Pipe] = ()
+    unread: Callable[[Operands], Collection[str]] | None = None
 
     @cached_property
     def signature(self) -> Signature:
@@ -65,6 +66,7 @@ def instruction(
     segments: str = "",
     note: str = "",
     also_on: Sequence[Pipe] = (),
+    unread: Callable[[Operands], Collection[str]] | None = None,
 ) -> Callable[[Body], Body]:
     """Records a body `(core, operands…)`, which returns the op's results. Its annotations are its syntax.
 
@@ -79,11 +81,12 @@ def instruction(
     segments  the parameters in the order of the generic form's operands, where that is not their own
     note      what `help` should add to the formula
     also_on   the other pipes that have a phase of it
+    unread    the roles that give only their type, so that a stop does not show them as inputs
     """
 
     def record(body: Body) -> Body:
         by_target = {"a2a3": (*rules, *a2a3), "a5": (*rules, *a5)}
-        details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note, also_on)
+        details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note, also_on, unread)
         _RECORDS.setdefault(name, []).append(Record(name, formula, body, False, *details))
         return body
 

@@ -56,7 +56,8 @@ def view_of_last_step(execution: Execution) -> StepView | None:
         return None
     op, roles = step.instruction.op, step.instruction.roles
     operands = [_operand(execution, step, role, variable) for role, variable in roles.items()]
-    shown = [*roles.values()]
+    # A C++ variable may be both a source and the result.
+    shown = [v for role, v in roles.items() if v not in op.results or role in step.instruction.outputs]
     results = op.results + [
         v
         for v in step.frame.routine.function.variables
