@@ -54,7 +54,8 @@ def _for_element(operation: Operation, element: Element) -> Operation:
 def _record(
     name: str, operation: Operation, operands: str, *rules: Rule
 ) -> Callable[[Callable[..., Cells]], object]:
-    return reg(name, f"dst[i] = {operation.formula.format(*operands.split())}", *rules)
+    formula = f"dst[i] = {operation.formula.format(*operands.split())}"
+    return reg(name, formula, *rules, accumulates="dst" in operands)
 
 
 def _unary(name: str, operation: Operation, elements: tuple[Element, ...]) -> None:
@@ -80,7 +81,7 @@ _HAS_MASK = Rule(
     "it is given a mask",
     lambda o: o.has("mask"),
     severity="warning",
-    fix="ptodbg runs it on all lanes, but the compiler has no such overload. Pass a mask as the last argument.",
+    fix="ptodbg runs it on all lanes, but the compiler has no such overload. Pass a mask last.",
 )
 
 
@@ -144,6 +145,7 @@ _accumulating("MulDstAdd", ACCUMULATING["vmadd"], (*FLOATS, bf16))
     same_type("dst src"),
     element_in("dst", (i64, u64, *FLOATS)),
     ZEROES,
+    accumulates=True,
 )
 def _axpy(core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask, *, mode: MergeMode) -> Cells:
     return ACCUMULATING["vmadd"].under(core, mask, src, scalar, dst)

@@ -10,9 +10,16 @@ from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is
 from ptodbg.isa.families import elementwise, reinterpret, select
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector import conversion
-from ptodbg.isa.vector.control import ctrl_bits
-from ptodbg.isa.vector.conversion import ROUNDINGS, Form, cast, convert_lanes, exp_of_difference, width_ratio
+from ptodbg.isa.vector.control import FP8_KEEPS_NAN, OVERRIDES_SAT, ctrl_bits, saturates_globally
+from ptodbg.isa.vector.conversion import (
+    FORMS,
+    ROUNDINGS,
+    Form,
+    cast,
+    convert_lanes,
+    exp_of_difference,
+    width_ratio,
+)
 from ptodbg.isa.vector.lanes import zeroing
 from ptodbg.isa.vector.micro import FLOATS, one_of, same_type
 from ptodbg.isa.verify import Operands, Rule
@@ -51,7 +58,7 @@ _LETTERS = {
     "CAST_HYBRID": "H",
 }
 _FP8 = (f8e4m3, f8e5m2)
-_FORMS = {pair: form for pair, form in conversion.FORMS.items() if pair[0] is f32 or pair[1] not in _FP8} | {
+_FORMS = {pair: form for pair, form in FORMS.items() if pair[0] is f32 or pair[1] not in _FP8} | {
     **dict.fromkeys([(i4x2, i16), (i4x2, f16), (i4x2, bf16), (hif8, f16)], Form()),
     **dict.fromkeys([(f8e8m0, bf16), (bf16, f8e8m0)], Form()),
     (i16, i4x2): Form(has_sat=True),
@@ -95,18 +102,17 @@ def _converted(src: Cells, dst: Cells, mask: Cells, layout: Layout, rounding: Ro
 
 
 def _saturates(core: Core, to: Element, sat_mode: str) -> bool:
-    if ctrl_bits(core, conversion.OVERRIDES_SAT, 1):
-        return not ctrl_bits(core, conversion.FLOATS_OVERFLOW if to.is_float else conversion.INTEGERS_WRAP, 1)
-    return sat_mode == "SAT"
+    return saturates_globally(core, to) if ctrl_bits(core, OVERRIDES_SAT, 1) else sat_mode == "SAT"
 
 
-def _warn_if_saturation_matters(core: Core, result: Cells, saturated: Cells) -> None:
-    bits, saturated_bits = (cells.values.view(cells.element.unsigned.dtype) for cells in (result, saturated))
-    differs = (bits != saturated_bits) & ~result.undefined_array
+def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -> None:
+    bits = asked.element.unsigned.dtype
+    differs = (asked.values.view(bits) != otherwise.values.view(bits)) & ~asked.undefined_array
     if differs.any():
+        state = "is set" if ctrl_bits(core, OVERRIDES_SAT, 1) else "starts out set on the chip"
         message = (
-            f"lane {differs.argmax()} of the result is not saturated, as satMode asks; but the chip starts "
-            "with CTRL[60] set, and then saturates whatever satMode says"
+            f"lane {differs.argmax()} of the result depends on saturation, and CTRL[60] {state}, "
+            "which makes the chip ignore satMode"
         )
         core.report("target-dependent", message, "Call SetCtrlSpr<60, 60>(0) before the vector function.")
 
@@ -131,8 +137,8 @@ def _warn_if_saturation_matters(core: Core, result: Cells, saturated: Cells) -> 
         "trait_mrgMode": "mode",
         "trait_roundMode": "round_mode",
     },
-    note="The mask is for the lanes of src. SAT clamps and turns NaN to 0; NO_SAT wraps integers. With CTRL[60] "
-    "set, CTRL[48] and CTRL[59] decide that instead. A RegTraitNumTwo side converts lane for lane.",
+    note="The mask is for the lanes of src. SAT clamps and turns NaN to 0; NO_SAT wraps integers. With "
+    "CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. RegTraitNumTwo converts lane for lane.",
 )
 def _cast(
     core: Core,
@@ -151,9 +157,11 @@ def _cast(
         raise Fault("unsupported", _NO_HYBRID)
     saturate = _saturates(core, to, sat_mode) if form.has_sat else to.is_integer
     result = _converted(src, dst, mask, layout, rounding, saturate)
-    if form.has_sat and not saturate and "CTRL" not in core.control:
-        _warn_if_saturation_matters(core, result, _converted(src, dst, mask, layout, rounding, True))
-    if saturate and to in _FP8 and ctrl_bits(core, conversion.FP8_KEEPS_NAN, 1):
+    is_overridden = sat_mode == ("NO_SAT" if saturate else "SAT")
+    if form.has_sat and (is_overridden or ("CTRL" not in core.control and not saturate)):
+        otherwise = _converted(src, dst, mask, layout, rounding, not saturate)
+        _warn_if_sat_mode_may_not_hold(core, result, otherwise)
+    if saturate and to in _FP8 and ctrl_bits(core, FP8_KEEPS_NAN, 1):
         is_nan = elementwise(np.isnan, src, to=i1).moved(lambda lanes: lanes.repeat(src.element.size))
         result = select(is_nan, _converted(src, dst, mask, layout, rounding, False), result)
     return merged(result, mask, mode, dst) if mode == "MERGING" else result

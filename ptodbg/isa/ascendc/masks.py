@@ -38,8 +38,8 @@ _TRAIT = {"regTrait_REG_NUM": "registers", "type.T": "type"}
     "result[i] = whether the pattern in mode enables lane i",
     _SPANS_TWO,
     aliases=_TRAIT,
-    note="VLn enables the first n lanes, H and Q the low half and quarter, M3 and M4 the multiples of 3 and 4, "
-    "and ALLF none.",
+    note="VLn enables the first n lanes, H and Q the low half and quarter, M3 and M4 the multiples of 3 "
+    "and 4, and ALLF none.",
 )
 def _create_mask(core: Core, *, type: Any, mode: str, registers: int, result: MaskType) -> Cells:
     return pattern_mask(f"PAT_{mode}", result.lane_bytes or 1)

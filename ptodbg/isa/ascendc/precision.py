@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.families import elementwise, select
 from ptodbg.isa.operands import Mask, Register
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
@@ -21,7 +22,7 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.arithmetic import flushed
-from ptodbg.numerics.elements import COMPLEX_PARTS, INTEGERS, Array, Element, complex64, f32
+from ptodbg.numerics.elements import COMPLEX_PARTS, INTEGERS, Array, Element, complex64, f32, i1, i64, u64
 
 _DETAILS: dict[str, Any] = {
     "aliases": {"mode_mrgMode": "mode", "mode_precisionMode": "precision_mode", "mode_algo": "algo"},
@@ -81,6 +82,17 @@ _function("Log10", Operation("log10({})", np.log10), in_f32=True)
 _function("Sqrt", UNARY["vsqrt"], _precision_mode_for(f32), _algo_for("PRECISION_0ULP_FTZ_FALSE", f32))
 
 
+def _all_ones_for_zero(core: Core, result: Cells, divisor: Cells, role: str, active: Array) -> Cells:
+    """The library divides 64-bit integers in software, and gives a zero divisor a definite result."""
+    is_zero = elementwise(np.logical_not, divisor, to=i1)
+    lanes = np.flatnonzero(is_zero.values & active & ~divisor.undefined_array)
+    if lanes.size:
+        name = core.step.instruction.roles[role].name
+        message = f"the divisor {name} is zero in lane {lanes[0]}, where the result has every bit set"
+        core.report("divide-by-zero", message, "Leave such lanes out of the mask.", "warning")
+    return select(is_zero, Cells.of(result.element.wrap(-1), result.element), result)
+
+
 @reg(
     "Div",
     "dst[i] = src0[i] / src1[i]",
@@ -108,4 +120,6 @@ def _div(
     keeps_subnormals = algo == "PRECISION_0ULP_FTZ_FALSE" or (algo.endswith("FALSE") and not precision_mode)
     if dst.element.is_float and not keeps_subnormals:
         division = _flushing(division, dst.element)
+    elif dst.element in (i64, u64):
+        division = replace(division, hazard=_all_ones_for_zero)
     return division.under(core, mask, src0, src1, last_role="src1")

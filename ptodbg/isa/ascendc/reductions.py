@@ -78,6 +78,7 @@ def _pair_reduce_elem(
     "dst[i] += count(src == 128*bin + i), or <= for ACCUMULATE",
     element_in("src", [u8]),
     element_in("dst", [u16]),
+    accumulates=True,
     aliases={"mode": "bin"},
 )
 def _histograms(

@@ -11,13 +11,15 @@ from ptodbg.isa.division import unless_divided_by_zero
 from ptodbg.isa.families import elementwise, masked, poisoned, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.control import ctrl_bits
+from ptodbg.isa.vector.control import ctrl_bits, saturates_globally
+from ptodbg.isa.vector.conversion import convert_lanes
 from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import FLOATS, ORDINARY, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.arithmetic import divide, fused_multiply_add, leaky_relu, maximum, minimum, relu
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
@@ -26,6 +28,7 @@ from ptodbg.numerics.elements import (
     Element,
     bf16,
     f8e8m0,
+    f16,
     i16,
     i32,
     integer,
@@ -68,6 +71,8 @@ class Operation:
         active = lanes_on(mask, result)
         if result.element.is_integer and not self.on_bits and ctrl_bits(core, _INTEGERS_SATURATE, 1):
             raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
+        if result.element is f16 and not self.on_bits and saturates_globally(core, f16):
+            result = convert_lanes(result, f16, Rounding.NEAREST_EVEN, saturate=True)
         if self.hazard:
             result = self.hazard(core, result, operands[-1], last_role, active.values)
         return masked(result, active, kept or "zeroed")

@@ -17,6 +17,7 @@ from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64
 from ptodbg.program.findings import Fault
 
 MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
+FLOATS_OVERFLOW, FP8_KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT = 48, 50, 59, 60
 _ATOMIC_TYPE_BIT, _ATOMIC_OPERATION_BIT = 6, 9
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
 ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -29,6 +30,12 @@ def ctrl_bits(core: Core, first: int = 0, count: int = 64) -> int:
 def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> None:
     field = (1 << count) - 1 << first
     core.control["CTRL"] = ctrl_bits(core) & ~field | value << first & field
+
+
+def saturates_globally(core: Core, element: Element) -> bool:
+    """Whether CTRL makes results of this type saturate, whatever the instruction asks."""
+    lets_overflow = FLOATS_OVERFLOW if element.is_float else INTEGERS_WRAP
+    return bool(ctrl_bits(core, OVERRIDES_SAT, 1)) and not ctrl_bits(core, lets_overflow, 1)
 
 
 def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:

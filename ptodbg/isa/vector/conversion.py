@@ -13,7 +13,7 @@ import numpy as np
 from ptodbg.isa.families import convert, elementwise, masked, reinterpret, select
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import each, element_in
-from ptodbg.isa.vector.control import ctrl_bits
+from ptodbg.isa.vector.control import FLOATS_OVERFLOW, FP8_KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT, ctrl_bits
 from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
 from ptodbg.isa.vector.micro import FLOATS, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Operands, Rule
@@ -52,8 +52,6 @@ ROUNDINGS = {
 }
 _SATURATES = {"SAT": True, "RS_ENABLE": True, "NOSAT": False, "RS_DISABLE": False}
 _PARTS = {1: (), 2: ("EVEN", "ODD"), 4: ("P0", "P1", "P2", "P3")}
-FLOATS_OVERFLOW, FP8_KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT = 48, 50, 59, 60
-"""Bits of CTRL."""
 
 
 def cast(
