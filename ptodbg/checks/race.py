@@ -14,8 +14,8 @@ from ptodbg.machine.machine import Machine
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
 from ptodbg.program.findings import Severity
-from ptodbg.program.ops import Op
-from ptodbg.program.types import Space
+from ptodbg.program.ops import Op, Variable
+from ptodbg.program.types import RegisterType, Space
 
 MOST_REMEMBERED = 512
 """Of one pipe's reads, or writes, of one buffer."""
@@ -149,6 +149,8 @@ class Races:
         if is_same_pipe and access.pipe is Pipe.V and self._machine.target is A2A3 and is_chained:
             return
         op, earlier = step.instruction.op, record.instruction.op
+        if is_same_pipe and op.statement and _registers(op) & _registers(earlier):
+            return  # The chip keeps the order of two accesses through one register.
         here = f"pipe {access.pipe}" + f" of {step.core}" * (other.core is not step.core)
         there = (
             f"pipe {record.instruction.pipe if other.pipe is Pipe.S else other.pipe}"
@@ -162,6 +164,11 @@ class Races:
         fix = self._fix(step, access.pipe, other, earlier)
         # Ascend C's manual wants a barrier between one mover's writes, where PTOAS trusts their order.
         severity: Severity = "warning" if is_same_pipe and access.pipe in _MOVERS else "error"
+        read, write = (record.footprint, footprint) if access.is_write else (footprint, record.footprint)
+        is_load = access.is_write != was_write and _registers(earlier if access.is_write else op)
+        if is_load and not is_same_pipe and _spills_into(read, write):
+            severity = "warning"
+            message += ". That is only the load's last lanes, and harmless if later masks leave them out"
         self._machine.report(
             op,
             "race",
@@ -185,6 +192,15 @@ class Races:
         # An earlier access on a later line was made in the previous round of a loop.
         wraps = " In a loop, also set it once before the first round, and wait once after the last."
         return f"Add {signal} {after}, and {wait} {before}." + wraps * (earlier.span.start > op.span.start)
+
+
+def _registers(op: Op) -> set[Variable]:
+    return {variable for variable in op.operands + op.results if isinstance(variable.type, RegisterType)}
+
+
+def _spills_into(read: Footprint, write: Footprint) -> bool:
+    """A load fills a whole register, even where its data ends sooner and the next buffer begins."""
+    return read.low < write.low and read.high - write.low < REGISTER_BYTES and read.high <= write.high
 
 
 def _checksum(access: Access) -> int | None:
