@@ -50,4 +50,5 @@ BUILTINS: dict[str, Entity] = {
     ),
     "__same": Builtin(lambda first, second: Constant(BOOL, int(first == second)), is_type=True),
     "asc_vf_call": Builtin(_vf_call),
+    "__in_vector_scope": Builtin(lambda cx, *_: Constant(BOOL, int(cx.in_vector_scope))),
 }

@@ -13,6 +13,7 @@ from ptodbg.frontend.cpp import declarations, expressions, names, objects, scala
 from ptodbg.frontend.cpp.emitter import NotConstant
 from ptodbg.frontend.cpp.entities import (
     AUTO,
+    STRING,
     VOID,
     Address,
     ArrayOf,
@@ -156,6 +157,8 @@ def _cost(parameter: Parameter, argument: Value) -> int | None:
     is_output = parameter.is_reference and not parameter.is_const
     if is_output and isinstance(argument, Constant | Braces):
         return None
+    if given is STRING and isinstance(wanted, PointerTo):
+        return 0
     if given == wanted or wanted is AUTO or (isinstance(given, MaskType) and isinstance(wanted, MaskType)):
         return 0
     if isinstance(given, PointerTo) and isinstance(wanted, PointerTo | ArrayOf):

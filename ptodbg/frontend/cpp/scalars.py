@@ -15,6 +15,7 @@ from ptodbg.frontend.cpp.entities import (
     DOUBLE,
     INT,
     LONG,
+    STRING,
     Address,
     Class,
     Constant,
@@ -85,6 +86,8 @@ def cast(out: Emitter, value: Value, type: Type) -> Value:
     """A leaf, converted."""
     value = out.load(value)
     source, target = slot_type(value.type), slot_type(type)
+    if value.type is STRING and isinstance(type, PointerTo):
+        return value
     if isinstance(value, Address):
         return Constant(BOOL, 1) if type == BOOL else Address(type, value.target)
     if isinstance(type, PointerTo) and isinstance(value.type, PointerTo):

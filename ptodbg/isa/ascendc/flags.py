@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.records import instruction
+from dataclasses import replace
+
+from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.records import instruction, structure
+from ptodbg.isa.sync.rendezvous import sync_all
 from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Need
 from ptodbg.machine.targets import Pipe
+from ptodbg.program.ops import Op
 
 
 def ends_of(event: str) -> tuple[Pipe, Pipe]:
@@ -41,3 +46,8 @@ def _wait_flag(core: Core, event_id: int, *, event: str) -> None:
 )
 def _pipe_barrier(core: Core, *, pipe: Pipe) -> None:
     core.barrier()
+
+
+@structure("SyncAll", "drains the core's pipes, then holds it until every vector core has arrived")
+def _sync_all(asm: Assembler, op: Op) -> None:
+    sync_all(asm, replace(op, clauses=[], attributes={"mode": "hard", "core_type": "aiv_only"}))

@@ -104,7 +104,7 @@ _ARRIVAL = Record(
 
 
 @structure("pto.syncall", _FORMULA)
-def _syncall(asm: Assembler, op: Op) -> None:
+def sync_all(asm: Assembler, op: Op) -> None:
     arrival, findings = bind(op, [_ARRIVAL], asm.function, asm.target)
     asm.emit(op, arrival.run, arrival.pipe, roles=arrival.roles)
     asm.emit(op, lambda core: None, needs=lambda core: arrivals(core, core.state[_PARTY]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from ptodbg.isa.operands import Scalar
@@ -19,11 +20,11 @@ from ptodbg.program.ops import Op
 from ptodbg.program.types import Space, format_shape
 
 _FORMATS = {"width8_precision4": (8, 4), "width8_precision2": (8, 2), "width10_precision6": (10, 6)}
-_CONVERSION = re.compile(r"%%|%(?P<options>[-+ #0]*\d*(?:\.\d+)?)[hlzjt]*(?P<letter>[diuoxXeEfFgG])")
+_CONVERSION = re.compile(r"%%|%(?P<options>[-+ #0]*\d*(?:\.\d+)?)[hlzjt]*(?P<letter>[diuoxXeEfFgGcs])")
 _UNDEFINED = "?"
 
 
-def _table(cells: Cells, valid: tuple[int, ...], width: int, precision: int) -> list[str]:
+def table(cells: Cells, valid: tuple[int, ...], width: int, precision: int) -> list[str]:
     """Rules mark the edge of the valid region."""
     style = f"{width}.{precision}f" if cells.element.is_float else f"{width}d"
     lines = []
@@ -71,13 +72,13 @@ def _tprint(
         cols = src.shape[-1] if src.shape else 1
         valid = (src.count // max(cols, 1), cols)
         cells, description = core.read(src).reshape(*valid), f"{format_shape(src.shape)} {src.element} view"
-    lines = _table(cells, valid, *_FORMATS[print_format])
+    lines = table(cells, valid, *_FORMATS[print_format])
     core.print("\n".join([f"{op.operands[0].name}: {description}", *lines, ""]))
 
 
 def _has_one_conversion(format: str) -> bool:
     conversions = [match for match in _CONVERSION.finditer(format) if match["letter"]]
-    return len(conversions) <= 1 and "%" not in _CONVERSION.sub("", format)
+    return len(conversions) <= 1 and has_known_conversions(format)
 
 
 @instruction(
@@ -89,20 +90,40 @@ def _has_one_conversion(format: str) -> bool:
     note="An undefined scalar shows as ?.",
 )
 def _print(core: Core, format: str, scalar: Scalar) -> None:
-    def converted(match: re.Match[str]) -> str:
-        letter = match["letter"]
-        if not letter or scalar.undefined is not None:
-            return _UNDEFINED if letter else "%"
-        number: Any = scalar.numbers.item()
-        if letter in "diuoxX" and scalar.element.is_float:
-            raise Fault(
-                "constraint", f"{match[0]} prints an integer, but is given {scalar.element}", "Use %f."
-            )
-        if letter in "uoxX":
-            number %= 1 << max(scalar.element.bits, 32)
-        return str(f"%{match['options']}{letter}" % number)
+    core.print(formatted(format, [scalar]))
 
-    core.print(_CONVERSION.sub(converted, format))
+
+def formatted(format: str, values: Sequence[Cells | str]) -> str:
+    """As printf has it."""
+    remaining = iter(values)
+
+    def converted(match: re.Match[str]) -> str:
+        if not (letter := match["letter"]):
+            return "%"
+        if (value := next(remaining, None)) is None:
+            raise Fault("constraint", f"no value is left for {match[0]} to print", "Pass one for each %.")
+        given = (
+            "a string" if isinstance(value, str) else "a float" if value.element.is_float else "an integer"
+        )
+        if given == "an integer" and letter in "eEfFgG":
+            given = "a float"
+        wanted = "a string" if letter == "s" else "a float" if letter in "eEfFgG" else "an integer"
+        if given != wanted:
+            kind = given if isinstance(value, str) else value.element
+            fix = f"Use {'%s' if given == 'a string' else '%f' if given == 'a float' else '%d'}."
+            raise Fault("constraint", f"{match[0]} prints {wanted}, but is given {kind}", fix)
+        if isinstance(value, Cells) and value.undefined is not None:
+            return _UNDEFINED
+        shown: Any = value if isinstance(value, str) else value.numbers.item()
+        if isinstance(value, Cells) and letter in "uoxXc":
+            shown %= 1 << (8 if letter == "c" else max(value.element.bits, 32))
+        return str(f"%{match['options']}{letter}" % shown)
+
+    return _CONVERSION.sub(converted, format)
+
+
+def has_known_conversions(format: str) -> bool:
+    return "%" not in _CONVERSION.sub("", format)
 
 
 @instruction("pto.trap", "ends the kernel with an error")

@@ -39,7 +39,6 @@ int64_t GetSubBlockIdx();
 int64_t GetSubBlockNum();
 int64_t GetSystemCycle();
 
-template <typename A, typename B> struct IsSameType { static constexpr bool value = __same<A, B>; };
 constexpr uint32_t GetVecLen() { return 256; }
 
 namespace Reg {

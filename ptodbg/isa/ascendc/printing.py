@@ -1,0 +1,58 @@
+"""printf, dumps and assertions."""
+
+from __future__ import annotations
+
+from ptodbg.isa.operands import Register, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each
+from ptodbg.isa.tile.printing import formatted, has_known_conversions, table
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import Pointer
+from ptodbg.program.findings import Fault
+
+_PER_LINE = 8
+_KNOWN = each("format", "converts only numbers and strings", has_known_conversions, kind="unsupported")
+_PLAIN = each(
+    "src",
+    "holds plain numbers",
+    lambda type: type.element.kind != "complex" and not type.element.is_packed,
+    kind="unsupported",
+)
+
+
+@instruction("printf", "prints the values by the format; an undefined one as ?", rules=[_KNOWN])
+@instruction("PRINTF", "prints the values by the format; an undefined one as ?", rules=[_KNOWN])
+def _printf(core: Core, format: str, rest: tuple[Scalar | str, ...] = ()) -> None:
+    core.print(formatted(format, rest))
+
+
+def _show(core: Core, desc: int, cells: Cells) -> None:
+    rows = (cells[start : start + _PER_LINE].reshape(1, -1) for start in range(0, cells.shape[0], _PER_LINE))
+    lines = [line for row in rows for line in table(row, row.shape, 10, 4)]
+    name = core.step.instruction.roles["src"].name
+    core.print("\n".join([f"desc={desc} {name}: {cells.shape[0]} {cells.element}", *lines, ""]))
+
+
+@instruction("Dump", "prints the first count elements of src", pipe=Pipe.V, rules=[_PLAIN])
+def _dump(core: Core, src: Pointer, desc: int, count: int) -> None:
+    core.barrier()
+    _show(core, desc, core.read(src.window((count,))))
+    core.barrier()
+
+
+@instruction("DumpRegister", "prints the first count lanes of src", pipe=Pipe.V, rules=[_PLAIN])
+def _dump_register(core: Core, src: Register, desc: int, count: int) -> None:
+    _show(core, desc, src[:count])
+
+
+@instruction("Assert", "ends the kernel with an error unless the condition holds")
+def _assert(core: Core, condition: bool) -> None:
+    if not condition:
+        raise Fault("constraint", "this assertion fails", "Print the values that it tests.")
+
+
+@instruction("Trap", "ends the kernel with an error")
+def _trap(core: Core) -> None:
+    raise Fault("constraint", "the program reached Trap", "Step back to see the condition that led here.")

@@ -1,0 +1,201 @@
+"""TPipe, TQue and TBuf.
+
+The scalar pipe keeps the books, in program order. Each buffer also has two flags of its own: that it is filled,
+from the queue's producing pipe to its consuming one, and that it is free, the other way.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ptodbg.isa.ascendc.flags import ends_of
+from ptodbg.isa.ascendc.tensors import IN_UB, in_ub
+from ptodbg.isa.operands import Handle
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each
+from ptodbg.isa.sync.flags import EVENT_IDS
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Channel, Need
+from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import u8
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Op
+from ptodbg.program.types import PointerType, Space
+
+Turn: TypeAlias = Literal["filled", "free"]
+_TOP = "the first byte of UB that TPipe has not given out"
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    addresses: range
+    """Of its buffers, which lie end to end."""
+
+    def __str__(self) -> str:
+        addresses = self.addresses
+        return f"{len(addresses)} × {addresses.step} bytes of UB at {addresses.start:#x}"
+
+
+class _Books(NamedTuple):
+    """Buffers, by address."""
+
+    free: tuple[int, ...]
+    queued: tuple[int, ...] = ()
+
+
+def _books(core: Core, queue: Any) -> _Books:
+    if not isinstance(queue, Queue):
+        name = core.step.instruction.roles["queue"].name
+        raise Fault("constraint", f"{name} has no buffers yet", f"Call TPipe's InitBuffer on {name} first.")
+    books: _Books = core.state[queue]
+    return books
+
+
+def _buffer(core: Core, queue: Queue, address: int, type: PointerType) -> Pointer:
+    return Pointer(core.memory(Space.UB), type.element, address, end=address + queue.addresses.step)
+
+
+def _start_of(queue: Queue, tensor: Pointer) -> int:
+    return tensor.offset - (tensor.offset - queue.addresses.start) % queue.addresses.step
+
+
+def _held(core: Core, queue: Queue, tensor: Pointer) -> int:
+    """The address of a buffer that the kernel has taken from the queue and not yet given back."""
+    books, address = _books(core, queue), _start_of(queue, tensor)
+    name = core.step.instruction.roles["tensor"].name
+    if not tensor.buffer.is_whole_memory or address not in queue.addresses:
+        fix = "Give a tensor back to the queue that it came from."
+        raise Fault("constraint", f"{name} is not a buffer of {queue.name}", fix)
+    if address in books.free or address in books.queued:
+        state = "free" if address in books.free else "in the queue"
+        fix = "Each buffer goes through AllocTensor, EnQue, DeQue and FreeTensor, in that order."
+        raise Fault("unbalanced-sync", f"{name}, a buffer of {queue.name}, is already {state}", fix)
+    return address
+
+
+@instruction(
+    "InitBuffer",
+    "the queue gets the next num buffers of UB, each of len bytes rounded up to a block",
+    rules=[IN_UB, each("num len", "is/are positive", lambda number: number > 0)],
+)
+def _init_buffer(core: Core, num: int, len: int, *, pos: str, op: Op) -> Queue:
+    start, size = core.state.get(_TOP, 0), max(len + -len % BLOCK_BYTES, BLOCK_BYTES)
+    core.state[_TOP] = end = start + num * size
+    in_ub(core, start, end - start, PointerType(u8, Space.UB))
+    queue = Queue(op.results[0].name, range(start, end, size))
+    core.state[queue] = _Books(tuple(queue.addresses))
+    return queue
+
+
+@instruction("Get", "result = the buffer")
+def _get(core: Core, queue: Handle, *, result: PointerType) -> Pointer:
+    _books(core, queue)
+    return _buffer(core, queue, queue.addresses.start, result)
+
+
+@instruction("FreeBuffer", "result = the buffer that has been free the longest")
+def _free_buffer(core: Core, queue: Handle, *, result: PointerType) -> Pointer:
+    books = _books(core, queue)
+    if not books.free:
+        message = f"AllocTensor finds none of the {len(queue.addresses)} buffers of {queue.name} free"
+        raise Fault("deadlock", message, "Call FreeTensor first, or give InitBuffer more buffers.")
+    core.state[queue] = books._replace(free=books.free[1:])
+    return _buffer(core, queue, books.free[0], result)
+
+
+@instruction(
+    "Enqueued",
+    "the tensor joins the end of the queue",
+    rules=[
+        each("depth", "is positive, since ptodbg lacks queues in place", lambda n: n > 0, kind="unsupported")
+    ],
+)
+def _enqueued(core: Core, queue: Handle, tensor: Pointer, *, depth: int) -> None:
+    address, books = _held(core, queue, tensor), _books(core, queue)
+    if len(books.queued) >= depth:
+        message = f"{queue.name} has a depth of {depth}, and is full"
+        raise Fault("capacity", message, "Call DeQue first, or declare a deeper queue.")
+    core.state[queue] = books._replace(queued=(*books.queued, address))
+
+
+@instruction("QueuedBuffer", "result = the tensor at the head of the queue")
+def _queued_buffer(core: Core, queue: Handle, *, result: PointerType) -> Pointer:
+    books = _books(core, queue)
+    if not books.queued:
+        raise Fault("deadlock", f"DeQue finds {queue.name} empty", "Call EnQue first.")
+    core.state[queue] = books._replace(queued=books.queued[1:])
+    return _buffer(core, queue, books.queued[0], result)
+
+
+@instruction("Freed", "the tensor's buffer may be allocated again")
+def _freed(core: Core, queue: Handle, tensor: Pointer) -> None:
+    address, books = _held(core, queue, tensor), _books(core, queue)
+    core.state[queue] = books._replace(free=(*books.free, address))
+
+
+@instruction("GetTensorCountInQue", "result = how many tensors are in the queue")
+def _count(core: Core, queue: Handle) -> int:
+    return len(_books(core, queue).queued)
+
+
+@instruction("HasIdleBuffer", "result = whether AllocTensor would find a buffer")
+def _has_idle(core: Core, queue: Handle) -> int:
+    return int(bool(_books(core, queue).free))
+
+
+def _flag(core: Core, queue: Queue, tensor: Pointer, turn: Turn) -> Channel:
+    name = f"{queue.addresses.index(_start_of(queue, tensor))} of {queue.name}"
+    if turn == "free":
+        return Channel("free buffer", name, (core, queue), 1, ("FreeTensor", "AllocTensor"))
+    return Channel("filled buffer", name, (core, queue), 0, ("EnQue", "DeQue"))
+
+
+def _handover(setter: str, waiter: str, turn: Turn, giver: str, taker: str) -> None:
+    giving = int(turn == "free")
+
+    @instruction(
+        setter,
+        f"marks the buffer {turn} once the {giver} pipe has done all before it",
+        pipe=lambda o: ends_of(o.event)[giving],
+    )
+    def signal(core: Core, queue: Handle, tensor: Pointer, *, event: str) -> None:
+        core.signal(_flag(core, queue, tensor, turn))
+
+    @instruction(
+        waiter,
+        f"holds the {taker} pipe until the buffer is {turn}",
+        pipe=lambda o: ends_of(o.event)[1 - giving],
+        waits=lambda core, o: [Need(_flag(core, o.queue, o.tensor, turn))],
+    )
+    def wait(core: Core, queue: Handle, tensor: Pointer, *, event: str) -> None:
+        """The wait is all that it does."""
+
+
+_handover("EnQue", "DeQue", "filled", "producing", "consuming")
+_handover("FreeTensor", "AllocTensor", "free", "consuming", "producing")
+
+
+def _taken_ids(core: Core, event: str) -> frozenset[int]:
+    return frozenset(core.state.get(("event ids", event), ()))
+
+
+@instruction("FetchEventID", "result = the lowest id of the event that is not allocated")
+def _fetch_event_id(core: Core, event: str) -> int:
+    if not (unused := set(range(EVENT_IDS)) - _taken_ids(core, event)):
+        raise Fault("capacity", f"all {EVENT_IDS} ids of {event} are allocated", "Call ReleaseEventID.")
+    return min(unused)
+
+
+@instruction("AllocEventID", "result = the lowest free id of the event, which is then allocated")
+def _alloc_event_id(core: Core, event: str) -> int:
+    event_id = _fetch_event_id(core, event)
+    core.state["event ids", event] = _taken_ids(core, event) | {event_id}
+    return event_id
+
+
+@instruction("ReleaseEventID", "the id is free again")
+def _release_event_id(core: Core, event: str, event_id: int) -> None:
+    core.state["event ids", event] = _taken_ids(core, event) - {event_id}

@@ -1,0 +1,190 @@
+"""Calls on the first `count` elements of whole tensors, which the library makes of loops over registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ptodbg.isa.ascendc.tensors import require_room
+from ptodbg.isa.families import along, concatenate, elementwise, reduce, reinterpret
+from ptodbg.isa.operands import Out, Scalar
+from ptodbg.isa.records import instruction
+from ptodbg.isa.rules import each, element_in
+from ptodbg.isa.vector import arithmetic, conversion
+from ptodbg.isa.vector.addressing import require_aligned
+from ptodbg.isa.vector.arithmetic import Operation
+from ptodbg.isa.vector.lanes import lanes_of
+from ptodbg.isa.verify import Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Channel, Need
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.elements import INTEGERS, Array, bf16, f16, f32, i16, i32, i64, u16, u32, u64
+
+_FLOATS = (f16, f32)
+_NUMBERS = (*INTEGERS, *_FLOATS, bf16)
+_COUNT = each("count", "is not negative", lambda count: count >= 0)
+_ROUNDINGS = {
+    "CAST_NONE": Rounding.NEAREST_EVEN,
+    "CAST_RINT": Rounding.NEAREST_EVEN,
+    "CAST_ROUND": Rounding.NEAREST_AWAY,
+    "CAST_FLOOR": Rounding.FLOOR,
+    "CAST_CEIL": Rounding.CEIL,
+    "CAST_TRUNC": Rounding.TRUNCATE,
+    "CAST_ODD": Rounding.ODD,
+}
+
+
+def _call(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Any], Any]:
+    return instruction(name, f"{formula}, for i < count", pipe=Pipe.V, rules=[_COUNT, *rules], **details)
+
+
+def _first(core: Core, tensor: Pointer, count: int, is_write: bool, alignment: int = BLOCK_BYTES) -> Place:
+    require_aligned(core, tensor, alignment)
+    require_room(core, tensor, count * tensor.element.size, is_write)
+    return tensor.window((max(count, 0),))
+
+
+def _load(core: Core, tensor: Pointer, count: int) -> Cells:
+    return core.read(_first(core, tensor, count, is_write=False))
+
+
+def _store(core: Core, tensor: Pointer, count: int, cells: Cells) -> None:
+    core.write(_first(core, tensor, count, is_write=True), cells)
+
+
+def _typed(operation: Operation) -> list[Rule]:
+    allowed = INTEGERS if operation.on_bits else operation.on_chip or _NUMBERS
+    wide = (i64, u64) if i32 in (operation.on_chip or operation.elements) else ()
+    return [
+        element_in("dst", _NUMBERS, kind="unsupported"),
+        element_in("dst", dict.fromkeys((*allowed, *wide, *((u16, u32) if i16 in allowed else ())))),
+    ]
+
+
+def _unary(name: str, operation: Operation) -> None:
+    @_call(name, f"dst[i] = {operation.formula.format('src[i]')}", *_typed(operation))
+    def body(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
+        _store(core, dst, count, operation(_load(core, src, count)))
+
+
+def _binary(name: str, operation: Operation) -> None:
+    @_call(name, f"dst[i] = {operation.formula.format('src0[i]', 'src1[i]')}", *_typed(operation))
+    def body(core: Core, dst: Out[Pointer], src0: Pointer, src1: Pointer, count: int) -> None:
+        left, right = _load(core, src0, count), _load(core, src1, count)
+        result = operation(left, right)
+        if operation.hazard:
+            result = operation.hazard(core, result, right, "src1", np.ones(right.shape, np.bool_))
+        _store(core, dst, count, result)
+
+
+def _with_scalar(name: str, operation: Operation) -> None:
+    @_call(name, f"dst[i] = {operation.formula.format('src[i]', 'scalar')}", *_typed(operation))
+    def body(core: Core, dst: Out[Pointer], src: Pointer, scalar: Scalar, count: int) -> None:
+        _store(core, dst, count, operation(_load(core, src, count), scalar))
+
+
+for _name in ("Abs", "Exp", "Ln", "Sqrt", "Relu", "Not"):
+    _unary(_name, arithmetic.UNARY[f"v{_name.lower()}"])
+for _name in ("Add", "Sub", "Mul", "Div", "Max", "Min", "And", "Or"):
+    _binary(_name, arithmetic.BINARY[f"v{_name.lower()}"])
+for _name in ("Adds", "Muls", "Maxs", "Mins"):
+    _with_scalar(_name, arithmetic.WITH_SCALAR[f"v{_name.lower()}"])
+_with_scalar("LeakyRelu", arithmetic.WITH_SCALAR["vlrelu"])
+
+
+@_call("Duplicate", "dst[i] = scalar")
+def _duplicate_scalar(core: Core, dst: Out[Pointer], scalar: Scalar, count: int) -> None:
+    _store(core, dst, count, scalar)
+
+
+@_call("Duplicate", "dst[i] = src[0]")
+def _duplicate_first(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
+    _store(core, dst, count, _load(core, src, 1))
+
+
+@_call(
+    "Cast",
+    "dst[i] = src[i], rounded as round_mode says and saturated",
+    each("round_mode", "is not one of the hybrid modes", lambda mode: mode in _ROUNDINGS, kind="unsupported"),
+    element_in("dst src", _NUMBERS, kind="unsupported"),
+    Rule(
+        "one of dst and src holds floats",
+        lambda o: o.dst.element.is_float or o.src.element.is_float,
+        kind="unsupported",
+    ),
+    Rule(
+        "a cast to integers names its rounding",
+        lambda o: o.round_mode != "CAST_NONE" or o.dst.element.is_float or o.dst.element.size == 1,
+    ),
+)
+def _cast(core: Core, dst: Out[Pointer], src: Pointer, round_mode: str, count: int) -> None:
+    source, to, rounding = _load(core, src, count), dst.element, _ROUNDINGS[round_mode]
+    if to is src.element:
+        result = elementwise(lambda numbers: round_to_integral(numbers, rounding), source)
+    else:
+        result = conversion.convert_lanes(source, to, rounding, saturate=to.size <= src.element.size)
+    _store(core, dst, count, result)
+
+
+def _tree(numbers: Array) -> Array:
+    """Along the first axis, whose length is a power of two."""
+    while len(numbers) > 1:
+        numbers = numbers[0::2] + numbers[1::2]
+    return numbers
+
+
+@instruction(
+    "ReduceSum",
+    "dst[0] = the sum of src[i] for i < count",
+    pipe=Pipe.V,
+    also_on=[Pipe.S],
+    rules=[each("count", "is positive", lambda count: count > 0), element_in("dst", (*_FLOATS, i64, u64))],
+    note="It adds as a binary tree. The scalar pipe waits for it.",
+)
+def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Out[Pointer], count: int) -> None:
+    if count <= 0:
+        return
+    element, lanes = src.element, lanes_of(src.element)
+    is_short = count <= 4 * lanes  # So few registers are first added lane by lane, with no use for tmp.
+
+    def total(numbers: Array) -> Array:
+        padded = np.zeros(max(1 << (count - 1).bit_length(), lanes), element.dtype)
+        padded[:count] = numbers
+        return _tree(_tree(padded.reshape(-1, lanes))[0] if is_short else padded)
+
+    result = along(total, _load(core, src, count))
+    if element.is_float and not is_short:
+        core.clobber(_first(core, tmp, -(-count // lanes), is_write=True))
+    core.write(_first(core, dst, 1, is_write=True, alignment=element.size), result)
+    core.signal(done := Channel("flag", "V→S of ReduceSum", core))
+    core.take(Need(done, pipe=Pipe.S))
+
+
+def _extreme(name: str, word: str, extreme: Callable[..., Any], search: Callable[..., Any]) -> None:
+    @instruction(
+        name,
+        f"dst[0] = the {word} of src[i] for i < count; with cal_index, dst[1] = the bits of its first i",
+        pipe=Pipe.V,
+        rules=[
+            each("count", "is positive", lambda count: count > 0),
+            element_in("dst", (i16, u16, i32, u32, i64, u64, *_FLOATS)),
+        ],
+    )
+    def body(core: Core, dst: Out[Pointer], src: Pointer, tmp: Pointer, count: int, cal_index: bool) -> None:
+        if count <= 0:
+            return
+        source, element = _load(core, src, count), src.element
+        result = reduce(extreme, source)
+        if cal_index:
+            result = concatenate([result, reinterpret(reduce(search, source, to=element.unsigned), element)])
+        core.write(_first(core, dst, result.shape[0], is_write=True, alignment=element.size), result)
+
+
+_extreme("ReduceMax", "largest", np.max, np.argmax)
+_extreme("ReduceMin", "smallest", np.min, np.argmin)
