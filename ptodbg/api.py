@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Execution
@@ -251,65 +251,38 @@ def _not_negative(count: int) -> int:
     return count
 
 
-def load(
-    path: str | os.PathLike[str],
-    *,
-    args: Mapping[Any, Any] | None = None,
-    shapes: Mapping[Any, tuple[int, ...]] | None = None,
-    entry: str | None = None,
-    target: Literal["a2a3", "a5"] | None = None,
-    blocks: int = 1,
-    seed: int = 0,
-    sync: Literal["auto", "manual"] = "auto",
-    defines: Mapping[str, str] | None = None,
-    grid: tuple[int, ...] | None = None,
-    pass_name: str | None = None,
-    includes: Sequence[str] = (),
-) -> Debugger:
-    """Opens a program or a trace. `args` and `shapes` are by name or position; other inputs are generated."""
-    launch = Launch(
-        args or {},
-        shapes or {},
-        entry,
-        target,
-        blocks,
-        seed,
-        sync,
-        defines or {},
-        grid,
-        pass_name,
-        tuple(includes),
-    )
-    return Debugger(open_file(Path(path), launch))
+class _LaunchOptions(TypedDict, total=False):
+    args: Mapping[Any, Any]
+    """Inputs, by name or position. Those not given are generated."""
+    inputs: str | os.PathLike[str]
+    """An `.npz` or `.pt`, or a folder, with inputs under their parameters' names."""
+    shapes: Mapping[Any, tuple[int, ...]]
+    entry: str | None
+    target: Literal["a2a3", "a5"] | None
+    blocks: int
+    grid: tuple[int, ...] | None
+    seed: int
+    sync: Literal["auto", "manual"]
+    pass_name: str | None
+    defines: Mapping[str, str]
+    includes: tuple[str, ...]
+    max_steps: int
+    history_mb: int
 
 
-def loads(
-    text: str,
-    *,
-    args: Mapping[Any, Any] | None = None,
-    shapes: Mapping[Any, tuple[int, ...]] | None = None,
-    entry: str | None = None,
-    target: Literal["a2a3", "a5"] | None = None,
-    blocks: int = 1,
-    seed: int = 0,
-    sync: Literal["auto", "manual"] = "auto",
-    defines: Mapping[str, str] | None = None,
-    grid: tuple[int, ...] | None = None,
-    pass_name: str | None = None,
-    includes: Sequence[str] = (),
-) -> Debugger:
+def _launch(options: _LaunchOptions) -> Launch:
+    known = _LaunchOptions.__annotations__
+    if unknown := options.keys() - known.keys():
+        raise TypeError(f"there is no option {min(unknown)}: they are {', '.join(known)}")
+    given: dict[str, Any] = {"bundle" if name == "inputs" else name: value for name, value in options.items()}
+    return Launch(**{name: value for name, value in given.items() if value is not None})
+
+
+def load(path: str | os.PathLike[str], **options: Unpack[_LaunchOptions]) -> Debugger:
+    """Opens a program at its start, or a trace where it was saved. The options are the command line's."""
+    return Debugger(open_file(Path(path), _launch(options)))
+
+
+def loads(text: str, **options: Unpack[_LaunchOptions]) -> Debugger:
     """As `load`, from a program's text or a few pasted ops."""
-    launch = Launch(
-        args or {},
-        shapes or {},
-        entry,
-        target,
-        blocks,
-        seed,
-        sync,
-        defines or {},
-        grid,
-        pass_name,
-        tuple(includes),
-    )
-    return Debugger(Stepper(Execution(Source("<text>", text), launch)))
+    return Debugger(Stepper(Execution(Source("<text>", text), _launch(options))))

@@ -1,7 +1,12 @@
 """Shorthand for tests that run a few ops."""
 
+import io
+from pathlib import Path
+
 import ptodbg
 from ptodbg.program.findings import Finding
+from ptodbg.terminal.repl import Repl
+from ptodbg.terminal.theme import make_console
 
 
 def tile(shape, *fields, loc="vec"):
@@ -43,3 +48,35 @@ def valid_part(value):
     rows, cols = value.valid.any(1).sum(), value.valid.any(0).sum()
     assert value.defined[:rows, :cols].all()
     return value.array[:rows, :cols]
+
+
+EXAMPLES = Path(ptodbg.__file__).parent / "examples"
+
+
+def example(name):
+    (file,) = EXAMPLES.glob(f"{name}.*")
+    return file
+
+
+def kinds(debugger):
+    return [finding.kind for finding in debugger.findings]
+
+
+def line_of(text, words):
+    return next(
+        number for number, line in enumerate(text.splitlines(), 1) if words in line and "//" not in line
+    )
+
+
+def script(path_or_text, *commands, width=80, height=24, **options):
+    """What the REPL prints for the last command."""
+    load = ptodbg.loads if isinstance(path_or_text, str) else ptodbg.load
+    console = make_console(io.StringIO(), width)
+    console.height = height
+    repl = Repl(load(path_or_text, **options)._stepper, console)
+    for command in commands:
+        console.file = io.StringIO()
+        repl.execute(command)
+        output = console.file.getvalue()
+        assert "fault of" not in " ".join(output.split()), (command, output)
+    return "\n".join(line.rstrip() for line in output.splitlines())

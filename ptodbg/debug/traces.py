@@ -94,11 +94,10 @@ def load_trace(path: Path) -> Stepper:
 
 def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     inputs = {key: _take_input(archive, entry) for key, entry in manifest["inputs"].items()}
-    options = manifest["launch"] | {
-        "headers": dict(manifest["launch"]["headers"])
-    }  # Never the file system's.
+    # With headers of its own and no bundle, it cannot make us read any other file.
+    options = manifest["launch"] | {"headers": dict(manifest["launch"]["headers"])}
     source = Source(str(manifest["name"]), archive.read("program.txt").decode())
-    stepper = Stepper(execution := Execution(source, Launch(inputs, **options)))
+    stepper = Stepper(execution := Execution(source, Launch(inputs, bundle=None, **options)))
     for edit in manifest["edits"]:
         stepper.goto(edit["position"])
         with execution.viewing(execution.core_numbered(edit["core"])):

@@ -9,7 +9,7 @@ import numpy as np
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Execution
 from ptodbg.program.findings import Error
-from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, runs, texts
+from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, register_pair, runs, texts
 from ptodbg.views.findings import finding_parts
 from ptodbg.views.memory_map import memory_map
 from ptodbg.views.source import fitted, lines_near, printable
@@ -120,7 +120,9 @@ def _draw_value(sheet: _Sheet, contents: Contents, role: str = "", most_rows: in
 
 
 def of_contents(contents: Contents) -> str:
-    _draw_value(sheet := _Sheet(), contents)
+    sheet = _Sheet()
+    for each in (contents, *register_pair(contents)):
+        _draw_value(sheet, each)
     return sheet.svg()
 
 

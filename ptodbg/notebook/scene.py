@@ -21,7 +21,7 @@ from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import as_json
 from ptodbg.program.source import Source
 from ptodbg.program.types import ScalarType
-from ptodbg.views.cells import digest, mask_summary, reread, runs, states, texts
+from ptodbg.views.cells import digest, mask_summary, register_pair, reread, runs, states, texts
 from ptodbg.views.cores import core_rows
 from ptodbg.views.launch import banner
 from ptodbg.views.masks import decoded_if_packed
@@ -43,6 +43,7 @@ def grid(contents: Contents, active: Array | None = None) -> Json:
     if contents.form == "handle" or not contents.stored.size:
         return result | {"form": "handle"}
     result["summary"] = digest(contents)
+    result["halves"] = [grid(half) for half in register_pair(contents)]
     contents, place = _drawable(contents), contents.place
     if place and place.shape == contents.shape:
         offsets = place.offsets()
@@ -142,7 +143,11 @@ def run_json(execution: Execution, timeline: Timeline) -> Json:
 
 def live_bindings(execution: Execution) -> list[Binding]:
     """The latest first, without constants."""
-    bindings = [binding for binding in execution.bindings().values() if binding.variable.constant is None]
+    bindings = [
+        binding
+        for binding in dict.fromkeys(execution.bindings().values())
+        if binding.variable.constant is None
+    ]
     arguments = [binding for binding in bindings if not binding.frame.born[binding.variable.slot]]
     latest = sorted((b for b in bindings if b not in arguments), key=lambda b: -b.frame.born[b.variable.slot])
     return latest[: max(MOST_VALUES - len(arguments), 8)] + arguments

@@ -12,7 +12,7 @@ from ptodbg.debug.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend
 from ptodbg.terminal.lanes import mask_lines, register_lines
 from ptodbg.terminal.theme import LOOKS, make_console
-from ptodbg.views.cells import Radix, State, digest, states, texts
+from ptodbg.views.cells import Radix, State, digest, register_pair, states, texts
 from ptodbg.views.source import printable
 
 
@@ -77,7 +77,12 @@ def body(
 def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -> list[Text]:
     drawing = body(contents, width, height - 3, radix)
     summary = [] if contents.form in ("scalar", "handle") else [Text(f"  {digest(contents)}")]
-    return [heading(contents, radix), *drawing.lines, *summary, *legend(drawing.states)]
+    pair = [
+        line
+        for half in register_pair(contents)
+        for line in (heading(half), *register_lines(half, width, radix))
+    ]
+    return [heading(contents, radix), *drawing.lines, *summary, *pair, *legend(drawing.states)]
 
 
 def as_plain_text(contents: Contents) -> str:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 from enum import IntEnum
+from operator import itemgetter
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ptodbg.debug.contents import Contents
-from ptodbg.numerics.elements import Array, Element
+from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.numerics.elements import BY_NAME, Array, Element
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
 
@@ -106,6 +108,21 @@ def reread(contents: Contents, element: Element) -> Contents:
             result.rearranged(lambda array: array[0]) if values.size == 1 else replace(result, form="tensor")
         )
     return result
+
+
+def register_pair(contents: Contents) -> list[Contents]:
+    """The two registers of a RegTraitNumTwo value: low halves or real parts, then the others. Else nothing."""
+    if contents.form != "register" or contents.stored.nbytes != 2 * REGISTER_BYTES:
+        return []
+    is_complex, bits = contents.element.kind == "complex", 4 * contents.element.size
+    halves = reread(contents, BY_NAME[f"{'f' if is_complex else 'ui'}{bits}"])
+    nouns = ("real parts", "imaginary parts") if is_complex else ("low halves", "high halves")
+    return [
+        replace(
+            halves.rearranged(itemgetter(slice(i, None, 2)), f"{contents.name}.reg[{i}]"), description=noun
+        )
+        for i, noun in enumerate(nouns)
+    ]
 
 
 def statistics(contents: Contents) -> str:

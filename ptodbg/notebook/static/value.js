@@ -20,7 +20,7 @@ export function valueCard(grid, { views, lit = [], onPick }) {
   const body = h("div"), pick = (index) => onPick?.(grid.name, index);
   const redraw = () => show(body, grid.form === "mask" ? maskBody(grid, named, pick) : matrixBody(grid, views.get(key), named, pick, redraw));
   redraw();
-  card.append(body);
+  card.append(body, h("div.cards", {}, grid.halves.map((half) => valueCard(half, { views }))));
   const cols = isLaidInGroups(grid) ? grid.shape.at(-1) / GROUPS : grid.shape.at(-1);
   card.style.flexBasis = `${Math.min(Math.max(cols * (NUMBER_WIDTH - 12) + 56, 300), cols > 32 ? 420 : 700)}px`;
   return card;

@@ -38,7 +38,9 @@ def _latest(context: Context, bindings: Iterable[Binding], empty: str) -> Shown:
 
 
 def _locals(context: Context) -> Shown:
-    bindings = [b for b in context.execution.bindings().values() if b.variable.constant is None]
+    bindings = [
+        b for b in dict.fromkeys(context.execution.bindings().values()) if b.variable.constant is None
+    ]
     return _latest(context, bindings, "No name has a value yet.")
 
 

@@ -1,0 +1,77 @@
+"""`overlap`, `uninitialized` and `nonfinite`, each planted in the softmax example."""
+
+import numpy as np
+import pytest
+from support import attempt, example, kinds, line_of, only_finding, run
+
+SOFTMAX = example("softmax").read_text()
+
+
+def changed(*pairs):
+    text = SOFTMAX
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+def test_a_live_tile_under_another():
+    text = changed("0x620", "0x220")
+    finding = attempt(text).findings[0]
+    assert (finding.kind, finding.line) == ("overlap", line_of(text, "pto.trowexpanddiv"))
+    assert "%e no longer holds" in finding.message
+    assert "through %total" in finding.message
+
+
+def test_a_live_tile_under_scratch_space():
+    text = "pto.tassign %src, @tile(0)\npto.tassign %tmp, @tile(0)\n%src = tadds %in, 1.0\n%a = trems %src, %scalar, %tmp\n%b = tadd %src, %a"
+    assert "through its scratch tile %tmp" in only_finding(text, "a2a3").message
+
+
+@pytest.mark.parametrize("reuse", [("0x200", "0x0"), ("0x620", "0x600")])
+def test_reusing_a_dead_tiles_address_is_no_finding(reuse):
+    run(changed(*reuse))
+
+
+def test_rows_that_a_widened_region_took_in():
+    widen = "pto.set_validshape %x, %c4, %cols : !wide\n    pto.trowmax"
+    narrow = "%c3 = arith.constant 3 : index\n    pto.set_validshape %x, %c3, %cols : !wide\n    pto.tload"
+    text = changed("pto.tload", narrow, "pto.trowmax", widen)
+    finding = only_finding(text)
+    assert (finding.kind, finding.severity, finding.line) == (
+        "uninitialized",
+        "warning",
+        line_of(text, "pto.tstore"),
+    )
+    assert "10 undefined elements reach global memory: %out[3, 0] comes from %x[3, 0]" in finding.message
+    assert "covered only 3×10 of %x" in finding.message
+
+
+def test_undefined_data_that_steers_is_an_error():
+    text = """func.func @f(%m: memref<4xi32>) {
+      %c0 = arith.constant 0 : index
+      %a = memref.alloca() : memref<1xi1>
+      %go = memref.load %a[%c0] : memref<1xi1>
+      scf.if %go { scf.yield }
+      return }"""
+    finding = only_finding(text)
+    assert (finding.kind, finding.severity, finding.line) == ("uninitialized", "error", 5)
+
+
+WITHOUT_PEAK = changed("pto.trowexpandsub ins(%x, %peak : !wide, !column) outs(%x : !wide)", "")
+
+
+def test_a_nan_is_blamed_on_the_op_that_made_it():
+    finding = only_finding(WITHOUT_PEAK, **{"in": np.full((4, 10), 100, "f4")})
+    assert (finding.kind, finding.op) == ("nonfinite", "pto.trowexpanddiv")
+    assert "%e[0, 0] = inf" in finding.message
+
+
+def test_a_nan_that_came_in_is_no_finding():
+    assert kinds(attempt(SOFTMAX, **{"in": np.full((4, 10), np.nan, "f4")})) == []
+
+
+def test_a_minus_infinity_that_is_masked_away_is_no_finding():
+    numbers = np.zeros((4, 10), "f4")
+    numbers[:, 5:] = -np.inf
+    assert run(SOFTMAX, **{"in": numbers})["%out"].array[0].tolist() == [np.float32(0.2)] * 5 + [0] * 5

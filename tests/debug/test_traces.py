@@ -1,0 +1,106 @@
+import json
+import random
+import zipfile
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+from support import example, kinds
+
+import ptodbg
+
+KEPT = Path(__file__).parents[2] / "traces"
+
+
+@pytest.fixture
+def trace(tmp_path):
+    debugger = ptodbg.load(example("trems"), args={"out": np.full(16, 9, "f4")}, target="a2a3")
+    debugger.goto(13)
+    debugger.set("%scalar", -3)
+    debugger.goto(15)
+    debugger.break_at("trems", when="%scalar < 0")
+    debugger.save(tmp_path / "bug.ptotrace")
+    return tmp_path / "bug.ptotrace"
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(members["trace.json"])
+    change(manifest)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (members | {"trace.json": json.dumps(manifest)}).items():
+            archive.writestr(name, data)
+    return path
+
+
+def test_a_trace_reopens_with_its_inputs_edits_breakpoints_and_position(trace):
+    debugger = ptodbg.load(trace)
+    assert (debugger.position, debugger.findings) == (15, [])
+    assert debugger["%out"].array.tolist() == [n % -3 for n in range(-7, 5)] + [9] * 4
+    debugger.run_back()
+    assert debugger.position == 13
+    assert debugger["%out"].array.tolist() == [9] * 16
+
+
+def test_types_that_npy_lacks_and_headers_travel_too(tmp_path):
+    (tmp_path / "step.h").write_text("constexpr int kStep = 3;")
+    (tmp_path / "k.cpp").write_text(
+        '#include "step.h"\n__global__ void k(__gm__ bfloat16_t* p, __gm__ int* q) { q[0] = p[0] * kStep; }'
+    )
+    ptodbg.load(tmp_path / "k.cpp", args={"p": np.array([2], ml_dtypes.bfloat16)}).save(
+        tmp_path / "k.ptotrace"
+    )
+    (tmp_path / "step.h").unlink()
+    (debugger := ptodbg.load(tmp_path / "k.ptotrace")).run()
+    assert debugger["q"].array.tolist() == [6]
+
+
+def test_a_replay_that_differs_says_so(trace):
+    assert kinds(ptodbg.load(rewritten(trace, lambda manifest: manifest["edits"].clear()))) == ["mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda manifest: manifest.update(format=2), "needs a newer ptodbg"),
+        (lambda manifest: manifest.pop("launch"), "damaged"),
+        (lambda manifest: manifest["inputs"].update({"%out": {"pattern": "secret.npy"}}), "damaged"),
+        (lambda manifest: manifest["launch"].update(bundle="secret.npz"), "damaged"),
+        (
+            lambda manifest: manifest["points"][0].update(when="__import__('os').abort()"),
+            "has no %__import__",
+        ),
+    ],
+)
+def test_a_bad_trace_is_refused(trace, change, words):
+    with pytest.raises(ptodbg.Error, match=words):
+        ptodbg.load(rewritten(trace, change))
+
+
+def test_damage_anywhere_gives_the_run_or_a_refusal(trace):
+    whole, generator = trace.read_bytes(), random.Random(0)
+    for _ in range(150):
+        at = generator.randrange(len(whole))
+        trace.write_bytes(
+            generator.choice([whole[:at], whole[:at] + bytes([whole[at] ^ 0x5A]) + whole[at + 1 :]])
+        )
+        try:
+            assert ptodbg.load(trace).position == 15
+        except ptodbg.Error as error:
+            assert "bug.ptotrace" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "found", "expression", "expected"),
+    [
+        ("trems-negative", 14, [], "%dst[0, :3]", [-7 % -3, -6 % -3, -5 % -3]),
+        ("tail-last-round", 29, [], "%mask.sum()", 165 - 128),
+        ("missing-flag", 30, ["race"], "%i", 1),
+    ],
+)
+def test_format_1_still_opens(name, position, found, expression, expected):
+    debugger = ptodbg.load(KEPT / f"{name}.ptotrace")
+    assert (debugger.position, kinds(debugger)) == (position, found)
+    assert debugger[expression].array.tolist() == expected
