@@ -15,6 +15,7 @@ from ptodbg.debug.launch import is_cpp
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Access, Step
 from ptodbg.program.findings import UsageError
+from ptodbg.program.ops import Statement
 
 Test = Callable[[], object]
 
@@ -64,16 +65,24 @@ class Stepper:
     def next(self) -> Stop:
         """One step of this core, with all of any function that it calls."""
         core, depth = self.execution.core, _call_depth(self.execution.core)
+        first = self._statement()
 
         def arrived() -> bool:
             thread, last = self._machine.thread, self._machine.last
             if core.issue.frame is None and last and last.core is core:
                 return True
+            before = last.instruction.op.statement if last else None
+            if first and before and self._statement() is first and len(before.stack) > len(first.stack):
+                return False  # The rest of the statement, after a call.
             return bool(
                 thread and thread.core is core and self._is_at_statement() and _call_depth(core) <= depth
             )
 
         return self.run(arrived)
+
+    def _statement(self) -> Statement | None:
+        instruction = self._machine.next_instruction
+        return instruction.op.statement if instruction else None
 
     def _is_at_statement(self) -> bool:
         instruction = self._machine.next_instruction

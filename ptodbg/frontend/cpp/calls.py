@@ -13,6 +13,7 @@ from ptodbg.frontend.cpp import declarations, expressions, names, objects, scala
 from ptodbg.frontend.cpp.emitter import NotConstant
 from ptodbg.frontend.cpp.entities import (
     AUTO,
+    DOUBLE,
     STRING,
     VOID,
     Address,
@@ -28,10 +29,11 @@ from ptodbg.frontend.cpp.entities import (
     Scope,
     Slot,
     Value,
+    slot_type,
 )
 from ptodbg.frontend.cpp.preprocess import OutsideSubset, children, part
 from ptodbg.program.ops import Clause, Item
-from ptodbg.program.types import MaskType, RegisterType, Type
+from ptodbg.program.types import MaskType, RegisterType, ScalarType, Type
 
 if TYPE_CHECKING:
     from ptodbg.frontend.cpp.lowering import Lowering
@@ -94,6 +96,8 @@ def instantiate(
     function = declarations.definition_of(cx, function)
     if "<" in function.name and not function.name.startswith("operator"):
         raise OutsideSubset(f"the explicit specialisation {function.name}")
+    if written and not function.template_parameters and function.node.parent.type == "template_declaration":  # type: ignore[union-attr]
+        raise OutsideSubset(f"the explicit specialisation of {function.name}")
     declared = function.defaults_from or function
     nodes, with_defaults = (children(part(each.declarator, "parameters")) for each in (function, declared))
     scope = names.bind(cx, function.template_parameters, function.scope, written, function.name)
@@ -138,9 +142,7 @@ def _choose(cx: Lowering, overloads: Overloads, arguments: list[Value]) -> Insta
             and all(p.default for p in parameters[len(arguments) :])
             and (takes_more or len(arguments) <= len(parameters))
         ):
-            ranked.append(
-                (sum(filter(None, costs)), bool(function.template_parameters), len(ranked), instance)
-            )
+            ranked.append((sum(filter(None, costs)), _generality(function), len(ranked), instance))
     if ranked:
         return min(ranked)[-1]
     name = overloads.functions[0].name
@@ -149,6 +151,18 @@ def _choose(cx: Lowering, overloads: Overloads, arguments: list[Value]) -> Insta
     given = ", ".join(str(argument.type) for argument in arguments)
     written = f"<{', '.join(map(str, overloads.arguments))}>" * bool(overloads.arguments)
     raise OutsideSubset(f"ptodbg knows no {name}{written} that takes ({given})", whole=True)
+
+
+def _generality(function: FunctionText) -> int:
+    """A plain function is preferred to a template, and `T*` or `Box<T>` to a bare `T`."""
+    if not function.template_parameters:
+        return 0
+    if function.scope.unit.is_library:  # Its overloads are in order of preference.
+        return 1
+    open_names = set(map(names.parameter_name, function.template_parameters))
+    parameters = children(part(function.declarator, "parameters"))
+    pairs = zip(declarations.signature(function), parameters, strict=True)
+    return 1 + sum(type in open_names and b"*" not in (node.text or b"") for type, node in pairs)
 
 
 def _cost(parameter: Parameter, argument: Value) -> int | None:
@@ -164,6 +178,8 @@ def _cost(parameter: Parameter, argument: Value) -> int | None:
     if isinstance(given, PointerTo) and isinstance(wanted, PointerTo | ArrayOf):
         if isinstance(wanted, ArrayOf):
             return 1
+        if given.target != wanted.target and objects.is_kind_of(given.target, wanted.target):
+            return 1
         in_same_space = None in (given.space, wanted.space) or given.space is wanted.space
         return (
             int(given.target != wanted.target)
@@ -173,13 +189,20 @@ def _cost(parameter: Parameter, argument: Value) -> int | None:
     if objects.is_kind_of(given, wanted) or isinstance(argument, Braces):
         return 1
     if scalars.is_arithmetic(given) and scalars.is_arithmetic(wanted) and not is_output:
-        return (
-            None
-            if isinstance(wanted, Enumeration)
-            else 1
-            if scalars.slot_type(given).element.is_float == wanted.element.is_float
-            else 2
-        )  # type: ignore[attr-defined]
+        if not isinstance(wanted, ScalarType):
+            return None
+        source = slot_type(given)
+        assert isinstance(source, ScalarType)
+        if source.element.is_float != wanted.element.is_float:
+            return 3
+        is_promotion = wanted == (
+            DOUBLE
+            if source.element.is_float
+            else scalars.promoted(source)
+            if source.element.kind != "complex"
+            else None
+        )
+        return 1 if is_promotion else 2
     return None
 
 

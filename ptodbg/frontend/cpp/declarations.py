@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -25,7 +26,8 @@ from ptodbg.frontend.cpp.entities import (
     Template,
 )
 from ptodbg.frontend.cpp.preprocess import OutsideSubset, children, part, text_of
-from ptodbg.program.types import Space, Type
+from ptodbg.numerics import elements
+from ptodbg.program.types import ScalarType, Space, Type
 
 if TYPE_CHECKING:
     from ptodbg.frontend.cpp.lowering import Lowering
@@ -132,8 +134,14 @@ def declare(cx: Lowering, node: Node, template: list[Node] | None = None) -> Non
                 and not _is_construction(node, each.rest)
             ):
                 _function(cx, FunctionText(each.name, node, each.rest, template or [], scope))
+            elif template is not None and "<" in each.name:
+                scope.names[each.name.partition("<")[0]] = Lazy(partial(_refuse_specialisation, each.name))
             elif kind == "declaration" or has_word(node, "static"):
                 later(each.name, lambda each=each: statements.constant(cx, node, each))  # type: ignore[misc]
+
+
+def _refuse_specialisation(name: str) -> Entity:
+    raise OutsideSubset(f"the specialised variable {name}")
 
 
 def _is_construction(node: Node, function: Node) -> bool:
@@ -173,7 +181,8 @@ def _enumeration(cx: Lowering, node: Node) -> None:
     outer.names[type.name] = type
     if not any(child.type in ("class", "struct") for child in node.children):
         outer.used.append(type.scope)
-    number = -1
+    number, base = -1, node.child_by_field_name("base")
+    type.underlying = names.entity(cx, base) if base else INT
     for enumerator in children(part(node, "body")):
         value = enumerator.child_by_field_name("value")
         try:
@@ -182,8 +191,11 @@ def _enumeration(cx: Lowering, node: Node) -> None:
         except OutsideSubset:
             return  # Whoever uses the rest will be told that they are not known.
         word = text_of(part(enumerator, "name"))
-        type.scope.names[word] = Constant(type, INT.element.wrap(number))
-        type.spellings.setdefault(INT.element.wrap(number), word)
+        if not base and type.underlying.element.wrap(number) != number:
+            fits_unsigned = min(number, *type.spellings, 0) >= 0 and number < 1 << 32
+            type.underlying = ScalarType(elements.u32 if fits_unsigned else elements.i64)
+        type.scope.names[word] = Constant(type, number)
+        type.spellings.setdefault(number, word)
 
 
 def _function(cx: Lowering, function: FunctionText) -> None:
@@ -230,6 +242,11 @@ def make_class(cx: Lowering, node: Node, scope: Scope) -> Class:
             declare(cx, member)
         for member in (m for m in members if m.type == "field_declaration" and not has_word(m, "static")):
             _fields(cx, type, member)
+    for constructor in getattr(type.scope.names.get(f"{word}()"), "functions", ()):
+        if constructor.body and signature(constructor) == [word]:
+            raise OutsideSubset(f"a copy constructor, as {word} has")
+    if any(child.type == "virtual" for member in members for child in member.children):
+        raise OutsideSubset(f"virtual functions, as {word} has")
     if f"~{word}()" in type.scope.names and any(
         children(f.body) for f in type.scope.names[f"~{word}()"].functions
     ):
@@ -248,6 +265,8 @@ def _fields(cx: Lowering, type: Class, member: Node) -> None:
         ):
             if each.is_reference:
                 raise OutsideSubset(f"a field that is a reference, as {type.name}::{each.name} is")
+            if each.name in type.fields:
+                raise OutsideSubset(f"a field that hides a base's, as {type.name}::{each.name} does")
             type.fields[name := each.name] = declared_type(cx, member, each), None, type.scope
         elif role == "default_value" and name:
             type.fields[name] = type.fields[name][0], child, type.scope

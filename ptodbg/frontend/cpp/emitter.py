@@ -207,6 +207,18 @@ class Emitter:
         value = self.load(value)
         return self.compute("cpp.assign", value.type, value) if isinstance(value, Slot) else value
 
+    def pinned(self, value: Value) -> Value:
+        """For a reference: the same place, whatever becomes of the variables that chose it."""
+        if isinstance(value, InMemory):
+            return InMemory(value.type, self._kept(value.pointer), self._kept(value.index))
+        if isinstance(value, Slot) and value.variable.is_temporary:
+            value.variable.definition = None  # So that no assignment takes its slot over.
+        return value
+
+    def _kept(self, value: Value) -> Value:
+        is_final = isinstance(value, Slot) and value.variable.definition
+        return self.pinned(value if is_final else self.copy(value))
+
     def _assign(self, destination: Variable, source: Variable) -> None:
         if isinstance(source.type, MaskType) and source.type.lane_bytes:
             destination.type = source.type

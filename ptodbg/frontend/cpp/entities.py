@@ -16,7 +16,7 @@ from ptodbg.program.types import OpaqueType, PointerType, ScalarType, Space, Typ
 Entity: TypeAlias = Any
 
 BOOL, INT, LONG = (ScalarType(element) for element in (elements.i1, elements.i32, elements.i64))
-SIZE, DOUBLE = ScalarType(elements.u64), ScalarType(elements.f64)
+CHAR, SIZE, DOUBLE = (ScalarType(element) for element in (elements.i8, elements.u64, elements.f64))
 VOID, AUTO, STRING = OpaqueType("void"), OpaqueType("auto"), OpaqueType("const char*")
 
 
@@ -85,6 +85,7 @@ class Enumeration(Type):
     name: str
     scope: Scope
     spellings: dict[int, str] = field(default_factory=dict)
+    underlying: ScalarType = INT
 
     def __str__(self) -> str:
         return self.name
@@ -114,7 +115,7 @@ def slot_type(type: Type) -> Type:
         return PointerType(
             target.element if isinstance(target, ScalarType) else elements.u8, type.space or Space.UB
         )
-    return INT if isinstance(type, Enumeration) else type
+    return type.underlying if isinstance(type, Enumeration) else type
 
 
 # Values. Objects and arrays are trees, whose leaves are the rest.

@@ -13,6 +13,7 @@ from tree_sitter import Node
 from ptodbg.frontend.cpp import calls, declarations, names, objects, scalars
 from ptodbg.frontend.cpp.entities import (
     BOOL,
+    CHAR,
     INT,
     SIZE,
     STRING,
@@ -21,6 +22,7 @@ from ptodbg.frontend.cpp.entities import (
     ArrayOf,
     Braces,
     Builtin,
+    Cell,
     Class,
     Constant,
     Entity,
@@ -145,7 +147,7 @@ def _dereference(cx: Lowering, pointer: Value, index: Value = _ZERO) -> Value:
         raise OutsideSubset("indexing the address of a variable")
     target = pointer.target
     return (
-        target
+        objects.as_base(target, pointer.type.target)
         if objects.is_kind_of(target.type, pointer.type.target)
         else objects.punned(target, pointer.type.target)
     )
@@ -196,8 +198,13 @@ def _subscript(cx: Lowering, node: Node) -> Entity:
     return chosen
 
 
+def _symbol(node: Node) -> str:
+    spelt = text_of(part(node, "operator"))
+    return {"and": "&&", "or": "||", "not": "!"}.get(spelt, spelt)
+
+
 def _binary(cx: Lowering, node: Node) -> Entity:
-    symbol, left = text_of(part(node, "operator")), value_of(cx, part(node, "left"))
+    symbol, left = _symbol(node), value_of(cx, part(node, "left"))
     if symbol not in ("&&", "||"):
         if isinstance(left, Object):
             return apply(cx, member(cx, left, f"operator{symbol}"), [value_of(cx, part(node, "right"))])
@@ -219,15 +226,31 @@ def _conditional(cx: Lowering, node: Node) -> Value:
         with suppress(OutsideSubset):
             if (
                 scalars.is_arithmetic(chosen.type)
+                and not (cx.out.is_folding and _calls_or_changes(sides[bool(condition.value)]))
                 and (other := type_of(cx, sides[bool(condition.value)])) != chosen.type
             ):
                 return scalars.cast(cx.out, chosen, scalars.common_type(chosen.type, other))
         return chosen
     first, second = (type_of(cx, side) for side in sides)
-    if first == second and all(side.type in ("identifier", "field_expression") for side in sides):
+    if first == second and all(map(_is_place, sides)):
         return objects.either(cx.out.copy(condition), *(value_of(cx, side) for side in sides))
     type = scalars.common_type(first, second) if first != second and scalars.is_arithmetic(first) else first
     return _choose(cx, condition, type, lambda: value_of(cx, sides[0]), lambda: value_of(cx, sides[1]))
+
+
+def _calls_or_changes(node: Node) -> bool:
+    """Finding its type would change a constant expression's variables, or recurse without end."""
+    enclosing = node
+    while enclosing.parent and enclosing.type != "function_definition":
+        enclosing = enclosing.parent
+    name = declarations.declarator(enclosing.child_by_field_name("declarator")).name
+    return _may_change_a_variable(node) or bool(name and f"{name}(" in text_of(node))
+
+
+def _is_place(node: Node) -> bool:
+    if node.type == "parenthesized_expression":
+        return _is_place(children(node)[0])
+    return node.type in ("identifier", "field_expression")
 
 
 def _choose(cx: Lowering, condition: Value, type: Type, *sides: Callable[[], Value]) -> Value:
@@ -246,7 +269,14 @@ def _choose(cx: Lowering, condition: Value, type: Type, *sides: Callable[[], Val
 
 
 def _assignment(cx: Lowering, node: Node) -> Value:
-    value, place = value_of(cx, part(node, "right")), value_of(cx, part(node, "left"))
+    value = value_of(cx, part(node, "right"))
+    if _may_change_a_variable(part(node, "left")):
+        value = objects.mapped(cx.out.copy, value)
+    place, method = value_of(cx, part(node, "left")), f"operator{text_of(part(node, 'operator'))}"
+    if isinstance(place.type, Class) and place.type.scope.own(method):
+        return apply(cx, member(cx, place, method), [value])
+    if isinstance(place, Cell) and cx.call.is_conditional and not cx.out.is_folding:
+        raise OutsideSubset("pointing at another variable inside a branch or a loop")
     if isinstance(place.type, Class) and "operator=" in place.type.scope.names and value.type != place.type:
         apply(cx, member(cx, place, "operator="), [value])
         return place
@@ -256,13 +286,23 @@ def _assignment(cx: Lowering, node: Node) -> Value:
     return place
 
 
+def _is_discarded(node: Node) -> bool:
+    if (parent := node.parent) is None or parent.type == "expression_statement":
+        return True
+    if parent.type == "comma_expression":
+        return node == part(parent, "left") or _is_discarded(parent)
+    return parent.type == "for_statement" and node != parent.child_by_field_name("condition")
+
+
+def _may_change_a_variable(node: Node) -> bool:
+    return node.type in ("update_expression", "assignment_expression") or any(
+        map(_may_change_a_variable, children(node))
+    )
+
+
 def _update(cx: Lowering, node: Node) -> Value:
     place, operator = value_of(cx, part(node, "argument")), part(node, "operator")
-    is_unused = node.parent and node.parent.type in (
-        "expression_statement",
-        "for_statement",
-        "comma_expression",
-    )
+    is_unused = _is_discarded(node)
     result = place if operator.start_byte == node.start_byte or is_unused else cx.out.copy(place)
     cx.out.store(place, scalars.stepped(cx.out, text_of(operator)[0], place))
     return result
@@ -270,10 +310,12 @@ def _update(cx: Lowering, node: Node) -> Value:
 
 def _braces(cx: Lowering, node: Node) -> Value:
     items: list[tuple[str | None, Value]] = []
+    changes = _may_change_a_variable(node)
     for item in children(node):
         is_named = item.type == "initializer_pair"
         name = text_of(part(item, "designator")).lstrip(". ") if is_named else None
-        items.append((name, value_of(cx, part(item, "value") if is_named else item)))
+        value = value_of(cx, part(item, "value") if is_named else item)
+        items.append((name, objects.mapped(cx.out.copy, value) if changes else value))
     return Braces(VOID, items)
 
 
@@ -286,7 +328,17 @@ def _string(cx: Lowering, node: Node) -> Value:
     pieces = children(node) if node.type == "concatenated_string" else [node]
     raw = b"".join((piece.text or b"")[1:-1] for piece in pieces)
     text = codecs.escape_decode(raw)[0].decode(errors="replace")  # type: ignore[attr-defined]
-    return Constant(INT, ord(text[:1] or "\0")) if node.type == "char_literal" else Constant(STRING, text)
+    if node.type != "char_literal":
+        return Constant(STRING, text)
+    if len(text) != 1 or not text.isascii():
+        raise OutsideSubset(f"the character {text_of(node)}")
+    return Constant(CHAR, ord(text))
+
+
+def _condition(cx: Lowering, node: Node) -> Entity:
+    if node.child_by_field_name("initializer"):
+        raise OutsideSubset("a condition with an initialiser")
+    return evaluate(cx, part(node, "value"))
 
 
 def _this(cx: Lowering, node: Node) -> Value:
@@ -304,10 +356,10 @@ _FORMS: dict[str, Callable[[Lowering, Node], Entity]] = {
     **dict.fromkeys(("initializer_list", "argument_list", "parameter_list"), _braces),
     "this": _this,
     "parenthesized_expression": lambda cx, node: names.entity(cx, children(node)[0]),
-    "condition_clause": lambda cx, node: evaluate(cx, part(node, "value")),
+    "condition_clause": _condition,
     "comma_expression": lambda cx, node: [evaluate(cx, child) for child in children(node)][-1],
     "unary_expression": lambda cx, node: scalars.unary(
-        cx.out, text_of(part(node, "operator")), value_of(cx, part(node, "argument"))
+        cx.out, _symbol(node), value_of(cx, part(node, "argument"))
     ),
     "cast_expression": lambda cx, node: _cast_to(cx, part(node, "type"), value_of(cx, part(node, "value"))),
     "compound_literal_expression": lambda cx, node: objects.convert(

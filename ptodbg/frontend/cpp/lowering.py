@@ -67,6 +67,8 @@ class Lowering:
     def calling(self, call: Inlined, scope: Scope, name: str) -> Iterator[None]:
         outer, statement = (getattr(self, "call", call), self.loops, self._stack), self.out.statement
         is_visible = not (scope.unit.is_library or self.out.is_folding)
+        if is_visible and self.out.starts_statement:  # Otherwise there would be no stop on the call's line.
+            self.out.emit("cpp.call")
         self.call, self.loops = call, []
         self._stack += ((name, statement.span),) * is_visible
         try:

@@ -190,7 +190,11 @@ def initialise(cx: Lowering, place: Value, first: Value | None) -> None:
             out.store(place, convert(cx, first, place.type))
         elif isinstance(place, Slot):
             out.emit("cpp.declare", [], [place.variable])
-    elif first is not None and first.type == place.type and not isinstance(first, Braces):
+    elif (
+        first is not None
+        and (first.type == place.type or is_kind_of(first.type, place.type))
+        and not isinstance(first, Braces)
+    ):
         out.store(place, first)
     else:
         items = first.items if isinstance(first, Braces) else [] if first is None else [(None, first)]
@@ -206,18 +210,31 @@ def construct(cx: Lowering, place: Object, items: list[tuple[str | None, Value]]
         calls.call(cx, Overloads(constructors.functions, this=place), [item for _, item in items])
         return None
     keys = list(place.members)
+    if len(items) > len(keys) and any(isinstance(member, Object) for member in place.members.values()):
+        raise OutsideSubset("an initialiser that leaves out its inner braces")
     if len(items) > len(keys) or any(name and name not in keys for name, _ in items):
         raise OutsideSubset(
             f"a {type} is not made of these {len(items)} values", kind="constraint", whole=True
         )
+    for key, (name, item) in zip(keys, items, strict=False):
+        inner = place.members[name or key].type
+        has_constructor = isinstance(inner, Class) and f"{inner.name}()" in inner.scope.names
+        if (
+            isinstance(place.members[name or key], Object)
+            and not (has_constructor or isinstance(item, Object | Braces))
+            and len(items) > 1
+        ):
+            raise OutsideSubset("an initialiser that leaves out its inner braces")
     return initialise_members(
         cx, place, {name or keys[i]: item for i, (name, item) in enumerate(items)}, zero
     )
 
 
-def initialise_members(cx: Lowering, place: Object, given: dict[Any, Value], zero: bool = False) -> None:
+def initialise_members(
+    cx: Lowering, place: Object, given: dict[Any, Value], zero: bool = False, only: Any = None
+) -> None:
     type = place.type
-    for key, member in place.members.items():
+    for key, member in place.members.items() if only is None else [(only, place.members[only])]:
         first = given.get(key)
         if (
             isinstance(type, Class)
@@ -246,6 +263,18 @@ def convert(cx: Lowering, value: Value, type: Type) -> Value:
     if isinstance(value, Object):
         raise OutsideSubset(f"converting a {value.type} to a {type}")
     return scalars.cast(cx.out, value, type)
+
+
+def as_base(value: Value, type: Type) -> Value:
+    """An object as a reference of that type sees it, which decides the methods that are called."""
+    if (
+        isinstance(value, Object)
+        and isinstance(type, Class)
+        and value.type is not type
+        and is_kind_of(value.type, type)
+    ):
+        return Object(type, {name: value.members[name] for name in type.fields})
+    return value
 
 
 def is_kind_of(type: Type, base: Type) -> bool:

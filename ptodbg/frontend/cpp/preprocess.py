@@ -154,6 +154,8 @@ def preprocess(
         elif _QUALIFIERS.fullmatch(token.value):
             marks.append((len(text) + 1, token.value))
         elif len(starts) < MAX_TOKENS:
+            if token.value in ("+", "-", "&") and text.endswith(token.value.encode()):
+                text += b" "  # A macro's sign does not join the one before it.
             starts.append(len(text))
             places.append(preprocessor.place(token.source, token.lineno))
             text += token.value.encode()

@@ -17,6 +17,7 @@ from ptodbg.frontend.cpp.entities import (
     LONG,
     STRING,
     Address,
+    ArrayOf,
     Class,
     Constant,
     Enumeration,
@@ -198,7 +199,7 @@ def _on_pointers(out: Emitter, symbol: str, left: Value, right: Value) -> Value:
     type = left.type if isinstance(left.type, PointerTo) else right.type
     assert isinstance(type, PointerTo)
     if symbol in "+-" and not isinstance(right.type, PointerTo):
-        stride = size_of(type.target) if isinstance(type.target, Class) else 1
+        stride = size_of(type.target) if isinstance(type.target, Class | ArrayOf) else 1
         if symbol == "-" or stride != 1:
             right = binary(
                 out, "*", cast(out, right, LONG), Constant(LONG, -stride if symbol == "-" else stride)

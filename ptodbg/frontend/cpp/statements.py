@@ -19,8 +19,10 @@ from ptodbg.frontend.cpp.entities import (
     ArrayOf,
     Braces,
     Cell,
+    Class,
     Constant,
     Object,
+    Slot,
     Template,
     Value,
 )
@@ -61,11 +63,12 @@ def inline(cx: Lowering, instance: calls.Instance, arguments: list[Value], this:
     scope = instance.scope.child()
     scope.this = this
     for parameter, argument in zip(instance.parameters, arguments, strict=False):
-        type = argument.type if parameter.type is AUTO else parameter.type
+        decays = isinstance(parameter.type, ArrayOf) and not isinstance(argument, Object | Braces)
+        type = argument.type if parameter.type is AUTO or decays else parameter.type
         # The library never changes a parameter, so it needs no copies, and constants stay constants.
-        is_alias = parameter.is_reference or (scope.unit.is_library and not out.is_folding)
+        is_alias = (parameter.is_reference and not decays) or (scope.unit.is_library and not out.is_folding)
         if is_alias and (not parameter.is_const and parameter.is_reference or argument.type == type):
-            scope.names[parameter.name] = argument
+            scope.names[parameter.name] = objects.as_base(out.pinned(argument), type)
         else:
             scope.names[parameter.name] = (
                 objects.convert(cx, argument, type)
@@ -76,17 +79,29 @@ def inline(cx: Lowering, instance: calls.Instance, arguments: list[Value], this:
     call = Inlined(function.body, calls.result_type(cx, instance), is_reference, out.new_block())
     with cx.calling(call, scope, instance.name):
         if this and not function.node.child_by_field_name("type"):
-            objects.initialise_members(cx, this, _member_initialisers(cx, function.node))
+            _initialise_this(cx, this, function.node)
         with suppress(_Leave):
             _block(cx, function.body)
     out.enter(call.exit)
     return call.result or Constant(VOID, None)
 
 
-def _member_initialisers(cx: Lowering, constructor: Node) -> dict[str, Value]:
+def _initialise_this(cx: Lowering, this: Object, constructor: Node) -> None:
+    """In the order of the fields, since an initialiser may read those before its own."""
     lists = [child for child in children(constructor) if child.type == "field_initializer_list"]
     pairs = [children(initialiser) for each in lists for initialiser in children(each)]
-    return {text_of(name): expressions.value_of(cx, value) for name, value in pairs}
+    given = {text_of(name): value for name, value in pairs}
+    assert isinstance(this.type, Class)
+    if this.type.name in given:
+        objects.initialise(cx, this, expressions.value_of(cx, given[this.type.name]))
+    elif strangers := given.keys() - this.members.keys():
+        raise OutsideSubset(f"initialising the base {min(strangers)}")
+    elif this.type.is_union:
+        objects.initialise_members(cx, this, {key: expressions.value_of(cx, given[key]) for key in given})
+    else:
+        for key in this.members:
+            first = {key: expressions.value_of(cx, given[key])} if key in given else {}
+            objects.initialise_members(cx, this, first, only=key)
 
 
 def statement(cx: Lowering, node: Node) -> None:
@@ -179,9 +194,28 @@ def _declaration(cx: Lowering, node: Node) -> None:
         if made is None:
             first = _first_value(cx, node, inner)
             type = _type_for(cx, node, inner, first)
-            is_alias = inner.is_reference and first is not None and first.type == type
-            made = first if is_alias else _variable(cx, type, inner.name, first)
+            is_alias = (
+                inner.is_reference
+                and first is not None
+                and (first.type == type or objects.is_kind_of(first.type, type))
+            )
+            if (
+                inner.is_reference
+                and not declarations.has_word(node, "const")
+                and not (is_alias and _can_be_referred_to(first))
+            ):
+                raise OutsideSubset(f"what the reference {inner.name} is bound to")
+            made = (
+                objects.as_base(cx.out.pinned(first), type)
+                if first and is_alias
+                else _variable(cx, type, inner.name, first)
+            )
         cx.scope.names[inner.name] = made
+
+
+def _can_be_referred_to(value: Value | None) -> bool:
+    """A `?:` between anything but variables gives a copy."""
+    return not (isinstance(value, Slot) and value.variable.is_temporary)
 
 
 def static_assert(cx: Lowering, node: Node) -> None:
@@ -209,8 +243,6 @@ def _maybe(cx: Lowering, node: Node | None, then: Block | None = None) -> None:
 
 def _if(cx: Lowering, node: Node) -> None:
     out, clause = cx.out, part(node, "condition")
-    if clause.child_by_field_name("initializer"):
-        raise OutsideSubset("an `if` with an initialiser")
     is_constexpr = any(child.type == "constexpr" for child in node.children)
     condition = (
         Constant(BOOL, expressions.number(cx, clause)) if is_constexpr else expressions.truth(cx, clause)

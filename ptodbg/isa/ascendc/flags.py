@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.records import instruction, structure
-from ptodbg.isa.sync.rendezvous import sync_all
 from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
+from ptodbg.isa.sync.rendezvous import sync_all
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Need
 from ptodbg.machine.targets import Pipe

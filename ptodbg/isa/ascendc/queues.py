@@ -1,7 +1,7 @@
 """TPipe, TQue and TBuf.
 
-The scalar pipe keeps the books, in program order. Each buffer also has two flags of its own: that it is filled,
-from the queue's producing pipe to its consuming one, and that it is free, the other way.
+The scalar pipe keeps the books, in program order. Each buffer also has two flags of its own: that it is
+filled, from the queue's producing pipe to its consuming one, and that it is free, the other way.
 """
 
 from __future__ import annotations

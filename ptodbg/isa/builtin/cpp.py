@@ -69,6 +69,11 @@ def _declare(core: Core, *, result: Type) -> Any:
     return Cells(poison.reshape(shape), element, np.ones(shape, np.bool_))
 
 
+@instruction("cpp.call", "enters the function")
+def _call(core: Core) -> None:
+    """The function's own ops follow."""
+
+
 @instruction("cpp.assign", "result = value")
 def _assign(core: Core, value: Any) -> Any:
     # A copy of a tile is a descriptor of its own, which TASSIGN moves by itself.
