@@ -6,7 +6,7 @@ KERNEL = """
 using namespace AscendC;
 using namespace AscendC::Reg;
 __simd_vf__ void f(__ubuf__ float* p) {{
-    RegTensor<float> r;
+    RegTensor<float> r, s;
     MaskReg all = CreateMask<float>();
     {body}
 }}
@@ -21,7 +21,7 @@ __global__ __vector__ void kernel(__gm__ float* x) {{
 }}"""
 STORE, LOAD, SCALAR_LOAD = (
     "LoadAlign(r, p); StoreAlign(p + 64, r, all);",
-    "LoadAlign(r, p + 64);",
+    "LoadAlign(s, p + 64);",
     "float x = p[64];",
 )
 
@@ -34,6 +34,7 @@ def fence(src, dst):
     ("body", "kinds"),
     [
         (STORE + LOAD, ["race"]),
+        (STORE + "LoadAlign(r, p + 64);", []),
         (STORE + fence("VEC_LOAD", "VEC_STORE") + LOAD, ["race"]),
         (STORE + fence("VEC_STORE", "VEC_LOAD") + LOAD, []),
         (STORE + fence("VEC_ALL", "VEC_ALL") + LOAD, []),
