@@ -204,7 +204,11 @@ def _symbol(node: Node) -> str:
 
 
 def _binary(cx: Lowering, node: Node) -> Entity:
-    symbol, left = _symbol(node), value_of(cx, part(node, "left"))
+    symbol, left, right = _symbol(node), names.entity(cx, part(node, "left")), part(node, "right")
+    if isinstance(left, Type) and symbol in ("+", "-") and right.type != "binary_expression":  # `(T)-1`
+        return objects.convert(cx, scalars.unary(cx.out, symbol, value_of(cx, right)), left)
+    if not isinstance(left, Value):
+        raise OutsideSubset(f"`{text_of(part(node, 'left'))[:50]}` as a value")
     if symbol not in ("&&", "||"):
         if isinstance(left, Object):
             return apply(cx, member(cx, left, f"operator{symbol}"), [value_of(cx, part(node, "right"))])

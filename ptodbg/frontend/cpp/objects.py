@@ -253,7 +253,7 @@ def initialise_members(
 def convert(cx: Lowering, value: Value, type: Type) -> Value:
     """As an argument or an initialiser is."""
     if isinstance(value, Object) and isinstance(type, Class) and is_kind_of(value.type, type):
-        return value
+        return as_base(value, type)
     if type is AUTO or (isinstance(value, Object) and value.type == type):
         return value
     if isinstance(value, Braces) or member_types(type) is not None:
