@@ -107,6 +107,12 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         raise ReadError(message, Span(source, source.offset_of(line), source.offset_of(line) + 1))
 
     def on_directive_unknown(self, directive: Any, tokens: list[Any], *_: object) -> bool:
+        if directive.value == "pragma" and re.match(
+            r"\s*pack\b.*\b[124]\b", "".join(t.value for t in tokens)
+        ):
+            source, line = self.place(directive.source, directive.lineno)
+            span = Span(source, source.offset_of(line), source.offset_of(line) + 1)
+            raise ReadError("ptodbg does not model packed structs", span, kind="unsupported")
         if directive.value == "error":
             self.on_error(
                 directive.source, directive.lineno, "#error " + "".join(t.value for t in tokens).strip()

@@ -96,3 +96,9 @@ def test_next_stops_at_a_call_with_no_arguments():
     assert debugger.line == 4
     debugger.next()
     assert debugger.line == 5
+
+
+def test_packing_that_would_move_fields_is_refused():
+    ptodbg.loads(kernel("#pragma pack(push, 8)", ""))
+    with pytest.raises(ptodbg.Error, match="packed"):
+        ptodbg.loads(kernel("#pragma pack(push, 1)", ""))
