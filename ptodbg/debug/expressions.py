@@ -40,6 +40,8 @@ _SEARCHES = ("argwhere", "unique", "allclose")
 FUNCTIONS = (*_ELEMENTWISE, *_REDUCTIONS, *_MOVES, *_SEARCHES)
 _CONSTANTS = {"true": True, "false": False, "inf": np.inf, "nan": np.nan, "pi": np.pi}
 _MAX_LENGTH = 2000
+_WORD = r"\b(?:[A-Za-z_]\w*(?=[.\[])|(?:in|is|from|as|lambda|pass|global|del|def|with|yield)\b)"
+"""A word that Python would misread: one with members or subscripts, or one of its own keywords."""
 
 
 class Expression:
@@ -56,9 +58,7 @@ class Expression:
             self._names[key := f"_name{len(self._names)}"] = name
             return key + match[0].removeprefix(name)
 
-        python = re.sub(
-            r"(%[\w$]+(?:#\d+)?|\b[A-Za-z_]\w*(?=[.\[]))(?:\.[\w$]+|\[\d+\])*", placeholder, self.text
-        )
+        python = re.sub(rf"(%[\w$]+(?:#\d+)?|{_WORD})(?:\.[\w$]+|\[\d+\])*", placeholder, self.text)
         try:
             if len(python) > _MAX_LENGTH:
                 raise SyntaxError("it is too long")

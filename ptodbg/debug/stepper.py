@@ -165,7 +165,9 @@ class Stepper:
             for start, stop in execution.stretches_before(end):
                 execution.seek(start)
                 test = make_test()
-                found = [(step.number, hit) for step in execution.replay(stop) if (hit := test())]
+                # A stretch may begin with an edit, which the end of the one before it does not show.
+                found = [(start, hit)] if start and (hit := test()) else []
+                found += [(step.number, hit) for step in execution.replay(stop) if (hit := test())]
                 if found:
                     break
         position, reason = found[-1] if found else (0, Stop("start"))

@@ -194,7 +194,11 @@ class Tracer:
             return Derivation("input", note=argument.origin)
         for step, access in self._past.writes(buffer, before):
             if access.place.low < place.high and place.low < access.place.high:
-                note = f"the nearest write covered only {format_shape(access.place.shape)} of {step.name(access.place, True)}"
+                # A load may pad its rows as well. The user knows it by the first of its writes.
+                first = next(a.place for a in step.accesses if a.is_write and a.place.buffer is buffer)
+                note = (
+                    f"the nearest write covered only {format_shape(first.shape)} of {step.name(first, True)}"
+                )
                 return Derivation("unwritten", step.number, step.instruction, note=note)
         return Derivation("unwritten")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from rich.text import Text
 from ptodbg.debug.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend
 from ptodbg.terminal.lanes import mask_lines, register_lines
-from ptodbg.terminal.theme import LOOKS, make_console
+from ptodbg.terminal.theme import LOOKS
 from ptodbg.views.cells import Radix, State, digest, register_pair, states, texts
 from ptodbg.views.source import printable
 
@@ -86,6 +85,4 @@ def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -
 
 
 def as_plain_text(contents: Contents) -> str:
-    console = make_console(file := io.StringIO(), 100)
-    console.print(*draw(contents, 100, 24), sep="\n")
-    return file.getvalue().rstrip("\n")
+    return "\n".join(line.plain for line in draw(contents, 100, 24))

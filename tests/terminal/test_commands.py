@@ -11,6 +11,10 @@ SOFTMAX, TAIL = example("softmax"), example("tail")
 
 def test_every_state_of_a_cell_has_its_own_glyph():
     text = """!t = !pto.tile_buf<vec, 2x8xf32, valid=?x?>
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %c3 = arith.constant 3 : index
     %t = pto.alloc_tile valid_row = %c1 valid_col = %c3 : !t
     pto.texpands ins(7.0) outs(%t)
     pto.set_validshape %t, %c2, %c2 : !t
@@ -26,7 +30,7 @@ def test_every_state_of_a_cell_has_its_own_glyph():
     [
         (["p/x %cols"], "0x000000000000000a"),
         (["p/t %x[0, 1]"], "0b00111111100000000000000000000000"),
-        (["p/u16 %x[0, 1:2]"], "0  16256"),
+        (["p/u16 %x[0, 1:2]"], "0* 16256*"),
         (["%x[2:4, 8:10]"], " 3 │ 38* 39*"),
         (["x/4f32 UB 0x40"], "0x000040 │  10* 11* 12* 13*"),
         (["x/4 %x + 4"], "00*00*80*3f*"),
@@ -71,8 +75,8 @@ def test_a_pair_of_registers_is_shown_beside_its_lanes():
     )
     assert "0000000500000001" in shown
     low, high = shown.split("reg[0]")[1].split("reg[1]")
-    assert "00000000  00000001" in low
-    assert "00000005  00000005" in high
+    assert "00000000* 00000001*" in low
+    assert "00000005* 00000005*" in high
 
 
 def test_a_packed_mask_is_decoded_to_its_shape():
