@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, TypeAlias
 
 from ptodbg.numerics.elements import Element
+from ptodbg.numerics.integers import ceil_div, round_up
 
 Size: TypeAlias = int | None
 
@@ -136,15 +137,15 @@ class TileType(Type):
         inner = (width, 1) if self.layout.inner_row_major else (1, height)
         if self.layout.outer_row_major:
             return (self.cols + extra) * height, inner[0], height * width, inner[1]
-        rows = -(-self.rows // height) * height if self.space is Space.L0C else self.rows
+        rows = round_up(self.rows, height) if self.space is Space.L0C else self.rows
         return height * width, inner[0], (rows + extra) * width, inner[1]
 
     @cached_property
     def size(self) -> int:
         """The bytes that the tile occupies."""
         if self.layout.outer_row_major:
-            return -(-self.rows // self.box[0]) * self.strides[0] * self.element.size
-        return -(-self.cols // self.box[1]) * self.strides[2] * self.element.size
+            return ceil_div(self.rows, self.box[0]) * self.strides[0] * self.element.size
+        return ceil_div(self.cols, self.box[1]) * self.strides[2] * self.element.size
 
     @cached_property
     def storage(self) -> TileType:
@@ -169,7 +170,7 @@ class TileType(Type):
         """The smallest such tile that has this valid region and whole 32-byte rows."""
         element = element or self.element
         block = 32 // element.size
-        padded = -(-cols // block) * block
+        padded = round_up(cols, block)
         return replace(self, element=element, rows=rows, cols=padded, valid_sizes=(rows, cols))
 
     def __str__(self) -> str:
@@ -181,7 +182,7 @@ class TileType(Type):
 @lru_cache(maxsize=4096)
 def _packed(tile: TileType, rows: int, cols: int) -> TileType:
     height, width = tile.box
-    return replace(tile, rows=-(-rows // height) * height, cols=-(-cols // width) * width)
+    return replace(tile, rows=round_up(rows, height), cols=round_up(cols, width))
 
 
 @dataclass(frozen=True)

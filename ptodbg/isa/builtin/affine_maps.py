@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import Fault
 
 Expression: TypeAlias = Callable[[Sequence[int]], int]
@@ -21,7 +22,7 @@ _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {
         "*": operator.mul,
         "floordiv": operator.floordiv,
-        "ceildiv": lambda a, b: -(-a // b),
+        "ceildiv": ceil_div,
         "mod": operator.mod,
     },
 )

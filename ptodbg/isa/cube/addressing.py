@@ -15,6 +15,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
@@ -43,18 +44,6 @@ def aligned(core: Core, address: Address, alignment: int = BLOCK_BYTES) -> Point
     pointer = pointer_of(address)
     require_aligned(core, pointer, alignment)
     return pointer
-
-
-def ceil_div(number: int, unit: int) -> int:
-    return -(-number // unit)
-
-
-def round_up(number: int, unit: int) -> int:
-    return ceil_div(number, unit) * unit
-
-
-def bits(word: int, lowest: int, width: int) -> int:
-    return word >> lowest & (1 << width) - 1
 
 
 def grid(pointer: Pointer, *axes: Axis) -> Place:

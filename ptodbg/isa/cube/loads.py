@@ -14,10 +14,8 @@ from ptodbg.isa.cube.addressing import (
     ONLY_A5,
     SCALE_RATIO,
     aligned,
-    ceil_div,
     fractals,
     grid,
-    round_up,
     route,
     scale_memory,
     scales_of,
@@ -36,6 +34,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import FLOAT4, Element, f8e8m0, i4x2, i8
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 

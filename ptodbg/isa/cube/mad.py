@@ -14,12 +14,9 @@ from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
     ONLY_A5,
     aligned,
-    bits,
-    ceil_div,
     columns_in_strips,
     fractals,
     grid,
-    round_up,
     scales_of,
     within,
 )
@@ -37,6 +34,7 @@ from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import FLOAT4, Array, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, f64, hif8, i8, i32
+from ptodbg.numerics.integers import bits, ceil_div, round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.cube.addressing import bits
 from ptodbg.isa.records import instruction
 from ptodbg.isa.vector.control import ctrl_bits
 from ptodbg.isa.vector.dma import set_loop_register
 from ptodbg.machine.core import Core
+from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault
 
 HIF8_BIT, TF32_BIT, TF32_AWAY_BIT, NO_SATURATION_BIT, KEEP_NAN_BIT = 45, 46, 47, 48, 50

@@ -6,16 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.cube.addressing import (
-    ONLY_A5,
-    aligned,
-    bits,
-    columns_in_strips,
-    grid,
-    has_items,
-    round_up,
-    route,
-)
+from ptodbg.isa.cube.addressing import ONLY_A5, aligned, columns_in_strips, grid, has_items, route
 from ptodbg.isa.cube.copies import SAME_WIDTH
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.families import concatenate
@@ -28,6 +19,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
+from ptodbg.numerics.integers import bits, round_up
 from ptodbg.program.types import Space
 
 Order: TypeAlias = Literal["nd2nz", "dn2nz"]

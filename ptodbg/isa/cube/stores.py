@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.cube.addressing import ONLY_A5, bits, has_items, route, within
+from ptodbg.isa.cube.addressing import ONLY_A5, has_items, route, within
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
 from ptodbg.isa.families import convert, reinterpret
@@ -20,6 +20,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, u8, u16, u32, u64
+from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.types import ScalarType, Space
 

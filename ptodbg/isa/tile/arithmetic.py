@@ -40,6 +40,7 @@ from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import fused_multiply_add, leaky_relu, maximum, minimum, relu
 from ptodbg.numerics.elements import bf16, f16, f32, i1, i8, i16, i32
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space
 
 for _name, _expression, _function in (
@@ -163,7 +164,7 @@ def _tlrelu(core: Core, src: Tile, slope: Scalar, *, dst: Out[Tile]) -> None:
 
 def _mask_row(cols: int) -> int:
     """The bytes that hold a bit for each column, in whole blocks."""
-    return max(-(-cols // (8 * BLOCK_BYTES)), 1) * BLOCK_BYTES
+    return max(ceil_div(cols, 8 * BLOCK_BYTES), 1) * BLOCK_BYTES
 
 
 @instruction(

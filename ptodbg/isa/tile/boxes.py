@@ -5,6 +5,7 @@ from __future__ import annotations
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Tile
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, format_shape
 
 SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
@@ -46,7 +47,7 @@ def in_bytes_along_k(tile: Tile, rows: int, cols: int) -> tuple[int, int]:
     if not tile.element.is_packed:
         return rows, cols
     is_along_rows = tile.type.layout.inner_row_major or not tile.type.layout.is_boxed
-    return (rows, -(-cols // 2)) if is_along_rows else (-(-rows // 2), cols)
+    return (rows, ceil_div(cols, 2)) if is_along_rows else (ceil_div(rows, 2), cols)
 
 
 def beside(core: Core, operand: Tile, scales: Tile) -> Tile:

@@ -41,6 +41,7 @@ from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import COMPARISONS
 from ptodbg.numerics.elements import bf16, f16, i1, u8
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType
 
 Mode = Literal["eq", "ne", "lt", "le", "gt", "ge"]
@@ -90,7 +91,7 @@ def _write_mask(core: Core, dst: Tile, truths: Cells, compared: Tile) -> None:
 
 
 def _mask_of(source: TileType) -> TileType:
-    return source.resized(source.valid_rows, -(-source.valid_cols // 8), u8)
+    return source.resized(source.valid_rows, ceil_div(source.valid_cols, 8), u8)
 
 
 def _same_rows(roles: str) -> Rule:
@@ -132,7 +133,7 @@ def _tcmps(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile], cmp_mode: M
 
 def _read_mask(core: Core, mask: Tile, dst: Tile) -> Cells:
     rows, cols = dst.valid
-    return unpack_bits(core.read(mask.window(rows, -(-cols // (8 * mask.element.size)))))[:, :cols]
+    return unpack_bits(core.read(mask.window(rows, ceil_div(cols, 8 * mask.element.size))))[:, :cols]
 
 
 def _address_bytes(dst: TileType) -> int:

@@ -34,6 +34,7 @@ from ptodbg.numerics.elements import (
     u16,
     u32,
 )
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import TileType
 
 RoundMode = Literal["NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD", "CAST_RINT"]
@@ -149,7 +150,7 @@ def _scratch_bytes(src: TileType, dst: TileType, sat_mode: SatMode | None) -> in
 
 
 def _blocks(size: int) -> int:
-    return -(-size // BLOCK_BYTES) * BLOCK_BYTES
+    return round_up(size, BLOCK_BYTES)
 
 
 _EXISTS = Rule(
@@ -194,7 +195,7 @@ def _tcvt(
     sat_mode: SatMode | None = None,
 ) -> None:
     source, to, (rows, cols) = src.element, dst.element, dst.valid
-    cells = core.read(src.window(rows, -(-_numbers(cols, to) // _numbers(1, source))))
+    cells = core.read(src.window(rows, ceil_div(_numbers(cols, to), _numbers(1, source))))
     rounding = _rounding(rmode, source, to)
     if source is to is f32:
         result = elementwise(lambda numbers: round_to_integral(numbers, rounding), cells)

@@ -21,13 +21,7 @@ from ptodbg.isa.rules import (
     same_element,
     same_valid,
 )
-from ptodbg.isa.tile.lines import (
-    UP_TO_32_BITS,
-    per_block,
-    plain,
-    unless_elided,
-    unless_idle,
-)
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, per_block, plain, unless_elided, unless_idle
 from ptodbg.isa.tile.pointwise import FLOATS, INT8, NUMBERS, Precision, clobber_start
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
@@ -36,6 +30,7 @@ from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import divide
 from ptodbg.numerics.elements import Element
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Layout, Space, TileType
 
 Combine: TypeAlias = Callable[[Core, Cells, Cells], Cells]
@@ -99,7 +94,7 @@ def _is_a_column_or_blocks(o: Operands) -> bool:
 
 def _spread_bytes(rows: int) -> int:
     """a2a3 first repeats each element of a column over a block, eight rows at a time."""
-    return REGISTER_BYTES * (-(-rows // 8) if rows < 256 else 30)
+    return REGISTER_BYTES * (ceil_div(rows, 8) if rows < 256 else 30)
 
 
 _SPREAD_SHAPE = unless_elided(

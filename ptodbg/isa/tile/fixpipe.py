@@ -11,6 +11,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.numerics import arithmetic
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import Array, Element, f32, hif8, i8, i16, u8
+from ptodbg.numerics.integers import ceil_div
 
 ReluMode: TypeAlias = Literal["no_relu", "normal_relu"]
 VectorCores: TypeAlias = Literal[
@@ -67,10 +68,10 @@ def held_scale(scale: Cells) -> Cells:
 def shared_out(cells: Cells, mode: VectorCores) -> dict[int, Cells]:
     """What each vector core's UB receives, by sub-block."""
     if mode == "dual_mode_split_m":
-        half = -(-cells.shape[0] // 2)
+        half = ceil_div(cells.shape[0], 2)
         return {0: cells[:half], 1: cells[half:]}
     if mode == "dual_mode_split_n":
-        half = -(-cells.shape[1] // 2)
+        half = ceil_div(cells.shape[1], 2)
         return {0: cells[:, :half], 1: cells[:, half:]}
     return {int(mode == "single_mode_vec1"): cells}
 

@@ -28,6 +28,7 @@ from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import COMPARISONS
 from ptodbg.numerics.elements import FLOAT8, Array, f8e4m3, f8e5m2, i1, i64
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
 
 Pattern: TypeAlias = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
@@ -194,7 +195,7 @@ def _tgather_by_comparison(
     scores, threshold = core.read(src), cast(k_value, src.element)
     if core.target is A5:
         _check_whole_numbers(core, scores, threshold)
-        pitch, unit = -(-cols // lanes) * lanes, dst.element.size
+        pitch, unit = round_up(cols, lanes), dst.element.size
     else:
         clobber_start(core, tmp, tmp.type.size)
         pitch, unit = src.type.cols, 1
@@ -220,7 +221,7 @@ def _tgather_by_comparison(
 )
 def _tgatherb(core: Core, src: Tile, offsets: Tile, *, dst: Out[Tile]) -> None:
     (rows, cols), block = dst.valid, per_block(dst.element)
-    starts = core.read(offsets.window(rows, -(-cols // block)))
+    starts = core.read(offsets.window(rows, ceil_div(cols, block)))
     name = core.step.instruction.roles["src"].name
     usable = in_range(
         core, starts, "offsets", _extent(src) - BLOCK_BYTES + 1, f"the blocks' starts in {name}"

@@ -18,6 +18,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import Array, Element, f32, i32, u32
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.numerics.philox import philox
 from ptodbg.program.types import Space, TileType
 
@@ -92,7 +93,7 @@ def _random_words(shape: tuple[int, int], words: tuple[Array, ...], rounds: int)
     """A counter gives four neighbouring words. From row to row it advances as the device's loop does."""
     (rows, cols), lanes = shape, per_register(u32)
     row_step = (cols - 1) // (4 * lanes) * lanes + (cols - 1) % lanes + 1
-    advances = np.arange(rows)[:, None] * row_step + np.arange(-(-cols // 4))
+    advances = np.arange(rows)[:, None] * row_step + np.arange(ceil_div(cols, 4))
     key0, key1, *counter = (u32.wrap(int(word.item())) for word in words)
     return philox((key0, key1), counter, advances, rounds).reshape(rows, -1)[:, :cols]
 

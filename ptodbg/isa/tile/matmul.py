@@ -34,6 +34,7 @@ from ptodbg.numerics.elements import (
     u8,
     u32,
 )
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.ops import Op
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -128,7 +129,7 @@ def _read_scales(
             scales = given  # The compiler has yet to place it.
     if scales.element is not f8e8m0 and not scales.type.elided:  # Micro-ops fill such a stand-in with bytes.
         scales = Tile.at(replace(scales.type, element=f8e8m0), scales.buffer, scales.offset)
-    rows, cols = (-(-size // MX_GROUP) if axis == k_axis else size for axis, size in enumerate(sizes))
+    rows, cols = (_groups(size) if axis == k_axis else size for axis, size in enumerate(sizes))
     place = locate(scales, rows, cols)
     place.owner = given
     return core.read(place)
@@ -168,7 +169,7 @@ def _sides(lowest: int, **options: Any) -> Rule:
 
 
 def _groups(k: int) -> int:
-    return -(-k // MX_GROUP)
+    return ceil_div(k, MX_GROUP)
 
 
 def _scaling(role: str) -> Rule:

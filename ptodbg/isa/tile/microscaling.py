@@ -21,6 +21,7 @@ from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import Array, Element, bf16, f4e2m1x2, f8e4m3, f16, f32, u8
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
 
 GROUP = 32
@@ -90,7 +91,7 @@ def _pack(o: Operands) -> int:
 def _scaling_room(o: Operands) -> int:
     """In bytes. With a flat exp, the device stores whole vectors of scales."""
     size = prod(_groups(o)) * o.src.element.size * (2 if _repeats_scaling(o.src, o.exp) else 1)
-    return int(-(-size // 256) * 256 if _is_flat(o.exp) else size)
+    return int(round_up(size, 256) if _is_flat(o.exp) else size)
 
 
 def _along(axis: str, text: str, holds: Callable[[Operands], object]) -> Rule:
@@ -143,7 +144,7 @@ _RULES = [
         "axis0",
         "exp has src's row length, or if interleaved twice that, in whole blocks, and a row for 64 of src's",
         lambda o: (
-            (o.exp.rows * 2 * GROUP, o.exp.cols) == (o.src.rows, -(-o.src.cols // 16) * 32)
+            (o.exp.rows * 2 * GROUP, o.exp.cols) == (o.src.rows, ceil_div(o.src.cols, 16) * 32)
             if o.interleave
             else o.exp.cols == o.src.cols
         ),

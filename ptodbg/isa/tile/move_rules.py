@@ -25,6 +25,7 @@ from ptodbg.numerics.elements import (
     u16,
     u32,
 )
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import either
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -44,7 +45,7 @@ def is_scratch(third: TileType) -> bool:
 
 
 def scratch_bytes(rows: int, cols: int) -> int:
-    return 64 + -(-rows // 16) * cols
+    return 64 + ceil_div(rows, 16) * cols
 
 
 def _when(condition: str, applies: Callable[[Operands], object], *rules: Rule) -> list[Rule]:
@@ -167,7 +168,7 @@ def _by_columns(o: Operands) -> bool:
 
 
 def _holds_padded_rows(o: Operands) -> bool:
-    return bool(min(o.src.size, o.dst.size) >= -(-o.dst.valid_rows // 16) * 16 * o.dst.valid_cols)
+    return bool(min(o.src.size, o.dst.size) >= round_up(o.dst.valid_rows, 16) * o.dst.valid_cols)
 
 
 _SAME_SHAPE = same("src dst", "shape", lambda tile: tile.shape)

@@ -20,6 +20,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import f32, u8
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import Layout, Space, TileType
 
 _FIXPIPE_NOTE = (
@@ -199,7 +200,7 @@ def _copy_within_ub(core: Core, src: Tile, dst: Tile) -> None:
     rows, cols = map(min, src.valid, dst.valid)
     if core.target is A2A3 and src.type.layout is dst.type.layout is Layout.ROW_MAJOR:
         block = BLOCK_BYTES // src.element.size
-        cols = min(-(-cols // block) * block, src.type.cols, dst.type.cols)
+        cols = min(round_up(cols, block), src.type.cols, dst.type.cols)
     core.write(dst.window(rows, cols), core.read(src.window(rows, cols)))
 
 

@@ -8,6 +8,7 @@ from math import prod
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place, dense_strides
 from ptodbg.machine.values import Tile, View
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Layout, TileType, format_shape
 
 
@@ -43,7 +44,7 @@ def _holds_scales(tile: TileType) -> bool:
 def _as_boxed_scales(view: View, tile: TileType) -> View:
     """A matrix of MX scales is already in dense boxes in GM. The compiler disregards its view's strides."""
     lines, along_k = view.shape if tile.layout is Layout.ZZ else view.shape[::-1]
-    shape = (-(-lines // 16), -(-along_k // 2), 16, 2)
+    shape = (ceil_div(lines, 16), ceil_div(along_k, 2), 16, 2)
     return View(view.buffer, view.element, view.offset, shape, dense_strides(shape))
 
 
@@ -69,7 +70,7 @@ def _clipped(shape: Sequence[int], axes: Sequence[int], count: int) -> dict[int,
     sizes = {}
     for axis in reversed(axes):
         sizes[axis] = min(shape[axis], count)
-        count = -(-count // max(shape[axis], 1))
+        count = ceil_div(count, max(shape[axis], 1))
     return sizes
 
 

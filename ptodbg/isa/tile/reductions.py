@@ -36,6 +36,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import Array, Element, bf16, i32
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Layout, Space, TileType
 
 Finder: TypeAlias = Callable[..., Any]
@@ -138,7 +139,7 @@ def _tree_sum(numbers: Array, element: Element, spare_joins: int) -> Array:
 
 
 def _holds_half_of_src(o: Operands) -> bool:
-    return bool(o.tmp.size >= -(-o.src.valid_rows // 2) * o.src.valid_cols * o.src.element.size)
+    return bool(o.tmp.size >= ceil_div(o.src.valid_rows, 2) * o.src.valid_cols * o.src.element.size)
 
 
 @instruction(
@@ -181,8 +182,8 @@ def _tcolsum(
 
 def _candidate_columns(src: TileType) -> int:
     """What a2a3 keeps for a row: a value and an index for each register of it, then the values alone."""
-    registers, block = -(-src.valid_cols // per_register(src.element)), per_block(src.element)
-    return (-(-2 * registers // block) + -(-registers // block)) * block
+    registers, block = ceil_div(src.valid_cols, per_register(src.element)), per_block(src.element)
+    return (ceil_div(2 * registers, block) + ceil_div(registers, block)) * block
 
 
 def _suits_a_row_search(o: Operands) -> bool:
