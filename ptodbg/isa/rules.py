@@ -50,6 +50,10 @@ def same_element(roles: str, **options: Any) -> Rule:
     return same(roles, "element type", lambda type: type.element, **options)
 
 
+def same_element_size(roles: str) -> Rule:
+    return same(roles, "element size", lambda type: type.element.size)
+
+
 def same_valid(roles: str, **options: Any) -> Rule:
     return same(roles, "valid region", lambda tile: tile.valid, **options)
 

@@ -14,6 +14,9 @@ from ptodbg.numerics.elements import Array, Element, i64, u32
 RECORD_BYTES = 8
 GROUP = 32
 """The scores that one sort takes."""
+WAYS = 4
+"""The lists that one merge takes."""
+RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, then a ui32 index."
 
 
 def per_record(element: Element) -> int:

@@ -91,6 +91,10 @@ class Step:
         fitting = [role for role in roles if (role in self.instruction.outputs) == is_write]
         return next(iter(fitting or roles), None) if owner else None
 
+    def name_in(self, role: str) -> str:
+        """What the program calls the operand in that role."""
+        return self.instruction.roles[role].name
+
     def name(self, place: Place, is_write: bool) -> str:
         """What the program calls the value through which a place was reached."""
         variable = self.instruction.roles.get(self.role(place, is_write) or "")

@@ -21,6 +21,9 @@ class Rounding(Enum):
     ODD = "to odd"
 
 
+_TF32_BITS = 11
+
+
 def decode(stored: Array, element: Element) -> Array:
     """Stored elements as numbers that NumPy computes with well: narrow floats become f32.
 
@@ -158,3 +161,10 @@ def _codes(numbers: Array, element: Element) -> Array:
     # hifloat8 spends the code of -0 on NaN; the 4-bit types have no NaN, and give 0.
     negative, nan = (numbers < 0, sign_bit) if element is hif8 else (np.signbit(numbers), 0)
     return np.where(np.isnan(numbers), nan, codes | negative * sign_bit).astype(np.uint8)
+
+
+def to_tf32(numbers: Array, rounding: Rounding) -> Array:
+    """Still as f32, with 11 significant bits."""
+    fraction, exponent = np.frexp(numbers)
+    rounded = np.ldexp(round_to_integral(np.ldexp(fraction, _TF32_BITS), rounding), exponent - _TF32_BITS)
+    return np.where(np.isfinite(numbers), rounded, numbers)

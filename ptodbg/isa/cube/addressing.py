@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from ptodbg.isa.rules import each
-from ptodbg.isa.tile.boxes import SCALES_OF
+from ptodbg.isa.tile.boxes import SCALE_RATIO, SCALES_OF
 from ptodbg.isa.vector.addressing import Address, in_space, pointer_of, require_aligned
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
@@ -24,8 +24,6 @@ Axis: TypeAlias = tuple[int, int]
 
 FRACTAL_ROWS = 16
 FRACTAL_BYTES = FRACTAL_ROWS * BLOCK_BYTES
-SCALE_RATIO = 16
-"""The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
 
 _MAX_ELEMENTS = 1 << 24
 _BANK_SPAN = 1 << 16  # The bits of an FB address above these choose a bank.

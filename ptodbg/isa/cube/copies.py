@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.cube.addressing import (
-    ONLY_A5,
-    aligned,
-    grid,
-    has_items,
-    in_bank,
-    in_subblock,
-    route,
-    within,
-)
+from ptodbg.isa.cube.addressing import ONLY_A5, aligned, grid, has_items, in_bank, in_subblock, route, within
 from ptodbg.isa.families import convert
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, located, same
+from ptodbg.isa.rules import each, located, same_element_size
 from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.vector.dma import Loop, Padding, copy_blocks, copy_in, grouped_loops
 from ptodbg.isa.verify import Rule
@@ -26,7 +17,6 @@ from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import bf16, f16, f32, i32, integer, u32
 from ptodbg.program.types import Space
 
-SAME_WIDTH = same("src dst", "element size", lambda type: type.element.size)
 _STRIDED = [has_items(role, "count, src_stride, dst_stride") for role in ("nburst", "loop")]
 _GAPPED = has_items("nburst", "count, src_gap, dst_gap")
 _GROUPED_SEGMENTS = "src dst len_burst nburst nburst nburst"
@@ -45,7 +35,7 @@ _PADDED = "A burst that ends inside a 32-byte block leaves the rest of that bloc
     "pto.mte_gm_l1",
     "dst = bursts of len_burst bytes from src, repeated by nburst and each loop, with strides in bytes",
     pipe=Pipe.MTE2,
-    rules=[*route(Space.GM, Space.L1), SAME_WIDTH, *_STRIDED],
+    rules=[*route(Space.GM, Space.L1), same_element_size("src dst"), *_STRIDED],
     a2a3=[ONLY_A5],
     note=_PADDED,
 )
@@ -85,7 +75,7 @@ def _copy_gm_to_cbuf(
     "pto.mte_l1_ub",
     "dst in the first vector core = bursts of len_burst 32-byte blocks from src, nburst's gaps apart",
     pipe=Pipe.MTE1,
-    rules=[*route(Space.L1, Space.UB), SAME_WIDTH, _GAPPED, _STRIDED[1]],
+    rules=[*route(Space.L1, Space.UB), same_element_size("src dst"), _GAPPED, _STRIDED[1]],
     a2a3=[ONLY_A5],
     note="The manual speaks of bytes and strides, but the compiler passes these on as blocks and gaps. "
     "Only the strides of a loop are bytes.",
@@ -107,7 +97,7 @@ def _mte_l1_ub(
     "pto.copy_cbuf_to_ubuf",
     "dst in vector core sid = n_burst bursts of len_burst 32-byte blocks from src",
     pipe=Pipe.MTE1,
-    rules=[*route(Space.L1, Space.UB), SAME_WIDTH],
+    rules=[*route(Space.L1, Space.UB), same_element_size("src dst")],
     a2a3=[ONLY_A5],
 )
 def _copy_cbuf_to_ubuf(

@@ -12,7 +12,6 @@ from ptodbg.isa.cube.addressing import (
     FRACTAL_BYTES,
     FRACTAL_ROWS,
     ONLY_A5,
-    SCALE_RATIO,
     aligned,
     fractals,
     grid,
@@ -21,11 +20,11 @@ from ptodbg.isa.cube.addressing import (
     scales_of,
     within,
 )
-from ptodbg.isa.cube.copies import SAME_WIDTH
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import each, element_in, same_element
+from ptodbg.isa.rules import each, element_in, same_element, same_element_size
+from ptodbg.isa.tile.boxes import SCALE_RATIO
 from ptodbg.isa.tile.product import MX_GROUP
 from ptodbg.isa.vector.addressing import Address
 from ptodbg.isa.verify import Rule
@@ -69,7 +68,7 @@ def _into(
         f"pto.{name.format(side)}",
         formula,
         pipe=Pipe.MTE1,
-        rules=[*route(Space.L1, space), SAME_WIDTH, *rules],
+        rules=[*route(Space.L1, space), same_element_size("src dst"), *rules],
         a2a3=[ONLY_A5],
         segments=segments if name.startswith("mte") else "",
         note=note,

@@ -32,8 +32,8 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.conversion import Rounding, round_to_integral
-from ptodbg.numerics.elements import FLOAT4, Array, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, f64, hif8, i8, i32
+from ptodbg.numerics.conversion import Rounding, to_tf32
+from ptodbg.numerics.elements import FLOAT4, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, f64, hif8, i8, i32
 from ptodbg.numerics.integers import bits, ceil_div, round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
@@ -43,7 +43,6 @@ Saturation: TypeAlias = Literal["sat", "nosat"]
 Tf32: TypeAlias = Literal["round_even", "round_away"]
 
 _FLOAT8 = (f8e4m3, f8e5m2)
-_TF32_BITS = 11
 _TF32_ROUNDING = {"round_even": Rounding.NEAREST_EVEN, "round_away": Rounding.NEAREST_AWAY}
 
 
@@ -131,12 +130,6 @@ def _accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
 def _finite(cells: Cells) -> Cells:
     lowest, highest = cells.element.limits
     return elementwise(lambda numbers: np.nan_to_num(numbers, neginf=lowest, posinf=highest), cells)
-
-
-def to_tf32(numbers: Array, rounding: Rounding) -> Array:
-    fraction, exponent = np.frexp(numbers)
-    rounded = np.ldexp(round_to_integral(np.ldexp(fraction, _TF32_BITS), rounding), exponent - _TF32_BITS)
-    return np.where(np.isfinite(numbers), rounded, numbers)
 
 
 def _is_supported(o: Operands) -> bool:

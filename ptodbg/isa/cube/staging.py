@@ -7,12 +7,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.cube.addressing import ONLY_A5, aligned, columns_in_strips, grid, has_items, route
-from ptodbg.isa.cube.copies import SAME_WIDTH
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.families import concatenate
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.rules import each, same_element_size
 from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
@@ -38,7 +37,7 @@ def _zero_padded(cells: Cells, unit: int) -> Cells:
     pipe=Pipe.MTE2,
     rules=[
         *route(Space.GM, Space.L1),
-        SAME_WIDTH,
+        same_element_size("src dst"),
         has_items("shape", "n, d"),
         has_items("src_layout", "inner_stride", "inner_stride, outer_stride"),
         has_items("dst_group", "count, row_stride, strip_stride, group_stride"),

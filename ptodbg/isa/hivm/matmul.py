@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ptodbg.isa.cube.mad import to_tf32
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.hivm.fractals import extent, is_boxed, read_corner, write_corner
 from ptodbg.isa.hivm.sync import hand_over
@@ -25,7 +24,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.machine.values import View
-from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.conversion import Rounding, to_tf32
 from ptodbg.numerics.elements import f32, i32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space, format_shape

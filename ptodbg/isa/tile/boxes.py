@@ -9,7 +9,8 @@ from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, format_shape
 
 SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
-_BYTES_PER_SCALE_BYTE = 16
+SCALE_RATIO = 16
+"""The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
 
 
 def packed(tile: Tile, rows: int, cols: int) -> Place:
@@ -54,6 +55,6 @@ def beside(core: Core, operand: Tile, scales: Tile) -> Tile:
     """The scales where the cube looks for those of `operand`. With no address, the compiler sees to it."""
     if not operand.buffer.is_whole_memory or operand.type.space not in SCALES_OF:
         return scales
-    memory, address = core.memory(SCALES_OF[operand.type.space]), operand.offset // _BYTES_PER_SCALE_BYTE
+    memory, address = core.memory(SCALES_OF[operand.type.space]), operand.offset // SCALE_RATIO
     is_there = scales.buffer is memory and scales.offset == address
     return scales if is_there else Tile.at(scales.type, memory, address)

@@ -141,16 +141,13 @@ def _scratch_bytes(src: TileType, dst: TileType, sat_mode: SatMode | None) -> in
     rows, cols = dst.valid
     if src.element is f32 and dst.element.size == 2:
         vectors, rest = divmod(cols, _LANES)
-        tail = (min(rows, _MAX_REPEATS) - 1) * src.cols * 4 + _blocks(4 * rest) if rest else 0
+        tail = (min(rows, _MAX_REPEATS) - 1) * src.cols * 4 + round_up(4 * rest, BLOCK_BYTES) if rest else 0
         return max(4 * _LANES * min(vectors, _MAX_REPEATS), tail)
     if src.element is f16 and dst.element.size <= 2:
         width = min(cols, _LANES)
-        return max(_blocks(4 * width), 2 * _LANES + _blocks(2 * width) if dst.element.size == 1 else 0)
+        for_bytes = 2 * _LANES + round_up(2 * width, BLOCK_BYTES) if dst.element.size == 1 else 0
+        return max(round_up(4 * width, BLOCK_BYTES), for_bytes)
     return 0
-
-
-def _blocks(size: int) -> int:
-    return round_up(size, BLOCK_BYTES)
 
 
 _EXISTS = Rule(

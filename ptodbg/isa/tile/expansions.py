@@ -131,7 +131,7 @@ def _first_column(core: Core, tile: Tile, role: str, rows: int) -> Cells:
     bits, defined = cells.values.view(tile.element.unsigned.dtype), ~cells.undefined_array
     uneven = ((bits != bits[:, :1]) & defined & defined[:, :1]).any(axis=1)
     if uneven.any():
-        name = core.step.instruction.roles[role].name
+        name = core.step.name_in(role)
         message = (
             f"the elements in row {uneven.argmax()} of {name} differ. ptodbg spreads the first, as PTOAS's "
             "own code does, but the PTO-ISA library repeats the whole 32 bytes"

@@ -9,7 +9,7 @@ import numpy as np
 from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element, same_valid
+from ptodbg.isa.rules import each, element_in, located, row_major, same_element, same_element_size, same_valid
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined
 from ptodbg.isa.tile.lines import (
     UP_TO_32_BITS,
@@ -47,7 +47,7 @@ def _extent(tile: Tile) -> int:
 
 def _flat_offsets(core: Core, indices: Cells, role: str, tile: Tile, tile_role: str) -> tuple[Array, Array]:
     """Byte offsets for indices that count through the tile's storage, and which of them can be used."""
-    size, name = tile.element.size, core.step.instruction.roles[tile_role].name
+    size, name = tile.element.size, core.step.name_in(tile_role)
     if indices.element.size == 2:
         indices = reinterpret(indices, indices.element.unsigned)
     usable = in_range(core, indices, role, _extent(tile) // size, f"the elements of {name}")
@@ -127,7 +127,7 @@ def _selected_type(o: Operands) -> TileType:
     rules=[
         located("src dst", Space.UB),
         row_major("src dst"),
-        same("src dst", "element size", lambda tile: tile.element.size),
+        same_element_size("src dst"),
         _has_no_padding("dst"),
         unless_elided(_selects_all_of("dst", "src")),
     ],
@@ -222,7 +222,7 @@ def _tgather_by_comparison(
 def _tgatherb(core: Core, src: Tile, offsets: Tile, *, dst: Out[Tile]) -> None:
     (rows, cols), block = dst.valid, per_block(dst.element)
     starts = core.read(offsets.window(rows, ceil_div(cols, block)))
-    name = core.step.instruction.roles["src"].name
+    name = core.step.name_in("src")
     usable = in_range(
         core, starts, "offsets", _extent(src) - BLOCK_BYTES + 1, f"the blocks' starts in {name}"
     )

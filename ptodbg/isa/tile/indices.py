@@ -9,10 +9,6 @@ from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import Array
 
 
-def _name(core: Core, role: str) -> str:
-    return core.step.instruction.roles[role].name
-
-
 def _first(wrong: Array) -> str:
     return f"{np.argwhere(wrong)[0].tolist()}"
 
@@ -23,7 +19,7 @@ def in_range(core: Core, indices: Cells, role: str, limit: int, what: str) -> Ar
     beyond = defined & ((numbers < 0) | (numbers >= limit))
     if beyond.any():
         message = (
-            f"{_name(core, role)}{_first(beyond)} is {numbers[beyond][0]}, but {what} run from 0 to "
+            f"{core.step.name_in(role)}{_first(beyond)} is {numbers[beyond][0]}, but {what} run from 0 to "
             f"{limit - 1} ({beyond.sum()} of {beyond.size} are outside)"
         )
         core.report("out-of-bounds", message, "Clamp the indices, or shrink the valid region.")
@@ -32,7 +28,7 @@ def in_range(core: Core, indices: Cells, role: str, limit: int, what: str) -> Ar
 
 def require_defined(core: Core, indices: Cells, role: str) -> None:
     if (undefined := indices.undefined_array).any():
-        name = _name(core, role)
+        name = core.step.name_in(role)
         message = (
             f"{name}{_first(undefined)} decides an address, but it comes from memory that was never written"
         )

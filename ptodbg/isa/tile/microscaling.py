@@ -14,6 +14,7 @@ from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, nonempty, row_major, same_element
 from ptodbg.isa.tile.pointwise import INT8
+from ptodbg.isa.tile.product import MX_GROUP
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -24,7 +25,6 @@ from ptodbg.numerics.elements import Array, Element, bf16, f4e2m1x2, f8e4m3, f16
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
 
-GROUP = 32
 _BIAS, _LARGEST, _NAN = 127, 254, 255
 """Of an E8M0 exponent."""
 _MANTISSA_BITS = 23
@@ -70,7 +70,7 @@ def _repeats_scaling(src: TileType, exp: TileType) -> bool:
 
 def _groups(o: Operands) -> tuple[int, int]:
     rows, cols = o.src.valid
-    return (rows // GROUP, cols) if o.grp_axis == "axis0" else (rows, cols // GROUP)
+    return (rows // MX_GROUP, cols) if o.grp_axis == "axis0" else (rows, cols // MX_GROUP)
 
 
 def _has_group_shape(role: str) -> Rule:
@@ -116,7 +116,9 @@ _RULES = [
     Rule("exp_zz and storeMode come together", lambda o: o.has("exp_zz") == o.has("store_mode")),
     Rule("storeMode has the ocp scale", lambda o: not o.has("store_mode") or o.quant_scale_alg == "ocp"),
     nonempty("src"),
-    Rule("src's valid region is whole groups of 32", lambda o: prod(_groups(o)) * GROUP == prod(o.src.valid)),
+    Rule(
+        "src's valid region is whole groups of 32", lambda o: prod(_groups(o)) * MX_GROUP == prod(o.src.valid)
+    ),
     Rule(
         "dst has src's valid region, counting a packed pair as two",
         lambda o: (o.dst.valid_rows, o.dst.valid_cols * _pack(o)) == o.src.valid,
@@ -144,7 +146,7 @@ _RULES = [
         "axis0",
         "exp has src's row length, or if interleaved twice that, in whole blocks, and a row for 64 of src's",
         lambda o: (
-            (o.exp.rows * 2 * GROUP, o.exp.cols) == (o.src.rows, ceil_div(o.src.cols, 16) * 32)
+            (o.exp.rows * 2 * MX_GROUP, o.exp.cols) == (o.src.rows, ceil_div(o.src.cols, 16) * 32)
             if o.interleave
             else o.exp.cols == o.src.cols
         ),
@@ -216,7 +218,8 @@ def _tquant_mx(
     interleave: bool = False,
 ) -> None:
     to, (rows, cols), down = _FORMATS[quant_type], src.valid, grp_axis == "axis0"
-    groups = core.read(src).reshape(*((rows // GROUP, GROUP, cols) if down else (rows, cols // GROUP, GROUP)))
+    grouped = (rows // MX_GROUP, MX_GROUP, cols) if down else (rows, cols // MX_GROUP, MX_GROUP)
+    groups = core.read(src).reshape(*grouped)
     largest = reduce(np.max, elementwise(np.abs, groups), axis=1 if down else 2)
     if src.element is f16 and quant_scale_alg == "ocp":
         largest = convert(largest, bf16, Rounding.TRUNCATE)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, located, same
+from ptodbg.isa.rules import each, located, same, same_element_size
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -54,7 +54,7 @@ def _is_in_l1(o: Operands) -> bool:
 _RULES = [
     located("src dst", Space.UB, Space.L1),
     same("src dst", "memory", lambda tile: tile.space),
-    same("src dst", "element size", lambda tile: tile.element.size),
+    same_element_size("src dst"),
     each("dst", "has elements of at most 4 bytes", lambda tile: tile.element.size <= 4),
     each("dst", "has a pad value", lambda tile: tile.pad != "null" or tile.elided or tile.space is Space.L1),
     Rule("dst is no smaller than src", lambda o: o.dst.rows >= o.src.rows and o.dst.cols >= o.src.cols),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ptodbg.isa.operands import Handle, Out
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, element_in, located
+from ptodbg.isa.rules import each, element_in, located, same_element_size
 from ptodbg.isa.tile.pairing import matrix_shape
-from ptodbg.isa.tile.transfer import A2A3_ELEMENTS, SAME_ELEMENT_SIZE, tile_for_view, tload
+from ptodbg.isa.tile.transfer import A2A3_ELEMENTS, tile_for_view, tload
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer, Tile, View
@@ -19,7 +19,7 @@ from ptodbg.program.types import Layout, Space
     "pto.tprefetch",
     "src passes through dst, to warm the cache",
     pipe=Pipe.MTE2,
-    rules=[located("dst", Space.UB, Space.L1), SAME_ELEMENT_SIZE],
+    rules=[located("dst", Space.UB, Space.L1), same_element_size("src dst")],
     a2a3=[element_in("src dst", A2A3_ELEMENTS)],
     elided=tile_for_view,
     note="A dense row-major dst of the shape of src is left holding it. Any other is left undefined.",

@@ -9,7 +9,7 @@ from ptodbg.isa.families import concatenate, poisoned
 from ptodbg.isa.operands import InOut, Out, Tensor
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element
-from ptodbg.isa.sorting import GROUP, merge, per_record, sort
+from ptodbg.isa.sorting import GROUP, RECORD_NOTE, WAYS, merge, per_record, sort
 from ptodbg.isa.tile.lines import as_indices, clobber_corner, sized, unless_elided
 from ptodbg.isa.tile.pointwise import FLOATS, INT16, INT32
 from ptodbg.isa.verify import Operands, Rule
@@ -21,8 +21,6 @@ from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
 T = TypeVar("T")
-_WAYS = 4
-_RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, then a ui32 index."
 
 
 @instruction(
@@ -49,7 +47,7 @@ _RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, 
         "idx": as_indices(o.idx),
     },
     segments="src idx tmp dst",
-    note=f"{_RECORD_NOTE} Equal scores keep their order. An idx of one valid row serves every row. "
+    note=f"{RECORD_NOTE} Equal scores keep their order. An idx of one valid row serves every row. "
     "A short last group clobbers tmp, and leaves the rest of its 32 records undefined.",
 )
 def _tsort32(core: Core, src: Tile, idx: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
@@ -89,19 +87,19 @@ def _single_row(roles: str) -> Rule:
         Rule("block_len is a positive multiple of 64", lambda o: o.block_len > 0 and o.block_len % 64 == 0),
         Rule(
             "src's valid columns hold 1 to 255 groups of four lists",
-            lambda o: not o.src.valid_cols or 1 <= o.src.valid_cols // (_WAYS * o.block_len) <= 255,
+            lambda o: not o.src.valid_cols or 1 <= o.src.valid_cols // (WAYS * o.block_len) <= 255,
             at_run=True,
         ),
     ],
     segments="src block_len dst tmp excuted",
-    note=f"{_RECORD_NOTE} What is left after the last four whole lists is not copied.",
+    note=f"{RECORD_NOTE} What is left after the last four whole lists is not copied.",
 )
 def _tmrgsort_blocks(core: Core, src: Tile, block_len: int, *, dst: Out[Tile]) -> None:
     if block_len <= 0 or block_len % per_record(src.element):
         return
-    if count := src.valid[1] - src.valid[1] % (_WAYS * block_len):
-        lists = core.read(src.window(1, count)).reshape(-1, _WAYS, block_len)
-        merged, _ = merge(core, [lists[:, way] for way in range(_WAYS)])
+    if count := src.valid[1] - src.valid[1] % (WAYS * block_len):
+        lists = core.read(src.window(1, count)).reshape(-1, WAYS, block_len)
+        merged, _ = merge(core, [lists[:, way] for way in range(WAYS)])
         core.write(dst.window(1, count), merged.reshape(1, count))
 
 
@@ -119,7 +117,7 @@ def _has_room_to_merge(o: Operands) -> bool:
     "dst = the first records of the merge of the sorted lists src0, src1, …",
     pipe=Pipe.V,
     rules=[
-        Rule("there are 2 to 4 lists", lambda o: 2 <= len(_lists_and_tmp(o.srcs, o.no_tmp)[0]) <= _WAYS),
+        Rule("there are 2 to 4 lists", lambda o: 2 <= len(_lists_and_tmp(o.srcs, o.no_tmp)[0]) <= WAYS),
         element_in("dst", FLOATS),
         _single_row("dst"),
         Rule(
@@ -128,10 +126,10 @@ def _has_room_to_merge(o: Operands) -> bool:
         ),
         Rule("tmp is as wide as dst, and as all the lists' valid columns together", _has_room_to_merge),
         Rule(
-            "excuted is a vector<4xi16>", lambda o: o.excuted.shape == (_WAYS,) and o.excuted.element in INT16
+            "excuted is a vector<4xi16>", lambda o: o.excuted.shape == (WAYS,) and o.excuted.element in INT16
         ),
     ],
-    note=f"{_RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge "
+    note=f"{RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge "
     "stops when any list runs out, excuted tells how many records each gave, and the rest of dst is what "
     "tmp held before.",
 )
@@ -157,7 +155,7 @@ def _tmrgsort_lists(
         core.clobber(dst.window(1, cols - length, col=length))
     core.write(dst.window(*result.shape), result)
     if exhausted:
-        taken = Cells.of([*counts, 0, 0][:_WAYS], excuted.element)
+        taken = Cells.of([*counts, 0, 0][:WAYS], excuted.element)
         core.assign(
             core.step.instruction.roles["excuted"], poisoned(taken, bool(merged.undefined_array.any()))
         )

@@ -55,9 +55,7 @@ def _entries(
     capacity = prod(mem.shape[:-1]) if coalesce == "row" else mem.count
     numbers, usable = indices.values.astype(np.uint32).astype(np.int64), ~indices.undefined_array
     if beyond == "undefined" or not capacity:
-        what = (
-            f"the {'rows' if coalesce == 'row' else 'elements'} of {core.step.instruction.roles['mem'].name}"
-        )
+        what = f"the {'rows' if coalesce == 'row' else 'elements'} of {core.step.name_in('mem')}"
         usable = in_range(core, indices, "idx", capacity, what)
     elif beyond == "clamp":
         numbers = numbers.clip(max=capacity - 1)

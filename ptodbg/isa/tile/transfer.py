@@ -10,7 +10,7 @@ import numpy as np
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, element_in, located, same
+from ptodbg.isa.rules import each, element_in, located, same_element_size
 from ptodbg.isa.tile.fixpipe import ReluMode, drain
 from ptodbg.isa.tile.padding import pad_value, rest_of_blocks
 from ptodbg.isa.tile.pairing import paired
@@ -24,7 +24,6 @@ from ptodbg.program.findings import Fault, either
 from ptodbg.program.types import Layout, Space, TileType
 
 A2A3_ELEMENTS = (*INTEGERS, f16, bf16, f32)
-SAME_ELEMENT_SIZE = same("src dst", "element size", lambda type: type.element.size)
 _ATOMIC_ELEMENTS = (i8, i16, i32, u32, f16, bf16, f32)
 _BYTES = (i8, u8)
 _THROUGH_L1 = "The device library has no other load. Load into L1, then use pto.tmov."
@@ -65,7 +64,7 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
     "pto.tload",
     "dst[i, j] = src[i, j]",
     pipe=Pipe.MTE2,
-    rules=[SAME_ELEMENT_SIZE, _has_elements("src")],
+    rules=[same_element_size("src dst"), _has_elements("src")],
     a2a3=[located("dst", Space.UB, Space.L1), element_in("src dst", A2A3_ELEMENTS)],
     a5=[
         located("dst", Space.UB, Space.L1, at_run=True, kind="target-dependent", fix=_THROUGH_L1),
@@ -200,7 +199,9 @@ def _tstore(
     core.write(place, cells, atomic=is_atomic)
 
 
-@instruction("pto.tstore", "dst[row + i, col + j] = src[i, j]", pipe=_store_pipe, rules=[SAME_ELEMENT_SIZE])
+@instruction(
+    "pto.tstore", "dst[row + i, col + j] = src[i, j]", pipe=_store_pipe, rules=[same_element_size("src dst")]
+)
 def _tstore_at(core: Core, src: Tile, dst: View, offsets: tuple[int, ...]) -> None:
     _tstore(core, src, dst=_from(dst, offsets))
 

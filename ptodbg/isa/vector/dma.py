@@ -11,7 +11,7 @@ import numpy as np
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, element_in, same
+from ptodbg.isa.rules import each, element_in, same_element_size
 from ptodbg.isa.vector.addressing import Address, in_space, pointer_of, require_aligned
 from ptodbg.isa.vector.control import atomic_mode
 from ptodbg.isa.vector.lanes import placed
@@ -179,10 +179,9 @@ def _are_triples(o: Operands) -> bool:
     return len(o.nburst) == 3 and all(len(group) % 3 == 0 for group in (o.loop if o.has("loop") else ()))
 
 
-_SAME_WIDTH = same("src dst", "element size", lambda type: type.element.size)
 _TRIPLES = Rule("nburst and each loop give a count and two strides", _are_triples)
-_INWARD = [in_space("src", Space.GM), in_space("dst", Space.UB), _SAME_WIDTH]
-_OUTWARD = [in_space("src", Space.UB), in_space("dst", Space.GM), _SAME_WIDTH]
+_INWARD = [in_space("src", Space.GM), in_space("dst", Space.UB), same_element_size("src dst")]
+_OUTWARD = [in_space("src", Space.UB), in_space("dst", Space.GM), same_element_size("src dst")]
 _WHOLE_BLOCKS = Rule(
     "a burst without padding is whole 32-byte blocks, since the compiler drops the rest",
     lambda o: o.len_burst % BLOCK_BYTES == 0 or o.has("pad"),

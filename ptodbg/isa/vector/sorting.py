@@ -6,7 +6,7 @@ from ptodbg.isa.families import poisoned
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, same_element
-from ptodbg.isa.sorting import GROUP, RECORD_BYTES, merge, per_record, sort
+from ptodbg.isa.sorting import GROUP, RECORD_BYTES, RECORD_NOTE, WAYS, merge, per_record, sort
 from ptodbg.isa.vector.addressing import in_space, require_aligned
 from ptodbg.isa.vector.micro import FLOATS
 from ptodbg.isa.verify import Rule
@@ -18,9 +18,7 @@ from ptodbg.numerics.elements import i16, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
-_WAYS = 4
-_RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, then a ui32 index."
-_NO_COUNTS = poisoned(Cells.of([0] * _WAYS, i16))
+_NO_COUNTS = poisoned(Cells.of([0] * WAYS, i16))
 
 
 @instruction(
@@ -32,7 +30,7 @@ _NO_COUNTS = poisoned(Cells.of([0] * _WAYS, i16))
         element_in("src", FLOATS, at_run=True),
         each("repeat", "is from 0 to 255", lambda repeat: 0 <= repeat <= 255, at_run=True),
     ],
-    note=f"{_RECORD_NOTE} Equal scores keep their order.",
+    note=f"{RECORD_NOTE} Equal scores keep their order.",
 )
 def _vbitsort(core: Core, dst: Out[Pointer], src: Pointer, indices: Pointer, repeat: int) -> None:
     for pointer in (dst, src, indices):
@@ -57,7 +55,7 @@ def _vbitsort(core: Core, dst: Out[Pointer], src: Pointer, indices: Pointer, rep
             at_run=True,
         ),
     ],
-    note=f"{_RECORD_NOTE} In config, bits 0 to 7 count the repeats, 8 to 11 enable the lists, and 12 stops "
+    note=f"{RECORD_NOTE} In config, bits 0 to 7 count the repeats, 8 to 11 enable the lists, and 12 stops "
     "the merge when any list runs out. Each repeat moves on by the lists' whole length.",
 )
 def _vmrgsort4(
@@ -71,11 +69,11 @@ def _vmrgsort4(
     config: int,
 ) -> None:
     repeats, until_exhausted = config & 0xFF, bool(config >> 12 & 1)
-    lengths = [(count >> 16 * way & 0xFFFF) * (config >> 8 + way & 1) for way in range(_WAYS)]
+    lengths = [(count >> 16 * way & 0xFFFF) * (config >> 8 + way & 1) for way in range(WAYS)]
     if repeats > 1 and (until_exhausted or len(set(lengths)) > 1):
         raise Fault("constraint", f"{repeats} repeats need four lists of one length, each merged to its end")
     core.state["VMS4_SR"] = _NO_COUNTS
-    ways = [way for way in range(_WAYS) if lengths[way]]
+    ways = [way for way in range(WAYS) if lengths[way]]
     if not (repeats and ways):
         return
     require_aligned(core, dst)
@@ -89,7 +87,7 @@ def _vmrgsort4(
     merged, taken = merge(core, lists, until_exhausted)
     core.write(dst.window(merged.shape), merged)
     if until_exhausted:
-        counts = [dict(zip(ways, taken, strict=True)).get(way, 0) for way in range(_WAYS)]
+        counts = [dict(zip(ways, taken, strict=True)).get(way, 0) for way in range(WAYS)]
         core.state["VMS4_SR"] = poisoned(Cells.of(counts, i16), bool(merged.undefined_array.any()))
 
 
@@ -101,4 +99,4 @@ def _vmrgsort4(
 )
 def _get_vms4_sr(core: Core) -> tuple[Cells, ...]:
     counts = core.state.get("VMS4_SR", _NO_COUNTS)
-    return tuple(counts[way] for way in range(_WAYS))
+    return tuple(counts[way] for way in range(WAYS))
