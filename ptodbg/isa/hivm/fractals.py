@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.families import concatenate, overlay
-from ptodbg.isa.hivm.transfers import fill_allocation, store_out
+from ptodbg.isa.hivm.atomics import store_out
+from ptodbg.isa.hivm.transfers import fill_allocation
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same_element

@@ -4,47 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, laid_out, located, row_major, same_element, same_valid
-from ptodbg.isa.tile.boxes import SCALES_OF, beside, check_packing, flat, in_bytes_along_k, packed
-from ptodbg.isa.tile.product import MX_GROUP, mx_product, product
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.tile import matmul_rules
+from ptodbg.isa.tile.boxes import beside, check_packing, flat, in_bytes_along_k, packed
+from ptodbg.isa.tile.product import mx_groups, mx_product, product
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import (
-    FLOAT4,
-    Element,
-    bf16,
-    f8e4m3,
-    f8e5m2,
-    f8e8m0,
-    f16,
-    f32,
-    hif8,
-    i8,
-    i32,
-    u8,
-    u32,
-)
-from ptodbg.numerics.integers import ceil_div
+from ptodbg.numerics.elements import f8e8m0, f32, i32
 from ptodbg.program.ops import Op
-from ptodbg.program.types import Layout, Space, TileType
+from ptodbg.program.types import Space
 
 Phase: TypeAlias = Literal["unspecified", "partial", "final"]
-
-_LONGEST_SIDE = 4095
-_MX_STEP = 64
-_FP8 = (f8e4m3, f8e5m2)
-
-# Execution
 
 
 def _multiply(
@@ -129,136 +107,10 @@ def _read_scales(
             scales = given  # The compiler has yet to place it.
     if scales.element is not f8e8m0 and not scales.type.elided:  # Micro-ops fill such a stand-in with bytes.
         scales = Tile.at(replace(scales.type, element=f8e8m0), scales.buffer, scales.offset)
-    rows, cols = (_groups(size) if axis == k_axis else size for axis, size in enumerate(sizes))
+    rows, cols = (mx_groups(size) if axis == k_axis else size for axis, size in enumerate(sizes))
     place = locate(scales, rows, cols)
     place.owner = given
     return core.read(place)
-
-
-# Rules
-
-
-def _is_common_triple(o: Operands) -> bool:
-    lhs, rhs, dst = o.lhs.element, o.rhs.element, o.dst.element
-    if dst in (i32, u32):
-        return lhs in (i8, u8) and rhs in (i8, u8)
-    return dst is f32 and lhs is rhs and lhs in (f16, bf16, f32)
-
-
-def _are_both(o: Operands, *groups: tuple[Element, ...]) -> bool:
-    return o.dst.element is f32 and any(o.lhs.element in group and o.rhs.element in group for group in groups)
-
-
-def _extents(tile: TileType) -> tuple[int, int]:
-    """What the compiler compares: the valid sizes that it knows, else the shape."""
-    rows, cols = tile.valid_sizes
-    return tile.rows if rows is None else rows, tile.cols if cols is None else cols
-
-
-def _sizes_agree(o: Operands) -> bool:
-    (m, k), (depth, n) = _extents(o.lhs), _extents(o.rhs)
-    return k == depth and _extents(o.dst) == (m, n)
-
-
-def _sides(lowest: int, **options: Any) -> Rule:
-    return Rule(
-        f"M, K and N are from {lowest} to {_LONGEST_SIDE}",
-        lambda o: all(lowest <= side <= _LONGEST_SIDE for side in (*o.lhs.valid, o.rhs.valid_cols)),
-        **options,
-    )
-
-
-def _groups(k: int) -> int:
-    return ceil_div(k, MX_GROUP)
-
-
-def _scaling(role: str) -> Rule:
-    spaces = (Space.SCALING, *SCALES_OF.values())
-    return each(role, "is/are in the scaling space", lambda tile: tile.space in spaces or tile.elided)
-
-
-def _if_typed(*rules: Rule) -> list[Rule]:
-    """The manual's forms leave their types out, and our defaults for them are square f32 tiles."""
-
-    def excused(rule: Rule) -> Rule:
-        return replace(rule, holds=lambda o: o.dst.elided or rule.holds(o))
-
-    return list(map(excused, rules))
-
-
-_COMMON_TYPES = "lhs, rhs and dst hold i8, i8 and i32, or f16, bf16 or f32 twice and f32"
-_PLACES = [located("lhs", Space.L0A), located("rhs", Space.L0B), located("dst", Space.L0C)]
-_SHAPES = [Rule("lhs is M×K, rhs K×N and dst M×N", _sizes_agree), _sides(0)]
-_A5_LAYOUTS = [laid_out("lhs dst", Layout.NZ), laid_out("rhs", Layout.ZN)]
-_GEMV = [
-    each(
-        "lhs",
-        "has just one row, since the cube reads it as one run of bytes",
-        lambda tile: tile.rows == 1 or tile.cols <= tile.box[1] or tile.elided,
-        at_run=True,
-        kind="target-dependent",
-        fix="Give lhs one row, or use tmatmul.",
-    ),
-    each("lhs dst", "has/have one valid row", lambda tile: tile.valid_rows == 1 or tile.elided),
-    Rule(
-        "lhs has as many valid columns as rhs has valid rows", lambda o: o.lhs.valid_cols == o.rhs.valid_rows
-    ),
-    Rule("rhs and dst have as many valid columns", lambda o: o.rhs.valid_cols == o.dst.valid_cols),
-]
-_STARTS = {
-    "": [],
-    ".acc": [located("acc_in", Space.L0C)],
-    ".bias": [
-        located("bias", Space.BIAS),
-        each("bias", "has one row", lambda tile: tile.rows == 1 or tile.elided),
-        same_element("bias dst"),
-        row_major("bias"),
-    ],
-}
-_ONLY_A5 = Rule("the chip has MX scales", lambda o: False, fix="Use --target a5.")
-_MX = [
-    Rule(
-        "lhs and rhs both hold f8E4M3FN or f8E5M2, or both 4-bit floats, and dst f32",
-        lambda o: _are_both(o, _FP8, FLOAT4),
-    ),
-    _sides(1),
-    _scaling("lhs_scale rhs_scale"),
-    Rule(
-        f"lhs_scale is valid over M×⌈K/{MX_GROUP}⌉",
-        lambda o: o.lhs_scale.valid == (o.lhs.valid_rows, _groups(o.lhs.valid_cols)),
-    ),
-    Rule(
-        f"rhs_scale is valid over ⌈K/{MX_GROUP}⌉×N",
-        lambda o: o.rhs_scale.valid == (_groups(o.lhs.valid_cols), o.rhs.valid_cols),
-    ),
-]
-_MX_GEMV = [
-    Rule(
-        f"lhs_scale is 1×⌈K/{MX_GROUP}⌉, and rhs_scale has ⌈K/{MX_GROUP}⌉ rows and the columns of rhs",
-        lambda o: (
-            o.lhs_scale.shape == (1, _groups(o.lhs.valid_cols))
-            and o.rhs_scale.shape == (_groups(o.lhs.valid_cols), o.rhs.cols)
-        ),
-    )
-]
-_MX_MATMUL = [
-    Rule(
-        f"the columns of lhs and the rows of rhs are multiples of {_MX_STEP}",
-        lambda o: not (o.lhs.cols % _MX_STEP or o.rhs.rows % _MX_STEP),
-    ),
-    Rule(
-        f"the scales have the shapes of lhs and rhs, with K divided by {MX_GROUP}",
-        lambda o: (
-            o.lhs_scale.shape == (o.lhs.rows, _groups(o.lhs.cols))
-            and o.rhs_scale.shape == (_groups(o.lhs.cols), o.rhs.cols)
-        ),
-    ),
-    laid_out("lhs_scale", Layout.ZZ),
-    laid_out("rhs_scale", Layout.NN),
-    each("lhs_scale rhs_scale", "has/have fractal=32", lambda tile: tile.fractal == 32),
-]
-
-# Records
 
 
 def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..., None]], object]:
@@ -270,28 +122,11 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
     )
     first = {"": "", ".acc": "acc_in[i, j] + ", ".bias": "bias[0, j] + "}[start]
     formula = f"dst[i, j] = {first}sum over k of {terms}"
-    a5 = [*_A5_LAYOUTS, *(_if_typed(*_SHAPES) if is_gemv else [])]
-    if is_mx:
-        a2a3 = [_ONLY_A5]
-        a5 += _if_typed(*_MX, *(_MX_GEMV if is_gemv else _MX_MATMUL))
-        a5 += _if_typed(same_element("acc_in dst"), same_valid("acc_in dst")) if start == ".acc" else []
-    else:
-        # The compiler leaves the types of some accumulating forms to the device library.
-        a2a3 = [Rule(_COMMON_TYPES, _is_common_triple, at_run=start == ".acc")]
-        a5.append(
-            Rule(
-                f"{_COMMON_TYPES}, or 8-bit floats and f32",
-                lambda o: _is_common_triple(o) or _are_both(o, _FP8, (hif8,)),
-                at_run=start == ".acc" and is_gemv,
-            )
-        )
     return instruction(
         f"pto.{name}{'.mx' * is_mx}{start}",
         formula.replace("[i,", "[0,") if is_gemv else formula,
         pipe=Pipe.M,
-        rules=[*_PLACES, *(_GEMV if is_gemv else _SHAPES), *_STARTS[start]],
-        a2a3=a2a3,
-        a5=a5,
+        **matmul_rules.of_product(start, is_gemv, is_mx),
         elided=lambda o: o.dst.resized(
             1 if is_gemv else o.lhs.valid_rows, o.rhs.valid_cols, f32 if o.lhs.element.is_float else i32
         ),
@@ -366,22 +201,11 @@ _define("tmatmul")
 _define("tgemv")
 
 
-def _scales_fit(o: Operands) -> bool:
-    rows, cols = o.src.valid
-    if o.src.space is Space.L0A:
-        return bool((o.dst.shape, o.dst.valid) == ((o.src.rows, _groups(cols)), (rows, _groups(cols))))
-    return bool((o.dst.shape, o.dst.valid) == ((_groups(rows), o.src.cols), (_groups(rows), cols)))
-
-
 @instruction(
     "pto.tget_scale_addr",
     "dst is placed where the cube looks for the MX scales of src",
-    a2a3=[_ONLY_A5],
-    a5=[
-        located("src", Space.L0A, Space.L0B),
-        _scaling("dst"),
-        *_if_typed(Rule(f"dst has the sizes of src, with K divided by {MX_GROUP}", _scales_fit)),
-    ],
+    a2a3=[matmul_rules.HAS_SCALES],
+    a5=matmul_rules.TGET_SCALE_ADDR,
     note="That is a sixteenth of the address of src, in a memory of their own. The compiler moves this "
     "op ahead of a tmov that has just filled dst, so those scales come along.",
 )

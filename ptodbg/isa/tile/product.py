@@ -7,9 +7,14 @@ import numpy as np
 from ptodbg.isa.families import convert, elementwise, matmul, reinterpret
 from ptodbg.machine.cells import Cells
 from ptodbg.numerics.elements import Element, f8e8m0, f32, i8
+from ptodbg.numerics.integers import ceil_div
 
 MX_GROUP = 32
 """How many numbers along K share one scale."""
+
+
+def mx_groups(k: int) -> int:
+    return ceil_div(k, MX_GROUP)
 
 
 def product(left: Cells, right: Cells, to: Element, addend: Cells | None = None) -> Cells:

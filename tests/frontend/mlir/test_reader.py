@@ -83,7 +83,10 @@ def test_an_unknown_attribute_is_never_ignored():
 
 
 def test_tassign_places_a_snippets_tiles():
-    text = "pto.tassign %src, @tile(0x1000)\npto.tassign %dst, @tile(0x2000)\n%dst = trems %src, %scalar : !pto.tile<...>, f32"
+    text = """
+    pto.tassign %src, @tile(0x1000)
+    pto.tassign %dst, @tile(0x2000)
+    %dst = trems %src, %scalar : !pto.tile<...>, f32"""
     debugger = run(text, src=[7, -7], scalar=3)
     assert valid_part(debugger["%dst"]).tolist() == [[1, 2]]
     assert "at 0x2000" in repr(debugger["%dst"])
@@ -117,10 +120,16 @@ def test_a_file_as_people_have_it(change, name, tmp_path):
 
 
 def dump(title, number):
-    return f"// -----// IR Dump After {title} //----- //\nfunc.func @f() -> i32 {{\n  %c = arith.constant {number} : i32\n  return %c : i32\n}}\n"
+    return (
+        f"// -----// IR Dump After {title} //----- //\n"
+        f"func.func @f() -> i32 {{\n  %c = arith.constant {number} : i32\n  return %c : i32\n}}\n"
+    )
 
 
-LOG = f"compiling\n{dump('CSE (cse)', 1)}a.mlir:1:1: warning: unused\n{dump('Canonicalizer (canonicalize)', 2)}[ERROR] no\n"
+LOG = (
+    f"compiling\n{dump('CSE (cse)', 1)}a.mlir:1:1: warning: unused\n"
+    f"{dump('Canonicalizer (canonicalize)', 2)}[ERROR] no\n"
+)
 
 
 @pytest.mark.parametrize(("name", "number", "line"), [(None, 2, 10), ("cse", 1, 4), ("Canonicalizer", 2, 10)])

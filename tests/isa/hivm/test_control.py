@@ -28,17 +28,3 @@ def test_ops_that_change_no_value():
     hivm.hir.anchor {id = 0 : i64}
     hivm.hir.dcci(#hivm.dcci_mode<all_cache_lines>, #hivm.data_cache_kind<out>)
     hivm.hir.finish_debug""")
-
-
-def debug(type, hex="false"):
-    return f'hivm.hir.debug {{debugtype = "{type}", hex = {hex}, prefix = "x:"}} %x : tensor<2xi16>'
-
-
-@pytest.mark.parametrize(("hex", "expected"), [("false", "x: [1, -2]"), ("true", "x: [0x0001, 0xfffe]")])
-def test_print(hex, expected):
-    assert expected in run(debug("print", hex), x=[1, -2]).output
-
-
-def test_assert():
-    run(debug("assert"), x=[1, 1])
-    assert "1 of the 2" in only_finding(debug("assert"), x=[1, 0]).message

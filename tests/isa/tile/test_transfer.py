@@ -64,7 +64,8 @@ def test_a_view_of_any_rank_pairs_with_a_tile(type, shape, strides, arrange):
 @pytest.mark.parametrize(("pad", "value"), [(2, np.finfo("f4").max), (3, np.finfo("f4").min)])
 @pytest.mark.parametrize("mark", ['pto.backend = "vpto"', "pto.kernel_kind = #pto.kernel_kind<vector>"])
 def test_the_vpto_back_end_pads_with_finite_extremes(pad, value, mark):
-    text = f"module attributes {{{mark}}} {{\n{load(tile('2x16xf32', 'valid=1x5', f'pad={pad}'), [1, 5], [5, 1])}\n}}"
+    body = load(tile("2x16xf32", "valid=1x5", f"pad={pad}"), [1, 5], [5, 1])
+    text = f"module attributes {{{mark}}} {{\n{body}\n}}"
     assert run(text)["%t"].array[0, 5:8].tolist() == [value] * 3
 
 
