@@ -66,9 +66,11 @@ BRANCHES = """cf.cond_br %small, ^done(%c2 : index), ^large
         (SWITCH, {0: 2, 5: 1, 7: 7}),
         (BRANCHES, {0: 2, 7: 7}),
         ("%r = scf.execute_region -> index { scf.yield %n : index }", {7: 7}),
+        ("%r = pto.fusion_region { pto.yield(%n) : (index) -> () } : index", {7: 7}),
+        ("%r = scope.scope : () -> index { scope.return %n : index }", {7: 7}),
         ("%r = func.call @twice(%n) : (index) -> index", {7: 14}),
     ],
-    ids=["for", "swapping for", "if", "while", "switch", "branches", "region", "call"],
+    ids=["for", "swapping for", "if", "while", "switch", "branches", "region", "fusion", "scope", "call"],
 )
 def test_results(body, results):
     assert {n: run(program(body), n=n)["%r"].array.item() for n in results} == results

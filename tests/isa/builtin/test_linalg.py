@@ -91,6 +91,15 @@ def test_integer_division_into_a_memref(name, expected):
     assert value_of("%a", f"%a: {type}, %b: {type}", body, a=[-7, 7], b=[2, 2]) == expected
 
 
+@pytest.mark.parametrize(("side", "subscripts"), [("a", "bki,bkj->bij"), ("b", "bik,bjk->bij")])
+def test_a_batch_with_one_side_transposed(side, subscripts):
+    type, (a, b, start) = "tensor<2x3x3xi32>", np.arange(54, dtype="i4").reshape(3, 2, 3, 3) ** 2 % 11
+    operands = f"ins(%a, %b : {type}, {type}) outs(%sum : {type})"
+    body = f"%r = linalg.batch_matmul_transpose_{side} {operands} -> {type}"
+    result = value_of("%r", f"%a: {type}, %b: {type}, %sum: {type}", body, a=a, b=b, sum=start)
+    assert result == (start + np.einsum(subscripts, a, b)).tolist()
+
+
 def test_a_batch_of_narrow_integers_is_widened_first():
     narrow, wide = "tensor<2x1x1xi8>", "tensor<2x1x1xi32>"
     body = f"%r = linalg.batch_matmul ins(%a, %a : {narrow}, {narrow}) outs(%sum : {wide}) -> {wide}"

@@ -44,6 +44,7 @@ VIEWS = [
     ),
     (f"%r = bufferization.clone %a : {M} to {M}", A),
     (f"%t = bufferization.to_tensor %a restrict writable : {M}\n%r = bufferization.to_memref %t : {M}", A),
+    (f"%t = bufferization.to_tensor %a : {M}\n%r = bufferization.to_buffer %t : tensor<4x6xi32> to {M}", A),
     (f"%r = memref.alloc(%c4) : memref<?x6xi32>\nmemref.copy %a, %r : {M} to memref<?x6xi32>", A),
     (SECOND_ROW + f"%r = memref.load %row[%c2] : {ROW}", A[1, 2]),
     (f"%r = memref.dim %a, %c1 : {M}", np.array(6)),

@@ -144,6 +144,7 @@ SAME_IN_PYTHON = (
         ("math.round", [-2.5], -3),
         ("math.roundeven", [-2.5], -2),
         ("math.powf", [4, 1.5], 8),
+        ("mathExt.divfhp", [1, 3], 1 / 3),
         ("math.atan2", [1, -1], 0.75 * math.pi),
         ("math.copysign", [2, -1], -2),
         ("math.fma", [1 + 2**-12, 1 + 2**-12, -1], 2**-11 + 2**-24),
@@ -200,3 +201,11 @@ def test_select_on_tensors():
 
 def test_a_constant_must_fit_its_type():
     assert only_finding("%r = arith.constant 256 : i8").kind == "constraint"
+
+
+@pytest.mark.parametrize(
+    ("base", "exponent", "expected"),
+    [(3, 4, 81), (-2, 3, -8), (5, 0, 1), (2, -1, 0), (-1, -3, -1), (1, -2, 1)],
+)
+def test_integer_powers(base, exponent, expected):
+    assert evaluate("%r = math.ipowi %a, %b : i32", a=base, b=exponent) == expected

@@ -56,6 +56,13 @@ def result(body, whole="memref<2x3xi32>", name="%r"):
             + f"%r = vector.mask %m {{ vector.reduction <add>, %row, %x : {ROW} into i32 }} : {MASK} -> i32",
             22,
         ),
+        (
+            f"""{TWO}%r = vector.mask %m {{
+                %sum = vector.reduction <add>, %row, %x : {ROW} into i32
+                vector.yield %sum : i32
+            }} : {MASK} -> i32""",
+            22,
+        ),
         (f"%r = vector.load %a[%c1, %c0] : memref<2x3xi32>, {ROW}", [3, 4, 5]),
         (
             TWO

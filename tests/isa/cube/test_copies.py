@@ -14,6 +14,11 @@ LOOP_REGISTERS = f"""
     pto.set_loop_size_outtol1 {2 | 1 << 21}
     pto.set_loop1_stride_outtol1 {500 | 256 << 40}
 """
+BOTH_LOOPS = f"""
+    pto.set_loop_size_outtol1 {2 | 2 << 21}
+    pto.set_loop1_stride_outtol1 {40 | 64 << 40}
+    pto.set_loop2_stride_outtol1 {500 | 256 << 40}
+"""
 
 
 @pytest.mark.parametrize(
@@ -28,6 +33,12 @@ LOOP_REGISTERS = f"""
         ),
         ("pto.copy_gm_to_cbuf %src, %dst, 2, 32, 40, 64", "gm l1", 32, {0: 0, 40: 64}),
         (f"{LOOP_REGISTERS} pto.copy_gm_to_cbuf %src, %dst, 1, 32, 0, 0", "gm l1", 32, {0: 0, 500: 256}),
+        (
+            f"{BOTH_LOOPS} pto.copy_gm_to_cbuf %src, %dst, 1, 32, 0, 0",
+            "gm l1",
+            32,
+            {0: 0, 40: 64, 500: 256, 540: 320},
+        ),
         ("pto.mte_l1_ub %src, %dst, 2 nburst(2, 1, 3)", "l1 ub", 64, {0: 0, 96: 160}),
         ("pto.mte_l1_ub %src, %dst, 1 nburst(1, 0, 0) loop(2, 64, 128)", "l1 ub", 32, {0: 0, 64: 128}),
         ("pto.copy_cbuf_to_ubuf %src, %dst, 0, 2, 2, 1, 3", "l1 ub", 64, {0: 0, 96: 160}),
@@ -44,8 +55,11 @@ def test_bursts(body, route, length, moves):
     assert copied(body, *route.split()).array.tolist() == expected.tolist()
 
 
-def test_a_short_burst_spoils_the_rest_of_its_block():
-    result = copied("pto.mte_gm_l1 %src, %dst, 20 nburst(1, 0, 0)", "gm", "l1")
+@pytest.mark.parametrize(
+    "before", ["", "pto.set_pad_val_outtol1 7"], ids=["plain", "pad value not asked for"]
+)
+def test_a_short_burst_spoils_the_rest_of_its_block(before):
+    result = copied(f"{before}\npto.mte_gm_l1 %src, %dst, 20 nburst(1, 0, 0)", "gm", "l1")
     assert np.flatnonzero(~result.defined).tolist() == list(range(20, 32))
 
 

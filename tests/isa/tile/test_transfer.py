@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from cube_tiles import acc, scaling, small
 from support import attempt, only_finding, run, tile, valid_part
 
 NZ = ("blayout=col_major", "slayout=row_major")
@@ -156,3 +157,19 @@ def test_a_single_row_fills_a_view_of_as_many_elements():
 
 def test_the_manual_may_give_no_types_at_all():
     assert (run("tstore %t, %view[%c0, %c0]", t="ones", c0=0)["%view"].array == 1).all()
+
+
+SUMS, SCALES, HALVES = acc("16x16xf32"), scaling("1x16xf32"), "!pto.partition_tensor_view<16x16xf16>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"pto.tstore.fp ins(%src, %fp : {SUMS}, {SCALES}) outs(%mem : {HALVES})",
+        f"pto.tstore.fp %src, %fp, %mem : ({SUMS}, {SCALES}, {HALVES}) -> ()",
+    ],
+    ids=["destination-passing", "SSA"],
+)
+def test_tstore_fp_scales_each_column(text):
+    sums, scales = small(16, 16), np.arange(16, dtype="f4")[None] / 4
+    assert np.array_equal(run(text, src=sums, fp=scales)["%mem"].array, (sums * scales).astype("f2"))
