@@ -96,8 +96,10 @@ class Op:
     def operands(self) -> list[Variable]:
         """Every value that it uses."""
         found = variables_in(self.items)
-        for _, items, *_ in (*self.clauses, *self.successors):
-            found += variables_in(items)
+        for clause in self.clauses:
+            found += variables_in(clause.items)
+        for _, passed in self.successors:
+            found += variables_in(passed)
         return found
 
 
