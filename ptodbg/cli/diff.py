@@ -12,7 +12,7 @@ from textwrap import wrap
 from ptodbg.cli import report
 from ptodbg.cli.expect import add_tolerance_options
 from ptodbg.cli.options import add_launch_options, launch_from
-from ptodbg.debug.comparing import Parting, Tolerance, first_parting
+from ptodbg.debug.comparing import Parting, Tolerance, first_parting, output_keys
 from ptodbg.debug.execution import Execution
 from ptodbg.debug.launch import Launch, canonical_key
 from ptodbg.debug.opening import open_file
@@ -50,14 +50,24 @@ def main(options: Namespace) -> int:
         findings.append(_finding(parting, left, titles))
     if options.json:
         report.print_json(left.position, findings)
-    elif parting:
+        return report.exit_status(findings)
+    if any(argument.origin == "generated" for argument in left.arguments):
+        print(f"Inputs that were not given are generated from seed {launch.seed}.")
+    if parting:
         print(printable(f"{findings[0].message}."))
         _print_pair("The first store that differs", titles, parting.stored, 1)
         _print_pair("The earliest op behind it whose results differ", titles, parting.earliest, 7)
-    else:
-        print(
-            "\n".join(map(report.as_text, findings)) or f"{titles[0]} and {titles[1]} give the same outputs."
-        )
+    elif not findings:
+        within = ", within the tolerance" * bool(options.rtol or options.atol)
+        wrote = output_keys(left) or output_keys(right)
+        verdict = f"give the same outputs{within}" if wrote else "write no output, so nothing was compared"
+        print(printable(f"{titles[0]} and {titles[1]} {verdict}."))
+    for title, run in zip(titles, (left, right), strict=True):
+        if halt := run.machine.halted_by:
+            print(printable(f"{title} does not reach its end, so nothing was compared:"))
+            print(report.as_text(halt))
+        elif run.findings:
+            print(printable(f"{title} has {report.tally(run.findings)}, which `ptodbg run` shows."))
     return report.exit_status(findings)
 
 
@@ -75,10 +85,10 @@ def _finding(parting: Parting, left: Execution, titles: tuple[str, str]) -> Find
         f"{ours.name} differs in {parting.elements} of its elements: {ours.label} is {value_text(ours)} "
         f"in {titles[0]} and {value_text(theirs)} in {titles[1]}"
     )
-    op = made.instruction and made.instruction.op
+    op = made.instruction.op if made.instruction else None
     related = ((f"in {titles[1]}", its.instruction.op.span),) if its.instruction else ()
-    span = op.span if op else left.entry[0].span
-    return Finding("mismatch", "error", message, span, op and op.name, step=made.step, _related=related)
+    span, name = (op.span, op.name) if op else (left.entry[0].span, None)
+    return Finding("mismatch", "error", message, span, name, step=made.step, _related=related)
 
 
 def _print_pair(heading: str, titles: tuple[str, str], causes: tuple[Cause, Cause], most: int) -> None:
@@ -91,11 +101,11 @@ def _print_pair(heading: str, titles: tuple[str, str], causes: tuple[Cause, Caus
 
 def _column(title: str, cause: Cause, width: int, most: int) -> list[str]:
     made = cause.derivation
-    texts = [title]
+    texts = [title if len(title) <= width else f"…{title[1 - width :]}"]
     if made.instruction:
         span = made.instruction.op.span
-        texts = [
-            f"{title}, line {span.line}, step {made.step}",
+        texts += [
+            f"line {span.line}, step {made.step}",
             "".join(p.text for p in fitted(" ".join(span.text.split()), width)),
         ]
     texts += [f"{cause.label} = {value_text(cause)}", *[account(cause)] * (most > 1)]

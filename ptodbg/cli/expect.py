@@ -3,33 +3,48 @@
 from __future__ import annotations
 
 import shlex
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from ptodbg.cli.options import launch_words
 from ptodbg.debug.comparing import Mismatch
 from ptodbg.debug.execution import Execution
+from ptodbg.numerics.elements import BY_DTYPE
 from ptodbg.program.findings import Finding
+from ptodbg.program.types import format_shape
 from ptodbg.views.cells import number_text
 from ptodbg.views.mismatch import pattern
 from ptodbg.views.why import value_text
 
 
+def tolerance(text: str) -> float:
+    if not 0 <= float(text) < float("inf"):
+        raise ArgumentTypeError(f"expected a finite number, 0 or more, but found {text}")
+    return float(text)
+
+
 def add_tolerance_options(parser: ArgumentParser, default: str) -> None:
-    parser.add_argument("--rtol", type=float, metavar="X", help=f"relative tolerance; {default}")
-    parser.add_argument("--atol", type=float, metavar="X", help=f"absolute tolerance; {default}")
+    parser.add_argument("--rtol", type=tolerance, metavar="X", help=f"relative tolerance; {default}")
+    parser.add_argument("--atol", type=tolerance, metavar="X", help=f"absolute tolerance; {default}")
 
 
-def mismatch_finding(execution: Execution, mismatch: Mismatch, options: Namespace) -> Finding:
+def mismatch_finding(execution: Execution, mismatch: Mismatch, options: Namespace, golden: object) -> Finding:
     cause, wrong = mismatch.cause, mismatch.wrong
     made = cause.derivation
     op = made.instruction.op if made.instruction and made.kind == "step" else None
     where = (
         f"every element from {mismatch.writer}" if mismatch.writer else pattern(wrong) if wrong.ndim else "it"
     )
-    expected = mismatch.expected[mismatch.first]
-    first = f"[{', '.join(map(str, mismatch.first))}] is {value_text(cause)}, not {number_text(expected, mismatch.actual.element, 7)}"
-    message = f"{mismatch.actual.name} differs in {wrong.sum()} of {wrong.size} elements: {where}. The first, {first}"
-    message += f", and {op.name} wrote it" if op else ", and no instruction wrote it"
+    # In the golden's own type: rounded to the output's, it could look the same.
+    element = BY_DTYPE.get(mismatch.expected.dtype, mismatch.actual.element)
+    expected = number_text(mismatch.expected[mismatch.first], element)
+    first = f"[{', '.join(map(str, mismatch.first))}] is {value_text(cause)}, not {expected}"
+    message = f"{mismatch.actual.name} differs in {wrong.sum()} of {wrong.size} elements: {where}. "
+    message += f"The first, {first}, and {op.name if op else 'no instruction'} wrote it"
+    ours, theirs = (tuple(n for n in getattr(each, "shape", ()) if n != 1) for each in (wrong, golden))
+    if len(theirs) > 1 and ours != theirs:
+        message += (
+            f". It is {format_shape(ours)} and the file is {format_shape(theirs)}: both were read row by row"
+        )
     commands = ["-x", f"goto {made.step if op else execution.position}", "-x", f"why {cause.label}"]
     fix = f"To see why: {shlex.join(['ptodbg', *launch_words(options), *commands])}"
     return Finding(
@@ -37,7 +52,7 @@ def mismatch_finding(execution: Execution, mismatch: Mismatch, options: Namespac
         "error",
         message,
         op.span if op else execution.entry[0].span,
-        op and op.name,
+        op.name if op else None,
         fix,
         made.step if op else 0,
     )

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from ptodbg.cli import report
-from ptodbg.program.findings import Error, ReadError
+from ptodbg.program.findings import Error, ReadError, UsageError, did_you_mean
 
 _SUBCOMMANDS = {
     "run": "run to the end, and report findings and outputs",
@@ -33,6 +33,11 @@ class _Version(Action):
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    first = arguments[0] if arguments and not os.path.exists(arguments[0]) else ""
+    if first == "help":
+        arguments = [*arguments[1:2], "--help"]
+    elif first.isalpha() and first not in _SUBCOMMANDS and (hint := did_you_mean(first, _SUBCOMMANDS)):
+        return _refuse(UsageError(f"there is no command or file {first}. {hint}"), as_json=False)
     name = arguments[0] if arguments and arguments[0] in _SUBCOMMANDS else None
     subcommand = import_module(f"ptodbg.cli.{name or 'debug'}")
     others = "".join(f"  ptodbg {each:<7} {text}\n" for each, text in _SUBCOMMANDS.items())

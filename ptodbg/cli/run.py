@@ -65,14 +65,22 @@ def main(options: Namespace) -> int:
     for key, path in saves if execution.completed else ():
         save_contents(execution.contents(key), path)
     tolerance = Tolerance(options.rtol, options.atol)
-    compared = [compare(execution, key, golden, tolerance) for key, golden in goldens if execution.completed]
-    maps = {mismatch_finding(execution, each, options): mismatch_map(each.wrong) for each in compared if each}
+    maps, matches = {}, []
+    for key, golden in goldens if execution.completed else ():
+        if mismatch := compare(execution, key, golden, tolerance):
+            maps[mismatch_finding(execution, mismatch, options, golden)] = mismatch_map(mismatch.wrong)
+        else:
+            output = execution.contents(key)
+            rtol, atol = tolerance.for_type(output.element)
+            matches.append(f"{output.name} is as expected, within rtol {rtol:g} and atol {atol:g}.")
     findings = [*execution.findings, *maps]
     if options.json:
         printed = [text for _, text in execution.output]
         report.print_json(execution.position, findings, completed=execution.completed, output=printed)
     else:
         _print_summary(execution, findings, maps)
+        for match in matches:
+            print(printable(match))
     if options.trace:
         _save_trace(stepper, findings, options.trace)
     if (saves or goldens) and not execution.completed:

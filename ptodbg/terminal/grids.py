@@ -52,7 +52,7 @@ class Grid:
         self._cells = cell_texts(self._shown, radix, digits)
         labels = self._contents.labels
         self._headings = [f"{labels[-1][col] if labels else col} " for col in self._cols]
-        self._cell_width = max(map(len, [*self._cells, *self._headings])) + (
+        self._cell_width = max(*map(len, self._cells), *map(len, self._headings)) + (
             self._shown.element.kind != "bool"
         )
 
@@ -88,6 +88,21 @@ def _choose(size: int, valid: int, count: int) -> Array:
     return np.union1d(np.arange(count if not edge or edge[-1] < count else count - len(edge)), edge).astype(
         int
     )
+
+
+def wrapped(vector: Contents, width: int, radix: Radix = "number") -> list[Text]:
+    """A row or a column over as many lines as it takes, each led by the index of its first element."""
+    cells = cell_texts(vector, radix)
+    indices = max(vector.labels, key=len) if vector.labels else np.arange(len(cells))
+    margin, cell_width = len(str(indices.max())), max(map(len, cells)) + 1
+    per_line = 1 << max(((width - margin - 3) // cell_width).bit_length() - 1, 0)
+    return [
+        Text.assemble(
+            (f" {indices[first]:>{margin}} │", "quiet"),
+            *(padded(cell, cell_width) for cell in cells[first : first + per_line]),
+        )
+        for first in range(0, len(cells), per_line)
+    ]
 
 
 def heat_map(contents: Contents, width: int, height: int) -> list[Text]:

@@ -8,7 +8,8 @@ from rich.text import Text
 from ptodbg.debug.contents import Contents
 from ptodbg.numerics.elements import Array
 from ptodbg.terminal.grids import cell_texts, padded
-from ptodbg.views.cells import Radix, mask_summary, runs
+from ptodbg.views.cells import Radix
+from ptodbg.views.source import printable
 from ptodbg.views.step import Lanes
 
 _GROUPS = 8
@@ -32,12 +33,11 @@ def register_lines(register: Contents, width: int, radix: Radix = "number") -> l
     return lines
 
 
-def lane_marks(active: Array, defined: Array) -> Text:
-    marks = [
-        ("?", "yellow") if not known else ("■", "green") if on else ("·", "quiet")
+def lane_marks(active: Array, defined: Array) -> list[Text]:
+    return [
+        Text("?", "yellow") if not known else Text("■", "green") if on else Text("·", "quiet")
         for on, known in zip(active, defined, strict=True)
     ]
-    return Text.assemble(*marks)
 
 
 def mask_lines(mask: Contents, radix: Radix = "number") -> list[Text]:
@@ -53,7 +53,7 @@ def mask_lines(mask: Contents, radix: Radix = "number") -> list[Text]:
         raw = np.packbits(bits, bitorder="little").tobytes().hex(" ") if radix == "hex" else raw
         marks = lane_marks(mask.stored[lanes], mask.defined[lanes])
         lines.append(
-            Text.assemble((f" {lanes.start:>3} │ ", "quiet"), marks, "  ", (raw, "quiet"), no_wrap=True)
+            Text.assemble((f" {lanes.start:>3} │ ", "quiet"), *marks, "  ", (raw, "quiet"), no_wrap=True)
         )
     return lines
 
@@ -61,11 +61,10 @@ def mask_lines(mask: Contents, radix: Radix = "number") -> list[Text]:
 def lane_table(lanes: Lanes, width: int, height: int) -> list[Text]:
     """Operands, mask and result under one another. Where not all lanes fit, those where the mask changes."""
     active, count = lanes.active, len(lanes.active)
-    labels = [
-        f"{o.role or ('→' if o.is_result else '')} {o.contents.name}".strip()[:20] for o in lanes.operands
-    ]
+    labels = [printable(f"{o.prefix}{o.contents.name}") for o in lanes.operands]
+    labels = [label if len(label) <= 20 else f"{label[:19]}…" for label in labels]
     rows = [
-        [Text("■ ", "green") if on else Text("· ", "quiet") for on in operand.contents.stored]
+        [mark + " " for mark in lane_marks(operand.contents.stored, operand.contents.defined)]
         if operand.contents.form == "mask"
         else cell_texts(operand.contents)
         for operand in lanes.operands
@@ -88,5 +87,4 @@ def lane_table(lanes: Lanes, width: int, height: int) -> list[Text]:
                 (f" {label:>{margin}} ", "quiet" if label == "lane" else "name"), ("│", "quiet")
             )
             lines.append(line + Text().join(padded(cell, cell_width) for cell in cells))
-    inactive = f"; {runs(~active)} {lanes.fate}" if not active.all() else ""
-    return [*lines, Text(f" {mask_summary(active)}{inactive}", "heading")]
+    return [*lines, Text(f" {lanes.summary}", "heading")]

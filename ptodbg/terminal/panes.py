@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from textwrap import wrap
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from ptodbg.debug.breakpoints import Breakpoint
 from ptodbg.debug.stepper import Stepper
+from ptodbg.machine.code import Instruction
+from ptodbg.machine.scheduler import waiters
 from ptodbg.program.findings import Finding
 from ptodbg.terminal.grids import Grid, legend
 from ptodbg.terminal.lanes import lane_table
@@ -28,12 +31,19 @@ def finding_lines(finding: Finding, width: int) -> list[Text]:
     return [Text(part.text, part.kind) for part in finding_parts(finding, width)]
 
 
+def _in_view(stepper: Stepper) -> Instruction | None:
+    """What runs next. A core may issue all of its program and still hang, in a pipe's wait."""
+    execution = stepper.execution
+    stuck = (waiter.instruction for waiter in waiters(execution.machine) if waiter.core is execution.core)
+    return execution.current_instruction or next(stuck, None)
+
+
 def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = False) -> Iterator[Text]:
     """`→` marks what runs next, `✓` what has just run, and `●` a breakpoint."""
     execution = stepper.execution
-    current, last = execution.current_instruction, execution.machine.last
+    current, last = _in_view(stepper), execution.machine.last
     points = [point for point in stepper.points.values() if isinstance(point, Breakpoint)]
-    source = execution.source_in_view
+    source = current.op.span.source if current else execution.source_in_view
     breaks = {i.op.span.line for point in points for i in point.instructions if i.op.span.source is source}
     last = last if last and last.instruction.op.span.source is source else None
     digits = len(str(lines[-1].first)) if lines else 0
@@ -63,7 +73,7 @@ def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = 
 def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     execution = stepper.execution
     last = execution.machine.last
-    instruction = execution.current_instruction or (last and last.instruction)
+    instruction = _in_view(stepper) or (last and last.instruction)
     assert instruction
     facts = [f"step {execution.position}"]
     facts += [execution.core.name] * (len(execution.machine.cores) > 1)
@@ -81,11 +91,14 @@ def step_pane(stepper: Stepper, width: int, height: int) -> list[RenderableType]
     view = view_of_last_step(stepper.execution)
     if view is None or not (view.operands or view.notes) or stepper.execution.machine.halted_by:
         return []
-    instruction = view.step.instruction
     elsewhere = f" on {view.step.core}" if view.step.core is not stepper.execution.core else ""
-    title = Text.assemble((instruction.op.name, "op"), (elsewhere, "quiet"), "  ", instruction.formula)
-    lines = [rule(title, width), *(Text(f" {printable(note)}") for note in view.notes)]
-    return [*lines, *_operand_lines(view, width, height - len(lines) - (len(title) + 4 > width))]
+    title, notes = Text.assemble((view.title, "op"), (elsewhere, "quiet")), view.notes
+    if len(title) + len(view.formula) + 6 > width:
+        notes = [*wrap(view.formula, width - 1), *notes]
+    elif view.formula:
+        title.append(f"  {view.formula}")
+    lines = [rule(title, width), *(Text(f" {printable(note)}") for note in notes)]
+    return [*lines, *_operand_lines(view, width, height - len(lines))]
 
 
 def _operand_lines(view: StepView, width: int, height: int) -> list[Text]:
@@ -97,10 +110,14 @@ def _operand_lines(view: StepView, width: int, height: int) -> list[Text]:
     headings = [_headings(operand, width) for operand in others]
     height -= len(lines) + sum(1 + len(line) // (width + 1) for each in headings for line in each) + 1
     table = lane_table(view.lanes, width, height) if view.lanes else []
-    drawn = [operand for operand in others if operand.has_data and operand.contents.form != "handle"]
-    sides = None if any(operand.role == "mask" for operand in view.operands) else view.sides
+    height -= len(table)
+    # Where room is short the results are drawn, then the first sources.
+    drawn = [operand for operand in others if operand.has_data and operand.contents.defined.any()]
+    drawn = sorted(drawn, key=lambda operand: not operand.is_result)[: max(height // 2, 0)]
+    has_room = height >= 2 * len(drawn) + 3
+    sides = view.sides if has_room and all(operand.role != "mask" for operand in view.operands) else None
     remaining, present = len(drawn) + bool(sides), set[State]()
-    height -= len(table) + bool(sides)
+    height -= bool(sides)
     for operand, its_headings in zip(others, headings, strict=True):
         lines += its_headings
         if any(operand is each for each in drawn):
@@ -116,16 +133,13 @@ def _operand_lines(view: StepView, width: int, height: int) -> list[Text]:
 
 
 def _role(operand: Operand) -> Text:
-    role = "" if f"%{operand.role}" == operand.contents.name else operand.role
-    return Text(
-        f"{'→ ' * operand.is_result}{role} ".lstrip() if role else "→ " * operand.is_result,
-        "result" if operand.is_result else "heading",
-    )
+    return Text(operand.prefix, "result" if operand.is_result else "heading")
 
 
 def _scalar(operand: Operand) -> Text:
     contents = operand.contents
-    return Text.assemble(_role(operand), (printable(contents.name), "name"), " = ", scalar_text(contents))
+    name = Text.assemble((printable(contents.name), "name"), " = " * bool(contents.name))
+    return Text.assemble(_role(operand), name, scalar_text(contents))
 
 
 def _headings(operand: Operand, width: int) -> list[Text]:

@@ -80,6 +80,8 @@ class Repl:
             if not parts:
                 raise UsageError(f"there is no command `{line.split()[0]}`. `help` lists them.")
             command = find_command(parts[1])
+            if not parts[2] and command.name in ("print", "why", "watch"):
+                raise UsageError(f"expected `{command.name} {command.usage}`")
             with self._progress():
                 shown = list(command.run(context, " ".join(parts[2].splitlines())))
             self._repeatable = line if command.repeats else ""

@@ -10,8 +10,9 @@ from rich.theme import Theme
 from ptodbg.views.cells import HEAT_COLOURS, State
 
 _STYLES = {
-    "name": "cyan", "op": "bold", "type": "dim", "literal": "magenta", "comment": "dim italic", "plain": "none",
-    "error": "bold red", "warning": "bold yellow", "source": "none", "caret": "red", "note": "none", "fix": "green",
+    "name": "cyan", "op": "bold", "type": "dim", "literal": "magenta", "comment": "dim italic",
+    "error": "bold red", "warning": "bold yellow", "caret": "red", "fix": "green",
+    "plain": "none", "source": "none", "note": "none",
     "quiet": "dim", "heading": "bold", "current": "bold yellow", "rule.line": "dim", "result": "bold green",
 }  # fmt: skip
 

@@ -8,7 +8,7 @@ import numpy as np
 from rich.text import Text
 
 from ptodbg.debug.contents import Contents
-from ptodbg.terminal.grids import Grid, heat_map, legend
+from ptodbg.terminal.grids import Grid, heat_map, legend, wrapped
 from ptodbg.terminal.lanes import mask_lines, register_lines
 from ptodbg.terminal.theme import LOOKS
 from ptodbg.views.cells import Radix, State, digest, register_pair, states, texts
@@ -73,8 +73,23 @@ def body(
     return Drawing(grid.lines() + heat, grid.states)
 
 
+def _whole_vector(contents: Contents, width: int, height: int, radix: Radix) -> Drawing | None:
+    """For a row or column that a grid would cut short, if there is room for all of it."""
+    size = contents.stored.size
+    if (
+        contents.form not in ("tile", "memory", "tensor")
+        or size not in contents.shape
+        or not 1 < size <= 4096
+    ):
+        return None
+    if Grid(contents, width, max(height - 1, 1), radix).is_whole:
+        return None
+    lines = wrapped(contents, width, radix)
+    return Drawing(lines, set(map(State, np.unique(states(contents))))) if len(lines) <= height else None
+
+
 def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -> list[Text]:
-    drawing = body(contents, width, height - 3, radix)
+    drawing = _whole_vector(contents, width, height - 3, radix) or body(contents, width, height - 3, radix)
     summary = [] if contents.form in ("scalar", "handle") else [Text(f"  {digest(contents)}")]
     pair = [
         line

@@ -111,7 +111,7 @@ def reread(contents: Contents, element: Element) -> Contents:
 
 
 def register_pair(contents: Contents) -> list[Contents]:
-    """The two registers of a RegTraitNumTwo value: low halves or real parts, then the others. Else nothing."""
+    """The two registers of a RegTraitNumTwo value: low halves or real parts, then the others."""
     if contents.form != "register" or contents.stored.nbytes != 2 * REGISTER_BYTES:
         return []
     is_complex, bits = contents.element.kind == "complex", 4 * contents.element.size
@@ -134,7 +134,7 @@ def statistics(contents: Contents) -> str:
     known = contents.valid & contents.defined
     finite = known & np.isfinite(numbers)
     parts = []
-    if contents.element.kind == "bool":
+    if contents.element.kind == "bool" and known.any():
         parts.append(f"{np.count_nonzero(numbers & known)} of {np.count_nonzero(contents.valid)} true")
     elif finite.any() and contents.element.kind != "complex":
         good = numbers if finite.all() else numbers[finite]
@@ -144,7 +144,7 @@ def statistics(contents: Contents) -> str:
         parts[0] = (
             parts[0]
             if finite.sum() == contents.valid.sum()
-            else parts[0].replace("all ", f"{finite.sum()} of ")
+            else parts[0].replace("all ", f"{finite.sum()} equal to ")
         )
     troubles = {
         "NaN": known & (numbers != numbers),

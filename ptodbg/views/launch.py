@@ -20,11 +20,10 @@ def banner(execution: Execution) -> list[str]:
     if execution.program.dump:
         lines.append(f"This is the dump {execution.program.dump}. --pass picks another.")
     if generated := [_with_value(execution, a) for a in execution.arguments if a.origin == "generated"]:
-        lines.append(
-            f"Generated from seed {execution.launch.seed}: {', '.join(dict.fromkeys(generated))}. --arg gives your own."
-        )
+        names = ", ".join(dict.fromkeys(generated))
+        lines.append(f"Generated from seed {execution.launch.seed}: {names}. --arg gives your own.")
     if execution.checks.trusts_the_compiler and not entry[0].is_snippet:
-        lines.append("It has no flags, so its pipes are taken to be in order. --sync manual checks them.")
+        lines.append("It has no flags, so pipes are taken to be in order. --sync manual checks them.")
     lacking = dict.fromkeys(f.op for f in execution.linker.findings if f.kind == "unsupported")
     if lacking:
         lines.append(f"A run will stop at {either(lacking)}, which ptodbg does not model as written here.")

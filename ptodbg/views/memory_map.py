@@ -33,7 +33,9 @@ def memory_map(execution: Execution, everything: bool = False) -> list[Area]:
     """The names that are still to be used, or with `everything`, all that have been given a place."""
     found: dict[Space, list[tuple[Buffer, int, Resident]]] = {}
     capacities = execution.machine.target.capacity
-    wanted = None if everything or execution.finished else _still_used(execution)
+    # With jumps, as in C++, the order of the text does not tell what is still to be used.
+    has_jumps = any(i.op.successors for frame in execution.stack() for i in frame.code)
+    wanted = None if everything or has_jumps or execution.finished else _still_used(execution)
     for binding in execution.bindings().values():
         value = binding.value
         is_on_chip = isinstance(value, Tile | View | Pointer) and value.buffer.space in capacities
@@ -57,6 +59,9 @@ def memory_map(execution: Execution, everything: bool = False) -> list[Area]:
 def _resident(binding: Binding) -> Resident:
     value = binding.value
     start = value.offset if value.buffer.is_whole_memory else None
+    if isinstance(value, Pointer) and value.end is not None and value.end > value.offset:
+        size = value.end - value.offset
+        return Resident(binding.variable.name, f"{size // value.element.size} {value.element}", start, size)
     if isinstance(value, Pointer):
         return Resident(binding.variable.name, f"pointer to {value.element}", start, 0)
     place = value.place if isinstance(value, View) else value.whole

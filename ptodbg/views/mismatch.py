@@ -12,7 +12,7 @@ def pattern(wrong: Array) -> str:
     if wrong.all():
         return "every element"
     matrix = wrong.reshape(-1, wrong.shape[-1])
-    rows, cols = matrix.any(axis=1), matrix.any(axis=0)
+    rows, cols = (np.asarray(matrix.any(axis)) for axis in (1, 0))
     if len(matrix) == 1:
         return _lines(cols, "element")
     parts = [_lines(flags, noun) for flags, noun in ((rows, "row"), (cols, "column")) if not flags.all()]

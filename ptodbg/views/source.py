@@ -37,6 +37,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text).expandtabs(4)
 
 
+def indexable(name: str) -> str:
+    """In brackets if it is an expression of C++, such as `src + i`."""
+    return f"({name})" if " " in name or name.startswith(("(", "*", "&")) else name
+
+
 @lru_cache(maxsize=8)
 def listing(program: Program, source: Source) -> list[Line]:
     """Without its blank lines."""

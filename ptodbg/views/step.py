@@ -16,9 +16,13 @@ from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array
 from ptodbg.program.ops import Variable
-from ptodbg.program.types import format_shape
-from ptodbg.views.cells import reread
+from ptodbg.program.types import TensorType, format_shape
+from ptodbg.views.cells import mask_summary, reread, runs, texts
 from ptodbg.views.masks import decoded_if_packed
+from ptodbg.views.source import indexable
+
+_CPP_LOWERING = ("arith.", "math.", "cf.", "cpp.", "pto.load_scalar", "pto.store_scalar")
+"""What C++'s own expressions become. The user wrote none of these ops."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,12 @@ class Operand:
     is_result: bool
     has_data: bool = True
     """False for a descriptor whose elements the step neither read nor wrote."""
+
+    @property
+    def prefix(self) -> str:
+        """Before its name: an arrow for a result, and its role unless the name says that."""
+        says_role = self.role in ("", self.contents.name.removeprefix("%"))
+        return "→ " * self.is_result + f"{self.role} " * (not says_role)
 
 
 @dataclass(frozen=True)
@@ -39,10 +49,19 @@ class Lanes:
     fate: str
     """What became of the inactive lanes."""
 
+    @property
+    def summary(self) -> str:
+        masks = [o.contents for o in self.operands if o.role == "mask"]
+        if masks and not masks[0].defined.all():
+            return f"the mask is undefined in lanes {runs(~masks[0].defined)}"
+        return mask_summary(self.active) + f"; {runs(~self.active)} {self.fate}" * (not self.active.all())
+
 
 @dataclass(frozen=True)
 class StepView:
     step: Step
+    title: str
+    formula: str
     operands: list[Operand]
     lanes: Lanes | None
     sides: Contents | None
@@ -55,6 +74,8 @@ def view_of_last_step(execution: Execution) -> StepView | None:
     if step is None:
         return None
     op, roles = step.instruction.op, step.instruction.roles
+    if op.statement and op.name.startswith(_CPP_LOWERING):
+        return StepView(step, f"line {op.span.line}", "", _statement_results(execution, step), None, None, [])
     operands = [_operand(execution, step, role, variable) for role, variable in roles.items()]
     # A C++ variable may be both a source and the result.
     shown = [v for role, v in roles.items() if v not in op.results or role in step.instruction.outputs]
@@ -71,22 +92,54 @@ def view_of_last_step(execution: Execution) -> StepView | None:
             and (is_result or variable not in results)
         ):
             shown.append(variable)
-            contents = execution.describe(
-                variable, step.frame.values[variable.slot], step.frame.born[variable.slot]
-            )
-            operands.append(Operand("", contents, is_result, contents.place is None))
+            operands.append(_held(execution, step, variable, is_result))
     present = sorted((operand for operand in operands if operand), key=lambda operand: operand.is_result)
     notes = [_describe_sync(event) for event in step.events if isinstance(event, Sync)]
     notes += [text for number, text in execution.output[-4:] if number == step.number]
-    return StepView(step, present, _lanes(step, present), _sides(step), notes)
+    lanes = _lanes(step, present)
+    return StepView(step, op.name, step.instruction.formula, present, lanes, _sides(step), notes)
+
+
+def _held(execution: Execution, step: Step, variable: Variable, is_result: bool) -> Operand:
+    """A name whose elements in memory, if it has any, the step did not touch."""
+    value = step.frame.values[variable.slot]
+    if isinstance(value, Pointer) and value.end is None:
+        return Operand("", _behind(variable, value, []), is_result, False)
+    contents = execution.describe(variable, value, step.frame.born[variable.slot])
+    return Operand("", contents, is_result, contents.place is None)
+
+
+def _statement_results(execution: Execution, step: Step) -> list[Operand]:
+    """What a statement of C++ tested, assigned and stored, without the values on the way."""
+    op, frame = step.instruction.op, step.frame
+    ops = [i.op for i in frame.code if i.op.statement is op.statement and i.op.name != "cpp.declare"]
+    final = op.results * (op.name != "cpp.convert")  # An implicit conversion has no text of its own.
+    made = dict.fromkeys(v for each in ops for v in each.results if not v.is_temporary or v in final)
+    recent = [v for v in made if frame.born[v.slot] > max(step.number - len(ops), 0)]
+    operands = [_held(execution, step, v, True) for v in recent if v.constant is None]
+    roles = step.instruction.roles
+    if op.name == "cf.cond_br":
+        operands.insert(0, _held(execution, step, op.operands[0], False))
+    elif op.name == "pto.store_scalar" and step.accesses:
+        (offset,) = texts(execution.describe(roles["offset"], frame.values[roles["offset"].slot]))
+        name = f"{indexable(roles['ptr'].name)}[{offset}]"
+        contents = _as_accessed(name, "", step.accesses[-1]).rearranged(lambda array: array.reshape(()))
+        operands.append(Operand("", replace(contents, form="scalar"), True))
+    return operands
 
 
 def _operand(execution: Execution, step: Step, role: str, variable: Variable) -> Operand | None:
+    if role in step.instruction.overwritten and isinstance(variable.type, TensorType):
+        return None  # It only gives the result its shape.
     value = (step.operands or {}).get(role)
     if not isinstance(value, Tile | Pointer) and not hasattr(value, "place"):
         is_overwritten = step.frame.born[variable.slot] == step.number
         value = value if is_overwritten else step.frame.values[variable.slot]
-        return None if value is None else Operand(role, execution.describe(variable, value), False)
+        if value is None:
+            return None
+        contents = execution.describe(variable, value)
+        is_nameless = variable.is_temporary and contents.form == "scalar"
+        return Operand(role, replace(contents, name="") if is_nameless else contents, False)
     is_result = role in step.instruction.outputs
     accesses = [access for access in step.accesses if _is_through(access, value)]
     if isinstance(value, Pointer):
@@ -115,7 +168,9 @@ def _behind(variable: Variable, pointer: Pointer, accesses: list[Access]) -> Con
     access = next((access for access in accesses if access.is_write), accesses[0])
     place = access.place
     where = address(Pointer(place.buffer, place.element, place.low if place.high else pointer.offset))
-    contents = _as_accessed(variable.name, f"{format_shape(place.shape)} {place.element} in {where}", access)
+    contents = _as_accessed(
+        variable.name, f"{format_shape(place.shape) or 1} {place.element} in {where}", access
+    )
     if place.element.size == pointer.element.size or place.active is not None or not place.is_strided:
         return contents
     is_whole = place.shape and place.shape[-1] * place.element.size % pointer.element.size == 0
@@ -152,8 +207,10 @@ def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
     def in_lanes(operand: Operand) -> Operand | None:
         contents = operand.contents
         if contents.mask_bits is not None:
-            lanes = contents.mask_bits[:: len(contents.mask_bits) // count]
-            return replace(operand, contents=Contents.of_array(contents.name, "mask", "", lanes, elements.i1))
+            stride = len(contents.mask_bits) // count
+            lanes = Contents.of_array(contents.name, "mask", "", contents.mask_bits[::stride], elements.i1)
+            defined = contents.defined.repeat(len(contents.mask_bits) // contents.defined.size)[::stride]
+            return replace(operand, contents=replace(lanes, defined=defined))
         fits = contents.form != "scalar" and operand.has_data and contents.stored.size == count
         return replace(operand, contents=contents.rearranged(np.ravel)) if fits else None
 

@@ -52,7 +52,7 @@ def pipe_events(step: Step, several_cores: bool) -> list[PipeEvent]:
 
 
 def survey(execution: Execution) -> Timeline:
-    """Runs from the start to the end, or for a couple of seconds past the present position, and comes back."""
+    """Runs from the start to the end, or for a couple of seconds past the present, and comes back."""
     here, events = execution.position, list[PipeEvent]()
     with execution.excursion():
         execution.seek(0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,9 +12,11 @@ from ptodbg.debug.contents import Contents
 from ptodbg.debug.why import LONGEST_TRAIL, Cause, formula_with_numbers, trail
 from ptodbg.machine.cells import Index
 from ptodbg.views.cells import texts
+from ptodbg.views.source import indexable
 
 _WIDE = 4
 """From more elements of one operand than this, only the telling ones are followed."""
+_PLAIN_WORDS = {"cpp.assign": "assigned", "cpp.convert": "converted"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class WhyLine:
 
     def __str__(self) -> str:
         where = f"  (step {self.step}, line {self.line})" if self.line else ""
-        return f"{self.prefix}{self.subject}{f' = {self.value}' * bool(self.value)}  {self.account}{where}".rstrip()
+        value = f" = {self.value}" if self.value else ""
+        return f"{self.prefix}{self.subject}{value}  {self.account}{where}".rstrip()
 
 
 def value_text(cause: Cause) -> str:
@@ -57,7 +61,8 @@ def account(cause: Cause) -> str:
     op = derivation.instruction.op.name if derivation.instruction else ""
     if derivation.kind == "step":
         formula = formula_with_numbers(derivation, value_text)
-        is_copy = formula == value_text(cause)
+        copy = rf"(what )?{re.escape(value_text(cause))}((,| for| where| holds) .*)?"
+        is_copy, op = re.fullmatch(copy, formula), _PLAIN_WORDS.get(op, op)
         text = op if is_copy or not derivation.sources else f"{op}: {formula}"
     else:
         text = {
@@ -74,10 +79,11 @@ def account(cause: Cause) -> str:
 
 def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
     derivation = cause.derivation
-    where = (derivation.step, derivation.instruction.op.span.line) if derivation.instruction else (None, None)
-    return WhyLine(
-        prefix, cause.label, value_text(cause), account(cause) + more, *where, ((cause.name, cause.index),)
-    )
+    made = derivation.instruction
+    step, line = (derivation.step, made.op.span.line) if made else (None, None)
+    label = indexable(cause.name) + cause.label.removeprefix(cause.name) if cause.index else cause.label
+    value = value_text(cause) * (label != value_text(cause))
+    return WhyLine(prefix, label, value, account(cause) + more, step, line, ((cause.name, cause.index),))
 
 
 def _tree(cause: Cause, depth: int, first: str, rest: str, shown: set[Any]) -> Iterator[WhyLine]:
@@ -118,7 +124,9 @@ def _summary(group: list[Cause], prefix: str) -> WhyLine:
     known = sorted((c for c in group if c.value is not None and not c.is_undefined), key=lambda c: c.number)
     span = f", from {value_text(known[0])} to {value_text(known[-1])}" if known else ""
     cells = tuple((cause.name, cause.index) for cause in group)
-    return WhyLine(prefix, f"{group[0].name}[{ranges}]", account=f"{len(group)} elements{span}", cells=cells)
+    return WhyLine(
+        prefix, f"{indexable(group[0].name)}[{ranges}]", account=f"{len(group)} elements{span}", cells=cells
+    )
 
 
 def _telling(group: list[Cause], result: Cause) -> Cause:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from textwrap import wrap
+
 from rich.text import Text
 
 from ptodbg.debug.contents import address
@@ -54,7 +56,10 @@ def _why_text(line: WhyLine, width: int) -> Text:
     )
     fits = len(text) + len(line.account) + 2 <= width
     rails = "".join("│" if mark in "│├" else " " for mark in line.prefix)
-    return text.append("  " if fits else f"\n{rails}    ", "quiet").append(printable(line.account))
+    account = printable(line.account)
+    for piece in [account] if fits else wrap(account, max(width - len(rails) - 4, 20)):
+        text.append("  " if fits else f"\n{rails}    ", "quiet").append(piece)
+    return text
 
 
 @command("who", "SPACE ADDRESS | NAME")

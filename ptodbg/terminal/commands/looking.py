@@ -14,6 +14,8 @@ from ptodbg.debug.contents import Contents, address, in_memory
 from ptodbg.debug.saving import check_destination, save_contents
 from ptodbg.debug.supplied import PATTERNS, Literal
 from ptodbg.debug.traces import SUFFIX, save_trace
+from ptodbg.machine.core import MAX_BUFFER_BYTES
+from ptodbg.machine.scheduler import waiters
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
@@ -59,9 +61,14 @@ def _print(context: Context, argument: str) -> Shown:
         p abs(%a - %b).max()
         p/u16/x %v
     """
-    _, element, radix, text = _formats(argument)
+    count, element, radix, text = _formats(argument)
+    if count is not None:
+        raise UsageError("`print` takes no count: slice the value, or use `x`")
     execution = context.execution
     contents = execution.evaluate(text)
+    if contents.shape == (0,) and contents.place and contents.place.buffer.size == MAX_BUFFER_BYTES:
+        advice = f"`x/8{contents.element} {text}` shows what is there, and --shape gives it a size."
+        return [Text(printable(f"{text} points to memory that the run has not reached yet. {advice}"))]
     if contents.form == "tile" and not (element or radix) and text == contents.name:
         contents = decoded_if_packed(*execution.binding(text), contents)
     contents = reread(contents, element) if element else contents
@@ -124,10 +131,13 @@ def _map(context: Context, argument: str) -> Shown:
     It lists the tiles that are still to be used; `map all` adds those that are done with.
     """
     nothing_after(argument.removeprefix("all"))
-    areas = memory_map(context.execution, everything=argument == "all")
-    return [part for area in areas for part in _area(area, context.width)] or [
-        Text("Nothing is on the chip yet.")
-    ]
+    whole = memory_map(context.execution, everything=True)
+    if not whole:
+        return [Text("No name has a place on the chip yet.")]
+    areas = whole if argument else memory_map(context.execution)
+    hidden = sum(len(area.residents) for area in whole) - sum(len(area.residents) for area in areas)
+    hint = [Text(f"`map all` adds {hidden} that the program is done with.", "quiet")] * bool(hidden)
+    return [*(part for area in areas for part in _area(area, context.width)), *hint]
 
 
 def _area(area: Area, width: int) -> Iterator[RenderableType]:
@@ -185,6 +195,15 @@ def _where(context: Context, argument: str) -> Shown:
     """Show the calls and loops that lead to the current instruction."""
     nothing_after(argument)
     execution, rows = context.execution, []
+    waits = [
+        Text(
+            printable(
+                f"Pipe {w.instruction.pipe} waits at line {w.instruction.op.span.line} for {w.channel}."
+            )
+        )
+        for w in waiters(execution.machine)
+        if w.core is execution.core
+    ]
     for depth, frame in enumerate(execution.stack()):
         pc = frame.pc - bool(depth)
         op, level = frame.code[pc].op, frame.code[pc].depth
@@ -194,7 +213,8 @@ def _where(context: Context, argument: str) -> Shown:
                 table(
                     (f"#{n}", name, f"{at.source.name}:{at.line}")
                     for n, ((name, _), at) in enumerate(zip(calls, places, strict=False))
-                )
+                ),
+                *waits,
             ]
         rows.append(
             (f"#{depth}", f"@{frame.routine.function.name}", f"line {op.span.line}", op.name, op.origin or "")
@@ -206,7 +226,8 @@ def _where(context: Context, argument: str) -> Shown:
                     f"{v.name} = {frame.values[v.slot]}" for v in counters if outer.op.name == "scf.for"
                 )
                 rows.append(("", "  in", f"line {outer.op.span.line}", outer.op.name, values))
-    return [table(rows) if rows else Text("The run has ended.")]
+    idle = "The run has ended." if execution.completed else "This core has finished."
+    return [table(rows), *waits] if rows else waits or [Text(idle)]
 
 
 @command("context ctx")

@@ -16,6 +16,7 @@ from ptodbg.views.cells import index_text
 from ptodbg.views.source import printable
 
 _MOST_FINDINGS = 3
+_HALTED = "The run cannot go on from here. Values can be printed, and `back` works."
 
 
 def stop_display(context: Context, messages: list[Text]) -> list[RenderableType]:
@@ -29,6 +30,7 @@ def stop_display(context: Context, messages: list[Text]) -> list[RenderableType]
 
 def _move(context: Context, move: Callable[[], Stop], times: int = 1) -> Shown:
     execution, start = context.execution, context.execution.position
+    was_halted = execution.finished
     stop: Stop | None = Stop("arrived")
     try:
         for _ in range(times):
@@ -38,7 +40,10 @@ def _move(context: Context, move: Callable[[], Stop], times: int = 1) -> Shown:
     except KeyboardInterrupt:
         stop = None
     if stop and stop.reason == "end" and execution.position == start:
-        return [Text("The run has ended. `back`, `goto N` and `restart` go into it again.", "heading")]
+        if execution.completed:
+            return [Text("The run has ended. `back`, `goto N` and `restart` go into it again.", "heading")]
+        if was_halted and execution.machine.halted_by:
+            return [*finding_lines(execution.machine.halted_by, context.width), Text(_HALTED, "heading")]
     first = start if execution.position > start else execution.position - 1
     messages = [Text(printable(text)) for step, text in execution.output if start < step < execution.position]
     new = [finding for finding in execution.findings if finding.step > max(first, 0)]
@@ -56,9 +61,8 @@ def _reason(context: Context, stop: Stop | None) -> list[Text]:
         return [Text("Paused. `continue` goes on.", "heading")]
     lines = []
     if stop.point:
-        lines.append(
-            Text(printable(f"{stop.reason.capitalize()} {stop.point.number}: {stop.point}"), "heading")
-        )
+        point = str(stop.point).removeprefix("watch ")
+        lines.append(Text(printable(f"{stop.reason.capitalize()} {stop.point.number}: {point}"), "heading"))
     if stop.change:
         old, new = stop.change
         if new.form == "scalar":
@@ -74,9 +78,7 @@ def _reason(context: Context, stop: Stop | None) -> list[Text]:
             Text(printable(f" {launch.summary(output)}")) for output in launch.outputs(execution) if not shown
         ]
     elif execution.finished:
-        lines.append(
-            Text("The run cannot go on from here. Values can be printed, and `back` works.", "heading")
-        )
+        lines.append(Text(_HALTED, "heading"))
     elif stop.reason == "start":
         lines.append(Text("This is the start of the run.", "heading"))
     return lines
@@ -84,13 +86,13 @@ def _reason(context: Context, stop: Stop | None) -> list[Text]:
 
 @command("step s si", "[N]", repeats=True)
 def _step(context: Context, argument: str) -> Shown:
-    """Execute one instruction, or N."""
+    """Execute one op or C++ statement, or N."""
     return _move(context, lambda: context.stepper.step(whole_number(argument, default=1)))
 
 
 @command("next n ni", "[N]", repeats=True)
 def _next(context: Context, argument: str) -> Shown:
-    """Execute one instruction of this core, stepping over calls."""
+    """Execute one op or statement of this core, stepping over calls."""
     return _move(context, context.stepper.next, whole_number(argument, default=1))
 
 
@@ -132,7 +134,7 @@ def _finish(context: Context, argument: str) -> Shown:
 
 @command("back bs reverse-step rs", "[N]", repeats=True)
 def _back(context: Context, argument: str) -> Shown:
-    """Undo one instruction, or N."""
+    """Undo one op or C++ statement, or N."""
     return _move(context, lambda: context.stepper.back(whole_number(argument, default=1)))
 
 

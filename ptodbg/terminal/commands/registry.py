@@ -81,6 +81,7 @@ def command(names: str, usage: str = "", *, repeats: bool = False) -> Callable[[
 
 def find_command(word: str) -> Command:
     """By a name, or by the start of only one."""
+    word = word.lower()
     found = [c for c in COMMANDS if word in c.names] or [c for c in COMMANDS if c.name.startswith(word)]
     if len(found) > 1:
         raise UsageError(f"`{word}` could be {either(each.name for each in found)}")

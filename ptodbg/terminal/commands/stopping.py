@@ -46,7 +46,7 @@ def _watch(context: Context, argument: str) -> Shown:
         watch isnan(%out).any()
     """
     point = context.stepper.watch(argument)
-    return [Text(printable(f"Watchpoint {point.number}: {point}"))]
+    return [Text(printable(f"Watchpoint {point.number}: {argument}"))]
 
 
 @command("delete d", "[N…]")

@@ -1,0 +1,91 @@
+"""What a stop and a `print` put on the screen is true, and has no noise."""
+
+import pytest
+from support import example, line_of, script
+
+WHERE, REGTENSOR = example("where"), example("regtensor")
+SCALARS = """__global__ __vector__ void k(__gm__ float* out, __gm__ int* at)
+{
+    int a = 3, c = 4;
+    float b = a + 1.5f;
+    if (a < c)
+        out[at[0]] = b * 2;
+    a += 1;
+    a += 1;
+}"""
+
+
+def pane(output):
+    return output.split("\n── ")[-1].splitlines()
+
+
+def test_the_outs_of_a_tensor_op_is_not_shown():
+    shown = pane(script(WHERE, "break vsel", "c", "s"))
+    assert not any("%empty" in line or "??" in line for line in shown)
+    assert shown[3].split()[:3] == ["0", "│1", "1"]  # The condition has the room instead.
+
+
+def test_nothing_is_counted_or_drawn_of_an_undefined_tensor():
+    assert pane(script(WHERE, "s 4"))[1:] == [" → %flags  4×8 i1 tensor  all undefined"]
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [(3, "→ a = 3   → c = 4"), (4, "→ b = 4.5"), (5, "a < c = true"), (6, "→ out[2] = 9"), (7, "→ a = 4")],
+)
+def test_a_cpp_statement_shows_only_what_it_did(tmp_path, line, shown):
+    (file := tmp_path / "k.asc").write_text(SCALARS)
+    title, *rest = pane(script(file, f"until {line}", "s", args={"at": [2]}))
+    assert (title.split()[:2], rest) == (["line", str(line)], [f" {shown}"])
+
+
+def test_a_cpp_call_does_not_repeat_a_constant_or_a_role():
+    assert " count 100" in pane(script(REGTENSOR, "nd"))
+    assert "mask mask" not in script(REGTENSOR, "break Add", "c", "n")
+
+
+def test_a_pointer_to_memory_not_yet_reached_is_not_called_empty():
+    assert "→ inGm  pointer to i64" in script(REGTENSOR, "n 3")
+    assert "not reached yet" in script(REGTENSOR, "n 3", "p inGm")
+
+
+def test_why_in_cpp_has_none_of_the_lowering():
+    output = script(REGTENSOR, "c", "why out[99]")
+    assert "(src + i * lanes)[35]" in output
+    assert not any(noise in output for noise in ("cpp.", "100 = 100", "for i < count"))
+
+
+def test_an_undefined_mask_is_not_drawn_as_active_or_not(tmp_path):
+    text = REGTENSOR.read_text().replace("mask = Reg::UpdateMask<T, trait>(count);", "")
+    (file := tmp_path / "k.asc").write_text(text)
+    output = "\n".join(pane(script(file, "break Add", "c", "n")))
+    assert "the mask is undefined in lanes 0–63" in output
+    assert "■" not in output and "active" not in output
+
+
+def test_a_hang_is_not_called_an_end():
+    text = "\n".join(line for line in example("pipeline").read_text().splitlines() if "set_flag" not in line)
+    line = line_of(text, "wait_flag")
+    assert f"✗ {line}  pto.wait_flag" in script(text, "c")
+    assert f"Pipe MTE2 waits at line {line}" in script(text, "c", "where")
+    again = script(text, "c", "s")
+    assert "deadlock" in again and "has ended" not in again
+
+
+def test_the_map_says_what_it_leaves_out():
+    assert "`map all` adds 3" in script(example("softmax"), "until trowexpanddiv", "s", "map")
+    rows = script(REGTENSOR, "break StoreAlign", "c", "map").splitlines()[2:]
+    assert [row.split()[1::2][:2] for row in rows] == [["1024", "src"], ["1024", "dst"]]
+
+
+def test_print_shows_all_of_a_long_row():
+    rows = [line.split("│") for line in script(REGTENSOR, "c", "p out[10:]").splitlines() if "│" in line]
+    assert (int(rows[0][0]), sum(len(cells.split()) for _, cells in rows)) == (10, 90)
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [("why", "expected `why ELEMENT`"), ("p/4 %in", "takes no count"), ("S", "step 1")],
+)
+def test_slips(command, words):
+    assert words in script(WHERE, command)
