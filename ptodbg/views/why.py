@@ -62,8 +62,8 @@ def account(cause: Cause) -> str:
     if derivation.kind == "step":
         formula = formula_with_numbers(derivation, value_text)
         copy = rf"(what )?{re.escape(value_text(cause))}((,| for| where| holds) .*)?"
-        is_copy, op = re.fullmatch(copy, formula), _PLAIN_WORDS.get(op, op)
-        text = op if is_copy or not derivation.sources else f"{op}: {formula}"
+        is_copy = re.fullmatch(copy, formula)
+        text = _PLAIN_WORDS.get(op, op if is_copy or not derivation.sources else f"{op}: {formula}")
     else:
         text = {
             "input": f"input, {derivation.note}",
@@ -82,6 +82,9 @@ def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
     made = derivation.instruction
     step, line = (derivation.step, made.op.span.line) if made else (None, None)
     label = indexable(cause.name) + cause.label.removeprefix(cause.name) if cause.index else cause.label
+    if made and made.op.name == "cpp.convert" and made.op.results[0].is_temporary:
+        # An implicit conversion bears the text of the whole expression around it.
+        label = f"({made.op.results[0].type}){indexable(made.op.operands[0].name)}"
     value = value_text(cause) * (label != value_text(cause))
     return WhyLine(prefix, label, value, account(cause) + more, step, line, ((cause.name, cause.index),))
 

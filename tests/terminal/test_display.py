@@ -89,3 +89,8 @@ def test_print_shows_all_of_a_long_row():
 )
 def test_slips(command, words):
     assert words in script(WHERE, command)
+
+
+def test_an_implicit_conversion_is_not_named_after_the_expression_around_it(tmp_path):
+    (file := tmp_path / "k.asc").write_text(SCALARS)
+    assert "(f32)a = 3  converted\n" in script(file, "until 5", "why b")
