@@ -25,6 +25,8 @@ class _Write(NamedTuple):
     op: Op
     name: str
     is_scratch: bool
+    is_update: bool
+    """The op read these bytes through the same tile: it took what was there as that tile's own."""
 
 
 class _Holding(NamedTuple):
@@ -64,7 +66,10 @@ class Overlaps:
         self._count += 1
         role = step.role(place, True)
         name = getattr(step.instruction.roles.get(role or ""), "name", place.buffer.name)
-        write = _Write(self._count, allocation, place, step.instruction.op, name, role == "tmp")
+        is_update = any(
+            not access.is_write and _allocation(access.place) == allocation for access in step.accesses
+        )
+        write = _Write(self._count, allocation, place, step.instruction.op, name, role == "tmp", is_update)
         self._writes.append(write)
         self._holdings.pop(allocation, None)
         if not write.is_scratch:
@@ -116,4 +121,4 @@ def _is_handed_on(reader: Step, holding: _Holding, write: _Write) -> bool:
     reads_both = any(
         _allocation(access.place) == write.allocation for access in reader.accesses if not access.is_write
     )
-    return is_alike and holding.was_read and not (write.is_scratch or reads_both)
+    return is_alike and (holding.was_read or write.is_update) and not (write.is_scratch or reads_both)

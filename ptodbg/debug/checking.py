@@ -9,7 +9,7 @@ from ptodbg.checks.outputs import Outputs, Suspect
 from ptodbg.checks.overlap import Overlaps
 from ptodbg.checks.race import Races
 from ptodbg.checks.unbalanced_sync import UnbalancedFlags
-from ptodbg.debug.why import Cause, Tracer, trail
+from ptodbg.debug.why import Cause, Tracer, nonfinite_trail, trail
 from ptodbg.machine.scheduler import orders_its_pipes
 from ptodbg.program.findings import Finding, Kind
 from ptodbg.program.types import Space
@@ -109,7 +109,7 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
 
 
 def _nonfinite(suspect: Suspect, stored: Cause) -> Finding | None:
-    maker = trail(stored, lambda cause: cause.is_nan if suspect.trouble == "NaN" else cause.is_nonfinite)[-1]
+    maker = nonfinite_trail(stored)[-1]
     root = trail(maker, lambda cause: cause.is_nonfinite)[-1]
     made = maker.derivation
     # What the user passed in, or wrote as a constant or a pad, is meant.
@@ -122,9 +122,11 @@ def _nonfinite(suspect: Suspect, stored: Cause) -> Finding | None:
     operands = ", ".join(
         f"{source.label} = {source.number:g}" for source in made.sources[:3] if source.value is not None
     )
+    trouble = "NaN" if maker.is_nan else "Inf"
+    later = f" as {suspect.trouble}" * (trouble != suspect.trouble)
     message = (
-        f"{made.instruction.op.name} makes {maker.label} {suspect.trouble} at step {made.step}, from {operands}"
-        f"{' and more' * bool(made.sources[3:])}, and it reaches {stored.label}"
+        f"{made.instruction.op.name} makes {maker.label} {trouble} at step {made.step}, from {operands}"
+        f"{' and more' * bool(made.sources[3:])}, and it reaches {stored.label}{later}"
     )
     fix = f"Clamp or mask the operands. `why {stored.label}` shows its path."
     return _finding("nonfinite", message, fix, suspect, maker, stored, "it is stored here")

@@ -359,6 +359,13 @@ def trail(cause: Cause, is_on_it: Callable[[Cause], bool]) -> list[Cause]:
     return causes
 
 
+def nonfinite_trail(cause: Cause) -> list[Cause]:
+    """Back to where a NaN or an Inf was made. A NaN made of an Inf is followed on, if arithmetic made that too."""
+    chain = trail(cause, lambda each: each.is_nan if cause.is_nan else each.is_nonfinite)
+    further = trail(chain[-1], lambda each: each.is_nonfinite)[1:]
+    return chain + further if further and further[-1].derivation.sources else chain
+
+
 def inputs_behind(root: Cause) -> Iterator[Cause]:
     pending, seen = [root], set()
     while pending:
@@ -396,4 +403,7 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
         ]
         if len(sources) == 1:
             formula = re.sub(rf"\b{role}\b(?!'s)(\[[^\]]*\])?", text_of(sources[0]), formula)
+    for name, value in derivation.instruction.op.attributes.items():
+        if isinstance(word := getattr(value, "value", value), str) and word.isidentifier():
+            formula = re.sub(rf"\b{re.escape(name)}\b", word, formula)
     return formula

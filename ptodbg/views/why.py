@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from ptodbg.debug.contents import Contents
-from ptodbg.debug.why import LONGEST_TRAIL, Cause, formula_with_numbers, trail
+from ptodbg.debug.why import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
 from ptodbg.machine.cells import Index
 from ptodbg.views.cells import texts
 from ptodbg.views.source import indexable
@@ -138,9 +138,7 @@ def _telling(group: list[Cause], result: Cause) -> Cause:
 
 
 def _to_origin(root: Cause, most: int) -> list[WhyLine]:
-    chain = trail(
-        root, lambda c: c.is_undefined if root.is_undefined else c.is_nan if root.is_nan else c.is_nonfinite
-    )
+    chain = trail(root, lambda cause: cause.is_undefined) if root.is_undefined else nonfinite_trail(root)
     *path, origin = chain
     lines = [_line(cause, "↑ " * bool(position)) for position, cause in enumerate(path)]
     if len(lines) > (room := max(most - 8, 4)):

@@ -61,10 +61,10 @@ def test_undefined_data_that_steers_is_an_error():
 WITHOUT_PEAK = changed("pto.trowexpandsub ins(%x, %peak : !wide, !column) outs(%x : !wide)", "")
 
 
-def test_a_nan_is_blamed_on_the_op_that_made_it():
+def test_a_nan_is_blamed_on_the_overflow_that_led_to_it():
     finding = only_finding(WITHOUT_PEAK, **{"in": np.full((4, 10), 100, "f4")})
-    assert (finding.kind, finding.op) == ("nonfinite", "pto.trowexpanddiv")
-    assert "%e[0, 0] = inf" in finding.message
+    assert (finding.kind, finding.op) == ("nonfinite", "pto.texp")
+    assert "%x[0, 0] = 100, and it reaches %out[0, 0] as NaN" in finding.message
 
 
 def test_a_nan_that_came_in_is_no_finding():

@@ -22,7 +22,7 @@ _PROMISES = ("restrict", "writable", "read_only", MARKS)
 
 @marked_instruction(
     "bufferization.to_tensor",
-    "result = what memref holds now",
+    "result[i] = memref[i], for each i, as it is now",
     rules=[same_element("memref result")],
     ignores=_PROMISES,
 )
