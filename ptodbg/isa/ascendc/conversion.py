@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, merged, reg
+from ptodbg.isa.ctrl import KEEPS_NAN, OVERRIDES_SAT, ctrl_bits, saturates_globally
 from ptodbg.isa.families import elementwise, reinterpret, select
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.control import FP8_KEEPS_NAN, OVERRIDES_SAT, ctrl_bits, saturates_globally
 from ptodbg.isa.vector.conversion import (
     FORMS,
     ROUNDINGS,
@@ -161,7 +161,7 @@ def _cast(
     if form.has_sat and (is_overridden or ("CTRL" not in core.control and not saturate)):
         otherwise = _converted(src, dst, mask, layout, rounding, not saturate)
         _warn_if_sat_mode_may_not_hold(core, result, otherwise)
-    if saturate and to in _FP8 and ctrl_bits(core, FP8_KEEPS_NAN, 1):
+    if saturate and to in _FP8 and ctrl_bits(core, KEEPS_NAN, 1):
         is_nan = elementwise(np.isnan, src, to=i1).moved(lambda lanes: lanes.repeat(src.element.size))
         result = select(is_nan, _converted(src, dst, mask, layout, rounding, False), result)
     return merged(result, mask, mode, dst) if mode == "MERGING" else result

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, set_atomic_mode, set_ctrl_bits
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.records import instruction
 from ptodbg.isa.tile import identity
-from ptodbg.isa.vector.control import FLOATS_OVERFLOW, OVERRIDES_SAT, set_atomic_mode, set_ctrl_bits
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON

@@ -8,7 +8,7 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, located, same_element_size
 from ptodbg.isa.vector.addressing import Address, pointer_of
-from ptodbg.isa.vector.dma import Loop, Padding, copy_blocks, copy_in, grouped_loops
+from ptodbg.isa.vector.bursts import Loop, Padding, copy_blocks, copy_in, grouped_loops
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.ctrl import FLOATS_OVERFLOW, HIF8_BIT, TF32_AWAY_BIT, TF32_BIT, ctrl_bit
 from ptodbg.isa.cube.addressing import (
     FRACTAL_BYTES,
     FRACTAL_ROWS,
@@ -20,7 +21,6 @@ from ptodbg.isa.cube.addressing import (
     scales_of,
     within,
 )
-from ptodbg.isa.cube.registers import HIF8_BIT, NO_SATURATION_BIT, TF32_AWAY_BIT, TF32_BIT, ctrl_bit
 from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.operands import InOut, Out
 from ptodbg.isa.records import Body, instruction
@@ -73,7 +73,7 @@ class _Mad:
             return
         aligned(core, dst, FRACTAL_ROWS * dst.element.size)
         saturates = dst.element.is_float and (
-            self.saturation == "sat" if self.saturation else ctrl_bit(core, NO_SATURATION_BIT) is False
+            self.saturation == "sat" if self.saturation else ctrl_bit(core, FLOATS_OVERFLOW) is False
         )
         left = self._operand(core, aligned(core, lhs, FRACTAL_BYTES), self.m, self.is_gemv, saturates)
         right = self._operand(core, aligned(core, rhs, FRACTAL_BYTES), self.n, False, saturates)

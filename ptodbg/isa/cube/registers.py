@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from ptodbg.isa.records import instruction
-from ptodbg.isa.vector.control import ctrl_bits
-from ptodbg.isa.vector.dma import set_loop_register
+from ptodbg.isa.vector.bursts import set_loop_register
 from ptodbg.machine.core import Core
 from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault
-
-HIF8_BIT, TF32_BIT, TF32_AWAY_BIT, NO_SATURATION_BIT, KEEP_NAN_BIT = 45, 46, 47, 48, 50
 
 
 def required(core: Core, register: str) -> int:
@@ -17,11 +14,6 @@ def required(core: Core, register: str) -> int:
         message = f"{core.step.instruction.op.name} depends on a register that was never set"
         raise Fault("uninitialized", message, f"Put pto.set_{register} before it.")
     return int(core.control[register])
-
-
-def ctrl_bit(core: Core, number: int) -> bool | None:
-    """None until the program sets CTRL."""
-    return bool(ctrl_bits(core, number, 1)) if "CTRL" in core.control else None
 
 
 @instruction(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
+from ptodbg.isa.ctrl import ATOMIC_OPERATIONS, ATOMIC_TYPES
 from ptodbg.isa.cube.addressing import ONLY_A5, has_items, route, within
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
@@ -13,7 +14,6 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each
 from ptodbg.isa.vector.addressing import Address, pointer_of
-from ptodbg.isa.vector.control import ATOMIC_OPERATIONS, ATOMIC_TYPES
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core

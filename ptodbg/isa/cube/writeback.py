@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ptodbg.isa.ctrl import FLOATS_OVERFLOW, KEEPS_NAN, atomic_mode, ctrl_bit
 from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
     QUANT_BANK,
@@ -16,10 +17,8 @@ from ptodbg.isa.cube.addressing import (
     in_bank,
     in_subblock,
 )
-from ptodbg.isa.cube.registers import KEEP_NAN_BIT, NO_SATURATION_BIT, ctrl_bit
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.tile.fixpipe import Saturation, VectorCores, drain, shared_out
-from ptodbg.isa.vector.control import atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -194,7 +193,7 @@ def _parameter(core: Core, given: Cells | Pointer | None, bank: int, entry: Elem
 
 
 def _saturation_in_ctrl(core: Core) -> Saturation | None:
-    keeps_all = ctrl_bit(core, NO_SATURATION_BIT)
+    keeps_all = ctrl_bit(core, FLOATS_OVERFLOW)
     if keeps_all is None:
         return None
-    return "nosat" if keeps_all else "preserve_nan" if ctrl_bit(core, KEEP_NAN_BIT) else "sat"
+    return "nosat" if keeps_all else "preserve_nan" if ctrl_bit(core, KEEPS_NAN) else "sat"

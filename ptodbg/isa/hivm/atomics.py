@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.ctrl import atomic_mode
 from ptodbg.isa.families import elementwise, reinterpret, select
 from ptodbg.isa.operands import InOut
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import same_element
 from ptodbg.isa.shaped import Operand, Shaped, read_for
 from ptodbg.isa.signature import MARKS
-from ptodbg.isa.vector.control import atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from ptodbg.isa.ctrl import ATOMIC_TYPES, COUNT_MODE_BIT, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
 from ptodbg.isa.records import instruction
 from ptodbg.isa.shaped import Operand
 from ptodbg.isa.signature import MARKS
 from ptodbg.isa.tile import identity
-from ptodbg.isa.vector.control import ATOMIC_TYPES, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
 from ptodbg.program.types import ScalarType
-
-_MASK_COUNTS_BIT = 56
 
 for _name, _formula, _body in (
     ("get_block_idx", "the number of this block, from 0", identity.block_index),
@@ -27,7 +25,7 @@ for _name, _formula, _body in (
 
 @instruction("hivm.hir.set_mask_norm", "the vector mask is a bit for each lane, not a count", ignores=[MARKS])
 def _set_mask_norm(core: Core) -> None:
-    set_ctrl_bits(core, 0, _MASK_COUNTS_BIT, 1)
+    set_ctrl_bits(core, 0, COUNT_MODE_BIT, 1)
 
 
 @instruction(

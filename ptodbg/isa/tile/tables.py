@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.ctrl import ATOMIC_OPERATIONS
 from ptodbg.isa.families import elementwise, poisoned, select, steered
 from ptodbg.isa.operands import InOut, Out
 from ptodbg.isa.records import instruction
@@ -23,7 +24,6 @@ from ptodbg.numerics.elements import FLOAT8, Array, f32, i1
 from ptodbg.program.types import Layout, Space, TileType, ViewType
 
 Coalesce: TypeAlias = Literal["row", "elem"]
-_ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 _NOTE = "Indices are unsigned. An element's index counts from mem's first element, whatever its strides."
 
 
@@ -223,5 +223,7 @@ def _mscatter(
     for number in range(turn.max() + 1):
         now = turn == number
         entries = mem.pointer.picks(offsets[now])
-        combined = elementwise(_ATOMICS[scatter_atomic_op], core.read(entries, atomic=True), cells[now])
+        combined = elementwise(
+            ATOMIC_OPERATIONS[scatter_atomic_op], core.read(entries, atomic=True), cells[now]
+        )
         core.write(entries, combined, atomic=True)

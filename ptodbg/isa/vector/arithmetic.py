@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ptodbg.isa.ctrl import ctrl_bits, saturates_globally
 from ptodbg.isa.division import unless_divided_by_zero
 from ptodbg.isa.families import elementwise, masked, poisoned, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.control import ctrl_bits, saturates_globally
 from ptodbg.isa.vector.conversion import convert_lanes
 from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import FLOATS, ORDINARY, governs, micro, same_type, scalar_for

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ptodbg.isa.ctrl import FLOATS_OVERFLOW, INTEGERS_WRAP, KEEPS_NAN, OVERRIDES_SAT, ctrl_bits
 from ptodbg.isa.families import convert, elementwise, masked, reinterpret, select
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import each, element_in
-from ptodbg.isa.vector.control import FLOATS_OVERFLOW, FP8_KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT, ctrl_bits
 from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
 from ptodbg.isa.vector.micro import FLOATS, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Operands, Rule
@@ -155,8 +155,8 @@ def _warn_if_ctrl_overrides(core: Core, to: Element) -> None:
     bit = FLOATS_OVERFLOW if to.is_float else INTEGERS_WRAP
     if ctrl_bits(core, OVERRIDES_SAT, 1) and ctrl_bits(core, bit, 1):
         effect = f"CTRL[{OVERRIDES_SAT}] and CTRL[{bit}] turn saturation off"
-    elif to in (f8e4m3, f8e5m2) and ctrl_bits(core, FP8_KEEPS_NAN, 1):
-        effect = f"CTRL[{FP8_KEEPS_NAN}] keeps NaN"
+    elif to in (f8e4m3, f8e5m2) and ctrl_bits(core, KEEPS_NAN, 1):
+        effect = f"CTRL[{KEEPS_NAN}] keeps NaN"
     else:
         return
     core.report("target-dependent", f"on the chip {effect}, but ptodbg follows sat", "Clear it before vcvt.")

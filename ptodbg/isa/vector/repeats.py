@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ptodbg.isa.ctrl import COUNT_MODE_BIT, ctrl_bits, set_ctrl_bits
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.vector.addressing import in_space, require_aligned
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
-from ptodbg.isa.vector.control import ctrl_bits, set_ctrl_bits
 from ptodbg.isa.vector.lanes import lanes_of
 from ptodbg.isa.vector.micro import FLOATS
 from ptodbg.isa.verify import Rule
@@ -27,7 +27,6 @@ from ptodbg.numerics.elements import Array, Element, bf16, i16, i32, u16, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
-_COUNT_MODE_BIT = 56
 _INTEGERS = (i16, u16, i32, u32)
 _NUMBERS = (*_INTEGERS, *FLOATS)
 
@@ -59,7 +58,7 @@ def run_repeats(core: Core, compute: Callable[..., Cells], repeat: int, dst: Wal
 
 def _active(core: Core, repeat: int, lanes: int) -> Array:
     low, high = core.control.get("MASK", (-1, -1))
-    if not ctrl_bits(core, _COUNT_MODE_BIT, 1):
+    if not ctrl_bits(core, COUNT_MODE_BIT, 1):
         bits = np.unpackbits(np.array([low, high], np.int64).view(np.uint8), bitorder="little")
         return np.broadcast_to(bits[:lanes] != 0, (repeat & 0xFF, lanes))
     if not 0 <= low <= core.target.capacity[Space.UB]:
@@ -197,9 +196,9 @@ def _set_mask(core: Core, low: int, high: int) -> None:
 
 @_ub("set_mask_count", "from now on the mask is a count of elements")
 def _set_mask_count(core: Core) -> None:
-    set_ctrl_bits(core, 1, _COUNT_MODE_BIT, 1)
+    set_ctrl_bits(core, 1, COUNT_MODE_BIT, 1)
 
 
 @_ub("set_mask_norm", "from now on the mask has a bit for each lane")
 def _set_mask_norm(core: Core) -> None:
-    set_ctrl_bits(core, 0, _COUNT_MODE_BIT, 1)
+    set_ctrl_bits(core, 0, COUNT_MODE_BIT, 1)

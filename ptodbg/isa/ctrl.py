@@ -1,0 +1,60 @@
+"""The bits of the CTRL register, which every instruction set consults."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ptodbg.machine.core import Core
+from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32
+from ptodbg.numerics.integers import bits
+from ptodbg.program.findings import Fault
+
+ATOMIC_TYPE_BIT, ATOMIC_OPERATION_BIT = 6, 9
+HIF8_BIT, TF32_BIT, TF32_AWAY_BIT = 45, 46, 47
+FLOATS_OVERFLOW, KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT = 48, 50, 59, 60
+COUNT_MODE_BIT = 56
+MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
+
+ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
+ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+
+
+def ctrl_bits(core: Core, first: int = 0, count: int = 64) -> int:
+    return bits(int(core.control.get("CTRL", 0)), first, count)
+
+
+def ctrl_bit(core: Core, number: int) -> bool | None:
+    """None until the program sets CTRL."""
+    return bool(ctrl_bits(core, number, 1)) if "CTRL" in core.control else None
+
+
+def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> None:
+    field = (1 << count) - 1 << first
+    core.control["CTRL"] = ctrl_bits(core) & ~field | value << first & field
+
+
+def saturates_globally(core: Core, element: Element) -> bool:
+    """Whether CTRL makes results of this type saturate, whatever the instruction asks."""
+    lets_overflow = FLOATS_OVERFLOW if element.is_float else INTEGERS_WRAP
+    return bool(ctrl_bits(core, OVERRIDES_SAT, 1)) and not ctrl_bits(core, lets_overflow, 1)
+
+
+def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:
+    """How a store to global memory now combines with what is there, and in which type."""
+    types, operations = list(ATOMIC_TYPES.values()), list(ATOMIC_OPERATIONS.values())
+    type, operation = ctrl_bits(core, ATOMIC_TYPE_BIT, 3), ctrl_bits(core, ATOMIC_OPERATION_BIT, 2)
+    if type >= len(types) or (type and operation >= len(operations)):
+        raise Fault(
+            "unsupported", f"CTRL[10:6] is {operation:02b}{type:03b}, which is no documented atomic mode"
+        )
+    element = types[type]
+    return (operations[operation], element) if element else None
+
+
+def set_atomic_mode(core: Core, mode: tuple[str, Element] | None) -> None:
+    operation, element = mode or ("add", None)
+    set_ctrl_bits(core, list(ATOMIC_TYPES.values()).index(element), ATOMIC_TYPE_BIT, 3)
+    set_ctrl_bits(core, list(ATOMIC_OPERATIONS).index(operation), ATOMIC_OPERATION_BIT, 2)
