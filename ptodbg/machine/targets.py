@@ -6,12 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
+from ptodbg.numerics.elements import Element
 from ptodbg.program.types import Layout, Space
 
 _KB = 1024
 BLOCK_BYTES = 32
 """The unit of on-chip alignment."""
 REGISTER_BYTES = 256
+
+
+def per_block(element: Element) -> int:
+    return BLOCK_BYTES // element.size
+
+
+def lanes_of(element: Element) -> int:
+    return REGISTER_BYTES // element.size
 
 
 class Pipe(Enum):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
+from typing import TypeAlias
 
 import numpy as np
 
@@ -226,3 +227,11 @@ class View:
             lead,
             allocation=self.allocation,
         )
+
+
+Address: TypeAlias = Pointer | View
+"""A memref stands for a pointer to its first element."""
+
+
+def pointer_of(address: Address) -> Pointer:
+    return address if isinstance(address, Pointer) else address.pointer

@@ -108,7 +108,11 @@ i4x2 = Element("i4x2", _BYTE, "int", np.array([*range(8), *range(-8, 0)], np.int
 complex32 = Element("complex32", np.dtype(np.uint32), "complex")  # Two f16, the real part first.
 complex64 = Element("complex64", np.dtype(np.complex64), "complex")
 
-INTEGERS = (i8, u8, i16, u16, i32, u32, i64, u64)
+INT8, INT16, INT32, INT64 = (i8, u8), (i16, u16), (i32, u32), (i64, u64)
+SMALL_INTEGERS = (*INT8, *INT16, *INT32)
+INTEGERS = (*SMALL_INTEGERS, *INT64)
+FLOATS = (f16, f32)
+"""The floats that every vector unit computes with."""
 FLOAT8 = (f8e4m3, f8e5m2, hif8)
 FLOAT4 = (f4e2m1x2, f4e1m2x2)
 COMPLEX_PARTS = {complex32: f16, complex64: f32}

@@ -14,16 +14,18 @@ from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import distinct, element_in
 from ptodbg.isa.vector.arithmetic import ACCUMULATING, BINARY, SHIFTS, UNARY, Operation
 from ptodbg.isa.vector.carries import add_with_carry, multiply_long
-from ptodbg.isa.vector.lanes import REGISTER_BYTES, first_lanes, zeroing
-from ptodbg.isa.vector.micro import FLOATS, ORDINARY, same_type
+from ptodbg.isa.vector.lanes import first_lanes, zeroing
+from ptodbg.isa.vector.micro import ORDINARY, same_type
 from ptodbg.isa.vector.rearrangement import Pair
 from ptodbg.isa.vector.reductions import in_lowest_lanes
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.arithmetic import complex_product, modulus
 from ptodbg.numerics.elements import (
     COMPLEX_PARTS,
+    FLOATS,
     INTEGERS,
     Element,
     bf16,

@@ -21,12 +21,13 @@ from ptodbg.isa.vector.conversion import (
     width_ratio,
 )
 from ptodbg.isa.vector.lanes import zeroing
-from ptodbg.isa.vector.micro import FLOATS, one_of, same_type
+from ptodbg.isa.vector.micro import one_of, same_type
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import (
+    FLOATS,
     Element,
     bf16,
     f8e4m3,

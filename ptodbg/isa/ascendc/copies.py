@@ -12,6 +12,7 @@ from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import Space
 
 PaddingMode: TypeAlias = Literal["Normal", "Compact"]
@@ -26,10 +27,6 @@ _COMPACT_IS_A5 = Rule("the mode is Normal, since Compact came with a5", lambda o
 
 def _pipe(o: Operands) -> Pipe:
     return Pipe.MTE2 if o.src.space is Space.GM else Pipe.MTE3 if o.dst.space is Space.GM else Pipe.V
-
-
-def _whole_blocks(size: int) -> int:
-    return size + -size % BLOCK_BYTES
 
 
 def _span(times: int, stride: int, length: int) -> int:
@@ -108,7 +105,7 @@ def _copy_in_padded(
     else:
         padding = Padding(value, left_padding, right_padding)
         row = block_len + (left_padding + right_padding) * dst.element.size
-        pitch = _whole_blocks(row) + dst_stride * BLOCK_BYTES
+        pitch = round_up(row, BLOCK_BYTES) + dst_stride * BLOCK_BYTES
     require_room(core, dst, _span(block_count, pitch, row), is_write=True)
     copy_in(core, src, dst, block_len, [Loop(block_count, block_len + src_stride, pitch)], padding)
 
@@ -130,7 +127,7 @@ def _copy_out_padded(
     *,
     mode: PaddingMode,
 ) -> None:
-    pitch = block_len if mode == "Compact" else _whole_blocks(block_len) + src_stride * BLOCK_BYTES
+    pitch = block_len if mode == "Compact" else round_up(block_len, BLOCK_BYTES) + src_stride * BLOCK_BYTES
     require_room(core, src, _span(block_count, pitch, block_len), is_write=False)
     copy_out(core, src, dst, block_len, [Loop(block_count, pitch, block_len + dst_stride)])
 

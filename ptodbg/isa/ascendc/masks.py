@@ -14,13 +14,14 @@ from ptodbg.isa.families import elementwise, select, unpack_bits
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector.comparison import compare
-from ptodbg.isa.vector.lanes import REGISTER_BYTES, spread, zeroing
+from ptodbg.isa.vector.lanes import spread, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, one_of, same_type
 from ptodbg.isa.vector.predicates import count_down, pattern_mask
 from ptodbg.isa.vector.rearrangement import Pair, half_of, into_half
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import Array, i64
 from ptodbg.program.types import MaskType
 

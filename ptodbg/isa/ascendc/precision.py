@@ -17,12 +17,23 @@ from ptodbg.isa.families import elementwise, select
 from ptodbg.isa.operands import Mask, Register
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
-from ptodbg.isa.vector.micro import FLOATS, same_type
+from ptodbg.isa.vector.micro import same_type
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.arithmetic import flushed
-from ptodbg.numerics.elements import COMPLEX_PARTS, INTEGERS, Array, Element, complex64, f32, i1, i64, u64
+from ptodbg.numerics.elements import (
+    COMPLEX_PARTS,
+    FLOATS,
+    INTEGERS,
+    Array,
+    Element,
+    complex64,
+    f32,
+    i1,
+    i64,
+    u64,
+)
 
 _DETAILS: dict[str, Any] = {
     "aliases": {"mode_mrgMode": "mode", "mode_precisionMode": "precision_mode", "mode_algo": "algo"},
@@ -87,7 +98,7 @@ def _all_ones_for_zero(core: Core, result: Cells, divisor: Cells, role: str, act
     is_zero = elementwise(np.logical_not, divisor, to=i1)
     lanes = np.flatnonzero(is_zero.values & active & ~divisor.undefined_array)
     if lanes.size:
-        name = core.step.instruction.roles[role].name
+        name = core.step.name_in(role)
         message = f"the divisor {name} is zero in lane {lanes[0]}, where the result has every bit set"
         core.report("divide-by-zero", message, "Leave such lanes out of the mask.", "warning")
     return select(is_zero, Cells.of(result.element.wrap(-1), result.element), result)

@@ -31,7 +31,7 @@ def _printf(core: Core, format: str, rest: tuple[Scalar | str, ...] = ()) -> Non
 def _show(core: Core, desc: int, cells: Cells) -> None:
     rows = (cells[start : start + _PER_LINE].reshape(1, -1) for start in range(0, cells.shape[0], _PER_LINE))
     lines = [line for row in rows for line in table(row, row.shape, 10, 4)]
-    name = core.step.instruction.roles["src"].name
+    name = core.step.name_in("src")
     core.print("\n".join([f"desc={desc} {name}: {cells.shape[0]} {cells.element}", *lines, ""]))
 
 

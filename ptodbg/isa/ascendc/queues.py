@@ -20,6 +20,7 @@ from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import u8
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
 from ptodbg.program.types import PointerType, Space
@@ -48,7 +49,7 @@ class _Books(NamedTuple):
 
 def _books(core: Core, queue: Any) -> _Books:
     if not isinstance(queue, Queue):
-        name = core.step.instruction.roles["queue"].name
+        name = core.step.name_in("queue")
         raise Fault("constraint", f"{name} has no buffers yet", f"Call TPipe's InitBuffer on {name} first.")
     books: _Books = core.state[queue]
     return books
@@ -65,7 +66,7 @@ def _start_of(queue: Queue, tensor: Pointer) -> int:
 def _held(core: Core, queue: Queue, tensor: Pointer) -> int:
     """The address of a buffer that the kernel has taken from the queue and not yet given back."""
     books, address = _books(core, queue), _start_of(queue, tensor)
-    name = core.step.instruction.roles["tensor"].name
+    name = core.step.name_in("tensor")
     if not tensor.buffer.is_whole_memory or address not in queue.addresses:
         fix = "Give a tensor back to the queue that it came from."
         raise Fault("constraint", f"{name} is not a buffer of {queue.name}", fix)
@@ -82,7 +83,7 @@ def _held(core: Core, queue: Queue, tensor: Pointer) -> int:
     rules=[IN_UB, each("num len", "is/are positive", lambda number: number > 0)],
 )
 def _init_buffer(core: Core, num: int, len: int, *, pos: str, op: Op) -> Queue:
-    start, size = core.state.get(_TOP, 0), max(len + -len % BLOCK_BYTES, BLOCK_BYTES)
+    start, size = core.state.get(_TOP, 0), max(round_up(len, BLOCK_BYTES), BLOCK_BYTES)
     core.state[_TOP] = end = start + num * size
     in_ub(core, start, end - start, PointerType(u8, Space.UB))
     queue = Queue(op.results[0].name, range(start, end, size))

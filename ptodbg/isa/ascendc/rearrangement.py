@@ -11,8 +11,8 @@ from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import distinct, each, element_in
 from ptodbg.isa.vector.broadcast import count_from
 from ptodbg.isa.vector.comparison import choose
-from ptodbg.isa.vector.lanes import lanes_of, lanes_on
-from ptodbg.isa.vector.micro import FLOATS, ORDINARY, SMALL_INTEGERS, one_of, same_type
+from ptodbg.isa.vector.lanes import lanes_on
+from ptodbg.isa.vector.micro import ORDINARY, one_of, same_type
 from ptodbg.isa.vector.rearrangement import (
     Pair,
     count_active_before,
@@ -26,7 +26,21 @@ from ptodbg.isa.vector.rearrangement import (
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.elements import INTEGERS, i1, i8, i16, i32, i64, integer, u8, u16, u32
+from ptodbg.machine.targets import lanes_of
+from ptodbg.numerics.elements import (
+    FLOATS,
+    INTEGERS,
+    SMALL_INTEGERS,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    integer,
+    u8,
+    u16,
+    u32,
+)
 
 SHUFFLES = {
     "Interleave": ("dst0, dst1 = the halves of src0[0], src1[0], src0[1], src1[1], …", interleave),

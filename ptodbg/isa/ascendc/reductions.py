@@ -7,13 +7,13 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
 from ptodbg.isa.operands import Mask, Register
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.micro import FLOATS, same_type
+from ptodbg.isa.vector.micro import same_type
 from ptodbg.isa.vector.reductions import MAX, MIN, SUM, extreme_and_lane, histogram, in_lowest_lanes, widened
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
-from ptodbg.numerics.elements import i16, i32, i64, u8, u16, u32, u64
+from ptodbg.numerics.elements import FLOATS, i16, i32, i64, u8, u16, u32, u64
 
 ReduceType: TypeAlias = Literal["SUM", "MAX", "MIN"]
 

@@ -7,11 +7,11 @@ from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.families import masked
 from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.vector.lanes import REGISTER_BYTES, lanes_on
+from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import HAS_REGISTERS, one_of
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import REGISTER_BYTES, Pipe
 from ptodbg.program.types import RegisterType
 
 MergeMode: TypeAlias = Literal["UNKNOWN", "MERGING", "ZEROING"]

@@ -8,14 +8,14 @@ from ptodbg.isa.ascendc.addressing import ONLY_UPDATING, PostMode, addressed, si
 from ptodbg.isa.families import unpack_bits
 from ptodbg.isa.operands import Handle, Mask, Out, Register
 from ptodbg.isa.rules import each
-from ptodbg.isa.vector.addressing import Address, advanced, require_aligned
+from ptodbg.isa.vector.addressing import advanced, require_aligned
 from ptodbg.isa.vector.stored_masks import LoadDistribution, load_mask, store_mask, store_mask_unaligned
 from ptodbg.isa.vector.unaligned import Align, align_of
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.targets import per_block
+from ptodbg.machine.values import Address, Pointer
 from ptodbg.program.types import MaskType
 
 _LOADS: dict[str, LoadDistribution] = {"DIST_NORM": "NORM", "DIST_US": "US", "DIST_DS": "DS"}
@@ -72,7 +72,7 @@ def _store(
     note="The lanes are as wide as the elements of dst_addr, which moves past what is stored.",
 )
 def _store_unaligned(core: Core, dst_addr: Out[Pointer], src: Mask, ureg: Handle) -> tuple[Address, Align]:
-    size = BLOCK_BYTES // dst_addr.element.size
+    size = per_block(dst_addr.element)
     require_aligned(core, dst_addr, size)
     return advanced(dst_addr, size), store_mask_unaligned(core, src, dst_addr, align_of(ureg))
 

@@ -16,8 +16,7 @@ from ptodbg.isa.ascendc.addressing import (
 from ptodbg.isa.families import concatenate
 from ptodbg.isa.operands import Handle, Out, Register
 from ptodbg.isa.records import instruction
-from ptodbg.isa.vector.addressing import Address, advanced
-from ptodbg.isa.vector.lanes import lanes_of
+from ptodbg.isa.vector.addressing import advanced
 from ptodbg.isa.vector.micro import HAS_REGISTERS
 from ptodbg.isa.vector.unaligned import (
     Align,
@@ -33,8 +32,8 @@ from ptodbg.isa.vector.unaligned import (
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import REGISTER_BYTES, Pipe
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.targets import REGISTER_BYTES, Pipe, lanes_of
+from ptodbg.machine.values import Address, Pointer
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import RegisterType
 

@@ -15,19 +15,18 @@ from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector import arithmetic, conversion
 from ptodbg.isa.vector.addressing import require_aligned
 from ptodbg.isa.vector.arithmetic import Operation
-from ptodbg.isa.vector.lanes import lanes_of
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding, round_to_integral
-from ptodbg.numerics.elements import INTEGERS, Array, bf16, f16, f32, i16, i32, i64, u16, u32, u64
+from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, bf16, i16, i32, i64, u16, u32, u64
+from ptodbg.numerics.integers import ceil_div
 
-_FLOATS = (f16, f32)
-_NUMBERS = (*INTEGERS, *_FLOATS, bf16)
+_NUMBERS = (*INTEGERS, *FLOATS, bf16)
 _COUNT = each("count", "is not negative", lambda count: count >= 0)
 _ROUNDINGS = {
     "CAST_NONE": Rounding.NEAREST_EVEN,
@@ -144,7 +143,7 @@ def _tree(numbers: Array) -> Array:
     "dst[0] = the sum of src[i] for i < count",
     pipe=Pipe.V,
     also_on=[Pipe.S],
-    rules=[each("count", "is positive", lambda count: count > 0), element_in("dst", (*_FLOATS, i64, u64))],
+    rules=[each("count", "is positive", lambda count: count > 0), element_in("dst", (*FLOATS, i64, u64))],
     note="It adds as a binary tree. The scalar pipe waits for it.",
 )
 def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Out[Pointer], count: int) -> None:
@@ -160,7 +159,7 @@ def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Out[Pointer], 
 
     result = along(total, _load(core, src, count))
     if element.is_float and not is_short:
-        core.clobber(_first(core, tmp, -(-count // lanes), is_write=True))
+        core.clobber(_first(core, tmp, ceil_div(count, lanes), is_write=True))
     core.write(_first(core, dst, 1, is_write=True, alignment=element.size), result)
     core.signal(done := Channel("flag", "V→S of ReduceSum", core))
     core.take(Need(done, pipe=Pipe.S))
@@ -173,7 +172,7 @@ def _extreme(name: str, word: str, extreme: Callable[..., Any], search: Callable
         pipe=Pipe.V,
         rules=[
             each("count", "is positive", lambda count: count > 0),
-            element_in("dst", (i16, u16, i32, u32, i64, u64, *_FLOATS)),
+            element_in("dst", (i16, u16, i32, u32, i64, u64, *FLOATS)),
         ],
     )
     def body(core: Core, dst: Out[Pointer], src: Pointer, tmp: Pointer, count: int, cal_index: bool) -> None:

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 
 from ptodbg.isa.rules import each
 from ptodbg.isa.tile.boxes import SCALE_RATIO, SCALES_OF
-from ptodbg.isa.vector.addressing import Address, in_space, pointer_of, require_aligned
+from ptodbg.isa.vector.addressing import in_space, require_aligned
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.targets import BLOCK_BYTES, per_block
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import Element
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import Fault
@@ -66,7 +66,7 @@ def columns_in_strips(pointer: Pointer, outer: Sequence[Axis], cols: int, width:
 def fractals(pointer: Pointer, rows: int, cols: int, stride: int | None = None) -> Place:
     """An NZ matrix in L1, L0A or L0B. `stride` counts the fractals from one strip to the next."""
     stride = ceil_div(rows, FRACTAL_ROWS) if stride is None else stride
-    width = BLOCK_BYTES // pointer.element.size
+    width = per_block(pointer.element)
     return columns_in_strips(pointer, [(rows, BLOCK_BYTES)], cols, width, stride * FRACTAL_BYTES)
 
 

@@ -7,13 +7,12 @@ from ptodbg.isa.families import convert
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, located, same_element_size
-from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.vector.bursts import Loop, Padding, copy_blocks, copy_in, grouped_loops
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import bf16, f16, f32, i32, integer, u32
 from ptodbg.program.types import Space
 

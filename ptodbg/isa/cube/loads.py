@@ -26,12 +26,11 @@ from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, same_element, same_element_size
 from ptodbg.isa.tile.boxes import SCALE_RATIO
 from ptodbg.isa.tile.product import MX_GROUP
-from ptodbg.isa.vector.addressing import Address
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe, per_block
+from ptodbg.machine.values import Address, Pointer
 from ptodbg.numerics.elements import FLOAT4, Element, f8e8m0, i4x2, i8
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import Fault
@@ -79,8 +78,9 @@ def _into_either(name: str, formula: str, *rules: Rule) -> Callable[[Body], Body
     return lambda body: _into("a", name, formula, *rules)(_into("b", name, formula, *rules)(body))
 
 
-def _per_block(element: Element) -> int:
-    return BLOCK_BYTES // element.size * (2 if element.is_packed else 1)
+def _fractal_width(element: Element) -> int:
+    """In numbers, of which a packed element holds two."""
+    return per_block(element) * (2 if element.is_packed else 1)
 
 
 def _transposed(cells: Cells) -> Cells:
@@ -106,7 +106,7 @@ def _load_fractals(
 ) -> None:
     source, start = aligned(core, src), aligned(core, dst, FRACTAL_BYTES)
     element, rows = source.element, m_step * FRACTAL_ROWS
-    if transpose and (rows % _per_block(element) or k_step * _per_block(element) % FRACTAL_ROWS):
+    if transpose and (rows % _fractal_width(element) or k_step * _fractal_width(element) % FRACTAL_ROWS):
         message = f"{m_step}×{k_step} fractals of {element} do not transpose into whole fractals"
         fix = "m_step must be a multiple of 2 for 8 bits and of 4 for 4 bits, and k_step of 2 for 32 bits."
         raise Fault("constraint", message, fix)
@@ -123,11 +123,11 @@ def _load_matrix(
 ) -> None:
     """Derives the controls as the compiler does: src is taken to have just this shape, in whole fractals."""
     element = src.element
-    per_block, across = _per_block(element), k
+    width, across = _fractal_width(element), k
     if transpose:
-        square = max(FRACTAL_ROWS, per_block)
+        square = max(FRACTAL_ROWS, width)
         rows, across = round_up(k, square), round_up(rows, square)
-    m_step, k_step = ceil_div(rows, FRACTAL_ROWS), ceil_div(across, per_block)
+    m_step, k_step = ceil_div(rows, FRACTAL_ROWS), ceil_div(across, width)
     dst_stride = across // FRACTAL_ROWS if transpose else m_step
     k_start //= 2 if element.is_packed else 1
     _load_fractals(core, src, dst, m_start, k_start, m_step, k_step, m_step, dst_stride, transpose)

@@ -12,12 +12,11 @@ from ptodbg.isa.families import concatenate
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, same_element_size
-from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.integers import bits, round_up
 from ptodbg.program.types import Space
 

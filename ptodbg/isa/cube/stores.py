@@ -13,12 +13,11 @@ from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each
-from ptodbg.isa.vector.addressing import Address, pointer_of
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, u8, u16, u32, u64
 from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault, either

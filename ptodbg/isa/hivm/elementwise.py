@@ -11,7 +11,6 @@ from ptodbg.isa.division import unless_divided_by_zero
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.hivm.vector_ops import (
     ANY_ELEMENT,
-    FLOATS,
     SIGNED,
     finish,
     lined_up,
@@ -29,7 +28,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
 from ptodbg.numerics import arithmetic
-from ptodbg.numerics.elements import INTEGERS, Array, Element, bf16, f64, i1, i8, i16, i32, integer
+from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, Element, bf16, f64, i1, i8, i16, i32, integer
 
 Function: TypeAlias = Callable[..., Any]
 Computation: TypeAlias = Callable[[Core, Cells, Cells], Cells]

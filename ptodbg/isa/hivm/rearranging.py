@@ -7,16 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
-from ptodbg.isa.hivm.vector_ops import (
-    ANY_ELEMENT,
-    FLOATS,
-    SIGNED,
-    axes_of,
-    finish,
-    one_axis_of,
-    same_rank,
-    vector_op,
-)
+from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, finish, one_axis_of, same_rank, vector_op
 from ptodbg.isa.operands import InOut, Out, Scalar
 from ptodbg.isa.rules import element_in, same_element
 from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver, deliver_all, name_of, read, read_for
@@ -26,7 +17,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import Array, i1, i16, i32, i64
+from ptodbg.numerics.elements import FLOATS, Array, i1, i16, i32, i64
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import ShapedType, Space, format_shape
 

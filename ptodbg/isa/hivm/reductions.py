@@ -9,7 +9,6 @@ import numpy as np
 
 from ptodbg.isa.families import along, convert, gather, reduce, reinterpret, scan
 from ptodbg.isa.hivm.vector_ops import (
-    FLOATS,
     SIGNED,
     agree,
     axes_of,
@@ -26,7 +25,7 @@ from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import INTEGERS, Array, Element, bf16, i1, i32
+from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, Element, bf16, i1, i32
 
 Reduction: TypeAlias = Literal[
     "none", "sum", "prod", "max", "min",

@@ -19,7 +19,6 @@ from ptodbg.numerics.elements import INTEGERS, bf16, f8e4m3, f8e5m2, f16, f32, i
 from ptodbg.program.findings import either
 from ptodbg.program.types import ShapedType, Size, TensorType
 
-FLOATS = (f16, f32)
 SIGNED = (i8, i16, i32, i64)
 ANY_ELEMENT = (i1, *INTEGERS, f16, bf16, f32, f8e4m3, f8e5m2)
 

@@ -15,7 +15,7 @@ from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core, CoreKind
 from ptodbg.machine.targets import A2A3
-from ptodbg.machine.values import Pointer, View
+from ptodbg.machine.values import Pointer, View, pointer_of
 from ptodbg.numerics.elements import Element, i8, u8
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op, Variable
@@ -105,7 +105,7 @@ def _ring_of_block(core: Core, op: Op, gm: Pointer | View, size: int) -> Pointer
     is_shared_out = any(p.name == "%__pypto_spmd_block_idx" for p in parameters) and any(
         operand in parameters for operand in op.operands
     )
-    return (gm if isinstance(gm, Pointer) else gm.pointer).plus_bytes(core.block * size * is_shared_out)
+    return pointer_of(gm).plus_bytes(core.block * size * is_shared_out)
 
 
 def _compare_with_other_end(core: Core, queue: Queue) -> None:

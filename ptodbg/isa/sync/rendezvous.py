@@ -15,7 +15,7 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import TARGETS, Pipe
-from ptodbg.machine.values import Pointer, View
+from ptodbg.machine.values import Pointer, View, pointer_of
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
 from ptodbg.program.types import PointerType, Space
@@ -77,7 +77,7 @@ def _arrive(
 
 
 def _count_arrival(core: Core, workspace: Pointer | View) -> None:
-    counter = (workspace if isinstance(workspace, Pointer) else workspace.pointer).window((1,))
+    counter = pointer_of(workspace).window((1,))
     core.write(counter, elementwise(lambda count: count + 1, core.read(counter, atomic=True)), atomic=True)
 
 

@@ -13,11 +13,6 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import distinct, element_in, located, same_element, same_valid
 from ptodbg.isa.tile.pointwise import (
     A5_NUMBERS,
-    FLOATS,
-    INT8,
-    INT16,
-    INT32,
-    INT64,
     NUMBERS,
     SCALAR_MATCHES,
     TMP_IS_A_TILE_IN_UB,
@@ -39,7 +34,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import fused_multiply_add, leaky_relu, maximum, minimum, relu
-from ptodbg.numerics.elements import bf16, f16, f32, i1, i8, i16, i32
+from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, bf16, f16, f32, i1, i8, i16, i32
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space
 

@@ -10,10 +10,6 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import distinct, element_in, row_major, same_element, same_valid
 from ptodbg.isa.shifting import shifted
 from ptodbg.isa.tile.pointwise import (
-    INT8,
-    INT16,
-    INT32,
-    INT64,
     alike,
     binary,
     built_in,
@@ -28,23 +24,23 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
+from ptodbg.numerics.elements import INT8, INT16, INT32, INT64, SMALL_INTEGERS
 
 _NARROW = (*INT8, *INT16)
-_INTEGERS = (*_NARROW, *INT32)
 _XOR_TMP = [same_element("tmp dst"), row_major("tmp"), has_room("a copy of dst", lambda o: o.dst.size)]
 
-unary("tnot", "~src[i, j]", np.invert, **holding(INT16, _INTEGERS))
+unary("tnot", "~src[i, j]", np.invert, **holding(INT16, SMALL_INTEGERS))
 
 
 def _logic(name: str, sign: str, function: np.ufunc) -> None:
-    binary(name, f"src0[i, j] {sign} src1[i, j]", function, **holding(_INTEGERS, _INTEGERS))
+    binary(name, f"src0[i, j] {sign} src1[i, j]", function, **holding(SMALL_INTEGERS, SMALL_INTEGERS))
 
     @instruction(
         f"pto.{name}s",
         f"dst[i, j] = src[i, j] {sign} scalar",
         pipe=Pipe.V,
         rules=[*alike("src dst"), distinct("src dst")],
-        **holding(_NARROW, _INTEGERS),
+        **holding(_NARROW, SMALL_INTEGERS),
     )
     def with_a_scalar(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
         result = elementwise(function, *over(core, dst, src), cast(scalar, src.element))
@@ -59,7 +55,7 @@ _logic("tor", "|", np.bitwise_or)
     "pto.txor",
     "dst[i, j] = src0[i, j] ^ src1[i, j]",
     pipe=Pipe.V,
-    rules=[*alike("src0 src1 dst"), element_in("dst", _INTEGERS)],
+    rules=[*alike("src0 src1 dst"), element_in("dst", SMALL_INTEGERS)],
     a2a3=[*_XOR_TMP, same_valid("tmp dst")],
     segments="src0 src1 tmp* dst",
 )
@@ -75,7 +71,7 @@ def _txor(core: Core, src0: Tile, src1: Tile, tmp: Tile | None = None, *, dst: O
     pipe=Pipe.V,
     rules=[*alike("src dst"), distinct("src dst")],
     a2a3=[element_in("dst", _NARROW), *_XOR_TMP],
-    a5=[element_in("dst", _INTEGERS)],
+    a5=[element_in("dst", SMALL_INTEGERS)],
     segments="src scalar tmp* dst",
 )
 def _txors(core: Core, src: Tile, scalar: Scalar, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
@@ -92,7 +88,7 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
         f"dst[i, j] = src0[i, j] {sign} src1[i, j]",
         pipe=Pipe.V,
         rules=alike("src0 src1 dst"),
-        **holding(_INTEGERS, (*_INTEGERS, *INT64)),
+        **holding(SMALL_INTEGERS, (*SMALL_INTEGERS, *INT64)),
         note=note,
     )
     def by_a_tile(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
@@ -107,7 +103,7 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
         pipe=Pipe.V,
         rules=[
             same_element("src dst"),
-            element_in("dst", (*_INTEGERS, *INT64)),
+            element_in("dst", (*SMALL_INTEGERS, *INT64)),
             row_major("src dst", at_run=is_left),
             same_valid("src dst", at_run=is_left),
             Rule(

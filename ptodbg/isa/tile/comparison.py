@@ -23,9 +23,6 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.tile.pointwise import (
     A5_NUMBERS,
-    FLOATS,
-    INT8,
-    INT32,
     NUMBERS,
     TMP_IS_A_TILE_IN_UB,
     alike,
@@ -37,10 +34,10 @@ from ptodbg.isa.tile.pointwise import (
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, Pipe, lanes_of
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import COMPARISONS
-from ptodbg.numerics.elements import bf16, f16, i1, u8
+from ptodbg.numerics.elements import FLOATS, INT8, INT32, bf16, f16, i1, u8
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType
 
@@ -82,7 +79,7 @@ def _write_mask(core: Core, dst: Tile, truths: Cells, compared: Tile) -> None:
     packed = pack_bits(truths)
     rows, used = packed.shape
     # a2a3 stores the bits of one vector at a time; a5 joins vectors until it has 16 bytes.
-    unit = max(REGISTER_BYTES // compared.element.size // 8, 1 if core.target is A2A3 else 16)
+    unit = max(lanes_of(compared.element) // 8, 1 if core.target is A2A3 else 16)
     spare = min(-used % unit, dst.type.cols - used)
     if spare > 0:
         filler = poisoned(Cells.of(np.zeros((rows, spare)), u8), core.target is A2A3)

@@ -21,15 +21,15 @@ from ptodbg.isa.rules import (
     same_element,
     same_valid,
 )
-from ptodbg.isa.tile.lines import UP_TO_32_BITS, per_block, plain, unless_elided, unless_idle
-from ptodbg.isa.tile.pointwise import FLOATS, INT8, NUMBERS, Precision, clobber_start
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, unless_elided, unless_idle
+from ptodbg.isa.tile.pointwise import NUMBERS, Precision, clobber_start
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import divide
-from ptodbg.numerics.elements import Element
+from ptodbg.numerics.elements import FLOATS, INT8, Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Layout, Space, TileType
 

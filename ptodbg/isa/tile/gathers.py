@@ -11,23 +11,15 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same_element, same_element_size, same_valid
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined
-from ptodbg.isa.tile.lines import (
-    UP_TO_32_BITS,
-    as_indices,
-    clobber_corner,
-    per_block,
-    per_register,
-    sized,
-    unless_elided,
-)
-from ptodbg.isa.tile.pointwise import FLOATS, INT8, INT16, INT32, NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, clobber_corner, sized, unless_elided
+from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, lanes_of, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import COMPARISONS
-from ptodbg.numerics.elements import FLOAT8, Array, f8e4m3, f8e5m2, i1, i64
+from ptodbg.numerics.elements import FLOAT8, FLOATS, INT8, INT16, INT32, Array, f8e4m3, f8e5m2, i1, i64
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
 
@@ -191,7 +183,7 @@ def _tgather_by_comparison(
 ) -> None:
     if not all(src.valid):
         return
-    (rows, cols), lanes = src.valid, per_register(src.element)
+    (rows, cols), lanes = src.valid, lanes_of(src.element)
     scores, threshold = core.read(src), cast(k_value, src.element)
     if core.target is A5:
         _check_whole_numbers(core, scores, threshold)

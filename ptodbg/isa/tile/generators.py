@@ -10,14 +10,14 @@ from ptodbg.isa.families import concatenate, elementwise
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same_element
-from ptodbg.isa.tile.lines import UP_TO_32_BITS, per_register, plain, sized, unless_elided
-from ptodbg.isa.tile.pointwise import INT16, INT32, NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, sized, unless_elided
+from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, Pipe
+from ptodbg.machine.targets import A2A3, Pipe, lanes_of
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import Array, Element, f32, i32, u32
+from ptodbg.numerics.elements import INT16, INT32, Array, Element, f32, i32, u32
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.numerics.philox import philox
 from ptodbg.program.types import Space, TileType
@@ -91,7 +91,7 @@ def _ttri(core: Core, diagonal: Scalar, *, dst: Out[Tile], upper_or_lower: int =
 
 def _random_words(shape: tuple[int, int], words: tuple[Array, ...], rounds: int) -> Array:
     """A counter gives four neighbouring words. From row to row it advances as the device's loop does."""
-    (rows, cols), lanes = shape, per_register(u32)
+    (rows, cols), lanes = shape, lanes_of(u32)
     row_step = (cols - 1) // (4 * lanes) * lanes + (cols - 1) % lanes + 1
     advances = np.arange(rows)[:, None] * row_step + np.arange(ceil_div(cols, 4))
     key0, key1, *counter = (u32.wrap(int(word.item())) for word in words)

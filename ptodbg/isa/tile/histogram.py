@@ -9,13 +9,12 @@ from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, located, same
 from ptodbg.isa.tile.lines import plain
-from ptodbg.isa.tile.pointwise import INT8, INT16, INT32
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import Array, i16
+from ptodbg.numerics.elements import INT8, INT16, INT32, Array, i16
 from ptodbg.program.types import Layout, Space
 
 _BINS = 256

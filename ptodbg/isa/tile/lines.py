@@ -5,23 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ptodbg.isa.rules import laid_out, located
-from ptodbg.isa.tile.pointwise import INT8, NUMBERS
+from ptodbg.isa.tile.pointwise import NUMBERS
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import Element, bf16, i32
+from ptodbg.numerics.elements import INT8, Element, bf16, i32
 from ptodbg.program.types import Layout, Space, TileType
 
 UP_TO_32_BITS = (*INT8, *NUMBERS, bf16)
-
-
-def per_block(element: Element) -> int:
-    return BLOCK_BYTES // element.size
-
-
-def per_register(element: Element) -> int:
-    return REGISTER_BYTES // element.size
 
 
 def plain(roles: str) -> list[Rule]:

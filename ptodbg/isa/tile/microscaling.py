@@ -13,7 +13,6 @@ from ptodbg.isa.families import convert, elementwise, reduce
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, nonempty, row_major, same_element
-from ptodbg.isa.tile.pointwise import INT8
 from ptodbg.isa.tile.product import MX_GROUP
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
@@ -21,7 +20,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import Array, Element, bf16, f4e2m1x2, f8e4m3, f16, f32, u8
+from ptodbg.numerics.elements import INT8, Array, Element, bf16, f4e2m1x2, f8e4m3, f16, f32, u8
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
 

@@ -17,7 +17,7 @@ from ptodbg.isa.tile.paths import CUBE_INPUTS, Fixpipe, copy_row_major, load_cub
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES
+from ptodbg.machine.targets import A2A3, A5, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import f32, u8
 from ptodbg.numerics.integers import round_up
@@ -199,7 +199,7 @@ def _extract_to_l1(core: Core, src: Tile, dst: Tile, row: int, col: int) -> None
 def _copy_within_ub(core: Core, src: Tile, dst: Tile) -> None:
     rows, cols = map(min, src.valid, dst.valid)
     if core.target is A2A3 and src.type.layout is dst.type.layout is Layout.ROW_MAJOR:
-        block = BLOCK_BYTES // src.element.size
+        block = per_block(src.element)
         cols = min(round_up(cols, block), src.type.cols, dst.type.cols)
     core.write(dst.window(rows, cols), core.read(src.window(rows, cols)))
 

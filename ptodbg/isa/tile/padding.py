@@ -12,7 +12,7 @@ from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import Pipe, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.program.ops import Function
 from ptodbg.program.types import Space, TileType
@@ -41,7 +41,7 @@ def rest_of_blocks(tile: Tile, rows: int, cols: int) -> Place | None:
     type = tile.type
     along_rows = type.layout.inner_row_major or (type.layout.outer_row_major and not type.layout.is_boxed)
     end, limit = (cols, type.cols) if along_rows else (rows, type.rows)
-    rest = min(-end % (BLOCK_BYTES // type.element.size), limit - end)
+    rest = min(-end % per_block(type.element), limit - end)
     if rest <= 0 or not (rows and cols):
         return None
     return tile.window(rows, rest, 0, cols) if along_rows else tile.window(rest, cols, rows, 0)

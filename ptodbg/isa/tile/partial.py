@@ -11,14 +11,14 @@ from ptodbg.isa.families import elementwise, overlay, poisoned, select
 from ptodbg.isa.operands import Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, same_element, same_valid
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, INT16, INT32, NUMBERS, same_shape
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS, same_shape
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import maximum, minimum
-from ptodbg.numerics.elements import Array, Element, i1
+from ptodbg.numerics.elements import INT16, INT32, Array, Element, i1
 from ptodbg.program.types import TileType
 
 _WITHIN_DST = [

@@ -12,7 +12,7 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.values import Pointer, Tile, View
+from ptodbg.machine.values import Pointer, Tile, View, pointer_of
 from ptodbg.numerics.elements import INTEGERS
 from ptodbg.program.types import PointerType, ScalarType, Space, ViewType
 
@@ -50,7 +50,7 @@ def _to_integer(core: Core, ptr: Pointer, *, result: ScalarType) -> int:
     rules=[same_element("src result")],
 )
 def _recast(core: Core, src: Pointer | View, *, result: PointerType) -> Pointer:
-    start = src if isinstance(src, Pointer) else src.pointer
+    start = pointer_of(src)
     return Pointer(start.buffer, result.element, start.offset)
 
 
@@ -75,7 +75,7 @@ def _tile_buf_addr(core: Core, src: Tile | View, *, result: PointerType | ViewTy
 
 
 def _element_at(core: Core, ptr: Pointer | View, offset: int) -> Place:
-    start = ptr if isinstance(ptr, Pointer) else ptr.pointer
+    start = pointer_of(ptr)
     core.require_aligned(f"element {offset}", start.plus(offset).offset, start.element.size)
     return start.plus(offset).window(())
 

@@ -15,14 +15,12 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
+from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, Element, bf16
 from ptodbg.program.types import Space
 
 Precision: TypeAlias = Literal["default", "high_precision"]
 Elements: TypeAlias = Sequence[Element]
 
-INT8, INT16, INT32, INT64 = (i8, u8), (i16, u16), (i32, u32), (i64, u64)
-FLOATS = (f16, f32)
 NUMBERS = (*INT16, *INT32, *FLOATS)
 """What the vector unit of every target computes with."""
 A5_NUMBERS = (*INT8, *INT16, *INT32, *INT64, *FLOATS, bf16)

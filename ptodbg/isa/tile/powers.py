@@ -11,10 +11,6 @@ from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, row_major, same_element, same_valid
 from ptodbg.isa.tile.pointwise import (
-    FLOATS,
-    INT8,
-    INT16,
-    INT32,
     PRECISION_SPELLINGS,
     SCALAR_MATCHES,
     TMP_IS_A_TILE_IN_UB,
@@ -34,7 +30,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import power, rsqrt
-from ptodbg.numerics.elements import bf16, f32
+from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, bf16, f32
 
 unary("texp", "e ** src[i, j]", np.exp, **holding(FLOATS, FLOATS), **TO_THE_LAST_PLACE)
 unary("tlog", "ln(src[i, j])", np.log, **holding(FLOATS, FLOATS), **TO_THE_LAST_PLACE)
@@ -64,7 +60,6 @@ def _trsqrt(
     core.write(dst, result)
 
 
-_INTEGERS = (*INT8, *INT16, *INT32)
 _POWER_TMP = [
     Rule("integers take no tmp", lambda o: not o.has("tmp") or o.dst.element.is_float),
     same_element("tmp dst"),
@@ -76,11 +71,11 @@ _POWER: dict[str, Any] = {
     "aliases": PRECISION_SPELLINGS,
     "a2a3": [
         Rule("precisionType is the default", lambda o: o.precision_type == "default"),
-        element_in("dst", (*_INTEGERS, f32)),
+        element_in("dst", (*SMALL_INTEGERS, f32)),
         has_room("a copy of dst", lambda o: o.dst.size),
     ],
     "a5": [
-        element_in("dst", (*_INTEGERS, *FLOATS, bf16)),
+        element_in("dst", (*SMALL_INTEGERS, *FLOATS, bf16)),
         Rule(
             "high_precision is for floats", lambda o: o.precision_type == "default" or o.dst.element.is_float
         ),

@@ -10,13 +10,13 @@ from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, row_major, same_element, same_valid
-from ptodbg.isa.tile.pointwise import INT8, INT16, cast, clobber_under, over, placed_alike, same_shape
+from ptodbg.isa.tile.pointwise import cast, clobber_under, over, placed_alike, same_shape
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import relu
-from ptodbg.numerics.elements import f16, f32, i8, i16, i32, u8
+from ptodbg.numerics.elements import INT8, INT16, f16, f32, i8, i16, i32, u8
 
 
 def _is_a_column(role: str) -> Rule:

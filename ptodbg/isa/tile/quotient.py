@@ -13,8 +13,6 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import distinct, element_in
 from ptodbg.isa.tile.pointwise import (
     A5_NUMBERS,
-    FLOATS,
-    INT8,
     NUMBERS,
     TO_THE_LAST_PLACE,
     alike,
@@ -31,7 +29,7 @@ from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import divide, reciprocal
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import bf16, f16, f32
+from ptodbg.numerics.elements import FLOATS, INT8, bf16, f16, f32
 
 
 def _quotient(core: Core, dividend: Cells, divisor: Cells, divisor_role: str) -> Cells:

@@ -16,15 +16,17 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import bf16, f16, f32, i8, i16, i32, u8, u16, u32
+from ptodbg.numerics.elements import SMALL_INTEGERS, bf16, f16, f32
 from ptodbg.program.types import Space, TileType
-
-_INTEGERS = (i8, u8, i16, u16, i32, u32)
 
 
 def _alike(roles: str) -> list[Rule]:
     first = roles.split()[0]
-    return [same_element(roles), located(roles, Space.UB), element_in(first, (*_INTEGERS, f16, bf16, f32))]
+    return [
+        same_element(roles),
+        located(roles, Space.UB),
+        element_in(first, (*SMALL_INTEGERS, f16, bf16, f32)),
+    ]
 
 
 def _shaped(shape: Callable[[Operands], tuple[int, int]], role: str) -> Callable[[Operands], TileType]:
@@ -96,7 +98,7 @@ def _tconcat(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
     rules=[
         *_alike("src0 src1 dst"),
         same_element("src0_idx src1_idx"),
-        element_in("src0_idx", _INTEGERS),
+        element_in("src0_idx", SMALL_INTEGERS),
         located("src0_idx src1_idx", Space.UB),
         _same_rows("src0 src1 src0_idx src1_idx dst"),
         each("src0_idx src1_idx", "has/have a valid column", lambda tile: tile.valid_cols > 0),

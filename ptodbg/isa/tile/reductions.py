@@ -20,22 +20,14 @@ from ptodbg.isa.rules import (
     same_element,
     same_valid,
 )
-from ptodbg.isa.tile.lines import (
-    UP_TO_32_BITS,
-    clobber_corner,
-    per_block,
-    per_register,
-    plain,
-    sized,
-    unless_idle,
-)
-from ptodbg.isa.tile.pointwise import INT16, INT32, NUMBERS, clobber_start
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, clobber_corner, plain, sized, unless_idle
+from ptodbg.isa.tile.pointwise import NUMBERS, clobber_start
 from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, lanes_of, per_block
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import Array, Element, bf16, i32
+from ptodbg.numerics.elements import INT16, INT32, Array, Element, bf16, i32
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -66,7 +58,7 @@ _SOME_SRC = unless_idle(nonempty("src"))
 
 def _clobber_partial_results(core: Core, tmp: Tile | None, src: Tile, fold: np.ufunc) -> None:
     """a2a3 folds integers and products in one block, and other rows only when they outgrow a register."""
-    (rows, cols), lanes = src.valid, per_register(src.element)
+    (rows, cols), lanes = src.valid, lanes_of(src.element)
     if src.element.is_integer or fold is np.multiply:
         clobber_start(core, tmp, BLOCK_BYTES)
     elif cols > lanes:
@@ -182,7 +174,7 @@ def _tcolsum(
 
 def _candidate_columns(src: TileType) -> int:
     """What a2a3 keeps for a row: a value and an index for each register of it, then the values alone."""
-    registers, block = ceil_div(src.valid_cols, per_register(src.element)), per_block(src.element)
+    registers, block = ceil_div(src.valid_cols, lanes_of(src.element)), per_block(src.element)
     return (ceil_div(2 * registers, block) + ceil_div(registers, block)) * block
 
 
@@ -190,7 +182,7 @@ def _suits_a_row_search(o: Operands) -> bool:
     src, tmp = o.src, o.tmp
     if tmp.valid_sizes == src.valid_sizes:
         return True
-    if src.valid_cols > per_register(src.element):
+    if src.valid_cols > lanes_of(src.element):
         is_tall = tmp.rows == src.rows and tmp.valid_rows >= src.valid_rows
         return bool(is_tall and tmp.valid_cols >= _candidate_columns(src))
     if tmp.layout is Layout.COL_MAJOR:
@@ -208,7 +200,7 @@ def _search(
     core: Core, find: Finder, axis: int, src: Tile, tmp: Tile | None, dst: Tile
 ) -> tuple[Cells, Cells]:
     """Writes where each line's extreme is. Returns the lines, and those positions."""
-    cells, (rows, cols), lanes = core.read(src), src.valid, per_register(src.element)
+    cells, (rows, cols), lanes = core.read(src), src.valid, lanes_of(src.element)
     positions = reduce(find, cells, axis, to=dst.element)
     if axis == 0:
         clobber_start(core, tmp, 2 * min(cols, lanes) * src.element.size)

@@ -11,12 +11,12 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, located, row_major, same, same_element
 from ptodbg.isa.sorting import GROUP, RECORD_NOTE, WAYS, merge, per_record, sort
 from ptodbg.isa.tile.lines import as_indices, clobber_corner, sized, unless_elided
-from ptodbg.isa.tile.pointwise import FLOATS, INT16, INT32
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
+from ptodbg.numerics.elements import FLOATS, INT16, INT32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 

@@ -13,14 +13,13 @@ from ptodbg.isa.operands import InOut, Out
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import element_in, laid_out, located, same_element
 from ptodbg.isa.tile.indices import in_range, last_writers, require_defined, turns
-from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, per_block, plain, unless_elided
-from ptodbg.isa.tile.pointwise import FLOATS, INT32
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, plain, unless_elided
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, A5, Pipe
+from ptodbg.machine.targets import A2A3, A5, Pipe, per_block
 from ptodbg.machine.values import Tile, View
-from ptodbg.numerics.elements import FLOAT8, Array, f32, i1
+from ptodbg.numerics.elements import FLOAT8, FLOATS, INT32, Array, f32, i1
 from ptodbg.program.types import Layout, Space, TileType, ViewType
 
 Coalesce: TypeAlias = Literal["row", "elem"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from ptodbg.isa.families import reinterpret, steered
 from ptodbg.isa.rules import each
@@ -12,16 +12,9 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
-from ptodbg.machine.values import Pointer, View
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import Array, Element, integer
 from ptodbg.program.types import Space
-
-Address: TypeAlias = Pointer | View
-"""A memref stands for a pointer to its first element."""
-
-
-def pointer_of(address: Address) -> Pointer:
-    return address if isinstance(address, Pointer) else address.pointer
 
 
 def advanced(address: Address, byte_count: int) -> Address:

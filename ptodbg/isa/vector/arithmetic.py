@@ -14,7 +14,7 @@ from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.conversion import convert_lanes
 from ptodbg.isa.vector.lanes import lanes_on
-from ptodbg.isa.vector.micro import FLOATS, ORDINARY, governs, micro, same_type, scalar_for
+from ptodbg.isa.vector.micro import ORDINARY, governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -23,6 +23,7 @@ from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
+    FLOATS,
     INTEGERS,
     Array,
     Element,

@@ -9,12 +9,13 @@ import numpy as np
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.lanes import lanes_of, zeroing
-from ptodbg.isa.vector.micro import FLOATS, SMALL_INTEGERS, governs, micro, scalar_for
+from ptodbg.isa.vector.lanes import zeroing
+from ptodbg.isa.vector.micro import governs, micro, scalar_for
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.elements import Element, bf16
+from ptodbg.machine.targets import lanes_of
+from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, Element, bf16
 from ptodbg.program.types import RegisterType
 
 

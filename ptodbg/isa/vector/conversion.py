@@ -15,7 +15,7 @@ from ptodbg.isa.families import convert, elementwise, masked, reinterpret, selec
 from ptodbg.isa.operands import Mask, Register, Scalar
 from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
-from ptodbg.isa.vector.micro import FLOATS, governs, micro, same_type, scalar_for
+from ptodbg.isa.vector.micro import governs, micro, same_type, scalar_for
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -23,6 +23,7 @@ from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
+    FLOATS,
     Element,
     bf16,
     f8e4m3,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, same_element_size
-from ptodbg.isa.vector.addressing import Address, in_space, pointer_of
+from ptodbg.isa.vector.addressing import in_space
 from ptodbg.isa.vector.bursts import (
     Direction,
     Loop,
@@ -20,7 +20,7 @@ from ptodbg.isa.vector.bursts import (
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import bf16, f16, f32, i8, i16, i32, u8, u16, u32
 from ptodbg.program.types import Space
 

@@ -8,7 +8,6 @@ from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
 from ptodbg.isa.operands import Mask, Out, Register
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.vector.addressing import (
-    Address,
     accessed,
     advanced,
     in_space,
@@ -24,8 +23,8 @@ from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, per_block
+from ptodbg.machine.values import Address, Pointer
 from ptodbg.numerics.elements import Array, Element, bf16, f16, f32, i8, i16, i32, u8, u16, u32
 from ptodbg.program.types import RegisterType, Space
 
@@ -88,7 +87,7 @@ def _blocks(base: Pointer, starts: Array) -> Place:
 
 
 def _over_lanes(by_block: Array, element: Element) -> Array:
-    return by_block.repeat(BLOCK_BYTES // element.size)
+    return by_block.repeat(per_block(element))
 
 
 def _addresses(core: Core, indices: Cells, active: Cells) -> tuple[Array, Array]:

@@ -8,13 +8,8 @@ import numpy as np
 
 from ptodbg.isa.families import masked, move
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import Array, Element, i1
-
-REGISTER_BYTES = 256
-
-
-def lanes_of(element: Element) -> int:
-    return REGISTER_BYTES // element.size
 
 
 def active_lanes(mask: Cells, lane_bytes: int) -> Cells:

@@ -9,7 +9,6 @@ import numpy as np
 
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.vector.addressing import (
-    Address,
     accessed,
     advanced,
     in_space,
@@ -23,7 +22,7 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer
 from ptodbg.numerics.elements import Element
 from ptodbg.program.types import RegisterType, Space
 

@@ -9,15 +9,13 @@ from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, same
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.targets import Pipe
-from ptodbg.numerics.elements import INTEGERS, bf16, f16, f32, i8, i16, i32, u8, u16, u32
+from ptodbg.numerics.elements import INTEGERS, bf16, f16, f32
 from ptodbg.program.findings import either
 from ptodbg.program.types import MaskType, Type
 
 Results: TypeAlias = tuple[Type, ...]
 Half: TypeAlias = Literal["LOWER", "HIGHER"]
 
-FLOATS = (f16, f32)
-SMALL_INTEGERS = (i8, u8, i16, u16, i32, u32)
 ORDINARY = (*INTEGERS, f16, bf16, f32)
 """All but the 8- and 4-bit floats, which are only moved and converted."""
 

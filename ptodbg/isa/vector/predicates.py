@@ -9,11 +9,12 @@ import numpy as np
 from ptodbg.isa.families import elementwise, reinterpret, select
 from ptodbg.isa.operands import Mask, Scalar
 from ptodbg.isa.rules import each, element_in
-from ptodbg.isa.vector.lanes import REGISTER_BYTES, first_lanes, mask_of, zeroing
+from ptodbg.isa.vector.lanes import first_lanes, mask_of, zeroing
 from ptodbg.isa.vector.micro import Results, is_mask_for, micro, one_of, same_type
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import Array, i1, i16, i32, u16, u32
 from ptodbg.program.types import MaskType, ScalarType
 

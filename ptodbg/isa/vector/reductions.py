@@ -20,14 +20,14 @@ from ptodbg.isa.families import (
 from ptodbg.isa.operands import Mask, Register
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.comparison import choose, compare
-from ptodbg.isa.vector.lanes import REGISTER_BYTES, lanes_of, placed
-from ptodbg.isa.vector.micro import FLOATS, SMALL_INTEGERS, Results, governs, micro, one_of, same_type, yields
+from ptodbg.isa.vector.lanes import placed
+from ptodbg.isa.vector.micro import Results, governs, micro, one_of, same_type, yields
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, lanes_of
 from ptodbg.numerics.arithmetic import maximum, minimum
-from ptodbg.numerics.elements import Array, Element, i8, i16, integer, u8, u16
+from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, Array, Element, i8, i16, integer, u8, u16
 from ptodbg.program.types import RegisterType
 
 

@@ -14,16 +14,14 @@ from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.vector.addressing import in_space, require_aligned
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
-from ptodbg.isa.vector.lanes import lanes_of
-from ptodbg.isa.vector.micro import FLOATS
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.arithmetic import relu, rsqrt
-from ptodbg.numerics.elements import Array, Element, bf16, i16, i32, u16, u32
+from ptodbg.numerics.elements import FLOATS, Array, Element, bf16, i16, i32, u16, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 

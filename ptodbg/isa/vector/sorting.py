@@ -8,13 +8,12 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.sorting import GROUP, RECORD_BYTES, RECORD_NOTE, WAYS, merge, per_record, sort
 from ptodbg.isa.vector.addressing import in_space, require_aligned
-from ptodbg.isa.vector.micro import FLOATS
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import i16, u32
+from ptodbg.numerics.elements import FLOATS, i16, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 

@@ -7,14 +7,7 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.families import pack_bits, unpack_bits
 from ptodbg.isa.operands import Handle, Mask, Out
 from ptodbg.isa.rules import element_in
-from ptodbg.isa.vector.addressing import (
-    Address,
-    accessed,
-    advanced,
-    in_space,
-    require_aligned,
-    returns_base,
-)
+from ptodbg.isa.vector.addressing import accessed, advanced, in_space, require_aligned, returns_base
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.vector.unaligned import Align, align_of, store_unaligned
@@ -22,7 +15,7 @@ from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer
 from ptodbg.numerics.elements import i16, i32, u8, u16, u32
 from ptodbg.program.types import Space
 

@@ -10,11 +10,9 @@ from ptodbg.isa.families import move, reinterpret
 from ptodbg.isa.operands import Mask, Out, Register
 from ptodbg.isa.rules import same_element
 from ptodbg.isa.vector.addressing import (
-    Address,
     accessed,
     advanced,
     in_space,
-    pointer_of,
     require_aligned,
     returns_base,
     sized_like,
@@ -25,7 +23,7 @@ from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.program.types import Space
 
 Distribution: TypeAlias = Literal[

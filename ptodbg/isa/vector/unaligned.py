@@ -15,23 +15,21 @@ from ptodbg.isa.families import concatenate, poisoned, reduce, reinterpret
 from ptodbg.isa.operands import Handle, Out, Register, as_cells
 from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.addressing import (
-    Address,
     accessed,
     advanced,
     in_space,
-    pointer_of,
     read_lanes,
     require_aligned,
     returns_base,
 )
-from ptodbg.isa.vector.lanes import active_lanes, lanes_of
+from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer
-from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES
-from ptodbg.machine.values import Pointer
+from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, lanes_of
+from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import Element, i32, u8, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
