@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 _ELEMENTS = {
     "bool": "i1", "char": "i8", "int": "i32", "size_t": "ui64", "ssize_t": "i64", "ptrdiff_t": "i64",
-    "intptr_t": "i64", "uintptr_t": "ui64", "half": "f16", "bfloat16_t": "bf16", "float": "f32", "double": "f64",
-    "hifloat8_t": "hif8", "fp8_e4m3fn_t": "f8E4M3FN", "fp8_e5m2_t": "f8E5M2", "fp8_e8m0_t": "f8E8M0",
-    "fp4x2_e2m1_t": "f4E2M1x2", "fp4x2_e1m2_t": "f4E1M2x2", "int4b_t": "i4x2", "int4x2_t": "i4x2",
-    "complex32": "complex32", "complex64": "complex64",
+    "intptr_t": "i64", "uintptr_t": "ui64", "half": "f16", "bfloat16_t": "bf16", "float": "f32",
+    "double": "f64", "hifloat8_t": "hif8", "fp8_e4m3fn_t": "f8E4M3FN", "fp8_e5m2_t": "f8E5M2",
+    "fp8_e8m0_t": "f8E8M0", "fp4x2_e2m1_t": "f4E2M1x2", "fp4x2_e1m2_t": "f4E1M2x2", "int4b_t": "i4x2",
+    "int4x2_t": "i4x2", "complex32": "complex32", "complex64": "complex64",
     **{f"{u}int{bits}_t": f"{u}i{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)},
 }  # fmt: skip
 

@@ -101,7 +101,7 @@ def instantiate(
     declared = function.defaults_from or function
     nodes, with_defaults = (children(part(each.declarator, "parameters")) for each in (function, declared))
     scope = names.bind(cx, function.template_parameters, function.scope, written, function.name)
-    open_ones = [p for p in function.template_parameters[len(written) :]]
+    open_ones = list(function.template_parameters[len(written) :])
     for node, argument in zip(nodes, arguments, strict=False):
         if not isinstance(argument, Braces):
             names.deduce(cx, open_ones, scope, node, argument.type)
@@ -123,17 +123,16 @@ def instantiate(
 
 
 def _choose(cx: Lowering, overloads: Overloads, arguments: list[Value]) -> Instance:
-    ranked, refusal = [], None
+    ranked: list[tuple[int, int, int, Instance]] = []
+    refusal = None
     for function in overloads.functions:
         try:
             instance = instantiate(cx, function, overloads.arguments, arguments)
         except names.NoMatch as error:
             refusal = error
             continue
-        parameters, takes_more = (
-            instance.parameters,
-            b"..." in (part(function.declarator, "parameters").text or b""),
-        )
+        parameters = instance.parameters
+        takes_more = b"..." in (part(function.declarator, "parameters").text or b"")
         costs = [
             _cost(parameter, argument) for parameter, argument in zip(parameters, arguments, strict=False)
         ]
@@ -214,7 +213,7 @@ def result_type(cx: Lowering, instance: Instance) -> Type:
             names.entity(cx, children(trailing[0])[0])
             if trailing
             else declarations.declared_type(cx, function.node)
-        )  # type: ignore[no-any-return]
+        )
 
 
 def _instruction(cx: Lowering, instance: Instance, arguments: list[Value]) -> Value:

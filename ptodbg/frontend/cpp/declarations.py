@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from ptodbg.frontend.cpp import expressions, names, statements
+from ptodbg.frontend.cpp import expressions, names, variables
 from ptodbg.frontend.cpp.entities import (
     INT,
     VOID,
@@ -74,7 +75,7 @@ def declared_type(cx: Lowering, node: Node, inner: Declarator | None = None, cou
     inner = inner or declarator(node.child_by_field_name("declarator"))
     if not (specifier := node.child_by_field_name("type")):
         return VOID
-    type = names.entity(cx, specifier)
+    type: Type = names.entity(cx, specifier)
     if not isinstance(type, Type):
         raise OutsideSubset(f"`{text_of(specifier)}` is not a type", kind="constraint", whole=True)
     marks = cx.scope.unit.qualifiers(node.start_byte, (inner.layers or [specifier])[0].start_byte)
@@ -137,7 +138,7 @@ def declare(cx: Lowering, node: Node, template: list[Node] | None = None) -> Non
             elif template is not None and "<" in each.name:
                 scope.names[each.name.partition("<")[0]] = Lazy(partial(_refuse_specialisation, each.name))
             elif kind == "declaration" or has_word(node, "static"):
-                later(each.name, lambda each=each: statements.constant(cx, node, each))  # type: ignore[misc]
+                later(each.name, lambda each=each: variables.constant(cx, node, each))  # type: ignore[misc]
 
 
 def _refuse_specialisation(name: str) -> Entity:
@@ -168,10 +169,8 @@ def _using(cx: Lowering, node: Node, later: Callable[[str, Callable[[], Entity]]
     target = children(node)[-1]
     if not any(child.type == "namespace" for child in node.children):
         return later(text_of(target).rpartition(":")[2].strip(), lambda: names.entity(cx, target))
-    try:
+    with suppress(OutsideSubset):  # One of the host's.
         cx.scope.used.append(names.scope_of(names.entity(cx, target)))
-    except OutsideSubset:
-        pass  # One of the host's.
     return None
 
 

@@ -243,7 +243,7 @@ class Overloads:
 
 @dataclass(eq=False)
 class Builtin:
-    """A function or type template that C++ cannot express. It gets the template arguments, then any others."""
+    """A function or type template that C++ cannot express. It gets the template arguments first."""
 
     make: Callable[..., Entity]
     is_type: bool = False

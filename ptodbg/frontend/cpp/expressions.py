@@ -89,7 +89,7 @@ def type_of(cx: Lowering, node: Node) -> Type:
             found = names.entity(cx, node)
     finally:
         out.is_folding, out.starts_statement, out.statement = state
-    return cx.array_types.get(found, found.type) if isinstance(found, Value) else found  # type: ignore[no-any-return]
+    return cx.array_types.get(found, found.type) if isinstance(found, Value) else found
 
 
 def apply(cx: Lowering, callee: Entity, arguments: list[Value]) -> Entity:
@@ -175,10 +175,8 @@ def _field(cx: Lowering, node: Node) -> Entity:
 
 
 def _subscript(cx: Lowering, node: Node) -> Entity:
-    whole, index = (
-        value_of(cx, part(node, "argument")),
-        cx.out.load(value_of(cx, children(part(node, "indices"))[0])),
-    )
+    whole = value_of(cx, part(node, "argument"))
+    index = cx.out.load(value_of(cx, children(part(node, "indices"))[0]))
     if not isinstance(whole, Object):
         return _dereference(cx, whole, index)
     if not isinstance(whole.type, ArrayOf):
@@ -221,10 +219,8 @@ def _binary(cx: Lowering, node: Node) -> Entity:
 
 
 def _conditional(cx: Lowering, node: Node) -> Value:
-    condition, sides = (
-        truth(cx, part(node, "condition")),
-        [part(node, "consequence"), part(node, "alternative")],
-    )
+    condition = truth(cx, part(node, "condition"))
+    sides = [part(node, "consequence"), part(node, "alternative")]
     if isinstance(condition, Constant):
         chosen = value_of(cx, sides[not condition.value])
         with suppress(OutsideSubset):
@@ -278,7 +274,8 @@ def _assignment(cx: Lowering, node: Node) -> Value:
         value = objects.mapped(cx.out.copy, value)
     place, method = value_of(cx, part(node, "left")), f"operator{text_of(part(node, 'operator'))}"
     if isinstance(place.type, Class) and place.type.scope.own(method):
-        return apply(cx, member(cx, place, method), [value])
+        result: Value = apply(cx, member(cx, place, method), [value])
+        return result
     if isinstance(place, Cell) and cx.call.is_conditional and not cx.out.is_folding:
         raise OutsideSubset("pointing at another variable inside a branch or a loop")
     if isinstance(place.type, Class) and "operator=" in place.type.scope.names and value.type != place.type:
@@ -331,7 +328,7 @@ def _sizeof(cx: Lowering, node: Node) -> Value:
 def _string(cx: Lowering, node: Node) -> Value:
     pieces = children(node) if node.type == "concatenated_string" else [node]
     raw = b"".join((piece.text or b"")[1:-1] for piece in pieces)
-    text = codecs.escape_decode(raw)[0].decode(errors="replace")  # type: ignore[attr-defined]
+    text = codecs.escape_decode(raw)[0].decode(errors="replace")
     if node.type != "char_literal":
         return Constant(STRING, text)
     if len(text) != 1 or not text.isascii():

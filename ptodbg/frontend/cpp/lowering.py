@@ -22,7 +22,7 @@ MAX_DEPTH = 40
 
 class Lowering:
     def __init__(self, function: Function, scope: Scope) -> None:
-        self.out = Emitter(function)
+        self.out: Emitter = Emitter(function)
         self.globals = self.scope = scope
         self.call: Inlined
         self.loops: list[tuple[Block, Block]] = []

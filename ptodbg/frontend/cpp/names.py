@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tree_sitter import Node
 
-from ptodbg.frontend.cpp import declarations, expressions, objects, statements
+from ptodbg.frontend.cpp import declarations, expressions, objects, statements, variables
 from ptodbg.frontend.cpp.entities import (
     AUTO,
     Address,
@@ -147,7 +147,7 @@ def _instantiate(cx: Lowering, template: Template, scope: Scope, arguments: tupl
         if node.type == "alias_declaration":
             return entity(cx, part(node, "type"))
         if node.type not in declarations.CLASSES:
-            return statements.constant(cx, node, declarations.declarator(part(node, "declarator")))
+            return variables.constant(cx, node, declarations.declarator(part(node, "declarator")))
         made = declarations.make_class(cx, node, scope)
         made.template, made.arguments = template, arguments
         for assertion in (m for m in children(part(node, "body")) if m.type == "static_assert_declaration"):

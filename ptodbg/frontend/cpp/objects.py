@@ -196,9 +196,10 @@ def initialise(cx: Lowering, place: Value, first: Value | None) -> None:
         and not isinstance(first, Braces)
     ):
         out.store(place, first)
+    elif first is None:
+        construct(cx, place, [], zero=False)
     else:
-        items = first.items if isinstance(first, Braces) else [] if first is None else [(None, first)]
-        construct(cx, place, items, zero=first is not None)
+        construct(cx, place, first.items if isinstance(first, Braces) else [(None, first)], zero=True)
 
 
 def construct(cx: Lowering, place: Object, items: list[tuple[str | None, Value]], zero: bool = False) -> None:

@@ -93,7 +93,8 @@ def _disambiguated(text: bytes) -> bytes:
 class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     def __init__(self, source: Source, folders: Sequence[str], headers: Mapping[str, str] | None) -> None:
         super().__init__()
-        self.rewrite_paths, self.auto_pragma_once_enabled = [], False
+        self.rewrite_paths: list[tuple[str, str]] = []
+        self.auto_pragma_once_enabled = False
         self.sources = {"": source}
         self._folders, self._headers = [Path(source.name).parent, *map(Path, folders)], headers
         self._included_once: set[str] = set()
@@ -148,12 +149,10 @@ def preprocess(
     for name, value in defines.items():
         preprocessor.define(f"{name} {value}")
     preprocessor.parse(source.text.replace("\u00a0", " ").replace("\ufeff", " "), "")
-    text, starts, places, marks = (
-        bytearray(),
-        list[int](),
-        list[tuple[Source, int]](),
-        list[tuple[int, str]](),
-    )
+    text = bytearray()
+    starts = list[int]()
+    places = list[tuple[Source, int]]()
+    marks = list[tuple[int, str]]()
     while token := preprocessor.token():
         if not token.value.strip() or token.type.startswith("CPP_COMMENT"):
             text += b" "

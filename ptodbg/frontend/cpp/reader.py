@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -144,9 +144,8 @@ class _Reader:
     def _only_entry(self) -> str:
         first, *others = entries = self.entries()
         if others:
-            raise UsageError(
-                f"{self._unit.sources[0].name} has several kernels. Choose with --entry: {', '.join(map(str, entries))}"
-            )
+            file, listed = self._unit.sources[0].name, ", ".join(map(str, entries))
+            raise UsageError(f"{file} has several kernels. Choose with --entry: {listed}")
         return str(first)
 
     def _lower_function(self, entry: str) -> None:
@@ -167,7 +166,7 @@ class _Reader:
         arguments = [self._parameter(parameter.name, parameter.type) for parameter in instance.parameters]
         for parameter in instance.parameters:
             parameter.is_reference, parameter.is_const = not isinstance(parameter.type, Class), False
-        with cx.vector_scope() if text.qualifiers & {"__simd_vf__", "__simd_callee__"} else suppress():
+        with cx.vector_scope() if text.qualifiers & {"__simd_vf__", "__simd_callee__"} else nullcontext():
             statements.inline(cx, instance, arguments, None)
         assert text.body
         with cx.inside(text.scope):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from ptodbg.frontend.cpp import calls, declarations, expressions, names, objects, scalars
+from ptodbg.frontend.cpp import calls, declarations, expressions, objects, scalars, variables
 from ptodbg.frontend.cpp.emitter import NotConstant
 from ptodbg.frontend.cpp.entities import (
     AUTO,
@@ -18,17 +18,14 @@ from ptodbg.frontend.cpp.entities import (
     Address,
     ArrayOf,
     Braces,
-    Cell,
     Class,
     Constant,
     Object,
-    Slot,
-    Template,
     Value,
 )
 from ptodbg.frontend.cpp.preprocess import OutsideSubset, children, part, text_of
 from ptodbg.program.ops import Block
-from ptodbg.program.types import ScalarType, Type
+from ptodbg.program.types import Type
 
 if TYPE_CHECKING:
     from ptodbg.frontend.cpp.lowering import Lowering
@@ -67,13 +64,13 @@ def inline(cx: Lowering, instance: calls.Instance, arguments: list[Value], this:
         type = argument.type if parameter.type is AUTO or decays else parameter.type
         # The library never changes a parameter, so it needs no copies, and constants stay constants.
         is_alias = (parameter.is_reference and not decays) or (scope.unit.is_library and not out.is_folding)
-        if is_alias and (not parameter.is_const and parameter.is_reference or argument.type == type):
+        if is_alias and ((not parameter.is_const and parameter.is_reference) or argument.type == type):
             scope.names[parameter.name] = objects.as_base(out.pinned(argument), type)
         else:
             scope.names[parameter.name] = (
                 objects.convert(cx, argument, type)
                 if is_alias
-                else _variable(cx, type, parameter.name, argument)
+                else variables.new(cx, type, parameter.name, argument)
             )
     is_reference = declarations.declarator(part(function.node, "declarator")).is_reference
     call = Inlined(function.body, calls.result_type(cx, instance), is_reference, out.new_block())
@@ -105,7 +102,7 @@ def _initialise_this(cx: Lowering, this: Object, constructor: Node) -> None:
 
 
 def statement(cx: Lowering, node: Node) -> None:
-    """What cannot be lowered becomes an op that says so when it is reached, so that stepping works up to it."""
+    """What cannot be lowered becomes an op that says so when reached, so that stepping works up to it."""
     form = _FORMS.get(node.type)
     body = node.child_by_field_name("body") or node.child_by_field_name("consequence")
     if node.type != "compound_statement":
@@ -127,95 +124,9 @@ def statement(cx: Lowering, node: Node) -> None:
 
 def _block(cx: Lowering, node: Node) -> None:
     is_vector = "__VEC_SCOPE__" in cx.scope.unit.qualifiers(node.start_byte, node.start_byte)
-    with cx.inside(cx.scope.child()), cx.vector_scope() if is_vector else suppress():
+    with cx.inside(cx.scope.child()), cx.vector_scope() if is_vector else nullcontext():
         for child in children(node):
             statement(cx, child)
-
-
-def _first_value(cx: Lowering, node: Node, inner: declarations.Declarator) -> Value | None:
-    if inner.rest and inner.rest.type == "function_declarator":
-        return expressions.value_of(cx, part(inner.rest, "parameters"))
-    value = inner.layers[0].child_by_field_name("value") if inner.layers else None
-    if value is None and node.type == "field_declaration":  # `static constexpr int a = 1, b = 2;`
-        after = (inner.layers[0] if inner.layers else inner.rest or node).next_named_sibling
-        value = after if after in node.children_by_field_name("default_value") else None
-    return expressions.value_of(cx, value) if value else None
-
-
-def _type_for(cx: Lowering, node: Node, inner: declarations.Declarator, first: Value | None) -> Type:
-    specifier = names.entity(cx, part(node, "type"))
-    if isinstance(specifier, Template):  # All its arguments have defaults.
-        return names.with_arguments(cx, specifier, ())  # type: ignore[no-any-return]
-    if specifier is AUTO and first:
-        return first.items[0][1].type if isinstance(first, Braces) and first.items else first.type
-    return declarations.declared_type(cx, node, inner, len(first.items) if isinstance(first, Braces) else 0)
-
-
-def constant(cx: Lowering, node: Node, inner: declarations.Declarator) -> Value:
-    if not declarations.has_word(node, "const", "constexpr"):
-        raise OutsideSubset(f"a global or static variable that can change, as {inner.name} is")
-    with cx.out.folding():
-        first = _first_value(cx, node, inner)
-        made = objects.mapped(
-            cx.out.load, _variable(cx, _type_for(cx, node, inner, first), inner.name, first)
-        )
-    if not all(isinstance(leaf, Constant | Address) for leaf in objects.leaves(made)):
-        raise NotConstant
-    return made
-
-
-def _variable(cx: Lowering, type: Type, name: str, first: Value | None) -> Value:
-    if isinstance(type, ArrayOf) and isinstance(type.item, ScalarType) and not cx.out.is_folding:
-        return objects.stack_array(cx, type, name, first)
-    is_address = isinstance(first, Address) or (isinstance(first, Cell) and isinstance(first.held, Address))
-    place = Cell(type) if is_address else objects.allocate(cx, type, "" if cx.scope.unit.is_library else name)
-    objects.initialise(cx, place, first)
-    return place
-
-
-def _declaration(cx: Lowering, node: Node) -> None:
-    declarations.declare(cx, part(node, "type"))
-    for inner in map(declarations.declarator, node.children_by_field_name("declarator")):
-        made: Value | None = None
-        if declarations.has_word(node, "constexpr", "static"):
-            made = constant(cx, node, inner)
-        elif declarations.has_word(node, "const") and all(
-            layer.type == "init_declarator" for layer in inner.layers
-        ):
-            with suppress(NotConstant):
-                made = constant(cx, node, inner)
-        if (
-            isinstance(made, Constant)
-            and isinstance(made.type, ScalarType)
-            and not cx.out.is_folding
-            and not cx.scope.unit.is_library
-        ):
-            cx.out.variable(made, inner.name)  # So that it can be printed.
-        if made is None:
-            first = _first_value(cx, node, inner)
-            type = _type_for(cx, node, inner, first)
-            is_alias = (
-                inner.is_reference
-                and first is not None
-                and (first.type == type or objects.is_kind_of(first.type, type))
-            )
-            if (
-                inner.is_reference
-                and not declarations.has_word(node, "const")
-                and not (is_alias and _can_be_referred_to(first))
-            ):
-                raise OutsideSubset(f"what the reference {inner.name} is bound to")
-            made = (
-                objects.as_base(cx.out.pinned(first), type)
-                if first and is_alias
-                else _variable(cx, type, inner.name, first)
-            )
-        cx.scope.names[inner.name] = made
-
-
-def _can_be_referred_to(value: Value | None) -> bool:
-    """A `?:` between anything but variables gives a copy."""
-    return not (isinstance(value, Slot) and value.variable.is_temporary)
 
 
 def static_assert(cx: Lowering, node: Node) -> None:
@@ -247,10 +158,8 @@ def _if(cx: Lowering, node: Node) -> None:
     condition = (
         Constant(BOOL, expressions.number(cx, clause)) if is_constexpr else expressions.truth(cx, clause)
     )
-    first, second = (
-        part(node, "consequence"),
-        next(iter(children(node.child_by_field_name("alternative"))), None),
-    )
+    first = part(node, "consequence")
+    second = next(iter(children(node.child_by_field_name("alternative"))), None)
     if isinstance(condition, Constant):
         if chosen := first if condition.value else second:
             statement(cx, chosen)
@@ -274,7 +183,7 @@ def _loop(cx: Lowering, node: Node) -> None:
 
     with cx.inside(cx.scope.child()), cx.looping(done, again):
         if first := field("initializer"):
-            _declaration(cx, first) if first.type == "declaration" else expressions.evaluate(cx, first)
+            variables.declare(cx, first) if first.type == "declaration" else expressions.evaluate(cx, first)
         if out.is_folding:
             return _constant_loop(cx, node, goes_on, done, again)
         if node.type != "do_statement":
@@ -349,8 +258,7 @@ def _break_or_continue(cx: Lowering, node: Node) -> None:
 def _return(cx: Lowering, node: Node) -> None:
     call = cx.call
     value = expressions.value_of(cx, children(node)[0]) if children(node) else None
-    if value and value.type != VOID or isinstance(value, Braces):
-        assert value
+    if (value and value.type != VOID) or isinstance(value, Braces):
         call.type = value.type if call.type is AUTO else call.type
         is_only_return = call.result is None and not call.is_conditional
         if call.returns_reference and not is_only_return:
@@ -370,7 +278,7 @@ def _expression(cx: Lowering, node: Node) -> None:
 
 _FORMS: dict[str, Callable[[Lowering, Node], None]] = {
     "compound_statement": _block,
-    "declaration": _declaration,
+    "declaration": lambda cx, node: variables.declare(cx, node),  # Late, as the two import each other.
     "expression_statement": _expression,
     "static_assert_declaration": static_assert,
     "attributed_statement": lambda cx, node: statement(cx, children(node)[-1]),
@@ -381,12 +289,6 @@ _FORMS: dict[str, Callable[[Lowering, Node], None]] = {
     **dict.fromkeys(("break_statement", "continue_statement"), _break_or_continue),
 }
 _DECLARATIONS = (
-    *("class_specifier", "struct_specifier", "union_specifier"),
-    *(
-        "enum_specifier",
-        "alias_declaration",
-        "type_definition",
-        "using_declaration",
-        "namespace_alias_definition",
-    ),
+    *("class_specifier", "struct_specifier", "union_specifier", "enum_specifier"),
+    *("alias_declaration", "type_definition", "using_declaration", "namespace_alias_definition"),
 )
