@@ -397,13 +397,16 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
     formula = re.split(r";|, (?:or|for|in|packed) | in the valid ", formula)[
         0
     ]  # What follows is about other modes.
-    for role in {source.role for source in derivation.sources if source.role}:
+    roles, outputs = derivation.instruction.roles, derivation.instruction.outputs
+    for role in {source.role for source in derivation.sources if source.role} | roles.keys():
+        # One value may be given as several operands, as in `x + x`.
+        same = {role} | {other for other in roles if role not in outputs and roles[other] is roles.get(role)}
         sources = [
-            source for source in derivation.sources if source.role == role and source.value is not None
+            source for source in derivation.sources if source.role in same and source.value is not None
         ]
         if len(sources) == 1:
             formula = re.sub(rf"\b{role}\b(?!'s)(\[[^\]]*\])?", text_of(sources[0]), formula)
-    for name, value in derivation.instruction.op.attributes.items():
-        if isinstance(word := getattr(value, "value", value), str) and word.isidentifier():
-            formula = re.sub(rf"\b{re.escape(name)}\b", word, formula)
+    for clause in derivation.instruction.op.clauses:
+        if len(clause.items) == 1 and isinstance(mode := clause.items[0], str) and mode.isidentifier():
+            formula = re.sub(rf"\b{re.escape(clause.name)}\b", mode, formula)
     return formula

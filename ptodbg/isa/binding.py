@@ -56,7 +56,10 @@ class _Binding:
 
     def _bind_operands(self) -> None:
         typed = (getattr(variable.type, "element", None) for variable in self.op.operands + self.op.results)
-        immediate_element = next(filter(None, typed), elements.f32)
+        # A literal has the type of the data, not of an index that says where it goes.
+        immediate_element = min(
+            filter(None, typed), key=lambda each: each is elements.index, default=elements.f32
+        )
         for name, parameter in self.signature.parameters.items():
             if name not in self.items:
                 self.constants[name] = self.facts[name] = parameter.default

@@ -33,6 +33,19 @@ def test_reusing_a_dead_tiles_address_is_no_finding(reuse):
     run(changed(*reuse))
 
 
+def test_a_tile_that_is_updated_in_place_under_another_name_is_no_finding():
+    places = "pto.tassign %sum, @tile(0)\npto.tassign %alias, @tile(0)\n"
+    tiles = "".join(
+        f"{name} = pto.alloc_tile : !pto.tile_buf<vec, 1x8xf32>\n" for name in ("%sum", "%alias", "%b")
+    )
+    body = "pto.texpands ins(1.0) outs(%sum)\npto.tadds ins(%alias, 2.0) outs(%alias)\npto.tmov ins(%sum) outs(%b)"
+    assert (run(tiles + places + body)["%b"].array == 3).all()
+    assert (
+        only_finding(tiles + places + body.replace("tadds ins(%alias, 2.0)", "texpands ins(2.0)")).kind
+        == "overlap"
+    )
+
+
 def test_rows_that_a_widened_region_took_in():
     widen = "pto.set_validshape %x, %c4, %cols : !wide\n    pto.trowmax"
     narrow = "%c3 = arith.constant 3 : index\n    pto.set_validshape %x, %c3, %cols : !wide\n    pto.tload"

@@ -75,6 +75,13 @@ def test_the_formula_has_the_actual_numbers():
     assert "pto.trems: -7 mod 3" in str(finished("trems", {}).why("%out", 0))
 
 
+def test_the_formula_has_each_mention_of_a_value_and_the_mode():
+    debugger = attempt("%twice = tadd %x, %x : !pto.tile<1x8xf32>", x=np.full((1, 8), 3, "f4"))
+    assert "3 + 3" in repr(debugger.why("%twice", (0, 0)))
+    debugger = attempt(example("where").read_text(), **{"in": np.ones((4, 8), "f4")})
+    assert "1 gt 0" in repr(debugger.why("%positive", (0, 0)))
+
+
 def test_a_wide_reduction_is_summarised():
     assert "%e[1, 0:10]  10 elements" in str(finished("softmax", {}).why("%total", (1, 0)))
 

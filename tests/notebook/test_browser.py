@@ -92,15 +92,15 @@ def step_scrub_and_hover(page):
     expect(status).to_contain_text("step 1 of")
 
     slider.fill(str(AFTER_TREMS))
-    expect(page.locator(".formula")).to_contain_text("pto.trems")
-    expect(page.locator(".line.current")).to_contain_text("pto.tstore")
-    result = page.locator(".card[data-name='%dst']")
+    expect(page.locator(".pd-formula")).to_contain_text("pto.trems")
+    expect(page.locator(".pd-line.pd-current")).to_contain_text("pto.tstore")
+    result = page.locator(".pd-card[data-name='%dst']")
     expect(result).to_contain_text("valid 1×12")
     first_cell = {"x": 45, "y": 28}
     result.locator("canvas").hover(position=first_cell)
     # -7 mod 3 is 2, which is 0x40000000 as an f32.
-    expect(result.locator(".tip")).to_contain_text("%dst[0, 0] = 2")
-    expect(result.locator(".tip")).to_contain_text("40000000")
+    expect(result.locator(".pd-tip")).to_contain_text("%dst[0, 0] = 2")
+    expect(result.locator(".pd-tip")).to_contain_text("40000000")
     return lambda: result.locator("canvas").click(position=first_cell)
 
 
@@ -128,5 +128,5 @@ def test_a_program_s_text_stays_text(page, tmp_path):
     (tmp_path / "odd.pto").write_text(f"// {markup}\n{example('trems').read_text()}")
     assert main(["export", str(tmp_path / "odd.pto"), "-o", str(tmp_path / "odd.html")]) == 0
     page.goto((tmp_path / "odd.html").as_uri())
-    expect(page.locator(".source")).to_contain_text(markup)
+    expect(page.locator(".pd-source")).to_contain_text(markup)
     assert page.locator("img").count() == 0

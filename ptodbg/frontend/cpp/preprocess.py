@@ -21,6 +21,10 @@ _QUALIFIERS = re.compile(
     r"__(gm|ubuf|cbuf|ca|cb|cc|local_mem|global|aicore|host_aicore|simd_vf|simd_callee|simt_vf|simt_callee|vector"
     r"|cube|tf|in|out|inline|forceinline|restrict|no_simd_vf_fusion)__|__VEC_SCOPE__"
 )
+_LAYOUT_ATTRIBUTE = re.compile(
+    r"(\b(struct|class)|\})\s*(?P<attribute>__attribute__\s*\(\([^)]*\b(packed|aligned)\b)"
+)
+"""Other attributes change no value, and are dropped."""
 _LAUNCH = re.compile(rb"<\s*<\s*<[^;]*?>\s*>\s*>")
 _BRACKETED_NAME = re.compile(rb"(?<![\w>)\]])(\s*)\(\s*(\w+)\s*\)(?=\s*[-+*&])")
 _TYPE_NAME = re.compile(rb"\b(?:typename|class|struct|using|enum)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*;")
@@ -166,6 +170,10 @@ def preprocess(
             text += token.value.encode()
         else:
             preprocessor.on_error(token.source, token.lineno, f"this expands to over {MAX_TOKENS} tokens")
+    for each in preprocessor.sources.values():
+        if found := _LAYOUT_ATTRIBUTE.search(each.text):
+            message = "ptodbg does not model structs that are `packed` or `aligned`"
+            raise ReadError(message, Span(each, *found.span("attribute")), kind="unsupported")
     if not starts:
         raise ReadError("there is no function or statement to read", Span(source, 0, 0))
     marks = [(starts[min(bisect_left(starts, at - 1), len(starts) - 1)], mark) for at, mark in marks]

@@ -102,3 +102,9 @@ def test_packing_that_would_move_fields_is_refused():
     ptodbg.loads(kernel("#pragma pack(push, 8)", ""))
     with pytest.raises(ptodbg.Error, match="packed"):
         ptodbg.loads(kernel("#pragma pack(push, 1)", ""))
+    for struct in (
+        "struct __attribute__((packed)) S { char c; int i; };",
+        "struct S { int i; } __attribute__((aligned(32)));",
+    ):
+        with pytest.raises(ptodbg.Error, match="packed"):
+            ptodbg.loads(kernel(struct, ""))

@@ -1,0 +1,69 @@
+"""`python docs/generate.py` rewrites the pages that come from the code. A test checks that they are current."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from ptodbg.isa.records import all_records
+from ptodbg.isa.unmodelled import reason_not_modelled
+
+DOCS = Path(__file__).parent
+_OP_LISTS = {"pto-tile": "PTOAS tile ops", "pto-micro": "PTOAS micro-ops", "hivm": "AscendNPU-IR `hivm.hir`"}
+_GROUPS = {
+    "tile": "PTO tiles",
+    "vector": "PTO vector micro-ops",
+    "cube": "PTO cube micro-ops",
+    "sync": "PTO cores and synchronisation",
+    "hivm": "HIVM",
+    "ascendc": "Ascend C",
+    "builtin": "MLIR's own dialects",
+}
+_INTRODUCTION = """# Instructions
+
+`python docs/generate.py` writes this page from the instruction records. In the REPL, `help trems` adds an
+instruction's operands and its rules on each target. PTO's C++ intrinsics, such as `TREMS`, are the tile ops.
+
+## Coverage
+
+The op names of the TableGen files of PTOAS and AscendNPU-IR are listed in `docs/upstream/`. Some modes of the ops
+that run are [not modelled](not-modelled.md).
+"""
+
+
+def upstream_ops(name: str) -> list[str]:
+    return (DOCS / "upstream" / f"{name}.txt").read_text().split()
+
+
+def table(heads: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
+    lines = [heads, ("---",) * len(heads), *rows]
+    return "".join(
+        "| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |\n" for line in lines
+    )
+
+
+def coverage() -> str:
+    counts, left_out = [], defaultdict(list)
+    for name, title in _OP_LISTS.items():
+        ops = upstream_ops(name)
+        counts.append((title, len(ops), sum(op in all_records() for op in ops)))
+        for op in ops:
+            if op not in all_records():
+                left_out[reason_not_modelled(op)].append(f"`{op}`")
+    reasons = [(", ".join(ops), reason) for reason, ops in left_out.items()]
+    return table(("List", "Ops", "Modelled"), counts) + "\n" + table(("Left out", "Because"), reasons)
+
+
+def instructions() -> str:
+    groups = defaultdict(dict)
+    for name, records in sorted(all_records().items()):
+        for record in records:
+            group = record.body.__module__.split(".")[2]
+            groups[group][f"`{name}`", f"`{record.formula}`"] = None
+    sections = [
+        f"## {title}\n\n{table(('Op', 'What it does'), groups[key])}" for key, title in _GROUPS.items()
+    ]
+    return "\n".join([_INTRODUCTION, coverage(), *sections])
+
+
+if __name__ == "__main__":
+    (DOCS / "instructions.md").write_text(instructions(), "utf-8")

@@ -1,0 +1,68 @@
+"""The manual is true: its commands and code run, and its generated page is current."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ptodbg.isa.records import all_records
+from ptodbg.isa.unmodelled import reason_not_modelled
+from ptodbg.terminal.commands import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GENERATOR = runpy.run_path(str(ROOT / "docs" / "generate.py"))
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
+    return [
+        pytest.param(text, id=page.stem)
+        for page in PAGES
+        for text in pattern.findall(page.read_text("utf-8"))
+    ]
+
+
+def python(*arguments, folder):
+    return subprocess.run([sys.executable, *arguments], cwd=folder, input="", capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("block", blocks("console"))
+def test_commands_exit_as_they_say(block, tmp_path):
+    shutil.copytree(ROOT / "traces", tmp_path / "traces")
+    for line in block.splitlines():
+        done = python("-m", *shlex.split(line.removeprefix("$ "), comments=True), folder=tmp_path)
+        assert (done.returncode, done.stderr) == (int("# exits 1" in line), ""), line
+
+
+@pytest.mark.parametrize("block", blocks("python"))
+def test_code_runs(block, tmp_path):
+    done = python("-c", block, folder=tmp_path)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", page.read_text("utf-8"))
+    assert [link for link in re.findall(r"\]\(([^)#]+)", prose) if not (page.parent / link).exists()] == []
+
+
+def test_the_instruction_reference_is_current():
+    written = (ROOT / "docs" / "instructions.md").read_text("utf-8")
+    assert written == GENERATOR["instructions"](), "run `python docs/generate.py`"
+
+
+@pytest.mark.parametrize("op_list", ["pto-tile", "pto-micro", "hivm"])
+def test_each_upstream_op_is_modelled_or_has_a_reason(op_list):
+    ops = GENERATOR["upstream_ops"](op_list)
+    assert [op for op in ops if op not in all_records() and not reason_not_modelled(op)] == []
+
+
+def test_every_repl_command_is_in_the_manual():
+    listed = re.findall(r"^\| `([a-z-]+)", (ROOT / "docs" / "repl.md").read_text("utf-8"), re.M)
+    assert {command.name for command in COMMANDS} <= set(listed)
