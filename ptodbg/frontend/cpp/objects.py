@@ -28,6 +28,7 @@ from ptodbg.frontend.cpp.entities import (
 from ptodbg.frontend.cpp.preprocess import OutsideSubset
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics import elements
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import RegisterType, ScalarType, Space, Type
 
 if TYPE_CHECKING:
@@ -54,9 +55,9 @@ def layout(type: Type) -> tuple[int, int, dict[Any, int]]:
         end, strictest, offsets = 0, 1, {}
         for name, (member, *_) in type.fields.items():
             size, alignment, _ = layout(member)
-            offsets[name] = 0 if type.is_union else -(-end // alignment) * alignment
+            offsets[name] = 0 if type.is_union else round_up(end, alignment)
             end, strictest = max(end, offsets[name] + size), max(strictest, alignment)
-        return max(-(-end // strictest) * strictest, 1), strictest, offsets
+        return max(round_up(end, strictest), 1), strictest, offsets
     if isinstance(leaf := slot_type(type), RegisterType):
         return leaf.lanes * leaf.element.size, 32, {}
     if not isinstance(leaf, ScalarType) and not isinstance(type, PointerTo):
