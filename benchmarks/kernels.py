@@ -10,7 +10,8 @@ def constants(*numbers: int) -> str:
 
 def view(name: str, rows: int, cols: int, element: str) -> str:
     return (
-        f"%{name}_view = pto.make_tensor_view %{name}, shape = [%c{rows}, %c{cols}], strides = [%c{cols}, %c1]"
+        f"%{name}_view = pto.make_tensor_view %{name}, shape = [%c{rows}, %c{cols}],"
+        f" strides = [%c{cols}, %c1]"
         f" : !pto.tensor_view<?x?x{element}>"
     )
 
@@ -151,7 +152,7 @@ def lanes(x: np.ndarray, out: np.ndarray, rounds: int) -> None:
 
 
 def long_program(lines: int) -> str:
-    """As a compiler prints it: mostly constants, index arithmetic and allocations, with every type in full."""
+    """As a compiler prints it: mostly constants, index arithmetic and allocations, with full types."""
     tile = (
         "!pto.tile_buf<loc=vec, dtype=f32, rows=16, cols=64, v_row=?, v_col=?, blayout=row_major, "
         "slayout=none_box, fractal=512, pad=0>"

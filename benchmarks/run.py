@@ -121,7 +121,10 @@ def memory() -> None:
         program.write_text(kernels.matmul_program(25600))
         with weight.open("wb") as file:
             file.truncate(8192 * 25600 * 2)
-        code = "import sys; from ptodbg.cli.main import main; main(sys.argv[1:]); print(open('/proc/self/status').read(), file=sys.stderr)"
+        code = (
+            "import sys; from ptodbg.cli.main import main; main(sys.argv[1:]);"
+            "print(open('/proc/self/status').read(), file=sys.stderr)"
+        )
         command = [sys.executable, "-c", code, "run", str(program), "--arg", f"b={weight}"]
         status = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     private = int(status[status.index("RssAnon:") + 1]) >> 10

@@ -1,4 +1,4 @@
-"""`python docs/generate.py` rewrites the pages that come from the code. A test checks that they are current."""
+"""`python docs/generate.py` rewrites the instruction reference. A test checks that it is current."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -25,8 +25,8 @@ instruction's operands and its rules on each target. PTO's C++ intrinsics, such 
 
 ## Coverage
 
-The op names of the TableGen files of PTOAS and AscendNPU-IR are listed in `docs/upstream/`. Some modes of the ops
-that run are [not modelled](not-modelled.md).
+The op names of the TableGen files of PTOAS and AscendNPU-IR are listed in `docs/upstream/`. Some modes of
+the ops that run are [not modelled](not-modelled.md).
 """
 
 

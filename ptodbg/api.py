@@ -143,7 +143,7 @@ class Debugger:
 
     @property
     def core(self) -> int:
-        """The core whose names are read: the one that runs next, unless another was set since the last move."""
+        """The core whose names are read: the next to run, unless another was set since the last move."""
         return self._execution.machine.cores.index(self._execution.core)
 
     @core.setter
@@ -217,7 +217,7 @@ class Debugger:
         self._stepper.set(target, value)
 
     def why(self, name: str, index: tuple[int, ...] | int | None = None) -> Explanation:
-        """Where an element came from. With no index, of the first that is undefined, NaN or Inf, if any is."""
+        """Where an element came from. With no index, of the first that is undefined, NaN or Inf, if any."""
         at = (index,) if isinstance(index, int) else index
         return Explanation(Tracer(self._execution).element(name, at), self._stepper)
 

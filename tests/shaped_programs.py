@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support import attempt, run
+from support import attempt, run
 
 DYNAMIC = -(2**63)
 

@@ -23,7 +23,7 @@ class Suspect(NamedTuple):
     access: Access
     position: Index
     elements: int
-    count: int = 1
+    times: int = 1
 
 
 class Outputs:
@@ -61,4 +61,4 @@ class Outputs:
             return
         earlier = self.suspects.get(key)
         first = Suspect(trouble, step, access, unravel(where.argmax(), where.shape), int(where.sum()))
-        self.suspects[key] = earlier._replace(count=earlier.count + 1) if earlier else first
+        self.suspects[key] = earlier._replace(times=earlier.times + 1) if earlier else first

@@ -25,8 +25,6 @@ class _Write(NamedTuple):
     op: Op
     name: str
     is_scratch: bool
-    is_update: bool
-    """The op read these bytes through the same tile: it took what was there as that tile's own."""
 
 
 class _Holding(NamedTuple):
@@ -66,10 +64,7 @@ class Overlaps:
         self._count += 1
         role = step.role(place, True)
         name = getattr(step.instruction.roles.get(role or ""), "name", place.buffer.name)
-        is_update = any(
-            not access.is_write and _allocation(access.place) == allocation for access in step.accesses
-        )
-        write = _Write(self._count, allocation, place, step.instruction.op, name, role == "tmp", is_update)
+        write = _Write(self._count, allocation, place, step.instruction.op, name, role == "tmp")
         self._writes.append(write)
         self._holdings.pop(allocation, None)
         if not write.is_scratch:
@@ -79,6 +74,7 @@ class Overlaps:
 
     def _read(self, step: Step, place: Place, allocation: object) -> None:
         if not (holding := self._holdings.get(allocation)):
+            self._read_as_alias(place)
             return
         own = holding.write.place
         for write in reversed(self._writes):
@@ -99,6 +95,12 @@ class Overlaps:
                     self._report(step, place, holding.write, write, shared)
                     break
         self._holdings[allocation] = _Holding(holding.write, self._count, True)
+
+    def _read_as_alias(self, place: Place) -> None:
+        """A tile with no data of its own reads that of whichever lies at its address."""
+        for allocation, holding in self._holdings.items():
+            if (holding.write.place.buffer, holding.write.place.low) == (place.buffer, place.low):
+                self._holdings[allocation] = holding._replace(was_read=True)
 
     def _report(self, step: Step, place: Place, own: _Write, other: _Write, shared: tuple[int, int]) -> None:
         name, through = (
@@ -121,4 +123,4 @@ def _is_handed_on(reader: Step, holding: _Holding, write: _Write) -> bool:
     reads_both = any(
         _allocation(access.place) == write.allocation for access in reader.accesses if not access.is_write
     )
-    return is_alike and (holding.was_read or write.is_update) and not (write.is_scratch or reads_both)
+    return is_alike and holding.was_read and not (write.is_scratch or reads_both)

@@ -156,9 +156,10 @@ class Races:
             f"pipe {record.instruction.pipe if other.pipe is Pipe.S else other.pipe}"
             + f" of {other.core}" * (other.core is not step.core)
         )
+        does, doing = "writes" if access.is_write else "reads", "writing" if was_write else "reading"
         message = (
-            f"{op.name} {'writes' if access.is_write else 'reads'} {step.name(access.place, access.is_write)} on {here} "
-            f"while {earlier.name} at line {earlier.span.line} may still be {'writing' if was_write else 'reading'} "
+            f"{op.name} {does} {step.name(access.place, access.is_write)} on {here} "
+            f"while {earlier.name} at line {earlier.span.line} may still be {doing} "
             f"{record.name} on {there}: they share {describe_bytes(access.place, *shared)}"
         )
         fix = self._fix(step, access.pipe, other, earlier)
@@ -183,7 +184,8 @@ class Races:
         op = step.instruction.op
         after, before = f"after line {earlier.span.line}", f"before line {op.span.line}"
         if other.core is not step.core:
-            return f"Give each core its own bytes, or have {other.core} signal {after} and {step.core} wait {before}."
+            ordering = f"have {other.core} signal {after} and {step.core} wait {before}"
+            return f"Give each core its own bytes, or {ordering}."
         barrier, fence, signal, wait = _spellings(op, other.pipe, pipe)
         if step.instruction in self._in_vector_scope and other.pipe in (Pipe.V, Pipe.S):
             return f"Add {fence} {after}, {before}."
@@ -204,7 +206,9 @@ def _spills_into(read: Footprint, write: Footprint) -> bool:
 
 
 def _checksum(access: Access) -> int | None:
-    if access.is_write and access.pipe is not Pipe.V and access.place.buffer.space is Space.GM:
+    """Of what is written where other cores may write too: to GM, or from a vector core to its cube's L1."""
+    is_shared = access.place.buffer.space is Space.GM or access.pipe is Pipe.MTE3
+    if access.is_write and access.pipe is not Pipe.V and is_shared:
         return zlib.crc32(access.cells.values.tobytes())
     return None
 

@@ -39,7 +39,7 @@ class UnbalancedFlags:
                     message = (
                         f"{channel} is raised again, with no wait since line {earlier.span.line} raised it"
                     )
-                    fix = "A flag is one bit, so one of the two is lost. Wait in between, or use another event id."
+                    fix = "A flag is one bit, so one set is lost. Wait in between, or use another event id."
                     related = (("raised here before", earlier.span),)
                     self._machine.report(op, "unbalanced-sync", message, fix, core=step.core, related=related)
                 self._raised_by[channel] = op, step.core

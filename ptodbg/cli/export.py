@@ -10,6 +10,7 @@ from ptodbg.cli import report
 from ptodbg.cli.options import add_program_options, open_program
 from ptodbg.debug.saving import replacing
 from ptodbg.notebook.export import export_page
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError
 
 
@@ -34,5 +35,5 @@ def main(options: Namespace) -> int:
     ).encode()
     with replacing(options.output) as file:
         file.write(page)
-    print(f"Wrote {options.output} ({-(-len(page) // 1024)} KB).")
+    print(f"Wrote {options.output} ({ceil_div(len(page), 1024)} KB).")
     return report.OK

@@ -56,7 +56,7 @@ class Checks:
             if finding := self._blamed[key]:
                 core = suspect.step.core.name if self._execution.machine.cores[1:] else None
                 findings.setdefault(
-                    (finding.kind, finding._span), replace(finding, count=suspect.count, core=core)
+                    (finding.kind, finding._span), replace(finding, count=suspect.times, core=core)
                 )
         return list(findings.values())
 
@@ -91,7 +91,8 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
     else:
         reader, source = (
             origin,
-            f"{origin.label}, which {made.instruction.op.name} at line {made.instruction.op.span.line} left undefined",
+            f"{origin.label}, which {made.instruction.op.name} at line {made.instruction.op.span.line} "
+            "left undefined",
         )
     entry = (reader.derivation.instruction or suspect.step.instruction).op
     if any(

@@ -68,7 +68,8 @@ def compare(execution: Execution, key: str, golden: Any, tolerance: Tolerance) -
     expected = _expected_numbers(f"--expect {key}", supplied.interpret(key, golden), whole.element)
     if expected.ndim and expected.size != actual.stored.size:
         raise UsageError(
-            f"{actual.name} is {format_shape(actual.shape)}, but what is expected of it is {format_shape(expected.shape)}"
+            f"{actual.name} is {format_shape(actual.shape)}, "
+            f"but what is expected of it is {format_shape(expected.shape)}"
         )
     shape = expected.shape if expected.ndim > len(actual.shape) else actual.shape
     expected = np.broadcast_to(expected.reshape(shape) if expected.ndim else expected, shape)
@@ -131,7 +132,8 @@ def first_parting(left: Execution, right: Execution, tolerance: Tolerance) -> Pa
             candidates.append((*_earliest_stored(left, ours, wrong), int(wrong.sum()), ours, theirs))
         elif a.stored.size != b.stored.size:
             raise UsageError(
-                f"{ours.name} is {format_shape(ours.shape)} in one run and {format_shape(theirs.shape)} in the other"
+                f"{ours.name} is {format_shape(ours.shape)} in one run "
+                f"and {format_shape(theirs.shape)} in the other"
             )
     if not candidates:
         return None

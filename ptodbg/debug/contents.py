@@ -82,7 +82,8 @@ def contents_of(name: str, type: types.Type, value: Any, writes: Sequence[Access
         valid[: value.valid[0], : value.valid[1]] = True
         return replace(in_memory(name, text, value.whole, writes), form="tile", valid=valid)
     if isinstance(value, View):
-        text = f"{types.format_shape(value.shape)} {value.element} {'memref' if getattr(type, 'spelling', '') == 'memref' else 'view'}"
+        noun = "memref" if getattr(type, "spelling", "") == "memref" else "view"
+        text = f"{types.format_shape(value.shape)} {value.element} {noun}"
         return in_memory(name, f"{text} of {address(value.pointer)}".lstrip(), value.place, writes)
     if isinstance(value, Cells):
         return _of_cells(name, type, value, is_new)

@@ -336,7 +336,7 @@ class Execution:
         )
 
     def _pointed_shape(self, pointer: Pointer) -> tuple[int, ...]:
-        """From the pointer to the end of its tensor or argument, or a little past what is written of its memory."""
+        """To the end of its tensor or argument, or a little past what is written of its memory."""
         buffer, size = pointer.buffer, pointer.element.size
         end, shapes = buffer.size, []
         if pointer.end is not None and pointer.offset < pointer.end:

@@ -24,7 +24,8 @@ LookUp = Callable[[str], Contents]
 
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
-    ast.FloorDiv: np.floor_divide, ast.Mod: np.remainder, ast.LShift: np.left_shift, ast.RShift: np.right_shift,
+    ast.FloorDiv: np.floor_divide, ast.Mod: np.remainder,
+    ast.LShift: np.left_shift, ast.RShift: np.right_shift,
     ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor, ast.Invert: np.invert,
     ast.USub: np.negative, ast.UAdd: np.positive, ast.Not: np.logical_not,
     ast.And: np.logical_and, ast.Or: np.logical_or, ast.Eq: np.equal, ast.NotEq: np.not_equal,

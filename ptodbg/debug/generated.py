@@ -12,6 +12,7 @@ from ptodbg.machine.memory import NEVER_WRITTEN, PAGE_BYTES, POISON, Buffer, Pla
 from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import encode
 from ptodbg.numerics.elements import Array, Element
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space
 
 Pattern: TypeAlias = Callable[[int, int], Array]
@@ -33,7 +34,7 @@ def counting(element: Element) -> Pattern:
 
 def _uniform(count: int, *key: int) -> Array:
     """In [0, 1). NumPy promises that a bit generator's raw stream never changes, and traces rely on that."""
-    bits = np.random.PCG64(key).random_raw(-(-count // 2)).astype("<u8", copy=False).view("<u4")[:count]
+    bits = np.random.PCG64(key).random_raw(ceil_div(count, 2)).astype("<u8", copy=False).view("<u4")[:count]
     return np.asarray((bits >> 8).astype(np.float32) * np.float32(2.0**-24))
 
 
@@ -59,7 +60,7 @@ def random_scalar(seed: int, argument: int, element: Element) -> float:
 
 
 class GeneratedBuffer(Buffer):
-    """Made a page at a time, as it is touched. With no `size` it has no end; with no `pattern`, no contents."""
+    """Made a page at a time, as it is touched. With no `size` it is endless; with no `pattern`, empty."""
 
     def __init__(
         self, name: str, space: Space, element: Element, pattern: Pattern | None, size: int | None
@@ -83,7 +84,7 @@ class GeneratedBuffer(Buffer):
     def _grow(self, size: int) -> None:
         def grown(old: Array) -> Array:
             # The system backs zeros with memory only where they are written.
-            new = np.zeros(-(-size // PAGE_BYTES) * PAGE_BYTES, np.uint8)
+            new = np.zeros(round_up(size, PAGE_BYTES), np.uint8)
             for number in self._made:
                 page = slice(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
                 new[page] = old[page]

@@ -132,7 +132,7 @@ def read_source(path: str | Path) -> Source:
 
 @contextmanager
 def paused_collector() -> Iterator[None]:
-    """Reading makes many objects and no garbage, and searching them for cycles would take a third of its time."""
+    """Reading makes many objects and no garbage, and looking for cycles would take a third of its time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -222,7 +222,7 @@ class Launched:
                 launch.shape_for(parameter.name, position),
             )
             request = Request(position, parameter, given, shape, launch.seed, is_snippet=function.is_snippet)
-            x, y, z, *_ = (*(launch.grid or [launch.blocks]), 1, 1)
+            x, y, z = [*(launch.grid or (launch.blocks,)), 1, 1][:3]
             request.filling = runtime_filling(function, position, (x, y, z)) if given is None else None
             request.is_only_written = function.is_snippet and not _is_read_first(routine, parameter)
             self.arguments.append(make_argument(request))

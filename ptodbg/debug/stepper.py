@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal
@@ -211,10 +212,8 @@ class Stepper:
         expression = self.execution.expression(text)
         if not expression.names:
             raise UsageError(f"`{text}` names nothing of the program's, so it can never change")
-        try:
+        with suppress(NoValueError):  # It may be watched from before it is made.
             expression.evaluate(self.execution.contents)
-        except NoValueError:
-            pass  # It may be watched from before it is made.
         point = Watchpoint(next(self._numbers), expression)
         self.points[point.number] = point
         self.notify()

@@ -19,7 +19,7 @@ from ptodbg.machine.cells import Cells, Index, Made, unravel
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import Place
-from ptodbg.machine.values import Tile
+from ptodbg.machine.values import Pointer, Tile
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import Variable
 from ptodbg.program.types import ScalarType, format_shape
@@ -214,8 +214,8 @@ class Tracer:
             shape, size = self._shapes[place.buffer]
             if 0 <= offset // size < np.prod(shape):
                 return place.buffer.name, unravel(offset // size, shape)
-        elif hasattr(owner, "plus"):
-            return step.name(place, is_write), ((offset - owner.offset) // owner.element.size,)  # type: ignore[attr-defined]
+        elif isinstance(owner, Pointer):
+            return step.name(place, is_write), ((offset - owner.offset) // owner.element.size,)
         return step.name(place, is_write), at
 
     # Within one step
@@ -360,7 +360,7 @@ def trail(cause: Cause, is_on_it: Callable[[Cause], bool]) -> list[Cause]:
 
 
 def nonfinite_trail(cause: Cause) -> list[Cause]:
-    """Back to where a NaN or an Inf was made. A NaN made of an Inf is followed on, if arithmetic made that too."""
+    """Back to where a NaN or an Inf was made. A NaN made of a computed Inf is followed on to that."""
     chain = trail(cause, lambda each: each.is_nan if cause.is_nan else each.is_nonfinite)
     further = trail(chain[-1], lambda each: each.is_nonfinite)[1:]
     return chain + further if further and further[-1].derivation.sources else chain

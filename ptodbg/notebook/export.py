@@ -94,7 +94,8 @@ def export_page(stepper: Stepper, first: int = 0, last: int | None = None) -> st
         "first": first,
         "start": min(max(start, first), timeline.length),
     }
-    text = f'{{"run": {json.dumps(run)}, "scenes": {json.dumps(recording.scenes)}, "grids": [{",".join(recording.grids)}]}}'
+    scenes, grids = json.dumps(recording.scenes), ",".join(recording.grids)
+    text = f'{{"run": {json.dumps(run)}, "scenes": {scenes}, "grids": [{grids}]}}'
     return _PAGE.format(
         title=escape(execution.source.name),
         style=assets.read("style.css"),

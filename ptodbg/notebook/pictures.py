@@ -63,7 +63,8 @@ class _Sheet:
         font = 'font-family="ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="12"'
         ground = f'<rect {size} fill="#fff" rx="6"/>'
         body = "".join(self._parts)
-        return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} xml:space="preserve">{_HATCHES}{ground}{body}</svg>'
+        opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} xml:space="preserve">'
+        return f"{opening}{_HATCHES}{ground}{body}</svg>"
 
 
 def _draw_value(sheet: _Sheet, contents: Contents, role: str = "", most_rows: int = 16) -> None:

@@ -120,7 +120,7 @@ class DebuggerWidget(_Follower):
             stepper.run,
             stepper.reverse_run,
         )
-        own = {
+        own: dict[str, Callable[..., object]] = {
             "select": self._select,
             "core": self._choose_core,
             "toggle_breakpoint": self._toggle_breakpoint,

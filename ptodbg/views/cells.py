@@ -12,6 +12,7 @@ import numpy as np
 from ptodbg.debug.contents import Contents
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import BY_NAME, Array, Element
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
 
@@ -198,7 +199,7 @@ def as_matrix(contents: Contents) -> Contents:
 
 def overview(contents: Contents, rows: int, cols: int) -> tuple[Array, Array, tuple[int, int]]:
     """A matrix shrunk to at most this size: each block's mean and state, and the size of a block."""
-    height, width = -(-contents.shape[0] // rows), -(-contents.shape[1] // cols)
+    height, width = ceil_div(contents.shape[0], rows), ceil_div(contents.shape[1], cols)
 
     def blocks(function: np.ufunc, array: Array, dtype: Any = None) -> Array:
         across = function.reduceat(array, np.arange(0, array.shape[1], width), axis=1, dtype=dtype)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ptodbg.numerics.elements import Array
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.views.cells import runs
 
 
@@ -34,7 +35,7 @@ def _lines(flags: Array, noun: str) -> str:
 def mismatch_map(wrong: Array, width: int = 64, height: int = 12) -> list[str]:
     """`#` where all that a character stands for is wrong, `+` where some is."""
     matrix = wrong.reshape(-1, wrong.shape[-1] if wrong.ndim else 1)
-    down, across = -(-matrix.shape[0] // height), -(-matrix.shape[1] // width)
+    down, across = ceil_div(matrix.shape[0], height), ceil_div(matrix.shape[1], width)
     lines = []
     for top in range(0, matrix.shape[0], down):
         blocks = [

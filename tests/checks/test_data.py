@@ -24,7 +24,8 @@ def test_a_live_tile_under_another():
 
 
 def test_a_live_tile_under_scratch_space():
-    text = "pto.tassign %src, @tile(0)\npto.tassign %tmp, @tile(0)\n%src = tadds %in, 1.0\n%a = trems %src, %scalar, %tmp\n%b = tadd %src, %a"
+    text = "pto.tassign %src, @tile(0)\npto.tassign %tmp, @tile(0)\n"
+    text += "%src = tadds %in, 1.0\n%a = trems %src, %scalar, %tmp\n%b = tadd %src, %a"
     assert "through its scratch tile %tmp" in only_finding(text, "a2a3").message
 
 
@@ -38,7 +39,8 @@ def test_a_tile_that_is_updated_in_place_under_another_name_is_no_finding():
     tiles = "".join(
         f"{name} = pto.alloc_tile : !pto.tile_buf<vec, 1x8xf32>\n" for name in ("%sum", "%alias", "%b")
     )
-    body = "pto.texpands ins(1.0) outs(%sum)\npto.tadds ins(%alias, 2.0) outs(%alias)\npto.tmov ins(%sum) outs(%b)"
+    body = "pto.texpands ins(1.0) outs(%sum)\npto.tadds ins(%alias, 2.0) outs(%alias)\n"
+    body += "pto.tmov ins(%sum) outs(%b)"
     assert (run(tiles + places + body)["%b"].array == 3).all()
     assert (
         only_finding(tiles + places + body.replace("tadds ins(%alias, 2.0)", "texpands ins(2.0)")).kind

@@ -42,7 +42,8 @@ func.func @k(%p: !pto.ptr<f32>) {{
   %block = arith.index_cast %b : i64 to index
   %own = arith.muli %block, %c64 : index
   %v = pto.make_tensor_view %p, shape = [%rows, %c128], strides = [%c128, %c1] : !pto.tensor_view<?x?xf32>
-  %w = pto.partition_view %v, offsets = [%c0, %{column}], sizes = [%rows, %c64] : !pto.tensor_view<?x?xf32> -> !w
+  %w = pto.partition_view %v, offsets = [%c0, %{column}], sizes = [%rows, %c64]
+    : !pto.tensor_view<?x?xf32> -> !w
   %x = pto.alloc_tile : !t
   %y = pto.alloc_tile : !t
   {body}
@@ -66,6 +67,10 @@ def test_without_flags_the_compiler_is_trusted_unless_sync_is_manual():
     assert set(manual(kernel(UPDATE), "a5")) == {"race"}
 
 
+def test_blocks_that_write_the_same_values_do_not_race():
+    run(kernel("pto.texpands ins(1.0) outs(%x)\n pto.tstore ins(%x) outs(%w)"), blocks=2)
+
+
 def test_blocks_race_on_shared_columns_but_not_on_interleaved_ones():
     run(kernel(UPDATE, column="own"), blocks=2)
     race = attempt(kernel(UPDATE), blocks=2).findings[0]
@@ -87,7 +92,8 @@ def test_the_order_within_the_vector_pipe(target, between, rows, expected):
 
 def test_the_scalar_pipe_must_wait_too():
     text = kernel("pto.tload ins(%w) outs(%x)\n {}\n %s = pto.tgetval ins(%x, %c0) outs : f32")
-    flags = 'pto.set_flag["PIPE_MTE2", "PIPE_{0}", "EVENT_ID0"]\n pto.wait_flag["PIPE_MTE2", "PIPE_{0}", "EVENT_ID0"]'
+    flags = 'pto.set_flag["PIPE_MTE2", "PIPE_{0}", "EVENT_ID0"]\n'
+    flags += 'pto.wait_flag["PIPE_MTE2", "PIPE_{0}", "EVENT_ID0"]'
     assert kinds(attempt(text.replace("{}", flags.format("V")))) == ["race"]
     run(text.replace("{}", flags.format("S")))
 

@@ -48,7 +48,7 @@ def _in_two_parts(register: str, meaning: str) -> None:
 
 _loop_strides(1)
 _loop_strides(2)
-_steering("pad_val_outtol1", "what pads bursts into L1, where a copy asks for it")
+_steering("pad_val_outtol1", "a pad value for copies into L1, which none of PTO's asks for")
 _steering("mte2_nz_para", "the group count, then the row, strip and group strides, in 16 bits each")
 _steering("fpc", "the FB address of the slopes / 64 in bits 0:8, and of the quant words / 128 in 8:16")
 _steering("quant_pre", "the fixpipe's word of scale, offset and sign")

@@ -19,6 +19,7 @@ from ptodbg.machine.scheduler import waiters
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError, either
 from ptodbg.terminal.commands.info import TOPICS
 from ptodbg.terminal.commands.moving import stop_display
@@ -147,7 +148,7 @@ def _area(area: Area, width: int) -> Iterator[RenderableType]:
         start, bar = resident.start, Text("no address", "quiet")
         if start is not None:
             first = min(max(start * cells // area.capacity, 0), cells - 1)
-            length = max(min(-(-(start + resident.size) * cells // area.capacity), cells) - first, 1)
+            length = max(min(ceil_div((start + resident.size) * cells, area.capacity), cells) - first, 1)
             mark = ("▓" if resident.overlaps else "█" if resident.size else "▏") * length
             style = "warning" if resident.overlaps else "name"
             bar = Text.assemble(

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from support import attempt, only_finding, run, valid_part
 
 from ptodbg.frontend.cpp.intrinsics import OVERLOADS
 from ptodbg.isa.records import records_of
-from tests.support import attempt, only_finding, run, valid_part
 
 TREMS_EXAMPLE = """#include <pto/pto-inst.hpp>
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-
-from tests.support import attempt, run
+from support import attempt, run
 
 X = np.arange(1, 65, dtype=np.float32)
 TENSORS = """LocalMemAllocator<> ub;

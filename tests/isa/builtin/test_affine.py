@@ -1,6 +1,5 @@
 import pytest
-
-from tests.shaped_programs import complaint, value_of
+from shaped_programs import complaint, value_of
 
 PARAMETERS = "%i: index, %n: index"
 

@@ -1,6 +1,5 @@
 import pytest
-
-from tests.shaped_programs import complaint, value_of
+from shaped_programs import complaint, value_of
 
 M = "memref<1xi32, #hivm.address_space<ub>>"
 T = "tensor<1xi32>"

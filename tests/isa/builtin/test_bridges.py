@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-
-from tests.support import only_finding, run, tile
+from support import only_finding, run, tile
 
 CAST = "%r = builtin.unrealized_conversion_cast %a"
 TILE = tile("2x8xf32")

@@ -1,6 +1,5 @@
 import pytest
-
-from tests.shaped_programs import value_of
+from shaped_programs import value_of
 
 
 def rounded(mode):

@@ -2,8 +2,7 @@ import math
 
 import numpy as np
 import pytest
-
-from tests.shaped_programs import complaint, value_of
+from shaped_programs import complaint, value_of
 
 A = np.array([[0.5, 1.5], [2.5, 4.0]], np.float32)
 B = np.array([[2.0, -1.0], [3.0, 0.25]], np.float32)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-
-from tests.shaped_programs import DYNAMIC, complaint, function, value_of
-from tests.support import run
+from shaped_programs import DYNAMIC, complaint, function, value_of
+from support import run
 
 A = np.arange(24, dtype=np.int32).reshape(4, 6)
 M = "memref<4x6xi32>"

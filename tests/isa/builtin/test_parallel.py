@@ -1,6 +1,5 @@
 import pytest
-
-from tests.shaped_programs import DYNAMIC, value_of
+from shaped_programs import DYNAMIC, value_of
 
 T = "tensor<4xindex>"
 SQUARE = "%square = arith.muli %i, %i : index\n%one = tensor.splat %square : tensor<1xindex>\n"

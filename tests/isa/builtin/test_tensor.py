@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-
-from tests.shaped_programs import DYNAMIC, complaint, function, value_of
-from tests.support import attempt
+from shaped_programs import DYNAMIC, complaint, function, value_of
+from support import attempt
 
 A = np.arange(6, dtype=np.int32).reshape(2, 3)
 T = "tensor<2x3xi32>"

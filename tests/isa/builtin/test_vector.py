@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-
-from tests.shaped_programs import DYNAMIC, complaint, function, value_of
-from tests.support import run
+from shaped_programs import DYNAMIC, complaint, function, value_of
+from support import run
 
 A = np.array([[0, 1, -2], [3, 4, 5]], np.int32)
 V, ROW, MASK = "vector<2x3xi32>", "vector<3xi32>", "vector<3xi1>"

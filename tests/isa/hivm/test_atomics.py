@@ -1,7 +1,7 @@
 import pytest
+from support import run
 
 from tests.isa.hivm.memrefs import memref, move
-from tests.support import run
 
 GM, UB = memref("3xi32"), memref("3xi32", "ub")
 

@@ -1,7 +1,7 @@
 import numpy as np
+from support import only_finding, run
 
 from tests.isa.hivm.memrefs import constants, kernel, memref, move, placed
-from tests.support import only_finding, run
 
 GM, UB = memref("8xf32"), memref("8xf32", "ub")
 X = np.arange(8, dtype=np.float32)

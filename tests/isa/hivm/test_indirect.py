@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-
-from tests.support import only_finding, run
+from support import only_finding, run
 
 TABLE, TILE = "memref<8xi32>", "tensor<3xi32>"
 OPERANDS = {"table": np.arange(10, 18), "at": [7, 99, 2], "mask": [1, 0, 1], "x": [1, 2, 3]}

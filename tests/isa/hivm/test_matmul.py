@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import attempt, only_finding, run
 
 from tests.isa.hivm.memrefs import constants, kernel, memref, move, placed
-from tests.support import attempt, only_finding, run
 
 RANDOM = np.random.default_rng(0)
 A, B, C = (RANDOM.integers(-3, 4, shape).astype(np.float32) for shape in ((20, 24), (24, 18), (20, 18)))

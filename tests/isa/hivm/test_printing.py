@@ -1,6 +1,5 @@
 import pytest
-
-from tests.support import only_finding, run
+from support import only_finding, run
 
 
 def debug(type, hex="false"):

@@ -1,7 +1,7 @@
 import pytest
+from support import only_finding, run
 
 from tests.isa.hivm.memrefs import constants, kernel, memref
-from tests.support import only_finding, run
 
 CELLS = memref("3xi64")
 START = constants(c0=0) + "%block = hivm.hir.get_block_idx -> i64\n"

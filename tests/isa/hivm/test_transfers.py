@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import only_finding, run
 
 from tests.isa.hivm.memrefs import constants, memref, move, placed
-from tests.support import only_finding, run
 
 GM, UB = memref("3xi32"), memref("3xi32", "ub")
 WIDE = memref("6xi32", "ub")
