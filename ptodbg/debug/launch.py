@@ -123,7 +123,8 @@ def read_source(path: str | Path) -> Source:
     try:
         if Path(path).stat().st_size > MAX_SOURCE_BYTES:
             raise UsageError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MB, which is ptodbg's limit")
-        return Source(str(path), Path(path).read_text("utf-8-sig"))
+        # A log that was saved from a terminal has its colours in it.
+        return Source(str(path), re.sub(r"\x1b\[[\d;]*m", "", Path(path).read_text("utf-8-sig")))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:

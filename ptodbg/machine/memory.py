@@ -155,7 +155,7 @@ class Place:
             edges = np.concatenate([starts, starts + row + self.element.size - 1])
         else:
             edges = self.byte_offsets()
-        return list(np.unique(edges // PAGE_BYTES).tolist())
+        return set((edges // PAGE_BYTES).tolist())
 
     def inside(self) -> Array:
         """Which elements lie within the buffer."""

@@ -16,7 +16,8 @@ from ptodbg.program.source import Source
 from ptodbg.program.types import Layout, Space, TileType, ViewType, format_shape
 
 PieceKind = Literal["plain", "name", "op", "type", "literal", "comment"]
-_PIECE = re.compile(rf"(?P<comment>{COMMENT})|(?P<space>\s+)|{TOKEN}", re.VERBOSE | re.MULTILINE)
+_PIECE = rf"(?xm)(?P<comment>{COMMENT})|(?P<space>\s+)|{TOKEN}"
+"""Compiled when it is first used: that takes 10 ms, and a clean run shows no source."""
 
 
 class Piece(NamedTuple):
@@ -68,11 +69,11 @@ def lines_near(program: Program, source: Source, number: int, before: int, after
 
 
 def _uncommented(text: str) -> str:
-    return "".join(match[0] for match in _PIECE.finditer(text) if not match["comment"])
+    return "".join(match[0] for match in re.finditer(_PIECE, text) if not match["comment"])
 
 
 def pieces(text: str, fold: bool = True) -> Iterator[Piece]:
-    for match in _PIECE.finditer(text):
+    for match in re.finditer(_PIECE, text):
         token = match[0]
         if match["comment"]:
             yield Piece("comment", token)

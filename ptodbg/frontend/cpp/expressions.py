@@ -176,7 +176,9 @@ def _field(cx: Lowering, node: Node) -> Entity:
 
 def _subscript(cx: Lowering, node: Node) -> Entity:
     whole = value_of(cx, part(node, "argument"))
-    index = cx.out.load(value_of(cx, children(part(node, "indices"))[0]))
+    if len(indices := children(part(node, "indices"))) != 1:
+        raise OutsideSubset(f"a subscript with {len(indices)} indices")
+    index = cx.out.load(value_of(cx, indices[0]))
     if not isinstance(whole, Object):
         return _dereference(cx, whole, index)
     if not isinstance(whole.type, ArrayOf):

@@ -98,6 +98,12 @@ def test_next_stops_at_a_call_with_no_arguments():
     assert debugger.line == 5
 
 
+@pytest.mark.parametrize("indices", ["", "0, 1"])
+def test_a_subscript_has_one_index(indices):
+    with pytest.raises(ptodbg.Error, match="indices"):
+        ptodbg.loads(kernel("", f"int a[2]; a[{indices}] = 1;"))
+
+
 def test_packing_that_would_move_fields_is_refused():
     ptodbg.loads(kernel("#pragma pack(push, 8)", ""))
     with pytest.raises(ptodbg.Error, match="packed"):

@@ -140,6 +140,12 @@ def test_a_log_gives_the_dump_that_is_asked_for(name, number, line):
     assert debugger["ret0"].array == number
 
 
+def test_a_log_may_have_a_terminal_s_colours(tmp_path):
+    (tmp_path / "coloured.pto").write_text("\x1b[1;32m%a\x1b[0m = arith.constant 7 : i32")
+    (debugger := ptodbg.load(tmp_path / "coloured.pto")).run()
+    assert debugger["%a"].array == 7
+
+
 def test_a_log_lists_its_passes():
     with pytest.raises(ptodbg.Error, match="It has cse, canonicalize"):
         ptodbg.loads(LOG, pass_name="inline")
