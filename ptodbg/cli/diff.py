@@ -12,12 +12,13 @@ from textwrap import wrap
 from ptodbg.cli import report
 from ptodbg.cli.expect import add_tolerance_options
 from ptodbg.cli.options import add_launch_options, launch_from
-from ptodbg.debug.comparing import Parting, Tolerance, first_parting, output_keys
+from ptodbg.debug.comparing import Parting, Tolerance, first_beyond, first_parting, output_keys
 from ptodbg.debug.execution import Execution
 from ptodbg.debug.launch import Launch, canonical_key
 from ptodbg.debug.opening import open_file
 from ptodbg.debug.why import Cause
 from ptodbg.program.findings import Finding, UsageError
+from ptodbg.program.source import Span
 from ptodbg.views.source import fitted, printable
 from ptodbg.views.why import account, value_text
 
@@ -48,6 +49,8 @@ def main(options: Namespace) -> int:
     parting = None if findings else first_parting(left, right, Tolerance(options.rtol, options.atol))
     if parting:
         findings.append(_finding(parting, left, titles))
+    beyond = None if findings else _beyond(left, right, *titles) or _beyond(right, left, *titles[::-1])
+    findings += [beyond] if beyond else []
     if options.json:
         report.print_json(left.position, findings)
         return report.exit_status(findings)
@@ -57,6 +60,8 @@ def main(options: Namespace) -> int:
         print(printable(f"{findings[0].message}."))
         _print_pair("The first store that differs", titles, parting.stored, 1)
         _print_pair("The earliest op behind it whose results differ", titles, parting.earliest, 7)
+    elif beyond:
+        print(report.as_text(beyond))
     elif not findings:
         within = ", within the tolerance" * bool(options.rtol or options.atol)
         wrote = output_keys(left) or output_keys(right)
@@ -80,15 +85,29 @@ def _by_position(launch: Launch, first: Execution) -> Launch:
 
 
 def _finding(parting: Parting, left: Execution, titles: tuple[str, str]) -> Finding:
-    (ours, theirs), (made, its) = parting.stored, (cause.derivation for cause in parting.earliest)
+    (ours, theirs), (made, its) = parting.stored, parting.earliest
     message = (
         f"{ours.name} differs in {parting.elements} of its elements: {ours.label} is {value_text(ours)} "
         f"in {titles[0]} and {value_text(theirs)} in {titles[1]}"
     )
-    op = made.instruction.op if made.instruction else None
-    related = ((f"in {titles[1]}", its.instruction.op.span),) if its.instruction else ()
-    span, name = (op.span, op.name) if op else (left.entry[0].span, None)
-    return Finding("mismatch", "error", message, span, name, step=made.step, _related=related)
+    other = its.derivation.instruction
+    return _mismatch(message, made, left, *([(f"in {titles[1]}", other.op.span)] if other else []))
+
+
+def _beyond(longer: Execution, shorter: Execution, ours: str, theirs: str) -> Finding | None:
+    with longer.excursion():
+        if not (cause := first_beyond(longer, shorter)):
+            return None
+        message = (
+            f"{cause.label} is {value_text(cause)} in {ours}, but {cause.name} ends before it in {theirs}"
+        )
+        return _mismatch(message, cause, longer)
+
+
+def _mismatch(message: str, at: Cause, run: Execution, *related: tuple[str, Span]) -> Finding:
+    op = at.derivation.instruction.op if at.derivation.instruction else None
+    span, name = (op.span, op.name) if op else (run.entry[0].span, None)
+    return Finding("mismatch", "error", message, span, name, step=at.derivation.step, _related=related)
 
 
 def _print_pair(heading: str, titles: tuple[str, str], causes: tuple[Cause, Cause], most: int) -> None:

@@ -130,11 +130,6 @@ def first_parting(left: Execution, right: Execution, tolerance: Tolerance) -> Pa
         wrong = (wrong & a.defined[:count]) | (a.defined[:count] != b.defined[:count])
         if wrong.any():
             candidates.append((*_earliest_stored(left, ours, wrong), int(wrong.sum()), ours, theirs))
-        elif a.stored.size != b.stored.size:
-            raise UsageError(
-                f"{ours.name} is {format_shape(ours.shape)} in one run "
-                f"and {format_shape(theirs.shape)} in the other"
-            )
     if not candidates:
         return None
     _, position, count, ours, theirs = min(candidates, key=lambda candidate: candidate[0])
@@ -144,6 +139,17 @@ def first_parting(left: Execution, right: Execution, tolerance: Tolerance) -> Pa
             for run, whole in ((left, ours), (right, theirs))
         )
         return Parting(count, (first, second), _walk_back(first, second))
+
+
+def first_beyond(longer: Execution, shorter: Execution) -> Cause | None:
+    """The first element that one run stores past the end of the other's output."""
+    for key in dict.fromkeys([*output_keys(longer), *output_keys(shorter)]):
+        whole = longer.contents(key)
+        ours, theirs = (each.valid_part().unpacked() for each in (whole, shorter.contents(key)))
+        if ours.stored.size > theirs.stored.size:
+            _, position = _earliest_stored(longer, whole, np.arange(ours.stored.size) >= theirs.stored.size)
+            return _element(longer, whole, unravel(position, ours.shape))
+    return None
 
 
 def output_keys(execution: Execution) -> list[str]:

@@ -25,6 +25,7 @@ _FILLS = {
     State.UNDEFINED: "url(#unwritten)",
     State.NONFINITE: _ALARM,
 }
+_KEEP_SPACES = "text{white-space:pre}"
 _HATCHES = (
     '<defs><pattern id="outside" width="6" height="6" patternUnits="userSpaceOnUse">'
     '<path d="M0 6L6 0" stroke="#b8c0c8"/></pattern>'
@@ -40,8 +41,11 @@ class _Sheet:
         self._parts: list[str] = []
         self.y = 6.0
 
-    def text(self, x: float, y: float, text: str, colour: str = _INK, anchor: str = "start") -> None:
+    def text(
+        self, x: float, y: float, text: str, colour: str = _INK, anchor: str = "start", size: int = 12
+    ) -> None:
         attributes = f'x="{x:g}" y="{y:g}" fill="{colour}"' + f' text-anchor="{anchor}"' * (anchor != "start")
+        attributes += f' font-size="{size}"' * (size != 12)
         self._parts.append(f"<text {attributes}>{escape(printable(text))}</text>")
 
     def line(self, text: str, colour: str = _INK) -> None:
@@ -63,7 +67,7 @@ class _Sheet:
         font = 'font-family="ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="12"'
         ground = f'<rect {size} fill="#fff" rx="6"/>'
         body = "".join(self._parts)
-        opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} xml:space="preserve">'
+        opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}><style>{_KEEP_SPACES}</style>'
         return f"{opening}{_HATCHES}{ground}{body}</svg>"
 
 
@@ -97,11 +101,12 @@ def _draw_value(sheet: _Sheet, contents: Contents, role: str = "", most_rows: in
             x, y, width - bool(words), height - bool(words), _FILLS.get(State(state), HEAT_COLOURS[level])
         )
         word = words[row * cols + col] if words and matrix.defined[row, col] else ""
-        if word and len(word) * _CHARACTER <= width + 4:
+        size = min(12, int(12 * (width - 2) / (_CHARACTER * max(len(word), 1))))
+        if word and size >= 6:
             colour = (
                 _QUIET if state == State.OUTSIDE else _INK if level >= 5 and counted[row, col] else "#fff"
             )
-            sheet.text(x + width / 2, y + 14, word, colour, "middle")
+            sheet.text(x + width / 2, y + 14, word, colour, "middle", size)
         if words and col == 0:
             sheet.text(
                 34,

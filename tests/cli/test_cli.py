@@ -142,6 +142,15 @@ def test_diff_walks_back_to_the_op_that_differs(cli):
     assert cli("diff", example("softmax"), example("softmax"))[0] == 0
 
 
+def test_diff_names_a_store_past_the_other_s_output(cli):
+    Path("b.pto").write_text(example("tail").read_text().replace("165", "173").replace("660", "692"))
+    for pair in ((example("tail"), "b.pto"), ("b.pto", example("tail"))):
+        status, out, _ = cli("diff", *pair, "--arg", "in=arange")
+        assert status == 1
+        assert "%out[165] is 166 in b.pto" in out
+        assert "pto.mte_ub_gm" in out
+
+
 def test_diff_compares_the_targets(cli):
     Path("k.pto").write_text(
         "%d = pto.trems %s, %k {precisionType = high_precision} : !pto.tile<...>, f32 -> !pto.tile<...>"
