@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 from ptodbg.cli.main import main
+
+# A background job ignores Ctrl-C, and so would the processes that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -162,6 +162,8 @@ class Machine:
     def _explain(self, instruction: Instruction, error: Exception) -> Fault:
         """Operands that break an instruction's rules may leave it nothing to compute. Else we erred."""
         op = instruction.op
+        if isinstance(error, MemoryError):
+            return Fault("capacity", f"{op.name} needs more memory than this computer gives ptodbg")
         if broken := instruction.broken_rule or self.findings.get((op, "constraint")):
             return Fault("constraint", broken.message, broken.fix)
         message = f"ptodbg failed to run {op.name} on these operands ({type(error).__name__}: {error})"

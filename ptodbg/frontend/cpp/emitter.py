@@ -24,6 +24,7 @@ from ptodbg.frontend.cpp.entities import (
 )
 from ptodbg.frontend.cpp.preprocess import OutsideSubset
 from ptodbg.numerics.conversion import decode, encode
+from ptodbg.program.findings import ReadError
 from ptodbg.program.ops import Block, Function, Item, Op, Statement, Variable
 from ptodbg.program.source import Span
 from ptodbg.program.types import MaskType, PointerType, ScalarType, Type
@@ -50,13 +51,18 @@ class Emitter:
         self._labels, self._emitted = count(), count()
         self._known: dict[tuple[Any, ...], Variable] = {}
 
+    def beyond_limit(self, limit: str) -> ReadError:
+        """It ends the reading, where what is only outside the subset spoils one statement."""
+        message = f"the program inlines to over {limit}, which is ptodbg's limit"
+        return ReadError(message, self.span, kind="unsupported")
+
     def emit(
         self, name: str, items: Sequence[Item] = (), results: Sequence[Variable] = (), **parts: Any
     ) -> Op:
         if self.is_folding:
             raise NotConstant
         if next(self._emitted) == MAX_OPS:
-            raise OutsideSubset(f"a program that inlines to over {MAX_OPS} ops")
+            raise self.beyond_limit(f"{MAX_OPS} ops")
         op = Op(name, self.statement.span, list(results), list(items), statement=self.statement, **parts)
         op.starts_statement, self.starts_statement = self.starts_statement, False
         self.blocks[-1].ops.append(op)

@@ -17,6 +17,7 @@ from ptodbg.program.source import Span
 from ptodbg.program.types import Type
 
 MAX_DEPTH = 40
+MAX_CALLS = 10_000
 """Of calls and template instantiations."""
 
 
@@ -34,7 +35,7 @@ class Lowering:
         """Of the local arrays, which are otherwise pointers to their memory."""
         self.free_name: Callable[[str], Value | None] = lambda name: None
         self._stack: tuple[tuple[str, Span], ...] = ()
-        self._depth = 0
+        self._depth = self._calls = 0
 
     @property
     def library(self) -> Scope:
@@ -57,6 +58,9 @@ class Lowering:
     def nested(self) -> Iterator[None]:
         if self._depth >= MAX_DEPTH:
             raise OutsideSubset(f"recursion, or calls and templates nested over {MAX_DEPTH} deep")
+        self._calls += 1
+        if self._calls > MAX_CALLS:
+            raise self.out.beyond_limit(f"{MAX_CALLS} calls and template instances")
         self._depth += 1
         try:
             yield

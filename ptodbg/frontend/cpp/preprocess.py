@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ptodbg.program.findings import ReadError
 from ptodbg.program.source import Source, Span
 
 MAX_TOKENS = 2_000_000
+MAX_EXPANSIONS = 50_000
 _QUALIFIERS = re.compile(
     r"__(gm|ubuf|cbuf|ca|cb|cc|local_mem|global|aicore|host_aicore|simd_vf|simd_callee|simt_vf|simt_callee|vector"
     r"|cube|tf|in|out|inline|forceinline|restrict|no_simd_vf_fusion)__|__VEC_SCOPE__"
@@ -102,6 +104,13 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         self.sources = {"": source}
         self._folders, self._headers = [Path(source.name).parent, *map(Path, folders)], headers
         self._included_once: set[str] = set()
+        self._expansions = count()
+
+    def expand_macros(self, tokens: list[Any], expanding_from: Sequence[str] = ()) -> Any:
+        if expanding_from and next(self._expansions) == MAX_EXPANSIONS:
+            message = f"macros are expanded over {MAX_EXPANSIONS} times, which is ptodbg's limit"
+            self.on_error(self.source, self.linemacro, message)
+        return super().expand_macros(tokens, list(expanding_from))
 
     def place(self, name: str | None, line: int) -> tuple[Source, int]:
         source = self.sources.get(name or "", self.sources[""])

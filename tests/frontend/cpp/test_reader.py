@@ -104,6 +104,19 @@ def test_a_subscript_has_one_index(indices):
         ptodbg.loads(kernel("", f"int a[2]; a[{indices}] = 1;"))
 
 
+DOUBLING_MACROS = "#define A0 1+\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
+DOUBLING_CALLS = "template <int N> __aicore__ void f() { f<N + 1>(); f<N + 2>(); }"
+
+
+@pytest.mark.parametrize(
+    ("before", "body"), [(DOUBLING_MACROS, "int y = A40 1;"), (DOUBLING_CALLS, "f<0>();")]
+)
+def test_what_grows_without_end_meets_a_limit(before, body, monkeypatch):
+    monkeypatch.setattr("ptodbg.frontend.cpp.lowering.MAX_CALLS", 500)
+    with pytest.raises(ptodbg.Error, match="ptodbg's limit"):
+        ptodbg.loads(kernel(before, body))
+
+
 def test_packing_that_would_move_fields_is_refused():
     ptodbg.loads(kernel("#pragma pack(push, 8)", ""))
     with pytest.raises(ptodbg.Error, match="packed"):
