@@ -81,10 +81,10 @@ def main(options: Namespace) -> int:
         _print_summary(execution, findings, maps)
         for match in matches:
             print(printable(match))
-    if options.trace:
-        _save_trace(stepper, findings, options.trace)
     if (saves or goldens) and not execution.completed:
         print("ptodbg: nothing was saved or compared, since the run did not reach its end", file=sys.stderr)
+    if options.trace:
+        _save_trace(stepper, findings, options.trace)
     return report.exit_status(findings, options.strict)
 
 

@@ -113,7 +113,8 @@ def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
             re.split(r"\.|::", instruction.op.name.removeprefix("hivm."), maxsplit=1)[-1],
         }:
             ops.setdefault(name, []).append(instruction)
-    if found := entries.get(where.removeprefix("@")) or ops.get(where):
+    # Test kernels are often named after their op. `@name` is always the function.
+    if found := ops.get(where) or entries.get(where.removeprefix("@")):
         return frozenset(found)
     hint = did_you_mean(where, {*ops, *entries})
     raise UsageError(f"what runs here has no op or function `{where}`. {hint or ''}".rstrip())

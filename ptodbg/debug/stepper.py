@@ -163,12 +163,12 @@ class Stepper:
         execution.selected_core, end = None, execution.position - 1
         found: list[tuple[int, Stop]] = []
         with execution.excursion():
-            for start, stop in execution.stretches_before(end):
+            for start, stop in execution.stretches_before(end + 1):
                 execution.seek(start)
                 test = make_test()
                 # A stretch may begin with an edit, which the end of the one before it does not show.
                 found = [(start, hit)] if start and (hit := test()) else []
-                found += [(step.number, hit) for step in execution.replay(stop) if (hit := test())]
+                found += [(step.number, hit) for step in execution.replay(min(stop, end)) if (hit := test())]
                 if found:
                     break
         position, reason = found[-1] if found else (0, Stop("start"))

@@ -100,8 +100,10 @@ def test_next_stops_at_a_call_with_no_arguments():
 
 @pytest.mark.parametrize("indices", ["", "0, 1"])
 def test_a_subscript_has_one_index(indices):
-    with pytest.raises(ptodbg.Error, match="indices"):
-        ptodbg.loads(kernel("", f"int a[2]; a[{indices}] = 1;"))
+    (debugger := ptodbg.loads(kernel("", f"int a[2]; a[{indices}] = 1;"))).run()
+    assert [(finding.kind, "indices" in finding.message) for finding in debugger.findings] == [
+        ("unsupported", True)
+    ]
 
 
 DOUBLING_MACROS = "#define A0 1+\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
