@@ -26,9 +26,12 @@ def _joined(clock: Clock, other: Clock) -> Clock:
 
 
 class Clocks:
-    def __init__(self, cores_in_order: set[Core]) -> None:
+    def __init__(self, cores: list[Core], cores_in_order: set[Core]) -> None:
         """The pipes of `cores_in_order` act as one, since the compiler is trusted to order them."""
-        self._in_order = cores_in_order
+        self._actors = {
+            core: {p: Actor(core, Pipe.S if p is Pipe.ALL or core in cores_in_order else p) for p in Pipe}
+            for core in cores
+        }
         self.tick = 0
         self._clocks: dict[Actor, Clock] = {}
         self._signals: dict[tuple[Channel, int], Clock] = {}
@@ -42,11 +45,11 @@ class Clocks:
         self.tick, self._clocks, self._signals, self.last_signal = saved[0], *map(dict, saved[1:])
 
     def actor(self, core: Core, pipe: Pipe) -> Actor:
-        return Actor(core, Pipe.S if pipe is Pipe.ALL or core in self._in_order else pipe)
+        return self._actors[core][pipe]
 
     def has_ended(self, actor: Actor, other: Actor) -> int:
         """The tick up to which `other` has ended, for what `actor` starts now."""
-        issuer = Actor(actor.core, Pipe.S)
+        issuer = self._actors[actor.core][Pipe.S]
         if other == issuer:  # The scalar pipe issues everything, and finishes its own work first.
             return self.tick
         return max(self._clocks.get(actor, {}).get(other, 0), self._clocks.get(issuer, {}).get(other, 0))

@@ -17,11 +17,7 @@ class Footprint:
 
     @classmethod
     def of(cls, place: Place) -> Footprint:
-        covered = place.element.size
-        for size in place.sizes:
-            covered *= size
-        is_solid = place.is_strided and covered == place.high - place.low and 0 not in place.strides[-1:]
-        return cls(place.low, place.high, None if is_solid else place)
+        return cls(place.low, place.high, None if place.is_solid else place)
 
     @property
     def is_solid(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from ptodbg.machine.cells import Index, unravel
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import Buffer
+from ptodbg.machine.observers import Observer, Watch
 from ptodbg.numerics.elements import Array
 from ptodbg.program.ops import Op
 
@@ -26,7 +27,7 @@ class Suspect(NamedTuple):
     times: int = 1
 
 
-class Outputs:
+class Outputs(Observer):
     def __init__(self, outputs: set[Buffer]) -> None:
         self._outputs = outputs
         self.suspects: dict[tuple[Op, Trouble], Suspect] = {}
@@ -37,22 +38,18 @@ class Outputs:
     def restore(self, saved: Any) -> None:
         self.suspects = dict(saved)
 
-    def finish(self) -> None:
-        pass
+    def on_write(self, buffer: Buffer) -> Watch | None:
+        return self._examine if buffer in self._outputs else None
 
-    def observe(self, step: Step) -> None:
-        for event in step.events:
-            if type(event) is Access and event.is_write and event.place.buffer in self._outputs:
-                cells = event.cells
-                if cells.undefined is not None and cells.origin:  # With none, it is a clobber.
-                    self._suspect("undefined", step, event, cells.undefined)
-                if (
-                    cells.element.is_float
-                    and not cells.element.is_packed
-                    and not np.isfinite(numbers := cells.numbers).all()
-                ):
-                    self._suspect("NaN", step, event, np.isnan(numbers) & ~cells.undefined_array)
-                    self._suspect("Inf", step, event, np.isinf(numbers) & ~cells.undefined_array)
+    def _examine(self, step: Step, access: Access) -> None:
+        cells, element = access.cells, access.cells.element
+        if cells.undefined is not None and cells.origin:  # With none, it is a clobber.
+            self._suspect("undefined", step, access, cells.undefined)
+        if element.is_float and not element.is_packed:
+            numbers = cells.numbers
+            if np.count_nonzero(np.isfinite(numbers)) < numbers.size:
+                self._suspect("NaN", step, access, np.isnan(numbers) & ~cells.undefined_array)
+                self._suspect("Inf", step, access, np.isinf(numbers) & ~cells.undefined_array)
 
     def _suspect(self, trouble: Trouble, step: Step, access: Access, where: Array) -> None:
         place, key = access.place, (step.instruction.op, trouble)

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from ptodbg.checks.footprint import Footprint, describe_bytes
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.machine import Machine
-from ptodbg.machine.memory import Place
+from ptodbg.machine.memory import Buffer, Place
+from ptodbg.machine.observers import Observer, Watch
 from ptodbg.program.ops import Op
 
 _MOST_REMEMBERED = 256
@@ -39,7 +40,7 @@ def _allocation(place: Place) -> object:
     return getattr(owner, "allocation", None) if place.buffer.is_whole_memory else None
 
 
-class Overlaps:
+class Overlaps(Observer):
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._count = 0
@@ -52,15 +53,16 @@ class Overlaps:
     def restore(self, saved: Any) -> None:
         self._count, self._writes, self._holdings = saved[0], saved[1].copy(), dict(saved[2])
 
-    def finish(self) -> None:
-        pass
+    def on_read(self, buffer: Buffer) -> Watch | None:
+        return self._read if buffer.is_whole_memory else None
 
-    def observe(self, step: Step) -> None:
-        for event in step.events:
-            if type(event) is Access and (allocation := _allocation(event.place)):
-                (self._write if event.is_write else self._read)(step, event.place, allocation)
+    def on_write(self, buffer: Buffer) -> Watch | None:
+        return self._write if buffer.is_whole_memory else None
 
-    def _write(self, step: Step, place: Place, allocation: object) -> None:
+    def _write(self, step: Step, access: Access) -> None:
+        place = access.place
+        if not (allocation := _allocation(place)):
+            return
         self._count += 1
         role = step.role(place, True)
         name = getattr(step.instruction.roles.get(role or ""), "name", place.buffer.name)
@@ -72,7 +74,10 @@ class Overlaps:
         if len(self._holdings) > _MOST_REMEMBERED:
             del self._holdings[next(iter(self._holdings))]
 
-    def _read(self, step: Step, place: Place, allocation: object) -> None:
+    def _read(self, step: Step, access: Access) -> None:
+        place = access.place
+        if not (allocation := _allocation(place)):
+            return
         if not (holding := self._holdings.get(allocation)):
             self._read_as_alias(place)
             return

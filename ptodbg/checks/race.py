@@ -12,6 +12,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.events import Access, Step, Sync
 from ptodbg.machine.machine import Machine
 from ptodbg.machine.memory import Buffer
+from ptodbg.machine.observers import Observer, Watch
 from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
 from ptodbg.program.findings import Severity
 from ptodbg.program.ops import Op, Variable
@@ -25,6 +26,7 @@ _MOVERS = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
 
 class _Record(NamedTuple):
     tick: int
+    step: int
     footprint: Footprint
     instruction: Instruction
     name: str
@@ -38,12 +40,12 @@ class _Log(NamedTuple):
     records: tuple[_Record, ...]
 
 
-class Races:
+class Races(Observer):
     def __init__(
         self, machine: Machine, cores_in_order: set[Core], in_vector_scope: set[Instruction]
     ) -> None:
         self._machine, self._in_vector_scope = machine, in_vector_scope
-        self._clocks = Clocks(cores_in_order)
+        self._clocks = Clocks(machine.cores, cores_in_order)
         self._is_all_in_order = len(machine.cores) == 1 and bool(cores_in_order)
         self._logs: dict[Buffer, dict[tuple[Actor, bool], _Log]] = {}
         self._store_fences: dict[Core, int] = {}
@@ -60,35 +62,44 @@ class Races:
             dict(saved[2]),
         )
 
-    def finish(self) -> None:
-        pass
+    def on_read(self, buffer: Buffer) -> Watch | None:
+        return None if buffer.space is Space.STACK else self._access
 
-    def observe(self, step: Step) -> None:
-        clocks, core = self._clocks, step.core
-        started = clocks.tick
-        for event in step.events:
-            if isinstance(event, Sync):
-                clocks.synchronise(core, step.number, event)
-                if event.detail in ("VST_VLD", "VV_ALL") or (event.action, event.pipe) == ("barrier", Pipe.V):
-                    self._store_fences[core] = clocks.tick
-            elif event.place.high > event.place.low and event.place.buffer.space is not Space.STACK:
-                self._access(step, event, started)
+    on_write = on_read
 
-    def _access(self, step: Step, access: Access, started: int) -> None:
-        clocks, is_write = self._clocks, access.is_write
-        actor, footprint = clocks.actor(step.core, access.pipe), Footprint.of(access.place)
-        logs = self._logs.setdefault(access.place.buffer, {})
+    def synchronise(self, step: Step, event: Sync) -> None:
+        self._clocks.synchronise(step.core, step.number, event)
+        if event.detail in ("VST_VLD", "VV_ALL") or (event.action, event.pipe) == ("barrier", Pipe.V):
+            self._store_fences[step.core] = self._clocks.tick
+
+    def _access(self, step: Step, access: Access) -> None:
+        place, is_write, clocks = access.place, access.is_write, self._clocks
+        is_kept = not self._is_all_in_order or (is_write and step.instruction in self._in_vector_scope)
+        logs = self._logs.get(place.buffer)
+        if not (place.high and (logs or is_kept)):
+            return
+        if logs is None:
+            logs = self._logs[place.buffer] = {}
+        actor = clocks.actor(step.core, access.pipe)
         for (other, was_write), log in logs.items():
-            if (is_write or was_write) and log.low < footprint.high and footprint.low < log.high:
+            if (is_write or was_write) and log.low < place.high and place.low < log.high:
                 ended = self._ordered_until(step, access, actor, other, was_write)
-                for record in reversed(log.records):
-                    if record.tick <= ended:
-                        break
-                    if record.tick <= started and (shared := footprint.shared(record.footprint)):
-                        self._conflict(step, access, footprint, other, was_write, record, shared)
+                if log.records[-1].tick > ended:
+                    self._compare(step, access, other, was_write, log, ended)
         clocks.tick += 1
-        if not self._is_all_in_order or (is_write and step.instruction in self._in_vector_scope):
-            logs[actor, is_write] = self._with(logs.get((actor, is_write)), step, access, footprint)
+        if is_kept:
+            logs[actor, is_write] = self._with(logs.get((actor, is_write)), step, access)
+
+    def _compare(
+        self, step: Step, access: Access, other: Actor, was_write: bool, log: _Log, ended: int
+    ) -> None:
+        """With each of the log's accesses that may not have ended."""
+        footprint = Footprint.of(access.place)
+        for record in reversed(log.records):
+            if record.tick <= ended:
+                break
+            if record.step != step.number and (shared := footprint.shared(record.footprint)):
+                self._conflict(step, access, footprint, other, was_write, record, shared)
 
     def _ordered_until(self, step: Step, access: Access, actor: Actor, other: Actor, was_write: bool) -> int:
         if other != actor:
@@ -103,31 +114,26 @@ class Races:
             return self._clocks.has_ended(actor, other)
         return self._clocks.tick
 
-    def _with(self, log: _Log | None, step: Step, access: Access, footprint: Footprint) -> _Log:
-        records, instruction = log.records if log else (), step.instruction
-        low, high = footprint.low, footprint.high
-        hull = (min(log.low, low), max(log.high, high)) if log else (low, high)
+    def _with(self, log: _Log | None, step: Step, access: Access) -> _Log:
+        place, instruction, tick = access.place, step.instruction, self._clocks.tick
+        low, high = place.low, place.high
+        lowest, highest, records = log or (low, high, ())
+        lowest, highest = low if low < lowest else lowest, high if high > highest else highest
         since = self._clocks.last_signal.get(step.core, 0)
         # A loop's neighbouring accesses become one record, as long as no signal comes between them.
-        for position in range(len(records) - 1, max(len(records) - 16, -1), -1):
-            earlier = records[position]
+        for earlier in records[:-16:-1] if place.is_solid else ():
             its = earlier.footprint
             if earlier.tick <= since or earlier.checksum is not None:
                 break
-            if (
-                earlier.instruction is instruction
-                and its.is_solid
-                and footprint.is_solid
-                and its.low <= high
-                and low <= its.high
-            ):
-                merged = _Record(
-                    self._clocks.tick, Footprint(min(its.low, low), max(its.high, high)), *earlier[2:]
-                )
-                return _Log(*hull, (*records[:position], *records[position + 1 :], merged))
-        name = step.name(access.place, access.is_write)
-        record = _Record(self._clocks.tick, footprint, instruction, name, access.is_atomic, _checksum(access))
-        return _Log(*hull, (*records[-MOST_REMEMBERED:], record))
+            if earlier.instruction is instruction and its.low <= high and low <= its.high and its.is_solid:
+                if low < its.low or high > its.high:
+                    its = Footprint(min(its.low, low), max(its.high, high))
+                merged = _Record(tick, step.number, its, instruction, earlier.name, earlier.is_atomic, None)
+                others = records[:-1] if earlier is records[-1] else [r for r in records if r is not earlier]
+                return _Log(lowest, highest, (*others, merged))
+        name, footprint = step.name(place, access.is_write), Footprint.of(place)
+        record = _Record(tick, step.number, footprint, instruction, name, access.is_atomic, _checksum(access))
+        return _Log(lowest, highest, (*records[-MOST_REMEMBERED:], record))
 
     def _conflict(
         self,

@@ -7,10 +7,11 @@ from typing import Any
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Step, Sync
 from ptodbg.machine.machine import Machine
+from ptodbg.machine.observers import Observer
 from ptodbg.program.ops import Op
 
 
-class UnbalancedFlags:
+class UnbalancedFlags(Observer):
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._raised_by: dict[Channel, tuple[Op, Core]] = {}
@@ -21,28 +22,18 @@ class UnbalancedFlags:
     def restore(self, saved: Any) -> None:
         self._raised_by = dict(saved)
 
-    def observe(self, step: Step) -> None:
-        for event in step.events:
-            if (
-                type(event) is Sync
-                and event.action == "signal"
-                and event.channel
-                and event.channel.kind == "flag"
-            ):
-                channel, op = event.channel, step.instruction.op
-                if (
-                    len(self._machine.tally(channel).pending) > 1
-                    and channel in self._raised_by
-                    and not step.core.queues
-                ):
-                    earlier = self._raised_by[channel][0]
-                    message = (
-                        f"{channel} is raised again, with no wait since line {earlier.span.line} raised it"
-                    )
-                    fix = "A flag is one bit, so one set is lost. Wait in between, or use another event id."
-                    related = (("raised here before", earlier.span),)
-                    self._machine.report(op, "unbalanced-sync", message, fix, core=step.core, related=related)
-                self._raised_by[channel] = op, step.core
+    def synchronise(self, step: Step, event: Sync) -> None:
+        channel, op = event.channel, step.instruction.op
+        if not (event.action == "signal" and channel and channel.kind == "flag"):
+            return
+        is_raised_twice = len(self._machine.tally(channel).pending) > 1 and channel in self._raised_by
+        if is_raised_twice and not step.core.queues:
+            earlier = self._raised_by[channel][0]
+            message = f"{channel} is raised again, with no wait since line {earlier.span.line} raised it"
+            fix = "A flag is one bit, so one set is lost. Wait in between, or use another event id."
+            related = (("raised here before", earlier.span),)
+            self._machine.report(op, "unbalanced-sync", message, fix, core=step.core, related=related)
+        self._raised_by[channel] = op, step.core
 
     def finish(self) -> None:
         for channel, (op, core) in self._raised_by.items():

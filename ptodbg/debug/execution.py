@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,8 @@ from ptodbg.program.findings import Finding, UsageError, did_you_mean
 from ptodbg.program.ops import Variable
 from ptodbg.program.source import Source
 from ptodbg.program.types import format_shape
+
+Reason = TypeVar("Reason")
 
 
 class Binding(NamedTuple):
@@ -88,16 +90,17 @@ class Execution:
         instruction = self.current_instruction or (self.machine.last and self.machine.last.instruction)
         return instruction.op.span.source if instruction else self.source
 
-    def advance(self, stop: Callable[[], object] = lambda: False) -> None:
-        """Takes steps until `stop` says so after one, or none is left."""
+    def advance(self, stop: Callable[[], Reason | None] = lambda: None) -> Reason | None:
+        """Takes steps until `stop` gives a reason after one, or none is left."""
         machine, step = self.machine, self.history.step
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
-            while machine.thread:
+            while machine.thread and not interrupted:
                 step()
-                if stop() or interrupted:
-                    break
+                if reason := stop():
+                    return reason
                 if self.on_progress and not machine.position & 63:
                     self.on_progress()
+        return None
 
     def seek(self, position: int) -> None:
         with held_interrupt():

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ptodbg.debug.arguments import Argument
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import Buffer, dense_strides
+from ptodbg.machine.observers import Observer, Watch
 from ptodbg.machine.values import View
 from ptodbg.program.ops import Function, Variable
 
@@ -20,7 +21,7 @@ class Extent(NamedTuple):
     is_written: bool = False
 
 
-class Extents:
+class Extents(Observer):
     def __init__(self, arguments: list[Argument], entry: list[Function]) -> None:
         self.of: dict[Buffer, Extent] = {}
         for argument in arguments:
@@ -28,26 +29,20 @@ class Extents:
                 declared = (shape for f in entry for shape in _declared_shapes(f, argument.position))
                 self.of[argument.buffer] = Extent(max(declared, key=prod, default=(0,)))
 
-    def observe(self, step: Step) -> None:
-        for event in step.events:
-            if type(event) is Access and event.place.buffer.is_argument:
-                place, view = event.place, event.place.owner
-                shape, reach, is_written = self.of[place.buffer]
-                if isinstance(view, View) and prod(whole := (view.cut_from or ((), view.shape))[1]) > prod(
-                    shape
-                ):
-                    shape = _dense_shape(whole, view.strides) or shape
-                if (
-                    place.high > reach
-                    or event.is_write > is_written
-                    or shape is not self.of[place.buffer].shape
-                ):
-                    self.of[place.buffer] = Extent(
-                        shape, max(reach, place.high), is_written or event.is_write
-                    )
+    def on_read(self, buffer: Buffer) -> Watch | None:
+        return self._extend if buffer.is_argument else None
 
-    def finish(self) -> None:
-        pass
+    on_write = on_read
+
+    def _extend(self, step: Step, access: Access) -> None:
+        place, view = access.place, access.place.owner
+        shape, reach, is_written = known = self.of[place.buffer]
+        if isinstance(view, View):
+            whole = view.cut_from[1] if view.cut_from else view.shape
+            if whole != shape and prod(whole) > prod(shape):
+                shape = _dense_shape(whole, view.strides) or shape
+        if place.high > reach or access.is_write > is_written or shape is not known.shape:
+            self.of[place.buffer] = Extent(shape, max(reach, place.high), is_written or access.is_write)
 
     def save(self) -> Any:
         return dict(self.of)

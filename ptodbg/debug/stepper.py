@@ -114,22 +114,18 @@ class Stepper:
 
         return self.run(is_past)
 
-    def run(self, arrived: Test = lambda: False) -> Stop:
+    def run(self, arrived: Test | None = None) -> Stop:
         """Until the test holds, unless a breakpoint, a watchpoint, a new error or the end comes first."""
         self.execution.selected_core = None
-        interruption, stop = self._interruptions(), Stop("end")
+        interruption = self._interruptions()
 
-        def should_stop() -> bool:
-            nonlocal stop
-            found = interruption() or (Stop("arrived") if arrived() else None)
-            stop = found or stop
-            return found is not None
+        def interruption_or_arrival() -> Stop | None:
+            return interruption() or (Stop("arrived") if arrived and arrived() else None)
 
         try:
-            self.execution.advance(should_stop)
+            return self.execution.advance(interruption_or_arrival if arrived else interruption) or Stop("end")
         finally:
             self.notify()
-        return stop
 
     # Backwards, and to any step
 

@@ -160,13 +160,13 @@ class Tracer:
         return Derivation("bytes", sources=parts, note=f"these bytes, read as {place.element}")
 
     def _as_written(self, write: Write) -> Cause:
-        step, (place, cells, *_), at = write
+        step, place, cells, at = write.step, write.access.place, write.access.cells, write.position
         name, index = self._address(step, place, at, is_write=True)
         value = _one(cells.broadcast_to(place.shape), at)
         return Cause(name, index, value, (step.number, id(place), at), lambda: self._derive_write(write))
 
     def _derive_write(self, write: Write) -> Derivation:
-        place, cells, *_ = write.access
+        place, cells = write.access.place, write.access.cells
         derivation = self._derive_cells(write.step, cells.broadcast_to(place.shape), write.position)
         if write.step.role(place, True) == "tmp":
             return replace(derivation, note=f"{write.step.name(place, True)} was its scratch space")

@@ -11,7 +11,7 @@ import numpy as np
 from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Index, unravel
 from ptodbg.machine.events import Access, Step
-from ptodbg.machine.memory import PAGE_BYTES, Buffer, Place
+from ptodbg.machine.memory import PAGE_BYTES, Buffer
 from ptodbg.numerics.elements import Array
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Past:
         self._execution = execution
         self._stretches = list(execution.stretches_before(execution.position))
         self._steps = lru_cache(maxsize=32)(self._replay)
-        self.offsets = lru_cache(maxsize=512)(Place.offsets)
+        self.offsets = lru_cache(maxsize=512)(lambda place: place.offsets())
 
     def step(self, number: int) -> Step:
         start, end = next(stretch for stretch in self._stretches if stretch[0] < number)

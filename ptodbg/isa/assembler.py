@@ -126,13 +126,16 @@ class Assembler:
             raise Fault("constraint", f"{len(names)} values must be passed here, not {len(values)}")
         sources, destinations = [value.slot for value in values], [name.slot for name in names]
 
-        def run(core: Core) -> None:
+        def go(core: Core) -> None:
+            core.frame.pc = label.pc
+
+        def pass_and_go(core: Core) -> None:
             frame = core.frame
             frame.pc = label.pc
             for slot, value in zip(destinations, [frame.values[source] for source in sources], strict=True):
                 frame.values[slot], frame.born[slot] = value, core.step.number
 
-        return run
+        return pass_and_go if values else go
 
     def _bind(self, op: Op, records: Sequence[Record]) -> None:
         instruction, findings = bind(op, records, self.function, self.target)

@@ -153,7 +153,7 @@ class _Binding:
         passed: set[tuple[Any, ...]] = set()
 
         def check(core: Core, values: dict[str, Any]) -> None:
-            key = tuple([_extent(values[name]) for name in dynamic])
+            key = tuple([_extent(values[name]) for name in dynamic]) if dynamic else ()
             if key in passed:
                 return
             facts = self.facts | {name: _resolved(self.facts[name], values[name]) for name in dynamic}

@@ -17,6 +17,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
@@ -126,7 +127,15 @@ class Several(Kind):
         if not any(isinstance(part, Variable | Computed) for part in parts):
             return tuple(parts)
         fetches = [fetcher(part) for part in parts]
-        return Computed(lambda core: tuple([fetch(core) for fetch in fetches]))
+        if not (isinstance(self.each, _Steering) and item[1:] and all(type(v) is Variable for v in item)):
+            return Computed(lambda core: tuple([fetch(core) for fetch in fetches]))
+        pick = itemgetter(*(variable.slot for variable in item))
+
+        def integers(core: Core) -> tuple[int, ...]:
+            values: tuple[Any, ...] = pick(core.frame.values)
+            return tuple([fetch(core) for fetch in fetches]) if Cells in map(type, values) else values
+
+        return Computed(integers)
 
 
 @dataclass(frozen=True)

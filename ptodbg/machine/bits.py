@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ptodbg.machine.memory import DEFINED, UNDEFINED, Buffer, Place
+from ptodbg.machine.memory import DEFINED, UNDEFINED, Buffer, Place, ScatteredPlace
 from ptodbg.numerics.elements import Array, i1
 
 _ALL_BITS = 0xFF
 
 
-class BitPlace(Place):
+class BitPlace(ScatteredPlace):
     """Single bits. Its offsets are those of their bytes.
 
     A shadow above UNDEFINED is the mask of the undefined bits in a byte that is defined in part.
@@ -21,10 +21,9 @@ class BitPlace(Place):
     def __init__(
         self, buffer: Buffer, positions: Array, active: Array | None = None, owner: object = None
     ) -> None:
-        super().__init__(buffer, i1, 0, (0,), shape=positions.shape, owner=owner)
+        super().__init__(buffer, i1, np.asarray(positions // 8), active, owner)
         self.positions = positions
         """Counted in bits from the start of the buffer."""
-        self._scatter(np.asarray(positions // 8), active)
 
     def _restricted(self, active: Array) -> Place:
         return BitPlace(self.buffer, self.positions, active, self.owner)
@@ -46,6 +45,7 @@ class BitPlace(Place):
         left = _undefined_bits(shadow[touched]) & ~written
         if undefined is not None:
             left |= self._gathered(undefined)[1]
+            self.buffer.lapses += 1
         # The masks 1 and 2 already mean something else, so they err on the side of undefined.
         left[(left == 1) | (left == 2)] = 3
         shadow[touched] = np.where(left == _ALL_BITS, UNDEFINED, left)

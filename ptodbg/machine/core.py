@@ -79,12 +79,14 @@ class Core:
         """Gives a result its value. A defined scalar is kept as a plain number."""
         slot, step = variable.slot, self.step
         if type(value) is Cells:
-            step.results = {**(step.results or {}), slot: value}
-            undefined = value.undefined if value.undefined is not None and value.undefined.any() else None
-            if undefined is None and not value.values.ndim and not hasattr(variable.type, "sizes"):
-                value = value.values[()] if value.values.dtype.kind not in "iub" else int(value.values)
+            step.results = step.results | {slot: value} if step.results else {slot: value}
+            values, undefined = value.values, value.undefined
+            if undefined is not None and not np.count_nonzero(undefined):
+                undefined = None
+            if undefined is None and not values.ndim and not hasattr(variable.type, "sizes"):
+                value = values[()] if values.dtype.kind not in "iub" else int(values)
             else:
-                value = Cells(value.values, value.element, undefined, Made(step.number, slot))
+                value = Cells(values, value.element, undefined, Made(step.number, slot))
         self.frame.values[slot] = value
         self.frame.born[slot] = step.number
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ptodbg.machine.cells import Cells
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from ptodbg.machine.core import Core
 
 
-class Access(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Access:
     place: Place
     cells: Cells
     is_write: bool

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 from ptodbg.machine import scheduler
@@ -12,6 +12,7 @@ from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import Core, Thread
 from ptodbg.machine.events import Channel, Step, Tally
 from ptodbg.machine.memory import Buffer, Page, Place
+from ptodbg.machine.observers import Observer, notify
 from ptodbg.machine.targets import Target
 from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
 from ptodbg.program.ops import Op
@@ -20,15 +21,6 @@ from ptodbg.program.source import Span
 Journal: TypeAlias = dict[tuple[Buffer, int], Page]
 Output: TypeAlias = "tuple[Output, int, str] | None"
 """What the program has printed, as a linked list from the newest, so that a checkpoint copies nothing."""
-
-
-class Observer(Protocol):
-    """A check. It sees every step that touches memory or synchronises, and its state is part of history."""
-
-    def observe(self, step: Step) -> None: ...
-    def finish(self) -> None: ...
-    def save(self) -> Any: ...
-    def restore(self, saved: Any) -> None: ...
 
 
 class Machine:
@@ -97,8 +89,7 @@ class Machine:
         except (ArithmeticError, ValueError, LookupError, TypeError, AttributeError, MemoryError) as error:
             return self._halt(step, self._explain(instruction, error))
         if step.events:
-            for observer in self.observers:
-                observer.observe(step)
+            notify(self.observers, step)
         following = thread.frame
         if following is None or core.queues or following.code[following.pc].needs:
             self.choose_next(core)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,6 +33,10 @@ class Buffer:
         self.is_whole_memory = False
         """An offset into it is an address on the chip."""
         self.is_argument = False
+        self.watches: Sequence[Sequence[Callable[..., None]]] = ()
+        """What the checks want called for each read of it, and for each write."""
+        self.lapses = 0
+        """Goes up whenever a byte that was defined may have ceased to be."""
 
     @classmethod
     def unwritten(cls, name: str, space: Space, size: int) -> Buffer:
@@ -51,6 +56,7 @@ class Buffer:
         current, (data, shadow) = self.copy_page(number), page
         span = slice(number * PAGE_BYTES, number * PAGE_BYTES + data.size)
         self.data[span] = data
+        self.lapses += 1
         if self.shadow is not None:
             self.shadow[span] = DEFINED if shadow is None else shadow
         return current
@@ -60,9 +66,10 @@ class Place:
     """An array of elements at known bytes of one buffer: what one access reads or writes."""
 
     __slots__ = (
-        *("_offsets", "active", "buffer", "element", "high", "low"),
+        *("_defined_at", "_memory", "_window", "active", "buffer", "element", "high", "is_solid", "low"),
         *("overrun", "owner", "shape", "sizes", "start", "strides"),
     )
+    is_strided = True
 
     def __init__(
         self,
@@ -77,46 +84,22 @@ class Place:
     ) -> None:
         """`start` and `strides` are in bytes; with no strides it is dense. `shape` regroups the `sizes`."""
         self.buffer, self.element, self.start = buffer, element, start
-        self.sizes = tuple(sizes)
-        self.strides = dense_strides(sizes, element.size) if strides is None else tuple(strides)
-        self.shape = self.sizes if shape is None else tuple(shape)
+        self.sizes = sizes = tuple(sizes)
+        self.shape = sizes if shape is None or shape == sizes else tuple(shape)
+        self.strides, before, after, self.is_solid = _reach(
+            sizes, None if strides is None else tuple(strides), element.size
+        )
+        self.low = start + before if after else 0
+        self.high = start + after if after else 0
         self.owner = owner
         """The operand through which it was reached."""
         self.active: Array | None = None
         """Which elements are accessed at all, or None for every one."""
         self.overrun: str | None = None
         """How it goes past its owner's own bounds, if it does."""
-        self._offsets: Array | None = None
-        low = high = start
-        for size, stride in zip(self.sizes, self.strides, strict=True):
-            if size <= 0:
-                self.low = self.high = 0
-                return
-            if stride < 0:
-                low += (size - 1) * stride
-            else:
-                high += (size - 1) * stride
-        self.low, self.high = low, high + element.size
-
-    @classmethod
-    def scattered(
-        cls,
-        buffer: Buffer,
-        element: Element,
-        offsets: Array,
-        active: Array | None = None,
-        owner: object = None,
-    ) -> Place:
-        """Elements at arbitrary byte offsets."""
-        place = cls(buffer, element, 0, (0,), shape=offsets.shape, owner=owner)
-        place._scatter(offsets, active)
-        return place
-
-    def _scatter(self, offsets: Array, active: Array | None) -> None:
-        self._offsets, self.active = offsets.astype(np.int64, copy=False), active
-        used = offsets if active is None else offsets[active]
-        if used.size:
-            self.low, self.high = int(used.min()), int(used.max()) + self.element.size
+        self._memory: Array | None = None
+        self._defined_at = -1
+        """The buffer's `lapses` when all of it was last seen to be defined."""
 
     def where(self, active: Array) -> Place:
         """The same place, of which only some elements are accessed."""
@@ -128,16 +111,10 @@ class Place:
         return place
 
     def _restricted(self, active: Array) -> Place:
-        return Place.scattered(self.buffer, self.element, self.offsets(), active, self.owner)
-
-    @property
-    def is_strided(self) -> bool:
-        return self._offsets is None
+        return ScatteredPlace(self.buffer, self.element, self.offsets(), active, self.owner)
 
     def offsets(self) -> Array:
         """The byte offset of each element, active or not."""
-        if self._offsets is not None:
-            return self._offsets
         return _grid(self.start, self.sizes, self.strides).reshape(self.shape)
 
     def byte_offsets(self) -> Array:
@@ -148,9 +125,11 @@ class Place:
     def pages(self) -> Iterable[int]:
         """The numbers of the pages that it touches. A few more may come with them."""
         first, last = self.low // PAGE_BYTES, (self.high - 1) // PAGE_BYTES
-        if last - first < 8:
+        if last - first < 8 or self.is_solid:
             return range(first, last + 1)
         if self.is_strided and 0 <= (row := (self.sizes[-1] - 1) * self.strides[-1]) < PAGE_BYTES - 8:
+            if all(0 <= stride <= PAGE_BYTES for stride in self.strides):
+                return range(first, last + 1)
             starts = _grid(self.start, self.sizes[:-1], self.strides[:-1]).ravel()
             edges = np.concatenate([starts, starts + row + self.element.size - 1])
         else:
@@ -164,57 +143,120 @@ class Place:
 
     def load(self) -> tuple[Array, Array | None]:
         """A copy of the elements, and their shadows unless all are defined. Inactive elements read as 0."""
-        self.buffer.prepare(self)
-        bits = self._take(self.buffer.data).copy().reshape(self.shape)
-        values = bits != 0 if self.element.kind == "bool" else bits.view(self.element.dtype)
-        if self.buffer.shadow is None or self._is_amid_defined(self.buffer.shadow):
+        buffer, element = self.buffer, self.element
+        buffer.prepare(self)
+        values = self._take(buffer.data)
+        if values.dtype is not element.dtype:
+            values = values != 0 if element.kind == "bool" else values.view(element.dtype)
+        if buffer.shadow is None or self._defined_at == buffer.lapses:
             return values, None
-        if not np.count_nonzero(shadow := self._take(self.buffer.shadow)):
-            return values, None
-        return values, shadow.copy().reshape(self.shape)
+        if not self._is_amid_defined(buffer.shadow) and np.count_nonzero(shadow := self._take(buffer.shadow)):
+            return values, shadow
+        self._defined_at = buffer.lapses
+        return values, None
 
     def store(self, values: Array, undefined: Array | None) -> None:
-        buffer, raw = self.buffer, self.element.unsigned.dtype
+        buffer, carrier, raw = self.buffer, self.element.carrier, self.element.unsigned.dtype
         buffer.prepare(self)
-        self._put(buffer.data, values.view(raw))
-        if undefined is not None and buffer.shadow is None:
-            buffer.shadow = np.zeros(buffer.data.size, np.uint8)
-        if buffer.shadow is not None and (undefined is not None or not self._is_amid_defined(buffer.shadow)):
-            mark = np.frombuffer(bytes([UNDEFINED]) * raw.itemsize, raw)[0] if undefined is not None else None
-            self._put(buffer.shadow, np.zeros((), raw) if undefined is None else undefined * mark)
+        self._put(buffer.data, values if values.dtype is carrier else values.view(carrier))
+        if undefined is not None:
+            if buffer.shadow is None:
+                buffer.shadow = np.zeros(buffer.data.size, np.uint8)
+            buffer.lapses += 1
+            self._put(buffer.shadow, undefined * np.frombuffer(bytes([UNDEFINED]) * raw.itemsize, raw)[0])
+        elif buffer.shadow is not None and self._defined_at != buffer.lapses:
+            if self.is_solid:
+                buffer.shadow[self.low : self.high] = DEFINED
+            elif not self._is_amid_defined(buffer.shadow):
+                self._put(buffer.shadow, np.zeros((), raw))
+            self._defined_at = buffer.lapses
 
     def _is_amid_defined(self, shadow: Array) -> bool:
         """The usual case, and quicker to see in one contiguous range than element by element."""
         return self.high - self.low <= 8 * PAGE_BYTES and not np.count_nonzero(shadow[self.low : self.high])
 
     def _take(self, memory: Array) -> Array:
-        if self.low == self.high:
+        """A copy of the bits."""
+        if not self.high:
             return np.zeros(self.shape, self.element.unsigned.dtype)
-        if self._offsets is None:
-            return self._window(memory)
+        bits = (self._window if memory is self._memory else self._window_on(memory)).copy()
+        return bits if self.shape is self.sizes else bits.reshape(self.shape)
+
+    def _put(self, memory: Array, bits: Array) -> None:
+        if not self.high:
+            return
+        if self.shape is not self.sizes and bits.ndim:
+            bits = bits if bits.shape == self.shape else np.broadcast_to(bits, self.shape)
+            bits = bits.reshape(self.sizes)
+        (self._window if memory is self._memory else self._window_on(memory))[...] = bits
+
+    def _window_on(self, memory: Array) -> Array:
+        """Of the buffer's data or its shadow. A tile's place is used many times, so it is kept."""
+        dtype = self.element.carrier if memory is self.buffer.data else self.element.unsigned.dtype
+        self._window: Array = np.ndarray(self.sizes, dtype, memory, self.start, self.strides)
+        self._memory = memory
+        return self._window
+
+
+class ScatteredPlace(Place):
+    """Elements at arbitrary byte offsets."""
+
+    __slots__ = ("_offsets",)
+    is_strided = False
+
+    def __init__(
+        self,
+        buffer: Buffer,
+        element: Element,
+        offsets: Array,
+        active: Array | None = None,
+        owner: object = None,
+    ) -> None:
+        super().__init__(buffer, element, 0, (0,), shape=offsets.shape, owner=owner)
+        self._offsets, self.active = offsets.astype(np.int64, copy=False), active
+        used = offsets if active is None else offsets[active]
+        if used.size:
+            self.low, self.high = int(used.min()), int(used.max()) + element.size
+
+    def offsets(self) -> Array:
+        return self._offsets
+
+    def _take(self, memory: Array) -> Array:
+        if not self.high:
+            return super()._take(memory)
         if self.active is None:
             return np.asarray(self._at_every_byte(memory)[self._offsets])
         return np.asarray(self._at_every_byte(memory)[np.where(self.active, self._offsets, 0)] * self.active)
 
     def _put(self, memory: Array, bits: Array) -> None:
-        if self.low == self.high:
+        if not self.high:
             return
+        bits = bits.view(self.element.unsigned.dtype)
         if bits.ndim and bits.shape != self.shape:
             bits = np.broadcast_to(bits, self.shape)
-        if self._offsets is None:
-            self._window(memory)[...] = bits.reshape(self.sizes) if bits.ndim else bits
-        elif self.active is None:
+        if self.active is None:
             self._at_every_byte(memory)[self._offsets] = bits
         else:
             self._at_every_byte(memory)[self._offsets[self.active]] = bits[self.active] if bits.ndim else bits
-
-    def _window(self, memory: Array) -> Array:
-        return np.ndarray(self.sizes, self.element.unsigned.dtype, memory, self.start, self.strides)
 
     def _at_every_byte(self, memory: Array) -> Array:
         """An array with an element starting at each byte, so that byte offsets index it."""
         count = memory.size - self.element.size + 1
         return np.ndarray((count,), self.element.unsigned.dtype, memory, 0, (1,))
+
+
+@lru_cache(maxsize=4096)
+def _reach(
+    sizes: tuple[int, ...], strides: tuple[int, ...] | None, unit: int
+) -> tuple[tuple[int, ...], int, int, bool]:
+    """The strides, the bounds from the first element, and whether every byte between those is used."""
+    strides = dense_strides(sizes, unit) if strides is None else strides
+    if min(sizes, default=1) <= 0:
+        return strides, 0, 0, False
+    spans = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)]
+    axes = sorted((abs(stride), size) for size, stride in zip(sizes, strides, strict=True) if size > 1)[::-1]
+    is_solid = tuple(stride for stride, _ in axes) == dense_strides([size for _, size in axes], unit)
+    return strides, sum(min(span, 0) for span in spans), sum(max(span, 0) for span in spans) + unit, is_solid
 
 
 def dense_strides(sizes: Sequence[int], unit: int = 1) -> tuple[int, ...]:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from math import prod
+from operator import add, mul
 from typing import TypeAlias
 
 import numpy as np
 
 from ptodbg.machine.bits import BitPlace
-from ptodbg.machine.memory import Buffer, Place, dense_strides
+from ptodbg.machine.memory import Buffer, Place, ScatteredPlace, dense_strides
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.types import Space, TileType, format_shape
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Tile:
     type: TileType
     """With its valid region known."""
@@ -26,6 +26,7 @@ class Tile:
     """The type whose strides it follows: its own, or for a subview that of the tile it was cut from."""
     allocation: object = field(default_factory=object)
     """The same for a tile and for every other name that is derived from it."""
+    _place: Place | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def at(cls, type: TileType, buffer: Buffer, offset: int = 0, allocation: object = None) -> Tile:
@@ -43,12 +44,14 @@ class Tile:
     def shape(self) -> tuple[int, int]:
         return self.type.shape
 
-    @cached_property
+    @property
     def place(self) -> Place:
         """Its valid region."""
-        return self._window(*self.type.valid)
+        if self._place is None:
+            self._place = self._window(*self.type.valid)
+        return self._place
 
-    @cached_property
+    @property
     def whole(self) -> Place:
         return self.window(*self.shape)
 
@@ -76,7 +79,7 @@ class Tile:
         strides = [stride * size for stride in storage.strides]
         if rows % height or row % height or cols % width or col % width:
             offsets = self.offset_of(np.arange(row, row + rows)[:, None], np.arange(col, col + cols))
-            place = Place.scattered(self.buffer, element, offsets, owner=self)
+            place: Place = ScatteredPlace(self.buffer, element, offsets, owner=self)
         else:
             start = self.offset + row // height * strides[0] + col // width * strides[2]
             if height * width == 1:
@@ -100,7 +103,7 @@ class Tile:
         return Pointer(self.buffer, self.element, self.offset, self)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Pointer:
     buffer: Buffer
     element: Element
@@ -128,16 +131,19 @@ class Pointer:
     def cast(self, element: Element) -> Pointer:
         return Pointer(self.buffer, element, self.offset, self.owner or self)
 
-    def window(self, sizes: Sequence[int], strides: Sequence[int] | None = None) -> Place:
-        """Elements from here on. `strides` are in bytes."""
-        return Place(self.buffer, self.element, self.offset, sizes, strides, owner=self.owner or self)
+    def window(
+        self, sizes: Sequence[int], strides: Sequence[int] | None = None, element: Element | None = None
+    ) -> Place:
+        """Elements from here on, of its own type unless another is given. `strides` are in bytes."""
+        element = element or self.element
+        return Place(self.buffer, element, self.offset, sizes, strides, owner=self.owner or self)
 
     def picks(self, byte_offsets: Array, active: Array | None = None) -> Place:
         offsets = self.offset + byte_offsets.astype(np.int64)
-        return Place.scattered(self.buffer, self.element, offsets, active, self.owner or self)
+        return ScatteredPlace(self.buffer, self.element, offsets, active, self.owner or self)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class View:
     """A tensor view, a partition of one, or a memref."""
 
@@ -157,6 +163,7 @@ class View:
     """Its shape is made up, and bounds nothing: it stands for a pointer whose extent nobody gave."""
     allocation: object = None
     """As a tile's, for a memref at an address on the chip."""
+    _place: Place | None = field(default=None, init=False, repr=False)
 
     @property
     def space(self) -> Space:
@@ -192,10 +199,12 @@ class View:
             return BitPlace(self.buffer, np.asarray(self.offset + offsets.astype(np.int64)), active, self)
         return self.pointer.picks(np.asarray(offsets.astype(np.int64) * self.element.size), active)
 
-    @cached_property
+    @property
     def place(self) -> Place:
         """All of it."""
-        return self.window(self.shape)
+        if self._place is None:
+            self._place = self.window(self.shape)
+        return self._place
 
     def window(self, sizes: Sequence[int], shape: Sequence[int] | None = None) -> Place:
         """Its leading corner, regrouped as `shape`. A partition may hang over the edge until it is used."""
@@ -203,19 +212,29 @@ class View:
         place = Place(self.buffer, self.element, self.offset, sizes, strides, shape=shape, owner=self)
         if self.is_of_bits:
             place = BitPlace(self.buffer, place.offsets(), owner=self)
-        starts, whole = self.cut_from or ((0,) * self.rank, self.shape)
-        ranges = list(zip(starts, sizes, whole, strict=True))
-        if all(sizes) and any(start < 0 or start + size > limit for start, size, limit in ranges):
-            slices = ", ".join(f"{start}:{start + size}" for start, size, _ in ranges)
-            place.overrun = f"[{slices}] of a view that is {format_shape(whole)}"
+        place.overrun = self.overrun(sizes)
         return place
 
+    def overrun(self, sizes: Sequence[int]) -> str | None:
+        """How a leading corner of these sizes goes past the whole view, if it does."""
+        starts, whole = self.cut_from or ((0,) * len(self.shape), self.shape)
+        for axis, start in enumerate(starts):
+            if (start < 0 or start + sizes[axis] > whole[axis]) and all(sizes):
+                slices = ", ".join(f"{at}:{at + size}" for at, size in zip(starts, sizes, strict=True))
+                return f"[{slices}] of a view that is {format_shape(whole)}"
+        return None
+
     def partition(self, offsets: Sequence[int], sizes: Sequence[int]) -> View:
-        shift = sum(offset * stride for offset, stride in zip(offsets, self.strides, strict=True))
-        starts, whole = self.cut_from or ((0,) * self.rank, self.shape)
-        cut = tuple(start + offset for start, offset in zip(starts, offsets, strict=True)), whole
-        offset = self.offset + shift * self.element.size
-        bounds, lead = None if self.is_endless else cut, self.lead + shift
+        if len(offsets) != len(self.strides):
+            raise ValueError(f"{len(offsets)} offsets for {len(self.strides)} axes")
+        shift = sum(map(mul, offsets, self.strides))
+        if self.is_endless:
+            bounds = None
+        elif self.cut_from:
+            bounds = tuple(map(add, self.cut_from[0], offsets)), self.cut_from[1]
+        else:
+            bounds = tuple(offsets), self.shape
+        offset, lead = self.offset + shift * self.element.size, self.lead + shift
         return View(
             self.buffer,
             self.element,

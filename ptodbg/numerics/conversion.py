@@ -46,8 +46,13 @@ def encode(
     *,
     saturate: bool = False,
 ) -> Array:
-    """Numbers as stored elements. What does not fit wraps or overflows, unless `saturate` clamps it."""
+    """Numbers as stored elements. What does not fit wraps or overflows, unless `saturate` clamps it.
+
+    An array that has the type already is not copied.
+    """
     numbers = np.asarray(numbers)
+    if numbers.dtype == element.dtype and not saturate and element.table is None and element is not complex32:
+        return numbers
     if element.is_float:
         stored = _to_float(numbers, element, rounding, saturate)
     elif element.is_integer:
@@ -100,7 +105,7 @@ def _to_integer(numbers: Array, element: Element, rounding: Rounding, saturate: 
 
 
 def _to_float(numbers: Array, element: Element, rounding: Rounding, saturate: bool) -> Array:
-    exact = element.size >= 4 and np.can_cast(numbers.dtype, element.dtype) and numbers.itemsize < 8
+    exact = element.size >= 4 and numbers.itemsize < 8 and np.can_cast(numbers.dtype, element.dtype)
     # ml_dtypes narrows through f32, so only from there does its cast round once.
     cast_rounds = rounding is Rounding.NEAREST_EVEN and (numbers.dtype == np.float32 or element.size >= 4)
     if (exact or cast_rounds) and not saturate and element.table is None and element is not f8e8m0:

@@ -53,6 +53,11 @@ class Element:
         return integer(8 * self.size, signed=False)
 
     @cached_property
+    def carrier(self) -> np.dtype[Any]:
+        """The type to copy it as. NumPy is slow to copy those of ml_dtypes, and a bool is a whole byte."""
+        return self.dtype if self.dtype.isbuiltin == 1 and self.kind != "bool" else self.unsigned.dtype
+
+    @cached_property
     def limits(self) -> tuple[Any, Any]:
         """The lowest and the highest finite number."""
         if self.table is not None:

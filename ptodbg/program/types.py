@@ -59,20 +59,15 @@ class Layout(Enum):
     ZZ = "ZZ"
     NN = "NN"
 
+    __hash__ = object.__hash__
+
     def __str__(self) -> str:
         return self.value
 
-    @property
-    def is_boxed(self) -> bool:
-        return self not in (Layout.ROW_MAJOR, Layout.COL_MAJOR)
-
-    @property
-    def outer_row_major(self) -> bool:
-        return self in (Layout.ROW_MAJOR, Layout.ZN, Layout.ZZ)
-
-    @property
-    def inner_row_major(self) -> bool:
-        return self in (Layout.NZ, Layout.ZZ)
+    def __init__(self, value: str) -> None:
+        self.is_boxed = not value.endswith("major")
+        self.outer_row_major = value in ("row-major", "ZN", "ZZ")
+        self.inner_row_major = value in ("NZ", "ZZ")
 
 
 class Type:
@@ -101,7 +96,14 @@ class TileType(Type):
     elided: bool = field(default=False, compare=False)
     """The text left the type out, as in `!pto.tile<...>`, so its place and layout are our defaults."""
 
-    @property
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.space, self.element, self.shape, self.valid_sizes, self.layout))
+
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return self.rows, self.cols
 
@@ -181,8 +183,8 @@ class TileType(Type):
 
 @lru_cache(maxsize=4096)
 def _packed(tile: TileType, rows: int, cols: int) -> TileType:
-    height, width = tile.box
-    return replace(tile, rows=round_up(rows, height), cols=round_up(cols, width))
+    rows, cols = round_up(rows, tile.box[0]), round_up(cols, tile.box[1])
+    return tile if (rows, cols) == tile.shape else replace(tile, rows=rows, cols=cols)
 
 
 @dataclass(frozen=True)

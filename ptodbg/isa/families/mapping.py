@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -16,10 +17,8 @@ from ptodbg.numerics.elements import Array, Element
 def elementwise(function: Callable[..., Any], *inputs: Cells, to: Element | None = None) -> Cells:
     """`function` gets decoded numbers. Its result is rounded or wrapped to `to`, else to the first's type."""
     element = to or inputs[0].element
-    values = np.asarray(function(*[decode(cells.values, cells.element) for cells in inputs]))
-    if values.dtype != element.dtype or element.table is not None:
-        values = encode(values, element)
-    return _same_index(values, element, inputs)
+    numbers = function(*[decode(cells.values, cells.element) for cells in inputs])
+    return _same_index(encode(numbers, element), element, inputs)
 
 
 def convert(
@@ -74,16 +73,24 @@ def masked(result: Cells, active: Cells, inactive: Cells | Literal["zeroed", "un
     """The result in the active lanes. The others are zeroed, unspecified, or kept from the cells given."""
     if isinstance(inactive, Cells):
         return _select(Selection(active, result, inactive, "kept"))
-    zero = np.zeros((), result.element.unsigned.dtype).view(result.element.dtype)
-    filler = Cells(zero, result.element, np.ones((), np.bool_) if inactive == "unspecified" else None)
-    return _select(Selection(active, result, filler, inactive))
+    return _select(Selection(active, result, _filler(result.element, inactive == "unspecified"), inactive))
+
+
+@cache
+def _filler(element: Element, is_undefined: bool) -> Cells:
+    zero = np.zeros((), element.unsigned.dtype).view(element.dtype)
+    return Cells(zero, element, np.ones((), np.bool_) if is_undefined else None)
 
 
 def _select(selection: Selection) -> Cells:
     condition, if_true, if_false = selection.condition, selection.if_true, selection.if_false
-    values = np.where(condition.values, if_true.values, if_false.values.view(if_true.values.dtype))
+    values = if_true.values
+    # Most masks enable every lane.
+    is_all = condition.values.shape == values.shape and np.count_nonzero(condition.values) == values.size
+    if not is_all or if_false.values.ndim:
+        values = np.where(condition.values, values, if_false.values.view(values.dtype))
     undefined = None
-    if any(cells.undefined is not None for cells in (condition, if_true, if_false)):
+    if not (condition.undefined is if_true.undefined is if_false.undefined is None):
         chosen = np.where(condition.values, if_true.undefined_array, if_false.undefined_array)
         either = np.asarray(chosen | condition.undefined_array)
         undefined = either if either.any() else None

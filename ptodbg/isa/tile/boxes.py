@@ -17,9 +17,10 @@ def packed(tile: Tile, rows: int, cols: int) -> Place:
     """A matrix at the tile's address, in boxes that follow one another with no gaps."""
     if not tile.type.layout.is_boxed:
         return tile.window(rows, cols)
-    place = Tile(tile.type, tile.buffer, tile.offset, tile.type.packed(rows, cols), tile.allocation).window(
-        rows, cols
-    )
+    storage = tile.type.packed(rows, cols)
+    if storage.strides == tile.storage.strides:
+        return tile.window(rows, cols)
+    place = Tile(tile.type, tile.buffer, tile.offset, storage, tile.allocation).window(rows, cols)
     place.owner = tile
     return place
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -85,6 +86,7 @@ _MAX_REPEATS = 255
 _LANES = 64
 
 
+@cache
 def _rounding(mode: RoundMode, source: Element, to: Element) -> Rounding:
     if to is hif8:
         return Rounding.NEAREST_AWAY
@@ -93,6 +95,7 @@ def _rounding(mode: RoundMode, source: Element, to: Element) -> Rounding:
     return _ROUNDINGS.get(mode, Rounding.TRUNCATE if to.is_integer else Rounding.NEAREST_EVEN)
 
 
+@cache
 def _saturates(target: Target, source: Element, to: Element, mode: SatMode | None, has_tmp: bool) -> bool:
     if to in (f32, hif8):
         return False
@@ -106,7 +109,7 @@ def _saturates(target: Target, source: Element, to: Element, mode: SatMode | Non
 def _check_range(core: Core, cells: Cells, to: Element) -> None:
     numbers, (lowest, highest) = cells.numbers, to.limits
     beyond = (numbers < lowest) | (numbers > highest)
-    if beyond.any() and (beyond := beyond & np.isfinite(numbers) & ~cells.undefined_array).any():
+    if np.count_nonzero(beyond) and (beyond := beyond & np.isfinite(numbers) & ~cells.undefined_array).any():
         at = tuple(np.argwhere(beyond)[0].tolist())
         message = (
             f"{numbers[at]} at {list(at)} does not fit {to} ({beyond.sum()} of {beyond.size} elements), and "

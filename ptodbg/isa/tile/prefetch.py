@@ -26,7 +26,7 @@ from ptodbg.program.types import Layout, Space
 )
 def _tprefetch(core: Core, src: View, *, dst: Out[Tile]) -> None:
     is_dense = dst.type.layout is Layout.ROW_MAJOR and dst.valid[1] == dst.type.cols
-    if is_dense and matrix_shape(src, dst.type) == dst.valid:
+    if is_dense and matrix_shape(src.shape, dst.type) == dst.valid:
         tload(core, src, dst=dst)
     else:
         core.read(src)

@@ -18,7 +18,7 @@ ViewLayout: TypeAlias = Literal["nd", "dn", "nz", "mx_a_zz", "mx_b_nn"]
 
 
 def _require_sizes(op: Op, sizes: tuple[int, ...]) -> None:
-    if min(sizes, default=0) < 0:
+    if sizes and min(sizes) < 0:
         message = f"{op.results[0].name} would be {format_shape(sizes)}, and a size cannot be negative"
         raise Fault("constraint", message, "Clamp it at 0.")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import Array, Element, i1
 
 
+@lru_cache(maxsize=16)
 def active_lanes(mask: Cells, lane_bytes: int) -> Cells:
     """A bool for each lane of that size: the mask's bit for the lane's first byte."""
     return mask[::lane_bytes]

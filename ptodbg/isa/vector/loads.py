@@ -70,7 +70,7 @@ def load(core: Core, src: Pointer, element: Element, dist: Distribution = "NORM"
     unit, size, widen, step = _SHAPES[dist]
     unit = unit or element.size
     require_aligned(core, src, min(size, BLOCK_BYTES))
-    place = src.cast(sized_like(src.element, unit)).window([size // unit], [unit * step])
+    place = src.window((size // unit,), (unit * step,), sized_like(src.element, unit))
     cells = core.read(place, may_overhang=size > unit)
     return reinterpret(cells if size == REGISTER_BYTES else widen(cells, REGISTER_BYTES // size), element)
 
@@ -80,7 +80,7 @@ def load_pair(core: Core, src: Pointer, element: Element, dist: PairDistribution
     require_aligned(core, src)
     unit = element.size if dist == "BDINTLV" else int(dist.removeprefix("DINTLV_B")) // 8
     run = BLOCK_BYTES // unit if dist == "BDINTLV" else 1
-    place = src.cast(sized_like(src.element, unit)).window([2 * REGISTER_BYTES // unit])
+    place = src.window([2 * REGISTER_BYTES // unit], element=sized_like(src.element, unit))
     runs = core.read(place, may_overhang=True).reshape(-1, 2, run)
     return reinterpret(runs[:, 0].reshape(-1), element), reinterpret(runs[:, 1].reshape(-1), element)
 
@@ -104,9 +104,10 @@ def _vlds(
     dist: Distribution = "NORM",
     result: RegisterType,
     results: Results,
-) -> tuple[Cells, Address]:
+) -> Cells | tuple[Cells, Address]:
     shift = offset * src.element.size
-    return load(core, accessed(src, shift, len(results) > 1), result.element, dist), advanced(src, shift)
+    loaded = load(core, accessed(src, shift, len(results) > 1), result.element, dist)
+    return (loaded, advanced(src, shift)) if results[1:] else loaded
 
 
 @micro(

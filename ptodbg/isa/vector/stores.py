@@ -44,14 +44,13 @@ def store(core: Core, value: Cells, dst: Pointer, mask: Cells, dist: Distributio
     family, lane_bytes = _parse(dist) if dist else ("NORM", min(value.element.size, 4))
     packing = _PACKING.get(family, 1)
     cells = reinterpret(value, sized_like(dst.element, lane_bytes // packing))
-    dst = dst.cast(cells.element)
     if family == "1PT":
         require_aligned(core, dst, lane_bytes)
-        core.write(dst.window([1]), cells[:1])
+        core.write(dst.window([1], element=cells.element), cells[:1])
     else:
         require_aligned(core, dst)
         kept = cells[::packing] if packing > 1 else cells
-        write_active(core, dst.window(kept.shape), kept, active_lanes(mask, lane_bytes))
+        write_active(core, dst.window(kept.shape, None, kept.element), kept, active_lanes(mask, lane_bytes))
 
 
 def store_pair(core: Core, low: Cells, high: Cells, dst: Pointer, dist: PairDistribution) -> None:
@@ -85,10 +84,10 @@ def _vsts(
     *,
     dist: Distribution | None = None,
     results: Results,
-) -> Address:
+) -> Address | None:
     shift = offset * dst.element.size
     store(core, value, accessed(dst, shift, bool(results)), mask, dist)
-    return advanced(dst, shift)
+    return advanced(dst, shift) if results else None
 
 
 @micro(
