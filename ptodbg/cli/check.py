@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import TARGET_OPTION, add_preprocessor_options, preprocessor_options
-from ptodbg.debug.launch import MLIR_SUFFIXES, check, read_source
+from ptodbg.debug.launch import MLIR_SUFFIXES, check, paused_collector, read_source
 from ptodbg.program.findings import Finding, ReadError, UsageError
 from ptodbg.views.source import printable
 
@@ -28,7 +28,8 @@ def main(options: Namespace) -> int:
     unreadable = 0
     for file in files:
         try:
-            found = check(read_source(file), options.target, **preprocessor_options(options))
+            with paused_collector():
+                found = check(read_source(file), options.target, **preprocessor_options(options))
         except ReadError as error:
             found = [error.finding]
         except UsageError as error:

@@ -10,12 +10,12 @@ from pathlib import Path
 from textwrap import wrap
 
 from ptodbg.cli import report
-from ptodbg.cli.expect import add_tolerance_options
-from ptodbg.cli.options import add_launch_options, launch_from
-from ptodbg.debug.comparing import Parting, Tolerance, first_beyond, first_parting, output_keys
+from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
+from ptodbg.debug.comparing import Parting, Tolerance, first_beyond, first_parting
 from ptodbg.debug.execution import Execution
 from ptodbg.debug.launch import Launch, canonical_key
 from ptodbg.debug.opening import open_file
+from ptodbg.debug.results import output_keys
 from ptodbg.debug.why import Cause
 from ptodbg.program.findings import Finding, UsageError
 from ptodbg.program.source import Span

@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 import shlex
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Namespace
 
 from ptodbg.cli.options import launch_words
-from ptodbg.debug.comparing import Mismatch
+from ptodbg.debug.comparing import Mismatch, Tolerance, compare
 from ptodbg.debug.execution import Execution
+from ptodbg.debug.supplied import Supplied
 from ptodbg.numerics.elements import BY_DTYPE
 from ptodbg.program.findings import Finding
 from ptodbg.program.types import format_shape
 from ptodbg.views.cells import number_text
-from ptodbg.views.mismatch import pattern
+from ptodbg.views.mismatch import mismatch_map, pattern
 from ptodbg.views.why import value_text
 
 
-def tolerance(text: str) -> float:
-    if not 0 <= float(text) < float("inf"):
-        raise ArgumentTypeError(f"expected a finite number, 0 or more, but found {text}")
-    return float(text)
+def compare_all(
+    execution: Execution, goldens: list[tuple[str, Supplied]], options: Namespace
+) -> tuple[dict[Finding, list[str]], list[str]]:
+    """Each mismatch with its map, and a line for each match."""
+    tolerance = Tolerance(options.rtol, options.atol)
+    maps, matches = {}, []
+    for key, golden in goldens:
+        if mismatch := compare(execution, key, golden, tolerance):
+            maps[_finding(execution, mismatch, options, golden)] = mismatch_map(mismatch.wrong)
+        else:
+            output = execution.contents(key)
+            rtol, atol = tolerance.for_type(output.element)
+            matches.append(f"{output.name} is as expected, within rtol {rtol:g} and atol {atol:g}.")
+    return maps, matches
 
 
-def add_tolerance_options(parser: ArgumentParser, default: str) -> None:
-    parser.add_argument("--rtol", type=tolerance, metavar="X", help=f"relative tolerance; {default}")
-    parser.add_argument("--atol", type=tolerance, metavar="X", help=f"absolute tolerance; {default}")
-
-
-def mismatch_finding(execution: Execution, mismatch: Mismatch, options: Namespace, golden: object) -> Finding:
+def _finding(execution: Execution, mismatch: Mismatch, options: Namespace, golden: object) -> Finding:
     cause, wrong = mismatch.cause, mismatch.wrong
     made = cause.derivation
     op = made.instruction.op if made.instruction and made.kind == "step" else None

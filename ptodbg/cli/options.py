@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 import re
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
 from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, canonical_key
-from ptodbg.debug.opening import example, examples, open_file
+from ptodbg.debug.launch import Launch, canonical_key, paused_collector, read_source
+from ptodbg.debug.opening import example, examples, is_trace, open_file
 from ptodbg.debug.stepper import Stepper
 from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import UsageError
@@ -79,6 +80,17 @@ def preprocessor_options(options: Namespace) -> dict[str, Any]:
     }
 
 
+def _tolerance(text: str) -> float:
+    if not 0 <= float(text) < float("inf"):
+        raise ArgumentTypeError(f"expected a finite number, 0 or more, but found {text}")
+    return float(text)
+
+
+def add_tolerance_options(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument("--rtol", type=_tolerance, metavar="X", help=f"relative tolerance; {default}")
+    parser.add_argument("--atol", type=_tolerance, metavar="X", help=f"absolute tolerance; {default}")
+
+
 def pairs(option: str, words: list[str]) -> list[tuple[str, str]]:
     for word in words:
         if not re.match(r"[^=]+=.", word):
@@ -128,7 +140,14 @@ def _sizes(option: str, text: str) -> tuple[int, ...]:
 def open_program(options: Namespace) -> Stepper:
     if [options.program, options.example, options.text].count(None) != 2:
         raise UsageError("give one of PROGRAM, --example NAME and -c TEXT. Try `ptodbg --example trems`.")
-    if options.program is not None:
-        return open_file(Path(options.program), launch_from(options))
-    source = example(options.example) if options.text is None else Source("<text>", options.text)
-    return Stepper(Execution(source, launch_from(options)))
+    path, launch = Path(options.program or ""), launch_from(options)
+    if is_trace(path):
+        return open_file(path, launch)
+    with paused_collector():
+        if options.program is not None:
+            source = read_source(path)
+        else:
+            source = example(options.example) if options.text is None else Source("<text>", options.text)
+        stepper = Stepper(Execution(source, launch))
+        gc.freeze()  # It all lives until the process ends.
+    return stepper

@@ -8,16 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ptodbg.cli import report
-from ptodbg.cli.expect import add_tolerance_options, mismatch_finding
-from ptodbg.cli.options import add_program_options, open_program, pairs
-from ptodbg.debug.comparing import Tolerance, compare
+from ptodbg.cli.options import add_program_options, add_tolerance_options, open_program, pairs
 from ptodbg.debug.execution import Execution, NoValueError
 from ptodbg.debug.saving import check_destination, save_contents
 from ptodbg.debug.stepper import Stepper
 from ptodbg.debug.supplied import interpret
 from ptodbg.program.findings import Finding
 from ptodbg.views import launch
-from ptodbg.views.mismatch import mismatch_map
 from ptodbg.views.source import printable
 
 
@@ -64,15 +61,12 @@ def main(options: Namespace) -> int:
     execution.advance()
     for key, path in saves if execution.completed else ():
         save_contents(execution.contents(key), path)
-    tolerance = Tolerance(options.rtol, options.atol)
-    maps, matches = {}, []
-    for key, golden in goldens if execution.completed else ():
-        if mismatch := compare(execution, key, golden, tolerance):
-            maps[mismatch_finding(execution, mismatch, options, golden)] = mismatch_map(mismatch.wrong)
-        else:
-            output = execution.contents(key)
-            rtol, atol = tolerance.for_type(output.element)
-            matches.append(f"{output.name} is as expected, within rtol {rtol:g} and atol {atol:g}.")
+    maps: dict[Finding, list[str]] = {}
+    matches: list[str] = []
+    if goldens and execution.completed:
+        from ptodbg.cli.expect import compare_all
+
+        maps, matches = compare_all(execution, goldens, options)
     findings = [*execution.findings, *maps]
     if options.json:
         printed = [text for _, text in execution.output]

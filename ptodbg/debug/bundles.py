@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import pickle
-import zipfile
 import zlib
 from importlib import import_module
 from pathlib import Path
@@ -16,13 +15,15 @@ from ptodbg.program.findings import UsageError
 
 
 def read_bundle(path: Path) -> dict[str, Any]:
+    from zipfile import BadZipFile
+
     try:
         if path.is_dir():
             return _folder(path)
         if path.suffix.lower() == ".npz":
             with np.load(path) as archive:
                 return dict(archive)
-    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, TypeError, EOFError, BadZipFile, zlib.error) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if path.suffix.lower() == ".pt" and isinstance(tensors := read_torch(path), dict):
         return tensors

@@ -13,13 +13,14 @@ import numpy as np
 from ptodbg.debug import supplied
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Execution
+from ptodbg.debug.results import output_keys
 from ptodbg.debug.why import Cause, Tracer
 from ptodbg.debug.writers import Past
 from ptodbg.machine.cells import Index, unravel
 from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.findings import UsageError
-from ptodbg.program.types import TensorType, format_shape
+from ptodbg.program.types import format_shape
 
 _USUAL_TOLERANCE = {
     "f64": 1e-9,
@@ -150,33 +151,6 @@ def first_beyond(longer: Execution, shorter: Execution) -> Cause | None:
             _, position = _earliest_stored(longer, whole, np.arange(ours.stored.size) >= theirs.stored.size)
             return _element(longer, whole, unravel(position, ours.shape))
     return None
-
-
-def output_keys(execution: Execution) -> list[str]:
-    """The arguments that were written, the results, and what a snippet writes or leaves unused."""
-    function = execution.entry[0]
-    keys = [str(argument.position) for argument in execution.outputs()]
-    if execution.completed:
-        keys += [f"ret{position}" for position in range(len(function.result_types))]
-    if not function.is_snippet:
-        return keys
-    code = execution.linker.routines[function].code
-    scratch = {instruction.roles.get("tmp") for instruction in code}
-    used = {variable for op in function.ops() for variable in op.operands}
-    made = [
-        v
-        for op in function.blocks[0].ops
-        for v in op.results
-        if v not in used and op.name != "arith.constant"
-    ]
-    made += [
-        v
-        for i in code
-        for role, v in i.roles.items()
-        if role in i.outputs and not isinstance(v.type, TensorType)
-    ]
-    keys = [key for key in keys if execution.arguments[int(key)].variable not in (*scratch, *made)]
-    return keys + [name for name in dict.fromkeys(v.name for v in made) if name in execution.bindings()]
 
 
 def _earliest_stored(execution: Execution, whole: Contents, wrong: Array) -> tuple[int, int]:

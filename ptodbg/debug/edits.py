@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
     from ptodbg.debug.execution import Execution
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     position: int
     core: int
     target: str

@@ -104,8 +104,9 @@ def _kernels(functions: list[Function]) -> dict[str, list[Function]]:
 def _talking_pair(functions: list[Function]) -> list[Function] | None:
     """A lone cube function and a lone vector function that signal each other are one kernel, by any names."""
     pair = sorted(functions, key=core_kind)
-    talk = all(any(_CROSSES_CORES.match(op.name) for op in function.ops()) for function in pair)
-    return pair if [core_kind(function) for function in pair] == ["cube", "vector"] and talk else None
+    if [core_kind(function) for function in pair] != ["cube", "vector"]:
+        return None
+    return pair if all(any(_CROSSES_CORES.match(op.name) for op in f.ops()) for f in pair) else None
 
 
 def _callees(program: Program, function: Function) -> Iterator[Function]:

@@ -148,7 +148,7 @@ def is_cpp(source: Source) -> bool:
     suffix = Path(source.name).suffix.lower()
     if suffix in CPP_SUFFIXES + MLIR_SUFFIXES:
         return suffix in CPP_SUFFIXES
-    code = re.sub(r'//.*|"[^"\n]*"', "", source.text)
+    code = re.sub(r'//.*|"[^"\n]*"', "", source.text) if ";" in source.text else ""
     return ";" in code and not re.search(r"(^|[(,=\[]|\.\w+ )\s*%\w|func\.func", code, re.MULTILINE)
 
 

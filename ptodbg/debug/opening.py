@@ -11,9 +11,13 @@ from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
 
 
+def is_trace(path: Path) -> bool:
+    return path.suffix.lower() == ".ptotrace"
+
+
 def open_file(path: Path, launch: Launch) -> Stepper:
     """A program at its start, or a trace at the step where it was saved."""
-    if path.suffix.lower() != ".ptotrace":
+    if not is_trace(path):
         return Stepper(Execution(read_source(path), launch))
     from ptodbg.debug.traces import load_trace
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ptodbg.debug.breakpoints import Breakpoint, Watchpoint, locate
 from ptodbg.debug.contents import Contents
@@ -21,8 +20,7 @@ from ptodbg.program.ops import Statement
 Test = Callable[[], object]
 
 
-@dataclass(frozen=True)
-class Stop:
+class Stop(NamedTuple):
     reason: Literal["arrived", "breakpoint", "watchpoint", "error", "start", "end"]
     point: Breakpoint | Watchpoint | None = None
     change: tuple[Contents | None, Contents] | None = None

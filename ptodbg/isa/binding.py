@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any, get_origin
+from typing import Any
 
 from ptodbg.isa.operands import Computed, Fetch, is_steering
 from ptodbg.isa.records import Record
@@ -16,6 +16,7 @@ from ptodbg.machine.events import Need
 from ptodbg.machine.targets import TARGETS, Pipe, Target
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault, Finding, usual_severity
 from ptodbg.program.ops import Function, Item, Op, Variable
 from ptodbg.program.types import DynamicError, TileType, ViewType
@@ -52,34 +53,35 @@ class _Binding:
         self.slots: list[tuple[str, int]] = []
         self.fetches: list[tuple[str, Fetch]] = []
         self.facts: dict[str, Any] = {}
+        self.operands = Operands(self.facts, target, self.items)
         self._bind_operands()
 
     def _bind_operands(self) -> None:
-        typed = (getattr(variable.type, "element", None) for variable in self.op.operands + self.op.results)
-        # A literal has the type of the data, not of an index that says where it goes.
-        immediate_element = min(
-            filter(None, typed), key=lambda each: each is elements.index, default=elements.f32
-        )
+        items, constants, facts = self.items, self.constants, self.facts
+        literal_element = elements.f32
         for name, parameter in self.signature.parameters.items():
-            if name not in self.items:
-                self.constants[name] = self.facts[name] = parameter.default
+            if name not in items:
+                constants[name] = facts[name] = parameter.default
                 continue
-            item = self.items[name]
-            bound = parameter.kind.bind(item, immediate_element)
-            if any(item is result for result in self.fresh):
+            item, kind = items[name], parameter.kind
+            if type(item) is not Variable:
+                literal_element = _element_of_data(self.op)
+            bound = kind.bind(item, literal_element)
+            if item in self.fresh:
                 self.fetches.append((name, self._allocator(item)))
-            elif isinstance(bound, Variable):
+            elif type(bound) is Variable:
                 self.slots.append((name, bound.slot))
-            elif isinstance(bound, Computed):
+            elif type(bound) is Computed:
                 self.fetches.append((name, bound.fetch))
             else:
-                self.constants[name] = bound
-            self.facts[name] = self.constants.get(name, _fact(item, is_steering(parameter.kind, item)))
-        self._infer_elided_types()
-        self.facts.setdefault("results", tuple(result.type for result in self.op.results))
-        for name, hint in self.signature.result_parameters.items():
-            types = tuple(result.type for result in self.op.results)
-            self.constants[name] = self.facts[name] = types if get_origin(hint) is tuple else types[0]
+                constants[name] = bound
+            facts[name] = constants[name] if name in constants else _fact(item, is_steering(kind, item))
+        if self.record.elided:
+            self._infer_elided_types()
+        types = tuple([result.type for result in self.op.results])
+        facts.setdefault("results", types)
+        for name, wanted in self.signature.result_parameters.items():
+            constants[name] = facts[name] = types[0] if wanted else types
 
     def _infer_elided_types(self) -> None:
         elided = {
@@ -89,7 +91,7 @@ class _Binding:
         }
         if not (self.record.elided and elided):
             return
-        types = self.record.elided(Operands(self.facts, self.target, self.items))
+        types = self.record.elided(self.operands)
         by_role = {self.signature.outputs[0].name: types} if isinstance(types, TileType) else types
         for name in by_role.keys() & elided.keys():
             variable = elided[name]
@@ -115,7 +117,7 @@ class _Binding:
 
     def verify(self) -> list[Finding]:
         findings: dict[str, Finding] = {}
-        operands = Operands(self.facts, self.target, self.items)
+        operands = self.operands
         for rule in self.record.rules[self.target.name]:
             try:
                 if rule.at_run:
@@ -176,7 +178,7 @@ class _Binding:
         check = self._run_time_check() if self.deferred else None
         outputs = [p for p in self.signature.outputs if p.name in self.items]
 
-        facts = Operands(self.facts, self.target, self.items)
+        facts = self.operands
         unread = self.record.unread(facts) if self.record.unread else ()
 
         def fetch(core: Core) -> dict[str, Any]:
@@ -213,11 +215,17 @@ class _Binding:
                 for name, item in self.items.items()
                 if isinstance(item, Variable) and name not in unread
             },
-            tuple(p.name for p in outputs),
-            tuple(p.name for p in outputs if p.direction == "out"),
+            tuple([p.name for p in outputs]) if outputs else (),
+            tuple([p.name for p in outputs if p.direction == "out"]) if outputs else (),
             needs if waits else None,
             also_on=self.record.also_on,
         )
+
+
+def _element_of_data(op: Op) -> Element:
+    """A literal has the type of the data, not of an index that says where it goes."""
+    typed = (getattr(variable.type, "element", None) for variable in op.operands + op.results)
+    return min(filter(None, typed), key=lambda each: each is elements.index, default=elements.f32)
 
 
 def _fact(item: Item, steers: bool) -> Any:

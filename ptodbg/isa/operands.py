@@ -16,10 +16,10 @@ Out[A], InOut[A]                     a destination that is overwritten; one that
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
@@ -36,7 +36,7 @@ T = TypeVar("T")
 Fetch: TypeAlias = Callable[[Core], Any]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Kind:
     noun: str
     types: tuple[type, ...] = ()
@@ -56,8 +56,7 @@ class Kind:
         return self
 
 
-@dataclass(frozen=True)
-class Computed:
+class Computed(NamedTuple):
     fetch: Fetch
 
 
@@ -98,7 +97,7 @@ class _Steering(Kind):
         return Computed(fetch)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Choice(Kind):
     """An enumerator, in any case. The generic form may give its position instead."""
 
@@ -115,9 +114,9 @@ class Choice(Kind):
         return dict(self.choices).get(item.lower()) if isinstance(item, str) else None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Several(Kind):
-    each: Kind = Kind("")
+    each: Kind = field(kw_only=True)
 
     def accepts(self, item: Item) -> bool:
         return isinstance(item, list) and all(map(self.each.accepts, item))
@@ -138,12 +137,11 @@ class Several(Kind):
         return Computed(integers)
 
 
-@dataclass(frozen=True)
 class Repeated(Several):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Either(Kind):
     options: tuple[Kind, ...] = ()
 

@@ -12,7 +12,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ptodbg.isa.operands import Choice, Kind, Repeated, Several, direction_of, kind_of
@@ -27,7 +27,7 @@ MARKS = "*"
 """Among a record's `ignores`: any attribute that it does not declare. Passes leave such notes on ops."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Parameter:
     name: str
     kind: Kind
@@ -35,7 +35,7 @@ class Parameter:
     is_positional: bool
     default: Any
 
-    @property
+    @cached_property
     def is_optional(self) -> bool:
         return self.default is not inspect.Parameter.empty
 
@@ -62,10 +62,11 @@ class Signature:
         self._ignored = {*map(snake_case, ignores), *_BOOKKEEPING}
         self.parameters: dict[str, Parameter] = {}
         self.result_parameters: dict[str, Any] = {}
+        """The class of the result's type, or None for one that takes the types of all the results."""
         self.wants_op = hints.get("op") is Op
         for name, declared in list(inspect.signature(body).parameters.items())[1:]:
             if _is_static_type(hint := hints[name]):
-                self.result_parameters[name] = hint
+                self.result_parameters[name] = None if get_origin(hint) is tuple else hint
             elif hint is not Op:
                 direction = direction_of(hint)
                 is_positional = declared.kind is not declared.KEYWORD_ONLY and direction == "in"
@@ -74,6 +75,9 @@ class Signature:
                 )
         self.inputs = [parameter for parameter in self.parameters.values() if parameter.is_positional]
         self.outputs = [parameter for parameter in self.parameters.values() if parameter.direction != "in"]
+        named = [parameter for parameter in self.parameters.values() if not parameter.is_positional]
+        self._options = [parameter for parameter in named if isinstance(parameter.kind, Choice)]
+        self._required = [p.name for p in named if p.direction == "in" and not p.is_optional]
 
     def __str__(self) -> str:
         def listed(parameters: list[Parameter]) -> str:
@@ -95,12 +99,13 @@ class Signature:
             loose, outs = segments.pop("ins", []), segments.pop("outs", None)
             named = list(segments.items())
         loose = self._take_keywords((op.clause("ins") or []) + loose, named)
-        for name, item in _merge_static_lists([*named, *op.attributes.items()]):
+        for name, item in _merge_static_lists([*named, *op.attributes.items()]) if op.attributes else named:
             self._take_named(op, name, item, match)
 
-        inputs, outputs = (
-            [p for p in group if p.name not in match.items] for group in (self.inputs, self.outputs)
-        )
+        inputs, outputs = self.inputs, self.outputs
+        if match.items:
+            inputs = [parameter for parameter in inputs if parameter.name not in match.items]
+            outputs = [parameter for parameter in outputs if parameter.name not in match.items]
         if outs is None and outputs and any(isinstance(result.type, TileType) for result in op.results):
             if not all(isinstance(result.type, TileType) for result in op.results):
                 raise Fault("unsupported", f"ptodbg does not read {op.name} with these results", _usage(op))
@@ -108,14 +113,13 @@ class Signature:
         found = _fit(inputs, loose), _fit(outputs, outs or [])
         if outs is None and outputs:
             found = self._fit_undivided(op, inputs, outputs, loose), {}
-        missing = [p for p in self.parameters.values() if not (p.is_optional or p in inputs or p in outputs)]
         if found[0] is None or found[1] is None:
             raise self._mismatch(op, [*loose, *(outs or [])])
         match.items |= found[0] | found[1]
-        if absent := [parameter.name for parameter in missing if parameter.name not in match.items]:
+        if absent := [name for name in self._required if name not in match.items]:
             raise Fault("constraint", f"{op.name} needs {', '.join(absent)}")
         for hint in self.result_parameters.values():
-            if get_origin(hint) is not tuple and not (op.results and isinstance(op.results[0].type, hint)):
+            if hint and not (op.results and isinstance(op.results[0].type, hint)):
                 raise self._mismatch(op, op.results, "give")
         return match
 
@@ -133,10 +137,9 @@ class Signature:
 
     def _by_clause(self, op: Op) -> list[tuple[str, Item]]:
         """In `atomic(op = add)`, the inner clause goes to `atomic_op` if there is such a parameter."""
-        holders = {clause.within for clause in op.clauses}
         named: list[tuple[str, Item]] = []
         for name, items, within in op.clauses:
-            if name not in ("ins", "outs") and (items or name not in holders):
+            if name not in ("ins", "outs") and (items or all(name != each.within for each in op.clauses)):
                 named.append((f"{within}_{name}" if f"{within}_{name}" in self.parameters else name, items))
         return named
 
@@ -166,14 +169,13 @@ class Signature:
 
     def _take_keywords(self, items: list[Item], named: list[tuple[str, Item]]) -> list[Item]:
         """Moves to `named` the flags, the options' values, and each operand that follows its own name."""
-        options = [p for p in self.parameters.values() if not p.is_positional and isinstance(p.kind, Choice)]
         loose, rest = [], iter(items)
         for item in rest:
-            parameter = self._parameter(item) if isinstance(item, Word) else None
-            option = isinstance(item, str) and next((p for p in options if p.kind.accepts(item)), None)
-            if option:
+            if not isinstance(item, str):
+                loose.append(item)
+            elif option := next((p for p in self._options if p.kind.accepts(item)), None):
                 named.append((option.name, item))
-            elif parameter:
+            elif isinstance(item, Word) and (parameter := self._parameter(item)):
                 named.append((item, True if parameter.default is False else next(rest, None)))
             elif not (isinstance(item, Word) and snake_case(item) in self._ignored):
                 loose.append(item)
@@ -220,7 +222,7 @@ class Signature:
 def _fit(parameters: list[Parameter], items: list[Item]) -> dict[str, Item] | None:
     """The items shared out in order. Brackets that no parameter wants, as in `%p[%i]`, are looked through."""
     if not parameters:
-        return {} if all(item == [] for item in items) else None
+        return {} if items.count([]) == len(items) else None
     first, *rest = parameters
     takes: list[tuple[Item, int]] = [(items[0], 1)] if items and first.kind.accepts(items[0]) else []
     if isinstance(first.kind, Several):

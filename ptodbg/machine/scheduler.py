@@ -93,7 +93,7 @@ def report_deadlock(machine: Machine) -> None:
 @lru_cache(maxsize=64)
 def orders_its_pipes(function: Function) -> bool:
     """Whether it has flags or buffer ids. With none, it leaves the order of its pipes to the compiler."""
-    return any(_ORDERING_OP.search(op.name) for op in function.ops())
+    return any(map(_ORDERING_OP.search, {op.name for op in function.ops()}))
 
 
 def _runnable(core: Core, past_waits: bool) -> Thread | None:

@@ -90,7 +90,10 @@ class Op:
         return f"<{self.name} at {self.span}>"
 
     def clause(self, name: str) -> list[Item] | None:
-        return next((clause.items for clause in self.clauses if clause.name == name), None)
+        for clause in self.clauses:
+            if clause.name == name:
+                return clause.items
+        return None
 
     @property
     def operands(self) -> list[Variable]:

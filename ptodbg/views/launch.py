@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ptodbg.debug.arguments import Argument
-from ptodbg.debug.comparing import output_keys
 from ptodbg.debug.contents import Contents
 from ptodbg.debug.execution import Execution
+from ptodbg.debug.launch import is_cpp
+from ptodbg.debug.results import output_keys
 from ptodbg.program.findings import either
 from ptodbg.program.types import ScalarType
 from ptodbg.views.cells import statistics, texts
@@ -24,7 +25,11 @@ def banner(execution: Execution) -> list[str]:
         lines.append(f"Generated from seed {execution.launch.seed}: {names}. --arg gives your own.")
     if execution.checks.trusts_the_compiler and not entry[0].is_snippet:
         lines.append("It has no flags, so pipes are taken to be in order. --sync manual checks them.")
-    lacking = dict.fromkeys(f.op for f in execution.linker.findings if f.kind == "unsupported")
+    lacking = dict.fromkeys(
+        f"line {finding.line}" if is_cpp(execution.source) else finding.op
+        for finding in execution.linker.findings
+        if finding.kind == "unsupported"
+    )
     if lacking:
         lines.append(f"A run will stop at {either(lacking)}, which ptodbg does not model as written here.")
     return lines

@@ -37,7 +37,7 @@ def dumps_in(source: Source) -> list[Dump]:
 
 def choose_dump(source: Source, pass_name: str | None) -> Dump | None:
     """The last dump of a pass, or of all. None if the source is no log."""
-    dumps = dumps_in(source)
+    dumps = dumps_in(source) if "IR Dump" in source.text else []
     if pass_name is None:
         return dumps[-1] if dumps else None
     if chosen := [dump for dump in dumps if pass_name.lower() in map(str.lower, dump.names)]:

@@ -267,7 +267,8 @@ class OpReader:
         cursor.accept("=") or cursor.accept(":")
         if cursor.token in ("(", "["):
             clause.items.extend(self._group(op, typing))
-            op.clauses[inner:] = [each._replace(within=clause.name) for each in op.clauses[inner:]]
+            if len(op.clauses) > inner:
+                op.clauses[inner:] = [each._replace(within=clause.name) for each in op.clauses[inner:]]
         elif cursor.token in (",", ")", ":", ""):
             raise cursor.expected(f"a value for {clause.name}")
         else:

@@ -11,6 +11,8 @@ from ptodbg.program.findings import ReadError, did_you_mean
 from ptodbg.program.ops import Function, Op, Variable
 from ptodbg.program.types import OpaqueType, Type
 
+_UNKNOWN = OpaqueType("?")
+
 
 class Scope:
     def __init__(self, function: Function, cursor: Cursor) -> None:
@@ -44,7 +46,7 @@ class Scope:
     def annotate(self, op: Op, annotations: list[tuple[Variable, Type]], unmatched: list[Type]) -> None:
         """Takes the types that an op gives its operands. `unmatched` did not pair off one to one."""
         for variable, type in annotations:
-            if type != variable.type and not isinstance(type, Elided) and variable.type != OpaqueType("?"):
+            if variable.type not in (type, _UNKNOWN) and not isinstance(type, Elided):
                 raise ReadError(
                     f"{variable.name} is a {variable.type}, but {op.name} takes it as a {type}",
                     op.span,

@@ -26,16 +26,15 @@ _BUILTINS = "memref|tensor|vector|complex|tuple|dense|dense_resource|array|affin
 COMMENT = r"//.*|\#(?![A-Za-z_]).*|^[ \t]*\#\w+[ \t]+\w.*|--[ ].*"
 TOKEN = rf"""
       %[\w$.]+(?:-[\w$.]+)*(?:\#\d+)?
-    | ![\w$.]+(?:\s*{_ANGLES})?
-    | \#[\w$.]+(?:{_ANGLES})?
-    | (?:{_BUILTINS})[ ]*{_ANGLES}
+    | (?:![\w$.]++\s*+|\#[\w$.]++|(?:{_BUILTINS})[ ]*+){_ANGLES}
+    | [!\#][\w$.]+
     | loc{_PARENTHESES}
     | [A-Za-z_][\w$.]*
     | -?0x[0-9A-Fa-f]+ | -?\d+(?:\.\d*)?(?:[eE][-+]?\d+)? | -inf
     | [@^][\w$.]+ | @?{_STRING}
     | -> | \.\.\. | \S
 """
-_SCAN = re.compile(rf"(?:{COMMENT}|\n|[^\S\n]+|[;\ufeff\u200b])*+({TOKEN}|\Z)", re.VERBOSE | re.MULTILINE)
+_SCAN = re.compile(rf"(?:{COMMENT}|\n|[^\S\n]++|[;\ufeff\u200b])*+({TOKEN}|\Z)", re.VERBOSE | re.MULTILINE)
 _PART = re.compile(rf'(?:[^,<\[({{"]++|{_STRING}|{_ANGLES}|{_PARENTHESES}|\[[^\]]*\]|\{{[^}}]*\}}|[^,])++')
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ptodbg.isa.families import convert
 from ptodbg.isa.tile.boxes import SCALES_OF, check_packing, flat, in_bytes_along_k, packed
@@ -89,8 +90,7 @@ def copy_row_major(core: Core, source: Place, dst: Tile, row: int, col: int, pit
 # L0C to L1 or UB
 
 
-@dataclass(frozen=True)
-class Fixpipe:
+class Fixpipe(NamedTuple):
     """The options of a move out of the accumulator."""
 
     fp: Tile | None
