@@ -2,12 +2,12 @@
 
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -20,26 +20,25 @@ from ml_dtypes import bfloat16
 import ptodbg
 
 
-def seconds(work: Callable[[], object], repeats: int = 7) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def process(*arguments: str) -> resource.struct_rusage:
-    # With compiled bytecode, as an installed package has.
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, arguments
-    return usage
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def process_seconds(*arguments: str) -> float:
-    return min(usage.ru_utime + usage.ru_stime for usage in (process(*arguments) for _ in range(7)))
+    # With compiled bytecode, as an installed package has.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    quiet = subprocess.DEVNULL
+    child = subprocess.Popen([sys.executable, *arguments], stdin=quiet, stdout=quiet, env=environment)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, arguments
+    return usage.ru_utime + usage.ru_stime
+
+
+def least(rounds: int, *measures: Callable[[], float]) -> list[float]:
+    """Each one's least time. They take turns, so that a slow spell of the machine falls on all alike."""
+    return [min(times) for times in zip(*([take() for take in measures] for _ in range(rounds)), strict=True)]
 
 
 def row(work: str, measured: str, target: str) -> None:
@@ -52,25 +51,34 @@ def ratio(work: str, ours: float, baseline: float, most: int) -> None:
 
 def against_numpy(work: str, text: str, baseline: Callable[..., None], most: int, **args: object) -> None:
     debugger = ptodbg.loads(text, args=args)
-    ours = seconds(lambda: (debugger.restart(), debugger.run()))
-    ratio(work, ours, seconds(lambda: baseline(**args)), most)
+    ours, theirs = least(
+        30,
+        partial(seconds, lambda: (debugger.restart(), debugger.run())),
+        partial(seconds, lambda: baseline(**args)),
+    )
+    ratio(work, ours, theirs, most)
     assert debugger.findings == []
     got, expected = (np.asarray(array, np.float32).ravel() for array in (debugger["out"].array, args["out"]))
     np.testing.assert_allclose(got, expected, rtol=1e-2, atol=1e-3)
 
 
 def start_up() -> None:
-    numpy = process_seconds("-c", "import numpy")
-    ratio(
-        "`ptodbg run` of the TREMS example, against `import numpy`",
-        process_seconds("-m", "ptodbg", "run", "--example", "trems"),
-        numpy,
-        2,
-    )
-    short, long = kernels.long_program(5_000), kernels.long_program(50_000)
-    loading = seconds(lambda: ptodbg.loads(short))
-    ratio("Loading 5,000 lines, against `import numpy`", loading, numpy, 2)
-    ratio("Loading 50,000 lines, against 5,000", seconds(lambda: ptodbg.loads(long), 2), loading, 12)
+    def command(*arguments: str) -> Callable[[], float]:
+        return partial(process_seconds, "-m", "ptodbg", *arguments)
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{lines}.pto") for lines in (4, 5_000, 50_000)]
+        for file in files:
+            file.write_text(kernels.long_program(int(file.stem)))
+        numpy, example, tiny, short, long = least(
+            15,
+            partial(process_seconds, "-c", "import numpy"),
+            command("run", "--example", "trems"),
+            *(command(str(file)) for file in files),
+        )
+    ratio("`ptodbg run` of the TREMS example, against `import numpy`", example, numpy, 2)
+    ratio("Loading 5,000 lines, beyond start-up, against `import numpy`", short - tiny, numpy, 2)
+    ratio("Loading 50,000 lines, against 5,000", long - tiny, short - tiny, 12)
 
 
 def throughput() -> None:
@@ -103,11 +111,11 @@ def throughput() -> None:
 
 def history() -> None:
     short, long = (ptodbg.loads(kernels.LANES, args={"rounds": rounds}) for rounds in (98, 980))
-    ratio("A million steps, against 100,000", seconds(long.run, 1), seconds(short.run, 1), 12)
+    ratio("A million steps, against 100,000", seconds(long.run), seconds(short.run), 12)
     times = []
     for position in random.Random(0).sample(range(1, long.position), 100):
         long.goto(position)
-        times.append(seconds(long.back, 1) * 1e3)
+        times.append(seconds(long.back) * 1e3)
     row(
         "One step back, at 100 places in a million",
         f"median {median(times):.1f} ms, most {max(times):.1f}",

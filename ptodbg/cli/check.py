@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import TARGET_OPTION, add_preprocessor_options, preprocessor_options
-from ptodbg.debug.launch import MLIR_SUFFIXES, check, paused_collector, read_source
+from ptodbg.debug.collector import paused_collector
+from ptodbg.debug.launch import MLIR_SUFFIXES, check, read_source
 from ptodbg.program.findings import Finding, ReadError, UsageError
 from ptodbg.views.source import printable
 

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from ptodbg.cli import report
+from ptodbg.debug.collector import paused_collector
 from ptodbg.program.findings import Error, ReadError, UsageError, did_you_mean
 
 _SUBCOMMANDS = {
@@ -39,7 +40,8 @@ def main(arguments: list[str] | None = None) -> int:
     elif first.isalpha() and first not in _SUBCOMMANDS and (hint := did_you_mean(first, _SUBCOMMANDS)):
         return _refuse(UsageError(f"there is no command or file {first}. {hint}"), as_json=False)
     name = arguments[0] if arguments and arguments[0] in _SUBCOMMANDS else None
-    subcommand = import_module(f"ptodbg.cli.{name or 'debug'}")
+    with paused_collector(for_good=True):
+        subcommand = import_module(f"ptodbg.cli.{name or 'debug'}")
     others = "".join(f"  ptodbg {each:<7} {text}\n" for each, text in _SUBCOMMANDS.items())
     parser = ArgumentParser(
         prog=f"ptodbg {name}" if name else "ptodbg",

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
+from ptodbg.debug.collector import paused_collector
 from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, canonical_key, paused_collector, read_source
+from ptodbg.debug.launch import Launch, canonical_key, read_source
 from ptodbg.debug.opening import example, examples, is_trace, open_file
 from ptodbg.debug.stepper import Stepper
 from ptodbg.machine.targets import TARGETS
@@ -143,11 +143,9 @@ def open_program(options: Namespace) -> Stepper:
     path, launch = Path(options.program or ""), launch_from(options)
     if is_trace(path):
         return open_file(path, launch)
-    with paused_collector():
+    with paused_collector(for_good=True):
         if options.program is not None:
             source = read_source(path)
         else:
             source = example(options.example) if options.text is None else Source("<text>", options.text)
-        stepper = Stepper(Execution(source, launch))
-        gc.freeze()  # It all lives until the process ends.
-    return stepper
+        return Stepper(Execution(source, launch))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +20,8 @@ def exit_status(findings: Sequence[Finding], strict: bool = False) -> int:
 
 
 def print_json(steps: int, findings: Sequence[Finding], **more: Any) -> None:
+    import json
+
     print(json.dumps({"steps": steps, "findings": [as_json(finding) for finding in findings], **more}))
 
 

@@ -13,13 +13,14 @@ import numpy as np
 
 from ptodbg.debug.arguments import Argument
 from ptodbg.debug.checking import Checks
+from ptodbg.debug.collector import paused_collector
 from ptodbg.debug.contents import Contents, address, contents_of, in_memory
 from ptodbg.debug.edits import Edit
 from ptodbg.debug.expressions import Expression
 from ptodbg.debug.extents import Extents
 from ptodbg.debug.history import History
 from ptodbg.debug.interrupts import held_interrupt
-from ptodbg.debug.launch import Launch, Launched, is_cpp, paused_collector
+from ptodbg.debug.launch import Launch, Launched, is_cpp
 from ptodbg.debug.taint import generated_inputs_behind
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core

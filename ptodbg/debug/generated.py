@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -12,7 +13,7 @@ from ptodbg.machine.memory import NEVER_WRITTEN, PAGE_BYTES, POISON, Buffer, Pla
 from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import encode
 from ptodbg.numerics.elements import Array, Element
-from ptodbg.numerics.integers import ceil_div, round_up
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import Space
 
 Pattern: TypeAlias = Callable[[int, int], Array]
@@ -32,15 +33,20 @@ def counting(element: Element) -> Pattern:
     return lambda first, count: encode(np.arange(first * per, (first + count) * per), element)
 
 
-def _uniform(count: int, *key: int) -> Array:
-    """In [0, 1). NumPy promises that a bit generator's raw stream never changes, and traces rely on that."""
-    bits = np.random.PCG64(key).random_raw(ceil_div(count, 2)).astype("<u8", copy=False).view("<u4")[:count]
+def _uniform(seed: int, argument: int, first: int, count: int) -> Array:
+    """In [0, 1): a hash of each number's position. Traces rely on it, so it must never change."""
+    bits = np.arange(count, dtype=np.uint32) + np.uint32(first & 0xFFFFFFFF)
+    key = zlib.crc32(f"{seed} {argument} {first >> 32}".encode())
+    for multiplier in (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35):  # The golden ratio, then MurmurHash3's two.
+        bits ^= np.uint32(key)
+        bits *= np.uint32(multiplier)
+        bits ^= bits >> 15
     return np.asarray((bits >> 8).astype(np.float32) * np.float32(2.0**-24))
 
 
 def random(seed: int, argument: int, element: Element) -> Pattern:
     def pattern(first: int, count: int) -> Array:
-        uniform = _uniform(count * _numbers_per(element), seed, argument, first)
+        uniform = _uniform(seed, argument, first * _numbers_per(element), count * _numbers_per(element))
         if element is elements.f8e8m0:
             return encode(2.0 ** np.floor(uniform * 5 - 2), element)
         if element.is_float or element.kind == "complex":
@@ -56,7 +62,7 @@ def random(seed: int, argument: int, element: Element) -> Pattern:
 
 def random_scalar(seed: int, argument: int, element: Element) -> float:
     """An integer is 1: as a length it does some work, as an index it is early, and it can divide."""
-    return int(2 + 7 * _uniform(1, seed, argument)[0]) / 4 if element.is_float else 1
+    return int(2 + 7 * _uniform(seed, argument, 0, 1)[0]) / 4 if element.is_float else 1
 
 
 class GeneratedBuffer(Buffer):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +17,10 @@ from ptodbg.program.findings import UsageError
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the path's place only once it is whole."""
+    from tempfile import TemporaryDirectory
+
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".ptodbg-") as folder:
+        with TemporaryDirectory(dir=path.parent, prefix=".ptodbg-") as folder:
             with open(Path(folder, "partial"), "wb") as file:
                 yield file
             os.replace(file.name, path)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.program.source import Span
@@ -104,6 +103,8 @@ class Fault(Exception):
 
 
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    from difflib import get_close_matches
+
     close = get_close_matches(word, list(choices), n=3, cutoff=cutoff)
     return f"Did you mean {either(close)}?" if close else None
 

@@ -20,7 +20,7 @@ def pane(output):
 
 
 def test_the_outs_of_a_tensor_op_is_not_shown():
-    shown = pane(script(WHERE, "break vsel", "c", "s"))
+    shown = pane(script(WHERE, "break vsel", "c", "s", args={"in": "ones"}))
     assert not any("%empty" in line or "??" in line for line in shown)
     assert shown[3].split()[:3] == ["0", "│1", "1"]  # The condition has the room instead.
 
