@@ -88,6 +88,8 @@ class Races(Observer):
                     self._compare(step, access, other, was_write, log, ended)
         clocks.tick += 1
         if is_kept:
+            if self._is_scalar_in_scope(step.instruction):  # To other pipes, it ends with its scope.
+                actor = clocks.actor(step.core, Pipe.V)
             logs[actor, is_write] = self._with(logs.get((actor, is_write)), step, access)
 
     def _compare(
@@ -95,15 +97,22 @@ class Races(Observer):
     ) -> None:
         """With each of the log's accesses that may not have ended."""
         footprint = Footprint.of(access.place)
+        is_vector = access.pipe is Pipe.V or step.instruction in self._in_vector_scope
+        follows_scalars = is_vector and other == (step.core, Pipe.V)
         for record in reversed(log.records):
             if record.tick <= ended:
                 break
+            if follows_scalars and self._is_scalar_in_scope(record.instruction):
+                continue
             if record.step != step.number and (shared := footprint.shared(record.footprint)):
                 self._conflict(step, access, footprint, other, was_write, record, shared)
 
+    def _is_scalar_in_scope(self, instruction: Instruction) -> bool:
+        return instruction.pipe is Pipe.S and instruction in self._in_vector_scope
+
     def _ordered_until(self, step: Step, access: Access, actor: Actor, other: Actor, was_write: bool) -> int:
         if other != actor:
-            if access.pipe is Pipe.S and step.instruction in self._in_vector_scope:
+            if self._is_scalar_in_scope(step.instruction):
                 # The vector pipe runs the scope's scalar accesses too, so they follow what it has waited for.
                 actor = self._clocks.actor(step.core, Pipe.V)
             return self._clocks.has_ended(actor, other)

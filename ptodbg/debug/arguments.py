@@ -144,8 +144,6 @@ def make_argument(request: Request) -> Argument:
         argument.value = _tile(request, type, fill=argument.origin != "unwritten")
     elif isinstance(type, types.TensorType | types.RegisterType | types.MaskType):
         argument.value = _cells(request, type)
-    elif request.given is not None:
-        raise UsageError(f"{variable.name} is a {type}, for which ptodbg takes no input")
     if argument.buffer:
         argument.buffer.is_argument = True
     return argument

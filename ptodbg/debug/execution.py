@@ -22,16 +22,17 @@ from ptodbg.debug.history import History
 from ptodbg.debug.interrupts import held_interrupt
 from ptodbg.debug.launch import Launch, Launched, is_cpp
 from ptodbg.debug.taint import generated_inputs_behind
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
 from ptodbg.machine.events import Access, Step
 from ptodbg.machine.memory import NEVER_WRITTEN
 from ptodbg.machine.targets import REGISTER_BYTES
-from ptodbg.machine.values import Pointer, View
+from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.findings import Finding, UsageError, did_you_mean
 from ptodbg.program.ops import Variable
 from ptodbg.program.source import Source
-from ptodbg.program.types import format_shape
+from ptodbg.program.types import ShapedType, Type, format_shape
 
 Reason = TypeVar("Reason")
 
@@ -43,6 +44,15 @@ class Binding(NamedTuple):
     @property
     def value(self) -> Any:
         return self.frame.values[self.variable.slot]
+
+    @property
+    def type(self) -> Type:
+        """With the sizes that the run has given it."""
+        value, type = self.value, self.variable.type
+        if isinstance(value, Tile):
+            return value.type
+        is_sized = isinstance(value, Cells) or (isinstance(value, View) and not value.is_endless)
+        return replace(type, sizes=value.shape) if is_sized and isinstance(type, ShapedType) else type
 
 
 class Execution:

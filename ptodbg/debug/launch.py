@@ -22,7 +22,7 @@ from ptodbg.machine.code import Frame, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.machine import Machine
 from ptodbg.numerics.elements import Element
-from ptodbg.program.findings import Finding, UsageError, did_you_mean
+from ptodbg.program.findings import Finding, ReadError, UsageError, did_you_mean
 from ptodbg.program.ops import Function, Program, Variable
 from ptodbg.program.source import Source
 
@@ -212,8 +212,11 @@ class Launched:
             x, y, z = [*(launch.grid or (launch.blocks,)), 1, 1][:3]
             request.filling = runtime_filling(function, position, (x, y, z)) if given is None else None
             request.is_only_written = function.is_snippet and not _is_read_first(routine, parameter)
-            self.arguments.append(make_argument(request))
-            self._argument_of[parameter] = self.arguments[-1]
+            argument = self._argument_of[parameter] = make_argument(request)
+            self.arguments.append(argument)
+            if given is not None and argument.value is None:
+                message = f"{parameter.name} is a {parameter.type}, for which ptodbg takes no input"
+                raise ReadError(message, function.span, kind="unsupported")
 
     def _reject_unknown_keys(self, keys: Iterable[Any]) -> None:
         names = [variable.name for variable in self._argument_of]

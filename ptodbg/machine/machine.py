@@ -11,7 +11,7 @@ from ptodbg.machine import scheduler
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import Core, Thread
 from ptodbg.machine.events import Channel, Step, Tally
-from ptodbg.machine.memory import Buffer, Page, Place
+from ptodbg.machine.memory import PAGE_BYTES, Buffer, Page, Place
 from ptodbg.machine.observers import Observer, notify
 from ptodbg.machine.targets import Target
 from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
@@ -100,12 +100,16 @@ class Machine:
 
     def remember_pages(self, place: Place) -> None:
         """Called before a write."""
-        if self.journal is not None and place.high > place.low:
-            buffer = place.buffer
-            for number in place.pages():
-                if (buffer, number) not in self.journal:
-                    buffer.prepare(place)
-                    self.journal[buffer, number] = buffer.copy_page(number)
+        journal, buffer = self.journal, place.buffer
+        if journal is None or not place.high:
+            return
+        first, last = place.low // PAGE_BYTES, (place.high - 1) // PAGE_BYTES
+        if last - first < 2 and (buffer, first) in journal and (buffer, last) in journal:
+            return
+        for number in place.pages():
+            if (buffer, number) not in journal:
+                buffer.prepare(place)
+                journal[buffer, number] = buffer.copy_page(number)
 
     def report(
         self,

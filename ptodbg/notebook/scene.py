@@ -156,11 +156,7 @@ def live_bindings(execution: Execution) -> list[Binding]:
 def _value_row(execution: Execution, binding: Binding) -> Json:
     variable, value = binding.variable, binding.value
     text = grid(execution.describe(variable, value))["text"] if isinstance(variable.type, ScalarType) else ""
-    return {
-        "name": variable.name,
-        "type": str(value.type if isinstance(value, Tile) else variable.type),
-        "text": text,
-    }
+    return {"name": variable.name, "type": str(binding.type), "text": text}
 
 
 def step_json(execution: Execution) -> Json | None:

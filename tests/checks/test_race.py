@@ -119,3 +119,29 @@ SET, WAIT = (f'pto.{verb}_flag["PIPE_V", "PIPE_MTE3", "EVENT_ID1"]\n' for verb i
 def test_unbalanced_flags(body, words):
     (finding,) = attempt(kernel(body)).findings
     assert (finding.kind, words in finding.message) == ("unbalanced-sync", True)
+
+
+SCALARS_IN_A_VECTOR_FUNCTION = """
+using namespace AscendC;
+__simd_vf__ void bump(__ubuf__ float* at) { at[1] = at[0] + 1; at[0] = at[1]; }
+__global__ __aicore__ void k(__gm__ float* memory) {
+    GlobalTensor<float> global; global.SetGlobalBuffer(memory);
+    LocalTensor<float> local(TPosition::VECCALC, 0, 8);
+    DataCopy(local, global, 8);
+    SetFlag<HardEvent::MTE2_V>(0); WaitFlag<HardEvent::MTE2_V>(0);
+    SetFlag<HardEvent::MTE2_MTE3>(0); WaitFlag<HardEvent::MTE2_MTE3>(0);
+    asc_vf_call<bump>((__ubuf__ float*)local.GetPhyAddr());
+    FLAGS
+    COPY;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("copy", "event"), [("DataCopy(local, global, 8)", "V_MTE2"), ("DataCopy(global, local, 8)", "V_MTE3")]
+)
+def test_a_copy_must_wait_for_a_vector_function_s_scalar_accesses(copy, event):
+    text = SCALARS_IN_A_VECTOR_FUNCTION.replace("COPY", copy)
+    flags = f"SetFlag<HardEvent::{event}>(0); WaitFlag<HardEvent::{event}>(0);"
+    assert attempt(text.replace("FLAGS", flags)).findings == []
+    (race,) = attempt(text.replace("FLAGS", "")).findings
+    assert (race.kind, race.severity) == ("race", "error") and f"HardEvent::{event}" in race.fix

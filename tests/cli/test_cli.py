@@ -170,3 +170,27 @@ def test_a_trace_opens_at_the_first_error(cli, monkeypatch):
     )
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
     assert "── step 2" in cli("bug.ptotrace")[1]
+
+
+def test_a_header_is_found_in_a_folder_given_with_dash_i(cli):
+    Path("my headers").mkdir()
+    Path("my headers/answer.h").write_text("constexpr int ANSWER = 42;")
+    Path("k.asc").write_text('#include "answer.h"\n__global__ void k(__gm__ int* out) { out[0] = ANSWER; }')
+    assert cli("run", "k.asc")[0] == 3
+    assert cli("run", "k.asc", "-I", "my headers", "--save", "out=out.npy")[0] == 0
+    assert np.load("out.npy").tolist() == [42]
+
+
+def test_an_input_of_a_type_that_is_not_modelled_is_unsupported(cli):
+    text = "func.func @f(%p: !pto.ptr<vector<2xf16>, gm>) { return }"
+    status, output = cli("run", "-c", text, "--arg", "p=zeros", "--json")[:2]
+    assert (status, json.loads(output)["findings"][0]["kind"]) == (3, "unsupported")
+
+
+def test_a_template_is_asked_for_by_its_parameters(cli):
+    status, *streams = cli("run", "-c", "template <int Rows, int Cols> __global__ void k() { int n = Rows; }")
+    assert status == 2 and "--entry 'k<Rows, Cols>'" in "".join(streams)
+
+
+def test_the_banner_names_the_line_of_cpp_that_will_stop_a_run(cli):
+    assert "stop at line 2" in cli("run", "-c", "__global__ void k() {\n auto f = [] {};\n}")[1]

@@ -155,3 +155,11 @@ def test_no_mistyped_command_fails(name, tmp_path, monkeypatch):
             for _ in range(250)
         ]
         assert "There are no" in script(example(name), *lines, "d", "i b", width=width)
+
+
+def test_a_view_is_listed_with_the_sizes_that_the_run_gave_it():
+    text = """func.func @f(%p: !pto.ptr<f32>, %n: index) {
+      %view = pto.make_tensor_view %p, shape = [%n, %n], strides = [%n, 1] : !pto.tensor_view<?x?xf32>
+      return
+    }"""
+    assert "7×7 f32" in script(text, "s", "info locals", args={"n": 7})

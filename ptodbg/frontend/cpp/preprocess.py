@@ -28,7 +28,7 @@ _LAYOUT_ATTRIBUTE = re.compile(
 )
 """Other attributes change no value, and are dropped."""
 _LAUNCH = re.compile(rb"<\s*<\s*<[^;]*?>\s*>\s*>")
-_BRACKETED_NAME = re.compile(rb"(?<![\w>)\]])(\s*)\(\s*(\w+)\s*\)(?=\s*[-+*&])")
+_BRACKETED_NAME = re.compile(rb"(?<![\w>)\]])(\s*)\(\s*(?:\w+\s*::\s*)*(\w+)\s*\)(?=\s*[-+*&])")
 _TYPE_NAME = re.compile(rb"\b(?:typename|class|struct|using|enum)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*;")
 _PARSER = Parser(Language(tree_sitter_cpp.language()))
 
@@ -84,7 +84,7 @@ def _disambiguated(text: bytes) -> bytes:
 
     def unbracketed(match: re.Match[bytes]) -> bytes:
         is_type = match[2] in types or re.fullmatch(
-            rb"\w+_t|half|float|double|bool|char|short|int|long|unsigned", match[2]
+            rb"\w+_t|type|ActualT|DType|half|float|double|bool|char|short|int|long|unsigned", match[2]
         )
         follows_name = re.search(
             rb"(?<!return)(?<=[\w>)\]])\s*$",

@@ -156,8 +156,9 @@ class _Reader:
         cx.require_well_formed(text.node, text.scope)
         if missing := [p for p in text.template_parameters[len(written) :] if "optional" not in p.type]:
             if not all(map(names.is_type_parameter, missing)):
+                form = f"{text.name}<{', '.join(map(names.parameter_name, text.template_parameters))}>"
                 raise UsageError(
-                    f"{text.name} is a template. Give its arguments, as in --entry '{text.name}<…>'."
+                    f"{text.name} is a template. Give values for its arguments: --entry '{form}'"
                 )
             element = self._options.hints("", 1)[1] or self._options.hints("", 0)[1] or elements.f32
             written += (ScalarType(element),) * len(missing)

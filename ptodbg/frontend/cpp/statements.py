@@ -223,6 +223,8 @@ def _switch(cx: Lowering, node: Node) -> None:
         (case, case.child_by_field_name("value"), out.new_block()) for case in children(part(node, "body"))
     ]
     done = out.new_block()
+    if out.is_folding:
+        return _constant_switch(cx, subject, [(case, label) for case, label, _ in cases], done)
     for _, label, block in cases:
         if label:
             out.branch(
@@ -240,7 +242,28 @@ def _switch(cx: Lowering, node: Node) -> None:
                     statement(cx, child)
                 else:
                     _maybe(cx, child)
-    out.enter(done)
+    return out.enter(done)
+
+
+def _constant_switch(
+    cx: Lowering, subject: Value, cases: list[tuple[Node, Node | None]], done: Block
+) -> None:
+    def is_chosen(label: Node) -> bool:
+        equal = scalars.binary(cx.out, "==", subject, expressions.value_of(cx, label))
+        if not isinstance(equal, Constant):
+            raise NotConstant
+        return bool(equal.value)
+
+    starts = [position for position, (_, label) in enumerate(cases) if label and is_chosen(label)]
+    starts += [position for position, (_, label) in enumerate(cases) if not label]
+    with cx.inside(cx.scope.child()), cx.looping(done, cx.loops[-1][1] if cx.loops else done):
+        try:
+            for case, label in cases[starts[0] :] if starts else ():
+                for child in children(case)[bool(label) :]:
+                    statement(cx, child)
+        except _Leave as leave:
+            if leave.target is not done:
+                raise
 
 
 def _leave(cx: Lowering, target: Block) -> None:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, set_atomic_mode, set_ctrl_bits
+from typing import Any
+
+from ptodbg.isa.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.records import instruction
 from ptodbg.isa.tile import identity
+from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON
 from ptodbg.numerics.elements import i64
+from ptodbg.program.findings import Fault
 
 instruction("GetBlockIdx", "result = the number of this block, from 0")(identity.block_index)
 instruction("GetBlockNum", "result = how many blocks were launched")(identity.block_count)
@@ -23,6 +27,43 @@ def _init_soc_state(core: Core) -> None:
         set_ctrl_bits(core, 1, FLOATS_OVERFLOW, 1)
     set_atomic_mode(core, None)
     set_ctrl_bits(core, 1, OVERRIDES_SAT, 1)
+
+
+_SATURATION_BITS = (48, 50, 53, 59, 60)
+_ONE_SATURATION_BIT: dict[str, Any] = {
+    "rules": [
+        Rule(
+            "start_bit and end_bit are both one of the saturation bits: 48, 50, 53, 59 or 60",
+            lambda o: o.start_bit == o.end_bit and o.start_bit in _SATURATION_BITS,
+            kind="unsupported",
+        )
+    ],
+    "a2a3": [Rule("the chip is a5, where ptodbg models what CTRL does", lambda o: False, kind="unsupported")],
+}
+
+
+def _start_ctrl(core: Core) -> None:
+    if "CTRL" not in core.control:
+        _init_soc_state(core)
+
+
+@instruction("SetCtrlSpr", "CTRL[start_bit] = value", **_ONE_SATURATION_BIT)
+def _set_ctrl_spr(core: Core, value: int, *, start_bit: int, end_bit: int) -> None:
+    if value not in (0, 1):
+        raise Fault("constraint", f"{value} does not fit CTRL[{start_bit}], and would set the bits above it")
+    _start_ctrl(core)
+    set_ctrl_bits(core, value, start_bit, 1)
+
+
+@instruction("ResetCtrlSpr", "CTRL[start_bit] = 1 for bit 60, and 0 for the others", **_ONE_SATURATION_BIT)
+def _reset_ctrl_spr(core: Core, *, start_bit: int, end_bit: int) -> None:
+    _set_ctrl_spr(core, int(start_bit == OVERRIDES_SAT), start_bit=start_bit, end_bit=end_bit)
+
+
+@instruction("GetCtrlSpr", "result = CTRL[start_bit]", **_ONE_SATURATION_BIT)
+def _get_ctrl_spr(core: Core, *, start_bit: int, end_bit: int) -> int:
+    _start_ctrl(core)
+    return ctrl_bits(core, start_bit, 1)
 
 
 @instruction("GetSystemCycle", "result = undefined, since ptodbg does not model time")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.tensors import require_room
+from ptodbg.isa.ctrl import INTEGERS_WRAP, ctrl_bits
 from ptodbg.isa.families import along, concatenate, elementwise, reduce, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
@@ -25,6 +26,7 @@ from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, bf16, i16, i32, i64, u16, u32, u64
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.findings import Fault
 
 _NUMBERS = (*INTEGERS, *FLOATS, bf16)
 _COUNT = each("count", "is not negative", lambda count: count >= 0)
@@ -69,14 +71,14 @@ def _typed(operation: Operation) -> list[Rule]:
 def _unary(name: str, operation: Operation) -> None:
     @_call(name, f"dst[i] = {operation.formula.format('src[i]')}", *_typed(operation))
     def body(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
-        _store(core, dst, count, operation(_load(core, src, count)))
+        _store(core, dst, count, operation.on(core, _load(core, src, count)))
 
 
 def _binary(name: str, operation: Operation) -> None:
     @_call(name, f"dst[i] = {operation.formula.format('src0[i]', 'src1[i]')}", *_typed(operation))
     def body(core: Core, dst: Out[Pointer], src0: Pointer, src1: Pointer, count: int) -> None:
         left, right = _load(core, src0, count), _load(core, src1, count)
-        result = operation(left, right)
+        result = operation.on(core, left, right)
         if operation.hazard:
             result = operation.hazard(core, result, right, "src1", np.ones(right.shape, np.bool_))
         _store(core, dst, count, result)
@@ -85,7 +87,7 @@ def _binary(name: str, operation: Operation) -> None:
 def _with_scalar(name: str, operation: Operation) -> None:
     @_call(name, f"dst[i] = {operation.formula.format('src[i]', 'scalar')}", *_typed(operation))
     def body(core: Core, dst: Out[Pointer], src: Pointer, scalar: Scalar, count: int) -> None:
-        _store(core, dst, count, operation(_load(core, src, count), scalar))
+        _store(core, dst, count, operation.on(core, _load(core, src, count), scalar))
 
 
 for _name in ("Abs", "Exp", "Ln", "Sqrt", "Relu", "Not"):
@@ -123,6 +125,8 @@ def _duplicate_first(core: Core, dst: Out[Pointer], src: Pointer, count: int) ->
     ),
 )
 def _cast(core: Core, dst: Out[Pointer], src: Pointer, round_mode: str, count: int) -> None:
+    if ctrl_bits(core, INTEGERS_WRAP, 1) and dst.element.is_integer:
+        raise Fault("unsupported", "ptodbg does not model a whole-tensor Cast to integers under CTRL[59]")
     source, to, rounding = _load(core, src, count), dst.element, _ROUNDINGS[round_mode]
     if to is src.element:
         result = elementwise(lambda numbers: round_to_integral(numbers, rounding), source)

@@ -195,7 +195,8 @@ def _tcvt(
     sat_mode: SatMode | None = None,
 ) -> None:
     source, to, (rows, cols) = src.element, dst.element, dst.valid
-    cells = core.read(src.window(rows, ceil_div(_numbers(cols, to), _numbers(1, source))))
+    width = ceil_div(_numbers(cols, to), _numbers(1, source)) if source.is_packed or to.is_packed else cols
+    cells = core.read(src.window(rows, width))
     rounding = _rounding(rmode, source, to)
     if source is to is f32:
         result = elementwise(lambda numbers: round_to_integral(numbers, rounding), cells)

@@ -63,8 +63,8 @@ def same_shape(roles: str) -> Rule:
 
 def over(core: Core, dst: Tile, *sources: Tile) -> list[Cells]:
     """The sources' elements under dst's valid region, which is what the hardware walks."""
-    valid = dst.valid
-    return [core.read(tile if tile.valid == valid else tile.window(*valid)) for tile in sources]
+    rows, cols = dst.type.valid
+    return [core.read(tile.window(rows, cols)) for tile in sources]
 
 
 def cast(scalar: Cells, element: Element) -> Cells:

@@ -83,9 +83,9 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
 )
 def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile]) -> None:
     cells = core.read(paired(core, _from(src, offsets), dst))
-    core.write(dst.window(*cells.shape), cells)
-    type = dst.type
-    if type.fractal == 32 or not (rest := rest_of_blocks(dst, *cells.shape)):
+    type, shape = dst.type, cells.values.shape
+    core.write(dst.window(*shape), cells)
+    if type.fractal == 32 or shape == type.shape or not (rest := rest_of_blocks(dst, *shape)):
         return
     if type.space is Space.L1 and type.layout.is_boxed:
         core.write(rest, Cells.of(0, type.element.unsigned))

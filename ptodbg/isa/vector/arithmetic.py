@@ -64,16 +64,23 @@ class Operation:
         bits = [reinterpret(operand, element.unsigned) for operand in operands]
         return reinterpret(elementwise(self.function, *bits), element)
 
+    def on(self, core: Core, *operands: Cells) -> Cells:
+        """In every lane, saturated if the core's CTRL asks for that."""
+        result = self(*operands)
+        if self.on_bits:
+            return result
+        if result.element.is_integer and ctrl_bits(core, _INTEGERS_SATURATE, 1):
+            raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
+        if result.element is f16 and saturates_globally(core, f16):
+            return convert_lanes(result, f16, Rounding.NEAREST_EVEN, saturate=True)
+        return result
+
     def under(
         self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs", kept: Cells | None = None
     ) -> Cells:
         """In the lanes that the mask enables. The others are those of `kept`, or else zero."""
-        result = self(*operands)
+        result = self.on(core, *operands)
         active = lanes_on(mask, result)
-        if result.element.is_integer and not self.on_bits and ctrl_bits(core, _INTEGERS_SATURATE, 1):
-            raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
-        if result.element is f16 and not self.on_bits and saturates_globally(core, f16):
-            result = convert_lanes(result, f16, Rounding.NEAREST_EVEN, saturate=True)
         if self.hazard:
             result = self.hazard(core, result, operands[-1], last_role, active.values)
         return masked(result, active, kept or "zeroed")

@@ -29,7 +29,7 @@ def _latest(context: Context, bindings: Iterable[Binding], empty: str) -> Shown:
     ordered = sorted(bindings, key=lambda binding: binding.frame.born[binding.variable.slot])
     rows: list[tuple[Text, Text, Text | str]] = []
     for binding in ordered[-_MOST_LOCALS:]:
-        if isinstance(type := binding.variable.type, PointerType | ViewType):  # They may stand for gigabytes.
+        if isinstance(type := binding.type, PointerType | ViewType):  # They may stand for gigabytes.
             rows.append((Text(printable(binding.variable.name), "name"), Text(str(type), "quiet"), ""))
         else:
             rows.append(_row(context.execution.describe(binding.variable, binding.value)))

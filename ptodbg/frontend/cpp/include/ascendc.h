@@ -33,6 +33,9 @@ constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 
 void InitSocState();
+template <int8_t startBit, int8_t endBit> void SetCtrlSpr(int64_t value);
+template <int8_t startBit, int8_t endBit> void ResetCtrlSpr();
+template <int8_t startBit, int8_t endBit> int64_t GetCtrlSpr();
 int64_t GetBlockIdx();
 int64_t GetBlockNum();
 int64_t GetSubBlockIdx();

@@ -154,3 +154,11 @@ void enumerations(OUT) {
     put(HIGH); put(TOP); put(ALL);
     int n = 257; put((int)static_cast<Small>(n));
 }
+
+namespace limits { constexpr int N = 8; using Narrow = uint8_t; }
+
+// Puts 7 15 24 0 255
+void bracketed_qualified_names(OUT) {
+    put((limits::N) - 1); put(2 * (limits::N) - 1); put((limits::N) * 3); put((limits::N) & 1);
+    put((limits::Narrow) - 1);
+}

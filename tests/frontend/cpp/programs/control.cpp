@@ -116,3 +116,25 @@ void macros(OUT) {
     int JOIN(a, 1) = 2; put(SQUARE(a1 + 1)); put(CARELESS(a1 + 1));
     TWICE(a1++); put(a1); put(CHOSEN); put(-MINUS a1); put(a1);
 }
+
+constexpr int weight(int kind) {
+    int total = 0;
+    for (int i = 0; i < 2; ++i) {
+        switch (kind + i) {
+            case 0: total += 1;
+            case 1: total += 10; break;
+            default: total += 100;
+            case 3: continue;
+            case 5: return -1;
+        }
+        total += 1000;
+    }
+    return total;
+}
+template <int N> struct Weighed { static constexpr int value = N; };
+
+// Puts 2021 1110 100 -1
+void switches_in_constant_expressions(OUT) {
+    put(Weighed<weight(0)>::value); put(Weighed<weight(1)>::value);
+    put(Weighed<weight(2)>::value); put(Weighed<weight(4)>::value);
+}
