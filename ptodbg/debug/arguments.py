@@ -59,6 +59,8 @@ class Request:
     """A snippet's destination or scratch tile, which starts as the chip's memory does."""
     is_snippet: bool = False
     filling: Filling | None = None
+    plausible: int = 1
+    """What it is generated as, if it is an integer."""
 
     @property
     def name(self) -> str:
@@ -151,7 +153,8 @@ def make_argument(request: Request) -> Argument:
 
 def _scalar(request: Request, type: types.ScalarType) -> Any:
     if request.given is None:
-        made_up = generated.random_scalar(request.seed, request.position, type.element)
+        is_float = type.element.is_float
+        made_up = generated.random_float(request.seed, request.position) if is_float else request.plausible
         return constant_value(request.variable.attributes.get(DEFAULT_INPUT, made_up), type)
     value = request.contents(type.element, ())[()]
     return int(value) if value.dtype.kind in "iub" else value

@@ -60,9 +60,8 @@ def random(seed: int, argument: int, element: Element) -> Pattern:
     return pattern
 
 
-def random_scalar(seed: int, argument: int, element: Element) -> float:
-    """An integer is 1: as a length it does some work, as an index it is early, and it can divide."""
-    return int(2 + 7 * _uniform(seed, argument, 0, 1)[0]) / 4 if element.is_float else 1
+def random_float(seed: int, argument: int) -> float:
+    return int(2 + 7 * _uniform(seed, argument, 0, 1)[0]) / 4
 
 
 class GeneratedBuffer(Buffer):

@@ -15,6 +15,7 @@ from ptodbg.debug import supplied
 from ptodbg.debug.arguments import Argument, Request, make_argument
 from ptodbg.debug.bundles import read_bundle
 from ptodbg.debug.entry import choose_entry, cores_for, target_of
+from ptodbg.debug.roles import plausible_integers
 from ptodbg.debug.runtime import runtime_filling
 from ptodbg.frontend.mlir.modules import read_mlir
 from ptodbg.isa.assembler import Linker
@@ -199,6 +200,7 @@ class Launched:
     def _bind_parameters(self, routine: Routine, launch: Launch) -> None:
         """The two halves of a pair share the arguments that both take."""
         function, earlier = routine.function, list(self.arguments)
+        plausible = plausible_integers(self.entry)
         for position, parameter in enumerate(function.parameters):
             twin = next((a for a in earlier if a.position == position), None)
             if twin and twin.variable.type == parameter.type and twin.origin != "runtime":
@@ -211,6 +213,7 @@ class Launched:
             request = Request(position, parameter, given, shape, launch.seed, is_snippet=function.is_snippet)
             x, y, z = [*(launch.grid or (launch.blocks,)), 1, 1][:3]
             request.filling = runtime_filling(function, position, (x, y, z)) if given is None else None
+            request.plausible = plausible.get(position, 1)
             request.is_only_written = function.is_snippet and not _is_read_first(routine, parameter)
             argument = self._argument_of[parameter] = make_argument(request)
             self.arguments.append(argument)
