@@ -26,6 +26,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def rerun(debugger: ptodbg.Debugger) -> float:
+    debugger.restart()
+    return seconds(debugger.run)
+
+
 def process_seconds(*arguments: str) -> float:
     # With compiled bytecode, as an installed package has.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
@@ -52,11 +57,11 @@ def ratio(work: str, ours: float, baseline: float, most: int) -> None:
 def against_numpy(work: str, text: str, baseline: Callable[..., None], most: int, **args: object) -> None:
     debugger = ptodbg.loads(text, args=args)
 
-    def rerun() -> float:
-        debugger.restart()
-        return seconds(debugger.run)
+    def in_numpy() -> float:
+        return seconds(lambda: baseline(**args))
 
-    ours, theirs = least(30, rerun, partial(seconds, lambda: baseline(**args)))
+    # The second of two runs finds the processor's caches warm.
+    _, ours, _, theirs = least(30, *[partial(rerun, debugger)] * 2, in_numpy, in_numpy)
     ratio(work, ours, theirs, most)
     assert debugger.findings == []
     got, expected = (np.asarray(array, np.float32).ravel() for array in (debugger["out"].array, args["out"]))
@@ -112,7 +117,7 @@ def throughput() -> None:
 
 def history() -> None:
     short, long = (ptodbg.loads(kernels.LANES, args={"rounds": rounds}) for rounds in (98, 980))
-    ratio("A million steps, against 100,000", seconds(long.run), seconds(short.run), 12)
+    ratio("A million steps, against 100,000", *least(3, partial(rerun, long), partial(rerun, short)), 12)
     times = []
     for position in random.Random(0).sample(range(1, long.position), 100):
         long.goto(position)
