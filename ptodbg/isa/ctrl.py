@@ -15,7 +15,7 @@ from ptodbg.program.findings import Fault
 ATOMIC_TYPE_BIT, ATOMIC_OPERATION_BIT = 6, 9
 HIF8_BIT, TF32_BIT, TF32_AWAY_BIT = 45, 46, 47
 FLOATS_OVERFLOW, KEEPS_NAN, INTEGERS_WRAP, OVERRIDES_SAT = 48, 50, 59, 60
-COUNT_MODE_BIT = 56
+INTEGERS_SATURATE, COUNT_MODE_BIT = 53, 56
 MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
 
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
@@ -40,6 +40,15 @@ def saturates_globally(core: Core, element: Element) -> bool:
     """Whether CTRL makes results of this type saturate, whatever the instruction asks."""
     lets_overflow = FLOATS_OVERFLOW if element.is_float else INTEGERS_WRAP
     return bool(ctrl_bits(core, OVERRIDES_SAT, 1)) and not ctrl_bits(core, lets_overflow, 1)
+
+
+def require_unsaturated(core: Core, element: Element) -> None:
+    """For arithmetic that CTRL may be asking to saturate, where ptodbg has no model of that."""
+    if element.is_integer and ctrl_bits(core, INTEGERS_SATURATE, 1):
+        raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
+    if element is f16 and saturates_globally(core, f16):
+        name = core.step.instruction.op.name
+        raise Fault("unsupported", f"ptodbg does not model how {name} saturates while CTRL[48] is clear")
 
 
 def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:

@@ -43,7 +43,7 @@ def _reduce(
     core: Core, dst: Register, src: Register, mask: Mask, *, type: ReduceType, mode: MergeMode
 ) -> Cells:
     if type == "SUM":
-        return in_lowest_lanes(SUM(src, mask, to=dst.element), dst.shape[0])
+        return in_lowest_lanes(SUM.on(core, src, mask, to=dst.element), dst.shape[0])
     return extreme_and_lane(_REDUCTIONS[type], src, mask)
 
 
@@ -57,7 +57,7 @@ def _reduce(
 def _reduce_data_block(
     core: Core, dst: Register, src: Register, mask: Mask, *, type: ReduceType, mode: MergeMode
 ) -> Cells:
-    return in_lowest_lanes(_REDUCTIONS[type](src, mask, BLOCK_BYTES, dst.element))
+    return in_lowest_lanes(_REDUCTIONS[type].on(core, src, mask, BLOCK_BYTES, dst.element))
 
 
 @reg(
@@ -70,7 +70,7 @@ def _reduce_data_block(
 def _pair_reduce_elem(
     core: Core, dst: Register, src: Register, mask: Mask, *, type: Literal["SUM"], mode: MergeMode
 ) -> Cells:
-    return in_lowest_lanes(SUM(src, mask, 2 * src.element.size))
+    return in_lowest_lanes(SUM.on(core, src, mask, 2 * src.element.size))
 
 
 @reg(

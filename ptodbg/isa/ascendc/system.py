@@ -10,8 +10,10 @@ from ptodbg.isa.records import instruction
 from ptodbg.isa.tile import identity
 from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON
+from ptodbg.machine.targets import Pipe
 from ptodbg.numerics.elements import i64
 from ptodbg.program.findings import Fault
 
@@ -42,16 +44,22 @@ _ONE_SATURATION_BIT: dict[str, Any] = {
 }
 
 
-def _start_ctrl(core: Core) -> None:
-    if "CTRL" not in core.control:
-        _init_soc_state(core)
+def _at_start(bit: int) -> int:
+    return int(bit in (FLOATS_OVERFLOW, OVERRIDES_SAT))
+
+
+def _is_tile_arithmetic(each: Instruction) -> bool:
+    return each.op.name.startswith("pto.t") and each.pipe in (Pipe.V, Pipe.M, Pipe.FIX)
 
 
 @instruction("SetCtrlSpr", "CTRL[start_bit] = value", **_ONE_SATURATION_BIT)
 def _set_ctrl_spr(core: Core, value: int, *, start_bit: int, end_bit: int) -> None:
     if value not in (0, 1):
         raise Fault("constraint", f"{value} does not fit CTRL[{start_bit}], and would set the bits above it")
-    _start_ctrl(core)
+    if value != _at_start(start_bit) and any(map(_is_tile_arithmetic, core.frame.code)):
+        raise Fault("unsupported", f"ptodbg does not model what CTRL[{start_bit}] does to PTO's tile calls")
+    if "CTRL" not in core.control:
+        _init_soc_state(core)
     set_ctrl_bits(core, value, start_bit, 1)
 
 
@@ -62,8 +70,7 @@ def _reset_ctrl_spr(core: Core, *, start_bit: int, end_bit: int) -> None:
 
 @instruction("GetCtrlSpr", "result = CTRL[start_bit]", **_ONE_SATURATION_BIT)
 def _get_ctrl_spr(core: Core, *, start_bit: int, end_bit: int) -> int:
-    _start_ctrl(core)
-    return ctrl_bits(core, start_bit, 1)
+    return ctrl_bits(core, start_bit, 1) if "CTRL" in core.control else _at_start(start_bit)
 
 
 @instruction("GetSystemCycle", "result = undefined, since ptodbg does not model time")

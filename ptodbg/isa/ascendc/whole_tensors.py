@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.tensors import require_room
-from ptodbg.isa.ctrl import INTEGERS_WRAP, ctrl_bits
+from ptodbg.isa.ctrl import INTEGERS_WRAP, ctrl_bits, require_unsaturated
 from ptodbg.isa.families import along, concatenate, elementwise, reduce, reinterpret
 from ptodbg.isa.operands import Out, Scalar
 from ptodbg.isa.records import instruction
@@ -153,6 +153,7 @@ def _tree(numbers: Array) -> Array:
 def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Out[Pointer], count: int) -> None:
     if count <= 0:
         return
+    require_unsaturated(core, src.element)
     element, lanes = src.element, lanes_of(src.element)
     is_short = count <= 4 * lanes  # So few registers are first added lane by lane, with no use for tmp.
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptodbg.isa.ctrl import ctrl_bits, saturates_globally
+from ptodbg.isa.ctrl import require_unsaturated, saturates_globally
 from ptodbg.isa.division import unless_divided_by_zero
 from ptodbg.isa.families import elementwise, masked, poisoned, reinterpret
 from ptodbg.isa.operands import Mask, Register, Scalar
@@ -35,10 +35,7 @@ from ptodbg.numerics.elements import (
     integer,
     u16,
 )
-from ptodbg.program.findings import Fault
 from ptodbg.program.types import RegisterType
-
-_INTEGERS_SATURATE = 53
 
 Hazard = Callable[[Core, Cells, Cells, str, Array], Cells]
 """Given the result, the last operand, its role and the active lanes, undefines and reports bad lanes."""
@@ -69,10 +66,9 @@ class Operation:
         result = self(*operands)
         if self.on_bits:
             return result
-        if result.element.is_integer and ctrl_bits(core, _INTEGERS_SATURATE, 1):
-            raise Fault("unsupported", "ptodbg does not model the saturating integer arithmetic of CTRL[53]")
         if result.element is f16 and saturates_globally(core, f16):
             return convert_lanes(result, f16, Rounding.NEAREST_EVEN, saturate=True)
+        require_unsaturated(core, result.element)
         return result
 
     def under(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ptodbg.isa.ctrl import require_unsaturated
 from ptodbg.isa.families import (
     along,
     concatenate,
@@ -52,6 +53,14 @@ class Reduction:
             return lines
 
         return along(tree, self.filled(input, mask).reshape(REGISTER_BYTES // span, -1), to=element)[:, 0]
+
+    def on(
+        self, core: Core, input: Cells, mask: Cells, span: int = REGISTER_BYTES, to: Element | None = None
+    ) -> Cells:
+        """The same, unless it is a sum that the core's CTRL would saturate."""
+        if self is SUM:
+            require_unsaturated(core, input.element)
+        return self(input, mask, span, to)
 
 
 SUM = Reduction(np.add, lambda element: 0)
@@ -103,7 +112,7 @@ _SAME_TYPE = same_type("input result")
     ),
 )
 def _vcadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
-    return in_lowest_lanes(SUM(input, mask, to=result.element))
+    return in_lowest_lanes(SUM.on(core, input, mask, to=result.element))
 
 
 @micro(
@@ -115,7 +124,7 @@ def _vcadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> 
     note="The chip adds pairs; the PTOAS manual's prefix sum is wrong.",
 )
 def _vcpadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
-    return in_lowest_lanes(SUM(input, mask, 2 * input.element.size))
+    return in_lowest_lanes(SUM.on(core, input, mask, 2 * input.element.size))
 
 
 def _by_block(name: str, word: str, reduction: Reduction, *rules: Rule) -> None:
@@ -127,7 +136,7 @@ def _by_block(name: str, word: str, reduction: Reduction, *rules: Rule) -> None:
         *rules,
     )
     def _reduce(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
-        return in_lowest_lanes(reduction(input, mask, BLOCK_BYTES))
+        return in_lowest_lanes(reduction.on(core, input, mask, BLOCK_BYTES))
 
 
 def _extremes(word: str, extreme: Reduction) -> None:

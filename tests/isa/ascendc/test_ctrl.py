@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from reg_calls import assert_holds, compute, finding
+from reg_calls import assert_holds, compute, finding, launch
 
 import ptodbg
 
@@ -70,3 +70,35 @@ def test_a_bit_reads_back_and_resets():
 )
 def test_what_it_refuses(body, kind):
     assert finding(body, a=("int32_t", [1])).kind == kind
+
+
+def test_reading_a_bit_changes_no_result():
+    debugger = launch(cast("NO_SAT"), 1, "GetCtrlSpr<60, 60>();", c="uint8_t", a=("half", [257]))
+    assert_holds(debugger["c"], [1])
+
+
+@pytest.mark.parametrize(
+    ("before", "type", "call"),
+    [
+        ("SetCtrlSpr<48, 48>(0);", "half", "Reduce<ReduceType::SUM>"),
+        ("SetCtrlSpr<48, 48>(0);", "half", "ReduceDataBlock<ReduceType::SUM>"),
+        ("SetCtrlSpr<48, 48>(0);", "half", "PairReduceElem"),
+        ("SetCtrlSpr<53, 53>(1);", "int32_t", "Reduce<ReduceType::SUM>"),
+    ],
+)
+def test_a_sum_that_would_saturate_is_unsupported(before, type, call):
+    refusal = finding(f"{call}(c, a, m)", None, before, c=type, a=(type, [1]))
+    assert refusal.kind == "unsupported" and "CTRL" in refusal.message
+
+
+def test_tile_calls_are_not_run_under_a_mode_that_they_ignore():
+    debugger = ptodbg.loads("""
+    using namespace pto;
+    __global__ __aicore__ void k() {
+        Tile<TileType::Vec, half, 16, 16> t;
+        AscendC::SetCtrlSpr<48, 48>(0);
+        TADD(t, t, t);
+    }""")
+    debugger.run()
+    (refusal,) = debugger.findings
+    assert refusal.kind == "unsupported" and "tile calls" in refusal.message
