@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ptodbg.isa.records import all_records
-from ptodbg.isa.unmodelled import reason_not_modelled
+from ptodbg.isa.define.records import all_records
+from ptodbg.isa.define.unmodelled import reason_not_modelled
 
 DOCS = Path(__file__).parent
 _OP_LISTS = {"pto-tile": "PTOAS tile ops", "pto-micro": "PTOAS micro-ops", "hivm": "AscendNPU-IR `hivm.hir`"}

@@ -8,15 +8,15 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from ptodbg.debug.contents import Contents
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch
-from ptodbg.debug.opening import open_file
-from ptodbg.debug.stepper import Stepper
-from ptodbg.debug.why import Cause, Tracer, inputs_behind
+from ptodbg.explain.why import Cause, Tracer, inputs_behind
+from ptodbg.launch.options import LaunchOptions
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Finding, UsageError, either
 from ptodbg.program.source import Source
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.opening import open_file
+from ptodbg.replay.stepper import Stepper
 
 
 class Value:
@@ -223,7 +223,7 @@ class Debugger:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a `.ptotrace`, which `load` opens at this position, with these breakpoints and edits."""
-        from ptodbg.debug.traces import save_trace
+        from ptodbg.replay.traces import save_trace
 
         save_trace(self._stepper, Path(path))
 
@@ -270,12 +270,12 @@ class _LaunchOptions(TypedDict, total=False):
     history_mb: int
 
 
-def _launch(options: _LaunchOptions) -> Launch:
+def _launch(options: _LaunchOptions) -> LaunchOptions:
     known = _LaunchOptions.__annotations__
     if unknown := options.keys() - known.keys():
         raise TypeError(f"there is no option {min(unknown)}: they are {', '.join(known)}")
     given: dict[str, Any] = {"bundle" if name == "inputs" else name: value for name, value in options.items()}
-    return Launch(**{name: value for name, value in given.items() if value is not None})
+    return LaunchOptions(**{name: value for name, value in given.items() if value is not None})
 
 
 def load(path: str | os.PathLike[str], **options: Unpack[_LaunchOptions]) -> Debugger:

@@ -1,9 +1,9 @@
 """Shorthand for tests of kernels that run on several pipes or cores."""
 
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, check
+from ptodbg.launch.options import LaunchOptions, check
 from ptodbg.machine.events import Sync
 from ptodbg.program.source import Source
+from ptodbg.replay.execution import Execution
 
 CONSTANTS = "\n".join(f"%c{n} = arith.constant {n} : index" for n in (0, 1, 2, 3, 4, 5, 8, 15, 16, 32))
 
@@ -35,7 +35,7 @@ def repeat(count, body):
 
 
 def launch(text, target="a5", blocks=1, **args):
-    return Execution(Source("<text>", text), Launch(args=args, target=target, blocks=blocks))
+    return Execution(Source("<text>", text), LaunchOptions(args=args, target=target, blocks=blocks))
 
 
 def steps(execution):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ptodbg.isa.records import all_records
-from ptodbg.isa.unmodelled import reason_not_modelled
+from ptodbg.isa.define.records import all_records
+from ptodbg.isa.define.unmodelled import reason_not_modelled
 from ptodbg.terminal.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]

@@ -15,6 +15,7 @@ from ptodbg.machine.machine import Machine
 from ptodbg.machine.memory import Buffer, Place
 from ptodbg.machine.observers import Observer, Watch
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Use
 
 _MOST_REMEMBERED = 256
 
@@ -66,7 +67,14 @@ class Overlaps(Observer):
         self._count += 1
         role = step.role(place, True)
         name = getattr(step.instruction.roles.get(role or ""), "name", place.buffer.name)
-        write = _Write(self._count, allocation, place, step.instruction.op, name, role == "tmp")
+        write = _Write(
+            self._count,
+            allocation,
+            place,
+            step.instruction.op,
+            name,
+            step.instruction.has_use(role, Use.SCRATCH),
+        )
         self._writes.append(write)
         self._holdings.pop(allocation, None)
         if not write.is_scratch:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ptodbg.checks.clocks import Actor, Clocks
@@ -22,6 +23,7 @@ MOST_REMEMBERED = 512
 """Of one pipe's reads, or writes, of one buffer."""
 _LONG_CHAIN_BYTES = 16 * REGISTER_BYTES
 _MOVERS = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
+SyncWords = Callable[[Op, Pipe, Pipe], tuple[str, str, str, str]]
 
 
 class _Record(NamedTuple):
@@ -42,8 +44,13 @@ class _Log(NamedTuple):
 
 class Races(Observer):
     def __init__(
-        self, machine: Machine, cores_in_order: set[Core], in_vector_scope: set[Instruction]
+        self,
+        machine: Machine,
+        cores_in_order: set[Core],
+        in_vector_scope: set[Instruction],
+        sync_words: SyncWords,
     ) -> None:
+        self._sync_words = sync_words
         self._machine, self._in_vector_scope = machine, in_vector_scope
         self._clocks = Clocks(machine.cores, cores_in_order)
         self._is_all_in_order = len(machine.cores) == 1 and bool(cores_in_order)
@@ -201,7 +208,7 @@ class Races(Observer):
         if other.core is not step.core:
             ordering = f"have {other.core} signal {after} and {step.core} wait {before}"
             return f"Give each core its own bytes, or {ordering}."
-        barrier, fence, signal, wait = _spellings(op, other.pipe, pipe)
+        barrier, fence, signal, wait = self._sync_words(op, other.pipe, pipe)
         if step.instruction in self._in_vector_scope and other.pipe in (Pipe.V, Pipe.S):
             return f"Add {fence} {after}, {before}."
         if other.pipe is pipe:
@@ -226,18 +233,3 @@ def _checksum(access: Access) -> int | None:
     if access.is_write and access.pipe is not Pipe.V and is_shared:
         return zlib.crc32(access.cells.values.tobytes())
     return None
-
-
-def _spellings(op: Op, source: Pipe, destination: Pipe) -> tuple[str, str, str, str]:
-    """A barrier, a fence, a set and a wait, in the op's own language."""
-    if op.statement and not op.name.startswith("pto.t"):
-        event = f"<HardEvent::{source}_{destination}>(id)"
-        fence = "LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>()"
-        return f"PipeBarrier<PIPE_{source}>()", fence, f"SetFlag{event}", f"WaitFlag{event}"
-    if op.statement:
-        event = f"(PIPE_{source}, PIPE_{destination}, id)"
-        return f"pipe_barrier(PIPE_{source})", "mem_bar(VST_VLD)", f"set_flag{event}", f"wait_flag{event}"
-    is_pto, event = op.name.startswith("pto."), f"[<PIPE_{source}>, <PIPE_{destination}>, <EVENT_IDn>]"
-    barrier = f"pto.barrier <PIPE_{source}>" if is_pto else f"hivm.hir.pipe_barrier[<PIPE_{source}>]"
-    dialect = "pto" if is_pto else "hivm.hir"
-    return barrier, 'pto.mem_bar "VST_VLD"', f"{dialect}.set_flag{event}", f"{dialect}.wait_flag{event}"

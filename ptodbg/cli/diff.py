@@ -1,4 +1,4 @@
-"""`ptodbg diff`: the first place where two runs part. Given one program, it compares a2a3 with a5."""
+"""`ptodbg diff`: the first place where two runs diverge. Given one program, it compares a2a3 with a5."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from textwrap import wrap
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
-from ptodbg.debug.comparing import Parting, Tolerance, first_beyond, first_parting
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, canonical_key
-from ptodbg.debug.opening import open_file
-from ptodbg.debug.results import output_keys
-from ptodbg.debug.why import Cause
+from ptodbg.explain.comparing import Divergence, Tolerance, first_beyond, first_divergence
+from ptodbg.explain.why import Cause
+from ptodbg.launch.options import LaunchOptions, canonical_key
 from ptodbg.program.findings import Finding, UsageError
 from ptodbg.program.source import Span
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.opening import open_file
+from ptodbg.replay.results import output_keys
 from ptodbg.views.source import fitted, printable
 from ptodbg.views.why import account, value_text
 
@@ -46,9 +46,9 @@ def main(options: Namespace) -> int:
         run.advance()
 
     findings = [run.machine.halted_by for run in (left, right) if run.machine.halted_by]
-    parting = None if findings else first_parting(left, right, Tolerance(options.rtol, options.atol))
-    if parting:
-        findings.append(_finding(parting, left, titles))
+    divergence = None if findings else first_divergence(left, right, Tolerance(options.rtol, options.atol))
+    if divergence:
+        findings.append(_finding(divergence, left, titles))
     beyond = None if findings else _beyond(left, right, *titles) or _beyond(right, left, *titles[::-1])
     findings += [beyond] if beyond else []
     if options.json:
@@ -56,10 +56,10 @@ def main(options: Namespace) -> int:
         return report.exit_status(findings)
     if any(argument.origin == "generated" for argument in left.arguments):
         print(f"Inputs that were not given are generated from seed {launch.seed}.")
-    if parting:
+    if divergence:
         print(printable(f"{findings[0].message}."))
-        _print_pair("The first store that differs", titles, parting.stored, 1)
-        _print_pair("The earliest op behind it whose results differ", titles, parting.earliest, 7)
+        _print_pair("The first store that differs", titles, divergence.stored, 1)
+        _print_pair("The earliest op behind it whose results differ", titles, divergence.earliest, 7)
     elif beyond:
         print(report.as_text(beyond))
     elif not findings:
@@ -76,7 +76,7 @@ def main(options: Namespace) -> int:
     return report.exit_status(findings)
 
 
-def _by_position(launch: Launch, first: Execution) -> Launch:
+def _by_position(launch: LaunchOptions, first: Execution) -> LaunchOptions:
     positions = {canonical_key(a.variable.name): str(a.position) for a in first.arguments}
     args = {positions.get(canonical_key(key), key): value for key, value in launch.args.items()}
     return replace(
@@ -84,10 +84,10 @@ def _by_position(launch: Launch, first: Execution) -> Launch:
     )
 
 
-def _finding(parting: Parting, left: Execution, titles: tuple[str, str]) -> Finding:
-    (ours, theirs), (made, its) = parting.stored, parting.earliest
+def _finding(divergence: Divergence, left: Execution, titles: tuple[str, str]) -> Finding:
+    (ours, theirs), (made, its) = divergence.stored, divergence.earliest
     message = (
-        f"{ours.name} differs in {parting.elements} of its elements: {ours.label} is {value_text(ours)} "
+        f"{ours.name} differs in {divergence.elements} of its elements: {ours.label} is {value_text(ours)} "
         f"in {titles[0]} and {value_text(theirs)} in {titles[1]}"
     )
     other = its.derivation.instruction

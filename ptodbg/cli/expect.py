@@ -6,12 +6,12 @@ import shlex
 from argparse import Namespace
 
 from ptodbg.cli.options import launch_words
-from ptodbg.debug.comparing import Mismatch, Tolerance, compare
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.supplied import Supplied
+from ptodbg.explain.comparing import Mismatch, Tolerance, compare
+from ptodbg.launch.supplied import Supplied
 from ptodbg.numerics.elements import BY_DTYPE
 from ptodbg.program.findings import Finding
 from ptodbg.program.types import format_shape
+from ptodbg.replay.execution import Execution
 from ptodbg.views.cells import number_text
 from ptodbg.views.mismatch import mismatch_map, pattern
 from ptodbg.views.why import value_text

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_program_options, open_program
-from ptodbg.debug.saving import replacing
 from ptodbg.notebook.export import export_page
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError
+from ptodbg.replay.saving import replacing
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 
 from ptodbg.api import Debugger
 from ptodbg.cli.options import add_launch_options, launch_from
-from ptodbg.debug.entry import choose_entry
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import read_program
-from ptodbg.debug.stepper import Stepper
+from ptodbg.launch.entry import choose_entry
+from ptodbg.launch.options import read_program
 from ptodbg.program.findings import Error, UsageError
 from ptodbg.program.source import Source
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.stepper import Stepper
 
 _SUFFIXES = {"pto": ".pto", "hivm": ".mlir", "ascendc": ".asc"}
 

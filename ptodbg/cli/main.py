@@ -10,13 +10,13 @@ from importlib import import_module
 from typing import Any
 
 from ptodbg.cli import report
-from ptodbg.debug.collector import paused_collector
 from ptodbg.program.findings import Error, ReadError, UsageError, did_you_mean
+from ptodbg.replay.collector import paused_collector
 
 _SUBCOMMANDS = {
     "run": "run to the end, and report findings and outputs",
     "check": "read and verify programs, without running them",
-    "diff": "find the first place where two runs part",
+    "diff": "find the first place where two runs diverge",
     "export": "write an HTML page that steps through a run",
 }
 _EPILOG = """

@@ -7,14 +7,14 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from ptodbg.debug.collector import paused_collector
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch, canonical_key, read_source
-from ptodbg.debug.opening import example, examples, is_trace, open_file
-from ptodbg.debug.stepper import Stepper
+from ptodbg.launch.options import LaunchOptions, canonical_key, read_source
 from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
+from ptodbg.replay.collector import paused_collector
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.opening import example, examples, is_trace, open_file
+from ptodbg.replay.stepper import Stepper
 
 TARGET_OPTION: dict[str, Any] = {"choices": list(TARGETS), "help": "by default the program's own, else a5"}
 
@@ -56,10 +56,10 @@ def add_launch_options(parser: ArgumentParser) -> None:
         "--inputs", metavar="PATH", help="an .npz or .pt, or a folder of files named after the parameters"
     )
     group.add_argument(
-        "--max-steps", type=int, default=Launch.max_steps, metavar="N", help="where a run is given up"
+        "--max-steps", type=int, default=LaunchOptions.max_steps, metavar="N", help="where a run is given up"
     )
     group.add_argument(
-        "--history-mb", type=int, default=Launch.history_mb, metavar="N", help="memory for going back"
+        "--history-mb", type=int, default=LaunchOptions.history_mb, metavar="N", help="memory for going back"
     )
     add_preprocessor_options(parser)
 
@@ -98,12 +98,12 @@ def pairs(option: str, words: list[str]) -> list[tuple[str, str]]:
     return [(key.strip(), value) for key, _, value in (word.partition("=") for word in words)]
 
 
-def launch_from(options: Namespace) -> Launch:
+def launch_from(options: Namespace) -> LaunchOptions:
     args = pairs("--arg", options.arg)
     keys = [canonical_key(key) for key, _ in args]
     if twice := [key for key in keys if keys.count(key) > 1]:
         raise UsageError(f"--arg gives {twice[0]} twice")
-    return Launch(
+    return LaunchOptions(
         args=dict(args),
         bundle=options.inputs,
         shapes={key: _sizes("--shape", text) for key, text in pairs("--shape", options.shape)},

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_program_options, add_tolerance_options, open_program, pairs
-from ptodbg.debug.execution import Execution, NoValueError
-from ptodbg.debug.saving import check_destination, save_contents
-from ptodbg.debug.stepper import Stepper
-from ptodbg.debug.supplied import interpret
+from ptodbg.launch.supplied import interpret
 from ptodbg.program.findings import Finding
+from ptodbg.replay.execution import Execution, NoValueError
+from ptodbg.replay.saving import check_destination, save_contents
+from ptodbg.replay.stepper import Stepper
 from ptodbg.views import launch
 from ptodbg.views.source import printable
 
@@ -83,7 +83,7 @@ def main(options: Namespace) -> int:
 
 
 def _save_trace(stepper: Stepper, findings: list[Finding], path: Path) -> None:
-    from ptodbg.debug.traces import save_trace
+    from ptodbg.replay.traces import save_trace
 
     execution = stepper.execution
     steps = [finding.step for finding in findings if finding.step and finding.severity == "error"]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Finding
-from ptodbg.program.ops import Function, Op, Variable
+from ptodbg.program.ops import Function, Item, Op, Variable
+from ptodbg.program.traits import Trait, Use
 
 if TYPE_CHECKING:
     from ptodbg.machine.core import Core
@@ -37,12 +38,28 @@ class Instruction:
     """How many regions of its function enclose it."""
     broken_rule: Finding | None = None
     """A constraint that its operands' types break, which explains any failure to run it."""
+    traits: frozenset[Trait] = frozenset()
+    uses: Mapping[Use, Sequence[str]] = field(default_factory=dict)
+    """The roles that have each use."""
+    items: Mapping[str, Item] = field(default_factory=dict)
+    """What the text gives for each role: lists and literals too."""
+    in_vector_scope: bool = False
+
+    def has_use(self, role: str | None, use: Use) -> bool:
+        return role in self.uses.get(use, ())
+
+    def used_as(self, use: Use) -> list[Item]:
+        """The operands that have the use, with each list opened."""
+        given = [self.items[role] for role in self.uses.get(use, ()) if role in self.items]
+        return [part for item in given for part in (item if isinstance(item, list) else [item])]
 
 
 @dataclass(eq=False)
 class Routine:
     function: Function
     code: list[Instruction] = field(default_factory=list)
+    orders_its_pipes: bool = False
+    """It has flags or buffer ids. With none, it leaves the order of its pipes to the compiler."""
 
 
 class Frame:

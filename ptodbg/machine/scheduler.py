@@ -7,10 +7,8 @@ its pipe is queued, with its operands captured, and runs on release. Deadlock is
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ptodbg.machine.code import Frame, Instruction
@@ -18,17 +16,12 @@ from ptodbg.machine.core import Core, Thread
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault, either
-from ptodbg.program.ops import Function
 from ptodbg.program.types import PointerType, TileType, ViewType
 
 if TYPE_CHECKING:
     from ptodbg.machine.machine import Machine
 
 _MAX_SHOWN = 6
-_ORDERING_OP = re.compile(
-    r"\.((set|wait)_flag|(get|rls)_buf|(record|wait)_event)(_dyn)?$"
-    r"|^((Set|Wait)Flag|LocalTensor|InitBuffer)$"  # Nothing adds flags to a kernel in Ascend C.
-)
 
 
 class Waiter(NamedTuple):
@@ -90,12 +83,6 @@ def report_deadlock(machine: Machine) -> None:
     )
 
 
-@lru_cache(maxsize=64)
-def orders_its_pipes(function: Function) -> bool:
-    """Whether it has flags or buffer ids. With none, it leaves the order of its pipes to the compiler."""
-    return any(map(_ORDERING_OP.search, {op.name for op in function.ops()}))
-
-
 def _runnable(core: Core, past_waits: bool) -> Thread | None:
     _drop_finished_pieces(core)
     for head, *_ in core.queues.values():
@@ -125,7 +112,7 @@ def _keeps_program_order(frame: Frame, instruction: Instruction) -> bool:
     reaches_memory = instruction.extent > 1 or any(
         isinstance(operand.type, TileType | ViewType | PointerType) for operand in instruction.op.operands
     )
-    return reaches_memory and not any(orders_its_pipes(each.routine.function) for each in frame.stack())
+    return reaches_memory and not any(each.routine.orders_its_pipes for each in frame.stack())
 
 
 def _drop_finished_pieces(core: Core) -> None:

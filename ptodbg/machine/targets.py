@@ -46,7 +46,7 @@ class Target:
     usable_ub: int = field(repr=False)
     """Above this, UB is scratch space for the tile library."""
     left_layout: Layout = field(repr=False)
-    """The order of a boxed tile in L0A, whatever its type says."""
+    """The order of a fractal tile in L0A, whatever its type says."""
 
     def __str__(self) -> str:
         return self.name

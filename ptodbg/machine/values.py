@@ -63,7 +63,10 @@ class Tile:
 
     def offset_of(self, row: Array | int, col: Array | int) -> Array:
         """Byte offsets into the buffer."""
-        (height, width), (down, inner_down, across, inner_across) = self.storage.box, self.storage.strides
+        (height, width), (down, inner_down, across, inner_across) = (
+            self.storage.fractal_shape,
+            self.storage.strides,
+        )
         rows = row // height * down + row % height * inner_down
         cols = col // width * across + col % width * inner_across
         return np.asarray(self.offset + (rows + cols) * self.element.size)
@@ -75,7 +78,7 @@ class Tile:
 
     def _window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
         storage, element = self.storage, self.type.element
-        (height, width), size = storage.box, element.size
+        (height, width), size = storage.fractal_shape, element.size
         strides = [stride * size for stride in storage.strides]
         if rows % height or row % height or cols % width or col % width:
             offsets = self.offset_of(np.arange(row, row + rows)[:, None], np.arange(col, col + cols))
@@ -85,8 +88,8 @@ class Tile:
             if height * width == 1:
                 place = Place(self.buffer, element, start, (rows, cols), strides[::2], owner=self)
             else:
-                boxes = (rows // height, height, cols // width, width)
-                place = Place(self.buffer, element, start, boxes, strides, shape=(rows, cols), owner=self)
+                fractals = (rows // height, height, cols // width, width)
+                place = Place(self.buffer, element, start, fractals, strides, shape=(rows, cols), owner=self)
         if (
             rows
             and cols

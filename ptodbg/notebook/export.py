@@ -8,10 +8,10 @@ import json
 from html import escape
 from typing import Any
 
-from ptodbg.debug.stepper import Stepper
 from ptodbg.notebook import assets, scene
 from ptodbg.notebook.scene import Json
 from ptodbg.program.findings import UsageError
+from ptodbg.replay.stepper import Stepper
 from ptodbg.views.timeline import Timeline, pipe_events
 
 MOST_STEPS = 3000

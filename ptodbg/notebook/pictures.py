@@ -6,9 +6,9 @@ from html import escape
 
 import numpy as np
 
-from ptodbg.debug.contents import Contents
-from ptodbg.debug.execution import Execution
 from ptodbg.program.findings import Error
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution
 from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, register_pair, runs, texts
 from ptodbg.views.findings import finding_parts
 from ptodbg.views.memory_map import memory_map

@@ -8,10 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.debug.breakpoints import Breakpoint
-from ptodbg.debug.contents import Contents
-from ptodbg.debug.execution import Binding, Execution
-from ptodbg.debug.stepper import Stepper, touches_data
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.values import Tile
@@ -20,7 +16,12 @@ from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import as_json
 from ptodbg.program.source import Source
+from ptodbg.program.traits import Use
 from ptodbg.program.types import ScalarType
+from ptodbg.replay.breakpoints import Breakpoint
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Binding, Execution
+from ptodbg.replay.stepper import Stepper, touches_data
 from ptodbg.views.cells import digest, mask_summary, register_pair, reread, runs, states, texts
 from ptodbg.views.cores import core_rows
 from ptodbg.views.launch import banner
@@ -60,7 +61,7 @@ def grid(contents: Contents, active: Array | None = None) -> Json:
         if isinstance(place.owner, Tile):
             result |= {
                 "valid": place.owner.valid,
-                "box": place.owner.type.box,
+                "box": place.owner.type.fractal_shape,
                 "layout": str(place.owner.type.layout),
             }
     element = contents.element
@@ -100,7 +101,7 @@ def value_grid(execution: Execution, text: str) -> Json:
     if contents.form not in ("tile", "register") or text != contents.name:
         return grid(contents)
     variable, frame = execution.binding(text)
-    masks = [i.roles["mask"] for i in frame.code if i.op is variable.definition and "mask" in i.roles]
+    masks = [mask for i in frame.code if i.op is variable.definition for mask in i.used_as(Use.GOVERNS)]
     if contents.form == "register" and masks and isinstance(mask := frame.values[masks[0].slot], Cells):
         return grid(contents, mask.values[:: mask.values.size // contents.stored.size])
     return grid(decoded_if_packed(variable, frame, contents))
@@ -174,7 +175,7 @@ def step_json(execution: Execution) -> Json | None:
         operands.append(
             shown | {"role": operand.role, "isResult": operand.is_result, "isLanes": bool(is_lanes)}
         )
-    if view.sides and not any(operand.role == "mask" for operand in view.operands):
+    if view.sides and not any(operand.governs for operand in view.operands):
         operands.append(
             grid(view.sides) | {"role": "side", "description": "1: from the first source; 0: the second"}
         )

@@ -9,12 +9,12 @@ from typing import Any
 import anywidget
 import traitlets
 
-from ptodbg.debug.breakpoints import Breakpoint, locate
-from ptodbg.debug.stepper import Stepper
-from ptodbg.debug.why import Tracer
+from ptodbg.explain.why import Tracer
 from ptodbg.notebook import assets, pictures, scene
 from ptodbg.notebook.scene import Json
 from ptodbg.program.findings import Error
+from ptodbg.replay.breakpoints import Breakpoint, locate
+from ptodbg.replay.stepper import Stepper
 from ptodbg.views.timeline import Timeline, survey
 from ptodbg.views.why import why_lines
 

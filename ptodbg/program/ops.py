@@ -35,7 +35,7 @@ class Variable:
     def constant(self) -> Any:
         """The number that it always holds, else None."""
         op = self.definition
-        value = op.attributes.get("value") if op and op.name == "arith.constant" else None
+        value = op.attributes.get("value") if op and op.is_constant else None
         return value if isinstance(value, int | float) else None
 
 
@@ -85,6 +85,8 @@ class Op:
     statement: Statement | None = None
     starts_statement: bool = True
     """Stepping stops before it. In MLIR every op is a statement."""
+    is_constant: bool = False
+    """Its result is its attribute `value`."""
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self.span}>"

@@ -50,7 +50,7 @@ _CUBE_SPACES = (Space.L0A, Space.L0B, Space.L0C, Space.L0A_SCALE, Space.L0B_SCAL
 
 
 class Layout(Enum):
-    """The order of a tile's boxes, then of the elements in a box: Z is row by row, N column by column."""
+    """The order of a tile's fractals, then of the elements in each: Z is row by row, N column by column."""
 
     ROW_MAJOR = "row-major"
     COL_MAJOR = "column-major"
@@ -65,7 +65,7 @@ class Layout(Enum):
         return self.value
 
     def __init__(self, value: str) -> None:
-        self.is_boxed = not value.endswith("major")
+        self.is_fractal = not value.endswith("major")
         self.outer_row_major = value in ("row-major", "ZN", "ZZ")
         self.inner_row_major = value in ("NZ", "ZZ")
 
@@ -120,9 +120,9 @@ class TileType(Type):
         return self.valid_rows, self.valid_cols
 
     @cached_property
-    def box(self) -> tuple[int, int]:
-        """The rows and columns of one fractal box."""
-        if not self.layout.is_boxed:
+    def fractal_shape(self) -> tuple[int, int]:
+        """The rows and columns of one fractal."""
+        if not self.layout.is_fractal:
             return 1, 1
         if self.space is Space.L0C:
             return 16, 16
@@ -133,8 +133,8 @@ class TileType(Type):
 
     @cached_property
     def strides(self) -> tuple[int, int, int, int]:
-        """Elements from one to the next: row of boxes, row in a box, column of boxes, column in a box."""
-        height, width = self.box
+        """Elements from one to the next: row of fractals, row within one, and the same for columns."""
+        height, width = self.fractal_shape
         extra = int(self.compact == "row_plus_one")
         inner = (width, 1) if self.layout.inner_row_major else (1, height)
         if self.layout.outer_row_major:
@@ -146,17 +146,17 @@ class TileType(Type):
     def size(self) -> int:
         """The bytes that the tile occupies."""
         if self.layout.outer_row_major:
-            return ceil_div(self.rows, self.box[0]) * self.strides[0] * self.element.size
-        return ceil_div(self.cols, self.box[1]) * self.strides[2] * self.element.size
+            return ceil_div(self.rows, self.fractal_shape[0]) * self.strides[0] * self.element.size
+        return ceil_div(self.cols, self.fractal_shape[1]) * self.strides[2] * self.element.size
 
     @cached_property
     def storage(self) -> TileType:
-        """The type whose strides it follows. A compact tile in L0 has just the boxes of its valid region."""
+        """The type whose strides it follows. A compact tile in L0 has just its valid region's fractals."""
         is_compact = self.compact == "normal" and self.space in _CUBE_SPACES
         return self.packed(*self.valid) if is_compact and None not in self.valid_sizes else self
 
     def packed(self, rows: int, cols: int) -> TileType:
-        """The same layout over just the boxes that hold so many rows and columns."""
+        """The same layout over just the fractals that hold so many rows and columns."""
         return _packed(self, rows, cols)
 
     def with_valid(self, rows: int, cols: int) -> TileType:
@@ -183,7 +183,7 @@ class TileType(Type):
 
 @lru_cache(maxsize=4096)
 def _packed(tile: TileType, rows: int, cols: int) -> TileType:
-    rows, cols = round_up(rows, tile.box[0]), round_up(cols, tile.box[1])
+    rows, cols = round_up(rows, tile.fractal_shape[0]), round_up(cols, tile.fractal_shape[1])
     return tile if (rows, cols) == tile.shape else replace(tile, rows=rows, cols=cols)
 
 

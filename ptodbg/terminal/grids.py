@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 from rich.text import Text
 
-from ptodbg.debug.contents import Contents
 from ptodbg.numerics.elements import Array
+from ptodbg.replay.contents import Contents
 from ptodbg.terminal.theme import HEAT, LOOKS
 from ptodbg.views.cells import Radix, State, as_matrix, number_text, overview, states, texts
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from rich.text import Text
 
-from ptodbg.debug.contents import Contents
 from ptodbg.numerics.elements import Array
+from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import cell_texts, padded
 from ptodbg.views.cells import Radix
 from ptodbg.views.source import printable

@@ -8,11 +8,11 @@ from textwrap import wrap
 from rich.console import RenderableType
 from rich.text import Text
 
-from ptodbg.debug.breakpoints import Breakpoint
-from ptodbg.debug.stepper import Stepper
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.scheduler import waiters
 from ptodbg.program.findings import Finding
+from ptodbg.replay.breakpoints import Breakpoint
+from ptodbg.replay.stepper import Stepper
 from ptodbg.terminal.grids import Grid, legend
 from ptodbg.terminal.lanes import lane_table
 from ptodbg.terminal.values import body, heading, scalar_text
@@ -115,7 +115,7 @@ def _operand_lines(view: StepView, width: int, height: int) -> list[Text]:
     drawn = [operand for operand in others if operand.has_data and operand.contents.defined.any()]
     drawn = sorted(drawn, key=lambda operand: not operand.is_result)[: max(height // 2, 0)]
     has_room = height >= 2 * len(drawn) + 3
-    sides = view.sides if has_room and all(operand.role != "mask" for operand in view.operands) else None
+    sides = view.sides if has_room and not any(operand.governs for operand in view.operands) else None
     remaining, present = len(drawn) + bool(sides), set[State]()
     height -= bool(sides)
     for operand, its_headings in zip(others, headings, strict=True):

@@ -13,9 +13,9 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.shortcuts import CompleteStyle
 
-from ptodbg.debug.expressions import FUNCTIONS
-from ptodbg.isa.records import all_records
+from ptodbg.isa.define.records import all_records, short_name
 from ptodbg.program.findings import UsageError
+from ptodbg.replay.expressions import FUNCTIONS
 from ptodbg.terminal.commands import COMMANDS, Context, find_command
 from ptodbg.terminal.commands.info import TOPICS
 from ptodbg.views.source import printable
@@ -57,7 +57,7 @@ class CommandCompleter(Completer):
 
 
 def _spellings(names: Iterable[str]) -> list[str]:
-    return [spelling for name in names for spelling in (name, name.removeprefix("hivm.").partition(".")[2])]
+    return [spelling for name in names for spelling in (name, short_name(name))]
 
 
 def status(context: Context) -> str:

@@ -11,8 +11,8 @@ from time import monotonic
 from rich.console import Console
 from rich.text import Text
 
-from ptodbg.debug.stepper import Stepper
 from ptodbg.program.findings import Error, UsageError
+from ptodbg.replay.stepper import Stepper
 from ptodbg.terminal.commands import Context, find_command
 from ptodbg.terminal.commands.moving import stop_display
 from ptodbg.terminal.panes import finding_lines

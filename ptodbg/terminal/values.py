@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from rich.text import Text
 
-from ptodbg.debug.contents import Contents
+from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend, wrapped
 from ptodbg.terminal.lanes import mask_lines, register_lines
 from ptodbg.terminal.theme import LOOKS

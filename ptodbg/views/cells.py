@@ -9,12 +9,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.debug.contents import Contents
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import BY_NAME, Array, Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
+from ptodbg.replay.contents import Contents
 
 Radix: TypeAlias = Literal["number", "hex", "bits"]
 

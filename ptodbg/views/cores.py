@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ptodbg.debug.execution import Execution
 from ptodbg.machine import scheduler
+from ptodbg.replay.execution import Execution
 
 
 class CoreRow(NamedTuple):

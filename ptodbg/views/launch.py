@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ptodbg.debug.arguments import Argument
-from ptodbg.debug.contents import Contents
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import is_cpp
-from ptodbg.debug.results import output_keys
+from ptodbg.launch.arguments import Argument
+from ptodbg.launch.options import is_cpp
 from ptodbg.program.findings import either
 from ptodbg.program.types import ScalarType
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.results import output_keys
 from ptodbg.views.cells import statistics, texts
 
 

@@ -6,28 +6,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptodbg.debug.contents import Contents
-from ptodbg.machine.code import Frame
+from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.values import Tile
 from ptodbg.numerics import elements
 from ptodbg.program.ops import Variable
+from ptodbg.program.traits import Use
 from ptodbg.program.types import format_shape
-
-# The role of the packed tile, and that of a tile with the shape that it governs.
-_PACKED = {
-    "pto.tcmp": ("dst", "src0"),
-    "pto.tcmps": ("dst", "src"),
-    "pto.tsel": ("mask", "dst"),
-    "pto.tsels": ("mask", "dst"),
-}
+from ptodbg.replay.contents import Contents
 
 
 def decoded_if_packed(variable: Variable, frame: Frame, contents: Contents) -> Contents:
     for instruction in frame.code if contents.form == "tile" else ():
-        packed, governed = map(instruction.roles.get, _PACKED.get(instruction.op.name, ("", "")))
-        if packed is variable and governed and isinstance(tile := frame.values[governed.slot], Tile):
-            return _decoded(contents, *tile.valid)
+        if variable in instruction.used_as(Use.PACKED):
+            tile = frame.values[_governed(instruction, variable).slot]
+            if isinstance(tile, Tile):
+                return _decoded(contents, *tile.valid)
     return contents
+
+
+def _governed(instruction: Instruction, packed: Variable) -> Variable:
+    """The tile that has an element for each bit: a compare's first source, or a select's result."""
+    result = instruction.roles[instruction.outputs[0]]
+    return next(iter(instruction.roles.values())) if result is packed else result
 
 
 def _decoded(packed: Contents, rows: int, cols: int) -> Contents:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ptodbg.debug.execution import Binding, Execution
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.ops import Variable, walk
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space, format_shape
+from ptodbg.replay.execution import Binding, Execution
 
 
 @dataclass
@@ -77,7 +78,7 @@ def _still_used(execution: Execution) -> set[Variable]:
         here = frame.code[min(frame.pc, len(frame.code) - 1)].op
         for instruction in frame.code[frame.pc :]:
             used.update(v for v in instruction.op.operands if not v.definition or frame.born[v.slot])
-        for loop in (op for op in frame.routine.function.ops() if op.name in ("scf.for", "scf.while")):
+        for loop in (instruction.op for instruction in frame.code if Trait.LOOPS in instruction.traits):
             body = [op for region in loop.regions for op in walk(region)]
             if body and loop.span.start < here.span.start <= (loop.regions[-1][-1].end or body[-1].span).end:
                 inside = {result for op in body for result in op.results}

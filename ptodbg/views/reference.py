@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ptodbg.isa.records import Record, all_records
-from ptodbg.isa.signature import Parameter
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.define.records import Record, all_records
+from ptodbg.isa.define.signature import Parameter
+from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.targets import Pipe
 
 
@@ -41,7 +41,7 @@ def _entry(record: Record) -> Entry:
         return entry
     entry.usage = f"{record.name} {record.signature}".rstrip()
     entry.pipe = str(record.pipe) if isinstance(record.pipe, Pipe) else "depends on the operands"
-    entry.operands = [(p.name, _describe(p)) for p in record.signature.parameters.values()]
+    entry.operands = [(p.name, _describe(p, record)) for p in record.signature.parameters.values()]
     texts = {target: [_rule_text(rule) for rule in rules] for target, rules in record.rules.items()}
     common = [text for text in texts["a5"] if text in texts["a2a3"]]
     groups = {"every target": common} | {
@@ -51,10 +51,13 @@ def _entry(record: Record) -> Entry:
     return entry
 
 
-def _describe(parameter: Parameter) -> str:
+def _describe(parameter: Parameter, record: Record) -> str:
     text = (
         parameter.kind.noun
         + {"in": "", "out": ", written", "in and out": ", read and written"}[parameter.direction]
+    )
+    text += "".join(
+        f", {use.value}" for use, roles in record.signature.uses.items() if parameter.name in roles
     )
     if not parameter.is_optional:
         return text

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.debug.contents import Contents, address
-from ptodbg.debug.execution import Execution
 from ptodbg.isa.families.mapping import Selection
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.events import Access, Step, Sync
@@ -16,13 +14,13 @@ from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array
 from ptodbg.program.ops import Variable
+from ptodbg.program.traits import Trait, Use
 from ptodbg.program.types import TensorType, format_shape
+from ptodbg.replay.contents import Contents, address
+from ptodbg.replay.execution import Execution
 from ptodbg.views.cells import mask_summary, reread, runs, texts
 from ptodbg.views.masks import decoded_if_packed
 from ptodbg.views.source import indexable
-
-_CPP_LOWERING = ("arith.", "math.", "cf.", "cpp.", "pto.load_scalar", "pto.store_scalar")
-"""What C++'s own expressions become. The user wrote none of these ops."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Operand:
     is_result: bool
     has_data: bool = True
     """False for a descriptor whose elements the step neither read nor wrote."""
+    governs: bool = False
+    """It is the step's mask."""
 
     @property
     def prefix(self) -> str:
@@ -51,7 +51,7 @@ class Lanes:
 
     @property
     def summary(self) -> str:
-        masks = [o.contents for o in self.operands if o.role == "mask"]
+        masks = [o.contents for o in self.operands if o.governs]
         if masks and not masks[0].defined.all():
             return f"the mask is undefined in lanes {runs(~masks[0].defined)}"
         return mask_summary(self.active) + f"; {runs(~self.active)} {self.fate}" * (not self.active.all())
@@ -74,9 +74,10 @@ def view_of_last_step(execution: Execution) -> StepView | None:
     if step is None:
         return None
     op, roles = step.instruction.op, step.instruction.roles
-    if op.statement and op.name.startswith(_CPP_LOWERING):
+    if op.statement and Trait.EXPRESSION in step.instruction.traits:
         return StepView(step, f"line {op.span.line}", "", _statement_results(execution, step), None, None, [])
     operands = [_operand(execution, step, role, variable) for role, variable in roles.items()]
+    operands = [o and replace(o, governs=step.instruction.has_use(o.role, Use.GOVERNS)) for o in operands]
     # A C++ variable may be both a source and the result.
     shown = [v for role, v in roles.items() if v not in op.results or role in step.instruction.outputs]
     results = op.results + [
@@ -84,7 +85,7 @@ def view_of_last_step(execution: Execution) -> StepView | None:
         for v in step.frame.routine.function.variables
         if step.frame.born[v.slot] == step.number and not v.is_temporary
     ]
-    for variable in [] if op.name == "arith.constant" else op.operands + results:
+    for variable in [] if op.is_constant else op.operands + results:
         is_result = step.frame.born[variable.slot] == step.number
         if (
             variable not in shown
@@ -111,18 +112,17 @@ def _held(execution: Execution, step: Step, variable: Variable, is_result: bool)
 
 def _statement_results(execution: Execution, step: Step) -> list[Operand]:
     """What a statement of C++ tested, assigned and stored, without the values on the way."""
-    op, frame = step.instruction.op, step.frame
-    ops = [i.op for i in frame.code if i.op.statement is op.statement and i.op.name != "cpp.declare"]
-    final = op.results * (op.name != "cpp.convert")  # An implicit conversion has no text of its own.
+    op, frame, traits = step.instruction.op, step.frame, step.instruction.traits
+    ops = [i.op for i in frame.code if i.op.statement is op.statement and Trait.DECLARES not in i.traits]
+    final = [] if Trait.CONVERTS in traits else op.results  # An implicit conversion has no text of its own.
     made = dict.fromkeys(v for each in ops for v in each.results if not v.is_temporary or v in final)
     recent = [v for v in made if frame.born[v.slot] > max(step.number - len(ops), 0)]
     operands = [_held(execution, step, v, True) for v in recent if v.constant is None]
-    roles = step.instruction.roles
-    if op.name == "cf.cond_br":
+    if Trait.BRANCHES in traits:
         operands.insert(0, _held(execution, step, op.operands[0], False))
-    elif op.name == "pto.store_scalar" and step.accesses:
-        (offset,) = texts(execution.describe(roles["offset"], frame.values[roles["offset"].slot]))
-        name = f"{indexable(roles['ptr'].name)}[{offset}]"
+    elif execution.last_writes() and (indices := step.instruction.used_as(Use.ADDRESSES)):
+        (offset,) = texts(execution.describe(indices[0], frame.values[indices[0].slot]))
+        name = f"{indexable(step.name(step.accesses[-1].place, True))}[{offset}]"
         contents = _as_accessed(name, "", step.accesses[-1]).rearranged(lambda array: array.reshape(()))
         operands.append(Operand("", replace(contents, form="scalar"), True))
     return operands
@@ -151,7 +151,9 @@ def _operand(execution: Execution, step: Step, role: str, variable: Variable) ->
         contents = _as_accessed(variable.name, f"{contents.description}, as it was read", reads[0])
     elif isinstance(value, Tile):
         contents = decoded_if_packed(variable, step.frame, contents)
-    return Operand(role, contents, is_result, bool(accesses) and role != "tmp")
+    return Operand(
+        role, contents, is_result, bool(accesses) and not step.instruction.has_use(role, Use.SCRATCH)
+    )
 
 
 def _is_through(access: Access, value: Any) -> bool:
@@ -192,7 +194,7 @@ def _outputs(step: Step) -> list[Cells]:
 
 
 def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
-    mask = next((o.contents.mask_bits for o in operands if o.role == "mask"), None)
+    mask = next((o.contents.mask_bits for o in operands if o.governs), None)
     sized = [o.contents for o in operands if o.contents.form == "register"]
     if mask is None or not sized:
         return None

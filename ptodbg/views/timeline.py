@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
-from ptodbg.debug.execution import Execution
 from ptodbg.machine.events import Step, Sync
 from ptodbg.program.findings import Finding
+from ptodbg.replay.execution import Execution
 
 _SECONDS_TO_LOOK_AHEAD = 2.0
 _MOST_PIPE_EVENTS = 20000

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from ptodbg.debug.contents import Contents
-from ptodbg.debug.why import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
+from ptodbg.explain.why import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
 from ptodbg.machine.cells import Index
+from ptodbg.program.traits import Trait
+from ptodbg.replay.contents import Contents
 from ptodbg.views.cells import texts
 from ptodbg.views.source import indexable
 
 _WIDE = 4
 """From more elements of one operand than this, only the telling ones are followed."""
-_PLAIN_WORDS = {"cpp.assign": "assigned", "cpp.convert": "converted"}
+_PLAIN_WORDS = {Trait.ASSIGNS: "assigned", Trait.CONVERTS: "converted"}
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,13 @@ def why_lines(root: Cause, most: int = 40) -> list[WhyLine]:
 
 def account(cause: Cause) -> str:
     derivation = cause.derivation
-    op = derivation.instruction.op.name if derivation.instruction else ""
-    if derivation.kind == "step":
+    if derivation.kind == "step" and (instruction := derivation.instruction):
+        op = instruction.op.name
         formula = formula_with_numbers(derivation, value_text)
         copy = rf"(what )?{re.escape(value_text(cause))}((,| for| where| holds) .*)?"
         is_copy = re.fullmatch(copy, formula)
-        text = _PLAIN_WORDS.get(op, op if is_copy or not derivation.sources else f"{op}: {formula}")
+        plain = (word for trait, word in _PLAIN_WORDS.items() if trait in instruction.traits)
+        text = next(plain, op if is_copy or not derivation.sources else f"{op}: {formula}")
     else:
         text = {
             "input": f"input, {derivation.note}",
@@ -82,7 +84,7 @@ def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
     made = derivation.instruction
     step, line = (derivation.step, made.op.span.line) if made else (None, None)
     label = indexable(cause.name) + cause.label.removeprefix(cause.name) if cause.index else cause.label
-    if made and made.op.name == "cpp.convert" and made.op.results[0].is_temporary:
+    if made and Trait.CONVERTS in made.traits and made.op.results[0].is_temporary:
         # An implicit conversion bears the text of the whole expression around it.
         label = f"({made.op.results[0].type}){indexable(made.op.operands[0].name)}"
     value = value_text(cause) * (label != value_text(cause))

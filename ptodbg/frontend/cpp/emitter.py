@@ -158,6 +158,7 @@ class Emitter:
                 "arith.constant",
                 self.function.span,
                 attributes={"value": value.value},
+                is_constant=True,
                 starts_statement=False,
             )
             op.results = [self.function.new_variable(name or str(value), type, op)]

@@ -23,7 +23,7 @@ from ptodbg.frontend.cpp.entities import (
     Value,
 )
 from ptodbg.frontend.cpp.preprocess import OutsideSubset
-from ptodbg.isa.signature import snake_case
+from ptodbg.isa.define.signature import snake_case
 from ptodbg.numerics import elements
 from ptodbg.program.ops import Clause, Item
 from ptodbg.program.types import ScalarType, Space, TensorType, TileType, Type, ViewType

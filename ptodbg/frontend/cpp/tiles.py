@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ptodbg.frontend.cpp import objects
 from ptodbg.frontend.cpp.entities import VOID, Builtin, Constant, Entity, Enumeration, PointerTo, Value
 from ptodbg.frontend.cpp.preprocess import OutsideSubset
-from ptodbg.isa.signature import snake_case
+from ptodbg.isa.define.signature import snake_case
 from ptodbg.numerics.elements import Element
 from ptodbg.program.ops import Clause, Item
 from ptodbg.program.types import Layout, ScalarType, Space, TileType, Type, ViewType

@@ -107,7 +107,8 @@ class OpReader:
         if names and len(types) != len(names):
             message = f"{op.name} names {len(names)} results, but its types give {len(types)}"
             raise self.cursor.error(message, at=start)
-        if op.name == "arith.constant" and op.items:
+        op.is_constant = op.name == "arith.constant"
+        if op.is_constant and op.items:
             op.attributes["value"] = self.attributes.typed(
                 op.items.pop(), types[0] if types else Type(), start
             )

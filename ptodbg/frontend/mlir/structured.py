@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from ptodbg.frontend.mlir.attributes import AttributeReader
+from ptodbg.frontend.mlir.scope import Scope
+from ptodbg.frontend.mlir.tokens import Cursor
 from ptodbg.numerics import elements
-from ptodbg.program.ops import Op, Variable
+from ptodbg.program.ops import Block, Op, Variable
 from ptodbg.program.types import FunctionType, ScalarType, TensorType, Type, ViewType
-
-if TYPE_CHECKING:
-    from ptodbg.frontend.mlir.operations import OpReader
 
 _INDEX = ScalarType(elements.index)
 
 
-def _for(reader: OpReader, op: Op) -> list[Type]:
+class Reader(Protocol):
+    """What these need of the reader of ops, which calls them."""
+
+    cursor: Cursor
+    attributes: AttributeReader
+    scope: Scope
+
+    def new_name(self) -> str: ...
+
+    def region(self, op: Op | None, arguments: list[tuple[str, Type]] | None = None) -> list[Block]: ...
+
+
+def _for(reader: Reader, op: Op) -> list[Type]:
     cursor = reader.cursor
     if cursor.accept("unsigned"):
         op.attributes["unsignedCmp"] = True
@@ -32,7 +44,7 @@ def _for(reader: OpReader, op: Op) -> list[Type]:
     return _finish(reader, op, results)
 
 
-def _if(reader: OpReader, op: Op) -> list[Type]:
+def _if(reader: Reader, op: Op) -> list[Type]:
     op.items.append(reader.scope.use())
     results = _arrow_types(reader)
     reader.region(op)
@@ -41,7 +53,7 @@ def _if(reader: OpReader, op: Op) -> list[Type]:
     return _finish(reader, op, results)
 
 
-def _while(reader: OpReader, op: Op) -> list[Type]:
+def _while(reader: Reader, op: Op) -> list[Type]:
     cursor = reader.cursor
     carried = _assignments(reader, op) if cursor.token == "(" else []
     cursor.expect(":")
@@ -54,7 +66,7 @@ def _while(reader: OpReader, op: Op) -> list[Type]:
     return _finish(reader, op, list(signature.results))
 
 
-def _index_switch(reader: OpReader, op: Op) -> list[Type]:
+def _index_switch(reader: Reader, op: Op) -> list[Type]:
     cursor = reader.cursor
     op.items.append(reader.scope.use())
     op.attributes |= reader.attributes.optional_dictionary() | {"cases": []}
@@ -68,7 +80,7 @@ def _index_switch(reader: OpReader, op: Op) -> list[Type]:
     return results
 
 
-def _parallel(reader: OpReader, op: Op) -> list[Type]:
+def _parallel(reader: Reader, op: Op) -> list[Type]:
     """`scf.parallel` and `scf.forall`: the counters, then groups of bounds with a keyword before each."""
     cursor = reader.cursor
     cursor.expect("(")
@@ -85,7 +97,7 @@ def _parallel(reader: OpReader, op: Op) -> list[Type]:
     return _finish(reader, op, results)
 
 
-def _global(reader: OpReader, op: Op) -> list[Type]:
+def _global(reader: Reader, op: Op) -> list[Type]:
     cursor, attributes = reader.cursor, reader.attributes
     while not cursor.token.startswith("@"):  # Its visibility, and `constant`.
         attributes.literal("the global's name, such as @table")
@@ -99,7 +111,7 @@ def _global(reader: OpReader, op: Op) -> list[Type]:
     return _finish(reader, op, [])
 
 
-def _assignments(reader: OpReader, op: Op) -> list[str]:
+def _assignments(reader: Reader, op: Op) -> list[str]:
     """Reads `(%name = %initial, ...)`. The initial values become operands."""
     reader.cursor.expect("(")
     pairs: list[tuple[str, Variable]] = []
@@ -111,17 +123,17 @@ def _assignments(reader: OpReader, op: Op) -> list[str]:
     return [name for name, _ in pairs]
 
 
-def _arrow_types(reader: OpReader) -> list[Type]:
+def _arrow_types(reader: Reader) -> list[Type]:
     return reader.attributes.type_group() if reader.cursor.accept("->") else []
 
 
-def _finish(reader: OpReader, op: Op, results: list[Type]) -> list[Type]:
+def _finish(reader: Reader, op: Op, results: list[Type]) -> list[Type]:
     reader.cursor.accept("attributes")
     op.attributes |= reader.attributes.optional_dictionary()
     return results
 
 
-READERS: dict[str, Callable[[OpReader, Op], list[Type]]] = {
+READERS: dict[str, Callable[[Reader, Op], list[Type]]] = {
     "scf.for": _for,
     "scf.if": _if,
     "scf.while": _while,

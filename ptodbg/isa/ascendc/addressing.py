@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.ascendc.registers import reg
-from ptodbg.isa.records import Body
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.define.records import Body
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.machine.values import Pointer

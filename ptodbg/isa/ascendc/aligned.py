@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
-from ptodbg.isa.operands import Mask, Out, Register
+from ptodbg.isa.define.operands import Governs, Mask, Out, Register
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.vector.addressing import may_be_active, read_lanes, require_aligned, write_active
 from ptodbg.isa.vector.lanes import lanes_on, mask_of
 from ptodbg.isa.vector.loads import load, load_pair
 from ptodbg.isa.vector.micro import Results
 from ptodbg.isa.vector.stores import store, store_pair
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
@@ -118,7 +118,7 @@ def _store(
     core: Core,
     dst_addr: Out[Pointer],
     src_reg: Register,
-    mask: Mask,
+    mask: Governs[Mask],
     offset: int = 0,
     areg: int | None = None,
     *,

@@ -9,16 +9,16 @@ from functools import partial
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, reg
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import distinct, element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import distinct, element_in
 from ptodbg.isa.vector.arithmetic import ACCUMULATING, BINARY, SHIFTS, UNARY, Operation
 from ptodbg.isa.vector.carries import add_with_carry, multiply_long
 from ptodbg.isa.vector.lanes import first_lanes, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, same_type
 from ptodbg.isa.vector.rearrangement import Pair
 from ptodbg.isa.vector.reductions import in_lowest_lanes
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
@@ -62,7 +62,7 @@ def _record(
 
 def _unary(name: str, operation: Operation, elements: tuple[Element, ...]) -> None:
     @_record(name, operation, "src[i]", same_type("dst src"), element_in("dst", elements), ZEROES)
-    def _body(core: Core, dst: Register, src: Register, mask: Mask, *, mode: MergeMode) -> Cells:
+    def _body(core: Core, dst: Register, src: Register, mask: Governs[Mask], *, mode: MergeMode) -> Cells:
         return operation.under(core, mask, src)
 
 
@@ -73,7 +73,7 @@ def _binary(
 
     @_record(name, operation, "src0[i] src1[i]", *rules)
     def _body(
-        core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, mode: MergeMode
+        core: Core, dst: Register, src0: Register, src1: Register, mask: Governs[Mask], *, mode: MergeMode
     ) -> Cells:
         kept = dst if mode == "MERGING" else None
         return _for_element(operation, dst.element).under(core, mask, src0, src1, last_role="src1", kept=kept)
@@ -92,7 +92,13 @@ def _with_scalar(name: str, operation: Operation, elements: tuple[Element, ...],
 
     @_record(name, operation, "src[i] scalar", *rules)
     def _body(
-        core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask | None = None, *, mode: MergeMode
+        core: Core,
+        dst: Register,
+        src: Register,
+        scalar: Scalar,
+        mask: Governs[Mask] | None = None,
+        *,
+        mode: MergeMode,
     ) -> Cells:
         mask = mask or first_lanes(REGISTER_BYTES, 1)
         return _for_element(operation, dst.element).under(core, mask, src, scalar, last_role="scalar")
@@ -103,7 +109,7 @@ def _accumulating(name: str, operation: Operation, elements: tuple[Element, ...]
 
     @_record(name, operation, "dst[i] src0[i] src1[i]", *rules)
     def _body(
-        core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, mode: MergeMode
+        core: Core, dst: Register, src0: Register, src1: Register, mask: Governs[Mask], *, mode: MergeMode
     ) -> Cells:
         return operation.under(core, mask, dst, src0, src1)
 
@@ -149,7 +155,9 @@ _accumulating("MulDstAdd", ACCUMULATING["vmadd"], (*FLOATS, bf16))
     ZEROES,
     accumulates=True,
 )
-def _axpy(core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask, *, mode: MergeMode) -> Cells:
+def _axpy(
+    core: Core, dst: Register, src: Register, scalar: Scalar, mask: Governs[Mask], *, mode: MergeMode
+) -> Cells:
     return ACCUMULATING["vmadd"].under(core, mask, src, scalar, dst)
 
 
@@ -168,7 +176,7 @@ def _axpy(core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask, 
     ZEROES,
     note="The moduli of one register of complex numbers fill the lower half of dst.",
 )
-def _abs(core: Core, dst: Register, src: Register, mask: Mask, *, mode: MergeMode) -> Cells:
+def _abs(core: Core, dst: Register, src: Register, mask: Governs[Mask], *, mode: MergeMode) -> Cells:
     if src.element not in COMPLEX_PARTS:
         return UNARY["vabs"].under(core, mask, src)
     moduli = elementwise(partial(modulus, part=dst.element.dtype), src, to=dst.element)
@@ -180,12 +188,12 @@ _WORDS = element_in("src0", (i32, u32))
 
 def _carrying(name: str, formula: str, chained_formula: str, *, subtract: bool) -> None:
     @reg(name, formula, same_type("dst src0 src1"), _WORDS)
-    def _first(core: Core, dst: Register, src0: Register, src1: Register, mask: Mask) -> Pair:
+    def _first(core: Core, dst: Register, src0: Register, src1: Register, mask: Governs[Mask]) -> Pair:
         return add_with_carry(src0, src1, None, mask, subtract=subtract)[::-1]
 
     @reg(f"{name}C", chained_formula, same_type("dst src0 src1"), _WORDS)
     def _chained(
-        core: Core, dst: Register, src0: Register, src1: Register, carry_src: Mask, mask: Mask
+        core: Core, dst: Register, src0: Register, src1: Register, carry_src: Mask, mask: Governs[Mask]
     ) -> Pair:
         return add_with_carry(src0, src1, carry_src, mask, subtract=subtract)[::-1]
 
@@ -211,5 +219,7 @@ _carrying(
     _WORDS,
     distinct("dst0 dst1"),
 )
-def _mull(core: Core, dst0: Register, dst1: Register, src0: Register, src1: Register, mask: Mask) -> Pair:
+def _mull(
+    core: Core, dst0: Register, dst1: Register, src0: Register, src1: Register, mask: Governs[Mask]
+) -> Pair:
     return multiply_long(src0, src1, mask)

@@ -7,10 +7,11 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, merged, reg
-from ptodbg.isa.ctrl import KEEPS_NAN, OVERRIDES_SAT, ctrl_bits, saturates_globally
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret, select
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import element_in
+from ptodbg.isa.units.ctrl import KEEPS_NAN, OVERRIDES_SAT, ctrl_bits, saturates_globally
 from ptodbg.isa.vector.conversion import (
     FORMS,
     ROUNDINGS,
@@ -22,7 +23,6 @@ from ptodbg.isa.vector.conversion import (
 )
 from ptodbg.isa.vector.lanes import zeroing
 from ptodbg.isa.vector.micro import one_of, same_type
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.conversion import Rounding, round_to_integral
@@ -145,7 +145,7 @@ def _cast(
     core: Core,
     dst: Register,
     src: Register,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     layout: Layout,
     sat_mode: Literal["UNKNOWN", "NO_SAT", "SAT"],
@@ -177,7 +177,7 @@ def _cast(
     ZEROES,
 )
 def _truncate(
-    core: Core, dst: Register, src: Register, mask: Mask, *, round_mode: str, mode: MergeMode
+    core: Core, dst: Register, src: Register, mask: Governs[Mask], *, round_mode: str, mode: MergeMode
 ) -> Cells:
     rounding = ROUNDINGS[_LETTERS.get(round_mode, "R")]
     return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), src), mask)
@@ -194,7 +194,7 @@ _EVEN_OR_ODD = one_of("layout", _LAYOUTS[:2])
     _EVEN_OR_ODD,
 )
 def _muls_cast(
-    core: Core, dst: Register, src: Register, scalar: Scalar, mask: Mask, *, layout: Layout
+    core: Core, dst: Register, src: Register, scalar: Scalar, mask: Governs[Mask], *, layout: Layout
 ) -> Cells:
     product = elementwise(np.multiply, src, scalar)
     return cast(product, mask, f16, Rounding.NEAREST_AWAY, part=_LAYOUTS.index(layout))
@@ -210,6 +210,13 @@ def _muls_cast(
     ZEROES,
 )
 def _exp_sub(
-    core: Core, dst: Register, src0: Register, src1: Register, mask: Mask, *, layout: Layout, mode: MergeMode
+    core: Core,
+    dst: Register,
+    src0: Register,
+    src1: Register,
+    mask: Governs[Mask],
+    *,
+    layout: Layout,
+    mode: MergeMode,
 ) -> Cells:
     return exp_of_difference(src0, src1, mask, _LAYOUTS.index(layout))

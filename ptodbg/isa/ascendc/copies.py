@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.ascendc.tensors import require_room
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.vector.bursts import Loop, Padding, copy_blocks, copy_in, copy_out
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Literal, TypeAlias, get_args
 
 from ptodbg.isa.ascendc.registers import reg
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.sync.barriers import MemoryBarrier
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 
 MemType: TypeAlias = Literal["VEC_STORE", "VEC_LOAD", "SCALAR_STORE", "SCALAR_LOAD", "VEC_ALL", "SCALAR_ALL"]

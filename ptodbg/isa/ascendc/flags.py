@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ptodbg.isa.assembler import Assembler
-from ptodbg.isa.records import instruction, structure
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.records import instruction, structure
 from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
 from ptodbg.isa.sync.rendezvous import sync_all
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Need
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 
 
 def ends_of(event: str) -> tuple[Pipe, Pipe]:
@@ -23,6 +24,7 @@ def ends_of(event: str) -> tuple[Pipe, Pipe]:
 @instruction(
     "SetFlag",
     "raises the flag once the event's first pipe has done all before it",
+    traits=[Trait.ORDERS_PIPES],
     pipe=lambda o: ends_of(o.event)[0],
     rules=[EVENT_EXISTS],
 )
@@ -33,6 +35,7 @@ def _set_flag(core: Core, event_id: int, *, event: str) -> None:
 @instruction(
     "WaitFlag",
     "holds the event's second pipe until the flag is raised, then lowers it",
+    traits=[Trait.ORDERS_PIPES],
     pipe=lambda o: ends_of(o.event)[1],
     rules=[EVENT_EXISTS],
     waits=lambda core, o: [Need(flag(core, *ends_of(o.event), o.event_id))],

@@ -6,9 +6,9 @@ the core remembers which halves were undefined when each variable last had one s
 
 from __future__ import annotations
 
+from ptodbg.isa.define.operands import Register, Scalar
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import overlay, reinterpret
-from ptodbg.isa.operands import Register, Scalar
-from ptodbg.isa.records import instruction
 from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import Element

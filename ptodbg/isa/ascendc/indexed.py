@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Literal
 
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, points_to, single, transfer
+from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret
-from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector.indexed import gather, gather_blocks, load_blocks, scatter, store_blocks
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
@@ -57,7 +57,9 @@ def _block_rules(pointer: str, register: str) -> list[Rule]:
     *_index_suits("dst_reg"),
     note="8-bit elements are zero-extended, signed ones too.",
 )
-def _gather(core: Core, base_addr: Pointer, index: Register, mask: Mask, *, dst_reg: RegisterType) -> Cells:
+def _gather(
+    core: Core, base_addr: Pointer, index: Addresses[Register], mask: Governs[Mask], *, dst_reg: RegisterType
+) -> Cells:
     return gather(core, base_addr, _indices(index, dst_reg.lanes), mask, dst_reg.element)
 
 
@@ -68,7 +70,9 @@ def _gather(core: Core, base_addr: Pointer, index: Register, mask: Mask, *, dst_
     *_index_suits("src_reg"),
     note="Of 8-bit elements it stores src_reg[2i]. Different values at one index leave it undefined.",
 )
-def _scatter(core: Core, base_addr: Out[Pointer], src_reg: Register, index: Register, mask: Mask) -> None:
+def _scatter(
+    core: Core, base_addr: Out[Pointer], src_reg: Register, index: Addresses[Register], mask: Governs[Mask]
+) -> None:
     scatter(core, src_reg, base_addr, _indices(index, src_reg.shape[0]), mask)
 
 
@@ -80,7 +84,9 @@ def _scatter(core: Core, base_addr: Out[Pointer], src_reg: Register, index: Regi
     element_in("index", [u32]),
     note="The mask goes by the 32-bit lanes of index.",
 )
-def _gather_b(core: Core, base_addr: Pointer, index: Register, mask: Mask, *, dst_reg: RegisterType) -> Cells:
+def _gather_b(
+    core: Core, base_addr: Pointer, index: Addresses[Register], mask: Governs[Mask], *, dst_reg: RegisterType
+) -> Cells:
     return gather_blocks(core, base_addr, index, mask, dst_reg.element)
 
 
@@ -94,7 +100,7 @@ def _load_blocks(
     core: Core,
     src_addr: Pointer,
     data_block_stride: int,
-    mask: Mask,
+    mask: Governs[Mask],
     repeat_stride: int = 0,
     *,
     data_mode: Literal["DATA_BLOCK_COPY"],
@@ -116,7 +122,7 @@ def _store_blocks(
     dst_addr: Out[Pointer],
     src_reg: Register,
     data_block_stride: int,
-    mask: Mask,
+    mask: Governs[Mask],
     repeat_stride: int = 0,
     *,
     data_mode: Literal["DATA_BLOCK_COPY"],

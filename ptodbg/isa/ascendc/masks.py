@@ -10,15 +10,15 @@ import numpy as np
 from ptodbg.isa.ascendc.rearrangement import SHUFFLES
 from ptodbg.isa.ascendc.registers import Part, reg
 from ptodbg.isa.builtin.cpp import may_span_two_registers
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, select, unpack_bits
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector.comparison import compare
 from ptodbg.isa.vector.lanes import spread, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, one_of, same_type
 from ptodbg.isa.vector.predicates import count_down, pattern_mask
 from ptodbg.isa.vector.rearrangement import Pair, half_of, into_half
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
@@ -64,18 +64,18 @@ def _move_mask(core: Core, *, result: MaskType) -> Cells:
 
 
 @reg("Compare", "dst[i] = src0[i] mode src1[i]", same_type("src0 src1"), element_in("src0", ORDINARY))
-def _compare(core: Core, src0: Register, src1: Register, mask: Mask, *, mode: Comparison) -> Cells:
+def _compare(core: Core, src0: Register, src1: Register, mask: Governs[Mask], *, mode: Comparison) -> Cells:
     return compare(mode.lower(), src0, src1, mask)
 
 
 @reg("Compares", "dst[i] = src[i] mode scalar", element_in("src", ORDINARY))
-def _compares(core: Core, src: Register, scalar: Scalar, mask: Mask, *, mode: Comparison) -> Cells:
+def _compares(core: Core, src: Register, scalar: Scalar, mask: Governs[Mask], *, mode: Comparison) -> Cells:
     return compare(mode.lower(), src, scalar, mask)
 
 
 def _logic(name: str, symbol: str, function: Callable[..., Array]) -> None:
     @reg(name, f"dst[i] = src0[i] {symbol} src1[i]")
-    def _combine(core: Core, src0: Mask, src1: Mask, mask: Mask) -> Cells:
+    def _combine(core: Core, src0: Mask, src1: Mask, mask: Governs[Mask]) -> Cells:
         return zeroing(elementwise(function, src0, src1), mask)
 
 
@@ -85,17 +85,17 @@ _logic("Xor", "^", np.logical_xor)
 
 
 @reg("Not", "dst[i] = not src[i]")
-def _not(core: Core, src: Mask, mask: Mask) -> Cells:
+def _not(core: Core, src: Mask, mask: Governs[Mask]) -> Cells:
     return zeroing(elementwise(np.logical_not, src), mask)
 
 
 @reg("Select", "dst[i] = src0[i] if mask[i] else src1[i]")
-def _select(core: Core, src0: Mask, src1: Mask, mask: Mask) -> Cells:
+def _select(core: Core, src0: Mask, src1: Mask, mask: Governs[Mask]) -> Cells:
     return select(mask, src0, src1)
 
 
 @reg("Move", "dst[i] = src[i]")
-def _move(core: Core, src: Mask, mask: Mask | None = None) -> Cells:
+def _move(core: Core, src: Mask, mask: Governs[Mask] | None = None) -> Cells:
     return zeroing(src, mask) if mask else src
 
 

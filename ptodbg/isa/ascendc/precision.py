@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.define.operands import Governs, Mask, Register
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, select
-from ptodbg.isa.operands import Mask, Register
-from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
 from ptodbg.isa.vector.micro import same_type
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.arithmetic import flushed
@@ -74,7 +74,7 @@ def _function(name: str, operation: Operation, *rules: Rule, in_f32: bool = Fals
         core: Core,
         dst: Register,
         src: Register,
-        mask: Mask,
+        mask: Governs[Mask],
         *,
         mode: MergeMode,
         precision_mode: bool = False,
@@ -121,7 +121,7 @@ def _div(
     dst: Register,
     src0: Register,
     src1: Register,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     mode: MergeMode,
     precision_mode: bool = False,

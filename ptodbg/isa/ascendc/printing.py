@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.operands import Register, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
-from ptodbg.isa.tile.printing import formatted, has_known_conversions, table
+from ptodbg.isa.define.operands import Register, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.tile.descriptors.printing import formatted, has_known_conversions, table
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

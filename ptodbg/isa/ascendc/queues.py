@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.ascendc.flags import ends_of
 from ptodbg.isa.ascendc.tensors import IN_UB, in_ub
-from ptodbg.isa.operands import Handle
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.operands import Handle
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
 from ptodbg.isa.sync.flags import EVENT_IDS
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
@@ -23,6 +23,7 @@ from ptodbg.numerics.elements import u8
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
 Turn: TypeAlias = Literal["filled", "free"]
@@ -80,6 +81,7 @@ def _held(core: Core, queue: Queue, tensor: Pointer) -> int:
 @instruction(
     "InitBuffer",
     "the queue gets the next num buffers of UB, each of len bytes rounded up to a block",
+    traits=[Trait.ORDERS_PIPES],
     rules=[IN_UB, each("num len", "is/are positive", lambda number: number > 0)],
 )
 def _init_buffer(core: Core, num: int, len: int, *, pos: str, op: Op) -> Queue:

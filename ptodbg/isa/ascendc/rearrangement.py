@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Literal
 
 from ptodbg.isa.ascendc.registers import ZEROES_OR_MERGES, MergeMode, Part, is_pair, merged, reg
+from ptodbg.isa.define.operands import Addresses, Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import distinct, each, element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import distinct, each, element_in
 from ptodbg.isa.vector.broadcast import count_from
 from ptodbg.isa.vector.comparison import choose
 from ptodbg.isa.vector.lanes import lanes_on
@@ -23,7 +24,6 @@ from ptodbg.isa.vector.rearrangement import (
     permute,
     squeeze,
 )
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import lanes_of
@@ -50,7 +50,12 @@ SHUFFLES = {
 
 @reg("Duplicate", "dst[i] = scalar", ZEROES_OR_MERGES)
 def _duplicate(
-    core: Core, dst: Register, scalar: Scalar, mask: Mask | None = None, *, mode: MergeMode = "ZEROING"
+    core: Core,
+    dst: Register,
+    scalar: Scalar,
+    mask: Governs[Mask] | None = None,
+    *,
+    mode: MergeMode = "ZEROING",
 ) -> Cells:
     copies = scalar.broadcast_to(dst.shape)
     return merged(copies, mask, mode, dst) if mask else copies
@@ -58,7 +63,7 @@ def _duplicate(
 
 @reg("Duplicate", "dst[i] = the lane of src at pos", same_type("dst src"), ZEROES_OR_MERGES)
 def _duplicate_lane(
-    core: Core, dst: Register, src: Register, mask: Mask, *, pos: Part, mode: MergeMode
+    core: Core, dst: Register, src: Register, mask: Governs[Mask], *, pos: Part, mode: MergeMode
 ) -> Cells:
     return merged(src[-1 if pos == "HIGHEST" else 0].broadcast_to(dst.shape), mask, mode, dst)
 
@@ -89,13 +94,18 @@ def _arange(
     one_of("mode", ["MERGING"]),
 )
 def _move(
-    core: Core, dst: Register, src: Register, mask: Mask | None = None, *, mode: MergeMode = "MERGING"
+    core: Core,
+    dst: Register,
+    src: Register,
+    mask: Governs[Mask] | None = None,
+    *,
+    mode: MergeMode = "MERGING",
 ) -> Cells:
     return merged(src, mask, mode, dst) if mask else src
 
 
 @reg("Select", "dst[i] = src0[i] if mask[i] else src1[i]", same_type("dst src0 src1"))
-def _select(core: Core, dst: Register, src0: Register, src1: Register, mask: Mask) -> Cells:
+def _select(core: Core, dst: Register, src0: Register, src1: Register, mask: Governs[Mask]) -> Cells:
     return choose(mask, src0, src1)
 
 
@@ -159,7 +169,12 @@ def _unpack(core: Core, dst: Register, src: Register, *, part: Part) -> Cells:
     note="With STORE_REG, the next StoreUnAlign without a count stores just those lanes.",
 )
 def _squeeze(
-    core: Core, dst: Register, src: Register, mask: Mask, *, store: Literal["NO_STORE_REG", "STORE_REG"]
+    core: Core,
+    dst: Register,
+    src: Register,
+    mask: Governs[Mask],
+    *,
+    store: Literal["NO_STORE_REG", "STORE_REG"],
 ) -> Cells:
     if store == "STORE_REG":
         core.state["SQZN"] = int(lanes_on(mask, src).values.sum()) * src.element.size
@@ -167,7 +182,7 @@ def _squeeze(
 
 
 @reg("Unsqueeze", "dst[i] = the number of active lanes before lane i", element_in("dst", SMALL_INTEGERS))
-def _unsqueeze(core: Core, dst: Register, mask: Mask) -> Cells:
+def _unsqueeze(core: Core, dst: Register, mask: Governs[Mask]) -> Cells:
     return count_active_before(mask, dst.element)
 
 
@@ -179,5 +194,5 @@ def _unsqueeze(core: Core, dst: Register, mask: Mask) -> Cells:
     Rule("index has lanes as wide as those of src", lambda o: o.index.element.size == o.src.element.size),
     Rule("src is one register", lambda o: not is_pair(o.src)),
 )
-def _gather(core: Core, dst: Register, src: Register, index: Register) -> Cells:
+def _gather(core: Core, dst: Register, src: Register, index: Addresses[Register]) -> Cells:
     return permute(src, index)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
-from ptodbg.isa.operands import Mask, Register
-from ptodbg.isa.rules import element_in
+from ptodbg.isa.define.operands import Governs, Mask, Register
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.vector.micro import same_type
 from ptodbg.isa.vector.reductions import MAX, MIN, SUM, extreme_and_lane, histogram, in_lowest_lanes, widened
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
@@ -40,7 +40,7 @@ _HOLDS_THE_RESULT = Rule(
     note="Neighbours are added as a binary tree, rounded at each level.",
 )
 def _reduce(
-    core: Core, dst: Register, src: Register, mask: Mask, *, type: ReduceType, mode: MergeMode
+    core: Core, dst: Register, src: Register, mask: Governs[Mask], *, type: ReduceType, mode: MergeMode
 ) -> Cells:
     if type == "SUM":
         return in_lowest_lanes(SUM.on(core, src, mask, to=dst.element), dst.shape[0])
@@ -55,7 +55,7 @@ def _reduce(
     ZEROES,
 )
 def _reduce_data_block(
-    core: Core, dst: Register, src: Register, mask: Mask, *, type: ReduceType, mode: MergeMode
+    core: Core, dst: Register, src: Register, mask: Governs[Mask], *, type: ReduceType, mode: MergeMode
 ) -> Cells:
     return in_lowest_lanes(_REDUCTIONS[type].on(core, src, mask, BLOCK_BYTES, dst.element))
 
@@ -68,7 +68,7 @@ def _reduce_data_block(
     ZEROES,
 )
 def _pair_reduce_elem(
-    core: Core, dst: Register, src: Register, mask: Mask, *, type: Literal["SUM"], mode: MergeMode
+    core: Core, dst: Register, src: Register, mask: Governs[Mask], *, type: Literal["SUM"], mode: MergeMode
 ) -> Cells:
     return in_lowest_lanes(SUM.on(core, src, mask, 2 * src.element.size))
 
@@ -85,7 +85,7 @@ def _histograms(
     core: Core,
     dst: Register,
     src: Register,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     bin: Literal["BIN0", "BIN1"],
     type: Literal["FREQUENCY", "ACCUMULATE"],

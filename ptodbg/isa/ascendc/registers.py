@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import masked
-from ptodbg.isa.records import Body, instruction
 from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import HAS_REGISTERS, one_of
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.targets import REGISTER_BYTES, Pipe
 from ptodbg.program.types import RegisterType

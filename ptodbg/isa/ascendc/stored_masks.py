@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Literal
 
 from ptodbg.isa.ascendc.addressing import ONLY_UPDATING, PostMode, addressed, single, transfer
+from ptodbg.isa.define.operands import Handle, Mask, Out, Register
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import unpack_bits
-from ptodbg.isa.operands import Handle, Mask, Out, Register
-from ptodbg.isa.rules import each
 from ptodbg.isa.vector.addressing import advanced, require_aligned
 from ptodbg.isa.vector.stored_masks import LoadDistribution, load_mask, store_mask, store_mask_unaligned
 from ptodbg.isa.vector.unaligned import Align, align_of
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import per_block

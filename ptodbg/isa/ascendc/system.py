@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ptodbg.isa.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
-from ptodbg.isa.records import instruction
-from ptodbg.isa.tile import identity
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.tile.descriptors import identity
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Pointer
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
 IN_UB = each(
@@ -33,7 +34,12 @@ def require_room(core: Core, tensor: Pointer, size: int, is_write: bool) -> None
         core.report("out-of-bounds", message, "Lower the count, or make the tensor larger.")
 
 
-@instruction("LocalTensor", "result = count elements of UB, from the byte addr", rules=[IN_UB])
+@instruction(
+    "LocalTensor",
+    "result = count elements of UB, from the byte addr",
+    traits=[Trait.ORDERS_PIPES],
+    rules=[IN_UB],
+)
 def _local_tensor(core: Core, pos: str, addr: int, count: int, *, result: PointerType) -> Pointer:
     return in_ub(core, addr, count * result.element.size, result)
 

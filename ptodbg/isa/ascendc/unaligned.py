@@ -13,9 +13,10 @@ from ptodbg.isa.ascendc.addressing import (
     single,
     transfer,
 )
+from ptodbg.isa.define.operands import Handle, Out, Register
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate
-from ptodbg.isa.operands import Handle, Out, Register
-from ptodbg.isa.records import instruction
 from ptodbg.isa.vector.addressing import advanced
 from ptodbg.isa.vector.micro import HAS_REGISTERS
 from ptodbg.isa.vector.unaligned import (
@@ -29,7 +30,6 @@ from ptodbg.isa.vector.unaligned import (
     store_squeezed,
     store_unaligned,
 )
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES, Pipe, lanes_of

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.tensors import require_room
-from ptodbg.isa.ctrl import INTEGERS_WRAP, ctrl_bits, require_unsaturated
+from ptodbg.isa.define.operands import Out, Scalar, Scratch
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import along, concatenate, elementwise, reduce, reinterpret
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, element_in
+from ptodbg.isa.units.ctrl import INTEGERS_WRAP, ctrl_bits, require_unsaturated
 from ptodbg.isa.vector import arithmetic, conversion
 from ptodbg.isa.vector.addressing import require_aligned
 from ptodbg.isa.vector.arithmetic import Operation
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
@@ -150,7 +150,7 @@ def _tree(numbers: Array) -> Array:
     rules=[each("count", "is positive", lambda count: count > 0), element_in("dst", (*FLOATS, i64, u64))],
     note="It adds as a binary tree. The scalar pipe waits for it.",
 )
-def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Out[Pointer], count: int) -> None:
+def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Scratch[Out[Pointer]], count: int) -> None:
     if count <= 0:
         return
     require_unsaturated(core, src.element)
@@ -180,7 +180,9 @@ def _extreme(name: str, word: str, extreme: Callable[..., Any], search: Callable
             element_in("dst", (i16, u16, i32, u32, i64, u64, *FLOATS)),
         ],
     )
-    def body(core: Core, dst: Out[Pointer], src: Pointer, tmp: Pointer, count: int, cal_index: bool) -> None:
+    def body(
+        core: Core, dst: Out[Pointer], src: Pointer, tmp: Scratch[Pointer], count: int, cal_index: bool
+    ) -> None:
         if count <= 0:
             return
         source, element = _load(core, src, count), src.element

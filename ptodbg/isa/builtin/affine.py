@@ -7,9 +7,9 @@ from collections.abc import Callable
 from ptodbg.isa.builtin.affine_maps import read_map
 from ptodbg.isa.builtin.shapes import marked_instruction
 from ptodbg.isa.builtin.tensor import undefined
+from ptodbg.isa.define.operands import Number, as_cells
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.operands import Number, as_cells
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import index

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from ptodbg.isa.builtin.shaped import deliver
 from ptodbg.isa.builtin.shapes import marked_instruction
-from ptodbg.isa.shaped import deliver
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View

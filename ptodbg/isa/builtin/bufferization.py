@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.memref import allocated
+from ptodbg.isa.builtin.shaped import Shaped, deliver, read
 from ptodbg.isa.builtin.shapes import Integers, marked_instruction
 from ptodbg.isa.builtin.tensor import undefined
-from ptodbg.isa.operands import Out, Tensor
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.shaped import Shaped, deliver, read
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.define.operands import Out, Tensor
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View

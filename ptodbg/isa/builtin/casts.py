@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.builtin import floats, integers
+from ptodbg.isa.define.operands import Number, Scalar, Tensor, as_cells
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import convert, elementwise, reinterpret
-from ptodbg.isa.operands import Number, Scalar, Tensor, as_cells
-from ptodbg.isa.records import instruction
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import elements

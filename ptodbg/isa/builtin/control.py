@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ptodbg.isa.assembler import Assembler, Label, Run
-from ptodbg.isa.placement import SECTIONS, core_kind, runs_on
-from ptodbg.isa.records import structure
+from ptodbg.isa.define.assembler import Assembler, Label, Run
+from ptodbg.isa.define.placement import SECTIONS, callee_name, core_kind, runs_on
+from ptodbg.isa.define.records import structure
 from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Block, Op, Variable
+from ptodbg.program.traits import Trait
 
 MAX_CALL_DEPTH = 200
 
@@ -34,7 +35,7 @@ def leave_to(asm: Assembler, label: Label, names: list[Variable]) -> Callable[[O
     return emit
 
 
-@structure("scf.for", "for (i = lower; i < upper; i += step)")
+@structure("scf.for", "for (i = lower; i < upper; i += step)", Trait.LOOPS, Trait.COUNTS)
 def _for(asm: Assembler, op: Op) -> None:
     lower, upper, stride, *initial = asm.expect(op, 3, 1)
     if op.attributes.get("unsignedCmp") or not op.regions[0][0].arguments:
@@ -100,7 +101,9 @@ def _index_switch(asm: Assembler, op: Op) -> None:
     _alternatives(asm, op, labels)
 
 
-@structure("scf.while", "the first region, then the second, for as long as the first's condition holds")
+@structure(
+    "scf.while", "the first region, then the second, for as long as the first's condition holds", Trait.LOOPS
+)
 def _while(asm: Assembler, op: Op) -> None:
     initial = asm.expect(op, 0, 2)
     before, after, done = Label(), Label(), Label()
@@ -155,7 +158,7 @@ for _name in SECTIONS:
 
 
 def terminator(name: str, formula: str) -> None:
-    @structure(name, formula)
+    @structure(name, formula, Trait.YIELDS)
     def misplaced(asm: Assembler, op: Op) -> None:
         raise Fault("constraint", f"{name} does not end a region that takes it")
 
@@ -185,14 +188,14 @@ def _br(asm: Assembler, op: Op) -> None:
     asm.emit(op, *_jumps(asm, op, 1))  # type: ignore[arg-type]
 
 
-@structure("cf.cond_br", "goes to the first block if the condition holds, else to the second")
+@structure("cf.cond_br", "goes to the first block if the condition holds, else to the second", Trait.BRANCHES)
 def _cond_br(asm: Assembler, op: Op) -> None:
     asm.emit(op, _branch(asm.expect(op, 1)[0], *_jumps(asm, op, 2)))
 
 
-@structure("func.call", "runs the function, if it is for this kind of core")
+@structure("func.call", "runs the function, if it is for this kind of core", Trait.CALLS)
 def _call(asm: Assembler, op: Op) -> None:
-    name = op.attributes.get("callee") or next((item for item in op.items if isinstance(item, str)), "")
+    name = callee_name(op)
     function = asm.linker.program.resolve(name, asm.function)
     if function is None:
         raise Fault("constraint", f"there is no function @{name}")

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa import addresses
-from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.operands import Mask, Register, Scalar, as_cells
+from ptodbg.isa.define.records import instruction, structure
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, convert, elementwise, reinterpret
-from ptodbg.isa.operands import Mask, Register, Scalar, as_cells
-from ptodbg.isa.records import instruction, structure
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.units import addresses
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON, Buffer
@@ -22,6 +22,7 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ScalarType, Space, Type
 
 _NULL = Buffer("a null or unset pointer", Space.GM, np.zeros(0, np.uint8))
@@ -45,6 +46,7 @@ def _has_a_fitting_trait(type: Type) -> bool:
 @instruction(
     "cpp.declare",
     "a new variable, which holds nothing yet",
+    traits=[Trait.DECLARES],
     rules=[
         Rule(
             "RegTraitNumTwo is only for 64-bit types and complex32",
@@ -74,13 +76,13 @@ def _call(core: Core) -> None:
     """The function's own ops follow."""
 
 
-@instruction("cpp.assign", "result = value")
+@instruction("cpp.assign", "result = value", traits=[Trait.ASSIGNS])
 def _assign(core: Core, value: Any) -> Any:
     # A copy of a tile is a descriptor of its own, which TASSIGN moves by itself.
     return (replace(value) if type(value) is Tile else value,)
 
 
-@instruction("cpp.convert", "result = value, in the result's type")
+@instruction("cpp.convert", "result = value, in the result's type", traits=[Trait.CONVERTS])
 def _convert(core: Core, value: Any, *, result: ScalarType, op: Op) -> Any:
     element = result.element
     if type(value) is int and not op.items[0].type.element.is_float and element.is_integer:

@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Scalar, Tensor
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.operands import Scalar, Tensor
-from ptodbg.isa.records import instruction
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import arithmetic, elements
 from ptodbg.numerics.elements import Array
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType, TensorType
 
 HINTS = ("reductionOp", "fastmath", "fast", "none", "contract")
@@ -49,6 +50,7 @@ _BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "math.atan2": ("atan2(a, b)", np.arctan2),
     "math.copysign": ("a with the sign of b", np.copysign),
 }
+_DIVISIONS = ("arith.divf", "arith.remf")
 
 
 def _unary(name: str, function: Callable[..., Any]) -> None:
@@ -58,7 +60,9 @@ def _unary(name: str, function: Callable[..., Any]) -> None:
 
 
 def _binary(name: str, text: str, function: Callable[..., Any]) -> None:
-    @instruction(name, f"result = {text}", ignores=HINTS)
+    @instruction(
+        name, f"result = {text}", traits=[Trait.DIVIDES] if name in _DIVISIONS else [], ignores=HINTS
+    )
     def body(core: Core, a: Scalar | Tensor, b: Scalar | Tensor) -> Cells:
         return elementwise(function, a, b)
 

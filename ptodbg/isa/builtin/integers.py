@@ -6,15 +6,16 @@ import operator
 from collections.abc import Callable
 from typing import Any, Literal
 
-from ptodbg.isa.division import unless_divided_by_zero
+from ptodbg.isa.define.operands import Number, as_cells
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.operands import Number, as_cells
-from ptodbg.isa.records import instruction
+from ptodbg.isa.units.division import unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType, TensorType
 
 Formula = Callable[..., Any]
@@ -43,7 +44,9 @@ def _truncated_quotient(a: Any, b: Any) -> Any:
 
 
 def _binary(name: str, text: str, formula: Formula, unsigned: bool = False, divides: bool = False) -> None:
-    @instruction(f"arith.{name}", f"result = {text}", ignores=HINTS)
+    @instruction(
+        f"arith.{name}", f"result = {text}", traits=[Trait.DIVIDES] if divides else [], ignores=HINTS
+    )
     def body(core: Core, a: Number, b: Number, *, result: ScalarType | TensorType, op: Op) -> int | Cells:
         if not divides or (type(a) is type(b) is int and b):
             return apply(core, op, formula, (a, b), result.element, unsigned)

@@ -11,13 +11,13 @@ import numpy as np
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.casts import read_with_sign, with_sign
 from ptodbg.isa.builtin.floats import UNARY
+from ptodbg.isa.builtin.shaped import Operand, Shaped, deliver, read, read_for
 from ptodbg.isa.builtin.shapes import Integers, marked_instruction
-from ptodbg.isa.division import unless_divided_by_zero
+from ptodbg.isa.define.operands import InOut, Out, Scalar
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, matmul, reinterpret
-from ptodbg.isa.operands import InOut, Out, Scalar
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.shaped import Operand, Shaped, deliver, read, read_for
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.units.division import unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

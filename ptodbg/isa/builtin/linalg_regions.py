@@ -10,17 +10,17 @@ from typing import get_args
 
 import numpy as np
 
-from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.affine_maps import read_map
 from ptodbg.isa.builtin.combining import Combining, combined
 from ptodbg.isa.builtin.control import terminator
+from ptodbg.isa.builtin.shaped import Shaped, deliver, deliver_all, read
 from ptodbg.isa.builtin.shapes import Integers
 from ptodbg.isa.builtin.tensor import undefined
-from ptodbg.isa.operands import InOut, as_cells
-from ptodbg.isa.records import structure
-from ptodbg.isa.shaped import Shaped, deliver, deliver_all, read
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.operands import InOut, as_cells
+from ptodbg.isa.define.records import structure
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from math import prod
 
-from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.builtin.shaped import Shaped
 from ptodbg.isa.builtin.shapes import Integers, filled_in, indexed, marked_instruction, size_along
 from ptodbg.isa.builtin.values import constant_value
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import structure
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.shaped import Shaped
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import structure
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer, Place, dense_strides

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.shapes import Groups, Integers, indexed, marked_instruction
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
 from ptodbg.machine.values import Pointer, Tile, View

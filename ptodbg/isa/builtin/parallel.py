@@ -7,13 +7,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from ptodbg.isa.assembler import Assembler, Label
 from ptodbg.isa.builtin.control import decide, leave_to, terminator
-from ptodbg.isa.records import structure
-from ptodbg.isa.signature import DYNAMIC_ENTRY
+from ptodbg.isa.define.assembler import Assembler, Label
+from ptodbg.isa.define.records import structure
+from ptodbg.isa.define.signature import DYNAMIC_ENTRY
 from ptodbg.machine.core import Core
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op, Variable
+from ptodbg.program.traits import Trait
 
 Bound: TypeAlias = Variable | int
 
@@ -97,7 +98,7 @@ def _loop(asm: Assembler, op: Op, ending: str, collect: Callable[[Op], None], is
     asm.place(done)
 
 
-@structure("scf.parallel", "the region, for each combination of the counters")
+@structure("scf.parallel", "the region, for each combination of the counters", Trait.LOOPS)
 def _parallel(asm: Assembler, op: Op) -> None:
     def reduce(last: Op) -> None:
         if not len(last.operands) == len(last.regions) == len(op.results):
@@ -112,7 +113,7 @@ def _parallel(asm: Assembler, op: Op) -> None:
     _loop(asm, op, "scf.reduce", reduce, is_shared=False)
 
 
-@structure("scf.forall", "the region, for each combination of the counters")
+@structure("scf.forall", "the region, for each combination of the counters", Trait.LOOPS)
 def _forall(asm: Assembler, op: Op) -> None:
     def insert(last: Op) -> None:
         for inner in (each for region in last.regions for each in region[0].ops):

@@ -7,9 +7,9 @@ from functools import partial
 from math import prod
 from typing import TypeAlias
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.signature import MARKS
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.program.findings import Fault

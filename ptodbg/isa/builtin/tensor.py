@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.control import terminator
 from ptodbg.isa.builtin.shapes import Groups, Integers, indexed, marked_instruction
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.operands import Scalar, Tensor
+from ptodbg.isa.define.records import structure
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, move, overlay, poisoned, reinterpret
-from ptodbg.isa.operands import Scalar, Tensor
-from ptodbg.isa.records import structure
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.signature import MARKS
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import MAX_ACCESS_ELEMENTS, Core
 from ptodbg.machine.memory import POISON

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.assembler import Assembler
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.operands import Scalar, Tensor
+from ptodbg.isa.define.records import instruction, structure
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret, select, steered
-from ptodbg.isa.operands import Scalar, Tensor
-from ptodbg.isa.records import instruction, structure
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.program.findings import Fault

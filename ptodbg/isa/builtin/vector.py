@@ -7,17 +7,17 @@ from math import prod
 
 import numpy as np
 
-from ptodbg.isa.assembler import Assembler
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.combining import Combining, combined, identity
 from ptodbg.isa.builtin.control import terminator
 from ptodbg.isa.builtin.shapes import Integers, marked_instruction
 from ptodbg.isa.builtin.tensor import patched, sliced, spread
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.operands import Governs, Scalar, Tensor
+from ptodbg.isa.define.records import structure
+from ptodbg.isa.define.rules import same, same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.operands import Scalar, Tensor
-from ptodbg.isa.records import structure
-from ptodbg.isa.rules import same, same_element
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import arithmetic
@@ -196,7 +196,7 @@ def _multi_reduction(
     acc: Scalar | Tensor,
     reduction_dims: Integers,
     *,
-    mask: Tensor | None = None,
+    mask: Governs[Tensor] | None = None,
 ) -> Cells:
     return combined(kind, source, reduction_dims, acc, mask)
 
@@ -207,7 +207,12 @@ def _multi_reduction(
     rules=[_MASK_FITS, Rule("source is a row", lambda o: o.source.rank == 1)],
 )
 def _reduction(
-    core: Core, kind: Combining, source: Tensor, acc: Scalar | None = None, *, mask: Tensor | None = None
+    core: Core,
+    kind: Combining,
+    source: Tensor,
+    acc: Scalar | None = None,
+    *,
+    mask: Governs[Tensor] | None = None,
 ) -> Cells:
     return combined(kind, source, (0,), identity(kind, source.element) if acc is None else acc, mask)
 

@@ -1,4 +1,4 @@
-"""vector: reading and writing a box of a memref or a tensor."""
+"""vector: reading and writing a window of a memref or a tensor."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 
 from ptodbg.isa.builtin import shapes
 from ptodbg.isa.builtin.affine_maps import read_map
+from ptodbg.isa.builtin.shaped import Shaped, name_of
 from ptodbg.isa.builtin.shapes import Integers, indexed, marked_instruction
 from ptodbg.isa.builtin.tensor import undefined
+from ptodbg.isa.define.operands import Governs, Scalar, Tensor
+from ptodbg.isa.define.rules import element_in, same, same_element
 from ptodbg.isa.families import overlay, poisoned, select, steered
-from ptodbg.isa.operands import Scalar, Tensor
-from ptodbg.isa.rules import element_in, same, same_element
-from ptodbg.isa.shaped import Shaped, name_of
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
@@ -27,7 +27,7 @@ from ptodbg.program.types import TensorType, format_shape
 
 
 @dataclass
-class _Box:
+class _Window:
     """The lanes of a transfer, arranged along the axes of the memref or tensor."""
 
     axes: list[int | None]
@@ -47,7 +47,7 @@ class _Box:
         mask: Cells | None,
         in_bounds: Sequence[bool],
         permutation_map: str | None = None,
-    ) -> _Box:
+    ) -> _Window:
         rank = len(whole.shape)
         axes = _axes(rank, len(lanes), permutation_map)
         sizes = [lanes[axes.index(axis)] if axis in axes else 1 for axis in range(rank)]
@@ -138,17 +138,17 @@ def _transfer_read(
     source: Shaped,
     indices: Integers,
     padding: Scalar,
-    mask: Tensor | None = None,
+    mask: Governs[Tensor] | None = None,
     *,
     in_bounds: tuple[bool, ...] = (),
     permutation_map: str | None = None,
     result: TensorType,
 ) -> Cells:
-    box = _Box.of(source, indices, result.shape, mask, in_bounds, permutation_map)
-    lanes = box.read(core, source)
-    if mask is not None or not box.wanted.values.all():
-        lanes = select(box.wanted, lanes, padding)
-    return shapes.from_axes(lanes, box.axes).broadcast_to(result.shape)
+    window = _Window.of(source, indices, result.shape, mask, in_bounds, permutation_map)
+    lanes = window.read(core, source)
+    if mask is not None or not window.wanted.values.all():
+        lanes = select(window.wanted, lanes, padding)
+    return shapes.from_axes(lanes, window.axes).broadcast_to(result.shape)
 
 
 @marked_instruction(
@@ -163,16 +163,16 @@ def _transfer_write(
     vector: Tensor,
     dest: Shaped,
     indices: Integers,
-    mask: Tensor | None = None,
+    mask: Governs[Tensor] | None = None,
     *,
     in_bounds: tuple[bool, ...] = (),
     permutation_map: str | None = None,
 ) -> Cells | None:
-    return _Box.of(dest, indices, vector.shape, mask, in_bounds, permutation_map).write(core, dest, vector)
+    return _Window.of(dest, indices, vector.shape, mask, in_bounds, permutation_map).write(core, dest, vector)
 
 
-def _uncut(view: View, indices: Integers, lanes: Integers, mask: Cells | None = None) -> _Box:
-    return _Box.of(view, indices, lanes, mask, [True] * len(lanes))
+def _uncut(view: View, indices: Integers, lanes: Integers, mask: Cells | None = None) -> _Window:
+    return _Window.of(view, indices, lanes, mask, [True] * len(lanes))
 
 
 @marked_instruction("vector.load", "result[i] = source[indices + i]", pipe=Pipe.V, rules=_READ_RULES)
@@ -187,7 +187,13 @@ def _load(core: Core, source: View, indices: Integers, *, result: TensorType) ->
     rules=[*_READ_RULES, _MASK_RULE, same("pass_thru result", "type", str)],
 )
 def _maskedload(
-    core: Core, source: View, indices: Integers, mask: Tensor, pass_thru: Tensor, *, result: TensorType
+    core: Core,
+    source: View,
+    indices: Integers,
+    mask: Governs[Tensor],
+    pass_thru: Tensor,
+    *,
+    result: TensorType,
 ) -> Cells:
     return select(
         mask, _uncut(source, indices, result.shape, mask).read(core, source).reshape(*result.shape), pass_thru
@@ -205,5 +211,5 @@ def _store(core: Core, vector: Tensor, dest: View, indices: Integers) -> None:
     pipe=Pipe.V,
     rules=[*_WRITE_RULES, _MASK_RULE],
 )
-def _maskedstore(core: Core, dest: View, indices: Integers, mask: Tensor, vector: Tensor) -> None:
+def _maskedstore(core: Core, dest: View, indices: Integers, mask: Governs[Tensor], vector: Tensor) -> None:
     _uncut(dest, indices, vector.shape, mask).write(core, dest, vector)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ptodbg.isa.cube.addressing import ONLY_A5, aligned, grid, has_items, in_bank, in_subblock, route, within
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each, located, same_element_size
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, located, same_element_size
 from ptodbg.isa.vector.bursts import Loop, Padding, copy_blocks, copy_in, grouped_loops
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe

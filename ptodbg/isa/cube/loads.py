@@ -20,13 +20,13 @@ from ptodbg.isa.cube.addressing import (
     scales_of,
     within,
 )
+from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.rules import each, element_in, same_element, same_element_size
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
-from ptodbg.isa.operands import Out
-from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import each, element_in, same_element, same_element_size
-from ptodbg.isa.tile.boxes import SCALE_RATIO
-from ptodbg.isa.tile.product import MX_GROUP
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.tile.cube.fractals import SCALE_RATIO
+from ptodbg.isa.tile.cube.product import MX_GROUP
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, per_block

@@ -9,7 +9,6 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ctrl import FLOATS_OVERFLOW, HIF8_BIT, TF32_AWAY_BIT, TF32_BIT, ctrl_bit
 from ptodbg.isa.cube.addressing import (
     FRACTAL_BYTES,
     FRACTAL_ROWS,
@@ -21,12 +20,13 @@ from ptodbg.isa.cube.addressing import (
     scales_of,
     within,
 )
+from ptodbg.isa.define.operands import InOut, Out
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.rules import element_in, located, same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, elementwise
-from ptodbg.isa.operands import InOut, Out
-from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import element_in, located, same_element
-from ptodbg.isa.tile.product import MX_GROUP, mx_product, product
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.tile.cube.product import MX_GROUP, mx_product, product
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, HIF8_BIT, TF32_AWAY_BIT, TF32_BIT, ctrl_bit
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

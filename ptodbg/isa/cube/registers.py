@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.records import instruction
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.vector.bursts import set_loop_register
 from ptodbg.machine.core import Core
 from ptodbg.numerics.integers import bits

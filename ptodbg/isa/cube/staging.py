@@ -8,11 +8,11 @@ import numpy as np
 
 from ptodbg.isa.cube.addressing import ONLY_A5, aligned, columns_in_strips, grid, has_items, route
 from ptodbg.isa.cube.registers import required
+from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each, same_element_size
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate
-from ptodbg.isa.operands import Out
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each, same_element_size
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe

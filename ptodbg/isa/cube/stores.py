@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.ctrl import ATOMIC_OPERATIONS, ATOMIC_TYPES
 from ptodbg.isa.cube.addressing import ONLY_A5, has_items, route, within
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, reinterpret
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import each
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.units.ctrl import ATOMIC_OPERATIONS, ATOMIC_TYPES
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ptodbg.isa.ctrl import FLOATS_OVERFLOW, KEEPS_NAN, atomic_mode, ctrl_bit
 from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
     QUANT_BANK,
@@ -18,7 +17,8 @@ from ptodbg.isa.cube.addressing import (
     in_subblock,
 )
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.tile.fixpipe import Saturation, VectorCores, drain, shared_out
+from ptodbg.isa.tile.moving.fixpipe import Saturation, VectorCores, drain, shared_out
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, KEEPS_NAN, atomic_mode, ctrl_bit
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

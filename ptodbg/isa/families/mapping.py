@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -14,11 +14,26 @@ from ptodbg.numerics.conversion import Rounding, decode, encode
 from ptodbg.numerics.elements import Array, Element
 
 
+class SameIndex(tuple[Cells, ...]):
+    """The sources of a result: each of these, at its own index."""
+
+    __slots__ = ()
+
+    def __call__(self, index: Index) -> list[Source]:
+        return [(cells, before_broadcast(index, cells.shape)) for cells in self]
+
+
+class Computation(SameIndex):
+    """The result is a function of them, even where it happens to equal one."""
+
+    __slots__ = ()
+
+
 def elementwise(function: Callable[..., Any], *inputs: Cells, to: Element | None = None) -> Cells:
     """`function` gets decoded numbers. Its result is rounded or wrapped to `to`, else to the first's type."""
     element = to or inputs[0].element
     numbers = function(*[decode(cells.values, cells.element) for cells in inputs])
-    return _same_index(encode(numbers, element), element, inputs)
+    return _same_index(encode(numbers, element), element, Computation(inputs))
 
 
 def convert(
@@ -27,15 +42,15 @@ def convert(
     """To another type. Packing halves the last axis, and unpacking doubles it."""
     values = encode(cells.numbers, to, rounding, saturate=saturate)
     if values.shape == cells.shape:
-        return _same_index(values, to, [cells])
+        return _same_index(values, to, Computation([cells]))
     if to.is_packed:
-        return _same_index(values, to, [cells[..., 0::2], cells[..., 1::2]])
-    return _same_index(values, to, [cells.moved(lambda array: array.repeat(2, axis=-1))])
+        return _same_index(values, to, Computation([cells[..., 0::2], cells[..., 1::2]]))
+    return _same_index(values, to, Computation([cells.moved(lambda array: array.repeat(2, axis=-1))]))
 
 
 def steered(cells: Cells, *steering: Cells) -> Cells:
     """The same values, which also depend on the indices or conditions that picked them."""
-    return _same_index(cells.values, cells.element, [cells, *steering])
+    return _same_index(cells.values, cells.element, SameIndex([cells, *steering]))
 
 
 def poisoned(cells: Cells, where: Array | bool = True) -> Cells:
@@ -97,14 +112,10 @@ def _select(selection: Selection) -> Cells:
     return Cells(values, if_true.element, undefined, selection)
 
 
-def _same_index(values: Array, element: Element, inputs: Sequence[Cells]) -> Cells:
+def _same_index(values: Array, element: Element, sources: SameIndex) -> Cells:
     undefined = None
-    for cells in inputs:
+    for cells in sources:
         if cells.undefined is not None:
             spread = np.broadcast_to(cells.undefined, values.shape)
             undefined = spread if undefined is None else np.asarray(undefined | spread)
-
-    def sources(index: Index) -> list[Source]:
-        return [(cells, before_broadcast(index, cells.shape)) for cells in inputs]
-
     return Cells(values, element, undefined, sources)

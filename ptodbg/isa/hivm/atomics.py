@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ctrl import atomic_mode
+from ptodbg.isa.builtin.shaped import Operand, Shaped, read_for
+from ptodbg.isa.define.operands import Governs, InOut
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.families import elementwise, reinterpret, select
-from ptodbg.isa.operands import InOut
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.shaped import Operand, Shaped, read_for
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.units.ctrl import atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -97,7 +97,9 @@ def _atomic_rmw(core: Core, src: Operand, *, dst: InOut[View], atomic_kind: Atom
     segments="src dst mask",
     note="A src that is a memref receives the old values.",
 )
-def _atomic_xchg(core: Core, src: Operand, *, dst: InOut[Shaped], mask: Shaped | None = None) -> Cells:
+def _atomic_xchg(
+    core: Core, src: Operand, *, dst: InOut[Shaped], mask: Governs[Shaped] | None = None
+) -> Cells:
     cells = read_for(core, dst, src)
     chosen = Cells.of(True, i1) if mask is None else read_for(core, dst, mask)
     old, _ = update(core, dst, lambda old: select(chosen, cells, old))

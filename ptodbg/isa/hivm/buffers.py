@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from ptodbg.isa.addresses import pointer_at
-from ptodbg.isa.assembler import Assembler
-from ptodbg.isa.binding import bind
+from ptodbg.isa.builtin.shaped import Shaped
 from ptodbg.isa.builtin.shapes import Integers, filled_in
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.binding import bind
+from ptodbg.isa.define.records import Record, instruction, structure
+from ptodbg.isa.define.rules import same
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.families import reinterpret
-from ptodbg.isa.records import Record, instruction, structure
-from ptodbg.isa.rules import same
-from ptodbg.isa.shaped import Shaped
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.units.addresses import pointer_at
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Pointer, View

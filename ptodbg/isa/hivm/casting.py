@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from ptodbg.isa.builtin.casts import ROUNDINGS, RoundMode, UnsignedMode
+from ptodbg.isa.builtin.shaped import Axes, Shaped, read_for
+from ptodbg.isa.define.operands import Out, Scratch
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, reinterpret
 from ptodbg.isa.hivm.vector_ops import finish, lined_up, unsigned_if, vector_op
-from ptodbg.isa.operands import Out
-from ptodbg.isa.shaped import Axes, Shaped, read_for
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3
@@ -42,7 +42,7 @@ def _vcast(
     src: Shaped,
     *,
     dst: Out[Shaped],
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
     round_mode: RoundMode = "rint",
     cast: Literal["cast_signed", "cast_unsigned", "bitcast"] = "cast_signed",
     unsigned_mode: UnsignedMode = "si2si",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from ptodbg.isa.ctrl import ATOMIC_TYPES, COUNT_MODE_BIT, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
-from ptodbg.isa.records import instruction
-from ptodbg.isa.shaped import Operand
-from ptodbg.isa.signature import MARKS
-from ptodbg.isa.tile import identity
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.builtin.shaped import Operand
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.tile.descriptors import identity
+from ptodbg.isa.units.ctrl import ATOMIC_TYPES, COUNT_MODE_BIT, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
 from ptodbg.program.types import ScalarType

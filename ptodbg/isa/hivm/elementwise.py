@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.division import unless_divided_by_zero
+from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver_all, read_for
+from ptodbg.isa.define.operands import Out, Scratch
+from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.hivm.vector_ops import (
     ANY_ELEMENT,
@@ -20,10 +22,8 @@ from ptodbg.isa.hivm.vector_ops import (
     use_scratch,
     vector_op,
 )
-from ptodbg.isa.operands import Out
-from ptodbg.isa.rules import element_in, same_element
-from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver_all, read_for
-from ptodbg.isa.shifting import shifted
+from ptodbg.isa.units.division import unless_divided_by_zero
+from ptodbg.isa.units.shifting import shifted
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
@@ -61,7 +61,7 @@ def _unary(
         src: Shaped,
         *,
         dst: Out[Shaped],
-        temp_buffer: View | None = None,
+        temp_buffer: Scratch[View] | None = None,
         broadcast: Axes = (),
         transpose: Axes = (),
     ) -> Cells | None:
@@ -118,7 +118,7 @@ def _binary(
         src1: Operand,
         *,
         dst: Out[Shaped],
-        temp_buffer: View | None = None,
+        temp_buffer: Scratch[View] | None = None,
         is_signed: bool = True,
         broadcast: Axes = (),
         transpose: Axes = (),
@@ -218,7 +218,7 @@ def _extended(name: str, element: Element, *, unsigned: bool = False, high_first
         *,
         dst: Out[Shaped],
         dst1: Out[Shaped],
-        temp_buffer: View | None = None,
+        temp_buffer: Scratch[View] | None = None,
         broadcast: Axes = (),
         transpose: Axes = (),
     ) -> tuple[Cells, ...]:

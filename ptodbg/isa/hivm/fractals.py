@@ -1,7 +1,7 @@
-"""Matrices in boxes, and the ops that put them in and take them out.
+"""Matrices in fractals, and the ops that put them in and take them out.
 
-A matrix of rank 2, or 3 with a batch axis, is plain. With two more axes it is in boxes, as the cube unit
-wants it: [column of boxes, row of boxes, row in the box, column in the box].
+A matrix of rank 2, or 3 with a batch axis, is plain. With two more axes it is in fractals, as the cube unit
+wants it: [column of fractals, row of fractals, row in the fractal, column in the fractal].
 """
 
 from __future__ import annotations
@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from ptodbg.isa.builtin.shaped import Shaped, deliver, name_of, read, read_for
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, overlay
 from ptodbg.isa.hivm.atomics import store_out
 from ptodbg.isa.hivm.transfers import fill_allocation
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.shaped import Shaped, deliver, name_of, read, read_for
-from ptodbg.isa.signature import MARKS
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -30,16 +30,16 @@ from ptodbg.program.findings import Fault
 from ptodbg.program.types import ShapedType, TensorType, format_shape
 
 _PLAIN_LAYOUTS = ("ND", "dotA_ND", "dotB_ND", "dotC_ND")
-_BOXED_LAYOUTS = ("Fractal", "zN")
+_FRACTAL_LAYOUTS = ("Fractal", "zN")
 
 
-def is_boxed(matrix: Cells | View) -> bool:
+def is_fractal(matrix: Cells | View) -> bool:
     return len(matrix.shape) >= 4
 
 
 def extent(matrix: Cells | View) -> tuple[int, ...]:
     """Its shape as a plain matrix."""
-    if not is_boxed(matrix):
+    if not is_fractal(matrix):
         return matrix.shape
     *batch, across, down, height, width = matrix.shape
     return *batch, down * height, across * width
@@ -53,7 +53,7 @@ def read_corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> Cells
 
 def write_corner(core: Core, matrix: Cells | View, cells: Cells) -> Cells | None:
     """Like `deliver`, for the leading rows and columns alone."""
-    if not is_boxed(matrix) and cells.shape == matrix.shape:
+    if not is_fractal(matrix) and cells.shape == matrix.shape:
         return store_out(core, matrix, cells)
     indices = _corner(core, matrix, cells.shape)
     if not isinstance(matrix, View):
@@ -68,7 +68,7 @@ def _corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> tuple[Arr
         message = f"it needs {format_shape(tuple(sizes))} elements of {name}, which has {format_shape(whole)}"
         raise Fault("out-of-bounds", message, f"Lower the sizes, or make {name} larger.")
     indices = np.ix_(*map(np.arange, sizes))
-    if not is_boxed(matrix):
+    if not is_fractal(matrix):
         return indices
     (*batch, row, col), (height, width) = indices, matrix.shape[-2:]
     return *batch, col // width, row // height, row % height, col % width
@@ -86,21 +86,21 @@ def _with_zeros(cells: Cells, axis: int, size: int) -> Cells:
     return concatenate([cells, Cells.of(np.zeros(shape), cells.element)], axis) if shape[axis] else cells
 
 
-def _ranks(plain: str, boxed: str) -> Rule:
+def _ranks(plain: str, fractal: str) -> Rule:
     def holds(o: Operands) -> bool:
-        return o[boxed].rank == o[plain].rank or (o[plain].rank, o[boxed].rank) in ((2, 4), (3, 5))
+        return o[fractal].rank == o[plain].rank or (o[plain].rank, o[fractal].rank) in ((2, 4), (3, 5))
 
-    return Rule(f"{boxed} has the rank of {plain}, or two more", holds, kind="unsupported")
+    return Rule(f"{fractal} has the rank of {plain}, or two more", holds, kind="unsupported")
 
 
 @instruction(
     "hivm.hir.nd2nz",
-    "dst = src, in boxes",
+    "dst = src, in fractals",
     pipe=Pipe.MTE2,
     rules=[same_element("src dst"), _ranks("src", "dst")],
     ignores=(MARKS, "dst_continuous"),
     segments="src dst pad_value init_condition",
-    note="Zeros fill each row to the edge of its last box. Where the ranks are equal it is a plain copy.",
+    note="Zeros fill each row to the edge of its last fractal. Where the ranks are equal it is a plain copy.",
 )
 def _nd2nz(
     core: Core,
@@ -119,7 +119,7 @@ def _nd2nz(
     return write_corner(core, dst, _with_zeros(read(core, src), -1, cols + -cols % width))
 
 
-def _unbox(core: Core, src: Shaped, *, dst: Out[Shaped]) -> Cells | None:
+def _out_of_fractals(core: Core, src: Shaped, *, dst: Out[Shaped]) -> Cells | None:
     is_plain_copy = len(src.shape) == len(dst.shape)
     return deliver(
         core, dst, read_for(core, dst, src) if is_plain_copy else read_corner(core, src, dst.shape)
@@ -129,23 +129,23 @@ def _unbox(core: Core, src: Shaped, *, dst: Out[Shaped]) -> Cells | None:
 for _name, _pipe in (("nz2nd", Pipe.MTE3), ("l12ub", Pipe.MTE1)):
     instruction(
         f"hivm.hir.{_name}",
-        "dst = src, out of its boxes",
+        "dst = src, out of its fractals",
         pipe=_pipe,
         rules=[same_element("src dst"), _ranks("dst", "src")],
         ignores=[MARKS],
         segments="src dst",
-    )(_unbox)
+    )(_out_of_fractals)
 
 
 def _is_as_named(layout: Any, type: ShapedType) -> bool:
     fields = layout if isinstance(layout, dict) else {"": layout}
-    names = _BOXED_LAYOUTS if type.rank >= 4 else _PLAIN_LAYOUTS
+    names = _FRACTAL_LAYOUTS if type.rank >= 4 else _PLAIN_LAYOUTS
     return type.rank >= 2 and fields.get("") in names and not fields.get("transpose")
 
 
 @instruction(
     "hivm.hir.convert_layout",
-    "result = the matrix source, put into boxes or taken out of them",
+    "result = the matrix source, put into fractals or taken out of them",
     rules=[
         Rule(
             "it converts a tensor between ND and Fractal or zN, with no transpose",

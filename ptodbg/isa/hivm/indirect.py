@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ptodbg.isa.builtin.shaped import Operand, Shaped, deliver, read, read_for
+from ptodbg.isa.define.operands import Addresses, Governs, Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.families import elementwise, masked, overlay, steered
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import same_element
-from ptodbg.isa.shaped import Operand, Shaped, deliver, read, read_for
-from ptodbg.isa.signature import MARKS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -50,8 +50,8 @@ def _picked(core: Core, base: View, offsets: Cells, chosen: Cells) -> Place:
 def _indirect_load(
     core: Core,
     src: View,
-    offsets: Shaped,
-    mask: Shaped | None = None,
+    offsets: Addresses[Shaped],
+    mask: Governs[Shaped] | None = None,
     other: Operand | None = None,
     *,
     dst: Out[Shaped],
@@ -73,9 +73,9 @@ def _indirect_load(
 def _gather_load(
     core: Core,
     base: View,
-    indices: Shaped,
+    indices: Addresses[Shaped],
     burst_len: Scalar,
-    mask: Shaped | None = None,
+    mask: Governs[Shaped] | None = None,
     other: Operand | None = None,
     *,
     dst: Out[Shaped],
@@ -92,7 +92,12 @@ def _gather_load(
     segments="dst offsets src mask",
 )
 def _indirect_store(
-    core: Core, src: Shaped, offsets: Shaped, mask: Shaped | None = None, *, dst: Out[View]
+    core: Core,
+    src: Shaped,
+    offsets: Addresses[Shaped],
+    mask: Governs[Shaped] | None = None,
+    *,
+    dst: Out[View],
 ) -> None:
     distances, chosen = read_for(core, src, offsets), _chosen(core, src, mask)
     core.write(_picked(core, dst, distances, chosen), steered(read(core, src), distances, chosen))
@@ -109,10 +114,10 @@ def _indirect_store(
 )
 def _scatter_store(
     core: Core,
-    indices: Shaped,
+    indices: Addresses[Shaped],
     data: Shaped,
     burst_len: Scalar,
-    mask: Shaped | None = None,
+    mask: Governs[Shaped] | None = None,
     *,
     base: Out[Shaped],
 ) -> None:

@@ -1,11 +1,11 @@
-"""Locks that let blocks through a stretch of code one at a time."""
+"""Locks that let blocks through a section of code one at a time."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Buffer

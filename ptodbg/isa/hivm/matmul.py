@@ -7,18 +7,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ptodbg.isa.builtin.shaped import Shaped, deliver
+from ptodbg.isa.define.operands import InOut, Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.hivm.fractals import extent, is_boxed, read_corner, write_corner
+from ptodbg.isa.hivm.fractals import extent, is_fractal, read_corner, write_corner
 from ptodbg.isa.hivm.sync import hand_over
-from ptodbg.isa.operands import InOut, Out, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
-from ptodbg.isa.shaped import Shaped, deliver
-from ptodbg.isa.signature import MARKS
 from ptodbg.isa.sync.flags import flag
-from ptodbg.isa.tile.fixpipe import drain, held_scale, shared_out
-from ptodbg.isa.tile.product import product
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.tile.cube.product import product
+from ptodbg.isa.tile.moving.fixpipe import drain, held_scale, shared_out
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
@@ -31,7 +31,7 @@ from ptodbg.program.types import Space, format_shape
 
 UnitFlag: TypeAlias = Literal["DISABLED", "RESERVED", "ENABLED_WITHOUT_UPDATE", "ENABLED_WITH_UPDATE"]
 
-_BOX = 16
+_FRACTAL = 16
 _NO_EVENT = -1
 _UNIT_FLAG = "With a unit flag, the hardware orders it against the other user of the accumulator."
 
@@ -123,15 +123,15 @@ def _mmad(
         _sides(b, b_transpose),
         (real_m, real_k, real_n),
     )
-    if not (m or k or n or (isinstance(c, View) and is_boxed(c))):
+    if not (m or k or n or (isinstance(c, View) and is_fractal(c))):
         m, k, n = _whole_sizes(left_sides, right_sides)
     elif not (m and k and n):
         m = k = n = 0
-    elif is_boxed(c):
-        # The cube unit works on whole boxes, and the library for a2a3 gives it all of c's rows.
+    elif is_fractal(c):
+        # The cube unit works on whole fractals, and the library for a2a3 gives it all of c's rows.
         rows, cols = _sides(c)
-        m = max(m, min(m + -m % _BOX if core.target is A5 else rows, rows, left_sides[0]))
-        n = max(n, min(n + -n % _BOX, cols, right_sides[1]))
+        m = max(m, min(m + -m % _FRACTAL if core.target is A5 else rows, rows, left_sides[0]))
+        n = max(n, min(n + -n % _FRACTAL, cols, right_sides[1]))
 
     with core.on(Pipe.MTE1):
         left, right = _factor(core, a, m, k, a_transpose), _factor(core, b, k, n, b_transpose)
@@ -162,7 +162,7 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
         rules=[
             each(
                 "a b c",
-                f"has/have rank {_ranks[0]}, or {_ranks[1]} in boxes",
+                f"has/have rank {_ranks[0]}, or {_ranks[1]} in fractals",
                 lambda type, ranks=_ranks: type.rank in ranks,  # type: ignore[misc]
                 kind="unsupported",
             ),
@@ -172,7 +172,7 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
         ignores=(MARKS, "unit_flag_group_id"),
         segments="a b init_condition real_m real_k real_n c "
         "sync_related_args unit_flag_cond per_channel_bias",
-        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in boxes. "
+        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in fractals. "
         "MTE1 reads a and b: it waits for MTE2 on the first two sync_related_args, and signals back on the "
         f"next two. {_UNIT_FLAG}",
     )(_mmad)
@@ -197,7 +197,7 @@ _SPLIT_AXES = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}
             kind="unsupported",
         ),
         Rule(
-            "a dst that stays in boxes has the rank of src",
+            "a dst that stays in fractals has the rank of src",
             lambda o: o.dma_mode != "normal" or o.enable_nz2nd or o.dst.rank >= o.src.rank,
             kind="unsupported",
         ),
@@ -230,7 +230,7 @@ def _fixpipe(
     sizes = list(extent(dst))
     if dual_dst_mode in _SPLIT_AXES:
         sizes[_SPLIT_AXES[dual_dst_mode]] *= 2
-    elif is_boxed(dst):
+    elif is_fractal(dst):
         sizes = list(map(min, sizes, extent(src)))
     if dma_mode == "nz2dn":
         cells = _swapped(read_corner(core, src, [*sizes[:-2], *sizes[:-3:-1]]))

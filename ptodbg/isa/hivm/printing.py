@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.shaped import Operand, name_of, read
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.builtin.shaped import Operand, name_of, read
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, deliver_all, name_of, read, read_for
+from ptodbg.isa.define.operands import Addresses, Governs, InOut, Out, Scalar, Scratch
+from ptodbg.isa.define.rules import element_in, same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
 from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, finish, one_axis_of, same_rank, vector_op
-from ptodbg.isa.operands import InOut, Out, Scalar
-from ptodbg.isa.rules import element_in, same_element
-from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver, deliver_all, name_of, read, read_for
-from ptodbg.isa.tile.indices import in_range, require_defined
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.tile.reordering.indices import in_range, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
@@ -43,7 +43,12 @@ def _spreads_from_one(o: Operands) -> bool:
     segments="src dst temp_buffer*",
 )
 def _vbrc(
-    core: Core, src: Operand, *, dst: Out[Shaped], temp_buffer: View | None = None, broadcast_dims: Axes = ()
+    core: Core,
+    src: Operand,
+    *,
+    dst: Out[Shaped],
+    temp_buffer: Scratch[View] | None = None,
+    broadcast_dims: Axes = (),
 ) -> Cells | None:
     return finish(core, dst, read_for(core, dst, src, broadcast_dims), temp_buffer)
 
@@ -81,7 +86,12 @@ def _varange(
     segments="src dst temp_buffer*",
 )
 def _vtranspose(
-    core: Core, src: Shaped, *, dst: Out[Shaped], temp_buffer: View | None = None, permutation: Axes = ()
+    core: Core,
+    src: Shaped,
+    *,
+    dst: Out[Shaped],
+    temp_buffer: Scratch[View] | None = None,
+    permutation: Axes = (),
 ) -> Cells | None:
     return finish(core, dst, read_for(core, dst, src, transpose=permutation), temp_buffer)
 
@@ -161,7 +171,7 @@ def _vinterleave(
     src1: Shaped,
     *,
     dst: Out[Shaped],
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
     interleave_channel_nums: int = 2,
 ) -> Cells | None:
     pairs = concatenate([read_for(core, src0, source)[..., None] for source in (src0, src1)])
@@ -213,9 +223,9 @@ def _vgather(
     core: Core,
     src: Shaped,
     *,
-    indices: Shaped,
+    indices: Addresses[Shaped],
     dst: Out[Shaped],
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
     gather_axis: int = -1,
 ) -> Cells | None:
     _require_alike_across(core, src, dst, gather_axis)
@@ -238,7 +248,7 @@ def _vgather(
     note="The rest of dst is kept.",
 )
 def _vgathermask(
-    core: Core, src: Shaped, *, mask: Shaped, dst: InOut[Shaped], dst_size: Out[Shaped]
+    core: Core, src: Shaped, *, mask: Governs[Shaped], dst: InOut[Shaped], dst_size: Out[Shaped]
 ) -> tuple[Cells, ...]:
     cells, truths = read_for(core, dst, src), read_for(core, dst, mask)
     kept = gather(cells, along(np.flatnonzero, truths, to=i64))

@@ -7,6 +7,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver_all, read, read_for
+from ptodbg.isa.define.operands import Out, Scratch
+from ptodbg.isa.define.rules import element_in, same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, convert, gather, reduce, reinterpret, scan
 from ptodbg.isa.hivm.vector_ops import (
     SIGNED,
@@ -18,10 +22,6 @@ from ptodbg.isa.hivm.vector_ops import (
     use_scratch,
     vector_op,
 )
-from ptodbg.isa.operands import Out
-from ptodbg.isa.rules import element_in, same_element
-from ptodbg.isa.shaped import Axes, Shaped, deliver_all, read, read_for
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
@@ -102,7 +102,7 @@ def _vreduce(
     arith: Reduction,
     reduce_dims: Axes,
     indices: Shaped | None = None,
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
     unsigned_src: bool = False,
     tie_break_left: bool = True,
 ) -> tuple[Cells, ...]:
@@ -142,7 +142,7 @@ def _running(name: str, text: str, function: np.ufunc, past_nan: np.ufunc | None
         cum_dims: Axes,
         reverse: bool = False,
         propagate_nan: bool = True,
-        temp_buffer: View | None = None,
+        temp_buffer: Scratch[View] | None = None,
     ) -> Cells | None:
         (axis,) = cum_dims
         in_order = (*[slice(None)] * axis, slice(None, None, -1 if reverse else 1))
@@ -183,7 +183,7 @@ def _vsort(
     dst_index: Out[Shaped] | None = None,
     descending: bool = False,
     sort_axis: int = -1,
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
 ) -> tuple[Cells, ...]:
     cells = read_for(core, dst, src)
     index = dst_index.element if dst_index else i32

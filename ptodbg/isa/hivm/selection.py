@@ -6,6 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, fitted, name_of, read, read_for
+from ptodbg.isa.define.operands import Out, Scratch
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.families import convert, elementwise, select, unpack_bits
 from ptodbg.isa.hivm.vector_ops import (
     ANY_ELEMENT,
@@ -16,10 +20,6 @@ from ptodbg.isa.hivm.vector_ops import (
     unsigned_if,
     vector_op,
 )
-from ptodbg.isa.operands import Out
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import element_in, same_element
-from ptodbg.isa.shaped import Axes, Operand, Shaped, deliver, fitted, name_of, read, read_for
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
@@ -51,7 +51,7 @@ def _vcmp(
     src1: Operand,
     *,
     dst: Out[Shaped],
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
     compare_mode: Literal["eq", "ne", "lt", "gt", "ge", "le"] = "eq",
     is_signed: bool = True,
     broadcast: Axes = (),
@@ -85,7 +85,7 @@ def _vsel(
     src1: Operand,
     *,
     dst: Out[Shaped],
-    temp_buffer: View | None = None,
+    temp_buffer: Scratch[View] | None = None,
     broadcast: Axes = (),
     transpose: Axes = (),
 ) -> Cells | None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.assembler import Assembler
-from ptodbg.isa.binding import bind
-from ptodbg.isa.operands import Scalar
-from ptodbg.isa.records import Record, instruction, structure
-from ptodbg.isa.signature import MARKS
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.binding import bind
+from ptodbg.isa.define.operands import Scalar
+from ptodbg.isa.define.records import Record, instruction, structure
+from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.sync.endpoints import Endpoint, numbered
 from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
 from ptodbg.isa.sync.rendezvous import arrivals, arrive
@@ -17,6 +17,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 
 CoreType: TypeAlias = Literal["CUBE", "VECTOR", "CUBE_OR_VECTOR", "CUBE_AND_VECTOR"]
 Reach: TypeAlias = Literal[
@@ -45,6 +46,7 @@ _FLAG: dict[str, Any] = {
 @instruction(
     "hivm.hir.set_flag",
     "raises the flag once set_pipe has done all before it",
+    traits=[Trait.ORDERS_PIPES],
     pipe=lambda o: o.set_pipe,
     **_FLAG,
 )
@@ -55,6 +57,7 @@ def _set_flag(core: Core, set_pipe: Endpoint, wait_pipe: Endpoint, event_id: str
 @instruction(
     "hivm.hir.wait_flag",
     "holds wait_pipe until the flag is raised, then lowers it",
+    traits=[Trait.ORDERS_PIPES],
     pipe=lambda o: o.wait_pipe,
     waits=lambda core, o: [Need(flag(core, o.set_pipe, o.wait_pipe, o.event_id))],
     **_FLAG,

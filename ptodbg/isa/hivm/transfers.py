@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
+from ptodbg.isa.builtin.shaped import Shaped, deliver, name_of, read, read_for
+from ptodbg.isa.define.operands import Out, Scalar, Tensor
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import same, same_element
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate
 from ptodbg.isa.hivm.atomics import AtomicKind, combined, store_out, update
-from ptodbg.isa.operands import Out, Scalar, Tensor
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import same, same_element
-from ptodbg.isa.shaped import Shaped, deliver, name_of, read, read_for
-from ptodbg.isa.signature import MARKS
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe

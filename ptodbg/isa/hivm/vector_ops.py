@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ptodbg.isa.builtin.shaped import deliver
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret
-from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import each
-from ptodbg.isa.shaped import deliver
-from ptodbg.isa.signature import MARKS
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.sync.endpoints import Endpoint
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer, Tile, View

@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from ptodbg.isa.records import instruction
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.sync.endpoints import Endpoint, numbered
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import Pipe
+from ptodbg.program.traits import Trait
 
 BUFFER_IDS = 32
 _DEFERRED = 1
@@ -43,6 +44,7 @@ def _record(name: str, formula: str, *, releases: bool) -> None:
 
     record = partial(
         instruction,
+        traits=[Trait.ORDERS_PIPES],
         pipe=lambda o: o.pipe,
         rules=_RULES,
         a2a3=[_ONLY_A5],

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Any, TypeAlias
 
-from ptodbg.isa.operands import Choice
-from ptodbg.isa.rules import each
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.define.operands import Choice
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Item, Variable

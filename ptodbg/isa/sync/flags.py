@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
 from ptodbg.isa.sync.endpoints import Endpoint
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import Pipe
+from ptodbg.program.traits import Trait
 
 EVENT_IDS = 8
 """For each ordered pair of pipes."""
@@ -43,6 +44,7 @@ for _name in ("pto.set_flag", "pto.set_flag_dyn", "pto.record_event"):
     instruction(
         _name,
         "raises the flag once src_pipe has done all before it",
+        traits=[Trait.ORDERS_PIPES],
         pipe=lambda o: o.src_pipe,
         rules=[EVENT_EXISTS],
         aliases=_ALIASES,
@@ -52,6 +54,7 @@ for _name in ("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event"):
     instruction(
         _name,
         "holds dst_pipe until the flag is raised, then lowers it",
+        traits=[Trait.ORDERS_PIPES],
         pipe=lambda o: o.dst_pipe,
         rules=[EVENT_EXISTS],
         waits=lambda core, o: [Need(flag(core, o.src_pipe, o.dst_pipe, o.event_id))],

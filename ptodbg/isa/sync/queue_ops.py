@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ptodbg.isa.operands import Handle
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.operands import Handle
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.sync.endpoints import numbered
 from ptodbg.isa.sync.queue_entries import announce, global_entry, pop_tile, push_tile, release
 from ptodbg.isa.sync.queue_setup import PipeHandle, pipe_by_id, require_kind
 from ptodbg.isa.sync.queues import Direction, Queue, Split, latest
-from ptodbg.isa.tile.descriptors import with_valid
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.tile.descriptors.allocation import with_valid
 from ptodbg.machine.core import Core, CoreKind
 from ptodbg.machine.events import Need
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile, View
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space, TileType, Type, ViewType
 
 _SPLITS = "split is 0 for none, 1 by rows and 2 by columns; 3 and 4 do the same to an odd number of them."
@@ -147,6 +148,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
     @instruction(
         f"pto.tpush_to_{to}",
         _PUSHES,
+        traits=[Trait.CROSSES_CORES],
         pipe=pushing,
         rules=[*splits, *_entry_rules("tile", Space.L0C if to_vector else Space.UB), _PARITY],
         waits=lambda core, o: _await_slot(core, outlet(core, o.id, o.split), o.tile, o.split),
@@ -160,6 +162,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
     @instruction(
         f"pto.tpop_from_{source}",
         _POPS,
+        traits=[Trait.CROSSES_CORES],
         pipe=popping,
         rules=[*splits, *_entry_rules("result", Space.UB if to_vector else Space.L1), *_VALID_REGION],
         waits=lambda core, o: inlet(core, o.id, o.split).await_entry(core, o.split),
@@ -222,6 +225,7 @@ def _talloc(core: Core, entry: View, pipe_handle: Handle, *, split: int) -> None
 @instruction(
     "pto.tpush",
     _PUSHES,
+    traits=[Trait.CROSSES_CORES],
     pipe=lambda o: {Space.L0C: Pipe.FIX, Space.UB: Pipe.MTE3}.get(o.tile.space, Pipe.S),
     rules=[*_entry_rules("tile", Space.L0C, Space.UB), _PARITY],
     waits=lambda core, o: _await_slot(core, _producing(core, o.pipe_handle, o.split), o.tile, o.split),
@@ -236,6 +240,7 @@ def _tpush(
 @instruction(
     "pto.tpop",
     "waits for the next entry; from then on `tile` is that tile, or a view of its slot in GM",
+    traits=[Trait.CROSSES_CORES],
     rules=_entry_rules("tile", Space.UB, Space.L1),
     waits=lambda core, o: _consuming(core, o.pipe_handle, o.split).await_entry(core, o.split),
     note=_SPLITS,

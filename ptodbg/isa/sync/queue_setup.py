@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.sync.epilogue import Epilogue, is_only_on_a5, is_well_formed
 from ptodbg.isa.sync.queues import Direction, Queue
 from ptodbg.isa.sync.reserving import Reservation
 from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core, CoreKind
 from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import Pointer, View, pointer_of

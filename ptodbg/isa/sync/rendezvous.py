@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.assembler import Assembler
-from ptodbg.isa.binding import bind
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.binding import bind
+from ptodbg.isa.define.records import Record, structure
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.records import Record, structure
-from ptodbg.isa.rules import each
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import TARGETS, Pipe
@@ -52,7 +52,9 @@ def _party(core: Core, core_type: CoreType, used_cores: int | None) -> tuple[Cor
         return cores
     if not 0 < used_cores <= len(cores):
         message = f"used_cores is {used_cores}, but {len(cores)} such cores were launched"
-        raise Fault("deadlock", message, "Launch more with --blocks, or pass 0 for all that there are.")
+        raise Fault(
+            "deadlock", message, "LaunchOptions more with --blocks, or pass 0 for all that there are."
+        )
     if core not in cores[:used_cores]:
         raise Fault(
             "unsupported", f"ptodbg models used_cores = {used_cores} only for the first that many cores"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ptodbg.isa.assembler import Assembler
-from ptodbg.isa.records import instruction, structure
-from ptodbg.isa.rules import each
-from ptodbg.isa.verify import Rule
+from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.records import instruction, structure
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer
 from ptodbg.program.findings import Fault, did_you_mean

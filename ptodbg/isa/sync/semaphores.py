@@ -11,15 +11,16 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import each
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.sync.endpoints import Endpoint, numbered
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.machine.values import Pointer, View
 from ptodbg.program.ops import Function
+from ptodbg.program.traits import Trait
 
 SEMAPHORE_IDS = 16
 
@@ -120,6 +121,7 @@ _MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and
 @instruction(
     "pto.sync.set",
     "signals event_id to the cores that ffts_mode names, once the pipe has done all before it",
+    traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=lambda o: o.pipe,
     note=_MODES,
     **_FFTS,
@@ -138,6 +140,7 @@ def _sync_needs(core: Core, o: Any) -> list[Need]:
 @instruction(
     "pto.sync.wait",
     "holds the pipe (on a2a3, the core) until all of its partners have signalled event_id",
+    traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=_waiting_pipe,
     waits=_sync_needs,
     note=_MODES,
@@ -180,6 +183,7 @@ for _set_name, _wait_name in (("set_intra_block", "wait_intra_block"), ("set_int
     instruction(
         f"pto.{_set_name}",
         "signals event_id between cube and vector cores, once the pipe has done all before it",
+        traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
         pipe=lambda o: o.pipe,
         note=_SECOND,
         **_INTRA_BLOCK,
@@ -187,6 +191,7 @@ for _set_name, _wait_name in (("set_intra_block", "wait_intra_block"), ("set_int
     instruction(
         f"pto.{_wait_name}",
         "holds the pipe (on a2a3, the core) until the other kind of core has signalled event_id",
+        traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
         pipe=_waiting_pipe,
         waits=lambda core, o: await_cores(core, o.event_id, _intra_block_mode(core)),
         note=_SECOND,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ptodbg.isa.rules import laid_out, located
+from ptodbg.isa.define.rules import laid_out, located
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.tile.pointwise import NUMBERS
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import INT8, Element, bf16, i32

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import element_in, located, row_major, same, same_element, same_valid
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, poisoned
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import element_in, located, row_major, same, same_element, same_valid
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe

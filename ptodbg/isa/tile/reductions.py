@@ -7,10 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.families import along, gather, reduce
-from ptodbg.isa.operands import Out
-from ptodbg.isa.records import instruction
-from ptodbg.isa.rules import (
+from ptodbg.isa.define.operands import Out, Scratch
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import (
     element_in,
     laid_out,
     located,
@@ -20,9 +19,10 @@ from ptodbg.isa.rules import (
     same_element,
     same_valid,
 )
+from ptodbg.isa.define.verify import Operands, Rule, if_static
+from ptodbg.isa.families import along, gather, reduce
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, clobber_corner, plain, sized, unless_idle
 from ptodbg.isa.tile.pointwise import NUMBERS, clobber_start
-from ptodbg.isa.verify import Operands, Rule, if_static
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, lanes_of, per_block
@@ -76,7 +76,7 @@ def _row_reduction(name: str, noun: str, fold: np.ufunc) -> None:
         segments="src tmp dst",
         note="f16 is folded in f32, and integers wrap. a2a3 clobbers tmp.",
     )
-    def _(core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
+    def _(core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
         if all(src.valid) and all(dst.valid):
             result = reduce(fold.reduce, core.read(src))
             if core.target is A2A3:
@@ -158,7 +158,7 @@ def _holds_half_of_src(o: Operands) -> bool:
     "as a tree, which clobbers tmp.",
 )
 def _tcolsum(
-    core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile], is_binary: bool = False
+    core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile], is_binary: bool = False
 ) -> None:
     if not (all(src.valid) and all(dst.valid)):
         return
@@ -223,7 +223,7 @@ def _searches(name: str, formula: str, find: Finder, axis: int, rules: list[Rule
     }
 
     @instruction(name, formula, rules=[*rules, element_in("dst", INT32)], segments="src tmp dst", **shared)
-    def _position(core: Core, src: Tile, tmp: Tile | None = None, *, dst: Out[Tile]) -> None:
+    def _position(core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
         if all(src.valid) and all(dst.valid):
             _search(core, find, axis, src, tmp, dst)
 
@@ -235,7 +235,9 @@ def _searches(name: str, formula: str, find: Finder, axis: int, rules: list[Rule
     ]
 
     @instruction(name, f"{formula}, and value that element", rules=with_value, **shared)
-    def _both(core: Core, src: Tile, tmp: Tile | None = None, *, value: Out[Tile], dst: Out[Tile]) -> None:
+    def _both(
+        core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, value: Out[Tile], dst: Out[Tile]
+    ) -> None:
         if all(src.valid) and all(dst.valid):
             cells, positions = _search(core, find, axis, src, tmp, dst)
             core.write(value.window(*positions.shape), gather(cells, positions, axis))

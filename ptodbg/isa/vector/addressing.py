@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret, steered
-from ptodbg.isa.rules import each
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptodbg.isa.ctrl import require_unsaturated, saturates_globally
-from ptodbg.isa.division import unless_divided_by_zero
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, masked, poisoned, reinterpret
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import element_in
+from ptodbg.isa.units.ctrl import require_unsaturated, saturates_globally
+from ptodbg.isa.units.division import unless_divided_by_zero
 from ptodbg.isa.vector.conversion import convert_lanes
 from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import ORDINARY, governs, micro, same_type, scalar_for
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.arithmetic import divide, fused_multiply_add, leaky_relu, maximum, minimum, relu
@@ -155,28 +155,32 @@ def _record(name: str, operation: Operation, operands: str, body: Callable[..., 
 
 
 def _unary(name: str, operation: Operation) -> None:
-    def body(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    def body(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
         return operation.under(core, mask, input)
 
     _record(name, operation, "input[i]", body, *operation.rules("input"))
 
 
 def _binary(name: str, operation: Operation, *rules: Rule) -> None:
-    def body(core: Core, lhs: Register, rhs: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    def body(core: Core, lhs: Register, rhs: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
         return operation.under(core, mask, lhs, rhs)
 
     _record(name, operation, "lhs[i] rhs[i]", body, *(rules or operation.rules("lhs rhs")))
 
 
 def _with_scalar(name: str, operation: Operation) -> None:
-    def body(core: Core, input: Register, scalar: Scalar, mask: Mask, *, result: RegisterType) -> Cells:
+    def body(
+        core: Core, input: Register, scalar: Scalar, mask: Governs[Mask], *, result: RegisterType
+    ) -> Cells:
         return operation.under(core, mask, input, reinterpret(scalar, input.element))
 
     _record(name, operation, "input[i] scalar", body, *operation.rules("input"), scalar_for("input"))
 
 
 def _shifts(name: str, operation: Operation) -> None:
-    def body(core: Core, input: Register, scalar: Scalar, mask: Mask, *, result: RegisterType) -> Cells:
+    def body(
+        core: Core, input: Register, scalar: Scalar, mask: Governs[Mask], *, result: RegisterType
+    ) -> Cells:
         return operation.under(core, mask, input, scalar, last_role="scalar")
 
     counts = Rule(
@@ -190,7 +194,7 @@ def _shifts(name: str, operation: Operation) -> None:
 
 def _accumulating(name: str, operation: Operation) -> None:
     def body(
-        core: Core, acc: Register, lhs: Register, rhs: Register, mask: Mask, *, result: RegisterType
+        core: Core, acc: Register, lhs: Register, rhs: Register, mask: Governs[Mask], *, result: RegisterType
     ) -> Cells:
         return operation.under(core, mask, acc, lhs, rhs)
 
@@ -217,6 +221,6 @@ for _define, _table in (
     governs("src0"),
 )
 def _vaxpy(
-    core: Core, src0: Register, src1: Register, alpha: Scalar, mask: Mask, *, result: RegisterType
+    core: Core, src0: Register, src1: Register, alpha: Scalar, mask: Governs[Mask], *, result: RegisterType
 ) -> Cells:
     return ACCUMULATING["vmadd"].under(core, mask, src0, alpha, src1)

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.lanes import zeroing
 from ptodbg.isa.vector.micro import governs, micro, scalar_for
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import lanes_of
@@ -45,7 +45,7 @@ def _vbr(core: Core, value: Scalar, *, result: RegisterType) -> Cells:
 def _vdup(
     core: Core,
     input: Register | Scalar,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     position: Literal["LOWEST", "HIGHEST"] | None = None,
     result: RegisterType,

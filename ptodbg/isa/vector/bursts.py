@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ctrl import atomic_mode
 from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.units.ctrl import atomic_mode
 from ptodbg.isa.vector.addressing import require_aligned
 from ptodbg.isa.vector.lanes import placed
 from ptodbg.machine.cells import Cells

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Governs, Mask, Register
+from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.families import convert, elementwise, reinterpret
-from ptodbg.isa.operands import Mask, Register
-from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.lanes import active_lanes, mask_of, zeroing
 from ptodbg.isa.vector.micro import Results, governs, micro, same_type, yields
 from ptodbg.machine.cells import Cells
@@ -41,13 +41,13 @@ _RULES = (same_type("lhs rhs"), element_in("lhs", (i32, u32)), governs("lhs"))
 def _carrying(name: str, formula: str, chained_formula: str, *, subtract: bool) -> None:
     @micro(name, formula, *_RULES, yields("lhs", "mask"))
     def _first(
-        core: Core, lhs: Register, rhs: Register, mask: Mask, *, results: Results
+        core: Core, lhs: Register, rhs: Register, mask: Governs[Mask], *, results: Results
     ) -> tuple[Cells, Cells]:
         return add_with_carry(lhs, rhs, None, mask, subtract=subtract)
 
     @micro(f"{name}s", chained_formula, *_RULES, governs("lhs", "carry_in"), yields("lhs", "mask"))
     def _chained(
-        core: Core, lhs: Register, rhs: Register, carry_in: Mask, mask: Mask, *, results: Results
+        core: Core, lhs: Register, rhs: Register, carry_in: Mask, mask: Governs[Mask], *, results: Results
     ) -> tuple[Cells, Cells]:
         return add_with_carry(lhs, rhs, carry_in, mask, subtract=subtract)
 
@@ -67,5 +67,7 @@ _carrying(
 
 
 @micro("vmull", "low[i], high[i] = the 32-bit halves of lhs[i] * rhs[i]", *_RULES, yields("lhs", "rhs"))
-def _vmull(core: Core, lhs: Register, rhs: Register, mask: Mask, *, results: Results) -> tuple[Cells, Cells]:
+def _vmull(
+    core: Core, lhs: Register, rhs: Register, mask: Governs[Mask], *, results: Results
+) -> tuple[Cells, Cells]:
     return multiply_long(lhs, rhs, mask)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.families import elementwise, reinterpret, select
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.lanes import lanes_on, mask_of, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, governs, micro, one_of, same_type, scalar_for
 from ptodbg.machine.cells import Cells
@@ -34,7 +34,7 @@ _MODE = one_of("cmp_mode", tuple(COMPARISONS))
     governs("src0", "result"),
 )
 def _vcmp(
-    core: Core, src0: Register, src1: Register, mask: Mask, cmp_mode: str, *, result: MaskType
+    core: Core, src0: Register, src1: Register, mask: Governs[Mask], cmp_mode: str, *, result: MaskType
 ) -> Cells:
     return compare(cmp_mode, src0, src1, mask)
 
@@ -48,7 +48,7 @@ def _vcmp(
     governs("src", "result"),
 )
 def _vcmps(
-    core: Core, src: Register, scalar: Scalar, mask: Mask, cmp_mode: str, *, result: MaskType
+    core: Core, src: Register, scalar: Scalar, mask: Governs[Mask], cmp_mode: str, *, result: MaskType
 ) -> Cells:
     return compare(cmp_mode, src, reinterpret(scalar, src.element), mask)
 
@@ -60,5 +60,5 @@ def _vcmps(
     element_in("src0", ORDINARY),
     governs("src0"),
 )
-def _vsel(core: Core, src0: Register, src1: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vsel(core: Core, src0: Register, src1: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
     return choose(mask, src0, src1)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ctrl import (
+from ptodbg.isa.define.operands import Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.families import elementwise
+from ptodbg.isa.units.ctrl import (
     ATOMIC_OPERATION_BIT,
     ATOMIC_OPERATIONS,
     ATOMIC_TYPE_BIT,
@@ -11,10 +15,6 @@ from ptodbg.isa.ctrl import (
     ctrl_bits,
     set_ctrl_bits,
 )
-from ptodbg.isa.families import elementwise
-from ptodbg.isa.operands import Scalar
-from ptodbg.isa.records import instruction
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import i64

@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ptodbg.isa.ctrl import FLOATS_OVERFLOW, INTEGERS_WRAP, KEEPS_NAN, OVERRIDES_SAT, ctrl_bits
+from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, elementwise, masked, reinterpret, select
-from ptodbg.isa.operands import Mask, Register, Scalar
-from ptodbg.isa.rules import each, element_in
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, INTEGERS_WRAP, KEEPS_NAN, OVERRIDES_SAT, ctrl_bits
 from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
 from ptodbg.isa.vector.micro import governs, micro, same_type, scalar_for
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.conversion import Rounding, round_to_integral
@@ -197,7 +197,7 @@ def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
 def _vcvt(
     core: Core,
     input: Register,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     rnd: str | None = None,
     sat: str | None = None,
@@ -222,7 +222,9 @@ def _vcvt(
     governs("input"),
     _token_in("round_mode", tuple("RAFCZ")),
 )
-def _vtrc(core: Core, input: Register, mask: Mask, round_mode: str, *, result: RegisterType) -> Cells:
+def _vtrc(
+    core: Core, input: Register, mask: Governs[Mask], round_mode: str, *, result: RegisterType
+) -> Cells:
     rounding = ROUNDINGS[_short(round_mode)]
     return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), input), mask)
 
@@ -238,7 +240,14 @@ def _vtrc(core: Core, input: Register, mask: Mask, round_mode: str, *, result: R
     _token_in("part", _PARTS[2]),
 )
 def _vmulscvt(
-    core: Core, input: Register, scalar: Scalar, mask: Mask, rnd: str, part: str, *, result: RegisterType
+    core: Core,
+    input: Register,
+    scalar: Scalar,
+    mask: Governs[Mask],
+    rnd: str,
+    part: str,
+    *,
+    result: RegisterType,
 ) -> Cells:
     product = elementwise(np.multiply, input, scalar)
     return cast(product, mask, f16, ROUNDINGS[_short(rnd)], part=_PARTS[2].index(_short(part)))
@@ -256,7 +265,7 @@ def _vexpdif(
     core: Core,
     input: Register,
     max: Register,
-    mask: Mask,
+    mask: Governs[Mask],
     part: Literal["EVEN", "ODD"],
     *,
     result: RegisterType,

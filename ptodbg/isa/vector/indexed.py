@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
+from ptodbg.isa.define.rules import each, element_in, same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
-from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.rules import each, element_in, same_element
 from ptodbg.isa.vector.addressing import (
     accessed,
     advanced,
@@ -19,7 +20,6 @@ from ptodbg.isa.vector.addressing import (
 )
 from ptodbg.isa.vector.lanes import active_lanes, spread
 from ptodbg.isa.vector.micro import Results, micro
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -158,7 +158,9 @@ _POST_UPDATE = "With a pointer among its results it starts at the base itself, a
     each("src", "has elements of at most 32 bits", lambda type: type.element.size <= 4),
     Rule("result has a lane for each offset", lambda o: o.result.lanes == o.offsets.lanes),
 )
-def _vgather2(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vgather2(
+    core: Core, src: Pointer, offsets: Addresses[Register], mask: Governs[Mask], *, result: RegisterType
+) -> Cells:
     return gather(core, src, offsets, mask, result.element)
 
 
@@ -169,7 +171,9 @@ def _vgather2(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result
     element_in("offsets", (i32, u32)),
     each("mask", "is b32", lambda type: type.lane_bytes in (None, 4)),
 )
-def _vgatherb(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vgatherb(
+    core: Core, src: Pointer, offsets: Addresses[Register], mask: Governs[Mask], *, result: RegisterType
+) -> Cells:
     return gather_blocks(core, src, offsets, mask, result.element)
 
 
@@ -183,7 +187,9 @@ def _vgatherb(core: Core, src: Pointer, offsets: Register, mask: Mask, *, result
     note="Offsets are unsigned. Of 8-bit elements it stores value[2i]. Different values at one offset "
     "leave it undefined.",
 )
-def _vscatter(core: Core, value: Register, dst: Out[Pointer], offsets: Register, mask: Mask) -> None:
+def _vscatter(
+    core: Core, value: Register, dst: Out[Pointer], offsets: Addresses[Register], mask: Governs[Mask]
+) -> None:
     scatter(core, value, dst, offsets, mask)
 
 
@@ -199,7 +205,7 @@ def _vsldb(
     src: Address,
     block_stride: int,
     repeat_stride: int,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     result: RegisterType,
     results: Results,
@@ -222,7 +228,7 @@ def _vsstb(
     dst: Out[Address],
     block_stride: int,
     repeat_stride: int,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     results: Results,
 ) -> Address:

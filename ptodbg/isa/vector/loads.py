@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.vector.addressing import (
     accessed,
@@ -18,7 +19,6 @@ from ptodbg.isa.vector.addressing import (
 )
 from ptodbg.isa.vector.lanes import spread
 from ptodbg.isa.vector.micro import Results, micro
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import each, same
-from ptodbg.isa.verify import Operands, Rule
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.rules import each, same
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.targets import Pipe
 from ptodbg.numerics.elements import INTEGERS, bf16, f16, f32
 from ptodbg.program.findings import either

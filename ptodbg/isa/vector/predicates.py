@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Governs, Mask, Scalar
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, reinterpret, select
-from ptodbg.isa.operands import Mask, Scalar
-from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector.lanes import first_lanes, mask_of, zeroing
 from ptodbg.isa.vector.micro import Results, is_mask_for, micro, one_of, same_type
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
@@ -90,7 +90,7 @@ def _makers(lane_bytes: int) -> None:
 
 def _logic(name: str, symbol: str, function: Callable[..., Array]) -> None:
     @micro(name, f"result[i] = src0[i] {symbol} src1[i]", same_type("src0 src1 mask result"))
-    def _combine(core: Core, src0: Mask, src1: Mask, mask: Mask, *, result: MaskType) -> Cells:
+    def _combine(core: Core, src0: Mask, src1: Mask, mask: Governs[Mask], *, result: MaskType) -> Cells:
         return zeroing(elementwise(function, src0, src1), mask)
 
 
@@ -103,12 +103,12 @@ _logic("pxor", "^", np.logical_xor)
 
 
 @micro("pnot", "result[i] = not input[i]", same_type("input mask result"))
-def _pnot(core: Core, input: Mask, mask: Mask, *, result: MaskType) -> Cells:
+def _pnot(core: Core, input: Mask, mask: Governs[Mask], *, result: MaskType) -> Cells:
     return zeroing(elementwise(np.logical_not, input), mask)
 
 
 @micro("psel", "result[i] = src0[i] if mask[i] else src1[i]", same_type("src0 src1 mask result"))
-def _psel(core: Core, src0: Mask, src1: Mask, mask: Mask, *, result: MaskType) -> Cells:
+def _psel(core: Core, src0: Mask, src1: Mask, mask: Governs[Mask], *, result: MaskType) -> Cells:
     return select(mask, src0, src1)
 
 

@@ -7,9 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Addresses, Governs, Mask, Register
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import along, concatenate, convert, elementwise, gather, move, reinterpret, scan
-from ptodbg.isa.operands import Mask, Register
-from ptodbg.isa.rules import each, element_in
 from ptodbg.isa.vector.lanes import active_lanes, placed, spread, zeroing
 from ptodbg.isa.vector.micro import (
     ORDINARY,
@@ -22,7 +23,6 @@ from ptodbg.isa.vector.micro import (
     same_type,
     yields,
 )
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import INTEGERS, Array, Element, i8, i16, i32, integer, u16, u32
@@ -154,7 +154,7 @@ _unpack("vzunpack", "zero-extended", signed=False)
     element_in("idx", INTEGERS),
     Rule("idx has as many lanes as src", lambda o: o.idx.lanes == o.src.lanes),
 )
-def _vselr(core: Core, src: Register, idx: Register, *, result: RegisterType) -> Cells:
+def _vselr(core: Core, src: Register, idx: Addresses[Register], *, result: RegisterType) -> Cells:
     return permute(src, idx)
 
 
@@ -165,7 +165,7 @@ def _vselr(core: Core, src: Register, idx: Register, *, result: RegisterType) ->
     element_in("src", ORDINARY),
     governs("src"),
 )
-def _vsqz(core: Core, src: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vsqz(core: Core, src: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
     return squeeze(src, mask)
 
 
@@ -177,5 +177,5 @@ def _vsqz(core: Core, src: Register, mask: Mask, *, result: RegisterType) -> Cel
     governs("src"),
     note="src gives only the type.",
 )
-def _vusqz(core: Core, src: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vusqz(core: Core, src: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
     return count_active_before(mask, src.element)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ptodbg.isa.ctrl import require_unsaturated
+from ptodbg.isa.define.operands import Governs, Mask, Register
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import (
     along,
     concatenate,
@@ -18,12 +20,10 @@ from ptodbg.isa.families import (
     reinterpret,
     select,
 )
-from ptodbg.isa.operands import Mask, Register
-from ptodbg.isa.rules import element_in
+from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.isa.vector.comparison import choose, compare
 from ptodbg.isa.vector.lanes import placed
 from ptodbg.isa.vector.micro import Results, governs, micro, one_of, same_type, yields
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, lanes_of
@@ -111,7 +111,7 @@ _SAME_TYPE = same_type("input result")
         lambda o: o.result.element is widened(o.input.element),
     ),
 )
-def _vcadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vcadd(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
     return in_lowest_lanes(SUM.on(core, input, mask, to=result.element))
 
 
@@ -123,7 +123,7 @@ def _vcadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> 
     governs("input"),
     note="The chip adds pairs; the PTOAS manual's prefix sum is wrong.",
 )
-def _vcpadd(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+def _vcpadd(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
     return in_lowest_lanes(SUM.on(core, input, mask, 2 * input.element.size))
 
 
@@ -135,7 +135,7 @@ def _by_block(name: str, word: str, reduction: Reduction, *rules: Rule) -> None:
         *_RULES,
         *rules,
     )
-    def _reduce(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    def _reduce(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
         return in_lowest_lanes(reduction.on(core, input, mask, BLOCK_BYTES))
 
 
@@ -145,7 +145,7 @@ def _extremes(word: str, extreme: Reduction) -> None:
     @micro(
         f"vc{word}", f"result[0] = {word}(input); result[1] = its first lane, as bits", _SAME_TYPE, *_RULES
     )
-    def _with_lane(core: Core, input: Register, mask: Mask, *, result: RegisterType) -> Cells:
+    def _with_lane(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
         return extreme_and_lane(extreme, input, mask)
 
     @micro(
@@ -155,7 +155,9 @@ def _extremes(word: str, extreme: Reduction) -> None:
         yields("input", "mask"),
         note="If the value is NaN, the predicate is undefined.",
     )
-    def _with_mask(core: Core, input: Register, mask: Mask, *, results: Results) -> tuple[Cells, Cells]:
+    def _with_mask(
+        core: Core, input: Register, mask: Governs[Mask], *, results: Results
+    ) -> tuple[Cells, Cells]:
         value = extreme(input, mask)
         return in_lowest_lanes(value), compare("eq", input, poisoned(value, np.isnan(value.numbers)), mask)
 
@@ -171,7 +173,7 @@ def _histogram(name: str, relation: str, *, cumulative: bool) -> None:
         one_of("bin", (0, 1), at_run=True),
     )
     def _count(
-        core: Core, acc: Register, source: Register, mask: Mask, bin: int, *, result: RegisterType
+        core: Core, acc: Register, source: Register, mask: Governs[Mask], bin: int, *, result: RegisterType
     ) -> Cells:
         return histogram(acc, source, mask, bin, cumulative=cumulative)
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ptodbg.isa.ctrl import COUNT_MODE_BIT, ctrl_bits, set_ctrl_bits
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import Body, instruction
+from ptodbg.isa.define.rules import each, element_in, same_element
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
-from ptodbg.isa.operands import Out, Scalar
-from ptodbg.isa.records import Body, instruction
-from ptodbg.isa.rules import each, element_in, same_element
+from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, ctrl_bits, set_ctrl_bits
 from ptodbg.isa.vector.addressing import in_space, require_aligned
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ptodbg.isa.assembler import Assembler, Label
-from ptodbg.isa.records import structure
+from ptodbg.isa.define.assembler import Assembler, Label
+from ptodbg.isa.define.records import structure
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Finding
@@ -39,6 +39,8 @@ def _vecscope(asm: Assembler, op: Op) -> None:
     asm.place(body)
     asm.region(op.regions[0])
     entry.extent = len(asm.code) - first
+    for instruction in asm.code[first:]:
+        instruction.in_vector_scope = True
 
 
 @structure("pto.strict_vecscope", "the region, as one piece on the vector pipe, seeing only these values")

@@ -6,9 +6,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Governs, Mask, Out, Register
+from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import move, reinterpret
-from ptodbg.isa.operands import Mask, Out, Register
-from ptodbg.isa.rules import same_element
 from ptodbg.isa.vector.addressing import (
     accessed,
     advanced,
@@ -20,7 +21,6 @@ from ptodbg.isa.vector.addressing import (
 )
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
-from ptodbg.isa.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Address, Pointer, pointer_of
@@ -80,7 +80,7 @@ def _vsts(
     value: Register,
     dst: Out[Address],
     offset: int,
-    mask: Mask,
+    mask: Governs[Mask],
     *,
     dist: Distribution | None = None,
     results: Results,

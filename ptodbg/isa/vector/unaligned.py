@@ -11,9 +11,10 @@ from typing import Literal
 
 import numpy as np
 
+from ptodbg.isa.define.operands import Handle, Out, Register, as_cells
+from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, poisoned, reduce, reinterpret
-from ptodbg.isa.operands import Handle, Out, Register, as_cells
-from ptodbg.isa.rules import element_in
 from ptodbg.isa.vector.addressing import (
     accessed,
     advanced,
@@ -24,7 +25,6 @@ from ptodbg.isa.vector.addressing import (
 )
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
-from ptodbg.isa.verify import Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer

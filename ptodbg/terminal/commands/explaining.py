@@ -6,8 +6,8 @@ from textwrap import wrap
 
 from rich.text import Text
 
-from ptodbg.debug.contents import address
-from ptodbg.debug.why import Tracer
+from ptodbg.explain.why import Tracer
+from ptodbg.replay.contents import address
 from ptodbg.terminal.commands.looking import pointer_from
 from ptodbg.terminal.commands.registry import Context, Shown, command, table
 from ptodbg.views.source import printable

@@ -9,9 +9,9 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from ptodbg.debug.expressions import FUNCTIONS
-from ptodbg.isa.records import all_records
+from ptodbg.isa.define.records import all_records
 from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.replay.expressions import FUNCTIONS
 from ptodbg.terminal.commands.registry import COMMANDS, Command, Context, Shown, command, table
 from ptodbg.views.reference import Entry, entries, names_for
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 
 from rich.text import Text
 
-from ptodbg.debug.contents import Contents
-from ptodbg.debug.execution import Binding
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ViewType
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Binding
 from ptodbg.terminal.commands.registry import Context, Shown, table
 from ptodbg.terminal.panes import finding_lines
 from ptodbg.terminal.values import scalar_text

@@ -10,10 +10,7 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from ptodbg.debug.contents import Contents, address, in_memory
-from ptodbg.debug.saving import check_destination, save_contents
-from ptodbg.debug.supplied import PATTERNS, Literal
-from ptodbg.debug.traces import SUFFIX, save_trace
+from ptodbg.launch.supplied import PATTERNS, Literal
 from ptodbg.machine.core import MAX_BUFFER_BYTES
 from ptodbg.machine.scheduler import waiters
 from ptodbg.machine.values import Pointer
@@ -21,6 +18,10 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError, either
+from ptodbg.program.traits import Trait
+from ptodbg.replay.contents import Contents, address, in_memory
+from ptodbg.replay.saving import check_destination, save_contents
+from ptodbg.replay.traces import SUFFIX, save_trace
 from ptodbg.terminal.commands.info import TOPICS
 from ptodbg.terminal.commands.moving import stop_display
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, table, whole_number
@@ -224,7 +225,7 @@ def _where(context: Context, argument: str) -> Shown:
             if outer.depth < level and outer.op.regions:
                 level, counters = outer.depth, outer.op.regions[0][0].arguments[:1]
                 values = ", ".join(
-                    f"{v.name} = {frame.values[v.slot]}" for v in counters if outer.op.name == "scf.for"
+                    f"{v.name} = {frame.values[v.slot]}" for v in counters if Trait.COUNTS in outer.traits
                 )
                 rows.append(("", "  in", f"line {outer.op.span.line}", outer.op.name, values))
     idle = "The run has ended." if execution.completed else "This core has finished."

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from rich.console import RenderableType
 from rich.text import Text
 
-from ptodbg.debug.stepper import Stop
+from ptodbg.replay.stepper import Stop
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, whole_number
 from ptodbg.terminal.panes import finding_lines, source_pane, step_pane
 from ptodbg.terminal.values import scalar_text

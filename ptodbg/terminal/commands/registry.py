@@ -11,9 +11,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.stepper import Stepper
 from ptodbg.program.findings import UsageError, did_you_mean, either
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.stepper import Stepper
 from ptodbg.views.source import printable
 
 Shown: TypeAlias = Iterable[RenderableType]

@@ -3,7 +3,7 @@ import pytest
 from support import attempt, only_finding, run, valid_part
 
 from ptodbg.frontend.cpp.intrinsics import OVERLOADS
-from ptodbg.isa.records import records_of
+from ptodbg.isa.define.records import records_of
 
 TREMS_EXAMPLE = """#include <pto/pto-inst.hpp>
 

@@ -54,7 +54,7 @@ def product_in_l0c(before="", sync=""):
 
 
 @pytest.mark.parametrize("target", ["a2a3", "a5"])
-def test_through_boxes_and_back(target):
+def test_through_fractals_and_back(target):
     text = product_in_l0c() + move("fixpipe", "acc", L0C, "y", memref("20x18xf32"), attributes=ND2ND)
     debugger = run(text, target, a=A, b=B)
     assert debugger["%l1a"].array[2, 1, 3, 5] == A[19, 21]
@@ -114,17 +114,17 @@ def test_mmad_waits_and_sets_through_its_sync_arguments():
     assert [f.kind for f in attempt(product_in_l0c(ids, sync), a=A, b=B).findings] == ["deadlock"]
 
 
-def test_a_matrix_must_fit_in_its_boxes():
+def test_a_matrix_must_fit_in_its_fractals():
     assert only_finding(move("nd2nz", "a", memref("40x24xf32"), "l1", L1)).kind == "out-of-bounds"
 
 
 @pytest.mark.parametrize("name", ["nz2nd", "l12ub"])
-def test_taking_a_matrix_out_of_its_boxes(name):
+def test_taking_a_matrix_out_of_its_fractals(name):
     text = placed("l1", L1, 0) + move("nd2nz", "a", memref("20x24xf32"), "l1", L1)
     assert (run(text + move(name, "l1", L1, "y", "memref<20x24xf32>"), a=A)["%y"].array == A).all()
 
 
-def test_convert_layout_boxes_a_tensor_with_zeros():
+def test_convert_layout_fractals_a_tensor_with_zeros():
     text = f"""%y = hivm.hir.convert_layout %a output_shape [3, 2, 16, 8]
       {{srcLayout = #hivm.data_layout<ND>, dstLayout = #hivm.data_layout<Fractal, fractalSizes = [16, 8]>}}
       : ({tensor(A)}) -> tensor<3x2x16x8xf32>"""

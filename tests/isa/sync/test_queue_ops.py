@@ -5,9 +5,9 @@ import pytest
 from kernels import complaint, function, launch, on_vector, pair, repeat, steps
 from support import attempt, only_finding, tile
 
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch
+from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.source import Source
+from ptodbg.replay.execution import Execution
 
 ACC, HALF = acc("16x32xf32"), tile("8x32xf32")
 DATA = np.arange(512, dtype=np.float32).reshape(16, 32)
@@ -115,7 +115,7 @@ def test_a_pop_too_many_reads_as_counts():
 
 
 def test_half_of_a_kernel_says_that_it_is_alone():
-    execution = Execution(Source("<text>", streaming(PUSH, POP)), Launch(entry="k_aiv"))
+    execution = Execution(Source("<text>", streaming(PUSH, POP)), LaunchOptions(entry="k_aiv"))
     execution.advance()
     assert "the core at its other end was not launched" in execution.findings[0].message
 

@@ -37,7 +37,7 @@ def test_a_doubtful_address(address, target, kind):
         (placed("t", 0, tile("1x8xf32", "blayout=col_major")), "32-byte blocks"),
         (
             placed("t", 0, tile("8x16xf16", "blayout=col_major", "slayout=row_major", loc="mat")),
-            "whole boxes",
+            "whole fractals",
         ),
         (placed("t", 0, tile("1x8xf32", "valid=2x8")), "valid region"),
         (placed("t", 0, tile("1x8xf32", "valid=?x8")), "valid_row and valid_col"),

@@ -104,7 +104,7 @@ def test_operand_rules(text, target, words):
     assert words in finding.message
 
 
-def test_the_rest_of_a_box_becomes_undefined():
+def test_the_rest_of_a_fractal_becomes_undefined():
     text = multiply(a=left("16x32xf16", "valid=3x32"), c=acc("16x16xf32", "valid=3x16"))
     full = dps("tmatmul", {"x": LEFT, "b": RIGHT}, {"whole": ACC})
     debugger = run(placed("whole", ACC, 0) + placed("c", acc("16x16xf32", "valid=3x16"), 0) + full + text)

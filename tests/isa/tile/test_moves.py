@@ -64,7 +64,7 @@ def test_textract(src, dst):
     assert (valid_part(debugger["%dst"]) == SRC[16:, 32:48]).all()
 
 
-def test_textract_from_l1_starts_on_a_box():
+def test_textract_from_l1_starts_on_a_fractal():
     debugger = attempt(windowed("textract", mat("32x64xf16"), left("16x16xf16"), 0, 20), src=SRC)
     assert [finding.kind for finding in debugger.findings] == ["misaligned"]
     assert (valid_part(debugger["%dst"]) == SRC[:16, 16:32]).all()
@@ -92,7 +92,7 @@ def test_tinsert(src, dst, attributes):
     assert (valid_part(debugger["%dst"]) == expected).all()
 
 
-def test_the_copy_to_l1_does_not_make_boxes():
+def test_the_copy_to_l1_does_not_make_fractals():
     debugger = attempt(tmov(tile("32x64xf16"), mat("32x64xf16")), src=SRC)
     assert [finding.severity for finding in debugger.findings] == ["warning"]
     assert (valid_part(debugger["%dst"])[:, :16].ravel() == SRC.ravel()[:512]).all()
@@ -143,9 +143,9 @@ def test_the_first_vector_core_gets_the_first_half(mode, shape, expected):
 @pytest.mark.parametrize("axis", [0, 1])
 def test_packing_exponents(axis):
     exponents = np.arange(32 * 32).reshape(32, 32).astype("u1")
-    boxed = tile("32x32xui8", ZZ, "fractal=32")
+    fractal = tile("32x32xui8", ZZ, "fractal=32")
     text = tmov(
-        tile("32x32xui8"), boxed, f"{{grpAxis = #pto<mx_group_axis axis{axis}>}}", tmp=tile("1x128xui8")
+        tile("32x32xui8"), fractal, f"{{grpAxis = #pto<mx_group_axis axis{axis}>}}", tmp=tile("1x128xui8")
     )
     debugger = run(text, src=exponents, tmp="ones")
     assert (valid_part(debugger["%dst"]) == (exponents if axis else exponents.T)).all()
@@ -186,14 +186,14 @@ def test_the_manuals_textract_takes_indices():
 
 
 @pytest.mark.parametrize(("micro_ops", "width"), [("", 8), ("pto.vecscope {\n}\n", 16)])
-def test_the_back_end_decides_how_wide_inserted_f32_boxes_are(micro_ops, width):
+def test_the_back_end_decides_how_wide_inserted_f32_fractals_are(micro_ops, width):
     nz = "blayout=col_major", "slayout=row_major"
-    acc, boxed = tile("16x16xf32", *nz, "fractal=1024", loc="acc"), tile("16x16xf32", *nz)
+    acc, fractal = tile("16x16xf32", *nz, "fractal=1024", loc="acc"), tile("16x16xf32", *nz)
     text = f"""%zero = arith.constant 0 : i64
     %i = arith.constant 0 : index
-    %dst = pto.alloc_tile addr = %zero : {boxed}
+    %dst = pto.alloc_tile addr = %zero : {fractal}
     %bytes = pto.alloc_tile addr = %zero : {tile("1x256xf32")}
-    pto.tinsert ins(%c, %i, %i : {acc}, index, index) outs(%dst : {boxed})
+    pto.tinsert ins(%c, %i, %i : {acc}, index, index) outs(%dst : {fractal})
     {micro_ops}"""
     c = np.arange(256, dtype=np.float32).reshape(16, 16)
     assert (run(text, c=c)["%bytes"].array.ravel() == np.vstack(np.hsplit(c, 16 // width)).ravel()).all()

@@ -17,7 +17,7 @@ def test_whole_rows_are_filled_down_to_the_last_valid_one(name, pad, value):
     assert dst.defined.all(axis=1).tolist() == [True, True, True, False]
 
 
-def test_in_l1_it_zeroes_beyond_the_valid_boxes():
+def test_in_l1_it_zeroes_beyond_the_valid_fractals():
     type = tile("16x32xf16", "valid=3x16", "blayout=col_major", "slayout=row_major", "pad=1", loc="mat")
     filled = run(dps("tfillpad", {"t": type}, {"t": type}), t="ones")["%t"]
     assert filled.defined.all()

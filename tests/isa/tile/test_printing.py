@@ -1,13 +1,13 @@
 import pytest
 from support import only_finding, tile
 
-from ptodbg.debug.execution import Execution
-from ptodbg.debug.launch import Launch
+from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.source import Source
+from ptodbg.replay.execution import Execution
 
 
 def printed(text, **args):
-    execution = Execution(Source("<text>", text), Launch(args=args))
+    execution = Execution(Source("<text>", text), LaunchOptions(args=args))
     execution.advance()
     assert execution.findings == []
     return "".join(piece for _, piece in execution.output)

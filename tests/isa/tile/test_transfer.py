@@ -77,7 +77,7 @@ def test_a_load_pads_just_the_last_block_of_a_row(pad, value):
     assert value is None or loaded.array[0, 5:8].tolist() == [value] * 3
 
 
-def test_a_load_into_l1_zeroes_the_rest_of_a_box():
+def test_a_load_into_l1_zeroes_the_rest_of_a_fractal():
     loaded = run(load(tile("16x16xf32", "valid=2x5", *NZ, loc="mat"), [2, 5], [5, 1]))["%t"]
     assert loaded.defined.sum() == 16
     assert not loaded.array[:2, 5:8].any()
@@ -144,7 +144,7 @@ def test_rules(text, target, words):
     assert words in attempt(text, target).findings[0].message
 
 
-def test_mx_scales_are_already_boxed_in_global_memory():
+def test_mx_scales_are_already_in_fractals_in_global_memory():
     type = tile("32x4xi8", "slayout=row_major", "fractal=32", loc="mat")
     loaded = run(load(type, [32, 4], [4, 1], element="i8"), gm=np.arange(128, dtype="i1"))["%t"]
     assert loaded.array[[0, 1, 16]].tolist() == [[0, 1, 32, 33], [2, 3, 34, 35], [64, 65, 96, 97]]

@@ -1,1 +1,0 @@
-"""Running a program under control: launch and inputs, history, names and breakpoints."""

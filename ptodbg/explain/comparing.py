@@ -1,0 +1,199 @@
+"""Comparing a result with what was expected of it, or with another run's."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ptodbg.explain.why import Cause, Tracer
+from ptodbg.explain.writers import Past
+from ptodbg.launch import supplied
+from ptodbg.machine.cells import Index, unravel
+from ptodbg.numerics.conversion import decode
+from ptodbg.numerics.elements import Array, Element
+from ptodbg.program.findings import UsageError
+from ptodbg.program.types import format_shape
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.results import output_keys
+
+_USUAL_TOLERANCE = {
+    "f64": 1e-9,
+    "f32": 1e-5,
+    "complex64": 1e-5,
+    "f16": 2e-3,
+    "complex32": 2e-3,
+    "bf16": 1.6e-2,
+}
+"""About two units in the last place of the narrow types. Any other type must be exact."""
+
+
+class Tolerance(NamedTuple):
+    rtol: float | None = None
+    atol: float | None = None
+
+    def for_type(self, element: Element) -> tuple[float, float]:
+        usual = _USUAL_TOLERANCE.get(element.name, 0.0)
+        return usual if self.rtol is None else self.rtol, usual if self.atol is None else self.atol
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    actual: Contents
+    expected: Array
+    wrong: Array
+    first: Index
+    cause: Cause
+    writer: str | None
+    """The one block that wrote all the wrong elements and no right one, if there is such."""
+
+
+def differing(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
+    if not (rtol or atol) and actual.dtype.kind in "iub":
+        return np.asarray(actual != expected)
+    wide = np.complex128 if actual.dtype.kind == "c" else np.float64
+    with np.errstate(all="ignore"):
+        return np.asarray(~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True))
+
+
+def compare(execution: Execution, key: str, golden: Any, tolerance: Tolerance) -> Mismatch | None:
+    """An undefined element is wrong whatever its bits."""
+    whole = execution.contents(key)
+    actual = whole.valid_part().unpacked()
+    expected = _expected_numbers(f"--expect {key}", supplied.interpret(key, golden), whole.element)
+    if expected.ndim and expected.size != actual.stored.size:
+        raise UsageError(
+            f"{actual.name} is {format_shape(actual.shape)}, "
+            f"but what is expected of it is {format_shape(expected.shape)}"
+        )
+    shape = expected.shape if expected.ndim > len(actual.shape) else actual.shape
+    expected = np.broadcast_to(expected.reshape(shape) if expected.ndim else expected, shape)
+    original, actual = actual.shape, actual.rearranged(lambda array: array.reshape(shape))
+    wrong = differing(actual.numbers, expected, *tolerance.for_type(whole.element)) | ~actual.defined
+    if not wrong.any():
+        return None
+    with execution.excursion():
+        cause = _element(execution, whole, unravel(wrong.argmax(), original))
+        writer = _only_block(execution, whole, wrong)
+    return Mismatch(actual, expected, wrong, unravel(wrong.argmax(), shape), cause, writer)
+
+
+def _expected_numbers(name: str, given: supplied.Supplied, element: Element) -> Array:
+    """A golden in a wider type is compared as it is."""
+    if isinstance(given, str):
+        raise UsageError(f"{name} takes a file, a number or a list")
+    if isinstance(given, np.ndarray) and given.dtype.kind in "fiubc" and given.itemsize > element.size:
+        return given
+    return decode(supplied.as_elements(name, given, element), element)
+
+
+def _element(execution: Execution, whole: Contents, index: Index) -> Cause:
+    index = (*index[:-1], index[-1] // 2) if whole.element.is_packed else index
+    cause = Tracer(execution).element(whole.name, index)
+    _ = cause.derivation  # Worked out now, while the machine may move.
+    return cause
+
+
+def _only_block(execution: Execution, whole: Contents, wrong: Array) -> str | None:
+    if execution.machine.blocks == 1 or not whole.place or wrong.size != prod(whole.shape):
+        return None
+    size, blocks = whole.element.size, np.full(wrong.size, -1)
+    for step, access in reversed(list(Past(execution).writes(whole.place.buffer, execution.position + 1))):
+        written = (access.place.byte_offsets() - whole.place.low) // size
+        blocks[written[(written >= 0) & (written < blocks.size)]] = step.core.block
+    culprit = blocks[wrong.argmax()]
+    return f"block {culprit}" if culprit >= 0 and np.array_equal(blocks == culprit, wrong.ravel()) else None
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """Where two runs differ: an output's element in each, and the earliest elements behind it that differ."""
+
+    elements: int
+    stored: tuple[Cause, Cause]
+    earliest: tuple[Cause, Cause]
+
+
+def first_divergence(left: Execution, right: Execution, tolerance: Tolerance) -> Divergence | None:
+    """Of two finished runs on the same inputs."""
+    candidates = []
+    for key in dict.fromkeys([*output_keys(left), *output_keys(right)]):
+        ours, theirs = left.contents(key), right.contents(key)
+        a, b = (each.valid_part().unpacked().rearranged(np.ravel) for each in (ours, theirs))
+        count = min(a.stored.size, b.stored.size)
+        wrong = differing(a.numbers[:count], b.numbers[:count], tolerance.rtol or 0, tolerance.atol or 0)
+        wrong = (wrong & a.defined[:count]) | (a.defined[:count] != b.defined[:count])
+        if wrong.any():
+            candidates.append((*_earliest_stored(left, ours, wrong), int(wrong.sum()), ours, theirs))
+    if not candidates:
+        return None
+    _, position, count, ours, theirs = min(candidates, key=lambda candidate: candidate[0])
+    with left.excursion(), right.excursion():
+        first, second = (
+            _element(run, whole, unravel(position, whole.valid_part().unpacked().shape))
+            for run, whole in ((left, ours), (right, theirs))
+        )
+        return Divergence(count, (first, second), _walk_back(first, second))
+
+
+def first_beyond(longer: Execution, shorter: Execution) -> Cause | None:
+    """The first element that one run stores past the end of the other's output."""
+    for key in dict.fromkeys([*output_keys(longer), *output_keys(shorter)]):
+        whole = longer.contents(key)
+        ours, theirs = (each.valid_part().unpacked() for each in (whole, shorter.contents(key)))
+        if ours.stored.size > theirs.stored.size:
+            _, position = _earliest_stored(longer, whole, np.arange(ours.stored.size) >= theirs.stored.size)
+            return _element(longer, whole, unravel(position, ours.shape))
+    return None
+
+
+def _earliest_stored(execution: Execution, whole: Contents, wrong: Array) -> tuple[int, int]:
+    """The first step to write a wrong element, and that element's position."""
+    found = execution.position, int(wrong.argmax())
+    if whole.form == "memory" and whole.place and not whole.element.is_packed:
+        offsets = whole.place.offsets().ravel()[: wrong.size][wrong]
+        with execution.excursion():
+            for step, access in Past(execution).writes(whole.place.buffer, execution.position + 1):
+                if (hits := np.isin(offsets, access.place.byte_offsets())).any():
+                    found = step.number, int(np.flatnonzero(wrong)[hits.argmax()])
+    return found
+
+
+def _reading(cause: Cause) -> object:
+    return (
+        "undefined" if cause.is_undefined else repr(cause.number) if cause.value is not None else cause.name
+    )
+
+
+def _op_name(cause: Cause) -> str:
+    return cause.derivation.instruction.op.name if cause.derivation.instruction else ""
+
+
+def _before_copies(cause: Cause) -> Cause:
+    while _op_name(cause) and not cause.derivation.computes:
+        data = [source for source in cause.derivation.sources if not source.decides]
+        if list(map(_reading, data)) != [_reading(cause)]:
+            break
+        cause = data[0]
+    return cause
+
+
+def _walk_back(left: Cause, right: Cause) -> tuple[Cause, Cause]:
+    """For as long as the same op has, in each run, a source that differs and that an op made."""
+    while True:
+        if _op_name(left) != _op_name(right):  # The two need not move their data in the same way.
+            moved = _before_copies(left), _before_copies(right)
+            if _op_name(moved[0]) != _op_name(moved[1]):
+                return (left, right) if not all(map(_op_name, moved)) else moved
+            left, right = moved
+        ours, theirs = ([s for s in each.derivation.sources if s.value is not None] for each in (left, right))
+        if len(ours) != len(theirs) or Counter(map(_reading, ours)) == Counter(map(_reading, theirs)):
+            return left, right
+        pair = next((a, b) for a, b in zip(ours, theirs, strict=True) if _reading(a) != _reading(b))
+        if any(each.derivation.kind in ("constant", "input") for each in pair):
+            return left, right
+        left, right = pair

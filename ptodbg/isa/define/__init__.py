@@ -1,0 +1,1 @@
+"""How an instruction's record is declared, and bound to an op."""

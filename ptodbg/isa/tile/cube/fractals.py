@@ -1,0 +1,61 @@
+"""Tiles as the cube and its data paths address them: by the sizes of one instruction, not by their types."""
+
+from __future__ import annotations
+
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.types import Space, format_shape
+
+SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
+SCALE_RATIO = 16
+"""The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
+
+
+def packed(tile: Tile, rows: int, cols: int) -> Place:
+    """A matrix at the tile's address, in fractals that follow one another with no gaps."""
+    if not tile.type.layout.is_fractal:
+        return tile.window(rows, cols)
+    storage = tile.type.packed(rows, cols)
+    if storage.strides == tile.storage.strides:
+        return tile.window(rows, cols)
+    place = Tile(tile.type, tile.buffer, tile.offset, storage, tile.allocation).window(rows, cols)
+    place.owner = tile
+    return place
+
+
+def check_packing(core: Core, dst: Tile) -> None:
+    """Warns where a tile in L0 places its fractals by its shape, while the cube goes by its valid sizes."""
+    type = dst.type
+    if dst.valid == dst.shape or not (all(dst.valid) and type.layout.is_fractal):
+        return
+    used, outer = type.packed(*dst.valid), int(not type.layout.outer_row_major)
+    if used.strides != dst.storage.strides and used.shape[outer] > used.fractal_shape[outer]:
+        message = (
+            f"dst is laid out as {format_shape(dst.shape)}, but the cube takes it for the "
+            f"{format_shape(used.shape)} that its valid region needs, and so finds its fractals elsewhere"
+        )
+        core.report("target-dependent", message, "Give dst compact=1, or the shape of its valid region.")
+
+
+def flat(tile: Tile, rows: int, cols: int) -> Place:
+    """A row-major matrix at the tile's address, whatever its layout."""
+    return tile.pointer.window((rows, cols))
+
+
+def in_bytes_along_k(tile: Tile, rows: int, cols: int) -> tuple[int, int]:
+    """The cube counts 4-bit numbers, and memory holds them in pairs along the short side of a fractal."""
+    if not tile.element.is_packed:
+        return rows, cols
+    is_along_rows = tile.type.layout.inner_row_major or not tile.type.layout.is_fractal
+    return (rows, ceil_div(cols, 2)) if is_along_rows else (ceil_div(rows, 2), cols)
+
+
+def beside(core: Core, operand: Tile, scales: Tile) -> Tile:
+    """The scales where the cube looks for those of `operand`. With no address, the compiler sees to it."""
+    if not operand.buffer.is_whole_memory or operand.type.space not in SCALES_OF:
+        return scales
+    memory, address = core.memory(SCALES_OF[operand.type.space]), operand.offset // SCALE_RATIO
+    is_there = scales.buffer is memory and scales.offset == address
+    return scales if is_there else Tile.at(scales.type, memory, address)

@@ -1,0 +1,1 @@
+"""Tiles, views and pointers as names for memory, and their single elements."""

@@ -1,0 +1,1 @@
+"""Each element from those at its own index, or from one of its row or column."""

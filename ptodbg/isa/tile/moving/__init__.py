@@ -1,0 +1,1 @@
+"""Tiles from one memory to another."""

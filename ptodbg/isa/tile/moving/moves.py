@@ -1,0 +1,230 @@
+"""TMOV, TEXTRACT and TINSERT: from one tile to another, in any of the on-chip memories."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from ptodbg.isa.define.operands import InOut, Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.families import concatenate, convert
+from ptodbg.isa.tile.cube.fractals import flat, packed
+from ptodbg.isa.tile.moving import move_rules
+from ptodbg.isa.tile.moving.fixpipe import ReluMode, VectorCores
+from ptodbg.isa.tile.moving.paths import CUBE_INPUTS, Fixpipe, copy_row_major, load_cube_input, pipe_between
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3, A5, per_block
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.elements import f32, u8
+from ptodbg.numerics.integers import round_up
+from ptodbg.program.types import Layout, Space, TileType
+
+_FIXPIPE_NOTE = (
+    "Out of L0C, each element is scaled by pre_quant_scalar or by its column's entry in fp, passes ReLU if "
+    "asked, and is narrowed to dst. acc_to_vec_mode picks a vector core, or gives half to each."
+)
+_SEGMENTS = "src index_row index_col dst fp pre_quant_scalar"
+_SCALE_FRACTAL_ROWS = 16
+
+
+@instruction(
+    "pto.tmov",
+    "dst[i, j] = src[i, j]",
+    pipe=pipe_between,
+    rules=move_rules.TMOV,
+    a2a3=move_rules.TMOV_A2A3,
+    a5=move_rules.TMOV_A5,
+    segments="src dst fp pre_quant_scalar",
+    note=f"{_FIXPIPE_NOTE} With fp in UB as scratch space, it packs MX exponents into ZZ fractals instead.",
+)
+def _tmov(
+    core: Core,
+    src: Tile,
+    fp: Tile | None = None,
+    pre_quant_scalar: Scalar | None = None,
+    *,
+    dst: Out[Tile],
+    acc_to_vec_mode: VectorCores | None = None,
+    relu_pre_mode: ReluMode = "no_relu",
+    grp_axis: Literal["axis0", "axis1"] | None = None,
+) -> None:
+    fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
+    if fp and move_rules.is_scratch(fp.type):
+        if grp_axis == "axis0":
+            _fractal_column_exponents(core, src, dst)
+        else:
+            _fractal_row_exponents(core, src, fp, dst)
+    elif fixpipe.applies_to(src):
+        # a5 takes a valid height that only the run knows to be that of a packed accumulator.
+        declared = core.step.instruction.roles["src"].type
+        is_packed = core.target is A5 and isinstance(declared, TileType) and declared.valid_sizes[0] is None
+        fixpipe.move(core, _accumulator(src, dst, is_packed), dst)
+    elif dst.type.space in CUBE_INPUTS:
+        load_cube_input(core, src, dst)
+    elif dst.type.space is Space.BIAS:
+        core.write(flat(dst, *src.shape), convert(core.read(flat(src, *src.shape)), dst.element))
+    elif dst.type.space is Space.SCALING:
+        core.write(flat(dst, *src.shape), core.read(flat(src, *src.shape)))
+    elif dst.type.space is Space.L1:
+        _extract_to_l1(core, src, dst, 0, 0)
+    else:
+        _copy_within_ub(core, src, dst)
+
+
+def _spell_tmov(suffix: str) -> None:
+    """The ISA manual also names TMOV after the path that it takes."""
+
+    @instruction(
+        f"pto.tmov.{suffix}",
+        "dst[i, j] = src[i, j]" + ", scaled by fp[0, j]" * (suffix == "fp"),
+        pipe=pipe_between,
+        a2a3=[move_rules.ROUTES_A2A3],
+        a5=[move_rules.ROUTES_A5],
+        note="The same as pto.tmov.",
+    )
+    def _spelled(core: Core, src: Tile, fp: Tile | None = None, *, dst: Out[Tile]) -> None:
+        _tmov(core, src, fp, dst=dst)
+
+
+for _suffix in ("s2d", "m2l", "m2r", "m2b", "m2s", "a2v", "v2v", "fp"):
+    _spell_tmov(_suffix)
+
+
+@instruction(
+    "pto.textract",
+    "dst[i, j] = src[index_row + i, index_col + j]",
+    pipe=pipe_between,
+    rules=move_rules.TEXTRACT,
+    a2a3=move_rules.TEXTRACT_A2A3,
+    a5=move_rules.TEXTRACT_A5,
+    segments=_SEGMENTS,
+    note=f"From L1 it moves whole fractals, valid or not, and starts on the edge of one. {_FIXPIPE_NOTE}",
+)
+def _textract(
+    core: Core,
+    src: Tile,
+    index_row: int,
+    index_col: int,
+    pre_quant_scalar: Scalar | None = None,
+    *,
+    dst: Out[Tile],
+    fp: Tile | None = None,
+    acc_to_vec_mode: VectorCores | None = None,
+    relu_pre_mode: ReluMode = "no_relu",
+) -> None:
+    fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
+    if fixpipe.applies_to(src):
+        rows, cols = src.valid if fixpipe.is_split else dst.valid
+        fixpipe.move(core, src.window(rows, cols, index_row, index_col), dst)
+    elif dst.type.space in CUBE_INPUTS:
+        load_cube_input(core, src, dst, index_row, index_col)
+    elif dst.type.space is Space.L1:
+        _extract_to_l1(core, src, dst, index_row, index_col)
+    else:
+        core.write(dst, core.read(src.window(*dst.valid, index_row, index_col)))
+
+
+@instruction(
+    "pto.tinsert",
+    "dst[index_row + i, index_col + j] = src[i, j]",
+    pipe=pipe_between,
+    rules=move_rules.TINSERT,
+    a2a3=move_rules.TINSERT_A2A3,
+    a5=move_rules.TINSERT_A5,
+    aliases={"pre_quant": "pre_quant_scalar"},
+    segments=_SEGMENTS,
+    note=f"{_FIXPIPE_NOTE} With a tinsert_mode, it copies rows in whole fractals. In a function with "
+    "micro-ops, an f32 NZ tile in UB gets fractals 16 wide from L0C, not 8.",
+)
+def _tinsert(
+    core: Core,
+    src: Tile,
+    index_row: int,
+    index_col: int,
+    *,
+    dst: InOut[Tile],
+    fp: Tile | None = None,
+    pre_quant_scalar: Scalar | None = None,
+    acc_to_vec_mode: VectorCores | None = None,
+    relu_pre_mode: ReluMode = "no_relu",
+    tinsert_mode: Literal["split2", "split4"] | None = None,
+) -> None:
+    fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
+    if fixpipe.applies_to(src):
+        source = _accumulator(src, dst, True, index_row)
+        fixpipe.move(core, source, _as_inserted_into(core, dst, index_row, index_col), index_row, index_col)
+    elif dst.type.space is Space.L1 and src.type.layout is Layout.ROW_MAJOR:
+        copy_row_major(core, src.place, dst, index_row, index_col, dst.type.cols)
+    else:
+        rows, cols = src.type.packed(*src.valid).shape
+        rows = min(rows, src.type.rows) if tinsert_mode else src.valid[0]
+        cols = max(min(cols, src.type.cols, dst.type.cols - index_col), src.valid[1])
+        core.write(dst.window(rows, cols, index_row, index_col), core.read(src.window(rows, cols)))
+
+
+def _as_inserted_into(core: Core, dst: Tile, row: int, col: int) -> Tile:
+    """Only the VPTO back end compiles micro-ops, and it leaves f32 in the accumulator's 16-wide fractals."""
+    type = dst.type
+    if (type.space, type.layout, type.element, type.fractal) != (Space.UB, Layout.NZ, f32, 512):
+        return dst
+    if not any(op.name.startswith(("pto.mte_", "pto.vecscope")) for op in core.frame.routine.function.ops()):
+        return dst
+    if row or col or type.cols > 16:
+        message = (
+            "beside micro-ops, dst gets f32 fractals 16 wide, but the chip places them as if they were 8"
+        )
+        core.report("target-dependent", message, "Insert into a row-major tile.")
+    return replace(dst, storage=replace(dst.storage, fractal=1024))
+
+
+def _accumulator(src: Tile, dst: Tile, is_packed: bool, row: int = 0) -> Place:
+    """Its valid region. Into fractals, the chip moves all of its rows."""
+    rows, cols = src.valid
+    if dst.type.layout.is_fractal:
+        return src.window(max(rows, min(src.storage.rows, src.type.rows, dst.type.rows - row)), cols)
+    return packed(src, rows, cols) if is_packed else src.place
+
+
+def _extract_to_l1(core: Core, src: Tile, dst: Tile, row: int, col: int) -> None:
+    if src.type.layout is Layout.ROW_MAJOR:
+        run = src.pointer.plus(row * src.valid[1] + col).window(dst.valid)
+        copy_row_major(core, run, dst, 0, 0, dst.valid[1])
+    else:
+        rows, cols = map(min, dst.type.packed(*dst.valid).shape, dst.shape)
+        core.write(dst.window(rows, cols), core.read(src.window(rows, cols, row, col)))
+
+
+def _copy_within_ub(core: Core, src: Tile, dst: Tile) -> None:
+    rows, cols = map(min, src.valid, dst.valid)
+    if core.target is A2A3 and src.type.layout is dst.type.layout is Layout.ROW_MAJOR:
+        block = per_block(src.element)
+        cols = min(round_up(cols, block), src.type.cols, dst.type.cols)
+    core.write(dst.window(rows, cols), core.read(src.window(rows, cols)))
+
+
+def _fractal_row_exponents(core: Core, src: Tile, tmp: Tile, dst: Tile) -> None:
+    """The exponents of each row lie side by side. The chip first zeroes src up to a whole fractal of rows."""
+    rows, cols = dst.valid
+    exponents = core.read(flat(src, rows, cols))
+    if missing := -rows % _SCALE_FRACTAL_ROWS:
+        zeros = Cells.of(np.zeros((missing, cols)), u8)
+        core.write(src.pointer.plus(rows * cols).window(zeros.shape), zeros)
+        exponents = concatenate([exponents, zeros], axis=0)
+    core.clobber(flat(tmp, 1, move_rules.scratch_bytes(rows, cols)))
+    _write_fractals(core, exponents, dst)
+
+
+def _fractal_column_exponents(core: Core, src: Tile, dst: Tile) -> None:
+    _write_fractals(core, core.read(src).transpose(), dst)
+
+
+def _write_fractals(core: Core, exponents: Cells, dst: Tile) -> None:
+    rows, cols = exponents.shape
+    fractals = exponents.reshape(rows // _SCALE_FRACTAL_ROWS, _SCALE_FRACTAL_ROWS, cols // 2, 2).transpose(
+        0, 2, 1, 3
+    )
+    core.write(dst.pointer.window(fractals.shape), fractals)

@@ -1,0 +1,101 @@
+"""A tile's pad value, and TFILLPAD."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import Literal
+
+from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each, located, same, same_element_size
+from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import Pipe, per_block
+from ptodbg.machine.values import Tile
+from ptodbg.program.ops import Function
+from ptodbg.program.types import Space, TileType
+
+
+def pad_value(core: Core, tile: TileType) -> Cells:
+    """`min` and `max` are ±inf in the C++ library, and the finite extremes in PTOAS's own back end.
+
+    Floats of 8 bits or fewer always pad with zero bits.
+    """
+    element = tile.element
+    if tile.pad in ("null", "zero") or (element.is_float and element.size == 1):
+        return Cells.of(0, element.unsigned)
+    is_finite = not element.is_float or _is_for_vpto(core.frame.routine.function)
+    return Cells.of((element.limits if is_finite else (-inf, inf))[tile.pad == "max"], element)
+
+
+def _is_for_vpto(function: Function) -> bool:
+    """Unless the program names its back end: only that one marks whole modules with a kind of core."""
+    is_marked = "pto.kernel_kind" in function.module_attributes or "pto.aicore" in function.attributes
+    return bool(function.attributes.get("pto.backend", "vpto" if is_marked else "emitc") == "vpto")
+
+
+def rest_of_blocks(tile: Tile, rows: int, cols: int) -> Place | None:
+    """Beyond a corner of the tile, what remains of the 32-byte blocks in which its runs end."""
+    type = tile.type
+    along_rows = type.layout.inner_row_major or (type.layout.outer_row_major and not type.layout.is_fractal)
+    end, limit = (cols, type.cols) if along_rows else (rows, type.rows)
+    rest = min(-end % per_block(type.element), limit - end)
+    if rest <= 0 or not (rows and cols):
+        return None
+    return tile.window(rows, rest, 0, cols) if along_rows else tile.window(rest, cols, rows, 0)
+
+
+def _is_in_l1(o: Operands) -> bool:
+    return o.dst.space is Space.L1
+
+
+_RULES = [
+    located("src dst", Space.UB, Space.L1),
+    same("src dst", "memory", lambda tile: tile.space),
+    same_element_size("src dst"),
+    each("dst", "has elements of at most 4 bytes", lambda tile: tile.element.size <= 4),
+    each("dst", "has a pad value", lambda tile: tile.pad != "null" or tile.elided or tile.space is Space.L1),
+    Rule("dst is no smaller than src", lambda o: o.dst.rows >= o.src.rows and o.dst.cols >= o.src.cols),
+    Rule("in L1, src and dst have the same type", lambda o: not _is_in_l1(o) or o.src == o.dst),
+    Rule(
+        "padValue is only given in L1, and is dst's pad", lambda o: o.pad_value == o.dst.pad and _is_in_l1(o)
+    ),
+    Rule("in L1 the pad is zero", lambda o: not _is_in_l1(o) or o.dst.pad in ("zero", "null"), at_run=True),
+]
+_FORMULA = "dst[i, j] = src[i, j] in the valid region of src, and dst's pad value around it"
+_NOTE = (
+    "It fills whole rows, down to the last valid row of dst. "
+    "In L1 nothing is copied: it zeroes the rows and the columns of fractals beyond dst's valid region."
+)
+
+
+def _pipe(o: Operands) -> Pipe:
+    return Pipe.MTE2 if _is_in_l1(o) else Pipe.V
+
+
+def _tfillpad(
+    core: Core, src: Tile, *, dst: Out[Tile], pad_value: Literal["null", "zero", "max", "min"] | None = None
+) -> None:
+    if dst.type.space is Space.L1:
+        rows, cols = dst.valid
+        cols += -cols % dst.type.fractal_shape[1]
+        _fill_around(core, dst, rows, cols, dst.type.rows)
+        return
+    if (src.buffer, src.offset, src.storage.strides) != (dst.buffer, dst.offset, dst.storage.strides):
+        core.write(dst.window(*src.valid), core.read(src))
+    _fill_around(core, dst, *src.valid, dst.valid[0])
+
+
+def _fill_around(core: Core, tile: Tile, rows: int, cols: int, last_row: int) -> None:
+    pad, width = pad_value(core, tile.type), tile.type.cols
+    if cols < width:
+        core.write(tile.window(rows, width - cols, 0, cols), pad)
+    if rows < last_row:
+        core.write(tile.window(last_row - rows, width, rows, 0), pad)
+
+
+# The compiler now infers the variant from the shapes and addresses. The ISA manual still names each.
+for _name in ("pto.tfillpad", "pto.tfillpad_expand", "pto.tfillpad_inplace"):
+    instruction(_name, _FORMULA, pipe=_pipe, rules=_RULES, note=_NOTE)(_tfillpad)

@@ -1,0 +1,223 @@
+"""Between global memory and tiles."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Literal
+
+import numpy as np
+
+from ptodbg.isa.define.operands import Out, Scalar
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import each, element_in, located, same_element_size
+from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.tile.moving.fixpipe import ReluMode, drain
+from ptodbg.isa.tile.moving.padding import pad_value, rest_of_blocks
+from ptodbg.isa.tile.moving.pairing import paired
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import Tile, View
+from ptodbg.numerics.elements import INTEGERS, Element, bf16, f8e4m3, f16, f32, hif8, i8, i16, i32, u8, u32
+from ptodbg.program.findings import Fault, either
+from ptodbg.program.types import Layout, Space, TileType
+
+A2A3_ELEMENTS = (*INTEGERS, f16, bf16, f32)
+_ATOMIC_ELEMENTS = (i8, i16, i32, u32, f16, bf16, f32)
+_BYTES = (i8, u8)
+_THROUGH_L1 = "The device library has no other load. Load into L1, then use pto.tmov."
+
+
+def tile_for_view(o: Operands) -> TileType:
+    """The tile that takes all of src, where the text leaves its type out."""
+    *outer, cols = (size or 16 for size in o.src.sizes or (1,))
+    tile: TileType = o.dst.resized(prod(outer), cols, o.src.element)
+    return tile
+
+
+def _nd_dn_or_nz(role: str) -> Rule:
+    def holds(tile: TileType) -> bool:
+        is_line = role == "src" and 1 in tile.shape
+        return tile.space is not Space.UB or is_line or tile.layout is Layout.NZ or not tile.layout.is_fractal
+
+    return each(role, "is row-major, column-major or NZ if it is in UB", holds)
+
+
+def _has_elements(role: str) -> Rule:
+    return each(role, "has no empty axis", lambda view: 0 not in view.sizes)
+
+
+def _from(view: View, offsets: tuple[int, ...]) -> View:
+    """The manual's `%view[%row, %col]`."""
+    if not offsets:
+        return view
+    if len(offsets) > view.rank:
+        raise Fault("constraint", f"a view of rank {view.rank} cannot take {len(offsets)} offsets")
+    starts = (0,) * (view.rank - len(offsets)) + offsets
+    return view.partition(
+        starts, [max(size - start, 1) for size, start in zip(view.shape, starts, strict=True)]
+    )
+
+
+@instruction(
+    "pto.tload",
+    "dst[i, j] = src[i, j]",
+    pipe=Pipe.MTE2,
+    rules=[same_element_size("src dst"), _has_elements("src")],
+    a2a3=[located("dst", Space.UB, Space.L1), element_in("src dst", A2A3_ELEMENTS)],
+    a5=[
+        located("dst", Space.UB, Space.L1, at_run=True, kind="target-dependent", fix=_THROUGH_L1),
+        _nd_dn_or_nz("dst"),
+        each(
+            "dst",
+            "pads 64-bit elements only with zero",
+            lambda tile: tile.element.size < 8 or tile.pad in ("null", "zero"),
+        ),
+    ],
+    elided=tile_for_view,
+    ignores=["layout"],
+    segments="src dst pad_value left_padding_num right_padding_num init_condition",
+    note="A view larger than the valid region is clipped. The DMA writes whole 32-byte blocks: the rest of a "
+    "row's last block gets dst's pad value. With no pad value it is undefined in UB, and zero in L1.",
+)
+def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile]) -> None:
+    cells = core.read(paired(core, _from(src, offsets), dst))
+    type, shape = dst.type, cells.values.shape
+    core.write(dst.window(*shape), cells)
+    if type.fractal == 32 or shape == type.shape or not (rest := rest_of_blocks(dst, *shape)):
+        return
+    if type.space is Space.L1 and type.layout.is_fractal:
+        core.write(rest, Cells.of(0, type.element.unsigned))
+    elif type.space is Space.UB and type.pad == "null":
+        core.clobber(rest)
+    else:
+        core.write(rest, pad_value(core, type))
+
+
+def _is_from_l0c(o: Operands) -> bool:
+    return o.src.space is Space.L0C
+
+
+def _counts_agree(o: Operands) -> bool:
+    sizes = (*o.src.valid_sizes, *o.dst.sizes)
+    is_exempt = not all(sizes) or o.has("fp") or o.src.elided
+    return is_exempt or prod(o.src.valid) == prod(o.dst.shape)
+
+
+def _converts_to(from_i32: tuple[Element, ...], from_f32: tuple[Element, ...]) -> Rule:
+    return Rule(
+        f"preQuantScalar takes i32 to {either(from_i32)}, and f32 to {either(from_f32)}",
+        lambda o: (
+            not o.has("pre_quant_scalar") or o.dst.element in (from_f32 if o.src.element is f32 else from_i32)
+        ),
+    )
+
+
+def _is_quantised(o: Operands) -> bool:
+    return o.has("fp") or o.has("pre_quant_scalar")
+
+
+_STORE_RULES = [
+    _has_elements("dst"),
+    Rule(
+        "fp and preQuantScalar are not both given", lambda o: not (o.has("fp") and o.has("pre_quant_scalar"))
+    ),
+    Rule("with fp, stPhase is unspecified", lambda o: not o.has("fp") or o.st_phase == "unspecified"),
+    located("fp", Space.SCALING),
+    Rule("dst has as many elements as the valid region of src", _counts_agree),
+    Rule(
+        "only a store from L0C quantises or applies ReLU",
+        lambda o: _is_from_l0c(o) or o.src.elided or not (_is_quantised(o) or o.relu_pre_mode != "no_relu"),
+    ),
+    Rule(
+        "src and dst have the same element size, unless src is in L0C",
+        lambda o: _is_from_l0c(o) or _is_quantised(o) or o.src.element.size == o.dst.element.size,
+    ),
+    Rule(
+        "src holds i32 or f32 if it is in L0C",
+        lambda o: not _is_from_l0c(o) or o.src.element in (i32, u32, f32),
+    ),
+    Rule(
+        "an accumulator that is not quantised is stored as i32, f32, f16 or bf16",
+        lambda o: not _is_from_l0c(o) or _is_quantised(o) or o.dst.element in (i32, u32, f32, f16, bf16),
+    ),
+    Rule(
+        f"an atomic store is to {either(_ATOMIC_ELEMENTS)}",
+        lambda o: o.atomic_type == "atomic_none" or o.dst.element in _ATOMIC_ELEMENTS,
+        at_run=True,
+    ),
+]
+
+
+def _store_pipe(o: Operands) -> Pipe:
+    return Pipe.FIX if _is_from_l0c(o) else Pipe.MTE3
+
+
+@instruction(
+    "pto.tstore",
+    "dst[i, j] = src[i, j], or with atomic_add, dst[i, j] += src[i, j]",
+    pipe=_store_pipe,
+    rules=_STORE_RULES,
+    a2a3=[
+        located("src", Space.UB, Space.L1, Space.L0C),
+        element_in("src dst", A2A3_ELEMENTS),
+        _converts_to((*_BYTES, f16), _BYTES),
+        Rule(
+            "src has at most 4095 columns if it is in L0C", lambda o: not _is_from_l0c(o) or o.src.cols < 4096
+        ),
+    ],
+    a5=[
+        located("src", Space.UB, Space.L0C),
+        _nd_dn_or_nz("src"),
+        _converts_to((*_BYTES, f16, bf16), (*_BYTES, f16, bf16, f32, hif8, f8e4m3)),
+    ],
+    aliases={"atomic": "atomic_type"},
+    ignores=["layout"],
+    segments="src dst fp pre_quant_scalar",
+    note="A view larger than the valid region is clipped. From L0C, elements are scaled by preQuantScalar or "
+    "by their column's entry in fp, passed through ReLU if asked, and converted to dst's type.",
+)
+def _tstore(
+    core: Core,
+    src: Tile,
+    fp: Tile | None = None,
+    pre_quant_scalar: Scalar | None = None,
+    *,
+    dst: Out[View],
+    st_phase: Literal["unspecified", "partial", "final"] = "unspecified",
+    atomic_type: Literal["atomic_none", "atomic_add", "add"] = "atomic_none",
+    relu_pre_mode: ReluMode = "no_relu",
+) -> None:
+    place = paired(core, dst, src)
+    cells = core.read(src.window(*place.shape))
+    if src.type.space is Space.L0C or fp:
+        quant = core.read(fp.window(1, place.shape[1])) if fp else pre_quant_scalar
+        cells = drain(cells, dst.element, quant, relu=relu_pre_mode == "normal_relu")
+    if is_atomic := atomic_type != "atomic_none":
+        cells = elementwise(np.add, core.read(place, atomic=True), reinterpret(cells, dst.element))
+    core.write(place, cells, atomic=is_atomic)
+
+
+@instruction(
+    "pto.tstore", "dst[row + i, col + j] = src[i, j]", pipe=_store_pipe, rules=[same_element_size("src dst")]
+)
+def _tstore_at(core: Core, src: Tile, dst: View, offsets: tuple[int, ...]) -> None:
+    _tstore(core, src, dst=_from(dst, offsets))
+
+
+@instruction(
+    "pto.tstore.fp",
+    "dst[i, j] = src[i, j], scaled by fp[0, j] and converted",
+    pipe=Pipe.FIX,
+    rules=[located("src", Space.L0C), located("fp", Space.SCALING)],
+)
+def _tstore_fp(core: Core, src: Tile, fp: Tile, *, dst: Out[View]) -> None:
+    _tstore(core, src, fp, dst=dst)
+
+
+@instruction(
+    "pto.tstore.fp", "dst[row + i, col + j] = src[i, j], scaled by fp[0, j] and converted", pipe=Pipe.FIX
+)
+def _tstore_fp_at(core: Core, src: Tile, fp: Tile, dst: View, offsets: tuple[int, ...]) -> None:
+    _tstore(core, src, fp, dst=_from(dst, offsets))

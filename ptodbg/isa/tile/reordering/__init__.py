@@ -1,0 +1,1 @@
+"""Elements in other places: gathers, scatters, transposes and sorts."""

@@ -1,0 +1,300 @@
+"""Gathers and scatters between tiles: by index, by a repeating pattern, and by comparison."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ptodbg.isa.define.operands import Addresses, Out, Scalar, Scratch
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import (
+    each,
+    element_in,
+    located,
+    row_major,
+    same_element,
+    same_element_size,
+    same_valid,
+)
+from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, clobber_corner, sized, unless_elided
+from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.reordering.indices import in_range, last_writers, require_defined
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, lanes_of, per_block
+from ptodbg.machine.values import Tile
+from ptodbg.numerics.arithmetic import COMPARISONS
+from ptodbg.numerics.elements import FLOAT8, FLOATS, INT8, INT16, INT32, Array, f8e4m3, f8e5m2, i1, i64
+from ptodbg.numerics.integers import ceil_div, round_up
+from ptodbg.program.types import Space, TileType
+
+Pattern: TypeAlias = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
+"""Which of each four elements take part. The rightmost digit is the first element."""
+Axis: TypeAlias = Literal["row", "col"]
+"""`row` applies the pattern along each row, and `col` picks whole rows."""
+
+_TGATHER_SEGMENTS = "src dst cdst indices tmp k_value"
+
+
+def _extent(tile: Tile) -> int:
+    """The bytes from its first element to the end of its last."""
+    rows, cols = tile.shape
+    return int(tile.offset_of(rows - 1, cols - 1)) - tile.offset + tile.element.size
+
+
+def _flat_offsets(core: Core, indices: Cells, role: str, tile: Tile, tile_role: str) -> tuple[Array, Array]:
+    """Byte offsets for indices that count through the tile's storage, and which of them can be used."""
+    size, name = tile.element.size, core.step.name_in(tile_role)
+    if indices.element.size == 2:
+        indices = reinterpret(indices, indices.element.unsigned)
+    usable = in_range(core, indices, role, _extent(tile) // size, f"the elements of {name}")
+    return indices.values.astype(np.int64) * size, usable
+
+
+def _has_no_padding(roles: str) -> Rule:
+    text = "has/have no columns beyond the valid ones"
+    return unless_elided(each(roles, text, lambda tile: tile.valid_sizes[1] in (tile.cols, None)))
+
+
+@instruction(
+    "pto.tgather",
+    "dst[i, j] = src.flat[indices[i, j]]",
+    pipe=Pipe.V,
+    rules=[same_element("src dst"), _has_no_padding("indices dst")],
+    a2a3=[
+        Rule("there is a tmp", lambda o: o.has("tmp") or o.indices.elided),
+        element_in("src", NUMBERS),
+        element_in("indices", INT32),
+        same_element("indices tmp"),
+        same_valid("indices tmp"),
+    ],
+    a5=[
+        element_in("src", (*INT8, *NUMBERS, f8e4m3, f8e5m2)),
+        element_in("indices", (*INT16, *INT32)),
+    ],
+    elided=lambda o: {"dst": sized(o.indices, element=o.src.element), "indices": as_indices(o.indices)},
+    segments=_TGATHER_SEGMENTS,
+    note="An index counts through all of src, its padding included. For 16-bit elements a2a3 clobbers tmp.",
+)
+def _tgather_by_index(
+    core: Core, src: Tile, indices: Addresses[Tile], tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]
+) -> None:
+    wanted = core.read(indices.window(*dst.valid))
+    offsets, usable = _flat_offsets(core, wanted, "indices", src, "src")
+    picked = core.read(src.pointer.picks(offsets).where(usable))
+    if core.target is A2A3 and src.element.size == 2:
+        clobber_corner(core, tmp, *dst.valid)
+    core.write(dst, poisoned(steered(picked, wanted), ~usable))
+
+
+def _period(pattern: Pattern) -> int:
+    return 4 // pattern.count("1")
+
+
+def _selection(pattern: Pattern, axis: Axis) -> tuple[slice, slice]:
+    picks = slice(pattern[::-1].index("1"), None, _period(pattern))
+    return (slice(None), picks) if axis == "row" else (picks, slice(None))
+
+
+def _spaced(valid: tuple[int, int], pattern: Pattern, axis: Axis) -> tuple[int, int]:
+    """The region in which the pattern selects this much."""
+    rows, cols = valid
+    return (rows, cols * _period(pattern)) if axis == "row" else (rows * _period(pattern), cols)
+
+
+def _axis_of(o: Operands) -> Axis:
+    return "col" if o.has("axis") and o.axis == "col" else "row"
+
+
+def _selects_all_of(dense: str, sparse: str) -> Rule:
+    def holds(o: Operands) -> bool:
+        return bool(_spaced(o[dense].valid, o.mask_pattern, _axis_of(o)) == o[sparse].valid)
+
+    return Rule(f"the pattern selects from {sparse}'s valid region as much as {dense} has", holds)
+
+
+def _selected_type(o: Operands) -> TileType:
+    return sized(o.src, *np.empty(sized(o.src).valid)[_selection(o.mask_pattern, o.axis)].shape)
+
+
+@instruction(
+    "pto.tgather",
+    "dst = the columns of src that mask_pattern selects, or with axis col the rows",
+    pipe=Pipe.V,
+    rules=[
+        located("src dst", Space.UB),
+        row_major("src dst"),
+        same_element_size("src dst"),
+        _has_no_padding("dst"),
+        unless_elided(_selects_all_of("dst", "src")),
+    ],
+    a2a3=[each("src", "holds/hold elements of 2 or 4 bytes", lambda tile: tile.element.size in (2, 4))],
+    a5=[element_in("src dst", (*UP_TO_32_BITS, *FLOAT8))],
+    elided=_selected_type,
+    segments=_TGATHER_SEGMENTS,
+    note="A pattern's rightmost digit is the first of each four elements. The bits are copied as they are.",
+)
+def _tgather_by_pattern(
+    core: Core, src: Tile, *, dst: Out[Tile], mask_pattern: Pattern, axis: Axis = "row"
+) -> None:
+    selection, selected = _selection(mask_pattern, axis), np.zeros(src.valid, np.bool_)
+    selected[selection] = True
+    result = core.read(src.place.where(selected))[selection]
+    core.write(dst.window(*result.shape), result)
+
+
+def _check_whole_numbers(core: Core, *compared: Cells) -> None:
+    for cells in compared:
+        numbers = cells.numbers[~cells.undefined_array]
+        if (other := numbers[(numbers < 0) | (numbers != np.rint(numbers))]).size:
+            message = (
+                f"a5 compares as unsigned integers, but {other[0]} is not one; ptodbg compares the numbers"
+            )
+            core.report("target-dependent", message, "Map the scores to unsigned integer keys first.")
+            return
+
+
+@instruction(
+    "pto.tgather",
+    "dst[i, :] = offset + each flat position where src[i, :] cmp_mode k_value; cdst[i] = how many",
+    pipe=Pipe.V,
+    rules=[
+        located("src tmp dst cdst", Space.UB),
+        row_major("src tmp dst cdst"),
+        element_in("dst", INT32),
+        same_element("dst cdst"),
+        same_element("src k_value"),
+        Rule("cmp_mode is eq or gt", lambda o: o.cmp_mode in ("eq", "gt")),
+    ],
+    a2a3=[
+        element_in("src", (*FLOATS, *INT32)),
+        Rule("integers are compared with eq", lambda o: o.src.element.is_float or o.cmp_mode == "eq"),
+    ],
+    a5=[element_in("src", NUMBERS)],
+    segments=_TGATHER_SEGMENTS,
+    note="a5 gives each count in bytes, and starts each row's positions at a whole register. "
+    "The rest of dst's row is left as it was. a2a3 clobbers tmp.",
+)
+def _tgather_by_comparison(
+    core: Core,
+    src: Tile,
+    k_value: Scalar,
+    tmp: Scratch[Tile],
+    *,
+    dst: Out[Tile],
+    cdst: Out[Tile],
+    cmp_mode: Literal["eq", "ne", "lt", "le", "gt", "ge"] = "eq",
+    offset: int = 0,
+) -> None:
+    if not all(src.valid):
+        return
+    (rows, cols), lanes = src.valid, lanes_of(src.element)
+    scores, threshold = core.read(src), cast(k_value, src.element)
+    if core.target is A5:
+        _check_whole_numbers(core, scores, threshold)
+        pitch, unit = round_up(cols, lanes), dst.element.size
+    else:
+        clobber_start(core, tmp, tmp.type.size)
+        pitch, unit = src.type.cols, 1
+    hits = elementwise(COMPARISONS[cmp_mode], scores, threshold, to=i1)
+    counts, starts = reduce(np.sum, hits, to=i64), offset + pitch * np.arange(rows)[:, None]
+    positions = along(lambda truths: starts + np.argsort(~truths, kind="stable"), hits, to=dst.element)
+    found = np.where(counts.undefined_array, min(cols, dst.type.cols), counts.values)
+    width = int(found.max())
+    core.write(dst.window(rows, width).where(np.arange(width) < found), positions[:, :width])
+    core.write(
+        cdst.pointer.window((rows, 1)), elementwise(lambda count: count * unit, counts, to=cdst.element)
+    )
+
+
+@instruction(
+    "pto.tgatherb",
+    "the k-th 32 bytes of dst[i, :] = the 32 bytes of src that start at byte offsets[i, k]",
+    pipe=Pipe.V,
+    rules=[each("dst", "holds/hold elements of 1, 2 or 4 bytes", lambda tile: tile.element.size <= 4)],
+    a2a3=[row_major("dst")],
+    elided=lambda o: {"offsets": as_indices(o.offsets)},
+    note="Each offset moves a whole block, and is a multiple of 32.",
+)
+def _tgatherb(core: Core, src: Tile, offsets: Addresses[Tile], *, dst: Out[Tile]) -> None:
+    (rows, cols), block = dst.valid, per_block(dst.element)
+    starts = core.read(offsets.window(rows, ceil_div(cols, block)))
+    name = core.step.name_in("src")
+    usable = in_range(
+        core, starts, "offsets", _extent(src) - BLOCK_BYTES + 1, f"the blocks' starts in {name}"
+    )
+    for start in starts.values[usable & (starts.values % BLOCK_BYTES != 0)][:1]:
+        core.require_aligned(f"a block of {name}", int(start))
+    which, within = np.divmod(np.arange(cols), block)
+    addresses = starts.values.astype(np.int64)[:, which] + within * dst.element.size
+    picked = core.read(src.pointer.cast(dst.element).picks(addresses).where(usable[:, which]))
+    core.write(dst, poisoned(steered(picked, starts[:, which]), ~usable[:, which]))
+
+
+def _covers_src(o: Operands) -> bool:
+    return not o.has("indexes") or bool(
+        o.dst.valid_rows >= o.src.valid_rows and o.dst.valid_cols >= o.src.valid_cols
+    )
+
+
+def _scattered_types(o: Operands) -> dict[str, TileType]:
+    whole = sized(o.src)
+    if not o.has("mask_pattern"):
+        return {"dst": whole, "indexes": as_indices(o.indexes if o.has("indexes") else whole)}
+    return {"dst": sized(whole, *_spaced(whole.valid, o.mask_pattern, _axis_of(o)))}
+
+
+@instruction(
+    "pto.tscatter",
+    "dst = 0, then dst.flat[indexes[i, j]] = src[i, j], or src goes where mask_pattern selects",
+    pipe=lambda o: Pipe.S if o.has("indexes") and o.target is A2A3 else Pipe.V,
+    rules=[
+        Rule(
+            "there is either indexes or a mask_pattern", lambda o: o.has("indexes") != o.has("mask_pattern")
+        ),
+        Rule("axis goes with a mask_pattern", lambda o: o.has("mask_pattern") or not o.has("axis")),
+        located("src indexes dst", Space.UB),
+        row_major("src indexes dst"),
+        same_element("src dst"),
+        element_in("src", UP_TO_32_BITS),
+        unless_elided(
+            Rule(
+                "indexes holds 32-bit integers for 32-bit elements, and 16-bit ones for the rest",
+                lambda o: o.indexes.element in (INT32 if o.src.element.size == 4 else INT16),
+            )
+        ),
+        same_valid("src indexes"),
+        Rule("dst's valid region is at least src's", _covers_src),
+        _selects_all_of("src", "dst"),
+    ],
+    elided=_scattered_types,
+    segments="src dst indexes",
+    note="All of dst is cleared first, its padding included. An index counts through all of dst.",
+)
+def _tscatter(
+    core: Core,
+    src: Tile,
+    indexes: Addresses[Tile] | None = None,
+    *,
+    dst: Out[Tile],
+    mask_pattern: Pattern | None = None,
+    axis: Axis | None = None,
+) -> None:
+    cells, zero = core.read(src), Cells.of(0, dst.element)
+    wanted = core.read(indexes.window(*src.valid)) if indexes else None
+    if mask_pattern != "P1111":
+        core.write(dst.window(*dst.shape), zero)
+    if mask_pattern:
+        shape = _spaced(src.valid, mask_pattern, axis or "row")
+        core.write(
+            dst.window(*shape),
+            overlay(zero.broadcast_to(shape), _selection(mask_pattern, axis or "row"), cells),
+        )
+    elif wanted:
+        require_defined(core, wanted, "indexes")
+        offsets, usable = _flat_offsets(core, wanted, "indexes", dst, "dst")
+        staying = last_writers(core, cells, offsets, usable, is_ordered=core.target is A2A3)
+        core.write(dst.pointer.picks(offsets).where(staying), steered(cells, wanted))

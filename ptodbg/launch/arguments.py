@@ -1,0 +1,231 @@
+"""Giving each parameter of the entry a value: supplied, filled in as the runtime would, or generated."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+from typing import Any, Literal
+
+import numpy as np
+
+from ptodbg.isa.builtin.values import constant_value
+from ptodbg.launch import generated, supplied
+from ptodbg.launch.runtime import Filling
+from ptodbg.launch.supplied import Supplied
+from ptodbg.machine.cells import Cells, Made
+from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
+from ptodbg.machine.memory import Buffer, dense_strides
+from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.machine.values import Pointer, Tile, View
+from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Array, Element
+from ptodbg.program import types
+from ptodbg.program.findings import UsageError
+from ptodbg.program.ops import DEFAULT_INPUT, Variable
+from ptodbg.program.types import Size, Space, format_shape
+
+DEFAULT_SIZE = 16
+"""For a size that neither the program nor the user gives."""
+
+
+@dataclass(eq=False)
+class Argument:
+    position: int
+    variable: Variable
+    origin: Literal["supplied", "runtime", "generated", "unwritten"]
+    value: Any = None
+    """A function of the core, where the runtime gives each its own."""
+    shape: tuple[int, ...] | None = None
+    """Of the data behind a pointer, where the user said."""
+
+    @property
+    def buffer(self) -> Buffer | None:
+        return getattr(self.value, "buffer", None)
+
+    def value_on(self, core: Core) -> Any:
+        return self.value(core) if callable(self.value) else self.value
+
+
+@dataclass
+class Request:
+    """What is known of one argument."""
+
+    position: int
+    variable: Variable
+    given: Supplied | None
+    shape: tuple[int, ...] | None
+    seed: int
+    is_only_written: bool = False
+    """A snippet's destination or scratch tile, which starts as the chip's memory does."""
+    is_snippet: bool = False
+    filling: Filling | None = None
+    plausible: int = 1
+    """What it is generated as, if it is an integer."""
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    def array(self, element: Element) -> Array | None:
+        """What was given, unless it is a pattern that has no size of its own."""
+        given = self.given
+        if (
+            given is None
+            or isinstance(given, str)
+            or (isinstance(given, supplied.Literal) and not given.numbers.ndim)
+        ):
+            return None
+        array = supplied.as_elements(self.name, given, element)
+        if self.shape is None:
+            return array
+        if array.size != prod(self.shape):
+            raise UsageError(
+                f"{self.name} is given {array.size} elements, but the shape {format_shape(self.shape)}"
+            )
+        return array.reshape(self.shape)
+
+    def pattern(self, element: Element) -> generated.Pattern:
+        if isinstance(self.given, supplied.Literal):
+            supplied.as_elements(self.name, self.given, element)
+            return generated.constant(self.given.numbers.item(), element)
+        if self.given is None:
+            return generated.random(self.seed, self.position, element)
+        return (
+            generated.counting(element)
+            if self.given == "arange"
+            else generated.constant(self.given == "ones", element)
+        )
+
+    def contents(self, element: Element, sizes: tuple[Size, ...]) -> Array:
+        """An array that fits the sizes, of which some may be open."""
+        array = self.array(element)
+        if array is not None:
+            return array.reshape(self.fit(sizes, array.shape))
+        shape = self.fit(sizes, self.shape)
+        return self.pattern(element)(0, prod(shape)).reshape(shape)
+
+    def fit(self, sizes: tuple[Size, ...], given: tuple[int, ...] | None) -> tuple[int, ...]:
+        if given is None:
+            shape = tuple(DEFAULT_SIZE if size is None else size for size in sizes)
+        elif len(given) == 1 and sizes.count(None) <= 1:
+            known = prod(size for size in sizes if size is not None)
+            shape = tuple(given[0] // max(known, 1) if size is None else size for size in sizes)
+        elif len(given) == len(sizes):
+            shape = tuple(its if size is None else size for size, its in zip(sizes, given, strict=True))
+        else:
+            shape = tuple(size or 0 for size in sizes)
+        is_flat = given is not None and len(given) == 1 and given[0] == prod(shape)
+        if given is not None and not is_flat and [n for n in given if n != 1] != [n for n in shape if n != 1]:
+            advice = f" Give its shape with --shape {self.position}=…" if None in sizes else ""
+            raise UsageError(
+                f"{self.name} is a {self.variable.type}, but its input is {format_shape(given)}.{advice}"
+            )
+        if not 0 <= prod(shape) <= MAX_BUFFER_BYTES // 8 or min(shape, default=0) < 0:
+            raise UsageError(f"{self.name} is {format_shape(shape)}, which is beyond what ptodbg can hold")
+        return shape
+
+
+def make_argument(request: Request) -> Argument:
+    variable, type = request.variable, request.variable.type
+    argument = Argument(request.position, variable, "generated" if request.given is None else "supplied")
+    if request.filling:
+        argument.origin = "unwritten" if request.filling == "unwritten" else "runtime"
+        request.given = "zeros"
+    if callable(request.filling):
+        argument.value = request.filling
+    elif isinstance(type, types.ScalarType):
+        argument.value = _scalar(request, type)
+    elif isinstance(type, types.PointerType):
+        buffer, argument.shape = _memory(request, type.element, type.space)
+        argument.value = Pointer(buffer, type.element)
+    elif isinstance(type, types.ViewType):
+        argument.value = _view(request, type)
+    elif isinstance(type, types.TileType):
+        if request.is_only_written and request.given is None:
+            argument.origin = "unwritten"
+        argument.value = _tile(request, type, fill=argument.origin != "unwritten")
+    elif isinstance(type, types.TensorType | types.RegisterType | types.MaskType):
+        argument.value = _cells(request, type)
+    if argument.buffer:
+        argument.buffer.is_argument = True
+    return argument
+
+
+def _scalar(request: Request, type: types.ScalarType) -> Any:
+    if request.given is None:
+        is_float = type.element.is_float
+        made_up = generated.random_float(request.seed, request.position) if is_float else request.plausible
+        return constant_value(request.variable.attributes.get(DEFAULT_INPUT, made_up), type)
+    value = request.contents(type.element, ())[()]
+    return int(value) if value.dtype.kind in "iub" else value
+
+
+def _memory(request: Request, element: Element, space: Space) -> tuple[Buffer, tuple[int, ...] | None]:
+    array = request.array(element)
+    if array is not None:
+        return Buffer(
+            request.name, space, np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        ), array.shape
+    size = None if request.shape is None else prod(request.fit(request.shape, None)) * element.size
+    pattern = None if request.filling == "unwritten" else request.pattern(element)
+    return generated.GeneratedBuffer(request.name, space, element, pattern, size), request.shape
+
+
+def _view(request: Request, type: types.ViewType) -> View:
+    element, space = type.element, type.space or Space.GM
+    array = request.array(element)
+    shape = request.fit(type.sizes, request.shape if array is None else array.shape)
+    dense = dense_strides(shape)
+    strides = tuple(
+        usual if stride is None else stride
+        for stride, usual in zip(type.strides or dense, dense, strict=False)
+    )
+    if strides == dense and not type.offset:
+        # A kernel's `memref<?xf16>` is a pointer in all but name, so a generated one has no end.
+        is_open = type.sizes == (None,) and request.shape is None and not request.is_snippet
+        request.shape = None if is_open else shape
+        return View(
+            _memory(request, element, space)[0],
+            element,
+            0,
+            shape,
+            strides,
+            is_endless=is_open and array is None,
+        )
+    offset = (type.offset or 0) * element.size
+    size = (
+        offset + (1 + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))) * element.size
+    )
+    view = View(Buffer.unwritten(request.name, space, size), element, offset, shape, strides)
+    view.lead = type.offset or 0
+    view.place.store(request.contents(element, shape), None)
+    return view
+
+
+def _tile(request: Request, type: types.TileType, fill: bool) -> Tile:
+    array = request.array(type.element)
+    given = request.shape if array is None else array.shape
+    is_whole = (
+        given is not None and None not in type.valid_sizes and given in (type.shape, (prod(type.shape),))
+    )
+    open_to_full = tuple(
+        limit if size is None else size for size, limit in zip(type.valid_sizes, type.shape, strict=True)
+    )
+    rows, cols = request.fit(type.shape if is_whole else type.valid_sizes if given else open_to_full, given)
+    if rows > type.rows or cols > type.cols:
+        raise UsageError(f"{request.name} is a {type}, but its input is {rows}×{cols}")
+    buffer = Buffer.unwritten(request.name, type.space, request.fit((type.size,), None)[0])
+    tile = Tile.at(type if is_whole else type.with_valid(rows, cols), buffer)
+    if fill:
+        tile.window(rows, cols).store(request.contents(type.element, (rows, cols)), None)
+    return tile
+
+
+def _cells(request: Request, type: types.TensorType | types.RegisterType | types.MaskType) -> Cells:
+    origin = Made(0, request.variable.slot)
+    if isinstance(type, types.MaskType):
+        stride, bits = type.lane_bytes or 1, np.zeros(REGISTER_BYTES, np.bool_)
+        bits[::stride] = request.contents(elements.i1, (REGISTER_BYTES // stride,))
+        return Cells(bits, elements.i1, None, origin)
+    sizes = type.sizes if isinstance(type, types.TensorType) else (type.lanes,)
+    return Cells(request.contents(type.element, sizes), type.element, None, origin)

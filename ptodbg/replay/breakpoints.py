@@ -1,0 +1,151 @@
+"""Breakpoints, which stop before an instruction, and watchpoints, which stop after a change."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ptodbg.isa.define.records import short_name
+from ptodbg.machine.code import Instruction
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Step
+from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.source import Source
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution, NoValueError
+from ptodbg.replay.expressions import Expression
+
+
+@dataclass(eq=False)
+class Breakpoint:
+    number: int
+    where: int | str
+    instructions: frozenset[Instruction]
+    condition: Expression | None = None
+    core: int | None = None
+
+    def __str__(self) -> str:
+        lines = sorted({instruction.op.span.line for instruction in self.instructions})
+        places = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} lines"
+        text = places if re.fullmatch(r"(.+:)?\d+", str(self.where)) else f"{self.where} ({places})"
+        return (
+            text
+            + f" on core {self.core}" * (self.core is not None)
+            + f" if {self.condition}" * bool(self.condition)
+        )
+
+    def is_hit(self, execution: Execution) -> bool:
+        """Given that one of its instructions is next."""
+        if self.core is not None and execution.machine.cores[self.core] is not execution.core:
+            return False
+        try:
+            return self.condition is None or self.condition.holds(execution.contents)
+        except NoValueError:
+            return False
+
+
+@dataclass(eq=False)
+class Watchpoint:
+    number: int
+    expression: Expression
+    _seen: dict[Core, Contents | None] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"watch {self.expression}"
+
+    def reset(self, execution: Execution) -> None:
+        """Takes the present values as the ones to compare with."""
+        self._seen = {core: self._value(execution, core) for core in execution.machine.cores}
+
+    def change(self, execution: Execution, step: Step) -> tuple[Contents | None, Contents] | None:
+        """The old and the new value, if the step changed it."""
+        if not (step.events or self._renames(execution, step)):
+            return None
+        old, new = self._seen[step.core], self._value(execution, step.core)
+        if new is None or not _differs(old, new):
+            return None
+        self.reset(execution)  # Other cores see the same global memory, and must not report this again.
+        return old, new
+
+    def _renames(self, execution: Execution, step: Step) -> bool:
+        frames = (step.frame, step.core.thread.frame or step.frame)
+        return any(
+            frame.born[variable.slot] == step.number
+            for frame in frames
+            for name in self.expression.names
+            for variable in frame.routine.function.named(execution.spelling(name))
+        )
+
+    def _value(self, execution: Execution, core: Core) -> Contents | None:
+        with execution.viewing(core):
+            try:
+                return self.expression.evaluate(execution.contents)
+            except NoValueError:
+                return None
+
+
+def _differs(old: Contents | None, new: Contents) -> bool:
+    if old is None or old.shape != new.shape or old.element is not new.element:
+        return bool(new.defined.any())
+    bits = new.element.unsigned.dtype
+    return bool(
+        np.any((old.defined != new.defined) | new.defined & (old.stored.view(bits) != new.stored.view(bits)))
+    )
+
+
+def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
+    """The instructions that a line, a `file:line`, an op's name or a function's name stands for."""
+    code = [instruction for routine in execution.linker.routines.values() for instruction in routine.code]
+    if isinstance(where, int):
+        return _on_line(execution, code, execution.source, where)
+    if place := re.fullmatch(r"(.+):(\d{1,9})", where):
+        for source in (execution.source, *execution.program.headers):
+            if Path(source.name).name == Path(place[1]).name:
+                return _on_line(execution, code, source, int(place[2]))
+        raise UsageError(f"the program has no file {place[1]}")
+    entries, ops = _function_entries(execution), dict[str, list[Instruction]]()
+    for instruction in code:
+        for name in {instruction.op.name, short_name(instruction.op.name)}:
+            ops.setdefault(name, []).append(instruction)
+    # Test kernels are often named after their op. `@name` is always the function.
+    if found := ops.get(where) or entries.get(where.removeprefix("@")):
+        return frozenset(found)
+    hint = did_you_mean(where, {*ops, *entries})
+    raise UsageError(f"what runs here has no op or function `{where}`. {hint or ''}".rstrip())
+
+
+def _function_entries(execution: Execution) -> dict[str, list[Instruction]]:
+    """The first instruction of each function, wherever it is inlined."""
+    entries: dict[str, list[Instruction]] = {}
+    for function, routine in execution.linker.routines.items():
+        entered: set[tuple[Any, ...]] = set()
+        for instruction in routine.code:
+            stack = instruction.op.statement.stack if instruction.op.statement else ()
+            for calls in {stack[: depth + 1] for depth in range(len(stack))} - entered:
+                entered.add(calls)
+                entries.setdefault(calls[-1][0].partition("<")[0], []).append(instruction)
+        entries.setdefault(function.name, routine.code[:1])
+    return entries
+
+
+def _on_line(
+    execution: Execution, code: list[Instruction], source: Source, line: int
+) -> frozenset[Instruction]:
+    """The statement that covers the line, else the next one."""
+    if not 1 <= line <= len(source.lines):
+        raise UsageError(f"{source.name} has {len(source.lines)} lines, so no line {line}")
+    before = [function for function in execution.program.functions if function.span.line <= line]
+    if before and before[-1] not in execution.linker.routines:
+        raise UsageError(f"line {line} is in @{before[-1].name}, which this run never enters. See --entry.")
+    stops = [i for i in code if i.op.starts_statement and i.op.span.source is source]
+    if not (later := [instruction for instruction in stops if instruction.op.span.last_line >= line]):
+        raise UsageError(f"there is no instruction on or after line {line}")
+    nearest = min(later, key=lambda instruction: instruction.op.span.start)
+    if nearest.op.statement is None:
+        return frozenset([nearest])
+    firsts = {i.op.statement: i for i in reversed(later) if i.op.span.line == nearest.op.span.line}
+    return frozenset(firsts.values())

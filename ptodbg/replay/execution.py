@@ -1,0 +1,379 @@
+"""One program on one machine: moving through its steps, and reading its names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from math import prod
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ptodbg.explain.blame import Checks
+from ptodbg.explain.taint import generated_inputs_behind
+from ptodbg.launch.arguments import Argument
+from ptodbg.launch.options import Launched, LaunchOptions, is_cpp
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.code import Frame, Instruction
+from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
+from ptodbg.machine.events import Access, Step
+from ptodbg.machine.memory import NEVER_WRITTEN
+from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.machine.values import Pointer, Tile, View
+from ptodbg.program.findings import Finding, UsageError, did_you_mean
+from ptodbg.program.ops import Variable
+from ptodbg.program.source import Source
+from ptodbg.program.types import ShapedType, Type, format_shape
+from ptodbg.replay.collector import paused_collector
+from ptodbg.replay.contents import Contents, address, contents_of, in_memory
+from ptodbg.replay.edits import Edit
+from ptodbg.replay.expressions import Expression
+from ptodbg.replay.extents import Extents
+from ptodbg.replay.history import History
+from ptodbg.replay.interrupts import held_interrupt
+
+Reason = TypeVar("Reason")
+
+
+class Binding(NamedTuple):
+    variable: Variable
+    frame: Frame
+
+    @property
+    def value(self) -> Any:
+        return self.frame.values[self.variable.slot]
+
+    @property
+    def type(self) -> Type:
+        """With the sizes that the run has given it."""
+        value, type = self.value, self.variable.type
+        if isinstance(value, Tile):
+            return value.type
+        is_sized = isinstance(value, Cells) or (isinstance(value, View) and not value.is_endless)
+        return replace(type, sizes=value.shape) if is_sized and isinstance(type, ShapedType) else type
+
+
+class Execution:
+    def __init__(self, source: Source, launch: LaunchOptions) -> None:
+        with paused_collector():
+            launched = Launched(source, launch)
+        self.source, self.launch = source, launch
+        self.program, self.entry, self.arguments = launched.program, launched.entry, launched.arguments
+        self.machine, self.linker = launched.machine, launched.linker
+        self.extents = Extents(self.arguments, [self.linker.routines[each] for each in self.entry])
+        self.machine.observers.append(self.extents)
+        launched.start()
+        self.checks = Checks(self)
+        self.history = History(self.machine, launch.history_mb << 20)
+        self.edits: list[Edit] = []
+        self.selected_core: Core | None = None
+        """The core whose names the user asked to see, in place of the one that runs."""
+        self._sigil = "" if is_cpp(source) else "%"
+        self.notices: list[Finding] = []
+        """Findings about the run as a whole."""
+        self.on_progress: Callable[[], None] | None = None
+
+    # Moving
+
+    @property
+    def position(self) -> int:
+        return self.machine.position
+
+    @property
+    def finished(self) -> bool:
+        return self.machine.thread is None
+
+    @property
+    def completed(self) -> bool:
+        return self.finished and self.machine.halted_by is None
+
+    @property
+    def current_instruction(self) -> Instruction | None:
+        """What the core in view runs next, or failed to run."""
+        stack = self.stack()
+        return stack[0].code[stack[0].pc] if stack else None
+
+    @property
+    def source_in_view(self) -> Source:
+        """The program's own, or the header that the run is in."""
+        instruction = self.current_instruction or (self.machine.last and self.machine.last.instruction)
+        return instruction.op.span.source if instruction else self.source
+
+    def advance(self, stop: Callable[[], Reason | None] = lambda: None) -> Reason | None:
+        """Takes steps until `stop` gives a reason after one, or none is left."""
+        machine, step = self.machine, self.history.step
+        with held_interrupt() as interrupted, np.errstate(all="ignore"):
+            while machine.thread and not interrupted:
+                step()
+                if reason := stop():
+                    return reason
+                if self.on_progress and not machine.position & 63:
+                    self.on_progress()
+        return None
+
+    def seek(self, position: int) -> None:
+        with held_interrupt():
+            self.history.seek(position := max(position, 0))
+        if self.position < position:
+            self.advance(lambda: self.machine.position >= position)
+
+    def replay(self, end: int) -> Iterator[Step]:
+        """The steps from here to a position, each while the machine stands just after it."""
+        with held_interrupt() as interrupted, np.errstate(all="ignore"):
+            while self.machine.thread and self.position < end and not interrupted:
+                self.history.step()
+                assert self.machine.last
+                yield self.machine.last
+
+    def stretches_before(self, end: int) -> Iterator[tuple[int, int]]:
+        """The run up to a position, in pieces that are each quick to replay, the latest first."""
+        while end > 0:
+            start = self.history.stretch_start(end - 1)
+            yield start, end
+            end = start
+
+    def note_edit(self, edit: Edit) -> None:
+        self.edits = [*(earlier for earlier in self.edits if earlier.position <= edit.position), edit]
+        self.checks.forget()
+        if self.machine.thread:
+            self.machine.choose_next(self.machine.thread.core)
+        self.history.note_edit()
+
+    def forget_history(self) -> None:
+        self.edits = []
+        self.checks.forget()
+        self.history.forget()
+
+    @contextmanager
+    def excursion(self) -> Iterator[None]:
+        """For looking at other moments, and coming back."""
+        here, core = self.position, self.selected_core
+        try:
+            yield
+        finally:
+            self.seek(here)
+            self.selected_core = core
+
+    @contextmanager
+    def at_launch(self) -> Iterator[None]:
+        with self.excursion():
+            self.history.go_to_launch()
+            yield
+
+    # Findings
+
+    @property
+    def findings(self) -> list[Finding]:
+        """From reading the program, then from running it so far. An op is unsupported only once met."""
+        dynamic = list(self.machine.findings.values())
+        met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
+        static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]
+        dynamic = sorted(dynamic + self.checks.traced_findings(), key=lambda finding: finding.step)
+        return self.notices + static + [self._with_caveat(finding) for finding in dynamic]
+
+    def _with_caveat(self, finding: Finding) -> Finding:
+        if names := generated_inputs_behind(
+            finding, [self.linker.routines[f] for f in self.entry], self.arguments
+        ):
+            caveat = f"It depends on generated values of {', '.join(names)}, so real inputs may not show it."
+            return replace(finding, fix=f"{caveat} {finding.fix or ''}".rstrip())
+        return finding
+
+    @property
+    def output(self) -> list[tuple[int, str]]:
+        """What the program has printed so far, with the step of each piece."""
+        pieces, link = [], self.machine.output
+        while link:
+            link, step, text = link
+            pieces.append((step, text))
+        return pieces[::-1]
+
+    # Names
+
+    @property
+    def core(self) -> Core:
+        machine = self.machine
+        running = machine.thread.core if machine.thread else machine.last and machine.last.core
+        return self.selected_core or running or machine.cores[0]
+
+    def core_numbered(self, number: int) -> Core:
+        if not 0 <= number < len(self.machine.cores):
+            raise UsageError(
+                f"there is no core {number}: they are numbered from 0 to {len(self.machine.cores) - 1}"
+            )
+        return self.machine.cores[number]
+
+    @contextmanager
+    def viewing(self, core: Core) -> Iterator[None]:
+        before, self.selected_core = self.selected_core, core
+        try:
+            yield
+        finally:
+            self.selected_core = before
+
+    def expression(self, text: str) -> Expression:
+        """Read, and seen to mention only names that the program has."""
+        expression = Expression(text, self._is_name)
+        for name in expression.names:
+            self.require_key(name)
+        return expression
+
+    def _is_name(self, name: str) -> bool:
+        return name in self._in_scope() or any(
+            not v.is_temporary for f in self.linker.routines for v in f.named(name)
+        )
+
+    def require_key(self, key: str) -> None:
+        """Raises unless `contents` could give it at some point of the run."""
+        if key.isdecimal():
+            self._argument(int(key))
+            return
+        with suppress(NoValueError):
+            self.contents(key) if re.fullmatch(r"ret\d+", key) else self.binding(key)
+
+    def _argument(self, position: int) -> Argument:
+        if argument := next((a for a in self.arguments if a.position == position), None):
+            return argument
+        raise UsageError(f"the program has no argument {position}")
+
+    def evaluate(self, text: str) -> Contents:
+        return self.expression(text).evaluate(self.contents)
+
+    def stack(self) -> list[Frame]:
+        """The frames of the core in view, the innermost first."""
+        thread = self.machine.thread
+        frame = thread.frame if thread and thread.core is self.core else self.core.issue.frame
+        return frame.stack() if frame else []
+
+    def spelling(self, name: str) -> str:
+        """MLIR's names may be given without their `%`."""
+        return self._sigil + name.removeprefix("%")
+
+    def bindings(self) -> dict[str, Binding]:
+        """Every name that has a value. Where a function reuses one, the latest to be set has it."""
+        last = self.machine.last
+        frames = [*self.stack(), *([last.frame] if last and last.core is self.core else [])]
+        frames += sorted(self.core.returned.values(), key=lambda frame: frame.caller is not None)
+        found: dict[str, Binding] = {}
+        for frame in reversed(frames):
+            variables = [
+                v
+                for v in frame.routine.function.variables
+                if frame.values[v.slot] is not None and not v.is_temporary
+            ]
+            found |= {v.name: Binding(v, frame) for v in sorted(variables, key=lambda v: frame.born[v.slot])}
+        return found | self._in_scope()
+
+    def _in_scope(self) -> dict[str, Binding]:
+        """In C++, what each name means at the current statement."""
+        instruction = self.current_instruction
+        if not (instruction and instruction.op.statement):
+            return {}
+        frame, names = self.stack()[0], instruction.op.statement.names
+        return {name: Binding(v, frame) for name, v in names.items() if frame.values[v.slot] is not None}
+
+    def binding(self, name: str) -> Binding:
+        name = self.spelling(name)
+        if binding := self._in_scope().get(name):
+            return binding
+        for frame in self.stack()[:1]:  # The usual case, and the one that breakpoint conditions repeat.
+            variables = [v for v in frame.routine.function.named(name) if frame.values[v.slot] is not None]
+            if variables:
+                return Binding(max(variables, key=lambda v: frame.born[v.slot]), frame)
+        if binding := (bindings := self.bindings()).get(name) or bindings.get(f"{name}#0"):
+            return binding
+        variables = [variable for function in self.linker.routines for variable in function.variables]
+        if variable := next((v for v in variables if v.name in (name, f"{name}#0")), None):
+            where = f" Line {variable.definition.span.line} defines it." if variable.definition else ""
+            raise NoValueError(
+                f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
+            )
+        hint = did_you_mean(name, {variable.name for variable in variables if not variable.is_temporary})
+        raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
+
+    def contents(self, key: str | int) -> Contents:
+        """Of a name, of an argument by its position, or of a result such as `ret0`."""
+        key = str(key)
+        if key.isdecimal():
+            argument = self._argument(int(key))
+            return self.describe(argument.variable, argument.value_on(self.core))
+        if key.startswith("ret") and key[3:].isdecimal():
+            if int(key[3:]) >= len(self.entry[0].result_types):
+                raise UsageError(f"the program has no result {key}")
+            if "results" not in self.machine.cores[0].state:
+                raise NoValueError(f"{key} has no value until the function returns")
+            return replace(self.describe(*self.machine.cores[0].state["results"][int(key[3:])]), name=key)
+        binding = self.binding(key)
+        contents = self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
+        return replace(contents, name=self.spelling(key))
+
+    def result_binding(self, key: str) -> Binding:
+        """As `binding`, but also for a result such as `ret0`."""
+        if not re.fullmatch(r"ret\d+", key):
+            return self.binding(key)
+        core = self.machine.cores[0]
+        return Binding(core.state["results"][int(key[3:])][0], core.returned[self.entry[0].name])
+
+    def shape_of(self, argument: Argument) -> tuple[tuple[int, ...], int]:
+        """Of an argument in memory, with the size of its elements."""
+        value = argument.value
+        shape = (
+            self._pointed_shape(Pointer(value.buffer, value.element)) if self._is_open(value) else value.shape
+        )
+        return shape, value.element.size
+
+    def _is_open(self, value: Any) -> bool:
+        """Whether only the run tells how much memory it stands for."""
+        is_argument = isinstance(value, View) and any(a.value is value for a in self.arguments)
+        return isinstance(value, Pointer) or (is_argument and value.buffer.size == MAX_BUFFER_BYTES)
+
+    def describe(self, variable: Variable, value: Any, born: int = -1) -> Contents:
+        writes = self.last_writes()
+        if self._is_open(value):
+            pointer = Pointer(value.buffer, value.element, value.offset, end=getattr(value, "end", None))
+            return self._behind_pointer(variable.name, pointer, writes)
+        return contents_of(variable.name, variable.type, value, writes, is_new=born == self.position > 0)
+
+    def last_writes(self) -> list[Access]:
+        last = self.machine.last
+        return [access for access in last.accesses if access.is_write] if last else []
+
+    def outputs(self) -> list[Argument]:
+        """The arguments that the program has written to."""
+        return [a for a in self.arguments if a.buffer and self.extents.of[a.buffer].is_written]
+
+    def _behind_pointer(self, name: str, pointer: Pointer, writes: list[Access]) -> Contents:
+        shape, buffer = self._pointed_shape(pointer), pointer.buffer
+        where = str(buffer.space) if buffer.name == name else address(pointer)
+        return in_memory(
+            name, f"{format_shape(shape)} {pointer.element} in {where}", pointer.window(shape), writes
+        )
+
+    def _pointed_shape(self, pointer: Pointer) -> tuple[int, ...]:
+        """To the end of its tensor or argument, or a little past what is written of its memory."""
+        buffer, size = pointer.buffer, pointer.element.size
+        end, shapes = buffer.size, []
+        if pointer.end is not None and pointer.offset < pointer.end:
+            end = min(pointer.end, end)
+        elif buffer.is_whole_memory and buffer.shadow is not None:
+            written = np.flatnonzero(buffer.shadow[max(pointer.offset, 0) :] != NEVER_WRITTEN)
+            end = min(
+                pointer.offset + (int(written.max(initial=0)) // REGISTER_BYTES + 2) * REGISTER_BYTES, end
+            )
+        elif buffer.is_argument:
+            extent = self.extents.of[buffer]
+            argument = next(a for a in self.arguments if a.buffer is buffer)
+            shapes = [shape for shape in (argument.shape, extent.shape) if shape and not pointer.offset]
+            if end == MAX_BUFFER_BYTES:
+                own = argument.value.element.size
+                end = max(
+                    extent.reach, prod(extent.shape) * own, prod(getattr(argument.value, "shape", [0])) * own
+                )
+        count = max(end - pointer.offset, 0) // size
+        return max((shape for shape in shapes if prod(shape) == count), key=len, default=(count,))
+
+
+class NoValueError(UsageError):
+    """The name exists, but the run has not given it a value at this point."""

@@ -1,0 +1,225 @@
+"""The ways of moving through a run, and the reasons for which a move stops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from typing import Any, Literal, NamedTuple
+
+from ptodbg.launch.options import is_cpp
+from ptodbg.machine.core import Core
+from ptodbg.machine.events import Access, Step
+from ptodbg.program.findings import UsageError
+from ptodbg.program.ops import Statement
+from ptodbg.replay.breakpoints import Breakpoint, Watchpoint, locate
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.edits import edit
+from ptodbg.replay.execution import Execution, NoValueError
+
+Test = Callable[[], object]
+
+
+class Stop(NamedTuple):
+    reason: Literal["arrived", "breakpoint", "watchpoint", "error", "start", "end"]
+    point: Breakpoint | Watchpoint | None = None
+    change: tuple[Contents | None, Contents] | None = None
+
+
+def touches_data(step: Step | None) -> bool:
+    """Whether it read or wrote memory, or made a register, mask or tensor."""
+    if step is None:
+        return False
+    return Access in map(type, step.events) or any(c.values.ndim for c in (step.results or {}).values())
+
+
+def _call_depth(core: Core) -> int:
+    """Inlined calls count too. A core that has finished is at 0."""
+    frame = core.issue.frame
+    statement = frame and frame.code[frame.pc].op.statement
+    return len(frame.stack()) + max(len(statement.stack) - 1 if statement else 0, 0) if frame else 0
+
+
+class Stepper:
+    def __init__(self, execution: Execution) -> None:
+        self.execution, self._machine = execution, execution.machine
+        self.points: dict[int, Breakpoint | Watchpoint] = {}
+        self.followers: list[Callable[[], None]] = []
+        """Called after each move or change."""
+        self._numbers = count(1)
+
+    def notify(self) -> None:
+        for follower in self.followers:
+            follower()
+
+    # Forwards
+
+    def step(self, steps: int = 1) -> Stop:
+        """A step is an op in MLIR, and a statement in C++."""
+        taken = count(1)
+        return (
+            self.run(lambda: self._is_at_statement() and next(taken) >= steps) if steps else Stop("arrived")
+        )
+
+    def next(self) -> Stop:
+        """One step of this core, with all of any function that it calls."""
+        core, depth = self.execution.core, _call_depth(self.execution.core)
+        first = self._statement()
+
+        def arrived() -> bool:
+            thread, last = self._machine.thread, self._machine.last
+            if core.issue.frame is None and last and last.core is core:
+                return True
+            before = last.instruction.op.statement if last else None
+            if first and before and self._statement() is first and len(before.stack) > len(first.stack):
+                return False  # The rest of the statement, after a call.
+            return bool(
+                thread and thread.core is core and self._is_at_statement() and _call_depth(core) <= depth
+            )
+
+        return self.run(arrived)
+
+    def _statement(self) -> Statement | None:
+        instruction = self._machine.next_instruction
+        return instruction.op.statement if instruction else None
+
+    def _is_at_statement(self) -> bool:
+        instruction = self._machine.next_instruction
+        return instruction is None or instruction.op.starts_statement
+
+    def next_data(self) -> Stop:
+        return self.run(lambda: touches_data(self._machine.last))
+
+    def finish(self) -> Stop:
+        core, depth = self.execution.core, _call_depth(self.execution.core)
+        return self.run(lambda: _call_depth(core) < depth)
+
+    def until(self, where: int | str | None = None) -> Stop:
+        """To a place, or else to the first instruction after the current op and any loop that it closes."""
+        if where is not None:
+            instructions = locate(self.execution, where)
+            return self.run(lambda: self._machine.next_instruction in instructions)
+        if not (stack := self.execution.stack()):
+            return Stop("end")
+        core, frame = self.execution.core, stack[0]
+        routine, pc, depth = frame.routine, frame.pc, frame.code[frame.pc].depth
+
+        def is_past() -> bool:
+            frames = core.issue.frame.stack() if core.issue.frame else []
+            if len(frames) != len(stack):
+                return len(frames) < len(stack)
+            return self._is_at_statement() and frames[0].pc > pc and routine.code[frames[0].pc].depth <= depth
+
+        return self.run(is_past)
+
+    def run(self, arrived: Test | None = None) -> Stop:
+        """Until the test holds, unless a breakpoint, a watchpoint, a new error or the end comes first."""
+        self.execution.selected_core = None
+        interruption = self._interruptions()
+
+        def interruption_or_arrival() -> Stop | None:
+            return interruption() or (Stop("arrived") if arrived and arrived() else None)
+
+        try:
+            return self.execution.advance(interruption_or_arrival if arrived else interruption) or Stop("end")
+        finally:
+            self.notify()
+
+    # Backwards, and to any step
+
+    def goto(self, position: int) -> Stop:
+        self.execution.selected_core = None
+        self.execution.seek(position)
+        self.notify()
+        return Stop("arrived" if self._machine.position == position else "start" if position < 0 else "end")
+
+    def back(self, steps: int = 1) -> Stop:
+        if not is_cpp(self.execution.source):
+            return self.goto(self._machine.position - steps)
+        stop = Stop("arrived")
+        for _ in range(min(steps, self._machine.position + 1)):
+            stop = self._latest(lambda: lambda: Stop("arrived") if self._is_at_statement() else None)
+        return stop
+
+    def back_data(self) -> Stop:
+        return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._machine.last) else None)
+
+    def reverse_run(self) -> Stop:
+        """To the latest earlier position at which running forwards would have stopped."""
+        return self._latest(self._interruptions)
+
+    def restart(self) -> Stop:
+        self.execution.forget_history()
+        return self.goto(0)
+
+    def _latest(self, make_test: Callable[[], Callable[[], Stop | None]]) -> Stop:
+        execution = self.execution
+        execution.selected_core, end = None, execution.position - 1
+        found: list[tuple[int, Stop]] = []
+        with execution.excursion():
+            for start, stop in execution.stretches_before(end + 1):
+                execution.seek(start)
+                test = make_test()
+                # A stretch may begin with an edit, which the end of the one before it does not show.
+                found = [(start, hit)] if start and (hit := test()) else []
+                found += [(step.number, hit) for step in execution.replay(min(stop, end)) if (hit := test())]
+                if found:
+                    break
+        position, reason = found[-1] if found else (0, Stop("start"))
+        self.goto(position)
+        return reason
+
+    def _interruptions(self) -> Callable[[], Stop | None]:
+        """A test to apply after each step."""
+        execution, machine = self.execution, self._machine
+        breakpoints = [point for point in self.points.values() if isinstance(point, Breakpoint)]
+        watchpoints = [point for point in self.points.values() if isinstance(point, Watchpoint)]
+        for watchpoint in watchpoints:
+            watchpoint.reset(execution)
+
+        def test() -> Stop | None:
+            if machine.last_error_step == machine.position:
+                return Stop("error")
+            for watchpoint in watchpoints:
+                if machine.last and (change := watchpoint.change(execution, machine.last)):
+                    return Stop("watchpoint", watchpoint, change)
+            for point in breakpoints:
+                if machine.next_instruction in point.instructions and point.is_hit(execution):
+                    return Stop("breakpoint", point)
+            return None
+
+        return test
+
+    # Breakpoints and edits
+
+    def break_at(self, where: int | str, when: str | None = None, core: int | None = None) -> Breakpoint:
+        if core is not None:
+            self.execution.core_numbered(core)
+        instructions = locate(self.execution, where)
+        condition = self.execution.expression(when) if when else None
+        point = Breakpoint(next(self._numbers), where, instructions, condition, core)
+        self.points[point.number] = point
+        self.notify()
+        return point
+
+    def watch(self, text: str) -> Watchpoint:
+        expression = self.execution.expression(text)
+        if not expression.names:
+            raise UsageError(f"`{text}` names nothing of the program's, so it can never change")
+        with suppress(NoValueError):  # It may be watched from before it is made.
+            expression.evaluate(self.execution.contents)
+        point = Watchpoint(next(self._numbers), expression)
+        self.points[point.number] = point
+        self.notify()
+        return point
+
+    def delete(self, number: int | None = None) -> None:
+        if number is None:
+            self.points.clear()
+        elif self.points.pop(number, None) is None:
+            raise UsageError(f"there is no breakpoint or watchpoint {number}")
+        self.notify()
+
+    def set(self, target: str, value: Any) -> None:
+        edit(self.execution, target, value)
+        self.notify()

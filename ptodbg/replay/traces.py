@@ -1,0 +1,175 @@
+"""A `.ptotrace`: all that it takes to stand at the same step of the same run on another machine.
+
+It is a zip of JSON, text and `.npy`. Nothing in it is pickled, and nothing in it is ever executed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import zipfile
+import zlib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ptodbg.launch import supplied
+from ptodbg.launch.options import LaunchOptions
+from ptodbg.numerics.elements import BY_DTYPE, BY_NAME, Array
+from ptodbg.program.findings import Finding, UsageError, either
+from ptodbg.program.source import Source
+from ptodbg.replay.breakpoints import Breakpoint
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution
+from ptodbg.replay.saving import replacing
+from ptodbg.replay.stepper import Stepper
+
+FORMAT = 1
+SUFFIX = ".ptotrace"
+MAX_UNPACKED_BYTES = 8 << 30
+_MANIFEST = "trace.json"
+_NAMES_RECORDED = 32
+
+
+def save_trace(stepper: Stepper, path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise UsageError(f"cannot save a trace to {path}: the name must end in {SUFFIX}")
+    execution, launch = stepper.execution, stepper.execution.launch
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        with execution.at_launch():  # The run writes into its inputs' arrays.
+            inputs = {key: _put_input(archive, value) for key, value in launch.inputs.items()}
+        options = {
+            f.name: getattr(launch, f.name)
+            for f in fields(launch)
+            if f.name not in ("args", "shapes", "bundle")
+        }
+        options |= {
+            "includes": [],
+            "headers": {header.name: header.text for header in execution.program.headers},
+        }
+        manifest = {
+            "format": FORMAT,
+            "name": Path(execution.source.name).name,
+            "launch": options | {"shapes": {str(key): list(shape) for key, shape in launch.shapes.items()}},
+            "inputs": inputs,
+            "edits": [
+                {"position": e.position, "core": e.core, "target": e.target, "value": _put(archive, e.stored)}
+                for e in stepper.execution.edits
+            ],
+            "points": [
+                {"where": point.where, "when": point.condition and point.condition.text, "core": point.core}
+                if isinstance(point, Breakpoint)
+                else {"watch": point.expression.text}
+                for point in stepper.points.values()
+            ],
+            "position": execution.position,
+            "results": _results(execution),
+        }
+        archive.writestr("program.txt", execution.source.text)
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1, default=dict))
+
+
+def load_trace(path: Path) -> Stepper:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise UsageError(f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB, ptodbg's limit")
+            manifest = json.loads(archive.read(_MANIFEST))
+            if manifest["format"] > FORMAT:
+                raise UsageError(f"{path} has trace format {manifest['format']}, which needs a newer ptodbg")
+            return _replay(archive, manifest)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except (
+        *(zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, MemoryError, OverflowError),
+        *(LookupError, ValueError, TypeError, AttributeError),
+    ) as error:
+        raise UsageError(f"{path} is damaged, or is no trace: {error}") from None
+
+
+def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
+    inputs = {key: _take_input(archive, entry) for key, entry in manifest["inputs"].items()}
+    # With headers of its own and no bundle, it cannot make us read any other file.
+    options = manifest["launch"] | {"headers": dict(manifest["launch"]["headers"])}
+    source = Source(str(manifest["name"]), archive.read("program.txt").decode())
+    stepper = Stepper(execution := Execution(source, LaunchOptions(inputs, bundle=None, **options)))
+    for edit in manifest["edits"]:
+        stepper.goto(edit["position"])
+        with execution.viewing(execution.core_numbered(edit["core"])):
+            stepper.set(edit["target"], _take(archive, edit["value"]))
+    for point in manifest["points"]:
+        stepper.watch(point["watch"]) if "watch" in point else stepper.break_at(**point)
+    stepper.goto(manifest["position"])
+
+    recorded, replayed = manifest["results"], _results(execution, list(manifest["results"]))
+    differing = [name for name, digest in recorded.items() if replayed.get(name) != digest]
+    if differing or execution.position != manifest["position"]:
+        what = f"{either(differing[:5], 'and')} came out otherwise" if differing else "it ends sooner"
+        message = f"this replay is not the run that was recorded at step {manifest['position']}: {what}"
+        fix = "Another version of ptodbg, or another machine's floating-point library, made the trace."
+        execution.notices.append(Finding("mismatch", "warning", message, execution.entry[0].span, fix=fix))
+    return stepper
+
+
+def _results(execution: Execution, names: list[str] | None = None) -> dict[str, str]:
+    """Digests of the outputs so far and of the latest values."""
+    bindings = execution.bindings()
+    if names is None:
+        latest = sorted(bindings.values(), key=lambda binding: binding.frame.born[binding.variable.slot])
+        small = [b for b in latest if not hasattr(b.value, "buffer") or hasattr(b.value, "valid")]
+        names = [a.variable.name for a in execution.outputs()] + [
+            b.variable.name for b in small[-_NAMES_RECORDED:]
+        ]
+    return {name: _digest(execution.contents(name)) for name in names if name in bindings}
+
+
+def _digest(contents: Contents) -> str:
+    return hashlib.sha256(contents.stored[contents.valid & contents.defined].tobytes()).hexdigest()[:16]
+
+
+def _put_input(archive: zipfile.ZipFile, value: supplied.Supplied) -> dict[str, Any]:
+    if isinstance(value, str):
+        return {"pattern": value}
+    if isinstance(value, supplied.Raw):
+        return {"bytes": _put(archive, value.data)}
+    return (
+        {"literal": _put(archive, value.numbers)}
+        if isinstance(value, supplied.Literal)
+        else {"array": _put(archive, value)}
+    )
+
+
+def _take_input(archive: zipfile.ZipFile, entry: dict[str, Any]) -> supplied.Supplied:
+    ((kind, value),) = entry.items()
+    if kind == "pattern":
+        return supplied.PATTERNS[supplied.PATTERNS.index(value)]  # Any other string would name a file.
+    array = _take(archive, value)
+    return (
+        supplied.Raw(array.view(np.uint8).ravel())
+        if kind == "bytes"
+        else supplied.Literal(array)
+        if kind == "literal"
+        else array
+    )
+
+
+def _put(archive: zipfile.ZipFile, array: Array) -> dict[str, str]:
+    """`.npy` has no name for bf16 or the 8-bit floats, so those go as their bits."""
+    entry = {"file": f"arrays/{len(archive.namelist())}.npy"}
+    if array.dtype in BY_DTYPE and array.dtype.type.__module__ != "numpy":
+        entry["element"] = BY_DTYPE[array.dtype].name
+        array = array.view(BY_DTYPE[array.dtype].unsigned.dtype)
+    with archive.open(entry["file"], "w", force_zip64=True) as file:
+        np.save(file, array, allow_pickle=False)
+    return entry
+
+
+def _take(archive: zipfile.ZipFile, entry: dict[str, str]) -> Array:
+    with archive.open(entry["file"]) as file:
+        array: Array = np.lib.format.read_array(file, allow_pickle=False)
+    return array.view(BY_NAME[entry["element"]].dtype) if "element" in entry else array
