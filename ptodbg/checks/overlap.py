@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections import deque
 from typing import Any, NamedTuple
 
-from ptodbg.checks.footprint import Footprint, describe_bytes
 from ptodbg.machine.events import Access, Step
+from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.machine import Machine
 from ptodbg.machine.memory import Buffer, Place
 from ptodbg.machine.observers import Observer, Watch

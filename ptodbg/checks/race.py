@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ptodbg.checks.clocks import Actor, Clocks
-from ptodbg.checks.footprint import Footprint, describe_bytes
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Access, Step, Sync
+from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.machine import Machine
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.observers import Observer, Watch

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,7 +16,8 @@ from ptodbg.machine.events import Access, Channel, Need, Step, Sync, Tally
 from ptodbg.machine.memory import POISON, Buffer, Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile, View
-from ptodbg.program.findings import Fault, Kind, Severity
+from ptodbg.numerics.elements import Element
+from ptodbg.program.findings import Assumption, Fault, Kind, Severity
 from ptodbg.program.ops import Variable
 from ptodbg.program.types import Space
 
@@ -175,9 +177,13 @@ class Core:
 
     def clobber(self, scratch: Tile | View | Place) -> None:
         """Leaves undefined data in what the instruction used as scratch space."""
-        element = scratch.element
-        poison = np.full(element.size, POISON, np.uint8).view(element.unsigned.dtype).reshape(())
-        self.write(scratch, Cells(poison, element, np.ones((), np.bool_)))
+        self.write(scratch, self.poison(scratch.element))
+
+    @staticmethod
+    @cache
+    def poison(element: Element) -> Cells:
+        bits = np.full(element.size, POISON, np.uint8).view(element.unsigned.dtype).reshape(())
+        return Cells(bits, element, np.ones((), np.bool_))
 
     def require_aligned(self, name: str, address: int, alignment: int = BLOCK_BYTES) -> None:
         if address % alignment:
@@ -245,6 +251,10 @@ class Core:
     ) -> None:
         """A finding at the current instruction, after which the run goes on."""
         self.machine.report(self.step.instruction.op, kind, message, fix, severity, core=self)
+
+    def assume(self, what: str, fix: str) -> None:
+        """Says that ptodbg had to guess, and how the user can settle it."""
+        self.machine.assumptions.setdefault(Assumption(what, fix))
 
     def print(self, text: str) -> None:
         self.machine.output = (self.machine.output, self.step.number, text)

@@ -14,7 +14,7 @@ from ptodbg.machine.events import Channel, Step, Tally
 from ptodbg.machine.memory import PAGE_BYTES, Buffer, Page, Place
 from ptodbg.machine.observers import Observer, notify
 from ptodbg.machine.targets import Target
-from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
+from ptodbg.program.findings import Assumption, Fault, Finding, Kind, Severity, usual_severity
 from ptodbg.program.ops import Op
 from ptodbg.program.source import Span
 
@@ -38,6 +38,7 @@ class Machine:
         self.observers: list[Observer] = []
         self.memories: MutableMapping[Hashable, Buffer] = {}
         self.allocations: MutableMapping[Hashable, Buffer] = WeakValueDictionary()
+        self.assumptions: dict[Assumption, None] = {}
         self.journal: Journal | None = None
         """Where history wants each page as it was before its first write."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.program.source import Span
 
@@ -70,6 +70,16 @@ class Finding:
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.severity} at line {self.line}: {self.message}>"
+
+
+class Assumption(NamedTuple):
+    """A guess that ptodbg made, or a check that it cut short, and how the user can settle it."""
+
+    what: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.what} {self.fix}"
 
 
 def as_json(finding: Finding) -> dict[str, Any]:

@@ -40,9 +40,15 @@ def _entry(record: Record) -> Entry:
     if record.is_structure:
         return entry
     entry.usage = f"{record.name} {record.signature}".rstrip()
-    entry.pipe = str(record.pipe) if isinstance(record.pipe, Pipe) else "depends on the operands"
+    entry.pipe = (
+        str(record.pipe)
+        if isinstance(record.pipe, Pipe)
+        else record.pipe.__doc__ or "depends on the operands"
+    )
     entry.operands = [(p.name, _describe(p, record)) for p in record.signature.parameters.values()]
     texts = {target: [_rule_text(rule) for rule in rules] for target, rules in record.rules.items()}
+    for target in texts:
+        texts[target] += [str(hazard) for hazard in record.hazards if str(hazard.on or target) == target]
     common = [text for text in texts["a5"] if text in texts["a2a3"]]
     groups = {"every target": common} | {
         t: [text for text in own if text not in common] for t, own in texts.items()
@@ -69,6 +75,8 @@ def _describe(parameter: Parameter, record: Record) -> str:
 
 
 def _rule_text(rule: Rule) -> str:
+    if rule.verifier_only:
+        return f"{rule.text} (not in C++)"
     return rule.text + {"constraint": "", "unsupported": " (ptodbg's limit)"}.get(
         rule.kind, f" (else {rule.kind})"
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from ptodbg.isa.define.hazards import apply_hazards, check_streaming
 from ptodbg.isa.define.operands import Computed, Fetch, is_steering
 from ptodbg.isa.define.records import Record
 from ptodbg.isa.define.signature import Match, UnknownNameFault
@@ -19,7 +20,7 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault, Finding, usual_severity
 from ptodbg.program.ops import Function, Item, Op, Variable
-from ptodbg.program.types import DynamicError, TileType, ViewType
+from ptodbg.program.types import DynamicError, MaskType, RegisterType, TileType, ViewType
 
 
 def bind(
@@ -118,7 +119,7 @@ class _Binding:
     def verify(self) -> list[Finding]:
         findings: dict[str, Finding] = {}
         operands = self.operands
-        for rule in self.record.rules[self.target.name]:
+        for rule in self._rules_on(self.target):
             try:
                 if rule.at_run:
                     self.deferred.append(rule)
@@ -137,12 +138,16 @@ class _Binding:
                     raise
         return list(findings.values())
 
+    def _rules_on(self, target: Target) -> Sequence[Rule]:
+        rules = self.record.rules[target.name]
+        return [rule for rule in rules if not rule.verifier_only] if self.op.statement else rules
+
     def _fix(self, rule: Rule, facts: dict[str, Any]) -> str:
         if rule.fix:
             return rule.fix
         for other in TARGETS.values():
             try:
-                rules = self.record.rules[other.name]
+                rules = self._rules_on(other)
                 if not any(each.is_broken(Operands(facts, other, self.items)) for each in rules):
                     return f"{other} accepts these operands: use --target {other} if that is your chip."
             except (DynamicError, ArithmeticError, LookupError, ValueError):
@@ -179,6 +184,9 @@ class _Binding:
         outputs = [p for p in self.signature.outputs if p.name in self.items]
 
         facts = self.operands
+        pipe = pipe if isinstance(pipe, Pipe) else pipe(facts)
+        hazards = [hazard for hazard in self.record.hazards if hazard.on in (None, self.target)]
+        streams = pipe is Pipe.V and bool(outputs) and not any(map(_is_in_registers, self.op.operands))
         unread = self.record.unread(facts) if self.record.unread else ()
 
         def fetch(core: Core) -> dict[str, Any]:
@@ -194,6 +202,10 @@ class _Binding:
             if check:
                 check(core, operands)
             returned = body(core, **operands)
+            if streams:
+                check_streaming(core)
+            if hazards:
+                apply_hazards(core, hazards)
             if len(results) == 1 and returned is not None and type(returned) is not tuple:
                 core.assign(results[0], returned)
             elif results:
@@ -208,7 +220,7 @@ class _Binding:
         return Instruction(
             self.op,
             run,
-            pipe if isinstance(pipe, Pipe) else pipe(facts),
+            pipe,
             self.record.formula,
             {
                 name: item
@@ -223,6 +235,10 @@ class _Binding:
             uses=self.signature.uses,
             items=self.items,
         )
+
+
+def _is_in_registers(variable: Variable) -> bool:
+    return isinstance(variable.type, RegisterType | MaskType)
 
 
 def _element_of_data(op: Op) -> Element:

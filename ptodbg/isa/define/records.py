@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, TypeAlias, TypeVar
 
+from ptodbg.isa.define.hazards import Hazard
 from ptodbg.isa.define.signature import Signature
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.core import Core
@@ -50,6 +51,7 @@ class Record:
     note: str = ""
     also_on: Sequence[Pipe] = ()
     unread: Callable[[Operands], Collection[str]] | None = None
+    hazards: Sequence[Hazard] = ()
 
     @cached_property
     def signature(self) -> Signature:
@@ -73,12 +75,14 @@ def instruction(
     note: str = "",
     also_on: Sequence[Pipe] = (),
     unread: Callable[[Operands], Collection[str]] | None = None,
+    hazards: Sequence[Hazard] = (),
 ) -> Callable[[Body], Body]:
     """Records a body `(core, operands…)`, which returns the op's results. Its annotations are its syntax.
 
     A name may have several records. An op runs by the first whose operands it fits.
 
     traits    what it is, for the code that must not ask its name
+    pipe      one, or a function of the operands, whose docstring tells `help` which it gives
     rules     hold on every target; `a2a3` and `a5` add those of one
     waits     the signals that it takes before it runs, from the core and its operands' values
     elided    the destination's type, where the text leaves it out and it is not that of the source;
@@ -89,13 +93,14 @@ def instruction(
     note      what `help` should add to the formula
     also_on   the other pipes that have a phase of it
     unread    the roles that give only their type, so that a stop does not show them as inputs
+    hazards   the scratch space that the device writes, and the operands that must not overlap
     """
 
     def record(body: Body) -> Body:
         by_target = {"a2a3": (*rules, *a2a3), "a5": (*rules, *a5)}
         details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note, also_on, unread)
         _RECORDS.setdefault(name, []).append(
-            Record(name, formula, body, _with_dialect(name, traits), False, *details)
+            Record(name, formula, body, _with_dialect(name, traits), False, *details, hazards)
         )
         return body
 

@@ -65,6 +65,8 @@ class Rule:
     kind: Kind = "constraint"
     severity: Severity | None = None
     fix: str | None = None
+    verifier_only: bool = False
+    """PTOAS's verifier has it and the C++ library does not, so C++ is not held to it."""
 
     def is_broken(self, operands: Operands) -> bool:
         """May raise DynamicError."""

@@ -12,10 +12,12 @@ from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, poisoned
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, Element, bf16
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space
 
 Precision: TypeAlias = Literal["default", "high_precision"]
@@ -88,6 +90,11 @@ def built_in(core: Core, dst: Tile, result: Cells, *sources: Tile) -> Cells:
 
 def coincide(one: Tile, other: Tile) -> bool:
     return one.buffer is other.buffer and one.offset == other.offset
+
+
+def first_bytes(tmp: Tile | None, size: int) -> Place | None:
+    """Of a scratch tile, whatever its type."""
+    return tmp.pointer.window([ceil_div(size, tmp.element.size)]) if tmp else None
 
 
 def clobber_start(core: Core, tmp: Tile | None, size: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Clobbers
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, nonempty, same_element
@@ -16,9 +17,8 @@ from ptodbg.isa.tile.pointwise import (
     TMP_IS_A_TILE_IN_UB,
     Precision,
     alike,
-    built_in,
     cast,
-    clobber_start,
+    first_bytes,
     has_room,
     over,
 )
@@ -99,6 +99,14 @@ def _round_in_place(core: Core, source: Tile, cells: Cells) -> None:
         core.write(source.window(*cells.shape), elementwise(_through_f32, cells))
 
 
+def _built_in_dst(sources: str) -> Apart:
+    return Apart("dst", sources, "it builds the quotient in dst, and then reads the sources again", on=A2A3)
+
+
+def _row_bytes(tile: Tile) -> int:
+    return tile.type.cols * tile.element.size
+
+
 def _on_a2a3(rows: int, what: str) -> list[Rule]:
     return [
         element_in("dst", (f32, i32)),
@@ -119,6 +127,14 @@ def _on_a2a3(rows: int, what: str) -> list[Rule]:
     a2a3=_on_a2a3(2, "two valid rows"),
     a5=[_ON_A5],
     aliases=PRECISION_SPELLINGS,
+    hazards=[
+        Clobbers(
+            "a row of dst at the start of tmp, then a bit for each of its elements",
+            lambda o: first_bytes(o.tmp, _row_bytes(o.dst) + max(o.dst.type.cols // 8, BLOCK_BYTES)),
+            on=A2A3,
+        ),
+        _built_in_dst("src0 src1"),
+    ],
     segments="src0 src1 tmp* dst",
     note="As pto.trems, but a5 too adds the divisor to a float result that has the wrong sign.",
 )
@@ -137,9 +153,7 @@ def _trem(
         result = elementwise(_with_sign_of, divisor, result)
     _round_in_place(core, src0, dividend)
     _round_in_place(core, src1, divisor)
-    # One row of quotients, then a bit for each.
-    clobber_start(core, tmp, dst.type.cols * dst.element.size + max(dst.type.cols // 8, BLOCK_BYTES))
-    core.write(dst, built_in(core, dst, result, src0, src1))
+    core.write(dst, result)
 
 
 @instruction(
@@ -150,9 +164,16 @@ def _trem(
     a2a3=[*_on_a2a3(1, "a valid row"), nonempty("dst", at_run=True)],
     a5=[_ON_A5],
     aliases=PRECISION_SPELLINGS,
+    hazards=[
+        Clobbers(
+            "the first row of tmp, as far as dst's valid columns",
+            lambda o: o.tmp and o.tmp.window(min(o.dst.valid[0], 1), o.dst.valid[1]),
+            on=A2A3,
+        )
+    ],
     segments="src scalar tmp* dst",
     note="The default for floats is a - floor(a/b)*b in f32, so 1e10 mod 3 gives 0. high_precision is exact, "
-    "for f32 on a5 only. a2a3 clobbers tmp, and divides i32 through f32: beyond ±2²⁴ that is inexact, and "
+    "for f32 on a5 only. a2a3 divides i32 through f32: beyond ±2²⁴ that is inexact, and "
     "rounds src in place. A zero divisor leaves dst undefined.",
 )
 def _trems(
@@ -168,8 +189,6 @@ def _trems(
     dividend = core.read(src.window(rows, cols))
     result = _remainder(core, dividend, convert(scalar, dst.element), precision_type, "scalar")
     _round_in_place(core, src, dividend)
-    if tmp and core.target is A2A3:
-        core.clobber(tmp.window(min(rows, 1), cols))
     core.write(dst, result)
 
 
@@ -196,13 +215,14 @@ _FMOD_NOTE = (
     rules=[*alike("src0 src1 dst"), element_in("dst", NUMBERS)],
     a2a3=[element_in("dst", [f32], at_run=True)],
     aliases=PRECISION_SPELLINGS,
+    hazards=[_built_in_dst("src0 src1")],
     note=_FMOD_NOTE,
 )
 def _tfmod(
     core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile], precision_type: Precision = "default"
 ) -> None:
     dividend, divisor = over(core, dst, src0, src1)
-    core.write(dst, built_in(core, dst, _fmod(core, dividend, divisor, precision_type, "src1"), src0, src1))
+    core.write(dst, _fmod(core, dividend, divisor, precision_type, "src1"))
 
 
 @instruction(
@@ -212,6 +232,7 @@ def _tfmod(
     rules=[*alike("src dst"), element_in("dst", NUMBERS), SCALAR_MATCHES],
     a2a3=[element_in("dst", [f32], at_run=True), nonempty("dst", at_run=True)],
     aliases=PRECISION_SPELLINGS,
+    hazards=[_built_in_dst("src")],
     note=_FMOD_NOTE,
 )
 def _tfmods(
@@ -219,4 +240,4 @@ def _tfmods(
 ) -> None:
     (dividend,) = over(core, dst, src)
     result = _fmod(core, dividend, cast(scalar, src.element), precision_type, "scalar")
-    core.write(dst, built_in(core, dst, result, src))
+    core.write(dst, result)
