@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.records import instruction, structure
-from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
+from ptodbg.isa.sync.flags import EVENT_EXISTS
 from ptodbg.isa.sync.rendezvous import sync_all
+from ptodbg.isa.units.flags import flag
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Need
 from ptodbg.machine.targets import Pipe

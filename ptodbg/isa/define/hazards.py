@@ -1,4 +1,4 @@
-"""What an instruction does to memory beyond its formula: its scratch space, and operands that must not meet.
+"""What an instruction does beyond its formula: its scratch space, its own flags, and what must not overlap.
 
 ptodbg computes a result whole and then stores it. The chip works through it piece by piece, so operands that
 share bytes can spoil each other.
@@ -6,7 +6,7 @@ share bytes can spoil each other.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -14,13 +14,15 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.families import poisoned
+from ptodbg.isa.units.flags import flag
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Access
+from ptodbg.machine.events import Access, Channel, Need, Step
 from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import REGISTER_BYTES, Target
+from ptodbg.machine.targets import REGISTER_BYTES, Pipe, Target
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import either
+from ptodbg.program.traits import Use
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,30 @@ class Apart:
         return f"{self.written} must not overlap {either(self.others.split())}, because {self.because}"
 
 
-Hazard = Clobbers | Apart
+@dataclass(frozen=True)
+class Borrows:
+    """Flags that its library code raises and waits for by itself. They order those pipes, as any flags do."""
+
+    event: int
+    before: str = ""
+    """The flags that come before its accesses, in order, as in "V→S MTE2→S"."""
+    after: str = ""
+    on: Target | None = None
+    when: Callable[[Any], object] = lambda operands: True
+    """From the operands' values by role, and `core`."""
+    case: str = ""
+    """Says `when` in words, as in "for integers"."""
+
+    @property
+    def routes(self) -> list[str]:
+        return list(dict.fromkeys(f"{self.before} {self.after}".split()))
+
+    def __str__(self) -> str:
+        routes = either(self.routes, "and")
+        return f"{self.case} it raises and waits for {routes} with EVENT_ID{self.event} by itself".lstrip()
+
+
+Hazard = Clobbers | Apart | Borrows
 
 
 def apply_hazards(core: Core, hazards: Sequence[Hazard]) -> None:
@@ -61,13 +86,16 @@ def apply_hazards(core: Core, hazards: Sequence[Hazard]) -> None:
     step = core.step
     operands, accesses = SimpleNamespace(core=core, **step.operands or {}), step.accesses
     results = [access for access in accesses if access.is_write]
+    scratch = []
     for hazard in hazards:
         if isinstance(hazard, Clobbers) and (place := hazard.place(operands)):
-            accesses.append(Access(place, core.poison(place.element), True, core.pipe))
+            scratch.append(Access(place, core.poison(place.element), True, core.pipe))
             core.clobber(_without(place, results))
     for hazard in hazards:
         if isinstance(hazard, Apart) and hazard.when(operands):
-            _keep_apart(core, hazard, accesses, results)
+            _keep_apart(core, hazard, accesses, scratch)
+        elif isinstance(hazard, Borrows) and hazard.when(operands):
+            _borrow(core, hazard)
 
 
 def check_streaming(core: Core) -> None:
@@ -97,16 +125,74 @@ def _without(place: Place, results: Sequence[Access]) -> Place:
     return place
 
 
-def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], results: Sequence[Access]) -> None:
-    roles = {access: core.step.role(access.place, access.is_write) for access in accesses}
-    for write in (access for access in accesses if access.is_write and roles[access] == apart.written):
-        for other in accesses:
-            is_named = other is not write and roles[other] in apart.others.split()
-            if not (is_named and other.place.buffer is write.place.buffer):
+def _roles(step: Step, access: Access, is_scratch: bool) -> set[str]:
+    """One value may be given in several roles, or be one of a list."""
+    owner, instruction = access.place.owner, step.instruction
+    owners = (owner, getattr(owner, "owner", None) or owner)
+    roles = {
+        role
+        for role, given in (step.operands or {}).items()
+        for value in (given if isinstance(given, tuple) else (given,))
+        if owner is not None and any(value is each for each in owners)
+    }
+    spare = {role for role in roles if instruction.has_use(role, Use.SCRATCH)}
+    fitting = {role for role in roles - spare if (role in instruction.outputs) == access.is_write}
+    return (spare if is_scratch else fitting) or roles
+
+
+def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], scratch: Sequence[Access]) -> None:
+    every, results = [*accesses, *scratch], [access for access in accesses if access.is_write]
+    for write in (*results, *scratch):
+        place = write.place
+        for other in every:
+            its = other.place
+            if (
+                other is write
+                or its.buffer is not place.buffer
+                or its.high <= place.low
+                or place.high <= its.low
+            ):
                 continue
-            if shared := Footprint.of(write.place).shared(Footprint.of(other.place)):
+            if (
+                apart.written in _roles(core.step, write, write in scratch)
+                and _roles(core.step, other, other in scratch).intersection(apart.others.split())
+                and (shared := Footprint.of(place).shared(Footprint.of(its)))
+            ):
                 return _spoil(core, write, other, shared, apart.because, results)
     return None
+
+
+def _flags(core: Core, routes: Sequence[str], event: int) -> Iterator[tuple[Pipe, Pipe, Channel]]:
+    for route in routes:
+        source, destination = (Pipe[name] for name in route.split("→"))
+        yield source, destination, flag(core, source, destination, event)
+
+
+def _borrow(core: Core, borrows: Borrows) -> None:
+    # While a pipe has a queue, a raised flag may only be waiting for its turn there.
+    for _, _, channel in () if core.queues else _flags(core, borrows.routes, borrows.event):
+        if core.machine.tally(channel).pending:
+            message = (
+                f"{channel} is still raised, and on {core.target} the library code of "
+                f"{core.step.instruction.op.name} raises and waits for that same flag"
+            )
+            fix = "A flag is one bit, so one set is lost. Wait for it first, or use another event id."
+            core.report("unbalanced-sync", message, fix)
+    events = core.step.events
+    own = events.copy()
+    events.clear()
+    _hand_over(core, borrows.before, borrows.event)
+    events.extend(own)
+    _hand_over(core, borrows.after, borrows.event)
+
+
+def _hand_over(core: Core, routes: str, event: int) -> None:
+    """On a channel apart from the program's, so that a clash is reported once and the run goes on."""
+    for source, destination, channel in _flags(core, routes.split(), event):
+        private = channel._replace(kind="library flag")
+        with core.on(source):
+            core.signal(private)
+        core.take(Need(private, destination))
 
 
 def _coincide(one: Place, other: Place) -> bool:

@@ -93,7 +93,7 @@ def instruction(
     note      what `help` should add to the formula
     also_on   the other pipes that have a phase of it
     unread    the roles that give only their type, so that a stop does not show them as inputs
-    hazards   the scratch space that the device writes, and the operands that must not overlap
+    hazards   the scratch space and the flags that the device takes, and the operands that must not overlap
     """
 
     def record(body: Body) -> Body:

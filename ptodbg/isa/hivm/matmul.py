@@ -16,9 +16,9 @@ from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.hivm.fractals import extent, is_fractal, read_corner, write_corner
 from ptodbg.isa.hivm.sync import hand_over
-from ptodbg.isa.sync.flags import flag
 from ptodbg.isa.tile.cube.product import product
 from ptodbg.isa.tile.moving.fixpipe import drain, held_scale, shared_out
+from ptodbg.isa.units.flags import flag
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need

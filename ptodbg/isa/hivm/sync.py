@@ -10,9 +10,10 @@ from ptodbg.isa.define.operands import Scalar
 from ptodbg.isa.define.records import Record, instruction, structure
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.sync.endpoints import Endpoint, numbered
-from ptodbg.isa.sync.flags import EVENT_EXISTS, flag
+from ptodbg.isa.sync.flags import EVENT_EXISTS
 from ptodbg.isa.sync.rendezvous import arrivals, arrive
 from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS, Mode, await_cores, signal_cores
+from ptodbg.isa.units.flags import flag
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe

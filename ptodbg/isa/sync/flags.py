@@ -7,18 +7,13 @@ import re
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.sync.endpoints import Endpoint
+from ptodbg.isa.units.flags import flag
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.events import Need
 from ptodbg.program.traits import Trait
 
 EVENT_IDS = 8
 """For each ordered pair of pipes."""
-
-
-def flag(core: Core, source: Pipe, destination: Pipe, event: str | int) -> Channel:
-    name = event if isinstance(event, str) else f"EVENT_ID{event}"
-    return Channel("flag", f"{source}→{destination} {name}", core)
 
 
 def _exists(event: str | int) -> bool:
