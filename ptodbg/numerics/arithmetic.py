@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -22,27 +21,9 @@ def floored_remainder(dividend: Array, divisor: Array) -> Array:
     return np.asarray(dividend - np.floor(dividend / divisor) * divisor)
 
 
-def maximum(left: Array, right: Array) -> Array:
-    """NaN if either is, and +0 above -0, which NumPy leaves to the host's processor."""
-    return np.where(left == right, np.where(np.signbit(left), right, left), np.maximum(left, right))
-
-
-def minimum(left: Array, right: Array) -> Array:
-    """NaN if either is, and -0 below +0."""
-    return np.where(left == right, np.where(np.signbit(left), left, right), np.minimum(left, right))
-
-
 def truncated_remainder(dividend: Array, divisor: Array) -> Array:
     """`a - trunc(a/b)*b` with each operation rounded."""
     return np.asarray(dividend - np.trunc(dividend / divisor) * divisor)
-
-
-def power(base: Array, exponent: Array) -> Array:
-    """A negative power of an integer rounds toward zero, so only 1 and -1 survive it."""
-    if base.dtype.kind == "f":
-        return np.asarray(base**exponent)
-    negative = exponent < 0
-    return np.where(negative & (np.abs(base) != 1), 0, base ** np.where(negative, exponent & 1, exponent))
 
 
 def relu(numbers: Array) -> Array:
@@ -59,10 +40,6 @@ def reciprocal(numbers: Array) -> Array:
 
 def rsqrt(numbers: Array) -> Array:
     return np.asarray(1 / np.sqrt(numbers))
-
-
-def erf(numbers: Array) -> Array:
-    return np.asarray(np.vectorize(math.erf, otypes=[float])(numbers))
 
 
 def fused_multiply_add(left: Array, right: Array, addend: Array) -> Array:
@@ -86,13 +63,3 @@ def modulus(numbers: Array, part: np.dtype[Any]) -> Array:
 def flushed(numbers: Array, smallest_normal: float) -> Array:
     """Subnormals become zeros of the same sign."""
     return np.where(np.abs(numbers) < smallest_normal, numbers * 0, numbers)
-
-
-COMPARISONS: dict[str, np.ufunc] = {
-    "eq": np.equal,
-    "ne": np.not_equal,
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
-}

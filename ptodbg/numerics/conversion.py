@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
-from ptodbg.numerics.elements import Array, Element, complex32, f4e1m2x2, f4e2m1x2, f8e8m0, hif8
+from ptodbg.numerics.elements import Array, Element, complex32, f4e1m2x2, f4e2m1x2, f8e8m0, f16, hif8
 
 
 class Rounding(Enum):
@@ -48,6 +48,7 @@ def encode(
 ) -> Array:
     """Numbers as stored elements. What does not fit wraps or overflows, unless `saturate` clamps it.
 
+    An infinity has no low bits, so it always becomes an integer's limit.
     An array that has the type already is not copied.
     """
     numbers = np.asarray(numbers)
@@ -98,16 +99,20 @@ def _to_integer(numbers: Array, element: Element, rounding: Rounding, saturate: 
     whole = round_to_integral(numbers.astype(np.float64), rounding)
     magnitude = np.fmod(np.abs(np.where(np.isfinite(whole), whole, 0)), 2.0**64).astype(np.uint64)
     wrapped = np.where(whole < 0, np.negative(magnitude), magnitude).astype(element.dtype)
-    if not saturate:
+    clamps = saturate or np.isinf(whole)
+    if not np.any(clamps):
         return wrapped
     low, high = (np.array(limit).astype(element.dtype) for limit in (lowest, highest))
-    return np.where(whole <= lowest, low, np.where(whole >= highest, high, wrapped))
+    return np.where(clamps & (whole <= lowest), low, np.where(clamps & (whole >= highest), high, wrapped))
 
 
 def _to_float(numbers: Array, element: Element, rounding: Rounding, saturate: bool) -> Array:
     exact = element.size >= 4 and numbers.itemsize < 8 and np.can_cast(numbers.dtype, element.dtype)
     # ml_dtypes narrows through f32, so only from there does its cast round once.
-    cast_rounds = rounding is Rounding.NEAREST_EVEN and (numbers.dtype == np.float32 or element.size >= 4)
+    is_direct = (
+        numbers.dtype == np.float32 or element.size >= 4 or (element is f16 and numbers.dtype == float)
+    )
+    cast_rounds = rounding is Rounding.NEAREST_EVEN and is_direct
     if (exact or cast_rounds) and not saturate and element.table is None and element is not f8e8m0:
         return numbers.astype(element.dtype)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -10,14 +11,18 @@ from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import elementwise, reinterpret, select
-from ptodbg.isa.units.ctrl import KEEPS_NAN, OVERRIDES_SAT, ctrl_bits, saturates_globally
+from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.units.convert import LETTERS, ROUNDINGS, converted, rounded_to_whole
+from ptodbg.isa.units.ctrl import (
+    OVERRIDES_SAT,
+    ctrl_bits,
+    keeps_nan,
+    saturates,
+)
 from ptodbg.isa.vector.conversion import (
     FORMS,
-    ROUNDINGS,
     Form,
     cast,
-    convert_lanes,
     exp_of_difference,
     width_ratio,
 )
@@ -25,10 +30,9 @@ from ptodbg.isa.vector.lanes import zeroing
 from ptodbg.isa.vector.micro import one_of, same_type
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import (
     FLOATS,
-    Element,
     bf16,
     f8e4m3,
     f8e5m2,
@@ -36,7 +40,6 @@ from ptodbg.numerics.elements import (
     f16,
     f32,
     hif8,
-    i1,
     i4x2,
     i8,
     i16,
@@ -45,19 +48,11 @@ from ptodbg.numerics.elements import (
     u16,
 )
 from ptodbg.program.findings import Fault
+from ptodbg.program.traits import Trait
 
 Layout: TypeAlias = Literal["ZERO", "ONE", "TWO", "THREE", "UNKNOWN"]
 _LAYOUTS = get_args(Layout)
 
-_LETTERS = {
-    "CAST_RINT": "R",
-    "CAST_ROUND": "A",
-    "CAST_FLOOR": "F",
-    "CAST_CEIL": "C",
-    "CAST_TRUNC": "Z",
-    "CAST_ODD": "O",
-    "CAST_HYBRID": "H",
-}
 _FP8 = (f8e4m3, f8e5m2)
 _FORMS = {pair: form for pair, form in FORMS.items() if pair[0] is f32 or pair[1] not in _FP8} | {
     **dict.fromkeys([(i4x2, i16), (i4x2, f16), (i4x2, bf16), (hif8, f16)], Form()),
@@ -74,10 +69,12 @@ def _has_its_rounding(o: Operands) -> bool:
     pair = o.src.element, o.dst.element
     if not _FORMS[pair].roundings:
         return True
-    letter = _LETTERS.get(o.round_mode)
-    if letter is None:
+    if o.round_mode == "CAST_HYBRID":
+        return pair[1] is hif8
+    if o.round_mode not in ROUNDINGS:
         return o.round_mode == "CAST_NONE" and pair in _NONE_IS_RINT
-    return {"O": pair == (f32, f16), "H": pair[1] is hif8}.get(letter, letter in _FORMS[pair].roundings)
+    letter = LETTERS[ROUNDINGS[o.round_mode]]
+    return pair == (f32, f16) if letter == "O" else letter in _FORMS[pair].roundings
 
 
 def _has_its_layout(o: Operands) -> bool:
@@ -89,21 +86,19 @@ def _can_merge(o: Operands) -> bool:
     return o.layout in ("ZERO", "UNKNOWN") and not (o.src.element.is_packed or o.dst.element.is_packed)
 
 
-def _converted(src: Cells, dst: Cells, mask: Cells, layout: Layout, rounding: Rounding, sat: bool) -> Cells:
+def _converted(
+    src: Cells, dst: Cells, mask: Cells, layout: Layout, rounding: Rounding, sat: bool, keep_nan: bool
+) -> Cells:
     to, part = dst.element, _LAYOUTS.index(layout)
     if src.shape == dst.shape:
-        return zeroing(convert_lanes(src, to, rounding, sat), mask)
+        return zeroing(converted(src, to, rounding, saturate=sat, keep_nan=keep_nan), mask)
     if to is f8e8m0:  # The scale is a bf16's exponent field, as it stands.
         exponents = elementwise(lambda bits: bits >> 7 & 0xFF, reinterpret(src, u16))
         return reinterpret(cast(exponents, mask, u8, part=part), to)
     if src.element is f8e8m0:
         codes = cast(reinterpret(src, u8), mask, u16, part=part)
         return reinterpret(elementwise(lambda code: code << 7 | np.where(code == 0xFF, 0x40, 0), codes), to)
-    return cast(src, mask, to, rounding, saturate=sat, part=part)
-
-
-def _saturates(core: Core, to: Element, sat_mode: str) -> bool:
-    return saturates_globally(core, to) if ctrl_bits(core, OVERRIDES_SAT, 1) else sat_mode == "SAT"
+    return cast(src, mask, to, rounding, saturate=sat, keep_nan=keep_nan, part=part)
 
 
 def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -> None:
@@ -153,18 +148,15 @@ def _cast(
     round_mode: str,
 ) -> Cells:
     to, form = dst.element, _FORMS[src.element, dst.element]
-    rounding = ROUNDINGS.get(_LETTERS.get(round_mode, "R") if form.roundings else "R")
-    if rounding is None:
+    if form.roundings and round_mode == "CAST_HYBRID":
         raise Fault("unsupported", _NO_HYBRID)
-    saturate = _saturates(core, to, sat_mode) if form.has_sat else to.is_integer
-    result = _converted(src, dst, mask, layout, rounding, saturate)
+    rounding = ROUNDINGS.get(round_mode if form.roundings else "R", Rounding.NEAREST_EVEN)
+    saturate = saturates(core, to, sat_mode == "SAT") if form.has_sat else to.is_integer
+    convert = partial(_converted, src, dst, mask, layout, rounding, keep_nan=keeps_nan(core, to))
+    result = convert(saturate)
     is_overridden = sat_mode == ("NO_SAT" if saturate else "SAT")
     if form.has_sat and (is_overridden or ("CTRL" not in core.control and not saturate)):
-        otherwise = _converted(src, dst, mask, layout, rounding, not saturate)
-        _warn_if_sat_mode_may_not_hold(core, result, otherwise)
-    if saturate and to in _FP8 and ctrl_bits(core, KEEPS_NAN, 1):
-        is_nan = elementwise(np.isnan, src, to=i1).moved(lambda lanes: lanes.repeat(src.element.size))
-        result = select(is_nan, _converted(src, dst, mask, layout, rounding, False), result)
+        _warn_if_sat_mode_may_not_hold(core, result, convert(not saturate))
     return merged(result, mask, mode, dst) if mode == "MERGING" else result
 
 
@@ -173,14 +165,13 @@ def _cast(
     "dst[i] = src[i] rounded to a whole number, still a float",
     same_type("dst src"),
     element_in("dst", (*FLOATS, bf16)),
-    one_of("round_mode", ["CAST_NONE", *list(_LETTERS)[:5]]),
+    one_of("round_mode", ["CAST_NONE", "CAST_RINT", "CAST_ROUND", "CAST_FLOOR", "CAST_CEIL", "CAST_TRUNC"]),
     ZEROES,
 )
 def _truncate(
     core: Core, dst: Register, src: Register, mask: Governs[Mask], *, round_mode: str, mode: MergeMode
 ) -> Cells:
-    rounding = ROUNDINGS[_LETTERS.get(round_mode, "R")]
-    return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), src), mask)
+    return zeroing(rounded_to_whole(src, ROUNDINGS.get(round_mode, Rounding.NEAREST_EVEN)), mask)
 
 
 _EVEN_OR_ODD = one_of("layout", _LAYOUTS[:2])
@@ -197,7 +188,8 @@ def _muls_cast(
     core: Core, dst: Register, src: Register, scalar: Scalar, mask: Governs[Mask], *, layout: Layout
 ) -> Cells:
     product = elementwise(np.multiply, src, scalar)
-    return cast(product, mask, f16, Rounding.NEAREST_AWAY, part=_LAYOUTS.index(layout))
+    saturate = saturates(core, f16, False)
+    return cast(product, mask, f16, Rounding.NEAREST_AWAY, saturate=saturate, part=_LAYOUTS.index(layout))
 
 
 @reg(
@@ -208,6 +200,7 @@ def _muls_cast(
     element_in("dst", [f32]),
     _EVEN_OR_ODD,
     ZEROES,
+    traits=[Trait.HOST_ROUNDED],
 )
 def _exp_sub(
     core: Core,

@@ -16,7 +16,8 @@ from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import elementwise, select
+from ptodbg.isa.units import maths
+from ptodbg.isa.units.division import unless_divided_by_zero
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
 from ptodbg.isa.vector.micro import same_type
 from ptodbg.machine.cells import Cells
@@ -30,7 +31,6 @@ from ptodbg.numerics.elements import (
     Element,
     complex64,
     f32,
-    i1,
     i64,
     u64,
 )
@@ -69,7 +69,7 @@ def _function(name: str, operation: Operation, *rules: Rule, in_f32: bool = Fals
     """What is computed `in_f32` has no subnormal f16 to flush."""
     rules = same_type("dst src"), element_in("dst", FLOATS), ZEROES, *rules
 
-    @reg(name, f"dst[i] = {operation.formula.format('src[i]')}", *rules, **_DETAILS)
+    @reg(name, f"dst[i] = {operation.formula.format('src[i]')}", *rules, traits=operation.traits, **_DETAILS)
     def _body(
         core: Core,
         dst: Register,
@@ -88,20 +88,14 @@ def _function(name: str, operation: Operation, *rules: Rule, in_f32: bool = Fals
 _function("Exp", UNARY["vexp"])
 _function("Ln", UNARY["vln"])
 _function("Log", UNARY["vln"])
-_function("Log2", Operation("log2({})", np.log2), in_f32=True)
-_function("Log10", Operation("log10({})", np.log10), in_f32=True)
+_function("Log2", Operation("log2({})", maths.log2), in_f32=True)
+_function("Log10", Operation("log10({})", maths.log10), in_f32=True)
 _function("Sqrt", UNARY["vsqrt"], _precision_mode_for(f32), _algo_for("PRECISION_0ULP_FTZ_FALSE", f32))
 
 
 def _all_ones_for_zero(core: Core, result: Cells, divisor: Cells, role: str, active: Array) -> Cells:
     """The library divides 64-bit integers in software, and gives a zero divisor a definite result."""
-    is_zero = elementwise(np.logical_not, divisor, to=i1)
-    lanes = np.flatnonzero(is_zero.values & active & ~divisor.undefined_array)
-    if lanes.size:
-        name = core.step.name_in(role)
-        message = f"the divisor {name} is zero in lane {lanes[0]}, where the result has every bit set"
-        core.report("divide-by-zero", message, "Leave such lanes out of the mask.", "warning")
-    return select(is_zero, Cells.of(result.element.wrap(-1), result.element), result)
+    return unless_divided_by_zero(core, result, divisor, role, active, gives=-1)
 
 
 @reg(

@@ -12,9 +12,10 @@ from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import along, concatenate, elementwise, reduce, reinterpret
-from ptodbg.isa.units.ctrl import INTEGERS_WRAP, ctrl_bits, require_unsaturated
-from ptodbg.isa.vector import arithmetic, conversion
+from ptodbg.isa.families import along, concatenate, reduce, reinterpret
+from ptodbg.isa.units.convert import ROUNDINGS, converted_on, rounded_to_whole
+from ptodbg.isa.units.ctrl import require_unsaturated
+from ptodbg.isa.vector import arithmetic
 from ptodbg.isa.vector.addressing import require_aligned
 from ptodbg.isa.vector.arithmetic import Operation
 from ptodbg.machine.cells import Cells
@@ -23,22 +24,12 @@ from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, bf16, i16, i32, i64, u16, u32, u64
 from ptodbg.numerics.integers import ceil_div
-from ptodbg.program.findings import Fault
 
 _NUMBERS = (*INTEGERS, *FLOATS, bf16)
 _COUNT = each("count", "is not negative", lambda count: count >= 0)
-_ROUNDINGS = {
-    "CAST_NONE": Rounding.NEAREST_EVEN,
-    "CAST_RINT": Rounding.NEAREST_EVEN,
-    "CAST_ROUND": Rounding.NEAREST_AWAY,
-    "CAST_FLOOR": Rounding.FLOOR,
-    "CAST_CEIL": Rounding.CEIL,
-    "CAST_TRUNC": Rounding.TRUNCATE,
-    "CAST_ODD": Rounding.ODD,
-}
 
 
 def _call(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Any], Any]:
@@ -69,7 +60,9 @@ def _typed(operation: Operation) -> list[Rule]:
 
 
 def _unary(name: str, operation: Operation) -> None:
-    @_call(name, f"dst[i] = {operation.formula.format('src[i]')}", *_typed(operation))
+    @_call(
+        name, f"dst[i] = {operation.formula.format('src[i]')}", *_typed(operation), traits=operation.traits
+    )
     def body(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
         _store(core, dst, count, operation.on(core, _load(core, src, count)))
 
@@ -111,8 +104,13 @@ def _duplicate_first(core: Core, dst: Out[Pointer], src: Pointer, count: int) ->
 
 @_call(
     "Cast",
-    "dst[i] = src[i], rounded as round_mode says and saturated",
-    each("round_mode", "is not one of the hybrid modes", lambda mode: mode in _ROUNDINGS, kind="unsupported"),
+    "dst[i] = src[i], rounded as round_mode says and saturated, unless CTRL says otherwise",
+    each(
+        "round_mode",
+        "is not one of the hybrid modes",
+        lambda mode: mode in (*ROUNDINGS, "CAST_NONE"),
+        kind="unsupported",
+    ),
     element_in("dst src", _NUMBERS, kind="unsupported"),
     Rule(
         "one of dst and src holds floats",
@@ -125,13 +123,12 @@ def _duplicate_first(core: Core, dst: Out[Pointer], src: Pointer, count: int) ->
     ),
 )
 def _cast(core: Core, dst: Out[Pointer], src: Pointer, round_mode: str, count: int) -> None:
-    if ctrl_bits(core, INTEGERS_WRAP, 1) and dst.element.is_integer:
-        raise Fault("unsupported", "ptodbg does not model a whole-tensor Cast to integers under CTRL[59]")
-    source, to, rounding = _load(core, src, count), dst.element, _ROUNDINGS[round_mode]
+    source, to = _load(core, src, count), dst.element
+    rounding = ROUNDINGS.get(round_mode, Rounding.NEAREST_EVEN)
     if to is src.element:
-        result = elementwise(lambda numbers: round_to_integral(numbers, rounding), source)
+        result = rounded_to_whole(source, rounding)
     else:
-        result = conversion.convert_lanes(source, to, rounding, saturate=to.size <= src.element.size)
+        result = converted_on(core, source, to, rounding, saturate=True)
     _store(core, dst, count, result)
 
 

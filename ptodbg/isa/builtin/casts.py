@@ -11,27 +11,17 @@ import numpy as np
 from ptodbg.isa.builtin import floats, integers
 from ptodbg.isa.define.operands import Number, Scalar, Tensor, as_cells
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.families import convert, elementwise, reinterpret
+from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import elements
-from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import Element
 from ptodbg.program.ops import Op
 from ptodbg.program.types import ScalarType, TensorType
 
 RoundMode: TypeAlias = Literal["rint", "round", "floor", "ceil", "trunc", "odd", "truncwithoverflow"]
 UnsignedMode: TypeAlias = Literal["si2si", "si2ui", "ui2si", "ui2ui"]
-
-ROUNDINGS = {
-    "rint": Rounding.NEAREST_EVEN,
-    "round": Rounding.NEAREST_AWAY,
-    "floor": Rounding.FLOOR,
-    "ceil": Rounding.CEIL,
-    "trunc": Rounding.TRUNCATE,
-    "odd": Rounding.ODD,
-    "truncwithoverflow": Rounding.TRUNCATE,
-}
 
 
 def with_sign(element: Element, signed: bool) -> Element:
@@ -58,8 +48,9 @@ def _with_floats(name: str, text: str, usual: RoundMode) -> None:
         result: ScalarType | TensorType,
     ) -> Cells:
         to, rounding = with_sign(result.element, signed), ROUNDINGS[round_mode]
-        converted = convert(read_with_sign(a, signed), to, rounding, saturate=bool(enable_saturate))
-        return reinterpret(converted, result.element)
+        convert = partial(converted_on, core) if a.shape else converted
+        cells = convert(read_with_sign(a, signed), to, rounding, saturate=bool(enable_saturate))
+        return reinterpret(cells, result.element)
 
 
 _with_floats("extf", "widened", "rint")
@@ -76,7 +67,7 @@ _with_floats("fptoui", "rounded toward zero or by round_mode", "trunc")
     ignores=(*floats.HINTS, "enable_saturate", "unsigned_mode"),
 )
 def _round(core: Core, a: Scalar | Tensor, *, round_mode: RoundMode = "round") -> Cells:
-    return elementwise(partial(round_to_integral, rounding=ROUNDINGS[round_mode]), a)
+    return rounded_to_whole(a, ROUNDINGS[round_mode])
 
 
 def _extension(name: str, text: str, unsigned: bool) -> None:
@@ -110,5 +101,5 @@ def _trunci(
     if not enable_saturate:
         return integers.apply(core, op, operator.pos, (a,), result.element)
     source = read_with_sign(as_cells(core, op.operands[0]), unsigned_mode.startswith("si"))
-    clamped = convert(source, with_sign(result.element, unsigned_mode.endswith("si")), saturate=True)
+    clamped = converted(source, with_sign(result.element, unsigned_mode.endswith("si")), saturate=True)
     return reinterpret(clamped, result.element)

@@ -17,6 +17,7 @@ from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.rules import same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, matmul, reinterpret
+from ptodbg.isa.units import compare, maths
 from ptodbg.isa.units.division import unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -25,6 +26,7 @@ from ptodbg.numerics import arithmetic, elements
 from ptodbg.numerics.conversion import Rounding, round_to_integral
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import format_shape
 
 Cast: TypeAlias = Literal["cast_signed", "cast_unsigned"]
@@ -48,14 +50,14 @@ _BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "mul": ("a * b", np.multiply),
     "div": ("a / b", arithmetic.divide),
     "div_unsigned": ("a / b, unsigned", arithmetic.divide),
-    "max": ("max(a, b)", arithmetic.maximum),
-    "min": ("min(a, b)", arithmetic.minimum),
-    "powf": ("a ** b", arithmetic.power),
+    "max": ("max(a, b)", compare.maximum),
+    "min": ("min(a, b)", compare.minimum),
+    "powf": ("a ** b", maths.power),
 }
 _FUNCTIONS = {
     **{name: function for name, (_, function) in _BINARY.items()},
-    **dict.fromkeys(("max_signed", "max_unsigned"), arithmetic.maximum),
-    **dict.fromkeys(("min_signed", "min_unsigned"), arithmetic.minimum),
+    **dict.fromkeys(("max_signed", "max_unsigned"), compare.maximum),
+    **dict.fromkeys(("min_signed", "min_unsigned"), compare.minimum),
 }
 
 
@@ -101,6 +103,7 @@ def _transpose(core: Core, src: Shaped, dst: Out[Shaped], *, permutation: Intege
     "linalg.elemwise_unary",
     "dst[i] = fun(a[i])",
     rules=[Rule("fun is one of linalg's", lambda o: o.fun in _UNARY)],
+    traits=[Trait.HOST_ROUNDED],
 )
 def _elemwise_unary(
     core: Core, a: Operand, dst: Out[Shaped], *, fun: str = "exp", cast: Cast = "cast_signed"
@@ -112,6 +115,7 @@ def _elemwise_unary(
     "linalg.elemwise_binary",
     "dst[i] = fun(a[i], b[i])",
     rules=[Rule("fun is one of linalg's", lambda o: o.fun in _FUNCTIONS)],
+    traits=[Trait.HOST_ROUNDED],
 )
 def _elemwise_binary(
     core: Core, a: Operand, b: Operand, dst: Out[Shaped], *, fun: str = "add", cast: Cast = "cast_signed"
@@ -126,13 +130,23 @@ def _elemwise_binary(
 
 
 def _unary(name: str) -> None:
-    @_vector_instruction(f"linalg.{name}", f"dst = {name}(a)", rules=[same_element("a dst")])
+    @_vector_instruction(
+        f"linalg.{name}",
+        f"dst = {name}(a)",
+        rules=[same_element("a dst")],
+        traits=maths.rounding_traits(_UNARY[name]),
+    )
     def body(core: Core, a: Operand, dst: Out[Shaped]) -> Cells | None:
         return _elemwise_unary(core, a, dst, fun=name)
 
 
 def _binary(name: str, text: str) -> None:
-    @_vector_instruction(f"linalg.{name}", f"dst = {text}", rules=[same_element("a b dst")])
+    @_vector_instruction(
+        f"linalg.{name}",
+        f"dst = {text}",
+        rules=[same_element("a b dst")],
+        traits=maths.rounding_traits(_FUNCTIONS[name]),
+    )
     def body(core: Core, a: Operand, b: Operand, dst: Out[Shaped]) -> Cells | None:
         return _elemwise_binary(core, a, b, dst, fun=name)
 

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from ptodbg.isa.builtin.casts import ROUNDINGS, RoundMode, UnsignedMode
+from ptodbg.isa.builtin.casts import RoundMode, UnsignedMode
 from ptodbg.isa.builtin.shaped import Axes, Shaped, read_for
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import convert, elementwise, reinterpret
+from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.hivm.vector_ops import finish, lined_up, unsigned_if, vector_op
+from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
+from ptodbg.isa.units.ctrl import OVERRIDES_SAT, ctrl_bits
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import View
-from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import Element, i1
 
 
@@ -35,7 +36,7 @@ from ptodbg.numerics.elements import Element, i1
     note="A float cast to its own type is rounded to a whole number. An i1 is 0 or 1, and anything but zero "
     "casts to true. What an integer cannot hold wraps with truncwithoverflow, or when narrowed with "
     "enable_overflow; it saturates with enable_saturate; and otherwise it depends on the target. "
-    "An overflow_mode, on the op or on a mark of its result, also decides.",
+    "An overflow_mode, on the op or on a mark of its result, also decides. CTRL[60] overrules all of these.",
 )
 def _vcast(
     core: Core,
@@ -65,9 +66,9 @@ def _vcast(
     elif to is i1:
         result = elementwise(lambda numbers: numbers != 0, cells, to=i1)
     elif to.is_float and to is cells.element:
-        result = elementwise(partial(round_to_integral, rounding=rounding), cells)
-    elif to.is_float or enable_saturate:
-        result = convert(cells, to, rounding, saturate=enable_saturate)
+        result = rounded_to_whole(cells, rounding)
+    elif to.is_float or enable_saturate or ctrl_bits(core, OVERRIDES_SAT, 1):
+        result = converted_on(core, cells, to, rounding, saturate=enable_saturate)
     else:
         wraps = round_mode == "truncwithoverflow" or (enable_overflow and to.bits < cells.element.bits)
         result = _to_integer(core, cells, to, rounding, overflow_mode, wraps)
@@ -77,7 +78,7 @@ def _vcast(
 def _to_integer(
     core: Core, cells: Cells, to: Element, rounding: Rounding, overflow_mode: str | None, wraps: bool
 ) -> Cells:
-    wrapped, saturated = (convert(cells, to, rounding, saturate=saturate) for saturate in (False, True))
+    wrapped, saturated = (converted(cells, to, rounding, saturate=saturate) for saturate in (False, True))
     beyond = (wrapped.values != saturated.values) & ~cells.undefined_array
     if not beyond.any():
         return wrapped

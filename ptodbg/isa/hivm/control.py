@@ -40,7 +40,7 @@ def _set_mask_norm(core: Core) -> None:
     ],
     aliases={"ctrl": "idx"},
     ignores=[MARKS],
-    note="Conversions saturate as their own attributes say, whatever bits 48 and 60 hold.",
+    note="With bit 60 set, bits 48 and 59 say what saturates, whatever an op's own attributes ask.",
 )
 def _set_ctrl(core: Core, enable: bool, idx: int) -> None:
     set_ctrl_bits(core, enable, idx, 1)

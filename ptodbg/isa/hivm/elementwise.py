@@ -22,13 +22,16 @@ from ptodbg.isa.hivm.vector_ops import (
     use_scratch,
     vector_op,
 )
-from ptodbg.isa.units.division import unless_divided_by_zero
-from ptodbg.isa.units.shifting import shifted
+from ptodbg.isa.units import compare, maths
+from ptodbg.isa.units.bitwise import on_bits, shifted
+from ptodbg.isa.units.convert import under_ctrl
+from ptodbg.isa.units.division import quotient, unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
 from ptodbg.numerics import arithmetic
 from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, Element, bf16, f64, i1, i8, i16, i32, integer
+from ptodbg.program.traits import Trait
 
 Function: TypeAlias = Callable[..., Any]
 Computation: TypeAlias = Callable[[Core, Cells, Cells], Cells]
@@ -38,12 +41,6 @@ _ANY_FLOAT = (*FLOATS, bf16, f64)
 _BITS = (i1, *INTEGERS, *FLOATS, bf16)
 
 
-def _on_bits(function: Function, *operands: Cells) -> Cells:
-    element = operands[0].element
-    raw = [reinterpret(cells, element.unsigned) if element.is_float else cells for cells in operands]
-    return reinterpret(elementwise(function, *raw), element)
-
-
 def _unary(
     name: str,
     text: str,
@@ -51,11 +48,16 @@ def _unary(
     elements: Sequence[Element] = FLOATS,
     *,
     to: Element | None = None,
-    apply: Callable[..., Cells] = elementwise,
+    bitwise: bool = False,
 ) -> None:
     typed = element_in("dst", [to]) if to else same_element("src dst")
 
-    @vector_op(name, f"dst[i] = {text}", rules=[element_in("src", elements), typed, *lined_up("src")])
+    @vector_op(
+        name,
+        f"dst[i] = {text}",
+        rules=[element_in("src", elements), typed, *lined_up("src")],
+        traits=maths.rounding_traits(function),
+    )
     def body(
         core: Core,
         src: Shaped,
@@ -66,7 +68,9 @@ def _unary(
         transpose: Axes = (),
     ) -> Cells | None:
         cells = read_for(core, dst, src, broadcast, transpose)
-        result = elementwise(function, cells, to=to) if to else apply(function, cells)
+        result = (
+            on_bits(function, cells) if bitwise else under_ctrl(core, elementwise(function, cells, to=to))
+        )
         return finish(core, dst, result, temp_buffer)
 
 
@@ -79,23 +83,23 @@ _unary("vrelu", "max(src[i], 0)", arithmetic.relu, (*FLOATS, i32))
 _unary("vrec", "1 / src[i]", arithmetic.reciprocal)
 _unary("vsqrt", "sqrt(src[i])", np.sqrt)
 _unary("vrsqrt", "1 / sqrt(src[i])", arithmetic.rsqrt)
-_unary("vexp", "exp(src[i])", np.exp)
-_unary("vexp2", "2 ** src[i]", np.exp2)
-_unary("vexpm1", "exp(src[i]) - 1", np.expm1)
-_unary("vln", "ln(src[i])", np.log)
-_unary("vlog2", "log2(src[i])", np.log2)
-_unary("vlog10", "log10(src[i])", np.log10)
-_unary("vlog1p", "ln(1 + src[i])", np.log1p)
+_unary("vexp", "exp(src[i])", maths.exp)
+_unary("vexp2", "2 ** src[i]", maths.exp2)
+_unary("vexpm1", "exp(src[i]) - 1", maths.expm1)
+_unary("vln", "ln(src[i])", maths.log)
+_unary("vlog2", "log2(src[i])", maths.log2)
+_unary("vlog10", "log10(src[i])", maths.log10)
+_unary("vlog1p", "ln(1 + src[i])", maths.log1p)
 _unary("vilogb", "floor(log2(|src[i]|))", _exponent)
-_unary("vsin", "sin(src[i])", np.sin, _ANY_FLOAT)
-_unary("vcos", "cos(src[i])", np.cos, _ANY_FLOAT)
-_unary("vtan", "tan(src[i])", np.tan, _ANY_FLOAT)
-_unary("vatan", "atan(src[i])", np.arctan, _ANY_FLOAT)
-_unary("vtanh", "tanh(src[i])", np.tanh, _ANY_FLOAT)
-_unary("verf", "erf(src[i])", arithmetic.erf, _ANY_FLOAT)
+_unary("vsin", "sin(src[i])", maths.sin, _ANY_FLOAT)
+_unary("vcos", "cos(src[i])", maths.cos, _ANY_FLOAT)
+_unary("vtan", "tan(src[i])", maths.tan, _ANY_FLOAT)
+_unary("vatan", "atan(src[i])", maths.atan, _ANY_FLOAT)
+_unary("vtanh", "tanh(src[i])", maths.tanh, _ANY_FLOAT)
+_unary("verf", "erf(src[i])", maths.erf, _ANY_FLOAT)
 _unary("visinf", "src[i] is infinite", np.isinf, to=i1)
 _unary("visnan", "src[i] is NaN", np.isnan, to=i1)
-_unary("vnot", "src[i] with every bit inverted", np.invert, _BITS, apply=_on_bits)
+_unary("vnot", "src[i] with every bit inverted", np.invert, _BITS, bitwise=True)
 
 
 def _binary(
@@ -131,11 +135,11 @@ def _binary(
 
 
 def _plain(function: Function) -> Computation:
-    return lambda core, left, right: elementwise(function, left, right)
+    return lambda core, left, right: under_ctrl(core, elementwise(function, left, right))
 
 
 def _bitwise(function: Function) -> Computation:
-    return lambda core, left, right: _on_bits(function, left, right)
+    return lambda core, left, right: on_bits(function, left, right)
 
 
 def _shift(function: np.ufunc) -> Computation:
@@ -143,8 +147,7 @@ def _shift(function: np.ufunc) -> Computation:
 
 
 def _quotient(core: Core, dividend: Cells, divisor: Cells) -> Cells:
-    result = elementwise(arithmetic.divide, dividend, divisor)
-    return result if result.element.is_float else unless_divided_by_zero(core, result, divisor, "src1")
+    return under_ctrl(core, quotient(core, dividend, divisor, "src1"))
 
 
 def _remainder(core: Core, dividend: Cells, divisor: Cells) -> Cells:
@@ -170,9 +173,16 @@ _binary(
 )
 _binary("vmod", "src0[i] mod src1[i], with the sign of src0", _remainder, (i1, *_NUMBERS))
 _binary("vmodui", "src0[i] mod src1[i], both unsigned", _remainder, (i1, *SIGNED), unsigned=True)
-_binary("vmax", "max(src0[i], src1[i]), NaN if either is", _plain(arithmetic.maximum), ANY_ELEMENT)
-_binary("vmin", "min(src0[i], src1[i]), NaN if either is", _plain(arithmetic.minimum), ANY_ELEMENT)
-_binary("vpow", "src0[i] ** src1[i]", _plain(arithmetic.power), (i8, i16, i32, *FLOATS), shaped=_BOTH)
+_binary("vmax", "max(src0[i], src1[i]), NaN if either is", _plain(compare.maximum), ANY_ELEMENT)
+_binary("vmin", "min(src0[i], src1[i]), NaN if either is", _plain(compare.minimum), ANY_ELEMENT)
+_binary(
+    "vpow",
+    "src0[i] ** src1[i]",
+    _plain(maths.power),
+    (i8, i16, i32, *FLOATS),
+    shaped=_BOTH,
+    traits=[Trait.HOST_ROUNDED],
+)
 _binary(
     "vldexp",
     "src0[i] * src1[i]",
@@ -205,10 +215,11 @@ def _halves(left: Cells, right: Cells) -> tuple[Cells, Cells]:
 
 def _extended(name: str, element: Element, *, unsigned: bool = False, high_first: bool = False) -> None:
     halves = "high and low" if high_first else "low and high"
+    reading = ", both unsigned" if unsigned else ""
 
     @vector_op(
         name,
-        f"dst[i], dst1[i] = the {halves} halves of src0[i] * src1[i]{', both unsigned' * unsigned}",
+        f"dst[i], dst1[i] = the {halves} halves of src0[i] * src1[i]{reading}",
         rules=[element_in("src0 src1 dst dst1", [element]), *lined_up("src0 src1"), same_rank("dst dst1")],
     )
     def body(

@@ -10,7 +10,7 @@ from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, fitted, na
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, same_element
-from ptodbg.isa.families import convert, elementwise, select, unpack_bits
+from ptodbg.isa.families import convert, select, unpack_bits
 from ptodbg.isa.hivm.vector_ops import (
     ANY_ELEMENT,
     finish,
@@ -20,12 +20,12 @@ from ptodbg.isa.hivm.vector_ops import (
     unsigned_if,
     vector_op,
 )
+from ptodbg.isa.units.compare import compared
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
-from ptodbg.numerics.arithmetic import COMPARISONS
 from ptodbg.numerics.elements import Element, i1, i8, i64
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
@@ -57,8 +57,10 @@ def _vcmp(
     broadcast: Axes = (),
     transpose: Axes = (),
 ) -> Cells | None:
-    sources = [unsigned_if(not is_signed, read_for(core, dst, s, broadcast, transpose)) for s in (src0, src1)]
-    return finish(core, dst, elementwise(COMPARISONS[compare_mode], *sources, to=dst.element), temp_buffer)
+    left, right = [
+        unsigned_if(not is_signed, read_for(core, dst, s, broadcast, transpose)) for s in (src0, src1)
+    ]
+    return finish(core, dst, compared(compare_mode, left, right, dst.element), temp_buffer)
 
 
 @vector_op(

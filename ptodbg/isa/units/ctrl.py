@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.machine.core import Core
-from ptodbg.numerics.elements import Element, bf16, f16, f32, i8, i16, i32
+from ptodbg.numerics.elements import Element, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, i8, i16, i32
 from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault
 
@@ -40,6 +40,16 @@ def saturates_globally(core: Core, element: Element) -> bool:
     """Whether CTRL makes results of this type saturate, whatever the instruction asks."""
     lets_overflow = FLOATS_OVERFLOW if element.is_float else INTEGERS_WRAP
     return bool(ctrl_bits(core, OVERRIDES_SAT, 1)) and not ctrl_bits(core, lets_overflow, 1)
+
+
+def saturates(core: Core, to: Element, asked: bool) -> bool:
+    """Whether a conversion saturates: as its instruction has `asked`, unless CTRL overrides that."""
+    return saturates_globally(core, to) if ctrl_bits(core, OVERRIDES_SAT, 1) else asked
+
+
+def keeps_nan(core: Core, to: Element) -> bool:
+    """Whether a NaN comes through a saturating conversion to this type."""
+    return to in (f8e4m3, f8e5m2, f8e8m0) and bool(ctrl_bits(core, KEEPS_NAN, 1))
 
 
 def require_unsaturated(core: Core, element: Element) -> None:

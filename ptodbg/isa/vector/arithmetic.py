@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,15 +12,15 @@ from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, masked, poisoned, reinterpret
-from ptodbg.isa.units.ctrl import require_unsaturated, saturates_globally
+from ptodbg.isa.units import bitwise, maths
+from ptodbg.isa.units.compare import maximum, minimum
+from ptodbg.isa.units.convert import under_ctrl
 from ptodbg.isa.units.division import unless_divided_by_zero
-from ptodbg.isa.vector.conversion import convert_lanes
 from ptodbg.isa.vector.lanes import lanes_on
 from ptodbg.isa.vector.micro import ORDINARY, governs, micro, same_type, scalar_for
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.arithmetic import divide, fused_multiply_add, leaky_relu, maximum, minimum, relu
-from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.arithmetic import divide, fused_multiply_add, leaky_relu, relu
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
@@ -29,12 +30,12 @@ from ptodbg.numerics.elements import (
     Element,
     bf16,
     f8e8m0,
-    f16,
     i16,
     i32,
     integer,
     u16,
 )
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import RegisterType
 
 Hazard = Callable[[Core, Cells, Cells, str, Array], Cells]
@@ -55,21 +56,16 @@ class Operation:
 
     def __call__(self, *operands: Cells) -> Cells:
         """In every lane."""
-        if not self.on_bits:
-            return elementwise(self.function, *operands)
-        element = operands[0].element
-        bits = [reinterpret(operand, element.unsigned) for operand in operands]
-        return reinterpret(elementwise(self.function, *bits), element)
+        return (bitwise.on_bits if self.on_bits else elementwise)(self.function, *operands)
+
+    @property
+    def traits(self) -> list[Trait]:
+        return maths.rounding_traits(self.function)
 
     def on(self, core: Core, *operands: Cells) -> Cells:
         """In every lane, saturated if the core's CTRL asks for that."""
         result = self(*operands)
-        if self.on_bits:
-            return result
-        if result.element is f16 and saturates_globally(core, f16):
-            return convert_lanes(result, f16, Rounding.NEAREST_EVEN, saturate=True)
-        require_unsaturated(core, result.element)
-        return result
+        return result if self.on_bits else under_ctrl(core, result)
 
     def under(
         self, core: Core, mask: Cells, *operands: Cells, last_role: str = "rhs", kept: Cells | None = None
@@ -106,11 +102,9 @@ def _negative_count(core: Core, result: Cells, count: Cells, role: str, active: 
 
 def _shift(symbol: str, function: np.ufunc) -> Operation:
     """A count of the lane's width or more shifts every bit out."""
-
-    def shift(numbers: Array, counts: Array) -> Array:
-        return np.asarray(function(numbers, counts.clip(0, 64).astype(numbers.dtype)))
-
-    return Operation(f"{{}} {symbol} {{}}", shift, INTEGERS, hazard=_negative_count)
+    return Operation(
+        f"{{}} {symbol} {{}}", partial(bitwise.shift_out, function), INTEGERS, hazard=_negative_count
+    )
 
 
 _ANY = (*ORDINARY, *FLOAT8, *FLOAT4, f8e8m0)
@@ -120,8 +114,8 @@ _MULTIPLIED = tuple(element for element in ORDINARY if element.size > 1)
 UNARY = {
     "vabs": Operation("|{}|", np.abs, on_chip=_NUMBERS),
     "vneg": Operation("-{}", np.negative, on_chip=_NUMBERS),
-    "vexp": Operation("exp({})", np.exp, on_chip=FLOATS),
-    "vln": Operation("ln({})", np.log, on_chip=FLOATS),
+    "vexp": Operation("exp({})", maths.exp, on_chip=FLOATS),
+    "vln": Operation("ln({})", maths.log, on_chip=FLOATS),
     "vsqrt": Operation("sqrt({})", np.sqrt, on_chip=FLOATS),
     "vrelu": Operation("max({}, 0)", relu, (i32, *FLOATS)),
     "vnot": Operation("~{}", np.invert, on_bits=True),
@@ -151,7 +145,9 @@ ACCUMULATING = {
 
 
 def _record(name: str, operation: Operation, operands: str, body: Callable[..., Cells], *rules: Rule) -> None:
-    micro(name, f"result[i] = {operation.formula.format(*operands.split())}", *rules)(body)
+    micro(
+        name, f"result[i] = {operation.formula.format(*operands.split())}", *rules, traits=operation.traits
+    )(body)
 
 
 def _unary(name: str, operation: Operation) -> None:

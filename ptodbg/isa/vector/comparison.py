@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import element_in
-from ptodbg.isa.families import elementwise, reinterpret, select
+from ptodbg.isa.families import reinterpret, select
+from ptodbg.isa.units.compare import COMPARISONS, compared
 from ptodbg.isa.vector.lanes import lanes_on, mask_of, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, governs, micro, one_of, same_type, scalar_for
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.arithmetic import COMPARISONS
-from ptodbg.numerics.elements import i1
 from ptodbg.program.types import MaskType, RegisterType
 
 
 def compare(mode: str, left: Cells, right: Cells, mask: Cells) -> Cells:
-    return zeroing(mask_of(elementwise(COMPARISONS[mode], left, right, to=i1)), mask)
+    return zeroing(mask_of(compared(mode, left, right)), mask)
 
 
 def choose(mask: Cells, if_set: Cells, if_clear: Cells) -> Cells:

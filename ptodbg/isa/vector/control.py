@@ -30,7 +30,7 @@ def _get_ctrl(core: Core) -> int:
     "pto.set_ctrl",
     "CTRL = value",
     note="Bits 6 to 10 make stores atomic, 45 to 48 and 51 are for the cube, and 56 makes the mask of pto.ub "
-    "ops a count. Register instructions warn where bits 48, 50, 53, 59 or 60 would change their result.",
+    "ops a count. Bits 48, 50, 53, 59 and 60 say what saturates.",
 )
 def _set_ctrl(core: Core, value: int) -> None:
     if unknown := [bit for bit in range(64) if value >> bit & 1 and bit not in MODELLED_BITS]:

@@ -6,6 +6,7 @@ takes part. The mask is always for the source's lanes.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,13 +14,18 @@ import numpy as np
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import convert, elementwise, masked, reinterpret, select
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, INTEGERS_WRAP, KEEPS_NAN, OVERRIDES_SAT, ctrl_bits
+from ptodbg.isa.families import elementwise, masked, reinterpret
+from ptodbg.isa.units import maths
+from ptodbg.isa.units.convert import ROUNDINGS, converted, rounded_to_whole
+from ptodbg.isa.units.ctrl import (
+    keeps_nan,
+    saturates,
+)
 from ptodbg.isa.vector.lanes import active_lanes, spread, zeroing
 from ptodbg.isa.vector.micro import governs, micro, same_type, scalar_for
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
@@ -31,7 +37,6 @@ from ptodbg.numerics.elements import (
     f16,
     f32,
     hif8,
-    i1,
     i8,
     i16,
     i32,
@@ -41,16 +46,9 @@ from ptodbg.numerics.elements import (
     u32,
 )
 from ptodbg.program.findings import Fault
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import RegisterType
 
-ROUNDINGS = {
-    "R": Rounding.NEAREST_EVEN,
-    "A": Rounding.NEAREST_AWAY,
-    "F": Rounding.FLOOR,
-    "C": Rounding.CEIL,
-    "Z": Rounding.TRUNCATE,
-    "O": Rounding.ODD,
-}
 _SATURATES = {"SAT": True, "RS_ENABLE": True, "NOSAT": False, "RS_DISABLE": False}
 _PARTS = {1: (), 2: ("EVEN", "ODD"), 4: ("P0", "P1", "P2", "P3")}
 
@@ -62,27 +60,19 @@ def cast(
     rounding: Rounding = Rounding.NEAREST_EVEN,
     *,
     saturate: bool = False,
+    keep_nan: bool = False,
     part: int = 0,
 ) -> Cells:
+    convert = partial(converted, to=to, rounding=rounding, saturate=saturate, keep_nan=keep_nan)
     active, ratio = active_lanes(mask, source.element.size), width_ratio(source.element, to)
     if to.size > source.element.size:
-        result, active = convert_lanes(source[part::ratio], to, rounding, saturate), active[part::ratio]
+        result, active = convert(source[part::ratio]), active[part::ratio]
         if source.element.is_packed:
             active = active.moved(lambda lanes: lanes.repeat(2))
     else:
-        result = spread(convert_lanes(source, to, rounding, saturate), ratio, part)
+        result = spread(convert(source), ratio, part)
         active = spread(active[::2] if to.is_packed else active, ratio, part)
     return masked(result, active, "zeroed")
-
-
-def convert_lanes(source: Cells, to: Element, rounding: Rounding, saturate: bool) -> Cells:
-    """Saturation turns NaN to 0. Without it, an infinity still becomes an integer's limit."""
-    if source.element.is_float and to.is_float and saturate:
-        source = elementwise(lambda numbers: np.where(np.isnan(numbers), 0, numbers), source)
-    result = convert(source, to, rounding, saturate=saturate)
-    if source.element.is_float and to.is_integer and not (saturate or to.is_packed):
-        return select(elementwise(np.isinf, source, to=i1), convert(source, to, saturate=True), result)
-    return result
 
 
 def width_ratio(one: Element, other: Element) -> int:
@@ -93,7 +83,7 @@ def width_ratio(one: Element, other: Element) -> int:
 def exp_of_difference(input: Cells, maximum: Cells, mask: Cells, part: int = 0) -> Cells:
     """In f32. Of f16 lanes it takes the even or the odd ones."""
     lanes = slice(part, None, 2) if input.element is f16 else slice(None)
-    powers = elementwise(lambda a, b: np.exp(a - b), input[lanes], maximum[lanes], to=f32)
+    powers = elementwise(lambda a, b: maths.exp(a - b), input[lanes], maximum[lanes], to=f32)
     return masked(powers, active_lanes(mask, input.element.size)[lanes], "zeroed")
 
 
@@ -151,18 +141,6 @@ def _parts(o: Operands) -> tuple[str, ...]:
     return _PARTS[width_ratio(o.input.element, o.result.element)]
 
 
-def _warn_if_ctrl_overrides(core: Core, to: Element) -> None:
-    """PTOAS clears the overriding bit on entry, so `sat` rules unless the program itself asks otherwise."""
-    bit = FLOATS_OVERFLOW if to.is_float else INTEGERS_WRAP
-    if ctrl_bits(core, OVERRIDES_SAT, 1) and ctrl_bits(core, bit, 1):
-        effect = f"CTRL[{OVERRIDES_SAT}] and CTRL[{bit}] turn saturation off"
-    elif to in (f8e4m3, f8e5m2) and ctrl_bits(core, KEEPS_NAN, 1):
-        effect = f"CTRL[{KEEPS_NAN}] keeps NaN"
-    else:
-        return
-    core.report("target-dependent", f"on the chip {effect}, but ptodbg follows sat", "Clear it before vcvt.")
-
-
 def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
     return _short(o[role]) in tokens if o.has(role) else not tokens
 
@@ -192,7 +170,8 @@ def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
     ),
     aliases={"round_mode": "rnd"},
     note="rnd is R (nearest, ties to even), A (nearest, ties away), F (floor), C (ceiling), Z (toward zero) "
-    "or O (to odd). SAT clamps and turns NaN to 0; NOSAT wraps integers. Narrow lanes outside part are zero.",
+    "or O (to odd). SAT clamps and turns NaN to 0; NOSAT wraps integers, but gives ±inf the limit. "
+    "With CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. Narrow lanes outside part are zero.",
 )
 def _vcvt(
     core: Core,
@@ -207,11 +186,9 @@ def _vcvt(
     to, rounding = result.element, ROUNDINGS.get(_short(rnd or "R"))
     if rounding is None:
         raise Fault("unsupported", f"ptodbg does not model rnd = {rnd}", "R, A, F, C, Z and O are modelled.")
-    saturate = _SATURATES[sat] if sat else to.is_integer
-    if sat and saturate:
-        _warn_if_ctrl_overrides(core, to)
+    saturate = saturates(core, to, _SATURATES[sat]) if sat else to.is_integer
     index = _PARTS[width_ratio(input.element, to)].index(_short(part)) if part else 0
-    return cast(input, mask, to, rounding, saturate=saturate, part=index)
+    return cast(input, mask, to, rounding, saturate=saturate, keep_nan=keeps_nan(core, to), part=index)
 
 
 @micro(
@@ -225,8 +202,7 @@ def _vcvt(
 def _vtrc(
     core: Core, input: Register, mask: Governs[Mask], round_mode: str, *, result: RegisterType
 ) -> Cells:
-    rounding = ROUNDINGS[_short(round_mode)]
-    return zeroing(elementwise(lambda numbers: round_to_integral(numbers, rounding), input), mask)
+    return zeroing(rounded_to_whole(input, ROUNDINGS[round_mode]), mask)
 
 
 @micro(
@@ -250,7 +226,8 @@ def _vmulscvt(
     result: RegisterType,
 ) -> Cells:
     product = elementwise(np.multiply, input, scalar)
-    return cast(product, mask, f16, ROUNDINGS[_short(rnd)], part=_PARTS[2].index(_short(part)))
+    saturate = saturates(core, f16, False)
+    return cast(product, mask, f16, ROUNDINGS[rnd], saturate=saturate, part=_PARTS[2].index(_short(part)))
 
 
 @micro(
@@ -260,6 +237,7 @@ def _vmulscvt(
     element_in("input", FLOATS),
     element_in("result", (f32,)),
     governs("input"),
+    traits=[Trait.HOST_ROUNDED],
 )
 def _vexpdif(
     core: Core,

@@ -20,6 +20,7 @@ from ptodbg.isa.families import (
     reinterpret,
     select,
 )
+from ptodbg.isa.units.compare import maximum, minimum
 from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.isa.vector.comparison import choose, compare
 from ptodbg.isa.vector.lanes import placed
@@ -27,7 +28,6 @@ from ptodbg.isa.vector.micro import Results, governs, micro, one_of, same_type, 
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, lanes_of
-from ptodbg.numerics.arithmetic import maximum, minimum
 from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, Array, Element, i8, i16, integer, u8, u16
 from ptodbg.program.types import RegisterType
 

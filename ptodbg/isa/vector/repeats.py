@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, element_in, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
+from ptodbg.isa.units.bitwise import shift_out
 from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, ctrl_bits, set_ctrl_bits
 from ptodbg.isa.vector.addressing import in_space, require_aligned
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
@@ -81,6 +83,10 @@ def _scalar_as(bits: Cells, element: Element) -> Cells:
     return reinterpret(convert(bits, element.unsigned), element)
 
 
+def _shift_zeros_in(numbers: Array, counts: Array) -> Array:
+    return shift_out(np.right_shift, numbers.view(f"u{numbers.itemsize}"), counts)
+
+
 def _ub(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body], Body]:
     exists = Rule(
         "the chip computes in UB, as only a2a3 does", lambda o: False, True, fix="Use --target a2a3."
@@ -88,7 +94,9 @@ def _ub(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body
     return instruction(f"pto.ub.{name}", formula, rules=rules, a5=[exists], **details)
 
 
-def _computing(name: str, formula: str, pointers: str, elements: Sequence[Element]) -> Callable[[Body], Body]:
+def _computing(
+    name: str, formula: str, pointers: str, elements: Sequence[Element], **details: Any
+) -> Callable[[Body], Body]:
     return _ub(
         name,
         f"dst[i] = {formula}, in the lanes of each repeat that the mask enables",
@@ -98,6 +106,7 @@ def _computing(name: str, formula: str, pointers: str, elements: Sequence[Elemen
         each("repeat", "is from 0 to 255", lambda repeat: 0 <= repeat <= 255, at_run=True),
         pipe=Pipe.V,
         note="Strides count 32-byte blocks. In count mode the mask gives the number of elements, not repeat.",
+        **details,
     )
 
 
@@ -117,11 +126,11 @@ def _binary(name: str, operation: Operation, elements: Sequence[Element]) -> Non
         src1_repeat: int,
     ) -> None:
         sources = Walk(src0, src0_block, src0_repeat), Walk(src1, src1_block, src1_repeat)
-        run_repeats(core, operation, repeat, Walk(dst, dst_block, dst_repeat), *sources)
+        run_repeats(core, partial(operation.on, core), repeat, Walk(dst, dst_block, dst_repeat), *sources)
 
 
 def _unary(name: str, operation: Operation, elements: Sequence[Element]) -> None:
-    @_computing(name, operation.formula.format("src[i]"), "dst src", elements)
+    @_computing(name, operation.formula.format("src[i]"), "dst src", elements, traits=operation.traits)
     def body(
         core: Core,
         dst: Out[Pointer],
@@ -133,7 +142,11 @@ def _unary(name: str, operation: Operation, elements: Sequence[Element]) -> None
         src_repeat: int,
     ) -> None:
         run_repeats(
-            core, operation, repeat, Walk(dst, dst_block, dst_repeat), Walk(src, src_block, src_repeat)
+            core,
+            partial(operation.on, core),
+            repeat,
+            Walk(dst, dst_block, dst_repeat),
+            Walk(src, src_block, src_repeat),
         )
 
 
@@ -151,7 +164,7 @@ def _with_scalar(name: str, operation: Operation, elements: Sequence[Element]) -
         src_repeat: int,
     ) -> None:
         def compute(cells: Cells) -> Cells:
-            return operation(cells, _scalar_as(scalar, cells.element))
+            return operation.on(core, cells, _scalar_as(scalar, cells.element))
 
         run_repeats(core, compute, repeat, Walk(dst, dst_block, dst_repeat), Walk(src, src_block, src_repeat))
 
@@ -170,7 +183,7 @@ _unary("vnot", UNARY["vnot"], _INTEGERS)
 _unary("vrelu", UNARY["vrelu"], (i32, *FLOATS))
 _unary("vrsqrt", Operation("1 / sqrt({})", rsqrt), FLOATS)
 _with_scalar("vshl", Operation("{} << {}", np.left_shift, on_bits=True), _INTEGERS)
-_with_scalar("vshr", Operation("{} >> {}, shifting in zeros", np.right_shift, on_bits=True), _INTEGERS)
+_with_scalar("vshr", Operation("{} >> {}, shifting in zeros", _shift_zeros_in, on_bits=True), _INTEGERS)
 
 
 @_computing("vdup", "scalar", "dst", (*_NUMBERS, bf16))

@@ -131,6 +131,9 @@ def test_rules(dtype, to, named, words):
     assert words in vcvt(register([1], dtype), to, check=complaint, **named)
 
 
-def test_ctrl_may_override_sat():
-    message = vcvt(register([1], "f4"), "si32", check=complaint, before=with_ctrl(59, 60), rnd="R", sat="SAT")
-    assert message.startswith("target-dependent")
+@pytest.mark.parametrize(
+    ("bits", "sat", "expected"), [((59,), "SAT", 255), ((60,), "NOSAT", 255), ((59, 60), "SAT", 1)]
+)
+def test_ctrl_may_override_sat(bits, sat, expected):
+    result = vcvt(register([257], "f2"), "ui8", before=with_ctrl(*bits), rnd="R", sat=sat, part="EVEN")
+    assert result[0] == expected

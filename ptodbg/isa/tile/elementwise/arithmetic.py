@@ -30,10 +30,11 @@ from ptodbg.isa.tile.pointwise import (
     with_scalar,
     without,
 )
+from ptodbg.isa.units.compare import maximum, minimum
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.arithmetic import fused_multiply_add, leaky_relu, maximum, minimum, relu
+from ptodbg.numerics.arithmetic import fused_multiply_add, leaky_relu, relu
 from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, bf16, f16, f32, i1, i8, i16, i32
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space

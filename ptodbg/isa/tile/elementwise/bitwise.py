@@ -20,7 +20,7 @@ from ptodbg.isa.tile.pointwise import (
     over,
     unary,
 )
-from ptodbg.isa.units.shifting import shifted
+from ptodbg.isa.units.bitwise import shifted
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile

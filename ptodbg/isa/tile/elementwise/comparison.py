@@ -32,11 +32,11 @@ from ptodbg.isa.tile.pointwise import (
     has_room,
     over,
 )
+from ptodbg.isa.units.compare import COMPARISONS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe, lanes_of
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.arithmetic import COMPARISONS
 from ptodbg.numerics.elements import FLOATS, INT8, INT32, bf16, f16, i1, u8
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType

@@ -13,11 +13,11 @@ from ptodbg.isa.define.rules import element_in, same_element, same_valid
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, overlay, poisoned, select
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS, same_shape
+from ptodbg.isa.units.compare import maximum, minimum
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.arithmetic import maximum, minimum
 from ptodbg.numerics.elements import INT16, INT32, Array, Element, i1
 from ptodbg.program.types import TileType
 

@@ -26,10 +26,11 @@ from ptodbg.isa.tile.pointwise import (
     over,
     unary,
 )
+from ptodbg.isa.units.maths import power
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.arithmetic import power, rsqrt
+from ptodbg.numerics.arithmetic import rsqrt
 from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, bf16, f32
 
 unary("texp", "e ** src[i, j]", np.exp, **holding(FLOATS, FLOATS), **TO_THE_LAST_PLACE)

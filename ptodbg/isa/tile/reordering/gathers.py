@@ -22,11 +22,11 @@ from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, r
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, clobber_corner, sized, unless_elided
 from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
 from ptodbg.isa.tile.reordering.indices import in_range, last_writers, require_defined
+from ptodbg.isa.units.compare import COMPARISONS
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, lanes_of, per_block
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.arithmetic import COMPARISONS
 from ptodbg.numerics.elements import FLOAT8, FLOATS, INT8, INT16, INT32, Array, f8e4m3, f8e5m2, i1, i64
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
