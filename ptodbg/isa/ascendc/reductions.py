@@ -8,8 +8,16 @@ from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.units.reduce import MAX, MIN, SUM
 from ptodbg.isa.vector.micro import same_type
-from ptodbg.isa.vector.reductions import MAX, MIN, SUM, extreme_and_lane, histogram, in_lowest_lanes, widened
+from ptodbg.isa.vector.reductions import (
+    AS_A_TREE,
+    add_counts,
+    extreme_and_lane,
+    in_lowest_lanes,
+    reduce_lanes,
+    widened,
+)
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
@@ -37,13 +45,13 @@ _HOLDS_THE_RESULT = Rule(
     element_in("src", (*_REDUCED, i64, u64)),
     _HOLDS_THE_RESULT,
     ZEROES,
-    note="Neighbours are added as a binary tree, rounded at each level.",
+    note=AS_A_TREE,
 )
 def _reduce(
     core: Core, dst: Register, src: Register, mask: Governs[Mask], *, type: ReduceType, mode: MergeMode
 ) -> Cells:
     if type == "SUM":
-        return in_lowest_lanes(SUM.on(core, src, mask, to=dst.element), dst.shape[0])
+        return in_lowest_lanes(reduce_lanes(core, SUM, src, mask, to=dst.element), dst.shape[0])
     return extreme_and_lane(_REDUCTIONS[type], src, mask)
 
 
@@ -57,7 +65,7 @@ def _reduce(
 def _reduce_data_block(
     core: Core, dst: Register, src: Register, mask: Governs[Mask], *, type: ReduceType, mode: MergeMode
 ) -> Cells:
-    return in_lowest_lanes(_REDUCTIONS[type].on(core, src, mask, BLOCK_BYTES, dst.element))
+    return in_lowest_lanes(reduce_lanes(core, _REDUCTIONS[type], src, mask, BLOCK_BYTES, dst.element))
 
 
 @reg(
@@ -70,7 +78,7 @@ def _reduce_data_block(
 def _pair_reduce_elem(
     core: Core, dst: Register, src: Register, mask: Governs[Mask], *, type: Literal["SUM"], mode: MergeMode
 ) -> Cells:
-    return in_lowest_lanes(SUM.on(core, src, mask, 2 * src.element.size))
+    return in_lowest_lanes(reduce_lanes(core, SUM, src, mask, 2 * src.element.size))
 
 
 @reg(
@@ -90,4 +98,4 @@ def _histograms(
     bin: Literal["BIN0", "BIN1"],
     type: Literal["FREQUENCY", "ACCUMULATE"],
 ) -> Cells:
-    return histogram(dst, src, mask, int(bin == "BIN1"), cumulative=type == "ACCUMULATE")
+    return add_counts(dst, src, mask, int(bin == "BIN1"), cumulative=type == "ACCUMULATE")

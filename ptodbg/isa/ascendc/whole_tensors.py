@@ -12,9 +12,21 @@ from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import along, concatenate, reduce, reinterpret
+from ptodbg.isa.families import concatenate, reinterpret
 from ptodbg.isa.units.convert import ROUNDINGS, converted_on, rounded_to_whole
 from ptodbg.isa.units.ctrl import require_unsaturated
+from ptodbg.isa.units.reduce import (
+    MAX,
+    MIN,
+    SUM,
+    Reduction,
+    fold,
+    grouped,
+    in_turn,
+    lane_by_lane,
+    position,
+    tree,
+)
 from ptodbg.isa.vector import arithmetic
 from ptodbg.isa.vector.addressing import require_aligned
 from ptodbg.isa.vector.arithmetic import Operation
@@ -22,11 +34,12 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, bf16, i16, i32, i64, u16, u32, u64
+from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, i16, i32, i64, u16, u32, u64
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.traits import Trait
 
 _NUMBERS = (*INTEGERS, *FLOATS, bf16)
 _COUNT = each("count", "is not negative", lambda count: count >= 0)
@@ -132,42 +145,36 @@ def _cast(core: Core, dst: Out[Pointer], src: Pointer, round_mode: str, count: i
     _store(core, dst, count, result)
 
 
-def _tree(numbers: Array) -> Array:
-    """Along the first axis, whose length is a power of two."""
-    while len(numbers) > 1:
-        numbers = numbers[0::2] + numbers[1::2]
-    return numbers
-
-
 @instruction(
     "ReduceSum",
     "dst[0] = the sum of src[i] for i < count",
     pipe=Pipe.V,
     also_on=[Pipe.S],
     rules=[each("count", "is positive", lambda count: count > 0), element_in("dst", (*FLOATS, i64, u64))],
-    note="It adds as a binary tree. The scalar pipe waits for it.",
+    traits=[Trait.HOST_ROUNDED],
+    note="It adds each 256 bytes as a binary tree. a2a3 then adds those in turn, and leaves tmp alone. a5 "
+    "goes on with the tree, in tmp beyond four registers. The scalar pipe waits for it.",
 )
 def _reduce_sum(core: Core, dst: Out[Pointer], src: Pointer, tmp: Scratch[Out[Pointer]], count: int) -> None:
     if count <= 0:
         return
     require_unsaturated(core, src.element)
     element, lanes = src.element, lanes_of(src.element)
-    is_short = count <= 4 * lanes  # So few registers are first added lane by lane, with no use for tmp.
-
-    def total(numbers: Array) -> Array:
-        padded = np.zeros(max(1 << (count - 1).bit_length(), lanes), element.dtype)
-        padded[:count] = numbers
-        return _tree(_tree(padded.reshape(-1, lanes))[0] if is_short else padded)
-
-    result = along(total, _load(core, src, count))
-    if element.is_float and not is_short:
+    if core.target is A2A3:
+        order, uses_tmp = grouped(lanes, within=tree, between=in_turn), False
+    elif count <= 4 * lanes:
+        order, uses_tmp = lane_by_lane(lanes, between=tree, within=tree), False
+    else:
+        order, uses_tmp = grouped(lanes, within=tree, between=tree), element.is_float
+    result = fold(SUM, _load(core, src, count), order=order)
+    if uses_tmp:
         core.clobber(_first(core, tmp, ceil_div(count, lanes), is_write=True))
     core.write(_first(core, dst, 1, is_write=True, alignment=element.size), result)
     core.signal(done := Channel("flag", "V→S of ReduceSum", core))
     core.take(Need(done, pipe=Pipe.S))
 
 
-def _extreme(name: str, word: str, extreme: Callable[..., Any], search: Callable[..., Any]) -> None:
+def _extreme(name: str, word: str, extreme: Reduction) -> None:
     @instruction(
         name,
         f"dst[0] = the {word} of src[i] for i < count; with cal_index, dst[1] = the bits of its first i",
@@ -183,11 +190,13 @@ def _extreme(name: str, word: str, extreme: Callable[..., Any], search: Callable
         if count <= 0:
             return
         source, element = _load(core, src, count), src.element
-        result = reduce(extreme, source)
+        result = fold(extreme, source)
         if cal_index:
-            result = concatenate([result, reinterpret(reduce(search, source, to=element.unsigned), element)])
+            result = concatenate(
+                [result, reinterpret(position(extreme, source, to=element.unsigned), element)]
+            )
         core.write(_first(core, dst, result.shape[0], is_write=True, alignment=element.size), result)
 
 
-_extreme("ReduceMax", "largest", np.max, np.argmax)
-_extreme("ReduceMin", "smallest", np.min, np.argmin)
+_extreme("ReduceMax", "largest", MAX)
+_extreme("ReduceMin", "smallest", MIN)

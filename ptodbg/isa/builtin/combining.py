@@ -8,10 +8,23 @@ import numpy as np
 
 from ptodbg.isa.builtin.casts import with_sign
 from ptodbg.isa.builtin.shapes import Integers
-from ptodbg.isa.families import along, reinterpret, select
+from ptodbg.isa.families import concatenate, reinterpret, select
+from ptodbg.isa.units.reduce import (
+    AND,
+    MAX,
+    MAX_PAST_NAN,
+    MIN,
+    MIN_PAST_NAN,
+    OR,
+    PRODUCT,
+    SUM,
+    XOR,
+    fold,
+    tree,
+)
 from ptodbg.machine.cells import Cells
 from ptodbg.numerics import elements
-from ptodbg.numerics.elements import Array, Element
+from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import format_shape
 
@@ -21,18 +34,21 @@ Combining: TypeAlias = Literal[
 ]  # fmt: skip
 
 
-_FUNCTIONS: dict[str, np.ufunc] = {
-    "add": np.add,
-    "mul": np.multiply,
-    "and": np.bitwise_and,
-    "or": np.bitwise_or,
-    "xor": np.bitwise_xor,
-    "minnumf": np.fmin,
-    "maxnumf": np.fmax,
-    **dict.fromkeys(("minui", "minsi", "minimumf"), np.minimum),
-    **dict.fromkeys(("maxui", "maxsi", "maximumf"), np.maximum),
+_REDUCTIONS = {
+    "add": SUM,
+    "mul": PRODUCT,
+    "and": AND,
+    "or": OR,
+    "xor": XOR,
+    "minnumf": MIN_PAST_NAN,
+    "maxnumf": MAX_PAST_NAN,
+    **dict.fromkeys(("minui", "minsi", "minimumf"), MIN),
+    **dict.fromkeys(("maxui", "maxsi", "maximumf"), MAX),
 }
 _ON_SINGLE_BITS = {"add": "xor", "minsi": "or", "maxsi": "and"}  # A signed i1 that is set is -1.
+
+
+COMBINING_NOTE = "MLIR leaves the order open. Floats are combined as a binary tree, in f32 or wider."
 
 
 def identity(kind: str, element: Element) -> Cells:
@@ -59,16 +75,13 @@ def combined(kind: str, source: Cells, axes: Integers, start: Cells, mask: Cells
         )
         raise Fault("constraint", message, "The accumulator has the source's type, without those axes.")
     neutral = identity(kind, element)
-    function = _FUNCTIONS[_ON_SINGLE_BITS.get(kind, kind) if element is elements.i1 else kind]
+    reduction = _REDUCTIONS[_ON_SINGLE_BITS.get(kind, kind) if element is elements.i1 else kind]
     start = start.reshape(*[1 if axis in axes else size for axis, size in enumerate(source.shape)])
     if mask is not None:
         source = select(mask, source, neutral)
     reading = with_sign(element, not kind.endswith("ui"))
-
-    def combine(lines: Array, first: Array) -> Array:
-        if not lines.size:
-            return first
-        return np.asarray(function(first, function.reduce(lines, axes, lines.dtype, keepdims=True)))
-
-    result = along(combine, reinterpret(source, reading), reinterpret(start, reading), axis=axes)
+    result = reinterpret(start, reading)
+    if source.values.size:
+        folded = fold(reduction, reinterpret(source, reading), tuple(axes), order=tree, in_f32=True)
+        result = fold(reduction, concatenate([result[..., None], folded[..., None]]))
     return reinterpret(result, element).reshape(*rest)

@@ -163,7 +163,8 @@ def _product(name: str, rank: int, transposed: str = "") -> None:
 
     @marked_instruction(
         f"linalg.{name}",
-        "dst += a @ b" + f", with {transposed} transposed" * bool(transposed),
+        f"dst += a @ b, with {transposed} transposed" if transposed else "dst += a @ b",
+        traits=[Trait.HOST_ROUNDED],
         pipe=Pipe.M,
         rules=[
             Rule(f"a, b and dst have rank {rank}", lambda o: o.a.rank == o.b.rank == o.dst.rank == rank),

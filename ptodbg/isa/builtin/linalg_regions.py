@@ -28,6 +28,7 @@ from ptodbg.machine.values import View
 from ptodbg.numerics import elements
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Block, Op, Variable
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType, TensorType, ViewType
 
 _COMBINERS = {
@@ -36,7 +37,9 @@ _COMBINERS = {
 }
 
 
-@structure("linalg.reduce", "dst = dst, combined with src along dimensions by the region's op")
+@structure(
+    "linalg.reduce", "dst = dst, combined with src along dimensions by the region's op", Trait.HOST_ROUNDED
+)
 def _reduce(asm: Assembler, op: Op) -> None:
     kind = _COMBINERS.get(_only_op(op))
     if kind is None:

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from ptodbg.isa.builtin import shapes
-from ptodbg.isa.builtin.combining import Combining, combined, identity
+from ptodbg.isa.builtin.combining import COMBINING_NOTE, Combining, combined, identity
 from ptodbg.isa.builtin.control import terminator
 from ptodbg.isa.builtin.shapes import Integers, marked_instruction
 from ptodbg.isa.builtin.tensor import patched, sliced, spread
@@ -24,6 +24,7 @@ from ptodbg.numerics import arithmetic
 from ptodbg.numerics.elements import i1
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import TensorType, Type
 
 _SAME_ELEMENT = same_element("source result")
@@ -187,7 +188,11 @@ _MASK_FITS = same("source mask", "shape", lambda type: type.sizes)
 
 
 @marked_instruction(
-    "vector.multi_reduction", "result = acc, combined with source along reduction_dims", rules=[_MASK_FITS]
+    "vector.multi_reduction",
+    "result = acc, combined with source along reduction_dims",
+    rules=[_MASK_FITS],
+    traits=[Trait.HOST_ROUNDED],
+    note=COMBINING_NOTE,
 )
 def _multi_reduction(
     core: Core,
@@ -205,6 +210,8 @@ def _multi_reduction(
     "vector.reduction",
     "result = acc, combined with all of source",
     rules=[_MASK_FITS, Rule("source is a row", lambda o: o.source.rank == 1)],
+    traits=[Trait.HOST_ROUNDED],
+    note=COMBINING_NOTE,
 )
 def _reduction(
     core: Core,

@@ -10,7 +10,7 @@ import numpy as np
 
 from ptodbg.machine.cells import Cells, Index, Source, before_broadcast
 from ptodbg.numerics.conversion import encode
-from ptodbg.numerics.elements import Element
+from ptodbg.numerics.elements import Array, Element
 
 
 def along(
@@ -45,10 +45,10 @@ def reduce(
     return along(lambda numbers: function(numbers, axis=axis, keepdims=True), cells, axis=axis, to=to)
 
 
-def scan(function: np.ufunc, cells: Cells, axis: int = -1) -> Cells:
+def scan(function: Callable[[Array, int], Array], cells: Cells, axis: int = -1) -> Cells:
     """Running results: each depends on the elements up to its own."""
     axis %= cells.values.ndim
-    values = encode(function.accumulate(cells.numbers, axis), cells.element)
+    values = encode(function(cells.numbers, axis), cells.element)
     undefined = None if cells.undefined is None else np.logical_or.accumulate(cells.undefined, axis)
 
     def sources(index: Index) -> list[Source]:

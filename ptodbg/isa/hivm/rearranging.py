@@ -12,7 +12,7 @@ from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
 from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, finish, one_axis_of, same_rank, vector_op
-from ptodbg.isa.tile.reordering.indices import in_range, require_defined
+from ptodbg.isa.units.indices import in_range, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, Literal, TypeAlias
-
-import numpy as np
 
 from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver_all, read, read_for
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import along, convert, gather, reduce, reinterpret, scan
+from ptodbg.isa.families import convert, elementwise, gather, reinterpret
 from ptodbg.isa.hivm.vector_ops import (
     SIGNED,
     agree,
@@ -22,46 +19,37 @@ from ptodbg.isa.hivm.vector_ops import (
     use_scratch,
     vector_op,
 )
+from ptodbg.isa.units.reduce import (
+    AND,
+    MAX,
+    MAX_PAST_NAN,
+    MIN,
+    MIN_PAST_NAN,
+    OR,
+    PRODUCT,
+    SUM,
+    XOR,
+    Reduction,
+    fold,
+    position,
+    running,
+    tree,
+)
+from ptodbg.isa.units.sort import ordering
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, Element, bf16, i1, i32
+from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, i1, i32
+from ptodbg.program.traits import Trait
 
-Reduction: TypeAlias = Literal[
+Arith: TypeAlias = Literal[
     "none", "sum", "prod", "max", "min",
     "max_with_index_left", "max_with_index_right", "min_with_index_left", "min_with_index_right",
     "max_with_index", "min_with_index", "any", "all", "xori", "ori", "andi",
 ]  # fmt: skip
 
-_COMBINING: dict[str, np.ufunc] = {
-    "sum": np.add,
-    "prod": np.multiply,
-    "max": np.maximum,
-    "min": np.minimum,
-    "any": np.logical_or,
-    "all": np.logical_and,
-    "xori": np.bitwise_xor,
-    "ori": np.bitwise_or,
-    "andi": np.bitwise_and,
-}
-
-
-def _reducer(name: str, element: Element) -> Any:
-    """max and min have no identity of their own, which an empty axis needs."""
-    if name not in ("max", "min"):
-        return _COMBINING[name].reduce
-    lowest, highest = (-np.inf, np.inf) if element.is_float else element.limits
-    return partial(_COMBINING[name].reduce, initial=lowest if name == "max" else highest)
-
-
-def _index_of(best: Cells, cells: Cells, indices: Cells, axis: int, is_lowest: bool) -> Cells:
-    """Of the elements that equal the best, the lowest or the highest index."""
-
-    def pick(numbers: Array, numbered: Array) -> Any:
-        ties = (numbers == best.numbers) | np.isnan(numbers)
-        return _reducer("min" if is_lowest else "max", i32)(numbered, axis, keepdims=True, where=ties)
-
-    return along(pick, cells, indices, axis=axis, to=i32)
+_REDUCTIONS = {"sum": SUM, "prod": PRODUCT, "max": MAX, "min": MIN, "xori": XOR, "ori": OR, "andi": AND}
+_OF_TRUTHS = {"any": OR, "all": AND}
 
 
 def _is_reduced(o: Operands) -> bool:
@@ -89,9 +77,11 @@ def _is_reduced(o: Operands) -> bool:
         ),
         same_element("src dst", severity="warning"),
     ],
+    traits=[Trait.HOST_ROUNDED],
     segments="src outs temp_buffer indices?",
     note="As in compiled code, what dst held before plays no part. max and min give NaN if there is one. "
-    "Of equal elements, left takes the lowest index and right the highest. f16 is accumulated in f32.",
+    "Of equal elements, left takes the lowest index and right the highest. Floats are combined as a binary "
+    "tree in f32; the library's order varies with the shape, so its last places may differ.",
 )
 def _vreduce(
     core: Core,
@@ -99,7 +89,7 @@ def _vreduce(
     *,
     dst: Out[Shaped],
     dst_index: Out[Shaped] | None = None,
-    arith: Reduction,
+    arith: Arith,
     reduce_dims: Axes,
     indices: Shaped | None = None,
     temp_buffer: Scratch[View] | None = None,
@@ -107,20 +97,22 @@ def _vreduce(
     tie_break_left: bool = True,
 ) -> tuple[Cells, ...]:
     cells = unsigned_if(unsigned_src, read(core, src))
-    reducer = _reducer(arith.partition("_")[0], cells.element)
-    best = reduce(reducer, cells, reduce_dims)
+    if arith in _OF_TRUTHS:
+        reduction, truths = _OF_TRUTHS[arith], elementwise(lambda numbers: numbers != 0, cells, to=i1)
+        best = convert(fold(reduction, truths, reduce_dims), cells.element)
+    else:
+        reduction = _REDUCTIONS[arith.partition("_")[0]]
+        best = fold(reduction, cells, reduce_dims, order=tree, in_f32=True)
     results = [reinterpret(best, src.element) if dst.element is src.element else convert(best, dst.element)]
     if dst_index:
-        axis = reduce_dims[0]
-        positions = Cells.of(np.indices(src.shape, sparse=True)[axis], i32)
-        numbered = read_for(core, src, indices) if indices else positions.broadcast_to(src.shape)
-        is_lowest = tie_break_left and not arith.endswith("right")
-        results.append(_index_of(best, cells, numbered, axis, is_lowest))
+        numbered = read_for(core, src, indices) if indices else None
+        ties: Any = "lowest" if tie_break_left and not arith.endswith("right") else "highest"
+        results.append(position(reduction, cells, reduce_dims[0], to=i32, ties=ties, indices=numbered))
     use_scratch(core, temp_buffer)
     return deliver_all(core, [dst, dst_index] if dst_index else [dst], results)
 
 
-def _running(name: str, text: str, function: np.ufunc, past_nan: np.ufunc | None = None) -> None:
+def _running(name: str, text: str, reduction: Reduction, past_nan: Reduction | None = None) -> None:
     @vector_op(
         name,
         f"dst[i] = the {text} of src up to i along cum_dims, or with reverse from i on",
@@ -129,10 +121,13 @@ def _running(name: str, text: str, function: np.ufunc, past_nan: np.ufunc | None
             same_rank("src dst"),
             Rule("cum_dims lists one axis", lambda o: len(o.cum_dims) == 1),
             axes_of("cum_dims", "src"),
-            same_element("src dst", severity="warning" if function is np.add else None),
+            same_element("src dst", severity="warning" if reduction is SUM else None),
         ],
         segments="src dst temp_buffer*",
-        note="With propagate_nan = false it passes over NaN." if past_nan else "f16 is accumulated in f32.",
+        note="With propagate_nan = false it passes over NaN."
+        if past_nan
+        else "Each step is rounded to dst's type.",
+        traits=[] if past_nan else [Trait.HOST_ROUNDED],
     )
     def body(
         core: Core,
@@ -148,20 +143,14 @@ def _running(name: str, text: str, function: np.ufunc, past_nan: np.ufunc | None
         in_order = (*[slice(None)] * axis, slice(None, None, -1 if reverse else 1))
         cells = read_for(core, dst, src)[in_order]
         cells = cells if cells.element is dst.element else convert(cells, dst.element)
-        result = scan(past_nan if past_nan and not propagate_nan else function, cells, axis)
+        result = running(past_nan if past_nan and not propagate_nan else reduction, cells, axis)
         return finish(core, dst, result[in_order], temp_buffer)
 
 
-_running("vcumsum", "sum", np.add)
-_running("vcumprod", "product", np.multiply)
-_running("vcummax", "maximum", np.maximum, np.fmax)
-_running("vcummin", "minimum", np.minimum, np.fmin)
-
-
-def _sorting_order(numbers: Array, descending: bool) -> Array:
-    if not descending:
-        return np.argsort(numbers, kind="stable")
-    return np.asarray(numbers.shape[-1] - 1 - np.argsort(numbers[..., ::-1], kind="stable")[..., ::-1])
+_running("vcumsum", "sum", SUM)
+_running("vcumprod", "product", PRODUCT)
+_running("vcummax", "maximum", MAX, MAX_PAST_NAN)
+_running("vcummin", "minimum", MIN, MIN_PAST_NAN)
 
 
 @vector_op(
@@ -173,7 +162,7 @@ def _sorting_order(numbers: Array, descending: bool) -> Array:
         same_rank("src dst dst_index"),
         Rule("sort_axis is the last axis", lambda o: o.sort_axis in (-1, o.src.rank - 1)),
     ],
-    note="Equal elements keep their order, and NaN counts as the highest.",
+    note="Equal elements keep their order, and a NaN lies beyond the infinity of its sign.",
 )
 def _vsort(
     core: Core,
@@ -187,7 +176,7 @@ def _vsort(
 ) -> tuple[Cells, ...]:
     cells = read_for(core, dst, src)
     index = dst_index.element if dst_index else i32
-    order = along(partial(_sorting_order, descending=descending), cells, to=index)
+    order = ordering(cells, descending=descending, to=index)
     use_scratch(core, temp_buffer)
     if dst_index:
         return deliver_all(core, (dst, dst_index), (gather(cells, order, sort_axis), order))

@@ -25,8 +25,20 @@ def per_record(element: Element) -> int:
 
 def _ranks(scores: Array) -> Array:
     """Integers that ascend as the scores descend. A NaN lies beyond the infinity of its sign."""
+    if scores.dtype.kind != "f":
+        return ~scores
     magnitude = np.abs(scores).astype(np.float32).view(np.int32)
     return np.where(np.signbit(scores), magnitude, -magnitude)
+
+
+def ordering(scores: Cells, *, descending: bool = True, to: Element = i64) -> Cells:
+    """Along the last axis, where each sorted score was. Equal ones, such as -0 and +0, stay as they came."""
+
+    def order(numbers: Array) -> Array:
+        ranks = _ranks(numbers)
+        return np.argsort(ranks if descending else ~ranks, kind="stable")
+
+    return along(order, scores, to=to)
 
 
 def _in_order(records: Cells, order: Cells) -> Cells:
@@ -39,8 +51,7 @@ def sort(scores: Cells, indices: Cells) -> Cells:
     """Records along the last axis, as the scores' type: highest score first, and equal ones as they came."""
     bits = convert(reinterpret(scores, scores.element.unsigned), u32)
     records = concatenate([bits[..., None], reinterpret(indices, u32)[..., None]])
-    order = along(lambda numbers: np.argsort(_ranks(numbers), kind="stable"), scores, to=i64)
-    return reinterpret(_in_order(records, order), scores.element)
+    return reinterpret(_in_order(records, ordering(scores)), scores.element)
 
 
 def merge(core: Core, lists: Sequence[Cells], until_exhausted: bool = False) -> tuple[Cells, list[int]]:

@@ -8,6 +8,7 @@ from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
 from ptodbg.isa.define.rules import each, element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
+from ptodbg.isa.units.indices import contested
 from ptodbg.isa.vector.addressing import (
     accessed,
     advanced,
@@ -104,15 +105,8 @@ def _addresses(core: Core, indices: Cells, active: Cells) -> tuple[Array, Array]
 
 def _write_unordered(core: Core, place: Place, cells: Cells, active: Cells) -> None:
     """The chip does not say which of several lanes with one address wins."""
-    offsets, bits = place.offsets(), cells.values.view(cells.element.unsigned.dtype)
     used = active.values if place.active is None else active.values & place.active
-    clashes = (offsets[:, None] == offsets) & (bits[:, None] != bits) & used[:, None] & used
-    for first, second in np.argwhere(clashes)[:1]:
-        message = (
-            f"lanes {first} and {second} store different values at {offsets[first]:#x}, and either may win"
-        )
-        core.report("target-dependent", message, "Give each active lane an address of its own.")
-    write_active(core, place, poisoned(cells, clashes.any(axis=1)), active)
+    write_active(core, place, poisoned(cells, contested(core, cells, place.offsets(), used)), active)
 
 
 def _holds_gathered(o: Operands) -> bool:

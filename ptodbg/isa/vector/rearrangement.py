@@ -10,7 +10,8 @@ import numpy as np
 from ptodbg.isa.define.operands import Addresses, Governs, Mask, Register
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import along, concatenate, convert, elementwise, gather, move, reinterpret, scan
+from ptodbg.isa.families import along, concatenate, convert, elementwise, gather, move, reinterpret
+from ptodbg.isa.units.reduce import SUM, running
 from ptodbg.isa.vector.lanes import active_lanes, placed, spread, zeroing
 from ptodbg.isa.vector.micro import (
     ORDINARY,
@@ -69,7 +70,7 @@ def squeeze(source: Cells, mask: Cells) -> Cells:
 
 
 def count_active_before(mask: Cells, element: Element) -> Cells:
-    counts = scan(np.add, convert(active_lanes(mask, element.size), element))
+    counts = running(SUM, convert(active_lanes(mask, element.size), element))
     return placed(counts[:-1], slice(1, None), counts.shape[0])
 
 

@@ -2,70 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import (
-    along,
     concatenate,
-    convert,
     elementwise,
     poisoned,
-    reduce,
     reinterpret,
-    select,
 )
-from ptodbg.isa.units.compare import maximum, minimum
 from ptodbg.isa.units.ctrl import require_unsaturated
+from ptodbg.isa.units.reduce import MAX, MIN, SUM, Reduction, fold, histogram, position, tree
 from ptodbg.isa.vector.comparison import choose, compare
 from ptodbg.isa.vector.lanes import placed
 from ptodbg.isa.vector.micro import Results, governs, micro, one_of, same_type, yields
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, lanes_of
-from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, Array, Element, i8, i16, integer, u8, u16
+from ptodbg.numerics.elements import FLOATS, SMALL_INTEGERS, Element, i8, i16, integer, u8, u16
 from ptodbg.program.types import RegisterType
 
 
-@dataclass(frozen=True)
-class Reduction:
-    combine: Callable[[Array, Array], Array]
-    identity: Callable[[Element], float]
-
-    def filled(self, input: Cells, mask: Cells) -> Cells:
-        return choose(mask, input, Cells.of(self.identity(input.element), input.element))
-
-    def __call__(
-        self, input: Cells, mask: Cells, span: int = REGISTER_BYTES, to: Element | None = None
-    ) -> Cells:
-        """One element for each `span` bytes. Neighbours combine as a binary tree, rounded at each level."""
-        element = to or input.element
-
-        def tree(lines: Array) -> Array:
-            lines = lines.astype(element.dtype)
-            while lines.shape[1] > 1:
-                lines = self.combine(lines[:, 0::2], lines[:, 1::2])
-            return lines
-
-        return along(tree, self.filled(input, mask).reshape(REGISTER_BYTES // span, -1), to=element)[:, 0]
-
-    def on(
-        self, core: Core, input: Cells, mask: Cells, span: int = REGISTER_BYTES, to: Element | None = None
-    ) -> Cells:
-        """The same, unless it is a sum that the core's CTRL would saturate."""
-        if self is SUM:
-            require_unsaturated(core, input.element)
-        return self(input, mask, span, to)
+def _filled(reduction: Reduction, input: Cells, mask: Cells) -> Cells:
+    return choose(mask, input, Cells.of(reduction.identity(input.element), input.element))
 
 
-SUM = Reduction(np.add, lambda element: 0)
-MAX = Reduction(maximum, lambda element: -np.inf if element.is_float else element.limits[0])
-MIN = Reduction(minimum, lambda element: np.inf if element.is_float else element.limits[1])
+def reduce_lanes(
+    core: Core,
+    reduction: Reduction,
+    input: Cells,
+    mask: Cells,
+    span: int = REGISTER_BYTES,
+    to: Element | None = None,
+) -> Cells:
+    """One element for each `span` bytes, unless it is a sum that the core's CTRL would saturate."""
+    if reduction is SUM:
+        require_unsaturated(core, input.element)
+    lines = _filled(reduction, input, mask).reshape(REGISTER_BYTES // span, -1)
+    return fold(reduction, lines, order=tree, to=to)[:, 0]
 
 
 def in_lowest_lanes(results: Cells, lanes: int | None = None) -> Cells:
@@ -74,23 +50,16 @@ def in_lowest_lanes(results: Cells, lanes: int | None = None) -> Cells:
 
 def extreme_and_lane(extreme: Reduction, input: Cells, mask: Cells) -> Cells:
     """The value, then the bits of the number of the first lane that has it. NaN beats every number."""
-    search = np.argmax if extreme is MAX else np.argmin
-    lane = reduce(search, extreme.filled(input, mask), to=input.element.unsigned)
-    return in_lowest_lanes(
-        concatenate([extreme(input, mask), reinterpret(lane, input.element)]), input.shape[0]
-    )
+    lanes = _filled(extreme, input, mask)
+    lane = position(extreme, lanes, to=input.element.unsigned)
+    found = concatenate([fold(extreme, lanes), reinterpret(lane, input.element)])
+    return in_lowest_lanes(found, input.shape[0])
 
 
-def histogram(acc: Cells, source: Cells, mask: Cells, half: int, *, cumulative: bool) -> Cells:
+def add_counts(acc: Cells, source: Cells, mask: Cells, half: int, *, cumulative: bool) -> Cells:
     """`acc` plus the counts for the lower or the upper 128 values of a byte."""
-    no_bin = 256
-
-    def count(samples: Array) -> Array:
-        counts = np.bincount(samples, minlength=no_bin)[:no_bin]
-        return np.asarray((counts.cumsum() if cumulative else counts).reshape(2, -1)[half])
-
-    samples = select(mask, convert(reinterpret(source, u8), u16), Cells.of(no_bin, u16))
-    return elementwise(np.add, acc, along(count, samples, to=acc.element))
+    counts = histogram(source, mask, cumulative=cumulative, to=acc.element)
+    return elementwise(np.add, acc, counts.reshape(2, -1)[half])
 
 
 def widened(element: Element) -> Element:
@@ -98,6 +67,7 @@ def widened(element: Element) -> Element:
     return integer(2 * element.bits, signed=element.kind == "int") if is_narrow else element
 
 
+AS_A_TREE = "Neighbours are added as a binary tree, rounded at each level, as Ascend C documents."
 _RULES = (element_in("input", (*SMALL_INTEGERS, *FLOATS)), governs("input"))
 _SAME_TYPE = same_type("input result")
 
@@ -110,9 +80,10 @@ _SAME_TYPE = same_type("input result")
         "result holds input's type, or one twice as wide for 8- and 16-bit integers",
         lambda o: o.result.element is widened(o.input.element),
     ),
+    note=AS_A_TREE,
 )
 def _vcadd(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
-    return in_lowest_lanes(SUM.on(core, input, mask, to=result.element))
+    return in_lowest_lanes(reduce_lanes(core, SUM, input, mask, to=result.element))
 
 
 @micro(
@@ -124,7 +95,7 @@ def _vcadd(core: Core, input: Register, mask: Governs[Mask], *, result: Register
     note="The chip adds pairs; the PTOAS manual's prefix sum is wrong.",
 )
 def _vcpadd(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
-    return in_lowest_lanes(SUM.on(core, input, mask, 2 * input.element.size))
+    return in_lowest_lanes(reduce_lanes(core, SUM, input, mask, 2 * input.element.size))
 
 
 def _by_block(name: str, word: str, reduction: Reduction, *rules: Rule) -> None:
@@ -134,9 +105,10 @@ def _by_block(name: str, word: str, reduction: Reduction, *rules: Rule) -> None:
         _SAME_TYPE,
         *_RULES,
         *rules,
+        note=AS_A_TREE if reduction is SUM else "",
     )
     def _reduce(core: Core, input: Register, mask: Governs[Mask], *, result: RegisterType) -> Cells:
-        return in_lowest_lanes(reduction.on(core, input, mask, BLOCK_BYTES))
+        return in_lowest_lanes(reduce_lanes(core, reduction, input, mask, BLOCK_BYTES))
 
 
 def _extremes(word: str, extreme: Reduction) -> None:
@@ -158,7 +130,7 @@ def _extremes(word: str, extreme: Reduction) -> None:
     def _with_mask(
         core: Core, input: Register, mask: Governs[Mask], *, results: Results
     ) -> tuple[Cells, Cells]:
-        value = extreme(input, mask)
+        value = reduce_lanes(core, extreme, input, mask)
         return in_lowest_lanes(value), compare("eq", input, poisoned(value, np.isnan(value.numbers)), mask)
 
 
@@ -175,7 +147,7 @@ def _histogram(name: str, relation: str, *, cumulative: bool) -> None:
     def _count(
         core: Core, acc: Register, source: Register, mask: Governs[Mask], bin: int, *, result: RegisterType
     ) -> Cells:
-        return histogram(acc, source, mask, bin, cumulative=cumulative)
+        return add_counts(acc, source, mask, bin, cumulative=cumulative)
 
 
 _by_block(

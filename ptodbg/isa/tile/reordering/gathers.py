@@ -21,8 +21,8 @@ from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, clobber_corner, sized, unless_elided
 from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
-from ptodbg.isa.tile.reordering.indices import in_range, last_writers, require_defined
 from ptodbg.isa.units.compare import COMPARISONS
+from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, lanes_of, per_block
@@ -296,5 +296,6 @@ def _tscatter(
     elif wanted:
         require_defined(core, wanted, "indexes")
         offsets, usable = _flat_offsets(core, wanted, "indexes", dst, "dst")
-        staying = last_writers(core, cells, offsets, usable, is_ordered=core.target is A2A3)
-        core.write(dst.pointer.picks(offsets).where(staying), steered(cells, wanted))
+        if core.target is not A2A3:
+            contested(core, cells, offsets, usable)
+        core.write(dst.pointer.picks(offsets).where(last_writers(offsets, usable)), steered(cells, wanted))

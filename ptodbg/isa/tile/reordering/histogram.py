@@ -8,16 +8,15 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, located, same
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import along, elementwise
+from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.lines import plain
+from ptodbg.isa.units.reduce import BYTE_VALUES, histogram
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import INT8, INT16, INT32, Array, i16
+from ptodbg.numerics.elements import INT8, INT16, INT32, Array, i1, u8
 from ptodbg.program.types import Layout, Space
-
-_BINS = 256
 
 
 def _chosen_byte(byte: int | None, is_msb: bool | None) -> int:
@@ -41,16 +40,11 @@ def _byte_of(o: Operands) -> int:
 
 
 def _digits(src: Cells, byte: int) -> Cells:
-    return elementwise(lambda numbers: numbers >> 8 * byte & 0xFF, src, to=i16)
+    return elementwise(lambda numbers: numbers >> 8 * byte & 0xFF, src, to=u8)
 
 
-def _unless_other(digits: Array, higher: Array, wanted: Array) -> Array:
-    """Elements that are filtered out go to a bin beyond the last."""
-    return np.where(higher == wanted.astype(np.uint8), digits, _BINS)
-
-
-def _running_counts(digits: Array) -> Array:
-    return np.stack([np.bincount(row, minlength=_BINS)[:_BINS].cumsum() for row in digits])
+def _still_counted(counted: Array, digits: Array, wanted: Array) -> Array:
+    return np.asarray(counted & (digits == wanted.astype(np.uint8)))
 
 
 @instruction(
@@ -67,7 +61,10 @@ def _running_counts(digits: Array) -> Array:
         Rule("byte is one that src's elements have", lambda o: 0 <= _byte_of(o) < o.src.element.size),
         Rule("byte and isMSB agree", lambda o: o.byte == o.is_msb),
         same("src dst", "rows and valid rows", lambda tile: (tile.rows, tile.valid_rows)),
-        Rule("dst has 256 valid columns", lambda o: o.dst.cols >= _BINS and not 0 < o.dst.valid_cols < _BINS),
+        Rule(
+            "dst has 256 valid columns",
+            lambda o: o.dst.cols >= BYTE_VALUES and not 0 < o.dst.valid_cols < BYTE_VALUES,
+        ),
         Rule(
             "idx is a column-major column for a 16-bit src, or has a row as wide as src for each higher byte",
             _idx_fits,
@@ -90,8 +87,11 @@ def _thistogram(
     if not (rows and 0 <= byte <= top):
         return
     values = core.read(src)
-    digits = _digits(values, byte)
+    counted = Cells.of(True, i1)
     for higher in range(top, byte, -1):
         wanted = core.read(idx.window(rows, 1) if top == 1 else idx.window(1, 1, row=top - higher))
-        digits = elementwise(_unless_other, digits, _digits(values, higher), wanted)
-    core.write(dst.window(rows, _BINS), along(_running_counts, digits, to=dst.element))
+        counted = elementwise(_still_counted, counted, _digits(values, higher), wanted)
+    core.write(
+        dst.window(rows, BYTE_VALUES),
+        histogram(_digits(values, byte), counted, cumulative=True, to=dst.element),
+    )

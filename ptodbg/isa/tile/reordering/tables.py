@@ -13,8 +13,8 @@ from ptodbg.isa.define.rules import element_in, laid_out, located, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, poisoned, select, steered
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, plain, unless_elided
-from ptodbg.isa.tile.reordering.indices import in_range, last_writers, require_defined, turns
 from ptodbg.isa.units.ctrl import ATOMIC_OPERATIONS
+from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined, turns
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, Pipe, per_block
@@ -217,8 +217,9 @@ def _mscatter(
     offsets, usable = _entries(core, mem, src, indices, coalesce, scatter_oob)
     cells = steered(core.read(src), indices)
     if scatter_atomic_op == "none":
-        staying = last_writers(core, cells, offsets, usable, is_ordered=scatter_conflict != "default")
-        core.write(mem.pointer.picks(offsets).where(staying), cells)
+        if scatter_conflict == "default":
+            contested(core, cells, offsets, usable)
+        core.write(mem.pointer.picks(offsets).where(last_writers(offsets, usable)), cells)
         return
     turn = turns(offsets, usable)
     for number in range(turn.max() + 1):

@@ -46,17 +46,23 @@ def turns(offsets: Array, active: Array) -> Array:
     return result
 
 
-def last_writers(core: Core, cells: Cells, offsets: Array, active: Array, *, is_ordered: bool) -> Array:
-    """Which elements no later one overwrites. Unless the hardware keeps their order, a clash is reported."""
-    last = np.flip(turns(np.flip(offsets), np.flip(active))) == 0
-    if not is_ordered and (last != active).any():
-        bits = cells.values.view(cells.element.unsigned.dtype).astype(np.int64)
-        places = np.unique(np.stack([offsets[active], bits[active]]), axis=1)[0]
-        if clashes := places[1:][places[1:] == places[:-1]].tolist():
-            first, second = np.argwhere(active & (offsets == clashes[0]))[[0, -1]].tolist()
-            message = (
-                f"different elements, from {first} to {second}, are scattered to the same place, and "
-                f"{core.target} does not promise which one stays; ptodbg keeps the last"
-            )
-            core.report("target-dependent", message, "Make the indices distinct.")
-    return np.asarray(last)
+def last_writers(offsets: Array, active: Array) -> Array:
+    """Which elements no later one overwrites."""
+    return np.asarray(np.flip(turns(np.flip(offsets), np.flip(active))) == 0)
+
+
+def contested(core: Core, cells: Cells, offsets: Array, active: Array) -> Array:
+    """For a scatter that keeps no order: reports and marks the elements that share a place but differ."""
+    places = offsets[active]
+    order = np.argsort(places, kind="stable")
+    places, bits = places[order], cells.values.view(cells.element.unsigned.dtype)[active][order]
+    clashes = places[1:][(places[1:] == places[:-1]) & (bits[1:] != bits[:-1])]
+    if not clashes.size:
+        return np.zeros(offsets.shape, np.bool_)
+    first, last = np.argwhere(active & (offsets == clashes[0]))[[0, -1]].tolist()
+    message = (
+        f"elements from {first} to {last} store different values at the same place, and "
+        f"{core.target} does not promise which one stays"
+    )
+    core.report("target-dependent", message, "Give each active element an address of its own.")
+    return np.asarray(active & np.isin(offsets, clashes))
