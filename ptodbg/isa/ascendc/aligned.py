@@ -7,7 +7,8 @@ from typing import Any, Literal, TypeAlias
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
 from ptodbg.isa.define.operands import Governs, Mask, Out, Register
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.vector.addressing import may_be_active, read_lanes, require_aligned, write_active
+from ptodbg.isa.units.addresses import require_aligned
+from ptodbg.isa.vector.addressing import may_be_active, read_lanes, write_active
 from ptodbg.isa.vector.lanes import lanes_on, mask_of
 from ptodbg.isa.vector.loads import load, load_pair
 from ptodbg.isa.vector.micro import Results

@@ -8,7 +8,7 @@ from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.vector.bursts import Loop, Padding, copy_blocks, copy_in, copy_out
+from ptodbg.isa.units.dma import Loop, Padding, copy_blocks, copy_in, copy_out
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer

@@ -9,7 +9,8 @@ from ptodbg.isa.define.operands import Handle, Mask, Out, Register
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import unpack_bits
-from ptodbg.isa.vector.addressing import advanced, require_aligned
+from ptodbg.isa.units.addresses import require_aligned
+from ptodbg.isa.vector.addressing import advanced
 from ptodbg.isa.vector.stored_masks import LoadDistribution, load_mask, store_mask, store_mask_unaligned
 from ptodbg.isa.vector.unaligned import Align, align_of
 from ptodbg.machine.cells import Cells

@@ -13,6 +13,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, reinterpret
+from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.convert import ROUNDINGS, converted_on, rounded_to_whole
 from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.isa.units.reduce import (
@@ -28,7 +29,6 @@ from ptodbg.isa.units.reduce import (
     tree,
 )
 from ptodbg.isa.vector import arithmetic
-from ptodbg.isa.vector.addressing import require_aligned
 from ptodbg.isa.vector.arithmetic import Operation
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core

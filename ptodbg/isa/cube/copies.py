@@ -8,7 +8,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, located, same_element_size
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert
-from ptodbg.isa.vector.bursts import Loop, Padding, copy_blocks, copy_in, grouped_loops
+from ptodbg.isa.units.dma import Loop, Padding, copy_blocks, copy_in, grouped_loops
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe

@@ -26,7 +26,7 @@ from ptodbg.isa.define.rules import each, element_in, same_element, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.tile.cube.fractals import SCALE_RATIO
-from ptodbg.isa.tile.cube.product import MX_GROUP
+from ptodbg.isa.units.matmul import MX_GROUP
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, per_block

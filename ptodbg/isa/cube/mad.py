@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -24,18 +23,18 @@ from ptodbg.isa.define.operands import InOut, Out
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import element_in, located, same_element
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import convert, elementwise
-from ptodbg.isa.tile.cube.product import MX_GROUP, mx_product, product
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, HIF8_BIT, TF32_AWAY_BIT, TF32_BIT, ctrl_bit
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, ctrl_bit
+from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, byte_float_in_ctrl, product, tf32_in_ctrl
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.conversion import Rounding, to_tf32
-from ptodbg.numerics.elements import FLOAT4, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, f64, hif8, i8, i32
+from ptodbg.numerics.conversion import Rounding
+from ptodbg.numerics.elements import FLOAT4, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, hif8, i8, i32
 from ptodbg.numerics.integers import bits, ceil_div, round_up
 from ptodbg.program.findings import Fault
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space
 
 UnitFlag: TypeAlias = Literal["check_only", "check_and_set"]
@@ -43,7 +42,10 @@ Saturation: TypeAlias = Literal["sat", "nosat"]
 Tf32: TypeAlias = Literal["round_even", "round_away"]
 
 _FLOAT8 = (f8e4m3, f8e5m2)
-_TF32_ROUNDING = {"round_even": Rounding.NEAREST_EVEN, "round_away": Rounding.NEAREST_AWAY}
+_TF32_ROUNDING: dict[Tf32 | None, Rounding] = {
+    "round_even": Rounding.NEAREST_EVEN,
+    "round_away": Rounding.NEAREST_AWAY,
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class _Mad:
     unit_flag: bool
     disable_gemv: bool
     saturation: Saturation | None = None
-    tf32: Tf32 | None = None
+    tf32: Rounding | None = None
 
     @property
     def is_gemv(self) -> bool:
@@ -75,34 +77,31 @@ class _Mad:
         saturates = dst.element.is_float and (
             self.saturation == "sat" if self.saturation else ctrl_bit(core, FLOATS_OVERFLOW) is False
         )
-        left = self._operand(core, aligned(core, lhs, FRACTAL_BYTES), self.m, self.is_gemv, saturates)
-        right = self._operand(core, aligned(core, rhs, FRACTAL_BYTES), self.n, False, saturates)
+        left = self._operand(core, aligned(core, lhs, FRACTAL_BYTES), self.m, self.is_gemv)
+        right = self._operand(core, aligned(core, rhs, FRACTAL_BYTES), self.n, False).transpose()
         result, padding = self._places(dst)
         addend = core.read(result) if self.accumulates else None
         if self.bias:
             addend = core.read(grid(self.bias.cast(dst.element), (self.n, dst.element.size)))
+        scales = None
         if self.is_mx:
-            left_scale = self._scales(core, lhs, self.m, self.is_gemv)
-            right_scale = self._scales(core, rhs, self.n, False).transpose()
-            total = mx_product(left, left_scale, right.transpose(), right_scale, addend)
-        elif saturates:
-            # Partial sums that overflow f32 would turn into NaN before they could be clamped.
-            total = product(convert(left, f64), convert(right, f64).transpose(), f64, addend)
-        else:
-            total = product(left, right.transpose(), dst.element, addend)
-        core.write(result, convert(_finite(total), dst.element, saturate=True) if saturates else total)
+            scales = (
+                self._scales(core, lhs, self.m, self.is_gemv),
+                self._scales(core, rhs, self.n, False).transpose(),
+            )
+        core.write(
+            result,
+            product(left, right, dst.element, addend, scales=scales, tf32=self.tf32, saturate=saturates),
+        )
         if padding:
             core.clobber(padding)
 
-    def _operand(self, core: Core, start: Pointer, rows: int, is_contiguous: bool, saturates: bool) -> Cells:
+    def _operand(self, core: Core, start: Pointer, rows: int, is_contiguous: bool) -> Cells:
         cols = ceil_div(self.k, 2) if start.element.is_packed else self.k
         place = (
             grid(start, (1, 0), (cols, start.element.size)) if is_contiguous else fractals(start, rows, cols)
         )
-        cells = core.read(place)
-        if self.tf32:
-            cells = elementwise(partial(to_tf32, rounding=_TF32_ROUNDING[self.tf32]), cells)
-        return _finite(cells) if saturates and not cells.element.is_packed else cells
+        return core.read(place)
 
     def _scales(self, core: Core, data: Pointer, rows: int, is_contiguous: bool) -> Cells:
         start, groups = scales_of(core, data, f8e8m0), ceil_div(self.k, MX_GROUP)
@@ -127,11 +126,6 @@ def _accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
     return columns_in_strips(start, [(m, row_bytes)], n, FRACTAL_ROWS, strip_rows * row_bytes)
 
 
-def _finite(cells: Cells) -> Cells:
-    lowest, highest = cells.element.limits
-    return elementwise(lambda numbers: np.nan_to_num(numbers, neginf=lowest, posinf=highest), cells)
-
-
 def _is_supported(o: Operands) -> bool:
     lhs, rhs, dst = o.lhs.element, o.rhs.element, o.dst.element
     if lhs in _FLOAT8 and rhs in _FLOAT8:
@@ -154,7 +148,7 @@ _PLAIN = [
 ]
 _MX = [element_in("lhs rhs", (*_FLOAT8, *FLOAT4)), element_in("dst", (f32,), at_run=True)]
 _CLAUSES = [
-    within("m n k", 0, 4095, at_run=True),
+    within("m n k", 0, LONGEST_SIDE, at_run=True),
     Rule(
         "lhs, rhs and dst hold floats with sat or nosat",
         lambda o: o.sat_mode and all(o[role].element.is_float for role in ("lhs", "rhs", "dst")),
@@ -179,6 +173,7 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         return instruction(
             f"pto.{name}{suffix}",
             formula,
+            traits=[Trait.HOST_ROUNDED],
             pipe=Pipe.M,
             rules=[*rules, *_CLAUSES, *more, *([_WHOLE_GROUPS] if is_mx else [])],
             a2a3=[ONLY_A5],
@@ -202,7 +197,7 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         sat_mode: Saturation | None = None,
         tf32_mode: Tf32 | None = None,
     ) -> None:
-        options = (bool(unit_flag_mode), disable_gemv, sat_mode, tf32_mode)
+        options = (bool(unit_flag_mode), disable_gemv, sat_mode, _TF32_ROUNDING.get(tf32_mode))
         _Mad(m, n, k, is_mx, False, None, *options).run(core, lhs, rhs, dst)
 
     @structured("_acc", f"dst[m, n] += {term}")
@@ -220,7 +215,7 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         sat_mode: Saturation | None = None,
         tf32_mode: Tf32 | None = None,
     ) -> None:
-        options = (bool(unit_flag_mode), disable_gemv, sat_mode, tf32_mode)
+        options = (bool(unit_flag_mode), disable_gemv, sat_mode, _TF32_ROUNDING.get(tf32_mode))
         _Mad(m, n, k, is_mx, True, None, *options).run(core, lhs, rhs, dst)
 
     @structured("_bias", f"dst[m, n] = bias[n] + {term}", *_BIAS)
@@ -239,13 +234,14 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         sat_mode: Saturation | None = None,
         tf32_mode: Tf32 | None = None,
     ) -> None:
-        options = (bool(unit_flag_mode), disable_gemv, sat_mode, tf32_mode)
+        options = (bool(unit_flag_mode), disable_gemv, sat_mode, _TF32_ROUNDING.get(tf32_mode))
         _Mad(m, n, k, is_mx, False, bias, *options).run(core, lhs, rhs, dst)
 
     def raw(suffix: str, start: str, *more: Rule) -> Callable[[Body], Body]:
         return instruction(
             f"pto.{name}{suffix}",
             f"dst[m, n] = {term} + {start}",
+            traits=[Trait.HOST_ROUNDED],
             pipe=Pipe.M,
             rules=[*rules, *more],
             a2a3=[ONLY_A5],
@@ -274,13 +270,12 @@ def _run_raw(
             "constraint", "bit 62 of xt asks for a bias, and there is none", "Use the _bias_raw form."
         )
     if not is_mx and {lhs.element, rhs.element} <= {f8e4m3, hif8}:
-        element = hif8 if ctrl_bit(core, HIF8_BIT) else f8e4m3
+        element = byte_float_in_ctrl(core)
         lhs, rhs = lhs.cast(element), rhs.cast(element)
-    tf32: Tf32 | None = None
-    if lhs.element is f32 and ctrl_bit(core, TF32_BIT):
-        tf32 = "round_away" if ctrl_bit(core, TF32_AWAY_BIT) else "round_even"
     flags = (bits(xt, 55, 2) >= 2, bool(bits(xt, 61, 1)))
-    mad = _Mad(m, n, k, is_mx, start == "dst", bias if start == "bias" else None, *flags, tf32=tf32)
+    mad = _Mad(
+        m, n, k, is_mx, start == "dst", bias if start == "bias" else None, *flags, tf32=tf32_in_ctrl(core)
+    )
     mad.run(core, lhs, rhs, dst)
 
 

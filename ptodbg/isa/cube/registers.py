@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.vector.bursts import set_loop_register
+from ptodbg.isa.units.dma import set_loop_register
 from ptodbg.machine.core import Core
 from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault

@@ -4,30 +4,21 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-import numpy as np
-
 from ptodbg.isa.cube.addressing import ONLY_A5, aligned, columns_in_strips, grid, has_items, route
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, same_element_size
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import concatenate
-from ptodbg.machine.cells import Cells
+from ptodbg.isa.units.dma import zero_padded
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of
-from ptodbg.numerics.integers import bits, round_up
+from ptodbg.numerics.integers import bits
 from ptodbg.program.types import Space
 
 Order: TypeAlias = Literal["nd2nz", "dn2nz"]
 _SMALL_C0 = 4
-
-
-def _zero_padded(cells: Cells, unit: int) -> Cells:
-    *outer, length = cells.shape
-    zeros = np.zeros((*outer, round_up(length, unit) - length), cells.values.dtype)
-    return concatenate([cells, Cells(zeros, cells.element)]) if zeros.shape[-1] else cells
 
 
 @instruction(
@@ -68,11 +59,11 @@ def _mte_gm_l1_frac(
     down, across = (inner, size) if mode == "nd2nz" else (size, inner)
     matrices = core.read(grid(source, (count, outer), (n, down), (d, across)))
     if ctrl[1] and d <= _SMALL_C0:
-        rows = _zero_padded(matrices, _SMALL_C0)
-        packed = _zero_padded(rows.reshape(count, n * rows.shape[-1]), width)
+        rows = zero_padded(matrices, _SMALL_C0)
+        packed = zero_padded(rows.reshape(count, n * rows.shape[-1]), width)
         core.write(grid(start, (count, group_stride), (packed.shape[1], size)), packed)
     else:
-        padded = _zero_padded(matrices, width)
+        padded = zero_padded(matrices, width)
         outer_axes = [(count, group_stride), (n, row_stride)]
         core.write(columns_in_strips(start, outer_axes, padded.shape[-1], width, strip_stride), padded)
 

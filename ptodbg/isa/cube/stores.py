@@ -13,7 +13,7 @@ from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, reinterpret
-from ptodbg.isa.units.ctrl import ATOMIC_OPERATIONS, ATOMIC_TYPES
+from ptodbg.isa.units.ctrl import ATOMIC_TYPES, AtomicMode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
@@ -161,7 +161,7 @@ def _store(
         arithmetic,
         unit_flag=unit_flag != "off",
         subblocks=(sub_blockid or 0) if dst_mode is None or dst_mode == "single" else dst_mode,
-        atomic=(ATOMIC_OPERATIONS[atomic_op], atomic_element) if atomic_op and atomic_element else None,
+        atomic=AtomicMode(atomic_op, atomic_element) if atomic_op and atomic_element else None,
     )
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.cube.addressing import (
     FRACTAL_ROWS,
@@ -16,9 +15,9 @@ from ptodbg.isa.cube.addressing import (
     in_bank,
     in_subblock,
 )
-from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.tile.moving.fixpipe import Saturation, VectorCores, drain, shared_out
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, KEEPS_NAN, atomic_mode, ctrl_bit
+from ptodbg.isa.units import atomics
+from ptodbg.isa.units.ctrl import AtomicMode
+from ptodbg.isa.units.fixpipe import Saturation, VectorCores, drain, saturation_in_ctrl, shared_out
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -111,7 +110,7 @@ class Arithmetic:
     def apply(self, core: Core, acc: Cells, to: Element) -> Cells:
         quant = _parameter(core, self.quant, QUANT_BANK, u64, acc.shape[-1])
         slope = _parameter(core, self.slope, SLOPE_BANK, f32, acc.shape[-1])
-        saturation = self.saturation or _saturation_in_ctrl(core)
+        saturation = self.saturation or saturation_in_ctrl(core)
         return drain(acc, to, quant, relu=self.relu, slope=slope, clip=self.clip, saturation=saturation)
 
 
@@ -153,7 +152,7 @@ def write_back(
     *,
     unit_flag: bool = False,
     subblocks: int | Sharing = 0,
-    atomic: tuple[Callable[..., Any], Element] | None = None,
+    atomic: AtomicMode | None = None,
 ) -> None:
     if unit_flag:
         core.fence("unit_flag")
@@ -165,16 +164,7 @@ def write_back(
         for subblock, part in _shared_out(result, subblocks).items():
             core.write(walk.destination(in_subblock(core, dst, subblock).cast(to), *part.shape[1:]), part)
         return
-    update = (atomic or atomic_mode(core)) if dst.space is Space.GM else None
-    if update is None:
-        core.write(walk.destination(dst.cast(to), walk.m, walk.n), result)
-        return
-    combine, element = update
-    if element.size != to.size:
-        raise Fault("constraint", f"the store is atomic on {element}, but what it stores is {to}")
-    place = walk.destination(dst.cast(element), walk.m, walk.n)
-    old = core.read(place, atomic=True)
-    core.write(place, elementwise(combine, old, reinterpret(result, element)), atomic=True)
+    atomics.store(core, walk.destination(dst.cast(to), walk.m, walk.n), result, atomic)
 
 
 def _shared_out(result: Cells, subblocks: int | Sharing) -> dict[int, Cells]:
@@ -190,10 +180,3 @@ def _parameter(core: Core, given: Cells | Pointer | None, bank: int, entry: Elem
         return given
     table = in_bank(core, aligned(core, given, FRACTAL_ROWS * entry.size), bank)
     return core.read(grid(table.cast(entry), (n, entry.size)))
-
-
-def _saturation_in_ctrl(core: Core) -> Saturation | None:
-    keeps_all = ctrl_bit(core, FLOATS_OVERFLOW)
-    if keeps_all is None:
-        return None
-    return "nosat" if keeps_all else "preserve_nan" if ctrl_bit(core, KEEPS_NAN) else "sat"

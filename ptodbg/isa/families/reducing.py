@@ -11,6 +11,7 @@ import numpy as np
 from ptodbg.machine.cells import Cells, Index, Source, before_broadcast
 from ptodbg.numerics.conversion import encode
 from ptodbg.numerics.elements import Array, Element
+from ptodbg.numerics.products import float_product, integer_product
 
 
 def along(
@@ -58,14 +59,13 @@ def scan(function: Callable[[Array, int], Array], cells: Cells, axis: int = -1) 
 
 
 def matmul(left: Cells, right: Cells, to: Element) -> Cells:
-    """The matrix product over the last two axes, accumulated in f32, or exactly for integers."""
-    a, b = left.numbers, right.numbers
-    if a.dtype.kind in "iu":
-        # BLAS has no integer product, and f64 holds sums of 8- and 16-bit products exactly.
-        wide = np.float64 if max(a.itemsize, b.itemsize) <= 2 else np.int64
-        numbers = (a.astype(wide) @ b.astype(wide)).astype(np.int64)
+    """The matrix product over the last two axes, with the same bits on every host."""
+    if left.element.is_float:
+        numbers = float_product(left.values, left.element, right.values, right.element)
+    elif left.element.is_integer:
+        numbers = integer_product(left.numbers, right.numbers)
     else:
-        numbers = a @ b
+        numbers = left.numbers @ right.numbers
     undefined: Any = None
     if left.undefined is not None or right.undefined is not None:
         undefined = left.undefined_array.any(-1, keepdims=True) | right.undefined_array.any(-2, keepdims=True)

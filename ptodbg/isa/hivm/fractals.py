@@ -17,9 +17,10 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import same_element
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import concatenate, overlay
+from ptodbg.isa.families import overlay
 from ptodbg.isa.hivm.atomics import store_out
 from ptodbg.isa.hivm.transfers import fill_allocation
+from ptodbg.isa.units.dma import zero_padded
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -80,12 +81,6 @@ def _part(view: View, indices: Sequence[Array]) -> Place:
     return place
 
 
-def _with_zeros(cells: Cells, axis: int, size: int) -> Cells:
-    shape = list(cells.shape)
-    shape[axis] = max(size - shape[axis], 0)
-    return concatenate([cells, Cells.of(np.zeros(shape), cells.element)], axis) if shape[axis] else cells
-
-
 def _ranks(plain: str, fractal: str) -> Rule:
     def holds(o: Operands) -> bool:
         return o[fractal].rank == o[plain].rank or (o[plain].rank, o[fractal].rank) in ((2, 4), (3, 5))
@@ -115,15 +110,13 @@ def _nd2nz(
         fill_allocation(core, dst, pad_value)
     if len(src.shape) == len(dst.shape):
         return deliver(core, dst, read_for(core, dst, src))
-    cols, width = src.shape[-1], dst.shape[-1]
-    return write_corner(core, dst, _with_zeros(read(core, src), -1, cols + -cols % width))
+    return write_corner(core, dst, zero_padded(read(core, src), dst.shape[-1]))
 
 
 def _out_of_fractals(core: Core, src: Shaped, *, dst: Out[Shaped]) -> Cells | None:
     is_plain_copy = len(src.shape) == len(dst.shape)
-    return deliver(
-        core, dst, read_for(core, dst, src) if is_plain_copy else read_corner(core, src, dst.shape)
-    )
+    cells = read_for(core, dst, src) if is_plain_copy else read_corner(core, src, dst.shape)
+    return store_out(core, dst, cells)
 
 
 for _name, _pipe in (("nz2nd", Pipe.MTE3), ("l12ub", Pipe.MTE1)):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.builtin.shaped import Shaped, deliver
@@ -13,20 +12,20 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import elementwise
 from ptodbg.isa.hivm.fractals import extent, is_fractal, read_corner, write_corner
 from ptodbg.isa.hivm.sync import hand_over
-from ptodbg.isa.tile.cube.product import product
-from ptodbg.isa.tile.moving.fixpipe import drain, held_scale, shared_out
+from ptodbg.isa.units.fixpipe import drain, held_scale, shared_out
 from ptodbg.isa.units.flags import flag
+from ptodbg.isa.units.matmul import product
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.machine.values import View
-from ptodbg.numerics.conversion import Rounding, to_tf32
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import f32, i32
 from ptodbg.program.findings import Fault
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space, format_shape
 
 UnitFlag: TypeAlias = Literal["DISABLED", "RESERVED", "ENABLED_WITHOUT_UPDATE", "ENABLED_WITH_UPDATE"]
@@ -141,12 +140,9 @@ def _mmad(
     hand_over(core, Pipe.MTE1, Pipe.M)
     if _has_unit_flag(unit_flag_mode, unit_flag_cond):
         hand_over(core, Pipe.FIX, Pipe.M)
-    if enable_hf32 and left.element is f32:
-        left, right = (
-            elementwise(partial(to_tf32, rounding=Rounding.NEAREST_EVEN), x) for x in (left, right)
-        )
+    tf32 = Rounding.NEAREST_EVEN if enable_hf32 else None
     addend = bias if init_condition else read_corner(core, c, (*extent(c)[:-2], m, n))
-    result = write_corner(core, c, product(left, right, c.element, addend))
+    result = write_corner(core, c, product(left, right, c.element, addend, tf32=tf32))
     core.barrier()
     for channel in events.l0_free(core):
         core.signal(channel)
@@ -157,6 +153,7 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
     instruction(
         f"hivm.hir.{_name}",
         "c = a @ b + (per_channel_bias or 0 if init_condition else c), over real_m × real_k × real_n",
+        traits=[Trait.HOST_ROUNDED],
         pipe=Pipe.M,
         also_on=[Pipe.MTE1],
         rules=[
@@ -287,6 +284,7 @@ for _name, _inputs in (
     instruction(
         f"hivm.hir.{_name}",
         "c = descale × (a @ b + bias)",
+        traits=[Trait.HOST_ROUNDED],
         pipe=Pipe.MTE2,
         also_on=[Pipe.MTE3],
         rules=[

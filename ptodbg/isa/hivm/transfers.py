@@ -13,7 +13,7 @@ from ptodbg.isa.define.rules import same, same_element
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate
-from ptodbg.isa.hivm.atomics import AtomicKind, combined, store_out, update
+from ptodbg.isa.hivm.atomics import AtomicKind, store_out
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
@@ -193,12 +193,10 @@ def _copy(
     aliases={"atomic_kind": "atomic"},
     ignores=_HINTS,
     segments="src dst",
+    note="Without atomic it follows set_atomic. With it, the library leaves the atomic mode off afterwards.",
 )
 def _store(core: Core, src: Shaped, *, dst: Out[Shaped], atomic: AtomicKind = "none") -> Cells | None:
-    cells = read_for(core, dst, src)
-    if atomic == "none":
-        return store_out(core, dst, cells)
-    return update(core, dst, lambda old: combined(atomic, old, cells))[1]
+    return store_out(core, dst, read_for(core, dst, src), kind=atomic)
 
 
 @instruction("hivm.hir.local_load", "result = addr, as a tensor", pipe=Pipe.V, ignores=[MARKS])

@@ -11,7 +11,7 @@ from ptodbg.isa.define.operands import Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, located
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.tile.moving.fixpipe import SIGNED_SHIFT, drain
+from ptodbg.isa.units.fixpipe import SIGNED_SHIFT, drain
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Tile

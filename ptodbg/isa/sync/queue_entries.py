@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import prod
 
 from ptodbg.isa.sync.queues import Queue, Split, latest
-from ptodbg.isa.tile.moving.fixpipe import VectorCores, shared_out
+from ptodbg.isa.units.fixpipe import VectorCores, shared_out
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
 from ptodbg.machine.memory import Buffer
+from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element
 from ptodbg.program.types import Space
@@ -35,6 +36,12 @@ def pointer_at(core: Core, address: int, space: Space, element: Element) -> Poin
         return Pointer(core.memory(space), element, address)
     # It may be a null pointer that is never used, so only an access is a finding.
     return Pointer(core.allocate("unallocated GM", space, 0, "unallocated"), element, address)
+
+
+def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) -> None:
+    if pointer.offset % alignment:
+        name = core.step.name(pointer.window(()), is_write=False)
+        core.require_aligned(f"the access through {name}", pointer.offset, alignment)
 
 
 def _numbered(core: Core, space: Space) -> tuple[Buffer, ...]:

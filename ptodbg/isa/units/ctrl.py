@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+from typing import NamedTuple
 
 from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import Element, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, i8, i16, i32
@@ -19,11 +16,17 @@ INTEGERS_SATURATE, COUNT_MODE_BIT = 53, 56
 MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
 
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
-ATOMIC_OPERATIONS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+ATOMIC_OPERATIONS = ("add", "max", "min")
+_ATOMIC_BITS = 0b11111 << ATOMIC_TYPE_BIT
+
+
+class AtomicMode(NamedTuple):
+    operation: str
+    element: Element
 
 
 def ctrl_bits(core: Core, first: int = 0, count: int = 64) -> int:
-    return bits(int(core.control.get("CTRL", 0)), first, count)
+    return bits(int(core.control.get("CTRL", 0) | core.control.get("atomic", 0)), first, count)
 
 
 def ctrl_bit(core: Core, number: int) -> bool | None:
@@ -33,7 +36,11 @@ def ctrl_bit(core: Core, number: int) -> bool | None:
 
 def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> None:
     field = (1 << count) - 1 << first
-    core.control["CTRL"] = ctrl_bits(core) & ~field | value << first & field
+    register = ctrl_bits(core) & ~field | value << first & field
+    # The atomic mode is kept apart, since setting it tells nothing of the other bits.
+    core.control["atomic"] = register & _ATOMIC_BITS
+    if field & ~_ATOMIC_BITS:
+        core.control["CTRL"] = register & ~_ATOMIC_BITS
 
 
 def saturates_globally(core: Core, element: Element) -> bool:
@@ -61,19 +68,21 @@ def require_unsaturated(core: Core, element: Element) -> None:
         raise Fault("unsupported", f"ptodbg does not model how {name} saturates while CTRL[48] is clear")
 
 
-def atomic_mode(core: Core) -> tuple[Callable[..., Any], Element] | None:
+def atomic_mode(core: Core) -> AtomicMode | None:
     """How a store to global memory now combines with what is there, and in which type."""
-    types, operations = list(ATOMIC_TYPES.values()), list(ATOMIC_OPERATIONS.values())
+    if not core.control.get("atomic"):
+        return None
+    types = list(ATOMIC_TYPES.values())
     type, operation = ctrl_bits(core, ATOMIC_TYPE_BIT, 3), ctrl_bits(core, ATOMIC_OPERATION_BIT, 2)
-    if type >= len(types) or (type and operation >= len(operations)):
+    if type >= len(types) or (type and operation >= len(ATOMIC_OPERATIONS)):
         raise Fault(
             "unsupported", f"CTRL[10:6] is {operation:02b}{type:03b}, which is no documented atomic mode"
         )
     element = types[type]
-    return (operations[operation], element) if element else None
+    return AtomicMode(ATOMIC_OPERATIONS[operation], element) if element else None
 
 
 def set_atomic_mode(core: Core, mode: tuple[str, Element] | None) -> None:
     operation, element = mode or ("add", None)
     set_ctrl_bits(core, list(ATOMIC_TYPES.values()).index(element), ATOMIC_TYPE_BIT, 3)
-    set_ctrl_bits(core, list(ATOMIC_OPERATIONS).index(operation), ATOMIC_OPERATION_BIT, 2)
+    set_ctrl_bits(core, ATOMIC_OPERATIONS.index(operation), ATOMIC_OPERATION_BIT, 2)

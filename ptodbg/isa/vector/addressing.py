@@ -11,7 +11,6 @@ from ptodbg.isa.families import reinterpret, steered
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import Array, Element, integer
 from ptodbg.program.types import Space
@@ -41,12 +40,6 @@ def read_lanes(core: Core, src: Pointer, element: Element, lanes: int) -> Cells:
     """With no mask to hold it back, a load may run past the end of an input."""
     place = src.cast(sized_like(element, element.size)).window([lanes])
     return reinterpret(core.read(place, may_overhang=True), element)
-
-
-def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) -> None:
-    if pointer.offset % alignment:
-        name = core.step.name(pointer.window(()), is_write=False)
-        core.require_aligned(f"the access through {name}", pointer.offset, alignment)
 
 
 def may_be_active(active: Cells) -> Array:

@@ -6,8 +6,7 @@ from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, same_element_size
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.vector.addressing import in_space
-from ptodbg.isa.vector.bursts import (
+from ptodbg.isa.units.dma import (
     Direction,
     Loop,
     Padding,
@@ -18,6 +17,7 @@ from ptodbg.isa.vector.bursts import (
     loop_registers,
     set_loop_register,
 )
+from ptodbg.isa.vector.addressing import in_space
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of

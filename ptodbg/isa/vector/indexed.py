@@ -8,13 +8,13 @@ from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
 from ptodbg.isa.define.rules import each, element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
+from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.indices import contested
 from ptodbg.isa.vector.addressing import (
     accessed,
     advanced,
     in_space,
     may_be_active,
-    require_aligned,
     returns_base,
     sized_like,
     write_active,

@@ -7,8 +7,9 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
+from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.sort import GROUP, RECORD_BYTES, RECORD_NOTE, WAYS, merge, per_record, sort
-from ptodbg.isa.vector.addressing import in_space, require_aligned
+from ptodbg.isa.vector.addressing import in_space
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

@@ -10,15 +10,8 @@ from ptodbg.isa.define.operands import Governs, Mask, Out, Register
 from ptodbg.isa.define.rules import same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import move, reinterpret
-from ptodbg.isa.vector.addressing import (
-    accessed,
-    advanced,
-    in_space,
-    require_aligned,
-    returns_base,
-    sized_like,
-    write_active,
-)
+from ptodbg.isa.units.addresses import require_aligned
+from ptodbg.isa.vector.addressing import accessed, advanced, in_space, returns_base, sized_like, write_active
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.machine.cells import Cells

@@ -12,7 +12,7 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.tile.cube import matmul_rules
 from ptodbg.isa.tile.cube.fractals import beside, check_packing, flat, in_bytes_along_k, packed
-from ptodbg.isa.tile.cube.product import mx_groups, mx_product, product
+from ptodbg.isa.units.matmul import mx_groups, product, tf32_in_ctrl
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -20,6 +20,7 @@ from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import f8e8m0, f32, i32
 from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space
 
 Phase: TypeAlias = Literal["unspecified", "partial", "final"]
@@ -50,12 +51,13 @@ def _multiply(
         addend = core.read(_operand(_accumulated_onto(core, acc_in, dst), m, n))
     elif bias:
         addend = core.read(bias.window(1, n))
-    if scales:
-        left_scale = _read_scales(core, lhs, scales[0], read_left, m, k)
-        right_scale = _read_scales(core, rhs, scales[1], _operand, k, n, k_axis=0)
-        result = mx_product(left, left_scale, right, right_scale, addend)
-    else:
-        result = product(left, right, dst.element, addend)
+    factors = scales and (
+        _read_scales(core, lhs, scales[0], read_left, m, k),
+        _read_scales(core, rhs, scales[1], _operand, k, n, k_axis=0),
+    )
+    result = product(
+        left, right, f32 if scales else dst.element, addend, scales=factors, tf32=tf32_in_ctrl(core)
+    )
     core.write(_operand(dst, m, n), result)
     _clobber_rest_of_fractals(core, dst, m, n)
     check_packing(core, dst)
@@ -123,8 +125,9 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
     first = {"": "", ".acc": "acc_in[i, j] + ", ".bias": "bias[0, j] + "}[start]
     formula = f"dst[i, j] = {first}sum over k of {terms}"
     return instruction(
-        f"pto.{name}{'.mx' * is_mx}{start}",
+        f"pto.{name}.mx{start}" if is_mx else f"pto.{name}{start}",
         formula.replace("[i,", "[0,") if is_gemv else formula,
+        traits=[Trait.HOST_ROUNDED],
         pipe=Pipe.M,
         **matmul_rules.of_product(start, is_gemv, is_mx),
         elided=lambda o: o.dst.resized(

@@ -8,11 +8,10 @@ from typing import Any
 from ptodbg.isa.define.rules import each, laid_out, located, row_major, same_element, same_valid
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.tile.cube.fractals import SCALES_OF
-from ptodbg.isa.tile.cube.product import MX_GROUP, mx_groups
+from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, mx_groups
 from ptodbg.numerics.elements import FLOAT4, Element, bf16, f8e4m3, f8e5m2, f16, f32, hif8, i8, i32, u8, u32
 from ptodbg.program.types import Layout, Space, TileType
 
-_LONGEST_SIDE = 4095
 _MX_STEP = 64
 _FP8 = (f8e4m3, f8e5m2)
 
@@ -41,8 +40,8 @@ def _sizes_agree(o: Operands) -> bool:
 
 def _sides(lowest: int, **options: Any) -> Rule:
     return Rule(
-        f"M, K and N are from {lowest} to {_LONGEST_SIDE}",
-        lambda o: all(lowest <= side <= _LONGEST_SIDE for side in (*o.lhs.valid, o.rhs.valid_cols)),
+        f"M, K and N are from {lowest} to {LONGEST_SIDE}",
+        lambda o: all(lowest <= side <= LONGEST_SIDE for side in (*o.lhs.valid, o.rhs.valid_cols)),
         **options,
     )
 

@@ -14,7 +14,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, nonempty, row_major, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, elementwise, reduce
-from ptodbg.isa.tile.cube.product import MX_GROUP
+from ptodbg.isa.units.matmul import MX_GROUP
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

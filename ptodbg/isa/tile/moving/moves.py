@@ -12,8 +12,8 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import concatenate, convert
 from ptodbg.isa.tile.cube.fractals import flat, packed
 from ptodbg.isa.tile.moving import move_rules
-from ptodbg.isa.tile.moving.fixpipe import ReluMode, VectorCores
 from ptodbg.isa.tile.moving.paths import CUBE_INPUTS, Fixpipe, copy_row_major, load_cube_input, pipe_between
+from ptodbg.isa.units.fixpipe import ReluMode, VectorCores
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

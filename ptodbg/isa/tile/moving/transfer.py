@@ -5,16 +5,15 @@ from __future__ import annotations
 from math import prod
 from typing import Literal
 
-import numpy as np
-
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, same_element_size
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.tile.moving.fixpipe import ReluMode, drain
 from ptodbg.isa.tile.moving.padding import pad_value, rest_of_blocks
 from ptodbg.isa.tile.moving.pairing import paired
+from ptodbg.isa.units import atomics
+from ptodbg.isa.units.ctrl import AtomicMode
+from ptodbg.isa.units.fixpipe import ReluMode, drain
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
@@ -194,9 +193,9 @@ def _tstore(
     if src.type.space is Space.L0C or fp:
         quant = core.read(fp.window(1, place.shape[1])) if fp else pre_quant_scalar
         cells = drain(cells, dst.element, quant, relu=relu_pre_mode == "normal_relu")
-    if is_atomic := atomic_type != "atomic_none":
-        cells = elementwise(np.add, core.read(place, atomic=True), reinterpret(cells, dst.element))
-    core.write(place, cells, atomic=is_atomic)
+    atomics.store(
+        core, place, cells, None if atomic_type == "atomic_none" else AtomicMode("add", dst.element)
+    )
 
 
 @instruction(

@@ -13,8 +13,9 @@ from ptodbg.isa.define.rules import element_in, laid_out, located, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, poisoned, select, steered
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, plain, unless_elided
-from ptodbg.isa.units.ctrl import ATOMIC_OPERATIONS
-from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined, turns
+from ptodbg.isa.units.atomics import combine_into
+from ptodbg.isa.units.ctrl import AtomicMode
+from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, Pipe, per_block
@@ -221,11 +222,6 @@ def _mscatter(
             contested(core, cells, offsets, usable)
         core.write(mem.pointer.picks(offsets).where(last_writers(offsets, usable)), cells)
         return
-    turn = turns(offsets, usable)
-    for number in range(turn.max() + 1):
-        now = turn == number
-        entries = mem.pointer.picks(offsets[now])
-        combined = elementwise(
-            ATOMIC_OPERATIONS[scatter_atomic_op], core.read(entries, atomic=True), cells[now]
-        )
-        core.write(entries, combined, atomic=True)
+    combine_into(
+        core, mem.pointer.picks(offsets).where(usable), cells, AtomicMode(scatter_atomic_op, mem.element)
+    )

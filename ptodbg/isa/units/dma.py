@@ -1,4 +1,4 @@
-"""How DMA moves bytes: bursts, the loops around them, and padding."""
+"""How DMA moves bytes: bursts, the loops around them, padding, and matrices into fractals."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.families import concatenate, reinterpret
+from ptodbg.isa.units import atomics
+from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.ctrl import atomic_mode
-from ptodbg.isa.vector.addressing import require_aligned
-from ptodbg.isa.vector.lanes import placed
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -85,21 +85,13 @@ def copy_out(core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequenc
     _check_counts(length, loops)
     spaced = loops[1:] if loops[0].src_stride == length else loops
     _check_blocks(core, src, [(loop.times, loop.src_stride) for loop in spaced])
-    combine, element = atomic_mode(core) or (None, u8 if length % dst.element.size else dst.element)
-    if length % element.size:
-        raise Fault("constraint", f"an atomic store of {element} cannot have bursts of {length} bytes")
+    element = u8 if length % dst.element.size else dst.element
+    if (mode := atomic_mode(core)) and not element.is_float:  # An integer pointer may stand for mere bytes.
+        element = mode.element
+    if mode and length % mode.element.size:
+        raise Fault("constraint", f"an atomic store of {mode.element} cannot have bursts of {length} bytes")
     cells = core.read(_rows(src.cast(element), length, loops, "src"))
-    place = _rows(dst.cast(element), length, loops, "dst")
-    if combine is None:
-        core.write(place, cells)
-        return
-    parts, offsets = [(place, cells)], place.offsets()
-    if np.unique(offsets).size < offsets.size:
-        # Bursts that land on each other all count, so they go one at a time.
-        start, bursts = dst.cast(element), np.ndindex(offsets.shape[:-1])
-        parts = [(start.picks(offsets[burst] - dst.offset), cells[burst]) for burst in bursts]
-    for part, new in parts:
-        core.write(part, elementwise(combine, core.read(part, atomic=True), new), atomic=True)
+    atomics.store(core, _rows(dst.cast(element), length, loops, "dst"), cells)
 
 
 def copy_blocks(
@@ -119,6 +111,13 @@ def copy_blocks(
     _check_counts(length, loops)
     cells = core.read(_rows(src.cast(dst.element), length, loops, "src"))
     core.write(_rows(dst, length, loops, "dst"), cells)
+
+
+def zero_padded(cells: Cells, unit: int) -> Cells:
+    """Each row filled up to a multiple of `unit`, as on the way from ND into the fractals of NZ."""
+    *outer, length = cells.shape
+    zeros = np.zeros((*outer, -length % unit), cells.values.dtype)
+    return concatenate([cells, Cells(zeros, cells.element)]) if zeros.shape[-1] else cells
 
 
 def _rows(start: Pointer, length: int, loops: Sequence[Loop], side: Literal["src", "dst"]) -> Place:
@@ -151,7 +150,7 @@ def _fill(core: Core, place: Place, value: Cells | None, dst: Pointer, start: in
         core.clobber(place)
         return
     size, raw = dst.element.size, reinterpret(value.reshape(1), u8)[: dst.element.size]
-    pattern = placed(raw, slice(raw.shape[0]), size)
+    pattern = zero_padded(raw, size)
     picks = (start + np.arange(place.shape[-1] * place.element.size)) % size
     core.write(place, reinterpret(pattern[picks], place.element))
 

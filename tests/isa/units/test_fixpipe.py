@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ptodbg.isa.tile.moving.fixpipe import drain, shared_out
+from ptodbg.isa.units.fixpipe import drain, shared_out
 from ptodbg.machine.cells import Cells
 from ptodbg.numerics.elements import f16, f32, i8, i32, u8, u64
 
