@@ -8,10 +8,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.explain.why import Cause, Tracer, inputs_behind
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.numerics.elements import Array
-from ptodbg.program.findings import Finding, UsageError, either
+from ptodbg.program.findings import Assumption, Finding, UsageError, either
 from ptodbg.program.source import Source
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
@@ -134,7 +135,12 @@ class Debugger:
     @property
     def findings(self) -> list[Finding]:
         """From reading the program, and from running it as far as the present position."""
-        return self._execution.findings
+        return findings_of(self._execution)
+
+    @property
+    def assumptions(self) -> list[Assumption]:
+        """Every guess that ptodbg has made, and every check that it cut short. Each has `what` and `fix`."""
+        return self._execution.assumptions
 
     @property
     def output(self) -> str:
@@ -144,7 +150,7 @@ class Debugger:
     @property
     def core(self) -> int:
         """The core whose names are read: the next to run, unless another was set since the last move."""
-        return self._execution.machine.cores.index(self._execution.core)
+        return self._execution.core.number
 
     @core.setter
     def core(self, number: int) -> None:

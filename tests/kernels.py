@@ -1,6 +1,8 @@
 """Shorthand for tests of kernels that run on several pipes or cores."""
 
-from ptodbg.launch.options import LaunchOptions, check
+from ptodbg.explain.blame import findings_of
+from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.sources import check
 from ptodbg.machine.events import Sync
 from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
@@ -41,7 +43,7 @@ def launch(text, target="a5", blocks=1, **args):
 def steps(execution):
     """Runs to the end."""
     taken = []
-    execution.advance(lambda: taken.append(execution.machine.last))
+    execution.advance(lambda: taken.append(execution.device.last))
     return taken
 
 
@@ -49,7 +51,7 @@ def syncs(text, target="a5", blocks=1, **args):
     """Each sync event of a run that must give no finding, with its step."""
     execution = launch(text, target, blocks, **args)
     events = [(step, event) for step in steps(execution) for event in step.events if isinstance(event, Sync)]
-    assert execution.findings == []
+    assert findings_of(execution) == []
     return events
 
 

@@ -32,7 +32,7 @@ def piped(cube, vector, parameters="", *, target="a5", dir_mask=1, slot_size=204
 
 def held(execution, core, name):
     """The valid region of a tile as one core last saw it, all of which must be defined."""
-    execution.selected_core = execution.machine.cores[core]
+    execution.selected_core = execution.cores[core]
     contents = execution.contents(name)
     rows, cols = contents.valid.any(1).sum(), contents.valid.any(0).sum()
     assert contents.defined[:rows, :cols].all()

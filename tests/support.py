@@ -78,5 +78,5 @@ def script(path_or_text, *commands, width=80, height=24, **options):
         console.file = io.StringIO()
         repl.execute(command)
         output = console.file.getvalue()
-        assert "fault of" not in " ".join(output.split()), (command, output)
+        assert "ptodbg failed" not in " ".join(output.split()), (command, output)
     return "\n".join(line.rstrip() for line in output.splitlines())

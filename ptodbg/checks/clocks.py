@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias
 
+from ptodbg.machine.channels import Channel
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Sync
+from ptodbg.machine.events import Sync
 from ptodbg.machine.targets import Pipe
 
-
-class Actor(NamedTuple):
-    core: Core
-    pipe: Pipe
-
-
-Clock: TypeAlias = dict[Actor, int]
+Clock: TypeAlias = dict["Actor", int]
 """For each actor, the tick up to which its accesses are known to have ended. Never changed once made."""
 
 _PIPES = [pipe for pipe in Pipe if pipe is not Pipe.ALL]
+
+
+class Actor:
+    """One pipe of one core."""
+
+    __slots__ = ("clock", "core", "issuer", "last_sync", "pipe")
+
+    def __init__(self, core: Core, pipe: Pipe, issuer: Actor | None = None) -> None:
+        self.core, self.pipe = core, pipe
+        self.issuer: Actor = issuer or self
+        """The core's scalar pipe."""
+        self.clock: Clock = {}
+        self.last_sync = 0
+        """On the issuer: the core's accesses since this tick look alike to every other pipe."""
+
+    def learn(self, clock: Clock) -> None:
+        self.clock = _joined(self.clock, clock)
 
 
 def _joined(clock: Clock, other: Clock) -> Clock:
@@ -26,57 +39,54 @@ def _joined(clock: Clock, other: Clock) -> Clock:
 
 
 class Clocks:
-    def __init__(self, cores: list[Core], cores_in_order: set[Core]) -> None:
-        """The pipes of `cores_in_order` act as one, since the compiler is trusted to order them."""
-        self._actors = {
-            core: {p: Actor(core, Pipe.S if p is Pipe.ALL or core in cores_in_order else p) for p in Pipe}
-            for core in cores
-        }
-        self.tick = 0
-        self._clocks: dict[Actor, Clock] = {}
+    def __init__(self, pipes_act_as_one: bool) -> None:
+        """They do where the compiler is trusted to order them."""
+        self._pipes_act_as_one = pipes_act_as_one
+        self._actors: dict[Core, dict[Pipe, Actor]] = {}
         self._signals: dict[tuple[Channel, int], Clock] = {}
-        self.last_signal: dict[Core, int] = {}
-        """Accesses since then look alike to every other pipe."""
+        self.tick = 1
+        """What an access is stamped with. It goes up at each synchronisation."""
 
-    def save(self) -> Any:
-        return self.tick, dict(self._clocks), dict(self._signals), dict(self.last_signal)
+    def actors(self, core: Core) -> dict[Pipe, Actor]:
+        if core not in self._actors:
+            issuer = Actor(core, Pipe.S)
+            own = [] if self._pipes_act_as_one else [pipe for pipe in _PIPES if pipe is not Pipe.S]
+            self._actors[core] = dict.fromkeys(Pipe, issuer) | {p: Actor(core, p, issuer) for p in own}
+        return self._actors[core]
 
-    def restore(self, saved: Any) -> None:
-        self.tick, self._clocks, self._signals, self.last_signal = saved[0], *map(dict, saved[1:])
-
-    def actor(self, core: Core, pipe: Pipe) -> Actor:
-        return self._actors[core][pipe]
+    def forget(self, cores: Sequence[Core]) -> None:
+        for core in cores:
+            for actor in self._actors.pop(core, {}).values():
+                actor.clock = {}
 
     def has_ended(self, actor: Actor, other: Actor) -> int:
         """The tick up to which `other` has ended, for what `actor` starts now."""
-        issuer = self._actors[actor.core][Pipe.S]
-        if other == issuer:  # The scalar pipe issues everything, and finishes its own work first.
+        if other is actor.issuer:  # The scalar pipe issues everything, and finishes its own work first.
             return self.tick
-        return max(self._clocks.get(actor, {}).get(other, 0), self._clocks.get(issuer, {}).get(other, 0))
+        return max(actor.clock.get(other, 0), actor.issuer.clock.get(other, 0))
 
     def synchronise(self, core: Core, step: int, event: Sync) -> None:
-        actor = self.actor(core, event.pipe)
-        self.last_signal[core] = self.tick
+        actor = self.actors(core)[event.pipe]
         if event.action == "signal" and event.channel:
             self._signals[event.channel, step] = self._after(core, event.pipe)
         elif event.action == "wait" and event.channel:
-            self._learn(actor, self._signals.get((event.channel, event.cause), {}))
-            if event.cause not in core.machine.tally(event.channel).pending:
+            actor.learn(self._signals.get((event.channel, event.cause), {}))
+            if event.cause not in core.launch.tally(event.channel).pending:
                 self._signals.pop((event.channel, event.cause), None)
         elif event.action == "barrier":
-            self._learn(actor, self._after(core, event.pipe))
+            actor.learn(self._after(core, event.pipe))
         elif event.detail == "unit_flag":  # The cube and the fixpipe then take turns on L0C by themselves.
-            self._learn(actor, self._after(core, Pipe.FIX if event.pipe is Pipe.M else Pipe.M))
+            actor.learn(self._after(core, Pipe.FIX if event.pipe is Pipe.M else Pipe.M))
         elif event.detail in ("VS_ALL", "VST_LD", "VLD_ST", "VST_ST"):
-            self._learn(Actor(core, Pipe.S), self._after(core, Pipe.V))
-
-    def _learn(self, actor: Actor, clock: Clock) -> None:
-        self._clocks[actor] = _joined(self._clocks.get(actor, {}), clock)
+            actor.issuer.learn(self._after(core, Pipe.V))
+        actor.issuer.last_sync = self.tick
+        self.tick += 1
 
     def _after(self, core: Core, pipe: Pipe) -> Clock:
         """What has ended once the pipe has done all that was issued to it."""
-        actors = {self.actor(core, each) for each in (_PIPES if pipe is Pipe.ALL else (pipe, Pipe.S))}
+        own = self.actors(core)
+        actors = {own[each] for each in (_PIPES if pipe is Pipe.ALL else (pipe, Pipe.S))}
         clock = dict.fromkeys(actors, self.tick)
         for actor in actors:
-            clock = _joined(clock, self._clocks.get(actor, {}))
+            clock = _joined(clock, actor.clock)
         return clock

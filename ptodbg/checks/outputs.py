@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from array import array
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ptodbg.machine.cells import Index, unravel
-from ptodbg.machine.events import Access, Step
+from ptodbg.machine.core import Step
+from ptodbg.machine.events import Access
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.observers import Observer, Watch
 from ptodbg.numerics.elements import Array
+from ptodbg.program.findings import Finding
 from ptodbg.program.ops import Op
+from ptodbg.program.types import Space
 
 Trouble = Literal["undefined", "NaN", "Inf"]
 
@@ -24,22 +28,19 @@ class Suspect(NamedTuple):
     access: Access
     position: Index
     elements: int
-    times: int = 1
+    steps: array[int]
+    """Of this store, and of each later one."""
 
 
 class Outputs(Observer):
     def __init__(self, outputs: set[Buffer]) -> None:
         self._outputs = outputs
+        self.verdicts: dict[tuple[Op, Trouble], Finding | None] = {}
+        """For whoever has gone back, to keep what came of it."""
         self.suspects: dict[tuple[Op, Trouble], Suspect] = {}
 
-    def save(self) -> Any:
-        return dict(self.suspects)
-
-    def restore(self, saved: Any) -> None:
-        self.suspects = dict(saved)
-
     def on_write(self, buffer: Buffer) -> Watch | None:
-        return self._examine if buffer in self._outputs else None
+        return self._examine if buffer in self._outputs and buffer.space is Space.GM else None
 
     def _examine(self, step: Step, access: Access) -> None:
         cells, element = access.cells, access.cells.element
@@ -56,6 +57,7 @@ class Outputs(Observer):
         where = np.broadcast_to(where if place.active is None else where & place.active, place.shape)
         if not where.any():
             return
-        earlier = self.suspects.get(key)
-        first = Suspect(trouble, step, access, unravel(where.argmax(), where.shape), int(where.sum()))
-        self.suspects[key] = earlier._replace(times=earlier.times + 1) if earlier else first
+        if key not in self.suspects:
+            position = unravel(where.argmax(), where.shape)
+            self.suspects[key] = Suspect(trouble, step, access, position, int(where.sum()), array("q"))
+        self.suspects[key].steps.append(step.number)

@@ -7,11 +7,12 @@ from one name to the next at the same address. None of those is a finding.
 from __future__ import annotations
 
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
-from ptodbg.machine.events import Access, Step
+from ptodbg.machine.core import Step
+from ptodbg.machine.events import Access
 from ptodbg.machine.footprint import Footprint, describe_bytes
-from ptodbg.machine.machine import Machine
 from ptodbg.machine.memory import Buffer, Place
 from ptodbg.machine.observers import Observer, Watch
 from ptodbg.program.ops import Op
@@ -42,25 +43,23 @@ def _allocation(place: Place) -> object:
 
 
 class Overlaps(Observer):
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+    def __init__(self) -> None:
+        self._memories: WeakValueDictionary[Buffer, _Memory] = WeakValueDictionary()
+
+    def on_read(self, buffer: Buffer) -> Watch | None:
+        return self._memories.setdefault(buffer, _Memory()).read if buffer.is_whole_memory else None
+
+    def on_write(self, buffer: Buffer) -> Watch | None:
+        return self._memories.setdefault(buffer, _Memory()).write if buffer.is_whole_memory else None
+
+
+class _Memory:
+    def __init__(self) -> None:
         self._count = 0
         self._writes: deque[_Write] = deque(maxlen=_MOST_REMEMBERED)
         self._holdings: dict[object, _Holding] = {}
 
-    def save(self) -> Any:
-        return self._count, self._writes.copy(), dict(self._holdings)
-
-    def restore(self, saved: Any) -> None:
-        self._count, self._writes, self._holdings = saved[0], saved[1].copy(), dict(saved[2])
-
-    def on_read(self, buffer: Buffer) -> Watch | None:
-        return self._read if buffer.is_whole_memory else None
-
-    def on_write(self, buffer: Buffer) -> Watch | None:
-        return self._write if buffer.is_whole_memory else None
-
-    def _write(self, step: Step, access: Access) -> None:
+    def write(self, step: Step, access: Access) -> None:
         place = access.place
         if not (allocation := _allocation(place)):
             return
@@ -82,7 +81,7 @@ class Overlaps(Observer):
         if len(self._holdings) > _MOST_REMEMBERED:
             del self._holdings[next(iter(self._holdings))]
 
-    def _read(self, step: Step, access: Access) -> None:
+    def read(self, step: Step, access: Access) -> None:
         place = access.place
         if not (allocation := _allocation(place)):
             return
@@ -126,7 +125,7 @@ class Overlaps(Observer):
         )
         fix = f"Move {other.name} or {name}, so that they share no bytes while both are in use."
         related = ((f"{name} is overwritten here", other.op.span),)
-        self._machine.report(step.instruction.op, "overlap", message, fix, core=step.core, related=related)
+        step.core.report_at(step.instruction.op, "overlap", message, fix, related=related)
 
 
 def _is_handed_on(reader: Step, holding: _Holding, write: _Write) -> bool:

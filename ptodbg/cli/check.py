@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import TARGET_OPTION, add_preprocessor_options, preprocessor_options
-from ptodbg.launch.options import MLIR_SUFFIXES, check, read_source
+from ptodbg.launch.sources import MLIR_SUFFIXES, check, read_source
 from ptodbg.program.findings import Finding, ReadError, UsageError
 from ptodbg.replay.collector import paused_collector
 from ptodbg.views.source import printable

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_program_options, open_program
+from ptodbg.explain.blame import findings_of
 from ptodbg.terminal.repl import Repl
 
 
@@ -25,6 +26,8 @@ def main(options: Namespace) -> int:
         repl.run_interactively()
     else:
         repl.run_script(line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+        if repl.had_failure:
+            return report.UNSUPPORTED
         if repl.had_mistake:
             return report.CANNOT_READ
-    return report.exit_status(stepper.execution.findings)
+    return report.exit_status(findings_of(stepper.execution))

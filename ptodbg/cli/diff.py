@@ -11,9 +11,11 @@ from textwrap import wrap
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
+from ptodbg.explain.blame import findings_of
 from ptodbg.explain.comparing import Divergence, Tolerance, first_beyond, first_divergence
 from ptodbg.explain.why import Cause
-from ptodbg.launch.options import LaunchOptions, canonical_key
+from ptodbg.launch.inputs import canonical_key
+from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.findings import Finding, UsageError
 from ptodbg.program.source import Span
 from ptodbg.replay.execution import Execution
@@ -45,17 +47,16 @@ def main(options: Namespace) -> int:
     for run in (left, right):
         run.advance()
 
-    findings = [run.machine.halted_by for run in (left, right) if run.machine.halted_by]
+    findings = [run.device.halted_by for run in (left, right) if run.device.halted_by]
     divergence = None if findings else first_divergence(left, right, Tolerance(options.rtol, options.atol))
     if divergence:
         findings.append(_finding(divergence, left, titles))
     beyond = None if findings else _beyond(left, right, *titles) or _beyond(right, left, *titles[::-1])
     findings += [beyond] if beyond else []
+    assumptions = list(dict.fromkeys([*left.assumptions, *right.assumptions]))
     if options.json:
-        report.print_json(left.position, findings)
+        report.print_json(left.position, findings, assumptions)
         return report.exit_status(findings)
-    if any(argument.origin == "generated" for argument in left.arguments):
-        print(f"Inputs that were not given are generated from seed {launch.seed}.")
     if divergence:
         print(printable(f"{findings[0].message}."))
         _print_pair("The first store that differs", titles, divergence.stored, 1)
@@ -68,11 +69,12 @@ def main(options: Namespace) -> int:
         verdict = f"give the same outputs{within}" if wrote else "write no output, so nothing was compared"
         print(printable(f"{titles[0]} and {titles[1]} {verdict}."))
     for title, run in zip(titles, (left, right), strict=True):
-        if halt := run.machine.halted_by:
+        if halt := run.device.halted_by:
             print(printable(f"{title} does not reach its end, so nothing was compared:"))
             print(report.as_text(halt))
-        elif run.findings:
-            print(printable(f"{title} has {report.tally(run.findings)}, which `ptodbg run` shows."))
+        elif findings_of(run):
+            print(printable(f"{title} has {report.tally(findings_of(run))}, which `ptodbg run` shows."))
+    report.print_assumptions(assumptions)
     return report.exit_status(findings)
 
 

@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 from ptodbg.api import Debugger
 from ptodbg.cli.options import add_launch_options, launch_from
 from ptodbg.launch.entry import choose_entry
-from ptodbg.launch.options import read_program
+from ptodbg.launch.inputs import Inputs
+from ptodbg.launch.sources import read_program
 from ptodbg.program.findings import Error, UsageError
 from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
@@ -34,9 +35,8 @@ def debugger_for_cell(magic: str, line: str, cell: str, variables: dict[str, Any
     options = parser.parse_args(shlex.split(line))
     source, launch = Source(f"cell{_SUFFIXES[magic]}", cell), launch_from(options)
     args = {key: variables.get(value, value) for key, value in launch.args.items()}
-    for function in choose_entry(
-        read_program(source, replace(launch, args=args)), None if magic == "ascendc" else launch.entry
-    ):
+    program = read_program(source, launch, Inputs(replace(launch, args=args)))
+    for function in choose_entry(program, None if magic == "ascendc" else launch.entry):
         for position, parameter in enumerate(function.parameters):
             name = parameter.name.removeprefix("%")
             value = variables.get(name)

@@ -10,7 +10,8 @@ from importlib import import_module
 from typing import Any
 
 from ptodbg.cli import report
-from ptodbg.program.findings import Error, ReadError, UsageError, did_you_mean
+from ptodbg.program.findings import Error, ReadError, UsageError, did_you_mean, owning_faults
+from ptodbg.program.source import Source, Span
 from ptodbg.replay.collector import paused_collector
 
 _SUBCOMMANDS = {
@@ -21,7 +22,7 @@ _SUBCOMMANDS = {
 }
 _EPILOG = """
 exit status: 0 no error; 1 an error was found; 2 bad usage, or the program
-cannot be read; 3 the program needs something that ptodbg lacks."""
+cannot be read; 3 the program needs something that ptodbg lacks, or ptodbg failed."""
 
 
 class _Version(Action):
@@ -56,8 +57,9 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        status: int = subcommand.main(options)
-        sys.stdout.flush()
+        with owning_faults(Span(Source(parser.prog, " "), 0, 0), "carrying out this command"):
+            status: int = subcommand.main(options)
+            sys.stdout.flush()
         return status
     except Error as error:
         return _refuse(error, getattr(options, "json", False))

@@ -7,7 +7,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from ptodbg.launch.options import LaunchOptions, canonical_key, read_source
+from ptodbg.launch.inputs import canonical_key
+from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.sources import read_source
 from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
@@ -32,7 +34,7 @@ def add_launch_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("launch", "KEY is a position (0) or a name (src, %src).")
     group.add_argument("--entry", metavar="NAME", help="the function to run")
     group.add_argument("--target", **TARGET_OPTION)
-    group.add_argument("--blocks", type=int, default=1, metavar="N", help="how many blocks to launch")
+    group.add_argument("--blocks", type=int, metavar="N", help="how many blocks to launch")
     group.add_argument("--grid", metavar="X,Y,Z", help="a Triton kernel's grid, which also sets the blocks")
     group.add_argument(
         "--pass", dest="pass_name", metavar="NAME", help="which dump of a compiler's log to take"

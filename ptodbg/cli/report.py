@@ -7,22 +7,34 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ptodbg.program.findings import Finding, as_json
+from ptodbg.program.findings import Assumption, Finding, as_json
 
 OK, FOUND_ERROR, CANNOT_READ, UNSUPPORTED = 0, 1, 2, 3
 
 
 def exit_status(findings: Sequence[Finding], strict: bool = False) -> int:
     kinds = {finding.kind for finding in findings if strict or finding.severity == "error"}
+    if "internal" in kinds:
+        return UNSUPPORTED
     if "syntax" in kinds:
         return CANNOT_READ
     return FOUND_ERROR if kinds - {"unsupported"} else UNSUPPORTED if kinds else OK
 
 
-def print_json(steps: int, findings: Sequence[Finding], **more: Any) -> None:
+def print_json(
+    steps: int, findings: Sequence[Finding], assumptions: Sequence[Assumption] = (), **more: Any
+) -> None:
     import json
 
-    print(json.dumps({"steps": steps, "findings": [as_json(finding) for finding in findings], **more}))
+    answer = {"steps": steps, "findings": [as_json(finding) for finding in findings]}
+    print(json.dumps(answer | {"assumptions": [each._asdict() for each in assumptions]} | more))
+
+
+def print_assumptions(assumptions: Sequence[Assumption]) -> None:
+    from ptodbg.views.source import printable
+
+    if assumptions:
+        print("Assumed:", *(printable(f"  {each}") for each in assumptions), sep="\n")
 
 
 def as_text(finding: Finding) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_program_options, add_tolerance_options, open_program, pairs
+from ptodbg.explain.blame import findings_of
 from ptodbg.launch.supplied import interpret
 from ptodbg.program.findings import Finding
 from ptodbg.replay.execution import Execution, NoValueError
@@ -47,7 +48,7 @@ def main(options: Namespace) -> int:
             path,
             [
                 options.program,
-                *execution.launch.files,
+                *execution.inputs.files,
                 *(file for _, file in pairs("--expect", options.expect)),
             ],
         )
@@ -56,7 +57,7 @@ def main(options: Namespace) -> int:
     for key, _ in goldens:
         execution.require_key(key)
     if not options.json:
-        print(printable("\n".join(launch.banner(execution))), flush=True)
+        print(printable("\n".join(launch.heading(execution))), flush=True)
 
     execution.advance()
     for key, path in saves if execution.completed else ():
@@ -67,14 +68,17 @@ def main(options: Namespace) -> int:
         from ptodbg.cli.expect import compare_all
 
         maps, matches = compare_all(execution, goldens, options)
-    findings = [*execution.findings, *maps]
+    findings = [*findings_of(execution), *maps]
     if options.json:
         printed = [text for _, text in execution.output]
-        report.print_json(execution.position, findings, completed=execution.completed, output=printed)
+        report.print_json(
+            execution.position, findings, execution.assumptions, completed=execution.completed, output=printed
+        )
     else:
         _print_summary(execution, findings, maps)
         for match in matches:
             print(printable(match))
+        report.print_assumptions(execution.assumptions)
     if (saves or goldens) and not execution.completed:
         print("ptodbg: nothing was saved or compared, since the run did not reach its end", file=sys.stderr)
     if options.trace:

@@ -1,58 +1,57 @@
-"""Setting the checks to watch a run, and tracing their suspects back to whatever is to blame."""
+"""A run's findings, with each suspect store traced back to whatever is to blame."""
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from ptodbg.checks.outputs import Outputs, Suspect
-from ptodbg.checks.overlap import Overlaps
-from ptodbg.checks.race import Races
-from ptodbg.checks.unbalanced_sync import UnbalancedFlags
+from ptodbg.checks.outputs import Suspect
+from ptodbg.explain.taint import generated_inputs_behind
 from ptodbg.explain.why import Cause, Tracer, nonfinite_trail, trail
-from ptodbg.isa.define.wording import sync_words
-from ptodbg.program.findings import Finding, Kind
-from ptodbg.program.types import Space
-
-if TYPE_CHECKING:
-    from ptodbg.replay.execution import Execution
+from ptodbg.program.findings import Finding, Kind, ReadError, owning_faults
+from ptodbg.replay.execution import Execution
 
 
-class Checks:
-    def __init__(self, execution: Execution) -> None:
-        self._execution, machine, routines = execution, execution.machine, execution.linker.routines
-        self.trusts_the_compiler = execution.launch.sync == "auto" and not any(
-            routine.orders_its_pipes for routine in routines.values()
-        )
-        """A program with no flags leaves the order of each core's pipes to the compiler."""
-        in_vector_scope = {i for routine in routines.values() for i in routine.code if i.in_vector_scope}
-        if in_vector_scope or machine.cores[1:] or not self.trusts_the_compiler:
-            in_order = set(machine.cores) if self.trusts_the_compiler else set()
-            machine.observers.append(Races(machine, in_order, in_vector_scope, sync_words))
-        arguments = [a for a in execution.arguments if a.buffer and a.origin != "unwritten"]
-        self._outputs = Outputs({a.buffer for a in arguments if a.buffer and a.buffer.space is Space.GM})
-        machine.observers += [UnbalancedFlags(machine), Overlaps(machine), self._outputs]
-        self._blamed: dict[tuple[int, str], Finding | None] = {}
+def findings_of(execution: Execution) -> list[Finding]:
+    """From reading the program, then from running it so far. An op is unsupported only once met."""
+    dynamic = execution.device.ledger.findings()
+    met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
+    static = [
+        f for f in execution.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met
+    ]
+    dynamic = sorted(dynamic + _traced_findings(execution), key=lambda finding: finding.step)
+    return execution.notices + static + [_with_caveat(execution, finding) for finding in dynamic]
 
-    def forget(self) -> None:
-        self._blamed.clear()
 
-    def traced_findings(self) -> list[Finding]:
-        findings: dict[object, Finding] = {}
-        for suspect in list(self._outputs.suspects.values()):
-            key = suspect.step.number, suspect.trouble
-            if key not in self._blamed:
-                with self._execution.excursion():
-                    cause = Tracer(self._execution).written(suspect.step, suspect.access, suspect.position)
-                    self._blamed[key] = (_uninitialized if suspect.trouble == "undefined" else _nonfinite)(
-                        suspect, cause
-                    )
-            if finding := self._blamed[key]:
-                core = suspect.step.core.name if self._execution.machine.cores[1:] else None
-                findings.setdefault(
-                    (finding.kind, finding._span), replace(finding, count=suspect.times, core=core)
-                )
-        return list(findings.values())
+def _with_caveat(execution: Execution, finding: Finding) -> Finding:
+    entry = [execution.linker.routines[function] for function in execution.entry]
+    if names := generated_inputs_behind(finding, entry, execution.arguments):
+        caveat = f"It depends on generated values of {', '.join(names)}, so real inputs may not show it."
+        return replace(finding, fix=f"{caveat} {finding.fix or ''}".rstrip())
+    return finding
+
+
+def _traced_findings(execution: Execution) -> list[Finding]:
+    findings: dict[object, Finding] = {}
+    verdicts = execution.stores.verdicts
+    for key, suspect in list(execution.stores.suspects.items()):
+        if not (count := bisect_right(suspect.steps, execution.position)):
+            continue
+        if key not in verdicts:
+            verdicts[key] = _verdict(execution, suspect)
+        if finding := verdicts[key]:
+            core = suspect.step.core.name if execution.cores[1:] else None
+            findings.setdefault((finding.kind, finding._span), replace(finding, count=count, core=core))
+    return list(findings.values())
+
+
+def _verdict(execution: Execution, suspect: Suspect) -> Finding | None:
+    try:
+        with execution.excursion(), owning_faults(suspect.step.instruction.op.span, "tracing a value back"):
+            cause = Tracer(execution).written(suspect.step, suspect.access, suspect.position)
+            return (_uninitialized if suspect.trouble == "undefined" else _nonfinite)(suspect, cause)
+    except ReadError as error:
+        return replace(error.finding, step=suspect.step.number)
 
 
 def _finding(
@@ -89,9 +88,8 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
             "left undefined",
         )
     entry = (reader.derivation.instruction or suspect.step.instruction).op
-    if any(
-        (entry, kind) in suspect.step.core.machine.findings for kind in ("divide-by-zero", "out-of-bounds")
-    ):
+    ledger = suspect.step.core.launch.ledger
+    if ledger.ever_has(entry, "divide-by-zero") or ledger.ever_has(entry, "out-of-bounds"):
         return None  # That error has said it all.
     count = f"{suspect.elements} undefined element{'s' * (suspect.elements > 1)}"
     message = (

@@ -99,12 +99,13 @@ def _element(execution: Execution, whole: Contents, index: Index) -> Cause:
 
 
 def _only_block(execution: Execution, whole: Contents, wrong: Array) -> str | None:
-    if execution.machine.blocks == 1 or not whole.place or wrong.size != prod(whole.shape):
+    if execution.device.launch.blocks == 1 or not whole.place or wrong.size != prod(whole.shape):
         return None
     size, blocks = whole.element.size, np.full(wrong.size, -1)
-    for step, access in reversed(list(Past(execution).writes(whole.place.buffer, execution.position + 1))):
+    for step, access in Past(execution).writes(whole.place.buffer, execution.position + 1):
         written = (access.place.byte_offsets() - whole.place.low) // size
-        blocks[written[(written >= 0) & (written < blocks.size)]] = step.core.block
+        written = written[(written >= 0) & (written < blocks.size)]
+        blocks[written[blocks[written] < 0]] = step.core.block
     culprit = blocks[wrong.argmax()]
     return f"block {culprit}" if culprit >= 0 and np.array_equal(blocks == culprit, wrong.ravel()) else None
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from ptodbg.isa.families.mapping import Computation, Selection
 from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Cells, Index, Made, unravel
 from ptodbg.machine.code import Frame, Instruction
-from ptodbg.machine.events import Access, Step
+from ptodbg.machine.core import Step
+from ptodbg.machine.events import Access
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Pointer, Tile
 from ptodbg.program.findings import UsageError
@@ -24,9 +25,7 @@ from ptodbg.program.ops import Variable
 from ptodbg.program.traits import Trait, Use
 from ptodbg.program.types import ScalarType, format_shape
 from ptodbg.replay.contents import Contents
-
-if TYPE_CHECKING:
-    from ptodbg.replay.execution import Execution
+from ptodbg.replay.execution import Execution
 
 LONGEST_TRAIL = 5000
 
@@ -296,7 +295,7 @@ class Tracer:
 
     def _frame_before(self, number: int) -> Frame:
         self._execution.seek(number - 1)
-        thread = self._execution.machine.thread
+        thread = self._execution.device.thread
         assert thread and thread.frame
         return thread.frame
 

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Index, unravel
-from ptodbg.machine.events import Access, Step
+from ptodbg.machine.core import Step
+from ptodbg.machine.events import Access
 from ptodbg.machine.memory import PAGE_BYTES, Buffer
 from ptodbg.numerics.elements import Array
+from ptodbg.replay.execution import Execution
 
-if TYPE_CHECKING:
-    from ptodbg.replay.execution import Execution
+_SHARE_OF_CAP = 4
+"""The steps that it keeps take at most this fraction of the memory for history."""
 
 
 class Write(NamedTuple):
@@ -31,27 +33,26 @@ class Write(NamedTuple):
 
 
 class Past:
-    """Logs are not kept, so this replays. It moves the machine: use it inside an excursion."""
+    """Logs are not kept, so this replays. It moves the device: use it inside an excursion."""
 
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
-        self._stretches = list(execution.stretches_before(execution.position))
-        self._steps = lru_cache(maxsize=32)(self._replay)
-        self.offsets = lru_cache(maxsize=512)(lambda place: place.offsets())
+        self._intervals: dict[int, tuple[list[Step], int]] = {}
+        """By the position at which each starts, with its weight. The least recently used comes first."""
+        self.offsets = lru_cache(maxsize=64)(lambda place: place.offsets())
 
     def step(self, number: int) -> Step:
-        start, end = next(stretch for stretch in self._stretches if stretch[0] < number)
-        return self._steps(start, end)[number - start - 1]
+        start, steps = self._interval_around(number)
+        return steps[number - start - 1]
 
     def writes(self, buffer: Buffer, before: int, page: int | None = None) -> Iterator[tuple[Step, Access]]:
         """To the buffer, by the steps before one, the latest first. Those far from `page` may be left out."""
-        history = self._execution.history
-        for start, end in self._stretches:
-            if start + 1 < before and (page is None or history.may_write(start, end, buffer, page)):
-                for step in reversed(self._steps(start, end)[: before - start - 1]):
-                    for event in reversed(step.events):
-                        if type(event) is Access and event.is_write and event.place.buffer is buffer:
-                            yield step, event
+        for mark in reversed(self._execution.history.marks_before_writes(buffer, page, before - 1)):
+            start, steps = self._interval_around(mark + 1)
+            for step in reversed(steps[: before - start - 1]):
+                for event in reversed(step.events):
+                    if type(event) is Access and event.is_write and event.place.buffer is buffer:
+                        yield step, event
 
     def last_write(
         self, buffer: Buffer, byte: int, before: int, masked_off: bool = False, bit: int | None = None
@@ -76,6 +77,16 @@ class Past:
                     return Write(step, access, unravel(np.flatnonzero(hits)[-1], hits.shape))
         return None
 
-    def _replay(self, start: int, end: int) -> list[Step]:
-        self._execution.seek(start)
-        return list(self._execution.replay(end))
+    def _interval_around(self, number: int) -> tuple[int, list[Step]]:
+        execution, intervals = self._execution, self._intervals
+        start, end = execution.history.interval_around(number)
+        if start in intervals:
+            intervals[start] = intervals.pop(start)
+        else:
+            execution.seek(start)
+            steps = list(execution.replay(end))
+            room = execution.history.cap // _SHARE_OF_CAP
+            while intervals and sum(weight for _, weight in intervals.values()) > room:
+                del intervals[next(iter(intervals))]
+            intervals[start] = steps, sum(step.weight for step in steps)
+        return start, intervals[start][0]

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ptodbg.machine.core import MAX_BUFFER_BYTES
-from ptodbg.machine.memory import NEVER_WRITTEN, PAGE_BYTES, POISON, Buffer, Place
+from ptodbg.machine.memory import NEVER_WRITTEN, PAGE_BYTES, POISON, Buffer, Place, page_span
 from ptodbg.numerics import elements
 from ptodbg.numerics.conversion import encode
 from ptodbg.numerics.elements import Array, Element
@@ -80,7 +80,7 @@ class GeneratedBuffer(Buffer):
             self._grow(min(max(place.high, 2 * self.data.size), self.size))
         for number in set(place.pages()) - self._made if place.high else ():
             self._made.add(number)
-            page = slice(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
+            page = page_span(number)
             if self._pattern:
                 self.data[page] = self._pattern(number * self._per_page, self._per_page).view(np.uint8)
             elif self.shadow is not None:
@@ -91,7 +91,7 @@ class GeneratedBuffer(Buffer):
             # The system backs zeros with memory only where they are written.
             new = np.zeros(round_up(size, PAGE_BYTES), np.uint8)
             for number in self._made:
-                page = slice(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
+                page = page_span(number)
                 new[page] = old[page]
             return new
 

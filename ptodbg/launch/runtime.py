@@ -14,7 +14,7 @@ Filling: TypeAlias = Callable[[Core], int] | Literal["zeros", "unwritten"]
 
 _BY_NAME: dict[str, Filling] = {
     "%__pypto_spmd_block_idx": lambda core: core.block,
-    "%__pypto_spmd_block_num": lambda core: core.machine.blocks,
+    "%__pypto_spmd_block_num": lambda core: core.launch.blocks,
     "%__pypto_spmd_subblock_idx": lambda core: core.subblock,
 }
 _BY_MARK: dict[str, Filling] = {

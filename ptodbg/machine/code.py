@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.channels import Need
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Finding
 from ptodbg.program.ops import Function, Item, Op, Variable
 from ptodbg.program.traits import Trait, Use
 
-if TYPE_CHECKING:
-    from ptodbg.machine.core import Core
-    from ptodbg.machine.events import Need
-
 
 @dataclass(eq=False, slots=True)
 class Instruction:
     op: Op
-    run: Callable[[Core], None]
+    run: Callable[[Any], None]
+    """It takes the Core, as `needs` does."""
     pipe: Pipe = Pipe.S
     formula: str = ""
     roles: dict[str, Variable] = field(default_factory=dict)
@@ -28,7 +27,7 @@ class Instruction:
     """The roles that it writes to."""
     overwritten: tuple[str, ...] = ()
     """Those of its outputs that it does not read first."""
-    needs: Callable[[Core], Sequence[Need]] | None = None
+    needs: Callable[[Any], Sequence[Need]] | None = None
     """The signals that it waits for."""
     extent: int = 1
     """How many instructions, from this one on, go to the pipe as one piece. A vector scope has many."""
@@ -76,6 +75,15 @@ class Frame:
         twin = Frame(self.routine, self.caller)
         twin.pc, twin.values, twin.born = self.pc, self.values.copy(), self.born.copy()
         return twin
+
+    def weight(self, since: int) -> int:
+        """Roughly, the bytes that a copy keeps alive and that one made at that position did not."""
+        arrays = [
+            v.values
+            for v, born in zip(self.values, self.born, strict=True)
+            if born > since and type(v) is Cells
+        ]
+        return 200 + 16 * len(self.values) + sum(array.nbytes for array in arrays)
 
     def stack(self) -> list[Frame]:
         """This frame, then its callers."""

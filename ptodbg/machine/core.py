@@ -1,34 +1,39 @@
-"""One core, which is all that an instruction sees of the machine."""
+"""One core, which is all that an instruction sees of the device, and the record of a step on it."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ptodbg.machine.cells import Cells, Made
-from ptodbg.machine.code import Frame
-from ptodbg.machine.events import Access, Channel, Need, Step, Sync, Tally
+from ptodbg.machine.channels import Channel, Need, Tally
+from ptodbg.machine.code import Frame, Instruction
+from ptodbg.machine.events import Access, Sync
+from ptodbg.machine.journal import Changes
+from ptodbg.machine.launch import Launch
+from ptodbg.machine.local import Key, LocalMemory
 from ptodbg.machine.memory import POISON, Buffer, Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics.elements import Element
-from ptodbg.program.findings import Assumption, Fault, Kind, Severity
-from ptodbg.program.ops import Variable
+from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
+from ptodbg.program.ops import Op, Variable
+from ptodbg.program.source import Span
 from ptodbg.program.types import Space
-
-if TYPE_CHECKING:
-    from ptodbg.machine.machine import Machine
 
 CoreKind: TypeAlias = Literal["cube", "vector", "any"]
 """`any` runs a program that does not say which of its parts go to which core."""
 
+Phase: TypeAlias = Literal["new", "live", "dropped"]
+
 MAX_BUFFER_BYTES = 1 << 34
 MAX_ACCESS_ELEMENTS = 1 << 30
+_BYTES_OF_WORK = 12  # As a power of two: moving so many takes about as long as a scalar step.
 _BLOCK_PIPES = (Pipe.V, Pipe.MTE2, Pipe.MTE3)  # A tile that these use must start on a block.
 
 
@@ -45,11 +50,82 @@ class Thread:
     """For a queued piece, a number above that of every piece queued before it."""
 
 
+class Step:
+    """Step N takes the machine from position N-1 to position N."""
+
+    __slots__ = ("core", "events", "frame", "instruction", "number", "operands", "results")
+
+    def __init__(self, number: int, core: Core, frame: Frame, instruction: Instruction) -> None:
+        self.number, self.core, self.frame, self.instruction = number, core, frame, instruction
+        self.events: list[Access | Sync] = []
+        """In the order in which they happened."""
+        self.operands: dict[str, Any] | None = None
+        """By role, as the instruction received them."""
+        self.results: dict[int, Cells] | None = None
+        """By slot, still connected to their sources."""
+
+    @property
+    def accesses(self) -> list[Access]:
+        return [event for event in self.events if isinstance(event, Access)]
+
+    @property
+    def weight(self) -> int:
+        """Roughly, the bytes that it keeps alive, with those between its sources and its results."""
+        held = [*(access.cells for access in self.accesses), *(self.results or {}).values()]
+        return 500 + sum(1000 + 2 * cells.values.nbytes for cells in held)
+
+    def role(self, place: Place, is_write: bool) -> str | None:
+        """The operand through which a place was reached."""
+        owner = place.owner
+        owners = (owner, getattr(owner, "owner", None) or owner)
+        roles = [role for role, value in (self.operands or {}).items() if any(value is o for o in owners)]
+        fitting = [role for role in roles if (role in self.instruction.outputs) == is_write]
+        return next(iter(fitting or roles), None) if owner else None
+
+    def name_in(self, role: str) -> str:
+        """What the program calls the operand in that role."""
+        return self.instruction.roles[role].name
+
+    def name(self, place: Place, is_write: bool) -> str:
+        """What the program calls the value through which a place was reached."""
+        variable = self.instruction.roles.get(self.role(place, is_write) or "")
+        return variable.name if variable else place.buffer.name
+
+
+class _Saved(NamedTuple):
+    """Values are immutable, so only their holders are copied. They are restored into the same objects."""
+
+    phase: Phase
+    tables: tuple[dict[Any, Any], ...]
+    threads: list[tuple[Thread, Frame | None, dict[str, Any]]]
+    frames: list[tuple[Frame, Frame]]
+    size: int
+
+
 class Core:
-    def __init__(self, machine: Machine, kind: CoreKind, block: int = 0, subblock: int = 0) -> None:
-        self.machine, self.target = machine, machine.target
-        self.kind, self.block, self.subblock = kind, block, subblock
-        self.name = ""
+    """It is only a name until it is first scheduled, and again once its block has ended."""
+
+    def __init__(
+        self,
+        launch: Launch[Core],
+        name: str,
+        kind: CoreKind,
+        block: int,
+        subblock: int,
+        first_frame: Callable[[Core], Frame],
+        sibling: Core | None = None,
+    ) -> None:
+        """It joins the launch, and the block of `sibling`."""
+        self.launch, self.target, self.journal = launch, launch.target, launch.journal
+        self.name, self.kind, self.block, self.subblock = name, kind, block, subblock
+        self.number = len(launch.cores)
+        self.siblings: list[Core] = sibling.siblings if sibling else []
+        """The cores of its block, itself included: the cube core first."""
+        self.local: LocalMemory = sibling.local if sibling else LocalMemory(launch.spares)
+        launch.cores.append(self)
+        self.siblings.append(self)
+        self._first_frame = first_frame
+        self.phase: Phase = "new"
         self.issue = Thread(self, None)
         self.queues: dict[Pipe, tuple[Thread, ...]] = {}
         """What was issued to a pipe while it waited."""
@@ -57,6 +133,10 @@ class Core:
         """The last frame of each function that has returned, so that its names stay readable."""
         self.state: dict[Hashable, Any] = {}
         """For instructions to keep immutable values in. It is part of history."""
+        self.saved_in: Changes | None = None
+        """The journal's changes, if they have this core already."""
+        self.dropped_at = 0
+        """The last position at which its block was whole."""
         self.thread = self.issue
         self.frame: Frame
         self.step: Step
@@ -70,10 +150,51 @@ class Core:
         """Registers that the scalar pipe sets. A queued instruction sees them as they were at its issue."""
         return self.thread.control
 
+    # Its life, and history
+
     @property
-    def siblings(self) -> list[Core]:
-        """The cores of its block, itself included: the cube core first."""
-        return [core for core in self.machine.cores if core.block == self.block]
+    def has_ended(self) -> bool:
+        return self.phase != "new" and self.issue.frame is None and not self.queues
+
+    def wake(self) -> None:
+        """Called before anything changes it."""
+        changes = self.saved_in = self.journal.changes
+        if (self, None) not in changes:
+            changes[self, None] = self.save()
+        if self.phase == "new":
+            self.phase, self.issue.frame = "live", self._first_frame(self)
+
+    def drop(self, position: int) -> None:
+        self.journal.put(self, None, _Saved("dropped", ({}, {}, {}), [(self.issue, None, {})], [], 0))
+        self.dropped_at = position
+
+    def save(self) -> _Saved:
+        threads = [self.issue, *(piece for queue in self.queues.values() for piece in queue)]
+        frames = [*self.returned.values(), *(f for t in threads if t.frame for f in t.frame.stack())]
+        return _Saved(
+            self.phase,
+            (dict(self.queues), dict(self.returned), dict(self.state)),
+            [(thread, thread.frame, dict(thread.control)) for thread in threads],
+            [(frame, frame.copy()) for frame in frames],
+            sum(frame.weight(self.journal.since) for frame in frames),
+        )
+
+    def swap(self, key: None, saved: _Saved) -> _Saved:
+        current = self.save()
+        self.phase = saved.phase
+        self.queues, self.returned, self.state = saved.tables
+        for thread, frame, control in saved.threads:
+            thread.frame, thread.control = frame, control
+        for frame, copy in saved.frames:
+            frame.pc, frame.values, frame.born = copy.pc, copy.values, copy.born
+        # These three only matter during a step, and would keep its data alive.
+        self.thread = self.issue
+        vars(self).pop("frame", None)
+        vars(self).pop("step", None)
+        return current._replace(size=max(current.size, saved.size))
+
+    def weigh(self, saved: _Saved) -> int:
+        return 1000 + saved.size
 
     # Values
 
@@ -83,6 +204,7 @@ class Core:
         if type(value) is Cells:
             step.results = step.results | {slot: value} if step.results else {slot: value}
             values, undefined = value.values, value.undefined
+            self.journal.work += 1 + (values.nbytes >> _BYTES_OF_WORK)
             if undefined is not None and not np.count_nonzero(undefined):
                 undefined = None
             if undefined is None and not values.ndim and not hasattr(variable.type, "sizes"):
@@ -112,12 +234,10 @@ class Core:
         """An on-chip memory. Each vector core has its own UB; a block shares the rest."""
         if space not in self.target.capacity:
             raise Fault("constraint", f"{self.target} has no on-chip {space}")
-        owner = self._owner(space, subblock)
-        if owner not in self.machine.memories:
-            buffer = Buffer.unwritten(str(space), space, self.target.capacity[space])
-            buffer.is_whole_memory = True
-            self.machine.memories[owner] = buffer
-        return self.machine.memories[owner]
+        size = self.target.capacity[space]
+        buffer = self.local.buffer(Key(None, str(space), space, size, self._owner(space, subblock)))
+        buffer.is_whole_memory = True
+        return buffer
 
     def allocate(
         self, name: str, space: Space, size: int, site: Hashable = None, subblock: int | None = None
@@ -125,27 +245,14 @@ class Core:
         """Bytes of their own. The same `site` always gives the same ones; with none they are new."""
         if not 0 <= size <= MAX_BUFFER_BYTES:
             raise Fault("capacity", f"{name} asks for {size} bytes, and ptodbg's limit is {MAX_BUFFER_BYTES}")
-        # Replaying a step must find the buffer that later checkpoints know.
-        pool = self.machine.allocations if site is None else self.machine.memories
-        key = (site or self.step.number, name, size, *self._owner(space, subblock))
-        buffer = pool.get(key)
-        if buffer is None:
-            buffer = pool[key] = Buffer.unwritten(name, space, size)
-        return buffer
+        key = Key(site or self.step.number, name, space, size, self._owner(space, subblock))
+        return self.local.buffer(key, is_lasting=site is not None)
 
     def counterpart(self, buffer: Buffer, subblock: int) -> Buffer:
         """The same bytes of UB, as that vector core has them."""
         if buffer.is_whole_memory:
             return self.memory(buffer.space, subblock)
-        pools = self.machine.memories, self.machine.allocations
-        homes = ((pool, key) for pool in pools for key, known in pool.items() if known is buffer)
-        key: Any
-        pool, key = next(homes, (pools[0], (buffer, 0)))  # An input tile is the first core's.
-        if key[-1] == subblock:
-            return buffer
-        return pool.setdefault(
-            (*key[:-1], subblock), Buffer.unwritten(buffer.name, buffer.space, buffer.size)
-        )
+        return self.local.counterpart(buffer, subblock)
 
     def read(self, source: Tile | View | Place, *, may_overhang: bool = False, atomic: bool = False) -> Cells:
         """A tile's valid region, a whole view, or a place. What lies outside its buffer is undefined.
@@ -161,6 +268,7 @@ class Core:
             values[outside] = np.full(place.element.size, POISON, np.uint8).view(values.dtype)[0]
             undefined = outside if undefined is None else undefined | outside
         cells = Cells(values, place.element, undefined, inside)
+        self.journal.work += 2 + (values.nbytes >> _BYTES_OF_WORK)
         self.step.events.append(Access(inside, cells, False, self.pipe, atomic))
         return cells
 
@@ -171,7 +279,8 @@ class Core:
             name = self.step.name(place, True)
             raise Fault("constraint", f"{name} holds {place.element}, but the result is {cells.element}")
         place = self._confine(place, True, False)
-        self.machine.remember_pages(place)
+        self.journal.remember_pages(place)
+        self.journal.work += 2 + (cells.values.nbytes >> _BYTES_OF_WORK)
         place.store(cells.values, cells.undefined)
         self.step.events.append(Access(place, cells, True, self.pipe, atomic))
 
@@ -191,10 +300,10 @@ class Core:
             message = f"{name} is at {address:#x}, which is not a multiple of {alignment} bytes"
             self.report("misaligned", message, f"Use {below:#x} or {below + alignment:#x}.")
 
-    def _owner(self, space: Space, subblock: int | None = None) -> tuple[Space, int, int]:
-        if space is Space.STACK:
-            return space, self.block, self.machine.cores.index(self)
-        return space, self.block, (self.subblock if subblock is None else subblock) * (space is Space.UB)
+    def _owner(self, space: Space, subblock: int | None) -> int:
+        if space is Space.UB:
+            return self.subblock if subblock is None else subblock
+        return self.number if space is Space.STACK else 0
 
     def _confine(self, place: Place, is_write: bool, may_overhang: bool) -> Place:
         """Reports an access that leaves its bounds, and returns the part of it that can be made."""
@@ -228,13 +337,13 @@ class Core:
         self.pipe = own
 
     def signal(self, channel: Channel) -> None:
-        pending, sent, taken = self.machine.tally(channel)
-        self.machine.channels[channel] = Tally((*pending, self.step.number), sent + 1, taken)
+        pending, sent, taken = self.launch.tally(channel)
+        self.launch.channels[channel] = Tally((*pending, self.step.number), sent + 1, taken)
         self.step.events.append(Sync("signal", self.pipe, channel))
 
     def take(self, need: Need) -> None:
-        pending, sent, taken = self.machine.tally(need.channel)
-        self.machine.channels[need.channel] = Tally(pending[1:], sent, taken + 1)
+        pending, sent, taken = self.launch.tally(need.channel)
+        self.launch.channels[need.channel] = Tally(pending[1:], sent, taken + 1)
         self.step.events.append(Sync("wait", need.pipe or self.pipe, need.channel, pending[0]))
 
     def barrier(self) -> None:
@@ -250,11 +359,27 @@ class Core:
         self, kind: Kind, message: str, fix: str | None = None, severity: Severity | None = None
     ) -> None:
         """A finding at the current instruction, after which the run goes on."""
-        self.machine.report(self.step.instruction.op, kind, message, fix, severity, core=self)
+        self.report_at(self.step.instruction.op, kind, message, fix, severity)
+
+    def report_at(
+        self,
+        op: Op,
+        kind: Kind,
+        message: str,
+        fix: str | None = None,
+        severity: Severity | None = None,
+        related: tuple[tuple[str, Span], ...] = (),
+    ) -> Finding:
+        ledger, name = self.launch.ledger, self.name if len(self.launch.cores) > 1 else None
+        severity = severity or usual_severity(kind)
+        finding = Finding(kind, severity, message, op.span, op.name, fix, ledger.position, name, 1, related)
+        ledger.enter(op, finding)
+        return ledger.at_site(op, kind) or finding
 
     def assume(self, what: str, fix: str) -> None:
         """Says that ptodbg had to guess, and how the user can settle it."""
-        self.machine.assumptions.setdefault(Assumption(what, fix))
+        self.launch.assume(what, fix)
 
     def print(self, text: str) -> None:
-        self.machine.output = (self.machine.output, self.step.number, text)
+        if self.launch.ledger.is_open:
+            self.launch.ledger.output.append((self.step.number, text))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from ptodbg.numerics.elements import Array
 
 
 class Footprint:
+    __slots__ = ("_place", "high", "low")
+
     def __init__(self, low: int, high: int, place: Place | None = None) -> None:
         """With no `place`, it is every byte of the range."""
         self.low, self.high, self._place = low, high, place
@@ -23,7 +25,28 @@ class Footprint:
     def is_solid(self) -> bool:
         return self._place is None
 
-    @cached_property
+    @property
+    def key(self) -> Hashable:
+        """Two that have the same one touch the same bytes."""
+        place = self._place
+        if place is None:
+            return self.low, self.high
+        if place.is_strided:
+            return self.low, self.high, place.start, place.sizes, place.strides
+        return self.low, self.high, hash(self._runs[0].tobytes())
+
+    @property
+    def band(self) -> tuple[int, int]:
+        """A pitch, and a width such that it keeps to those columns of rows of that pitch. Else 0 and 0."""
+        place = self._place
+        if place is None or not place.is_strided:
+            return 0, 0
+        axes = sorted((abs(stride), size) for stride, size in zip(place.strides, place.sizes, strict=True))
+        pitch, rows = next(((stride, size) for stride, size in reversed(axes) if size > 1), (0, 1))
+        width = self.high - self.low - pitch * (rows - 1)
+        return (pitch, width) if width < pitch else (0, 0)
+
+    @property
     def _runs(self) -> tuple[Array, int]:
         """The sorted starts of pieces of one length."""
         place = self._place
@@ -42,6 +65,9 @@ class Footprint:
         low, high = max(self.low, other.low), min(self.high, other.high)
         if low >= high or (self._place is None and other._place is None):
             return (low, high) if low < high else None
+        (pitch, width), (its_pitch, its_width) = self.band, other.band
+        if pitch and pitch == its_pitch and width <= (other.low - self.low) % pitch <= pitch - its_width:
+            return None
         (ours, length), (theirs, their_length) = self._runs, other._runs
         first = np.searchsorted(theirs, ours - their_length, side="right")
         last = np.searchsorted(theirs, ours + length)

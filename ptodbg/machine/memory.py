@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -33,8 +33,6 @@ class Buffer:
         self.is_whole_memory = False
         """An offset into it is an address on the chip."""
         self.is_argument = False
-        self.watches: Sequence[Sequence[Callable[..., None]]] = ()
-        """What the checks want called for each read of it, and for each write."""
         self.lapses = 0
         """Goes up whenever a byte that was defined may have ceased to be."""
 
@@ -48,18 +46,26 @@ class Buffer:
     def prepare(self, place: Place) -> None:
         """Called before each access, for buffers whose bytes are made on demand."""
 
-    def copy_page(self, number: int) -> Page:
-        span = slice(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
+    def save(self, number: int) -> Page | None:
+        """A copy of a page that is about to be written."""
+        span = page_span(number)
         return self.data[span].copy(), None if self.shadow is None else self.shadow[span].copy()
 
-    def swap_page(self, number: int, page: Page) -> Page:
-        current, (data, shadow) = self.copy_page(number), page
-        span = slice(number * PAGE_BYTES, number * PAGE_BYTES + data.size)
-        self.data[span] = data
+    def swap(self, number: int, saved: Page | None) -> Page | None:
+        assert saved
+        current, span = self.save(number), page_span(number)
+        self.data[span] = saved[0]
         self.lapses += 1
         if self.shadow is not None:
-            self.shadow[span] = DEFINED if shadow is None else shadow
+            self.shadow[span] = DEFINED if saved[1] is None else saved[1]
         return current
+
+    def weigh(self, saved: Page | None) -> int:
+        return sum(array.size + 100 for array in saved or () if array is not None)
+
+
+def page_span(number: int) -> slice:
+    return slice(number * PAGE_BYTES, (number + 1) * PAGE_BYTES)
 
 
 class Place:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from ptodbg.machine.events import Access, Step, Sync
+from ptodbg.machine.core import Core, Step
+from ptodbg.machine.events import Access, Sync
 from ptodbg.machine.memory import Buffer
 
 Watch: TypeAlias = Callable[[Step, Access], None]
 
 
 class Observer:
-    """After each step it sees that step's events, in order. Its state is part of history."""
+    """It sees each step's events once, in order, when the run first takes that step.
+
+    Going back and replaying never reach it, so its state is its own to change in place.
+    """
 
     def on_read(self, buffer: Buffer) -> Watch | None:
-        """What to call for each read of the buffer. It is asked once."""
+        """What to call for each read of the buffer. It is asked once, and so may keep its state there."""
         return None
 
     def on_write(self, buffer: Buffer) -> Watch | None:
@@ -24,30 +28,34 @@ class Observer:
     def synchronise(self, step: Step, event: Sync) -> None:
         pass
 
-    def finish(self) -> None:
-        """Called when every core has ended."""
-
-    def save(self) -> Any:
-        raise NotImplementedError
-
-    def restore(self, saved: Any) -> None:
-        raise NotImplementedError
+    def end_block(self, cores: Sequence[Core]) -> None:
+        """Called when all the cores of a block have ended. Nothing touches their memory again."""
 
 
-def notify(observers: Sequence[Observer], step: Step) -> None:
-    for event in step.events:
-        if isinstance(event, Access):
-            buffer = event.place.buffer
-            for watch in (buffer.watches or _enrol(observers, buffer))[event.is_write]:
-                watch(step, event)
-        else:
-            for observer in observers:
-                observer.synchronise(step, event)
+class Observers:
+    def __init__(self, observers: Sequence[Observer] = ()) -> None:
+        self._observers = observers
+        self._watches: dict[Buffer, tuple[list[Watch], list[Watch]]] = {}
 
+    def notify(self, step: Step) -> None:
+        for event in step.events:
+            if isinstance(event, Access):
+                buffer = event.place.buffer
+                for watch in (self._watches.get(buffer) or self._enrol(buffer))[event.is_write]:
+                    watch(step, event)
+            else:
+                for observer in self._observers:
+                    observer.synchronise(step, event)
 
-def _enrol(observers: Sequence[Observer], buffer: Buffer) -> Sequence[Sequence[Watch]]:
-    buffer.watches = (
-        [watch for observer in observers if (watch := observer.on_read(buffer))],
-        [watch for observer in observers if (watch := observer.on_write(buffer))],
-    )
-    return buffer.watches
+    def end_block(self, cores: Sequence[Core]) -> None:
+        for observer in self._observers:
+            observer.end_block(cores)
+        for buffer in cores[0].local.buffers():
+            self._watches.pop(buffer, None)
+
+    def _enrol(self, buffer: Buffer) -> tuple[list[Watch], list[Watch]]:
+        self._watches[buffer] = (
+            [watch for observer in self._observers if (watch := observer.on_read(buffer))],
+            [watch for observer in self._observers if (watch := observer.on_write(buffer))],
+        )
+        return self._watches[buffer]

@@ -9,17 +9,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import Core, Thread
-from ptodbg.machine.events import Channel, Need
+from ptodbg.machine.footprint import describe_bytes
+from ptodbg.machine.launch import Launch
+from ptodbg.machine.spinning import spin_of
 from ptodbg.machine.targets import Pipe
-from ptodbg.program.findings import Fault, either
+from ptodbg.program.findings import Fault, Finding, either
 from ptodbg.program.types import PointerType, TileType, ViewType
-
-if TYPE_CHECKING:
-    from ptodbg.machine.machine import Machine
 
 _MAX_SHOWN = 6
 
@@ -31,63 +32,75 @@ class Waiter(NamedTuple):
     pipe: Pipe
 
 
-def choose(machine: Machine, current: Core) -> Thread | None:
-    first = machine.cores.index(current)
-    cores = machine.cores[first:] + machine.cores[:first]
+def choose(current: Core) -> Thread | None:
+    cores = current.launch.cores
     for past_waits in (False, True):
-        for core in cores:
-            if thread := _runnable(core, past_waits):
+        for number in chain(range(current.number, len(cores)), range(current.number)):
+            if not cores[number].has_ended and (thread := _runnable(cores[number], past_waits)):
                 return thread
     return None
 
 
-def waiters(machine: Machine) -> Iterator[Waiter]:
+def waiters(launch: Launch[Core]) -> Iterator[Waiter]:
     """Everything that waits for a signal now."""
-    for core in machine.cores:
-        _drop_finished_pieces(core)
+    for core in launch.cores:
         for thread in (*(queue[0] for queue in core.queues.values()), core.issue):
-            if thread.frame and (need := _unmet(thread)):
+            if thread.frame and not _is_done(thread) and (need := _unmet(thread)):
                 instruction = _next(thread)
                 yield Waiter(core, instruction, need.channel, need.pipe or instruction.pipe)
 
 
-def report_deadlock(machine: Machine) -> None:
+def report_deadlock(launch: Launch[Core]) -> Finding:
     def describe(waiter: Waiter) -> str:
-        tally, (signal, wait) = machine.tally(waiter.channel), waiter.channel.verbs
-        who = f"pipe {waiter.pipe}" + (f" of {waiter.core}" if len(machine.cores) > 1 else "")
+        tally, (signal, wait) = launch.tally(waiter.channel), waiter.channel.verbs
+        who = f"pipe {waiter.pipe}" + (f" of {waiter.core}" if len(launch.cores) > 1 else "")
         counts = f"{tally.sent} {signal}, {tally.taken} {wait} done so far"
         return f"{who} waits at line {waiter.instruction.op.span.line} for {waiter.channel} ({counts})"
 
-    first, *others = stuck = list(waiters(machine))
-    shown = [describe(waiter) for waiter in stuck[:_MAX_SHOWN]]
+    waiting = list(waiters(launch))
+    spinning = [(core, spin) for core in launch.cores if not core.has_ended and (spin := spin_of(core))]
+    stuck = [(waiter.core, waiter.instruction.op) for waiter in waiting]
+    stuck += [(core, spin.instruction.op) for core, spin in spinning]
+    shown = [describe(waiter) for waiter in waiting[:_MAX_SHOWN]]
+    for core, spin in spinning[: _MAX_SHOWN - len(shown)]:
+        place, line = spin.polled[-1][0], spin.instruction.op.span.line
+        shown.append(f"{core} polls {describe_bytes(place, place.low, place.high)} at line {line}")
     if len(stuck) > _MAX_SHOWN:
         shown.append(f"{len(stuck) - _MAX_SHOWN} more wait")
-    if finished := [core.name for core in first.core.siblings if not (core.issue.frame or core.queues)]:
+    core, op = stuck[0]
+    if finished := [sibling.name for sibling in core.siblings if sibling.has_ended]:
         shown.append(f"{either(finished, 'and')} {'have' if finished[1:] else 'has'} finished")
-    if first.channel.kind == "queue" and first.core.siblings == [first.core]:
+    if waiting and waiting[0].channel.kind == "queue" and core.siblings == [core]:
         shown.append("the core at its other end was not launched")
-    (signal, wait), initial = first.channel.verbs, first.channel.initial
-    each = (
-        f"After the first {initial}, each" if initial > 1 else "After the first, each" if initial else "Each"
-    )
-    sites = {
-        waiter.instruction.op: waiter for waiter in others if waiter.instruction is not first.instruction
-    }
-    machine.report(
-        first.instruction.op,
+    sites = {its: other for other, its in stuck if its is not op}
+    return core.report_at(
+        op,
         "deadlock",
         "nothing can go on: " + "; ".join(shown),
-        f"{each} {wait} needs its own {signal}, which must not itself be stuck behind a wait.",
-        core=first.core,
-        related=tuple((f"{waiter.core} waits here", op.span) for op, waiter in sites.items()),
+        _cure(waiting[0].channel)
+        if waiting
+        else "Another core must write the value that the loop waits for.",
+        related=tuple((f"{other} waits here", its.span) for its, other in sites.items()),
     )
+
+
+def _cure(channel: Channel) -> str:
+    signal, wait = channel.verbs
+    each = {0: "Each", 1: "After the first, each"}.get(
+        channel.initial, f"After the first {channel.initial}, each"
+    )
+    return f"{each} {wait} needs its own {signal}, which must not itself be stuck behind a wait."
 
 
 def _runnable(core: Core, past_waits: bool) -> Thread | None:
+    if core.saved_in is not core.journal.changes:
+        core.wake()
     _drop_finished_pieces(core)
     for head, *_ in core.queues.values():
         if not _unmet(head):
             return head
+    if core.state and spin_of(core):
+        return None
     while frame := core.issue.frame:
         instruction, need = _next(core.issue), _unmet(core.issue)
         pipe = instruction.pipe
@@ -115,9 +128,13 @@ def _keeps_program_order(frame: Frame, instruction: Instruction) -> bool:
     return reaches_memory and not any(each.routine.orders_its_pipes for each in frame.stack())
 
 
+def _is_done(piece: Thread) -> bool:
+    return piece.frame is not None and (piece.frame, piece.frame.pc) == piece.end
+
+
 def _drop_finished_pieces(core: Core) -> None:
     for pipe, (head, *rest) in list(core.queues.items()):
-        if head.frame and (head.frame, head.frame.pc) == head.end:
+        if _is_done(head):
             core.queues[pipe] = tuple(rest)
             if not rest:
                 del core.queues[pipe]
@@ -153,7 +170,7 @@ def _unmet(thread: Thread) -> Need | None:
     wanted: Counter[Channel] = Counter()
     for need in _needs(thread):
         wanted[need.channel] += 1
-        is_short = len(thread.core.machine.tally(need.channel).pending) < max(
+        is_short = len(thread.core.launch.tally(need.channel).pending) < max(
             wanted[need.channel], need.at_least
         )
         if is_short or (need.channel.kind == "buffer" and _is_out_of_turn(thread, need.channel)):

@@ -8,6 +8,7 @@ import json
 from html import escape
 from typing import Any
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.notebook import assets, scene
 from ptodbg.notebook.scene import Json
 from ptodbg.program.findings import UsageError
@@ -88,8 +89,8 @@ def export_page(stepper: Stepper, first: int = 0, last: int | None = None) -> st
         recording.add_scene()
         for step in execution.replay(end):
             recording.add_scene()
-            events += pipe_events(step, len(execution.machine.cores) > 1)
-        timeline = Timeline(execution.position, execution.finished, execution.findings, events)
+            events += pipe_events(step, len(execution.cores) > 1)
+        timeline = Timeline(execution.position, execution.finished, findings_of(execution), events)
     run = scene.run_json(execution, timeline) | {
         "first": first,
         "start": min(max(start, first), timeline.length),

@@ -6,6 +6,7 @@ from html import escape
 
 import numpy as np
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.program.findings import Error
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
@@ -141,7 +142,7 @@ def of_expression(execution: Execution, text: str) -> str:
 
 
 def of_debugger(execution: Execution) -> str:
-    sheet, current, last = _Sheet(), execution.current_instruction, execution.machine.last
+    sheet, current, last = _Sheet(), execution.current_instruction, execution.device.last
     sheet.line(
         f"{execution.source.name}, step {execution.position}" + ", ended" * execution.completed, _QUIET
     )
@@ -160,7 +161,7 @@ def of_debugger(execution: Execution) -> str:
                 _draw_value(sheet, operand.contents, "→ " * operand.is_result, most_rows=8)
         if view.lanes and not view.lanes.active.all():
             sheet.line(f"lanes {runs(~view.lanes.active)} {view.lanes.fate}")
-    for finding in execution.findings[:4]:
+    for finding in findings_of(execution)[:4]:
         sheet.line(next(finding_parts(finding)).text.partition(": ")[2], _ALARM)
     return sheet.svg()
 

@@ -162,7 +162,7 @@ def _value_row(execution: Execution, binding: Binding) -> Json:
 
 def step_json(execution: Execution) -> Json | None:
     view = view_of_last_step(execution)
-    if view is None or execution.machine.halted_by:
+    if view is None or execution.device.halted_by:
         return None
     lanes, operands = view.lanes, []
     for operand in view.operands:
@@ -193,7 +193,7 @@ def memory_json(execution: Execution) -> list[Json]:
 
 def scene_json(stepper: Stepper) -> Json:
     execution = stepper.execution
-    current, last = execution.current_instruction, execution.machine.last
+    current, last = execution.current_instruction, execution.device.last
     points = [point for point in stepper.points.values() if isinstance(point, Breakpoint)]
     bases = _first_lines(execution) if execution.program.headers else {}
 
@@ -207,7 +207,7 @@ def scene_json(stepper: Stepper) -> Json:
         "lastLine": line_of(last.instruction) if last and last.core is execution.core else None,
         "touchesData": touches_data(last),
         "ending": "ended" if execution.completed else "stopped" if execution.finished else None,
-        "core": execution.machine.cores.index(execution.core),
+        "core": execution.core.number,
         "cores": [row._asdict() for row in core_rows(execution)],
         "breakpoints": sorted({line_of(i) for point in points for i in point.instructions}),
         "values": [_value_row(execution, binding) for binding in live_bindings(execution)],

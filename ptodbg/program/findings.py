@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.program.source import Span
@@ -26,8 +28,10 @@ Kind: TypeAlias = Literal[
     "nonfinite",
     "inexact",
     "target-dependent",
+    "internal",
 ]
 
+_PACKAGE = Path(__file__).parents[1]
 _WARNINGS = {"uninitialized", "overlap", "nonfinite", "inexact", "target-dependent"}
 
 
@@ -110,6 +114,32 @@ class Fault(Exception):
     def __init__(self, kind: Kind, message: str, fix: str | None = None) -> None:
         super().__init__(message)
         self.kind, self.message, self.fix = kind, message, fix
+
+
+def our_fault(error: Exception, doing: str) -> Fault:
+    """An exception inside ptodbg, which says nothing of the program."""
+    from traceback import extract_tb
+
+    places = [(Path(frame.filename), frame.lineno) for frame in extract_tb(error.__traceback__)]
+    ours = [f" at {path.parent.name}/{path.name}:{line}" for path, line in places if _PACKAGE in path.parents]
+    return Fault(
+        "internal",
+        f"ptodbg failed while {doing} ({type(error).__name__}: {error}{''.join(ours[-1:])})",
+        "This is a fault of ptodbg, not of your program. Please report it to ptodbg's maintainers, with this "
+        "message, the output of `ptodbg --version`, and the program or a trace (`ptodbg run --trace FILE`).",
+    )
+
+
+@contextmanager
+def owning_faults(span: Span, doing: str) -> Iterator[None]:
+    """Turns any exception that was not raised on purpose into the finding `internal`."""
+    try:
+        yield
+    except (Error, BrokenPipeError):
+        raise
+    except Exception as error:
+        fault = our_fault(error, doing)
+        raise ReadError(fault.message, span, fault.fix, fault.kind) from error
 
 
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

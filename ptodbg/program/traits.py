@@ -39,6 +39,8 @@ class Trait(Enum):
     """A function that has it orders its own pipes, and leaves nothing to the compiler."""
     CROSSES_CORES = "crosses cores"
     """It signals, awaits or feeds another core of its block."""
+    KNOWS_BLOCKS = "knows blocks"
+    """It tells which block runs it, or how many there are."""
     KNOWS_SUBBLOCKS = "knows sub-blocks"
     """It tells the vector cores of a block apart."""
 

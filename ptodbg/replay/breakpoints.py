@@ -11,8 +11,7 @@ import numpy as np
 
 from ptodbg.isa.define.records import short_name
 from ptodbg.machine.code import Instruction
-from ptodbg.machine.core import Core
-from ptodbg.machine.events import Step
+from ptodbg.machine.core import Core, Step
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
 from ptodbg.replay.contents import Contents
@@ -40,7 +39,7 @@ class Breakpoint:
 
     def is_hit(self, execution: Execution) -> bool:
         """Given that one of its instructions is next."""
-        if self.core is not None and execution.machine.cores[self.core] is not execution.core:
+        if self.core is not None and self.core != execution.core.number:
             return False
         try:
             return self.condition is None or self.condition.holds(execution.contents)
@@ -59,17 +58,23 @@ class Watchpoint:
 
     def reset(self, execution: Execution) -> None:
         """Takes the present values as the ones to compare with."""
-        self._seen = {core: self._value(execution, core) for core in execution.machine.cores}
+        self._seen = {}
+        self._note_next_block(execution)
 
     def change(self, execution: Execution, step: Step) -> tuple[Contents | None, Contents] | None:
         """The old and the new value, if the step changed it."""
-        if not (step.events or self._renames(execution, step)):
-            return None
-        old, new = self._seen[step.core], self._value(execution, step.core)
-        if new is None or not _differs(old, new):
-            return None
-        self.reset(execution)  # Other cores see the same global memory, and must not report this again.
-        return old, new
+        if step.events or self._renames(execution, step):
+            old, new = self._seen.get(step.core), self._value(execution, step.core)
+            if new is not None and _differs(old, new):
+                self.reset(execution)  # Its siblings may see the same memory, and must not report this again.
+                return old, new
+        self._note_next_block(execution)
+        return None
+
+    def _note_next_block(self, execution: Execution) -> None:
+        thread = execution.device.thread
+        if thread and thread.core not in self._seen:
+            self._seen = {core: self._value(execution, core) for core in thread.core.siblings}
 
     def _renames(self, execution: Execution, step: Step) -> bool:
         frames = (step.frame, step.core.thread.frame or step.frame)

@@ -2,33 +2,44 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ptodbg.launch import supplied
 from ptodbg.machine.cells import Cells, Made
-from ptodbg.machine.memory import Place
-from ptodbg.numerics.elements import Array
+from ptodbg.machine.core import Core
+from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import MaskType, format_shape
-
-if TYPE_CHECKING:
-    from ptodbg.replay.execution import Execution
-
-
-class Edit(NamedTuple):
-    position: int
-    core: int
-    target: str
-    stored: Array
-    place: Place | None
-    """The memory that it wrote, or else:"""
-    slot: int | None
+from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Edit, Execution
+from ptodbg.replay.interrupts import held_interrupt
 
 
 def edit(execution: Execution, target: str, value: Any) -> None:
     """Sets a name, or an element or slice of one. A whole tile means its valid region."""
+    whole, positions = _selection(execution, target)
+    new = _values(target, value, whole.element, positions)
+    core = execution.core
+    with held_interrupt():
+        if execution.position < execution.device.ledger.frontier:
+            _forget_the_future(execution)
+        _apply(execution, core, target, new)
+
+
+def _forget_the_future(execution: Execution) -> None:
+    """The checks cannot go back, so they see the run again, as far as the present."""
+    here, edits = execution.position, execution.edits
+    execution.forget_history()
+    for earlier in edits:
+        if earlier.position <= here:
+            execution.seek(earlier.position)
+            _apply(execution, execution.cores[earlier.core], earlier.target, earlier.stored)
+    execution.seek(here)
+
+
+def _selection(execution: Execution, target: str) -> tuple[Contents, Array]:
     expression = execution.expression(target)
     if expression.root is None:
         raise UsageError(f"`{target}` cannot be set: give a name, an element or a slice")
@@ -38,14 +49,18 @@ def edit(execution: Execution, target: str, value: Any) -> None:
     positions = expression.selection(whole, execution.contents)
     if whole.form == "tile" and expression.text.endswith(expression.root):
         positions = positions[whole.valid].reshape(whole.valid_part().shape)
+    return whole, positions
+
+
+def _values(target: str, value: Any, element: Element, positions: Array) -> Array:
     given = supplied.interpret(target, value)
     if isinstance(given, str):
         given = supplied.Literal(
             np.arange(positions.size) if given == "arange" else np.array(given == "ones")
         )
-    new = supplied.as_elements(target, given, whole.element)
+    new = supplied.as_elements(target, given, element)
     try:
-        new = np.broadcast_to(
+        return np.broadcast_to(
             new.reshape(positions.shape) if new.size == positions.size else new, positions.shape
         )
     except ValueError:
@@ -53,20 +68,23 @@ def edit(execution: Execution, target: str, value: Any) -> None:
             f"{target} is {format_shape(positions.shape)}, not {format_shape(new.shape)}"
         ) from None
 
-    stored, chosen = whole.stored.copy(), np.zeros(whole.shape, np.bool_)
-    stored.reshape(-1)[positions], chosen.reshape(-1)[positions] = new, True
-    place, slot = None, None
-    if whole.place:
-        place = whole.place.where(chosen & whole.place.inside())
-        execution.machine.remember_pages(place)
-        place.store(stored, None)
-    else:
-        slot = execution.binding(expression.root).variable.slot
-        _set_in_frame(execution, expression.root, stored, ~(whole.defined | chosen), whole.mask_bits)
-    done = Edit(
-        execution.position, execution.machine.cores.index(execution.core), target, new.copy(), place, slot
-    )
-    execution.note_edit(done)
+
+def _apply(execution: Execution, core: Core, target: str, new: Array) -> None:
+    with execution.viewing(core):
+        whole, positions = _selection(execution, target)
+        stored, chosen = whole.stored.copy(), np.zeros(whole.shape, np.bool_)
+        stored.reshape(-1)[positions], chosen.reshape(-1)[positions] = new, True
+        place, slot = None, None
+        if whole.place:
+            place = whole.place.where(chosen & whole.place.inside())
+            execution.device.journal.remember_pages(place)
+            place.store(stored, None)
+        else:
+            name = execution.expression(target).root or target
+            slot = execution.binding(name).variable.slot
+            core.wake()
+            _set_in_frame(execution, name, stored, ~(whole.defined | chosen), whole.mask_bits)
+    execution.note_edit(Edit(execution.position, core.number, target, new.copy(), place, slot))
 
 
 def _set_in_frame(

@@ -1,4 +1,4 @@
-"""One program on one machine: moving through its steps, and reading its names."""
+"""One program on one device: moving through its steps, and reading its names."""
 
 from __future__ import annotations
 
@@ -11,24 +11,28 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ptodbg.explain.blame import Checks
-from ptodbg.explain.taint import generated_inputs_behind
+from ptodbg.checks.choosing import checks_for
+from ptodbg.checks.outputs import Outputs
+from ptodbg.isa.define.wording import sync_words
 from ptodbg.launch.arguments import Argument
-from ptodbg.launch.options import Launched, LaunchOptions, is_cpp
+from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.preparing import prepare
+from ptodbg.launch.sources import is_cpp
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Frame, Instruction
-from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
-from ptodbg.machine.events import Access, Step
-from ptodbg.machine.memory import NEVER_WRITTEN
+from ptodbg.machine.core import MAX_BUFFER_BYTES, Core, Step
+from ptodbg.machine.events import Access
+from ptodbg.machine.memory import NEVER_WRITTEN, Place
+from ptodbg.machine.observers import Observers
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.machine.values import Pointer, Tile, View
-from ptodbg.program.findings import Finding, UsageError, did_you_mean
+from ptodbg.numerics.elements import Array
+from ptodbg.program.findings import Assumption, Finding, UsageError, did_you_mean, owning_faults
 from ptodbg.program.ops import Variable
-from ptodbg.program.source import Source
+from ptodbg.program.source import Source, Span
 from ptodbg.program.types import ShapedType, Type, format_shape
 from ptodbg.replay.collector import paused_collector
 from ptodbg.replay.contents import Contents, address, contents_of, in_memory
-from ptodbg.replay.edits import Edit
 from ptodbg.replay.expressions import Expression
 from ptodbg.replay.extents import Extents
 from ptodbg.replay.history import History
@@ -55,18 +59,28 @@ class Binding(NamedTuple):
         return replace(type, sizes=value.shape) if is_sized and isinstance(type, ShapedType) else type
 
 
+class Edit(NamedTuple):
+    position: int
+    core: int
+    target: str
+    stored: Array
+    place: Place | None
+    """The memory that it wrote, or else:"""
+    slot: int | None
+
+
 class Execution:
-    def __init__(self, source: Source, launch: LaunchOptions) -> None:
-        with paused_collector():
-            launched = Launched(source, launch)
-        self.source, self.launch = source, launch
-        self.program, self.entry, self.arguments = launched.program, launched.entry, launched.arguments
-        self.machine, self.linker = launched.machine, launched.linker
-        self.extents = Extents(self.arguments, [self.linker.routines[each] for each in self.entry])
-        self.machine.observers.append(self.extents)
-        launched.start()
-        self.checks = Checks(self)
-        self.history = History(self.machine, launch.history_mb << 20)
+    def __init__(self, source: Source, options: LaunchOptions) -> None:
+        with paused_collector(), owning_faults(Span(source, 0, 0), "reading the program"):
+            prepared = prepare(source, options)
+        self.source, self.options, self.inputs = source, options, prepared.inputs
+        self.linker, self.entry, self.arguments = prepared.linker, prepared.entry, prepared.arguments
+        self.program, self.device, self.cores = (
+            self.linker.program,
+            prepared.device,
+            prepared.device.launch.cores,
+        )
+        self.history = History(self.device, options.history_mb << 20)
         self.edits: list[Edit] = []
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
@@ -74,20 +88,29 @@ class Execution:
         self.notices: list[Finding] = []
         """Findings about the run as a whole."""
         self.on_progress: Callable[[], None] | None = None
+        self._watch()
+
+    def _watch(self) -> None:
+        """Sets the checks on a run that has taken no step."""
+        routines = self.linker.routines
+        self.extents = Extents(self.device.ledger, self.arguments, [routines[each] for each in self.entry])
+        self.stores = Outputs({a.buffer for a in self.arguments if a.buffer and a.origin != "unwritten"})
+        checks = checks_for(self.device.launch, list(routines.values()), self.options.sync, sync_words)
+        self.device.observers = Observers([self.extents, *checks, self.stores])
 
     # Moving
 
     @property
     def position(self) -> int:
-        return self.machine.position
+        return self.device.position
 
     @property
     def finished(self) -> bool:
-        return self.machine.thread is None
+        return self.device.thread is None
 
     @property
     def completed(self) -> bool:
-        return self.finished and self.machine.halted_by is None
+        return self.finished and self.device.halted_by is None
 
     @property
     def current_instruction(self) -> Instruction | None:
@@ -98,18 +121,18 @@ class Execution:
     @property
     def source_in_view(self) -> Source:
         """The program's own, or the header that the run is in."""
-        instruction = self.current_instruction or (self.machine.last and self.machine.last.instruction)
+        instruction = self.current_instruction or (self.device.last and self.device.last.instruction)
         return instruction.op.span.source if instruction else self.source
 
     def advance(self, stop: Callable[[], Reason | None] = lambda: None) -> Reason | None:
         """Takes steps until `stop` gives a reason after one, or none is left."""
-        machine, step = self.machine, self.history.step
+        device, step = self.device, self.history.step
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
-            while machine.thread and not interrupted:
+            while device.thread and not interrupted:
                 step()
                 if reason := stop():
                     return reason
-                if self.on_progress and not machine.position & 63:
+                if self.on_progress and not device.position & 63:
                     self.on_progress()
         return None
 
@@ -117,34 +140,30 @@ class Execution:
         with held_interrupt():
             self.history.seek(position := max(position, 0))
         if self.position < position:
-            self.advance(lambda: self.machine.position >= position)
+            self.advance(lambda: self.device.position >= position)
 
     def replay(self, end: int) -> Iterator[Step]:
         """The steps from here to a position, each while the machine stands just after it."""
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
-            while self.machine.thread and self.position < end and not interrupted:
+            while self.device.thread and self.position < end and not interrupted:
                 self.history.step()
-                assert self.machine.last
-                yield self.machine.last
-
-    def stretches_before(self, end: int) -> Iterator[tuple[int, int]]:
-        """The run up to a position, in pieces that are each quick to replay, the latest first."""
-        while end > 0:
-            start = self.history.stretch_start(end - 1)
-            yield start, end
-            end = start
+                assert self.device.last
+                yield self.device.last
 
     def note_edit(self, edit: Edit) -> None:
-        self.edits = [*(earlier for earlier in self.edits if earlier.position <= edit.position), edit]
-        self.checks.forget()
-        if self.machine.thread:
-            self.machine.choose_next(self.machine.thread.core)
+        self.edits.append(edit)
+        self.device.ledger.is_open = True
+        if self.device.thread:
+            self.device.choose_next(self.device.thread.core)
         self.history.note_edit()
 
     def forget_history(self) -> None:
+        """Back to the launch, with no edit, and with nothing found or checked."""
         self.edits = []
-        self.checks.forget()
         self.history.forget()
+        if self.device.thread:  # Else it is stuck before its first step, and has said so.
+            self.device.ledger.clear()
+        self._watch()
 
     @contextmanager
     def excursion(self) -> Iterator[None]:
@@ -162,48 +181,40 @@ class Execution:
             self.history.go_to_launch()
             yield
 
-    # Findings
-
-    @property
-    def findings(self) -> list[Finding]:
-        """From reading the program, then from running it so far. An op is unsupported only once met."""
-        dynamic = list(self.machine.findings.values())
-        met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
-        static = [f for f in self.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met]
-        dynamic = sorted(dynamic + self.checks.traced_findings(), key=lambda finding: finding.step)
-        return self.notices + static + [self._with_caveat(finding) for finding in dynamic]
-
-    def _with_caveat(self, finding: Finding) -> Finding:
-        if names := generated_inputs_behind(
-            finding, [self.linker.routines[f] for f in self.entry], self.arguments
-        ):
-            caveat = f"It depends on generated values of {', '.join(names)}, so real inputs may not show it."
-            return replace(finding, fix=f"{caveat} {finding.fix or ''}".rstrip())
-        return finding
-
     @property
     def output(self) -> list[tuple[int, str]]:
         """What the program has printed so far, with the step of each piece."""
-        pieces, link = [], self.machine.output
-        while link:
-            link, step, text = link
-            pieces.append((step, text))
-        return pieces[::-1]
+        return self.device.ledger.printed()
+
+    @property
+    def assumptions(self) -> list[Assumption]:
+        return list(self.device.launch.assumptions)
 
     # Names
 
     @property
     def core(self) -> Core:
-        machine = self.machine
-        running = machine.thread.core if machine.thread else machine.last and machine.last.core
-        return self.selected_core or running or machine.cores[0]
+        device = self.device
+        running = device.thread.core if device.thread else device.last and device.last.core
+        core = self.selected_core or running or self.cores[0]
+        if core.phase == "new":
+            core.wake()
+        elif core.phase == "dropped":
+            self._recall(core)
+        return core
+
+    def _recall(self, core: Core) -> None:
+        """Fetches an ended block from the past, so that it can be looked at."""
+        with self.excursion():
+            self.seek(core.dropped_at)
+            kept = self.device.block_as_it_is(core)
+        for (holder, key), state in kept.items():
+            self.device.journal.put(holder, key, state)
 
     def core_numbered(self, number: int) -> Core:
-        if not 0 <= number < len(self.machine.cores):
-            raise UsageError(
-                f"there is no core {number}: they are numbered from 0 to {len(self.machine.cores) - 1}"
-            )
-        return self.machine.cores[number]
+        if not 0 <= number < len(self.cores):
+            raise UsageError(f"there is no core {number}: they are numbered from 0 to {len(self.cores) - 1}")
+        return self.cores[number]
 
     @contextmanager
     def viewing(self, core: Core) -> Iterator[None]:
@@ -243,7 +254,7 @@ class Execution:
 
     def stack(self) -> list[Frame]:
         """The frames of the core in view, the innermost first."""
-        thread = self.machine.thread
+        thread = self.device.thread
         frame = thread.frame if thread and thread.core is self.core else self.core.issue.frame
         return frame.stack() if frame else []
 
@@ -253,7 +264,7 @@ class Execution:
 
     def bindings(self) -> dict[str, Binding]:
         """Every name that has a value. Where a function reuses one, the latest to be set has it."""
-        last = self.machine.last
+        last = self.device.last
         frames = [*self.stack(), *([last.frame] if last and last.core is self.core else [])]
         frames += sorted(self.core.returned.values(), key=lambda frame: frame.caller is not None)
         found: dict[str, Binding] = {}
@@ -302,9 +313,9 @@ class Execution:
         if key.startswith("ret") and key[3:].isdecimal():
             if int(key[3:]) >= len(self.entry[0].result_types):
                 raise UsageError(f"the program has no result {key}")
-            if "results" not in self.machine.cores[0].state:
+            if "results" not in self.cores[0].state:
                 raise NoValueError(f"{key} has no value until the function returns")
-            return replace(self.describe(*self.machine.cores[0].state["results"][int(key[3:])]), name=key)
+            return replace(self.describe(*self.cores[0].state["results"][int(key[3:])]), name=key)
         binding = self.binding(key)
         contents = self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
         return replace(contents, name=self.spelling(key))
@@ -313,7 +324,7 @@ class Execution:
         """As `binding`, but also for a result such as `ret0`."""
         if not re.fullmatch(r"ret\d+", key):
             return self.binding(key)
-        core = self.machine.cores[0]
+        core = self.cores[0]
         return Binding(core.state["results"][int(key[3:])][0], core.returned[self.entry[0].name])
 
     def shape_of(self, argument: Argument) -> tuple[tuple[int, ...], int]:
@@ -337,12 +348,12 @@ class Execution:
         return contents_of(variable.name, variable.type, value, writes, is_new=born == self.position > 0)
 
     def last_writes(self) -> list[Access]:
-        last = self.machine.last
+        last = self.device.last
         return [access for access in last.accesses if access.is_write] if last else []
 
     def outputs(self) -> list[Argument]:
         """The arguments that the program has written to."""
-        return [a for a in self.arguments if a.buffer and self.extents.of[a.buffer].is_written]
+        return [a for a in self.arguments if a.buffer and self.extents.of(a.buffer).is_written]
 
     def _behind_pointer(self, name: str, pointer: Pointer, writes: list[Access]) -> Contents:
         shape, buffer = self._pointed_shape(pointer), pointer.buffer
@@ -363,7 +374,7 @@ class Execution:
                 pointer.offset + (int(written.max(initial=0)) // REGISTER_BYTES + 2) * REGISTER_BYTES, end
             )
         elif buffer.is_argument:
-            extent = self.extents.of[buffer]
+            extent = self.extents.of(buffer)
             argument = next(a for a in self.arguments if a.buffer is buffer)
             shapes = [shape for shape in (argument.shape, extent.shape) if shape and not pointer.offset]
             if end == MAX_BUFFER_BYTES:

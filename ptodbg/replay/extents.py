@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from math import prod
 from typing import Any, NamedTuple
 
 from ptodbg.launch.arguments import Argument
 from ptodbg.machine.code import Routine
-from ptodbg.machine.events import Access, Step
+from ptodbg.machine.core import MAX_BUFFER_BYTES, Step
+from ptodbg.machine.events import Access
+from ptodbg.machine.ledger import Ledger
 from ptodbg.machine.memory import Buffer, dense_strides
 from ptodbg.machine.observers import Observer, Watch
 from ptodbg.machine.values import View
@@ -19,17 +22,24 @@ class Extent(NamedTuple):
     shape: tuple[int, ...] = (0,)
     """Of the largest dense view on it."""
     reach: int = 0
-    """The end of the highest access, in bytes."""
+    """The end of the highest access, in bytes, where nobody gave its size."""
     is_written: bool = False
+    step: int = 0
 
 
 class Extents(Observer):
-    def __init__(self, arguments: list[Argument], entry: list[Routine]) -> None:
-        self.of: dict[Buffer, Extent] = {}
+    def __init__(self, ledger: Ledger, arguments: list[Argument], entry: list[Routine]) -> None:
+        self._ledger = ledger
+        self._growth: dict[Buffer, list[Extent]] = {}
         for argument in arguments:
             if argument.buffer:
                 declared = (shape for f in entry for shape in _declared_shapes(f, argument.position))
-                self.of[argument.buffer] = Extent(max(declared, key=prod, default=(0,)))
+                self._growth[argument.buffer] = [Extent(max(declared, key=prod, default=(0,)))]
+
+    def of(self, buffer: Buffer) -> Extent:
+        """As far as the present position."""
+        growth = self._growth[buffer]
+        return growth[bisect_right(growth, self._ledger.position, key=lambda extent: extent.step) - 1]
 
     def on_read(self, buffer: Buffer) -> Watch | None:
         return self._extend if buffer.is_argument else None
@@ -38,19 +48,15 @@ class Extents(Observer):
 
     def _extend(self, step: Step, access: Access) -> None:
         place, view = access.place, access.place.owner
-        shape, reach, is_written = known = self.of[place.buffer]
+        growth = self._growth[place.buffer]
+        shape, reach, is_written, _ = known = growth[-1]
         if isinstance(view, View):
             whole = view.cut_from[1] if view.cut_from else view.shape
             if whole != shape and prod(whole) > prod(shape):
                 shape = _dense_shape(whole, view.strides) or shape
-        if place.high > reach or access.is_write > is_written or shape is not known.shape:
-            self.of[place.buffer] = Extent(shape, max(reach, place.high), is_written or access.is_write)
-
-    def save(self) -> Any:
-        return dict(self.of)
-
-    def restore(self, saved: Any) -> None:
-        self.of = dict(saved)
+        high = place.high if place.buffer.size == MAX_BUFFER_BYTES else 0
+        if high > reach or access.is_write > is_written or shape is not known.shape:
+            growth.append(Extent(shape, max(reach, high), is_written or access.is_write, step.number))
 
 
 def _dense_shape(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[int, ...] | None:

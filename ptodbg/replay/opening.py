@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ptodbg.launch.options import LaunchOptions, read_source
+from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.sources import read_source
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution

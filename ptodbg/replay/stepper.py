@@ -7,9 +7,9 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
-from ptodbg.launch.options import is_cpp
-from ptodbg.machine.core import Core
-from ptodbg.machine.events import Access, Step
+from ptodbg.launch.sources import is_cpp
+from ptodbg.machine.core import Core, Step
+from ptodbg.machine.events import Access
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import Statement
 from ptodbg.replay.breakpoints import Breakpoint, Watchpoint, locate
@@ -42,7 +42,7 @@ def _call_depth(core: Core) -> int:
 
 class Stepper:
     def __init__(self, execution: Execution) -> None:
-        self.execution, self._machine = execution, execution.machine
+        self.execution, self._device = execution, execution.device
         self.points: dict[int, Breakpoint | Watchpoint] = {}
         self.followers: list[Callable[[], None]] = []
         """Called after each move or change."""
@@ -67,7 +67,7 @@ class Stepper:
         first = self._statement()
 
         def arrived() -> bool:
-            thread, last = self._machine.thread, self._machine.last
+            thread, last = self._device.thread, self._device.last
             if core.issue.frame is None and last and last.core is core:
                 return True
             before = last.instruction.op.statement if last else None
@@ -80,15 +80,15 @@ class Stepper:
         return self.run(arrived)
 
     def _statement(self) -> Statement | None:
-        instruction = self._machine.next_instruction
+        instruction = self._device.next_instruction
         return instruction.op.statement if instruction else None
 
     def _is_at_statement(self) -> bool:
-        instruction = self._machine.next_instruction
+        instruction = self._device.next_instruction
         return instruction is None or instruction.op.starts_statement
 
     def next_data(self) -> Stop:
-        return self.run(lambda: touches_data(self._machine.last))
+        return self.run(lambda: touches_data(self._device.last))
 
     def finish(self) -> Stop:
         core, depth = self.execution.core, _call_depth(self.execution.core)
@@ -98,7 +98,7 @@ class Stepper:
         """To a place, or else to the first instruction after the current op and any loop that it closes."""
         if where is not None:
             instructions = locate(self.execution, where)
-            return self.run(lambda: self._machine.next_instruction in instructions)
+            return self.run(lambda: self._device.next_instruction in instructions)
         if not (stack := self.execution.stack()):
             return Stop("end")
         core, frame = self.execution.core, stack[0]
@@ -131,18 +131,18 @@ class Stepper:
         self.execution.selected_core = None
         self.execution.seek(position)
         self.notify()
-        return Stop("arrived" if self._machine.position == position else "start" if position < 0 else "end")
+        return Stop("arrived" if self._device.position == position else "start" if position < 0 else "end")
 
     def back(self, steps: int = 1) -> Stop:
         if not is_cpp(self.execution.source):
-            return self.goto(self._machine.position - steps)
+            return self.goto(self._device.position - steps)
         stop = Stop("arrived")
-        for _ in range(min(steps, self._machine.position + 1)):
+        for _ in range(min(steps, self._device.position + 1)):
             stop = self._latest(lambda: lambda: Stop("arrived") if self._is_at_statement() else None)
         return stop
 
     def back_data(self) -> Stop:
-        return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._machine.last) else None)
+        return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._device.last) else None)
 
     def reverse_run(self) -> Stop:
         """To the latest earlier position at which running forwards would have stopped."""
@@ -157,10 +157,10 @@ class Stepper:
         execution.selected_core, end = None, execution.position - 1
         found: list[tuple[int, Stop]] = []
         with execution.excursion():
-            for start, stop in execution.stretches_before(end + 1):
+            for start, stop in execution.history.intervals_before(end + 1):
                 execution.seek(start)
                 test = make_test()
-                # A stretch may begin with an edit, which the end of the one before it does not show.
+                # An interval may begin with an edit, which the end of the one before it does not show.
                 found = [(start, hit)] if start and (hit := test()) else []
                 found += [(step.number, hit) for step in execution.replay(min(stop, end)) if (hit := test())]
                 if found:
@@ -171,20 +171,22 @@ class Stepper:
 
     def _interruptions(self) -> Callable[[], Stop | None]:
         """A test to apply after each step."""
-        execution, machine = self.execution, self._machine
+        execution, device = self.execution, self._device
         breakpoints = [point for point in self.points.values() if isinstance(point, Breakpoint)]
         watchpoints = [point for point in self.points.values() if isinstance(point, Watchpoint)]
         for watchpoint in watchpoints:
             watchpoint.reset(execution)
 
+        error_steps = device.ledger.error_steps
+
         def test() -> Stop | None:
-            if machine.last_error_step == machine.position:
+            if device.position in error_steps:
                 return Stop("error")
             for watchpoint in watchpoints:
-                if machine.last and (change := watchpoint.change(execution, machine.last)):
+                if device.last and (change := watchpoint.change(execution, device.last)):
                     return Stop("watchpoint", watchpoint, change)
             for point in breakpoints:
-                if machine.next_instruction in point.instructions and point.is_hit(execution):
+                if device.next_instruction in point.instructions and point.is_hit(execution):
                     return Stop("breakpoint", point)
             return None
 

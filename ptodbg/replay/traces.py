@@ -5,7 +5,6 @@ It is a zip of JSON, text and `.npy`. Nothing in it is pickled, and nothing in i
 
 from __future__ import annotations
 
-import hashlib
 import json
 import zipfile
 import zlib
@@ -18,31 +17,30 @@ import numpy as np
 from ptodbg.launch import supplied
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.numerics.elements import BY_DTYPE, BY_NAME, Array
-from ptodbg.program.findings import Finding, UsageError, either
+from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
 from ptodbg.replay.breakpoints import Breakpoint
-from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
+from ptodbg.replay.fingerprints import check_replay, fingerprints
 from ptodbg.replay.saving import replacing
 from ptodbg.replay.stepper import Stepper
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".ptotrace"
 MAX_UNPACKED_BYTES = 8 << 30
 _MANIFEST = "trace.json"
-_NAMES_RECORDED = 32
 
 
 def save_trace(stepper: Stepper, path: Path) -> None:
     if path.suffix.lower() != SUFFIX:
         raise UsageError(f"cannot save a trace to {path}: the name must end in {SUFFIX}")
-    execution, launch = stepper.execution, stepper.execution.launch
+    execution, launch = stepper.execution, stepper.execution.options
     with (
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with execution.at_launch():  # The run writes into its inputs' arrays.
-            inputs = {key: _put_input(archive, value) for key, value in launch.inputs.items()}
+            inputs = {key: _put_input(archive, value) for key, value in execution.inputs.used.items()}
         options = {
             f.name: getattr(launch, f.name)
             for f in fields(launch)
@@ -68,7 +66,7 @@ def save_trace(stepper: Stepper, path: Path) -> None:
                 for point in stepper.points.values()
             ],
             "position": execution.position,
-            "results": _results(execution),
+            **fingerprints(execution),
         }
         archive.writestr("program.txt", execution.source.text)
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1, default=dict))
@@ -106,30 +104,8 @@ def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
         stepper.watch(point["watch"]) if "watch" in point else stepper.break_at(**point)
     stepper.goto(manifest["position"])
 
-    recorded, replayed = manifest["results"], _results(execution, list(manifest["results"]))
-    differing = [name for name, digest in recorded.items() if replayed.get(name) != digest]
-    if differing or execution.position != manifest["position"]:
-        what = f"{either(differing[:5], 'and')} came out otherwise" if differing else "it ends sooner"
-        message = f"this replay is not the run that was recorded at step {manifest['position']}: {what}"
-        fix = "Another version of ptodbg, or another machine's floating-point library, made the trace."
-        execution.notices.append(Finding("mismatch", "warning", message, execution.entry[0].span, fix=fix))
+    check_replay(execution, manifest["position"], manifest["results"], manifest.get("sketches", {}))
     return stepper
-
-
-def _results(execution: Execution, names: list[str] | None = None) -> dict[str, str]:
-    """Digests of the outputs so far and of the latest values."""
-    bindings = execution.bindings()
-    if names is None:
-        latest = sorted(bindings.values(), key=lambda binding: binding.frame.born[binding.variable.slot])
-        small = [b for b in latest if not hasattr(b.value, "buffer") or hasattr(b.value, "valid")]
-        names = [a.variable.name for a in execution.outputs()] + [
-            b.variable.name for b in small[-_NAMES_RECORDED:]
-        ]
-    return {name: _digest(execution.contents(name)) for name in names if name in bindings}
-
-
-def _digest(contents: Contents) -> str:
-    return hashlib.sha256(contents.stored[contents.valid & contents.defined].tobytes()).hexdigest()[:16]
 
 
 def _put_input(archive: zipfile.ZipFile, value: supplied.Supplied) -> dict[str, Any]:

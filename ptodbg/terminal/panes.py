@@ -34,14 +34,16 @@ def finding_lines(finding: Finding, width: int) -> list[Text]:
 def _in_view(stepper: Stepper) -> Instruction | None:
     """What runs next. A core may issue all of its program and still hang, in a pipe's wait."""
     execution = stepper.execution
-    stuck = (waiter.instruction for waiter in waiters(execution.machine) if waiter.core is execution.core)
+    stuck = (
+        waiter.instruction for waiter in waiters(execution.device.launch) if waiter.core is execution.core
+    )
     return execution.current_instruction or next(stuck, None)
 
 
 def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = False) -> Iterator[Text]:
     """`→` marks what runs next, `✓` what has just run, and `●` a breakpoint."""
     execution = stepper.execution
-    current, last = _in_view(stepper), execution.machine.last
+    current, last = _in_view(stepper), execution.device.last
     points = [point for point in stepper.points.values() if isinstance(point, Breakpoint)]
     source = current.op.span.source if current else execution.source_in_view
     breaks = {i.op.span.line for point in points for i in point.instructions if i.op.span.source is source}
@@ -52,7 +54,7 @@ def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = 
         covered = range(line.first, line.last + 1)
         is_current = bool(current and current.op.span.line in covered)
         was_last = bool(last and last.core is execution.core and last.instruction.op.span.line in covered)
-        arrow = ("✗" if execution.machine.halted_by else "→") if is_current else "✓" if was_last else " "
+        arrow = ("✗" if execution.device.halted_by else "→") if is_current else "✓" if was_last else " "
         text = Text.assemble(
             ("●" if breaks.intersection(covered) else " ", "error"),
             (arrow, "current" if is_current else "result"),
@@ -72,11 +74,11 @@ def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = 
 
 def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     execution = stepper.execution
-    last = execution.machine.last
+    last = execution.device.last
     instruction = _in_view(stepper) or (last and last.instruction)
     assert instruction
     facts = [f"step {execution.position}"]
-    facts += [execution.core.name] * (len(execution.machine.cores) > 1)
+    facts += [execution.core.name] * (len(execution.cores) > 1)
     if stack := execution.stack():
         function = stack[0].routine.function
         inlined = instruction.op.statement and instruction.op.statement.stack
@@ -89,7 +91,7 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
 
 def step_pane(stepper: Stepper, width: int, height: int) -> list[RenderableType]:
     view = view_of_last_step(stepper.execution)
-    if view is None or not (view.operands or view.notes) or stepper.execution.machine.halted_by:
+    if view is None or not (view.operands or view.notes) or stepper.execution.device.halted_by:
         return []
     elsewhere = f" on {view.step.core}" if view.step.core is not stepper.execution.core else ""
     title, notes = Text.assemble((view.title, "op"), (elsewhere, "quiet")), view.notes

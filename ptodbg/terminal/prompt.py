@@ -13,6 +13,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.shortcuts import CompleteStyle
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.isa.define.records import all_records, short_name
 from ptodbg.program.findings import UsageError
 from ptodbg.replay.expressions import FUNCTIONS
@@ -64,10 +65,10 @@ def status(context: Context) -> str:
     execution = context.execution
     instruction = execution.current_instruction
     facts = [Path(execution.source.name).name + (f":{instruction.op.span.line}" if instruction else "")]
-    facts += [f"step {execution.position}" + " (end)" * execution.completed, str(execution.machine.target)]
-    facts += [execution.core.name] * (len(execution.machine.cores) > 1)
+    facts += [f"step {execution.position}" + " (end)" * execution.completed, str(execution.device.target)]
+    facts += [execution.core.name] * (len(execution.cores) > 1)
     for severity in ("error", "warning"):
-        count = sum(finding.severity == severity for finding in execution.findings)
+        count = sum(finding.severity == severity for finding in findings_of(execution))
         facts += [f"{count} {severity}{'s' * (count > 1)}"] * bool(count)
     return printable(" " + " │ ".join(facts))
 

@@ -11,7 +11,8 @@ from time import monotonic
 from rich.console import Console
 from rich.text import Text
 
-from ptodbg.program.findings import Error, UsageError
+from ptodbg.explain.blame import findings_of
+from ptodbg.program.findings import Error, UsageError, our_fault
 from ptodbg.replay.stepper import Stepper
 from ptodbg.terminal.commands import Context, find_command
 from ptodbg.terminal.commands.moving import stop_display
@@ -28,16 +29,17 @@ class Repl:
     def __init__(self, stepper: Stepper, console: Console | None = None) -> None:
         self.context = Context(stepper, console or make_console())
         self.console = self.context.console
-        self.had_mistake = False
+        self.had_mistake = self.had_failure = False
         self._repeatable = ""
 
     def greet(self) -> None:
         execution, width = self.context.execution, self.context.width
         first, *rest = map(printable, banner(execution))
         lines = [Text(first, "heading"), *map(Text, rest)]
-        lines += [line for finding in execution.findings[:3] for line in finding_lines(finding, width)]
-        if execution.findings[3:]:
-            lines.append(Text(f"`info findings` shows {len(execution.findings) - 3} more.", "warning"))
+        findings = findings_of(execution)
+        lines += [line for finding in findings[:3] for line in finding_lines(finding, width)]
+        if findings[3:]:
+            lines.append(Text(f"`info findings` shows {len(findings) - 3} more.", "warning"))
         hint = Text(
             "`nd` runs to the next op on data, `s` steps, `back` undoes, `help` has the rest.", "quiet"
         )
@@ -90,10 +92,8 @@ class Repl:
         except KeyboardInterrupt:
             shown = [Text("Interrupted.", "heading")]
         except Exception as error:  # Whatever goes wrong, the user keeps the run.
-            message = (
-                f"ptodbg failed at this command, which is a fault of its own: {type(error).__name__}: {error}"
-            )
-            self.had_mistake, shown = True, [Text(printable(message), "error")]
+            fault = our_fault(error, "carrying out this command")
+            self.had_failure, shown = True, [Text(printable(f"{fault.message}\n{fault.fix}"), "error")]
         for part in shown:
             self.console.print(part)
 
@@ -103,7 +103,7 @@ class Repl:
 
         def show() -> None:
             nonlocal due, is_showing
-            if monotonic() >= due and (instruction := execution.machine.next_instruction):
+            if monotonic() >= due and (instruction := execution.device.next_instruction):
                 due, is_showing = monotonic() + 0.1, True
                 text = f"step {execution.position:,}, line {instruction.op.span.line}. Ctrl-C pauses."
                 print(f"\r\x1b[K{text[: self.console.width - 1]}", end="", file=sys.stdout, flush=True)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from ptodbg.launch.arguments import Argument
-from ptodbg.launch.options import is_cpp
+from ptodbg.launch.sources import is_cpp
 from ptodbg.program.findings import either
-from ptodbg.program.types import ScalarType
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.results import output_keys
@@ -13,18 +11,15 @@ from ptodbg.views.cells import statistics, texts
 
 
 def banner(execution: Execution) -> list[str]:
-    """All that ptodbg chose for the user."""
-    machine, entry = execution.machine, execution.entry
+    """What runs, and all that ptodbg chose for the user."""
+    return [*heading(execution), *map(str, execution.assumptions)]
+
+
+def heading(execution: Execution) -> list[str]:
+    entry, count = execution.entry, len(execution.cores)
     kernel = "" if entry[0].is_snippet else f"{' and '.join(f'@{function.name}' for function in entry)} "
-    cores = f", {len(machine.cores)} cores" * (len(machine.cores) > 1)
-    lines = [f"{execution.source.name}: {kernel}on {machine.target}{cores}"]
-    if execution.program.dump:
-        lines.append(f"This is the dump {execution.program.dump}. --pass picks another.")
-    if generated := [_with_value(execution, a) for a in execution.arguments if a.origin == "generated"]:
-        names = ", ".join(dict.fromkeys(generated))
-        lines.append(f"Generated from seed {execution.launch.seed}: {names}. --arg gives your own.")
-    if execution.checks.trusts_the_compiler and not entry[0].is_snippet:
-        lines.append("It has no flags, so pipes are taken to be in order. --sync manual checks them.")
+    cores = f", {count} cores" if count > 1 else ""
+    lines = [f"{execution.source.name}: {kernel}on {execution.device.target}{cores}"]
     lacking = dict.fromkeys(
         f"line {finding.line}" if is_cpp(execution.source) else finding.op
         for finding in execution.linker.findings
@@ -33,13 +28,6 @@ def banner(execution: Execution) -> list[str]:
     if lacking:
         lines.append(f"A run will stop at {either(lacking)}, which ptodbg does not model as written here.")
     return lines
-
-
-def _with_value(execution: Execution, argument: Argument) -> str:
-    variable = argument.variable
-    if not isinstance(variable.type, ScalarType):
-        return variable.name
-    return f"{variable.name} = {texts(execution.describe(variable, argument.value))[0]}"
 
 
 def outputs(execution: Execution) -> list[Contents]:

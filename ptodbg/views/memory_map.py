@@ -33,7 +33,7 @@ class Area:
 def memory_map(execution: Execution, everything: bool = False) -> list[Area]:
     """The names that are still to be used, or with `everything`, all that have been given a place."""
     found: dict[Space, list[tuple[Buffer, int, Resident]]] = {}
-    capacities = execution.machine.target.capacity
+    capacities = execution.device.target.capacity
     # With jumps, as in C++, the order of the text does not tell what is still to be used.
     has_jumps = any(i.op.successors for frame in execution.stack() for i in frame.code)
     wanted = None if everything or has_jumps or execution.finished else _still_used(execution)
@@ -72,7 +72,7 @@ def _resident(binding: Binding) -> Resident:
 
 def _still_used(execution: Execution) -> set[Variable]:
     """By the last instruction, by a later one, or by an earlier one of a loop that they were made before."""
-    last = execution.machine.last
+    last = execution.device.last
     used = {*last.instruction.op.operands, *last.instruction.op.results} if last else set()
     for frame in execution.stack():
         here = frame.code[min(frame.pc, len(frame.code) - 1)].op

@@ -9,7 +9,8 @@ import numpy as np
 
 from ptodbg.isa.families.mapping import Selection
 from ptodbg.machine.cells import Cells
-from ptodbg.machine.events import Access, Step, Sync
+from ptodbg.machine.core import Step
+from ptodbg.machine.events import Access, Sync
 from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array
@@ -70,7 +71,7 @@ class StepView:
 
 
 def view_of_last_step(execution: Execution) -> StepView | None:
-    step = execution.machine.last
+    step = execution.device.last
     if step is None:
         return None
     op, roles = step.instruction.op, step.instruction.roles

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
-from ptodbg.machine.events import Step, Sync
+from ptodbg.explain.blame import findings_of
+from ptodbg.machine.core import Step
+from ptodbg.machine.events import Sync
 from ptodbg.program.findings import Finding
 from ptodbg.replay.execution import Execution
 
@@ -57,13 +59,13 @@ def survey(execution: Execution) -> Timeline:
     with execution.excursion():
         execution.seek(0)
         deadline = monotonic() + _SECONDS_TO_LOOK_AHEAD
-        machine = execution.machine
+        device = execution.device
 
         def record() -> bool:
-            if machine.last and len(events) < _MOST_PIPE_EVENTS:
-                events.extend(pipe_events(machine.last, len(machine.cores) > 1))
+            if device.last and len(events) < _MOST_PIPE_EVENTS:
+                events.extend(pipe_events(device.last, len(device.launch.cores) > 1))
             return monotonic() > deadline
 
         execution.advance(record)
         execution.seek(max(here, execution.position))
-        return Timeline(execution.position, execution.finished, execution.findings, events)
+        return Timeline(execution.position, execution.finished, findings_of(execution), events)

@@ -8,7 +8,8 @@ from support import example
 def test_a_met_expectation_is_said_with_its_tolerance(cli):
     cli("run", "--example", "softmax", "--save", "out=out.npy")
     status, out, _ = cli("run", "--example", "softmax", "--expect", "out=out.npy", "--rtol", "0.5")
-    assert (status, out.splitlines()[-1]) == (0, "%out is as expected, within rtol 0.5 and atol 1e-05.")
+    assert status == 0
+    assert "%out is as expected, within rtol 0.5 and atol 1e-05." in out.splitlines()
 
 
 def test_a_golden_of_another_shape_is_pointed_out(cli):

@@ -26,12 +26,12 @@ def test_overlapping_places_agree_with_a_model_of_bytes(seed):
     random, buffer = np.random.default_rng(seed), Buffer.unwritten("b", Space.UB, SIZE)
     places = [some_place(random, buffer) for _ in range(6)]
     data, defined = buffer.data.copy(), np.zeros(SIZE, bool)
-    page, model = buffer.copy_page(0), (data.copy(), defined.copy())
+    page, model = buffer.save(0), (data.copy(), defined.copy())
     for _ in range(300):
         place, where = places[random.integers(len(places))]
         action = random.choice(["load", "store", "spoil", "swap"], p=[0.5, 0.35, 0.1, 0.05])
         if action == "swap":
-            page = buffer.swap_page(0, page)
+            page = buffer.swap(0, page)
             model, (data, defined) = (data, defined), model
         elif action == "load":
             values, shadow = place.load()

@@ -34,7 +34,7 @@ def turns(text, **options):
 
 
 def cores(text, target="a5"):
-    return [core.kind for core in launch(text, target).machine.cores]
+    return [core.kind for core in launch(text, target).device.launch.cores]
 
 
 def test_cores_run_to_their_end_in_a_fixed_order():
@@ -125,15 +125,18 @@ def test_a_deadlock_names_every_core_that_waits():
 
 
 def state(execution):
-    machine = execution.machine
+    device = execution.device
     threads = [
-        t for core in machine.cores for t in (core.issue, *(p for q in core.queues.values() for p in q))
+        t for core in device.launch.cores for t in (core.issue, *(p for q in core.queues.values() for p in q))
     ]
-    buffers = [*machine.memories.values(), *(a.buffer for a in execution.arguments if a.origin == "supplied")]
+    buffers = [
+        *(b for core in execution.cores for b in core.local.buffers()),
+        *(a.buffer for a in execution.arguments if a.origin == "supplied"),
+    ]
     written = [b for b in buffers if b.shadow is None or not b.shadow.all()]
     return (
-        machine.thread and machine.thread.core.name,
-        dict(machine.channels),
+        device.thread and device.thread.core.name,
+        [(channel, device.launch.tally(channel)) for channel in device.launch.channels],
         [
             (thread.core.name, thread.frame and (thread.frame.pc, thread.frame.born.copy()))
             for thread in threads

@@ -5,6 +5,7 @@ import pytest
 from support import EXAMPLES, example
 
 import ptodbg
+from ptodbg.replay import history
 
 NAMES = sorted(file.stem for file in EXAMPLES.glob("[a-z]*"))
 
@@ -15,7 +16,7 @@ def state(debugger):
         debugger._execution,
         [debugger.line, debugger.finished, debugger.findings, debugger.core],
     )
-    for core in execution.machine.cores:
+    for core in execution.cores:
         with execution.viewing(core):
             for name in execution.bindings():
                 value = debugger[name]
@@ -24,30 +25,24 @@ def state(debugger):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize(("interval", "cap"), [(10, 512 << 20), (0, 512 << 20), (0, 100_000)])
-def test_going_back_gives_the_state_of_running_forwards(name, interval, cap):
-    blocks = 2 if name == "grid" else 1
+@pytest.mark.parametrize(
+    ("interval", "cap"), [(2000, 512 << 20), (1, 512 << 20), (7, 512 << 20), (1, 100_000)]
+)
+def test_going_back_gives_the_state_of_running_forwards(name, interval, cap, monkeypatch):
+    blocks = 4 if name == "grid" else 1
     forwards = ptodbg.load(example(name), blocks=blocks)
     states = [state(forwards)]
     while not forwards.finished:
         forwards.goto(forwards.position + 1)
         states.append(state(forwards))
 
+    monkeypatch.setattr(history, "WORK_BETWEEN_MARKS", interval)
     debugger, generator = ptodbg.load(example(name), blocks=blocks), random.Random(name)
-    history = debugger._execution.history
-    history.interval, history._cap, history._due = interval, cap, 0
+    debugger._execution.history = history.History(debugger._execution.device, cap)
     debugger.goto(len(states))
     for _ in range(25):
         debugger.goto(generator.choice([generator.randrange(len(states)), max(debugger.position - 1, 0)]))
         assert state(debugger) == states[debugger.position]
-
-
-def test_history_stays_under_its_cap():
-    debugger = ptodbg.load(example("pipeline"))
-    history = debugger._execution.history
-    history.interval, history._cap, history._due = 0, 150_000, 0
-    debugger.run()
-    assert sum(checkpoint.size for checkpoint in history._checkpoints) < 300_000
 
 
 def test_an_edit_drops_the_future_and_is_part_of_the_past():

@@ -64,7 +64,7 @@ def test_a_replay_that_differs_says_so(trace):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda manifest: manifest.update(format=2), "needs a newer ptodbg"),
+        (lambda manifest: manifest.update(format=3), "needs a newer ptodbg"),
         (lambda manifest: manifest.pop("launch"), "damaged"),
         (lambda manifest: manifest["inputs"].update({"%out": {"pattern": "secret.npy"}}), "damaged"),
         (lambda manifest: manifest["launch"].update(bundle="secret.npz"), "damaged"),

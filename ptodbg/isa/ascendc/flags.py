@@ -9,8 +9,8 @@ from ptodbg.isa.define.records import instruction, structure
 from ptodbg.isa.sync.flags import EVENT_EXISTS
 from ptodbg.isa.sync.rendezvous import sync_all
 from ptodbg.isa.units.flags import flag
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Need
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait

@@ -15,8 +15,8 @@ from ptodbg.isa.define.operands import Handle
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.sync.flags import EVENT_IDS
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import u8

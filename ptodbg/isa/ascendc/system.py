@@ -16,9 +16,14 @@ from ptodbg.machine.memory import POISON
 from ptodbg.machine.targets import Pipe
 from ptodbg.numerics.elements import i64
 from ptodbg.program.findings import Fault
+from ptodbg.program.traits import Trait
 
-instruction("GetBlockIdx", "result = the number of this block, from 0")(identity.block_index)
-instruction("GetBlockNum", "result = how many blocks were launched")(identity.block_count)
+instruction("GetBlockIdx", "result = the number of this block, from 0", traits=[Trait.KNOWS_BLOCKS])(
+    identity.block_index
+)
+instruction("GetBlockNum", "result = how many blocks were launched", traits=[Trait.KNOWS_BLOCKS])(
+    identity.block_count
+)
 instruction("GetSubBlockIdx", "result = the number of this vector core in its block")(identity.subblock_index)
 instruction("GetSubBlockNum", "result = how many vector cores the block has")(identity.subblock_count)
 

@@ -31,8 +31,8 @@ from ptodbg.isa.units.reduce import (
 from ptodbg.isa.vector import arithmetic
 from ptodbg.isa.vector.arithmetic import Operation
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import Pointer

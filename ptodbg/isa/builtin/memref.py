@@ -120,7 +120,7 @@ def _get_global(asm: Assembler, op: Op) -> None:
     contents = constant_value(initial, TensorType(element, shape)) if isinstance(initial, list) else None
 
     def run(core: Core) -> None:
-        memories, key = core.machine.memories, ("global", name)
+        memories, key = core.launch.globals, ("global", name)
         if key not in memories:
             memories[key] = Buffer.unwritten(f"@{name}", type.space or Space.GM, prod(shape) * element.size)
             if contents is not None:

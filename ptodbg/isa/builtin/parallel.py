@@ -70,7 +70,7 @@ def _loop(asm: Assembler, op: Op, ending: str, collect: Callable[[Op], None], is
         core.frame.values[counter.slot], core.frame.born[counter.slot] = value, core.step.number
 
     def start(core: Core) -> None:
-        if op.attributes.get("mapping") and core.machine.cores[1:]:
+        if op.attributes.get("mapping") and core.launch.cores[1:]:
             raise Fault("unsupported", f"ptodbg does not share out {op.name} among cores", "Run it on one.")
         ranges = header.ranges(core)
         begin(core)

@@ -12,7 +12,7 @@ from ptodbg.isa.define.unmodelled import reason_not_modelled
 from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe, Target
-from ptodbg.program.findings import Fault, Finding, did_you_mean
+from ptodbg.program.findings import Error, Fault, Finding, did_you_mean, our_fault
 from ptodbg.program.ops import Block, Function, Op, Program, Variable
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Layout, Space, TileType
@@ -111,9 +111,13 @@ class Assembler:
                 records[0].body(self, op)
             else:
                 self._bind(op, records)
-        except Fault as fault:
+        except Error:
+            raise
+        except Exception as error:
             del self.code[start:]
-            self._emit_fault(op, fault)
+            self._emit_fault(
+                op, error if isinstance(error, Fault) else our_fault(error, f"reading {op.name}")
+            )
         self._record = outer
 
     def emit_body(self, op: Op, body: Callable[..., Any], **details: Any) -> None:

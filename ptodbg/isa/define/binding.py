@@ -11,9 +11,9 @@ from ptodbg.isa.define.operands import Computed, Fetch, is_steering
 from ptodbg.isa.define.records import Record
 from ptodbg.isa.define.signature import Match, UnknownNameFault
 from ptodbg.isa.define.verify import DYNAMIC, Operands, Rule
+from ptodbg.machine.channels import Need
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Need
 from ptodbg.machine.targets import TARGETS, Pipe, Target
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics import elements

@@ -15,8 +15,9 @@ import numpy as np
 
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.units.flags import flag
-from ptodbg.machine.core import Core
-from ptodbg.machine.events import Access, Channel, Need, Step
+from ptodbg.machine.channels import Channel, Need
+from ptodbg.machine.core import Core, Step
+from ptodbg.machine.events import Access
 from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import REGISTER_BYTES, Pipe, Target
@@ -171,7 +172,7 @@ def _flags(core: Core, routes: Sequence[str], event: int) -> Iterator[tuple[Pipe
 def _borrow(core: Core, borrows: Borrows) -> None:
     # While a pipe has a queue, a raised flag may only be waiting for its turn there.
     for _, _, channel in () if core.queues else _flags(core, borrows.routes, borrows.event):
-        if core.machine.tally(channel).pending:
+        if core.launch.tally(channel).pending:
             message = (
                 f"{channel} is still raised, and on {core.target} the library code of "
                 f"{core.step.instruction.op.name} raises and waits for that same flag"

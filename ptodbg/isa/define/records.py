@@ -13,8 +13,8 @@ from typing import Any, TypeAlias, TypeVar
 from ptodbg.isa.define.hazards import Hazard
 from ptodbg.isa.define.signature import Signature
 from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Need
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait

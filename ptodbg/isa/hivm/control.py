@@ -12,15 +12,26 @@ from ptodbg.isa.tile.descriptors import identity
 from ptodbg.isa.units.ctrl import ATOMIC_TYPES, COUNT_MODE_BIT, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType
 
-for _name, _formula, _body in (
-    ("get_block_idx", "the number of this block, from 0", identity.block_index),
-    ("get_block_num", "how many blocks were launched", identity.block_count),
-    ("get_sub_block_idx", "the number of this vector core in its block, from 0", identity.subblock_index),
-    ("get_sub_block_num", "how many cores of this kind the block has", identity.subblock_count),
+for _name, _formula, _body, _trait in (
+    ("get_block_idx", "the number of this block, from 0", identity.block_index, Trait.KNOWS_BLOCKS),
+    ("get_block_num", "how many blocks were launched", identity.block_count, Trait.KNOWS_BLOCKS),
+    (
+        "get_sub_block_idx",
+        "the number of this vector core in its block, from 0",
+        identity.subblock_index,
+        Trait.KNOWS_SUBBLOCKS,
+    ),
+    (
+        "get_sub_block_num",
+        "how many cores of this kind the block has",
+        identity.subblock_count,
+        Trait.KNOWS_SUBBLOCKS,
+    ),
 ):
-    instruction(f"hivm.hir.{_name}", f"result = {_formula}", ignores=[MARKS])(_body)
+    instruction(f"hivm.hir.{_name}", f"result = {_formula}", traits=[_trait], ignores=[MARKS])(_body)
 
 
 @instruction("hivm.hir.set_mask_norm", "the vector mask is a bit for each lane, not a count", ignores=[MARKS])

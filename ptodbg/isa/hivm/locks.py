@@ -6,8 +6,8 @@ from typing import Any
 
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.signature import MARKS
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
@@ -31,7 +31,7 @@ class _Lock:
         marks = " ".join([*op.attributes, *(creation.attributes if creation else ())])
         self.is_ordered = "unordered" not in marks
         self.scope = lock_var.buffer, lock_var.offset
-        peers = [other for other in core.machine.cores if other.kind == core.kind]
+        peers = [other for other in core.launch.cores if other.kind == core.kind]
         self.queue = [peer for peer in peers if "with_subblock" in marks or peer.subblock == core.subblock]
         self.turn = self.queue.index(core)
 
@@ -56,7 +56,7 @@ class _Lock:
 )
 def _create_sync_block_lock(core: Core, lock_arg: View | None = None, *, op: Op) -> View:
     fresh = Buffer.unwritten("the lock", Space.GM, i64.size)
-    return View(core.machine.memories.setdefault((op, 0), fresh), i64, 0, (1,), (1,))
+    return View(core.launch.globals.setdefault((op, 0), fresh), i64, 0, (1,), (1,))
 
 
 @instruction(

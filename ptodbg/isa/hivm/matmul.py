@@ -18,8 +18,8 @@ from ptodbg.isa.units.fixpipe import drain, held_scale, shared_out
 from ptodbg.isa.units.flags import flag
 from ptodbg.isa.units.matmul import product
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding

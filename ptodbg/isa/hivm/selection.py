@@ -123,7 +123,7 @@ def _as(element: Element, cells: Cells) -> Cells:
 
 def _truths(core: Core, condition: Cells | View, data: Element) -> Cells:
     """The condition as `select` takes it: true where it is not zero."""
-    cells, reading = read(core, condition), core.machine.defines.get(_READING)
+    cells, reading = read(core, condition), core.launch.defines.get(_READING)
     if reading not in (None, "nonzero", "bits"):
         raise Fault("unsupported", f"{_READING} is {reading!r}", "Define it as nonzero or as bits.")
     if cells.element is not i8 or not cells.shape or data is i64:

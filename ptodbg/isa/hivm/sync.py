@@ -14,8 +14,8 @@ from ptodbg.isa.sync.flags import EVENT_EXISTS
 from ptodbg.isa.sync.rendezvous import arrivals, arrive
 from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS, Mode, await_cores, signal_cores
 from ptodbg.isa.units.flags import flag
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
@@ -143,7 +143,7 @@ def _sync_block_wait(
 
 def _party(core: Core, mode: Party) -> list[Core]:
     """No one, for a core that the op is not for."""
-    pool = [core] if "BARRIER" in mode else core.siblings if "SUB" in mode else core.machine.cores
+    pool = [core] if "BARRIER" in mode else core.siblings if "SUB" in mode else core.launch.cores
     cores = [other for other in pool if mode == "ALL" or other.kind == "any" or other.kind.upper() in mode]
     return cores if core in cores else []
 

@@ -8,8 +8,8 @@ from typing import Any
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.sync.endpoints import Endpoint, numbered
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.traits import Trait
 

@@ -8,8 +8,8 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.sync.endpoints import Endpoint
 from ptodbg.isa.units.flags import flag
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Need
 from ptodbg.program.traits import Trait
 
 EVENT_IDS = 8

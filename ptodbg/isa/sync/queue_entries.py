@@ -67,14 +67,14 @@ def global_entry(core: Core, queue: Queue, index: int, split: int) -> View:
 
 def announce(core: Core, queue: Queue, split: int) -> None:
     for ready, free in zip(queue.ready(core, split), queue.free(core, split), strict=True):
-        if core.machine.tally(ready).sent >= core.machine.tally(free).taken:
+        if core.launch.tally(ready).sent >= core.launch.tally(free).taken:
             core.report("unbalanced-sync", f"{ready} is pushed with no slot allocated", "Use talloc first.")
         core.signal(ready)
 
 
 def release(core: Core, queue: Queue, split: int) -> None:
     for ready, free in zip(queue.ready(core, split), queue.free(core, split), strict=True):
-        if core.machine.tally(free).sent >= core.machine.tally(ready).taken:
+        if core.launch.tally(free).sent >= core.launch.tally(ready).taken:
             message = f"{ready} is freed more often than it was popped"
             core.report("unbalanced-sync", message, "Free each entry once, after its pop.")
         core.signal(free)

@@ -14,8 +14,8 @@ from ptodbg.isa.sync.queue_entries import announce, global_entry, pop_tile, push
 from ptodbg.isa.sync.queue_setup import PipeHandle, pipe_by_id, require_kind
 from ptodbg.isa.sync.queues import Direction, Queue, Split, latest
 from ptodbg.isa.tile.descriptors.allocation import with_valid
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core, CoreKind
-from ptodbg.machine.events import Need
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile, View
 from ptodbg.program.findings import Fault, either

@@ -115,7 +115,8 @@ def _compare_with_other_end(core: Core, queue: Queue) -> None:
         return f"{queue.slots} slots of {queue.slot_size} bytes{converted}"
 
     if isinstance(queue.address, Reservation):
-        theirs = core.machine.shared.setdefault((core.block, queue.address.op, queue.direction), shape(queue))
+        key = core.block, queue.address.op, queue.direction
+        theirs = core.launch.shared[key] = core.launch.shared.get(key) or shape(queue)
         if theirs != shape(queue):
             message = f"{queue.name} has {shape(queue)} here, but {theirs} at its other end"
             core.report("constraint", message, "Initialize both ends alike.")

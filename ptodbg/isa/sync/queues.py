@@ -11,8 +11,8 @@ from enum import IntEnum, IntFlag
 
 from ptodbg.isa.sync.epilogue import Epilogue
 from ptodbg.isa.sync.reserving import Reservation
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.findings import Fault
@@ -86,7 +86,7 @@ class Queue:
     def await_slot(self, core: Core, split: int) -> list[Need]:
         batch, pipe = self._batch(core), _waiting(core, self.producer_pipe)
         return [
-            Need(channel, pipe, 1 if core.machine.tally(channel).taken % batch else batch)
+            Need(channel, pipe, 1 if core.launch.tally(channel).taken % batch else batch)
             for channel in self.free(core, split)
         ]
 
@@ -130,7 +130,7 @@ def lanes(core: Core, split: int) -> tuple[int, ...]:
 
 def latest(core: Core, channels: list[Channel]) -> int:
     """The number of the entry whose signal was last taken."""
-    return core.machine.tally(channels[0]).taken - 1
+    return core.launch.tally(channels[0]).taken - 1
 
 
 def _waiting(core: Core, pipe: Pipe) -> Pipe:

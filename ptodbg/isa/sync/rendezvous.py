@@ -12,8 +12,8 @@ from ptodbg.isa.define.records import Record, structure
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import TARGETS, Pipe
 from ptodbg.machine.values import Pointer, View, pointer_of
 from ptodbg.program.findings import Fault
@@ -28,7 +28,7 @@ _PARTY = "syncall party"
 
 def participants(core: Core, core_type: CoreType) -> tuple[Core, ...]:
     """No one, for a core that is not of the type: the op is compiled away there."""
-    cores = tuple(other for other in core.machine.cores if other.kind != _LEFT_OUT[core_type])
+    cores = tuple(other for other in core.launch.cores if other.kind != _LEFT_OUT[core_type])
     return cores if core in cores else ()
 
 

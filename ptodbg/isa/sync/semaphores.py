@@ -15,8 +15,8 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.sync.endpoints import Endpoint, numbered
+from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel, Need
 from ptodbg.machine.targets import A5, Pipe
 from ptodbg.machine.values import Pointer, View
 from ptodbg.program.ops import Function
@@ -47,7 +47,7 @@ def await_cores(core: Core, number: int, *modes: Mode) -> list[Need]:
     """A wait does not know the mode of the set. Of those given, it takes the one nearest to complete."""
 
     def progress(channels: list[Channel]) -> tuple[bool, bool, bool]:
-        tallies = [core.machine.tally(channel) for channel in channels]
+        tallies = [core.launch.tally(channel) for channel in channels]
         arrived = [bool(tally.pending) for tally in tallies]
         return all(arrived), any(arrived), any(tally.sent for tally in tallies)
 
@@ -69,7 +69,7 @@ def _semaphore(sender: Core, receiver: Core, number: int, mode: Mode) -> Channel
 
 def _partners(core: Core, number: int, mode: Mode) -> Sequence[Core]:
     if mode is Mode.ALL_OF_KIND:
-        return [other for other in core.machine.cores if other.kind == core.kind]
+        return [other for other in core.launch.cores if other.kind == core.kind]
     if mode is Mode.VECTOR_PAIR or core.kind == "any":
         return [other for other in core.siblings if other.kind == core.kind]
     others = [other for other in core.siblings if other.kind != core.kind]

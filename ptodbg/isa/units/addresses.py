@@ -23,7 +23,7 @@ def address_of(core: Core, pointer: Pointer) -> int:
         return pointer.offset
     numbered = _numbered(core, buffer.space)
     if buffer not in numbered:
-        numbered = core.machine.shared["addresses", buffer.space] = (*numbered, buffer)
+        numbered = core.launch.shared["addresses", buffer.space] = (*numbered, buffer)
     return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
 
 
@@ -45,7 +45,7 @@ def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) 
 
 
 def _numbered(core: Core, space: Space) -> tuple[Buffer, ...]:
-    return tuple(core.machine.shared.get(("addresses", space), ()))
+    return core.launch.shared.get(("addresses", space)) or ()
 
 
 def _spacing(space: Space) -> int:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ptodbg.machine.channels import Channel
 from ptodbg.machine.core import Core
-from ptodbg.machine.events import Channel
 from ptodbg.machine.targets import Pipe
 
 

@@ -75,7 +75,7 @@ def _who(context: Context, argument: str) -> Shown:
     if write is None:
         return [Text(printable(f"No instruction has written {address(pointer)}."))]
     step, place, op = write.step, write.access.place, write.step.instruction.op
-    core = f" of {step.core}" * (len(execution.machine.cores) > 1)
+    core = f" of {step.core}" * (len(execution.cores) > 1)
     element = f"{step.name(place, True)}[{', '.join(map(str, write.position))}]"
     text = f"{op.name} wrote {address(pointer)} as {element}, on pipe {write.access.pipe}{core}"
     return _linked(context, [(step.number, op.span.line, Text(printable(text)))])

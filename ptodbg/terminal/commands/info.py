@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from rich.text import Text
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ViewType
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Binding
@@ -73,10 +74,10 @@ def _breakpoints(context: Context) -> Shown:
 
 
 def _findings(context: Context) -> Shown:
-    findings = context.execution.findings
-    return [line for f in findings for line in finding_lines(f, context.width)] or [
-        Text("No findings so far.")
-    ]
+    findings = findings_of(context.execution)
+    lines = [line for finding in findings for line in finding_lines(finding, context.width)]
+    assumed = [Text(printable(f"Assumed: {each}"), "quiet") for each in context.execution.assumptions]
+    return [*(lines or [Text("No findings so far.")]), *assumed]
 
 
 def _output(context: Context) -> Shown:

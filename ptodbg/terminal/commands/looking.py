@@ -111,7 +111,7 @@ def _examine(context: Context, argument: str) -> Shown:
 
 def pointer_from(context: Context, text: str) -> Pointer:
     execution = context.execution
-    spaces = {str(space).lower(): space for space in execution.machine.target.capacity}
+    spaces = {str(space).lower(): space for space in execution.device.target.capacity}
     parts = re.fullmatch(r"([^\s+:]+)\s*[+:]?\s*(.*)", text)
     if not parts:
         raise UsageError(f"expected a name, or {either(map(str, spaces.values()))} and an address")
@@ -173,7 +173,7 @@ def _list(context: Context, argument: str) -> Shown:
     `list full` shows the last instruction and the next with their types as the file has them.
     """
     execution, stepper = context.execution, context.stepper
-    current = execution.current_instruction or (execution.machine.last and execution.machine.last.instruction)
+    current = execution.current_instruction or (execution.device.last and execution.device.last.instruction)
     line, before, after = current.op.span.line if current else 1, 5, 6
     if argument == "full":
         return source_lines(
@@ -203,7 +203,7 @@ def _where(context: Context, argument: str) -> Shown:
                 f"Pipe {w.instruction.pipe} waits at line {w.instruction.op.span.line} for {w.channel}."
             )
         )
-        for w in waiters(execution.machine)
+        for w in waiters(execution.device.launch)
         if w.core is execution.core
     ]
     for depth, frame in enumerate(execution.stack()):
@@ -287,7 +287,7 @@ def _save(context: Context, argument: str) -> Shown:
     if not parts:
         raise UsageError("expected `save EXPRESSION FILE`, such as `save %dst dst.npy`")
     path = Path(parts[2] or parts[3] or parts[4]).expanduser()
-    check_destination(path, context.execution.launch.files)
+    check_destination(path, context.execution.inputs.files)
     contents = context.execution.evaluate(parts[1]).valid_part()
     save_contents(contents, path)
     undefined = np.count_nonzero(~contents.defined)

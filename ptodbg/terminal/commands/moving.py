@@ -7,6 +7,7 @@ from collections.abc import Callable
 from rich.console import RenderableType
 from rich.text import Text
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.replay.stepper import Stop
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, whole_number
 from ptodbg.terminal.panes import finding_lines, source_pane, step_pane
@@ -42,11 +43,11 @@ def _move(context: Context, move: Callable[[], Stop], times: int = 1) -> Shown:
     if stop and stop.reason == "end" and execution.position == start:
         if execution.completed:
             return [Text("The run has ended. `back`, `goto N` and `restart` go into it again.", "heading")]
-        if was_halted and execution.machine.halted_by:
-            return [*finding_lines(execution.machine.halted_by, context.width), Text(_HALTED, "heading")]
+        if was_halted and execution.device.halted_by:
+            return [*finding_lines(execution.device.halted_by, context.width), Text(_HALTED, "heading")]
     first = start if execution.position > start else execution.position - 1
     messages = [Text(printable(text)) for step, text in execution.output if start < step < execution.position]
-    new = [finding for finding in execution.findings if finding.step > max(first, 0)]
+    new = [finding for finding in findings_of(execution) if finding.step > max(first, 0)]
     messages += [line for finding in new[-_MOST_FINDINGS:] for line in finding_lines(finding, context.width)]
     if len(new) > _MOST_FINDINGS:
         messages.append(
@@ -73,7 +74,7 @@ def _reason(context: Context, stop: Stop | None) -> list[Text]:
             lines[-1].append(f": {changed.sum()} of {changed.size} changed, from {index_text(new, changed)}")
     if execution.completed:
         lines.append(Text(f"The run ended after {execution.position} steps.", "heading"))
-        shown = execution.machine.last and execution.entry[0].is_snippet
+        shown = execution.device.last and execution.entry[0].is_snippet
         lines += [
             Text(printable(f" {launch.summary(output)}")) for output in launch.outputs(execution) if not shown
         ]

@@ -6,6 +6,8 @@ import pytest
 from kernels import complaint, function, launch
 from support import only_finding, tile
 
+from ptodbg.explain.blame import findings_of
+
 DATA = np.arange(-256, 256).reshape(16, 32)
 SCALES = np.tile([0.5, 2.0], 16)[None]
 WORDS = SCALES.astype(np.float32).view(np.uint32).astype(np.uint64)
@@ -27,7 +29,7 @@ def kernel(quant, source, popped, before="", relu="no_relu", layout="nz2nd", par
 def delivered(text, target="a5", **args):
     execution = launch(text, target, acc=DATA.tolist(), **args)
     execution.advance()
-    assert execution.findings == []
+    assert findings_of(execution) == []
     return held(execution, 1, "got")
 
 

@@ -5,6 +5,7 @@ import pytest
 from kernels import complaint, function, launch, on_vector, pair, repeat, steps
 from support import attempt, only_finding, tile
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
@@ -20,7 +21,7 @@ FREE = "pto.tfree_from_aic {split = 1}\n"
 def finished(text, target="a5", **args):
     execution = launch(text, target, **args)
     execution.advance()
-    assert execution.findings == []
+    assert findings_of(execution) == []
     return execution
 
 
@@ -117,7 +118,7 @@ def test_a_pop_too_many_reads_as_counts():
 def test_half_of_a_kernel_says_that_it_is_alone():
     execution = Execution(Source("<text>", streaming(PUSH, POP)), LaunchOptions(entry="k_aiv"))
     execution.advance()
-    assert "the core at its other end was not launched" in execution.findings[0].message
+    assert "the core at its other end was not launched" in findings_of(execution)[0].message
 
 
 def test_a_missing_free_stalls_the_producer_on_a5_only():

@@ -1,6 +1,7 @@
 import pytest
 from support import only_finding, tile
 
+from ptodbg.explain.blame import findings_of
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
@@ -9,7 +10,7 @@ from ptodbg.replay.execution import Execution
 def printed(text, **args):
     execution = Execution(Source("<text>", text), LaunchOptions(args=args))
     execution.advance()
-    assert execution.findings == []
+    assert findings_of(execution) == []
     return "".join(piece for _, piece in execution.output)
 
 

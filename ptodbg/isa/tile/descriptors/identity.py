@@ -7,14 +7,14 @@ from ptodbg.machine.core import Core
 from ptodbg.program.traits import Trait
 
 
-@instruction("pto.get_block_idx", "result = the number of this block, from 0")
+@instruction("pto.get_block_idx", "result = the number of this block, from 0", traits=[Trait.KNOWS_BLOCKS])
 def block_index(core: Core) -> int:
     return core.block
 
 
-@instruction("pto.get_block_num", "result = how many blocks were launched")
+@instruction("pto.get_block_num", "result = how many blocks were launched", traits=[Trait.KNOWS_BLOCKS])
 def block_count(core: Core) -> int:
-    return core.machine.blocks
+    return core.launch.blocks
 
 
 @instruction(

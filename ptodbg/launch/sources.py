@@ -1,0 +1,65 @@
+"""From a file to a program, in whichever language it is."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ptodbg.frontend.mlir.modules import read_mlir
+from ptodbg.isa.define.assembler import Linker
+from ptodbg.launch.entry import target_of
+from ptodbg.launch.inputs import Inputs
+from ptodbg.launch.options import LaunchOptions
+from ptodbg.program.findings import Finding, UsageError, owning_faults
+from ptodbg.program.ops import Program
+from ptodbg.program.source import Source, Span
+
+MAX_SOURCE_BYTES = 256 << 20
+MLIR_SUFFIXES = (".pto", ".mlir")
+CPP_SUFFIXES = (".asc", ".cpp", ".cc", ".cce", ".h", ".hpp")
+
+
+def read_source(path: str | Path) -> Source:
+    try:
+        if Path(path).stat().st_size > MAX_SOURCE_BYTES:
+            raise UsageError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MB, which is ptodbg's limit")
+        # A log that was saved from a terminal has its colours in it.
+        return Source(str(path), re.sub(r"\x1b\[[\d;]*m", "", Path(path).read_text("utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise UsageError(f"cannot read {path}: it is not UTF-8 text (see byte {error.start})") from None
+
+
+def is_cpp(source: Source) -> bool:
+    """By the file's name, or for pasted text, by whether it has none of MLIR's `%names`."""
+    suffix = Path(source.name).suffix.lower()
+    if suffix in CPP_SUFFIXES + MLIR_SUFFIXES:
+        return suffix in CPP_SUFFIXES
+    code = re.sub(r'//.*|"[^"\n]*"', "", source.text) if ";" in source.text else ""
+    return ";" in code and not re.search(r"(^|[(,=\[]|\.\w+ )\s*%\w|func\.func", code, re.MULTILINE)
+
+
+def read_program(source: Source, launch: LaunchOptions, inputs: Inputs, every_entry: bool = False) -> Program:
+    """A C++ program has only the entry, unless `every_entry` is asked for."""
+    if not is_cpp(source):
+        return read_mlir(source, inputs.hint, launch.pass_name)
+    from ptodbg.frontend.cpp.reader import Options, read_cpp
+
+    options = Options(
+        launch.entry, launch.target or "a5", launch.defines, launch.includes, launch.headers, inputs.hint
+    )
+    return read_cpp(source, options, every_entry)
+
+
+def check(source: Source, target: str | None = None, **options: Any) -> list[Finding]:
+    """What is wrong with any of the program's functions, without running it."""
+    with owning_faults(Span(source, 0, 0), "reading the program"):
+        program = read_program(source, LaunchOptions(target=target, **options), Inputs(), every_entry=True)
+    linkers: dict[str, Linker] = {}
+    for function in program.functions:
+        if function.blocks:
+            its_target = target_of(function, target)
+            linkers.setdefault(its_target.name, Linker(program, its_target)).routine(function)
+    return sorted((f for linker in linkers.values() for f in linker.findings), key=lambda f: f.line)

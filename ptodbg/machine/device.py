@@ -1,0 +1,149 @@
+"""The whole chip: global memory, the launch that runs on it, and the taking of one step."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from ptodbg.machine import scheduler, spinning
+from ptodbg.machine.code import Instruction
+from ptodbg.machine.core import Core, Step, Thread
+from ptodbg.machine.journal import Changes, Journal
+from ptodbg.machine.launch import Launch
+from ptodbg.machine.ledger import Ledger
+from ptodbg.machine.memory import Buffer
+from ptodbg.machine.observers import Observers
+from ptodbg.machine.targets import Target
+from ptodbg.program.findings import Fault, Finding, our_fault
+
+
+class Standing(NamedTuple):
+    """All that a checkpoint holds beside the journal's changes."""
+
+    position: int
+    thread: Thread | None
+    last: Step | None
+    halted_by: Finding | None
+    ended: Core | None
+
+
+class Device:
+    def __init__(self, target: Target, max_steps: int | None = None) -> None:
+        self.target, self.max_steps = target, max_steps
+        self.journal, self.ledger, self.observers = Journal(), Ledger(), Observers()
+        self.globals: dict[Hashable, Buffer] = {}
+        """The global memory that programs make for themselves."""
+        self.launch: Launch[Core]
+        self.position = 0
+        self.thread: Thread | None = None
+        """The one whose instruction runs next, or None when none can."""
+        self.last: Step | None = None
+        self.halted_by: Finding | None = None
+        self._ended: Core | None = None
+        """Of the block that the last step ended. It can be looked at until the next."""
+        self._has_many_cores = False
+
+    @property
+    def next_instruction(self) -> Instruction | None:
+        frame = self.thread and self.thread.frame
+        return frame.code[frame.pc] if frame else None
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.position, self.thread, self.last, self.halted_by, self._ended)
+
+    @standing.setter
+    def standing(self, standing: Standing) -> None:
+        self.position, self.thread, self.last, self.halted_by, self._ended = standing
+        self.ledger.position = self.position
+
+    def new_launch(self, blocks: int, defines: Mapping[str, str]) -> Launch[Core]:
+        """With no cores yet."""
+        return Launch(self.target, self.journal, self.ledger, self.globals, blocks, defines)
+
+    def start(self, launch: Launch[Core]) -> None:
+        self.launch, self._has_many_cores = launch, len(launch.cores) > 1
+        self.choose_next(launch.cores[0])
+
+    def step(self) -> None:
+        thread, ledger = self.thread, self.ledger
+        assert thread and thread.frame
+        core, frame = thread.core, thread.frame
+        if self._ended:
+            self._drop_block(self._ended)
+        if core.saved_in is not self.journal.changes:
+            core.wake()
+        instruction = frame.code[frame.pc]
+        frame.pc += 1
+        self.position = ledger.position = number = self.position + 1
+        ledger.is_open = is_new = number > ledger.frontier
+        if is_new:
+            ledger.frontier = number
+        core.step = self.last = step = Step(number, core, frame, instruction)
+        core.thread, core.frame, core.pipe = thread, frame, instruction.pipe
+        try:
+            if number - 1 == self.max_steps:
+                fix = "A loop may never end. If the run is only long, raise --max-steps."
+                raise Fault("capacity", f"the run has not ended after {self.max_steps} steps", fix)
+            if instruction.needs:
+                for need in instruction.needs(core):
+                    core.take(need)
+            instruction.run(core)
+        except Exception as error:
+            return self._halt(step, self._explain(instruction, error))
+        try:
+            if step.events:
+                if is_new:
+                    self.observers.notify(step)
+                if self._has_many_cores and spinning.has_begun(step):
+                    return self.choose_next(core)
+            following = thread.frame
+            if following is None or core.queues or following.code[following.pc].needs:
+                self.choose_next(core)
+        except Exception as error:
+            self._halt(step, our_fault(error, f"checking {instruction.op.name}"))
+        return None
+
+    def choose_next(self, current: Core) -> None:
+        self.thread = scheduler.choose(current)
+        if all(core.has_ended for core in current.siblings):
+            if self.ledger.is_open:
+                self.observers.end_block(current.siblings)
+            # The first block's results are those of the launch.
+            self._ended = current if current.block else None
+        if not self.thread and not all(core.has_ended for core in self.launch.cores):
+            self.halted_by = scheduler.report_deadlock(self.launch)
+
+    def block_as_it_is(self, core: Core) -> Changes:
+        """All that dropping the block would lose, in the form that the journal can put back."""
+        kept: Changes = {(each, None): each.save() for each in core.siblings}
+        return kept | {(b, page): b.save(page) for b in core.local.buffers() for page in b.written}
+
+    def _drop_block(self, core: Core) -> None:
+        changes, self._ended = self.journal.changes, None
+        for each in core.siblings:
+            each.drop(self.position)
+        for buffer in core.local.buffers():
+            for page in list(buffer.written):
+                if (buffer, page) not in changes:
+                    changes[buffer, page] = buffer.save(page)
+                buffer.blank(page)
+            buffer.release_if_blank()
+
+    def _halt(self, step: Step, fault: Fault) -> None:
+        step.frame.pc = step.frame.code.index(step.instruction)
+        self.halted_by = step.core.report_at(
+            step.instruction.op, fault.kind, fault.message, fault.fix, "error"
+        )
+        self.thread = None
+
+    def _explain(self, instruction: Instruction, error: Exception) -> Fault:
+        """Operands that break an instruction's rules may leave it nothing to compute. Else we erred."""
+        op, broken = instruction.op, instruction.broken_rule
+        if isinstance(error, MemoryError):
+            return Fault("capacity", f"{op.name} needs more memory than this computer gives ptodbg")
+        if isinstance(error, Fault) and not (error.kind == "constraint" and broken):
+            return error
+        if broken := broken or self.ledger.at_site(op, "constraint"):
+            return Fault("constraint", broken.message, broken.fix)
+        return our_fault(error, f"running {op.name}")
