@@ -13,6 +13,7 @@ from ptodbg.machine.local import Spares
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import Target
 from ptodbg.program.findings import Assumption
+from ptodbg.program.ops import Function
 
 CoreT = TypeVar("CoreT")
 _MOST_SPARES = 64
@@ -34,6 +35,8 @@ class Launch(Generic[CoreT]):
         self.defines = defines
         """The user's definitions. Some choose between readings of an instruction."""
         self.cores: list[CoreT] = []
+        self.functions: list[Function] = []
+        """What the cores of each block start in."""
         self.assumptions: dict[Assumption, None] = {}
         """Every guess, in the order in which they were made."""
         self.channels = Table[Channel, Tally](journal)

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 
 from ptodbg.isa.ascendc.registers import reg
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.sync.barriers import MemoryBarrier
+from ptodbg.isa.units.sync.fences import MemoryBarrier
 from ptodbg.machine.core import Core
 
 MemType: TypeAlias = Literal["VEC_STORE", "VEC_LOAD", "SCALAR_STORE", "SCALAR_LOAD", "VEC_ALL", "SCALAR_ALL"]
@@ -15,7 +15,7 @@ _CLASSES = {"VEC_STORE": "VST", "VEC_LOAD": "VLD", "SCALAR_STORE": "ST", "SCALAR
 
 
 def _kind(src: str, dst: str) -> str:
-    """As pto.mem_bar spells it."""
+    """As the chip spells it."""
     if src in _CLASSES or dst in _CLASSES:
         return f"{_CLASSES.get(src)}_{_CLASSES.get(dst)}"
     return f"{src[0]}{dst[0]}_ALL"

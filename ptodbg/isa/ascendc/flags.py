@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.endpoints import EVENT_EXISTS
 from ptodbg.isa.define.records import instruction, structure
-from ptodbg.isa.sync.flags import EVENT_EXISTS
-from ptodbg.isa.sync.rendezvous import sync_all
-from ptodbg.isa.units.flags import flag
+from ptodbg.isa.units.sync.flags import flag
+from ptodbg.isa.units.sync.parties import Party
+from ptodbg.isa.units.sync.rendezvous import arrive, await_party
 from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
@@ -54,4 +53,12 @@ def _pipe_barrier(core: Core, *, pipe: Pipe) -> None:
 
 @structure("SyncAll", "drains the core's pipes, then holds it until every vector core has arrived")
 def _sync_all(asm: Assembler, op: Op) -> None:
-    sync_all(asm, replace(op, clauses=[], attributes={"mode": "hard", "core_type": "aiv_only"}))
+    """With isAIVOnly = false, the cube cores come too."""
+    is_for_vector_cores = op.attributes.get("isAIVOnly", True)
+
+    def run(core: Core) -> None:
+        party = Party.of_launch(core, lambda other: other.kind != "cube" or not is_for_vector_cores)
+        arrive(core, party, "syncall")
+
+    asm.emit(op, run, Pipe.ALL)
+    asm.emit(op, lambda core: None, needs=await_party)

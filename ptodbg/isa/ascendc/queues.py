@@ -14,7 +14,7 @@ from ptodbg.isa.ascendc.tensors import IN_UB, in_ub
 from ptodbg.isa.define.operands import Handle
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
-from ptodbg.isa.sync.flags import EVENT_IDS
+from ptodbg.isa.units.sync.flags import EVENT_IDS
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES

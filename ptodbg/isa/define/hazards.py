@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.families import poisoned
-from ptodbg.isa.units.flags import flag
+from ptodbg.isa.units.sync.flags import flag
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access

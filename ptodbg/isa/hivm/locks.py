@@ -6,7 +6,9 @@ from typing import Any
 
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.signature import MARKS
-from ptodbg.machine.channels import Channel, Need
+from ptodbg.isa.units.sync.locks import Lock
+from ptodbg.isa.units.sync.parties import Party
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import Pipe
@@ -15,7 +17,6 @@ from ptodbg.numerics.elements import i64
 from ptodbg.program.ops import Op
 from ptodbg.program.types import Space
 
-_VERBS = ("unlock", "lock")
 _LOCK: dict[str, Any] = {
     "pipe": Pipe.ALL,
     "ignores": [MARKS],
@@ -23,29 +24,15 @@ _LOCK: dict[str, Any] = {
 }
 
 
-class _Lock:
-    """One lock, as one core sees it."""
+def _lock(core: Core, lock_var: View, op: Op) -> Lock:
+    creation = op.operands[0].definition
+    marks = " ".join([*op.attributes, *(creation.attributes if creation else ())])
 
-    def __init__(self, core: Core, lock_var: View, op: Op) -> None:
-        creation = op.operands[0].definition
-        marks = " ".join([*op.attributes, *(creation.attributes if creation else ())])
-        self.is_ordered = "unordered" not in marks
-        self.scope = lock_var.buffer, lock_var.offset
-        peers = [other for other in core.launch.cores if other.kind == core.kind]
-        self.queue = [peer for peer in peers if "with_subblock" in marks or peer.subblock == core.subblock]
-        self.turn = self.queue.index(core)
+    def takes_turns(other: Core) -> bool:
+        return other.kind == core.kind and ("with_subblock" in marks or other.subblock == core.subblock)
 
-    def entry(self) -> Channel:
-        return self._gate(self.turn)
-
-    def exit(self) -> Channel | None:
-        is_last = self.is_ordered and self.turn + 1 == len(self.queue)
-        return None if is_last else self._gate(self.turn + 1)
-
-    def _gate(self, turn: int) -> Channel:
-        if not self.is_ordered:
-            return Channel("lock", "between blocks", self.scope, 1, _VERBS)
-        return Channel("lock", f"for the turn of {self.queue[turn]}", self.scope, int(turn == 0), _VERBS)
+    order = None if "unordered" in marks else Party.of_launch(core, takes_turns)
+    return Lock((lock_var.buffer, lock_var.offset), order)
 
 
 @instruction(
@@ -62,7 +49,7 @@ def _create_sync_block_lock(core: Core, lock_arg: View | None = None, *, op: Op)
 @instruction(
     "hivm.hir.sync_block_lock",
     "holds the core until the block before it has unlocked",
-    waits=lambda core, o: [Need(_Lock(core, o.lock_var, o.op).entry(), Pipe.S)],
+    waits=lambda core, o: _lock(core, o.lock_var, o.op).acquire(core),
     **_LOCK,
 )
 def _sync_block_lock(core: Core, lock_var: View, *, op: Op) -> None:
@@ -71,21 +58,12 @@ def _sync_block_lock(core: Core, lock_var: View, *, op: Op) -> None:
 
 @instruction("hivm.hir.sync_block_unlock", "drains the core's pipes, then lets the next block in", **_LOCK)
 def _sync_block_unlock(core: Core, lock_var: View, *, op: Op) -> None:
-    lock = _Lock(core, lock_var, op)
-    core.barrier()
-    core.state["unlocked", lock.scope] = True
-    if channel := lock.exit():
-        with core.on(Pipe.S):
-            core.signal(channel)
-
-
-def _owes_its_turn(core: Core, lock: _Lock) -> bool:
-    return lock.is_ordered and ("unlocked", lock.scope) not in core.state
+    _lock(core, lock_var, op).release(core)
 
 
 def _turn_if_owed(core: Core, o: Any) -> list[Need]:
-    lock = _Lock(core, o.lock_var, o.op)
-    return [Need(lock.entry(), Pipe.S)] if _owes_its_turn(core, lock) else []
+    lock = _lock(core, o.lock_var, o.op)
+    return lock.acquire(core) if lock.awaits_turn_of(core) else []
 
 
 @instruction(
@@ -95,5 +73,6 @@ def _turn_if_owed(core: Core, o: Any) -> list[Need]:
     **_LOCK,
 )
 def _free_lock_var(core: Core, lock_var: View, *, op: Op) -> None:
-    if _owes_its_turn(core, _Lock(core, lock_var, op)):
-        _sync_block_unlock(core, lock_var, op=op)
+    lock = _lock(core, lock_var, op)
+    if lock.awaits_turn_of(core):
+        lock.release(core)

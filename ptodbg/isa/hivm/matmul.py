@@ -13,10 +13,9 @@ from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.hivm.fractals import extent, is_fractal, read_corner, write_corner
-from ptodbg.isa.hivm.sync import hand_over
 from ptodbg.isa.units.fixpipe import drain, held_scale, shared_out
-from ptodbg.isa.units.flags import flag
 from ptodbg.isa.units.matmul import product
+from ptodbg.isa.units.sync.flags import flag, hand_over
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core

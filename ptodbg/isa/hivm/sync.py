@@ -1,4 +1,4 @@
-"""Flags and barriers within a core, and semaphores and locks between cores."""
+"""Flags and barriers within a core, and semaphores between cores."""
 
 from __future__ import annotations
 
@@ -6,17 +6,17 @@ from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.binding import bind
+from ptodbg.isa.define.endpoints import EVENT_EXISTS, Endpoint, numbered
 from ptodbg.isa.define.operands import Scalar
 from ptodbg.isa.define.records import Record, instruction, structure
 from ptodbg.isa.define.signature import MARKS
-from ptodbg.isa.sync.endpoints import Endpoint, numbered
-from ptodbg.isa.sync.flags import EVENT_EXISTS
-from ptodbg.isa.sync.rendezvous import arrivals, arrive
-from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS, Mode, await_cores, signal_cores
-from ptodbg.isa.units.flags import flag
-from ptodbg.machine.channels import Channel, Need
+from ptodbg.isa.units.sync.flags import flag
+from ptodbg.isa.units.sync.parties import Party
+from ptodbg.isa.units.sync.rendezvous import arrive, await_party
+from ptodbg.isa.units.sync.semaphores import SEMAPHORE_IDS, Mode, await_cores, held_pipe, signal_cores
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A5, Pipe
+from ptodbg.machine.targets import Pipe
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 
@@ -24,17 +24,9 @@ CoreType: TypeAlias = Literal["CUBE", "VECTOR", "CUBE_OR_VECTOR", "CUBE_AND_VECT
 Reach: TypeAlias = Literal[
     "INTER_BLOCK_SYNCHRONIZATION", "INTER_SUBBLOCK_SYNCHRONIZATION", "INTRA_BLOCK_SYNCHRONIZATION"
 ]
-Party: TypeAlias = Literal[
+Attendance: TypeAlias = Literal[
     "ALL_CUBE", "ALL_VECTOR", "ALL_SUB_VECTOR", "BARRIER_CUBE", "BARRIER_VECTOR", "ALL"
 ]
-
-
-def hand_over(core: Core, source: Pipe, destination: Pipe) -> None:
-    """Within one op, `destination` waits for all that `source` has been given."""
-    channel = Channel("flag", f"{source}→{destination} within an op", core)
-    with core.on(source):
-        core.signal(channel)
-    core.take(Need(channel, destination))
 
 
 _FLAG: dict[str, Any] = {
@@ -125,7 +117,7 @@ def _semaphore_needs(core: Core, o: Any) -> list[Need]:
 @instruction(
     "hivm.hir.sync_block_wait",
     "holds pipe (on a2a3, the core) until all of its partners have signalled flag",
-    pipe=lambda o: o.pipe if o.target is A5 else Pipe.S,
+    pipe=lambda o: held_pipe(o.target, o.pipe),
     waits=_semaphore_needs,
     **_SEMAPHORE,
 )
@@ -141,16 +133,18 @@ def _sync_block_wait(
     """The wait is all that it does."""
 
 
-def _party(core: Core, mode: Party) -> list[Core]:
-    """No one, for a core that the op is not for."""
-    pool = [core] if "BARRIER" in mode else core.siblings if "SUB" in mode else core.launch.cores
-    cores = [other for other in pool if mode == "ALL" or other.kind == "any" or other.kind.upper() in mode]
-    return cores if core in cores else []
+def _party(core: Core, mode: Attendance) -> Party:
+    def belongs(other: Core) -> bool:
+        is_of_kind = mode == "ALL" or other.kind == "any" or other.kind.upper() in mode
+        return is_of_kind and (other is core or "BARRIER" not in mode)
+
+    is_within_block = "BARRIER" in mode or "SUB" in mode
+    return Party.of_block(core, belongs) if is_within_block else Party.of_launch(core, belongs)
 
 
 def _arrive(
     core: Core,
-    sync_block_mode: Party,
+    sync_block_mode: Attendance,
     flag_id: int | None = None,
     ffts_base_addr: Scalar | None = None,
     *,
@@ -159,15 +153,10 @@ def _arrive(
     tvector_pipe: Endpoint | None = None,
     vector_pipe: Endpoint | None = None,
 ) -> None:
-    party = core.state[_PARTY] = tuple(_party(core, sync_block_mode))
     sender = (tcube_pipe if core.kind == "cube" else tvector_pipe) or Pipe.ALL
-    if party and sender is Pipe.ALL:
-        core.barrier()
-    with core.on(Pipe.S if sender is Pipe.ALL else sender):
-        arrive(core, party, "sync_block")
+    arrive(core, _party(core, sync_block_mode), "sync_block", after=sender)
 
 
-_PARTY = "sync_block party"
 _SYNC_BLOCK = "holds the core until every core that the mode names has arrived"
 
 
@@ -176,4 +165,4 @@ def _sync_block(asm: Assembler, op: Op) -> None:
     record = Record(op.name, _SYNC_BLOCK, _arrive, rules={asm.target.name: ()}, ignores=[MARKS])
     arrival, _ = bind(op, [record], asm.function, asm.target)
     asm.emit(op, arrival.run, Pipe.ALL, roles=arrival.roles)
-    asm.emit(op, lambda core: None, needs=lambda core: arrivals(core, core.state[_PARTY], "sync_block"))
+    asm.emit(op, lambda core: None, needs=await_party)

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
+from ptodbg.isa.define.endpoints import Endpoint
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.sync.endpoints import Endpoint
+from ptodbg.isa.units.sync.fences import MemoryBarrier
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.types import Space
 
 _NO_CACHES = "ptodbg has no caches: every core sees a store at once, with or without this."
-
-MemoryBarrier: TypeAlias = Literal[
-    "VV_ALL", "VST_VLD", "VLD_VST", "VST_VST",
-    "VS_ALL", "VST_LD", "VLD_ST", "VST_ST",
-    "SV_ALL", "ST_VLD", "LD_VST", "ST_VST",
-    "SS_ALL", "ST_LD", "LD_ST", "ST_ST",
-]  # fmt: skip
 
 
 def _barrier(core: Core, pipe: Endpoint) -> None:

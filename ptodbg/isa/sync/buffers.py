@@ -5,21 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from ptodbg.isa.define.endpoints import Endpoint, numbered
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.sync.endpoints import Endpoint, numbered
-from ptodbg.machine.channels import Channel, Need
+from ptodbg.isa.units.sync.flags import BUFFER_IDS, buffer_id
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.traits import Trait
 
-BUFFER_IDS = 32
 _DEFERRED = 1
 """The mode in which a pipe takes its turn at the release, and so is not held up at the start."""
-
-
-def buffer_id(core: Core, number: int) -> Channel:
-    return Channel("buffer", f"id {number}", core, 1, ("rls_buf", "get_buf"))
 
 
 _RULES = [

@@ -2,28 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
+from ptodbg.isa.define.endpoints import EVENT_EXISTS, Endpoint
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each
-from ptodbg.isa.sync.endpoints import Endpoint
-from ptodbg.isa.units.flags import flag
+from ptodbg.isa.units.sync.flags import EVENT_IDS, flag
 from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.program.traits import Trait
 
-EVENT_IDS = 8
-"""For each ordered pair of pipes."""
-
-
-def _exists(event: str | int) -> bool:
-    """The manuals also write names of their own, such as EVT_IN_0, and each is a flag by itself."""
-    if isinstance(event, int):
-        return 0 <= event < EVENT_IDS
-    return not re.fullmatch(r"EVENT_ID([89]|\d\d+)", event)
-
-
-EVENT_EXISTS = each("event_id", f"is from 0 to {EVENT_IDS - 1}", _exists)
 _ALIASES = {"src_op": "src_pipe", "dst_op": "dst_pipe"}
 
 

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ptodbg.isa.define.endpoints import numbered
 from ptodbg.isa.define.operands import Handle
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.sync.endpoints import numbered
-from ptodbg.isa.sync.queue_entries import announce, global_entry, pop_tile, push_tile, release
 from ptodbg.isa.sync.queue_setup import PipeHandle, pipe_by_id, require_kind
-from ptodbg.isa.sync.queues import Direction, Queue, Split, latest
 from ptodbg.isa.tile.descriptors.allocation import with_valid
-from ptodbg.machine.channels import Need
+from ptodbg.isa.units.sync.entries import allocate, await_room, free, pop, push
+from ptodbg.isa.units.sync.queues import Direction, Queue, Split
 from ptodbg.machine.core import Core, CoreKind
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile, View
@@ -33,38 +32,6 @@ def _checked(queue: Queue, split: int) -> Queue:
         message = f"split is {split}, but {queue.name} has nosplit = {str(bool(queue.nosplit)).lower()}"
         raise Fault("constraint", message)
     return queue
-
-
-def _await_slot(core: Core, queue: Queue, entry: Tile | View, split: int) -> list[Need]:
-    """A global entry already has its slot, from `talloc`."""
-    return queue.await_slot(core, split) if isinstance(entry, Tile) else []
-
-
-def _allocate(core: Core, queue: Queue, split: int) -> View:
-    return global_entry(core, queue, latest(core, queue.free(core, split)), split)
-
-
-def _push(core: Core, queue: Queue, entry: Tile | View, split: int, half: int | None) -> None:
-    with core.on(queue.producer_pipe):
-        if isinstance(entry, View):
-            announce(core, queue, split)
-        else:
-            push_tile(core, queue, entry, split, core.subblock if half is None else half)
-
-
-def _pop(core: Core, queue: Queue, type: TileType | None, split: int, half: int | None) -> Tile | View:
-    """With no type, a global entry."""
-    if type is None:
-        return global_entry(core, queue, latest(core, queue.ready(core, split)), split)
-    with core.on(queue.consumer_pipe):
-        return pop_tile(core, queue, type, split, core.subblock if half is None else half)
-
-
-def _free(core: Core, queue: Queue, split: int) -> None:
-    """A tile that came through GM gave up its slot there when it was popped."""
-    if queue.ring is None or queue.address is None:
-        with core.on(queue.consumer_pipe):
-            release(core, queue, split)
 
 
 # Rules
@@ -143,7 +110,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
         waits=lambda core, o: outlet(core, o.id, o.split).await_slot(core, o.split),
     )
     def talloc(core: Core, *, id: int = 0, split: int, result: ViewType) -> View:
-        return _allocate(core, outlet(core, id, split), split)
+        return allocate(core, outlet(core, id, split), split)
 
     @instruction(
         f"pto.tpush_to_{to}",
@@ -151,13 +118,13 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
         traits=[Trait.CROSSES_CORES],
         pipe=pushing,
         rules=[*splits, *_entry_rules("tile", Space.L0C if to_vector else Space.UB), _PARITY],
-        waits=lambda core, o: _await_slot(core, outlet(core, o.id, o.split), o.tile, o.split),
+        waits=lambda core, o: await_room(core, outlet(core, o.id, o.split), o.tile, o.split),
         note=_SPLITS,
     )
     def tpush(
         core: Core, tile: Tile | View, aiv_subblockid: int | None = None, *, id: int = 0, split: int
     ) -> None:
-        _push(core, outlet(core, id, split), tile, split, aiv_subblockid)
+        push(core, outlet(core, id, split), tile, split, aiv_subblockid)
 
     @instruction(
         f"pto.tpop_from_{source}",
@@ -166,7 +133,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
         pipe=popping,
         rules=[*splits, *_entry_rules("result", Space.UB if to_vector else Space.L1), *_VALID_REGION],
         waits=lambda core, o: inlet(core, o.id, o.split).await_entry(core, o.split),
-        segments="valid_row valid_col" + " aiv_subblockid" * to_vector,
+        segments="valid_row valid_col aiv_subblockid" if to_vector else "valid_row valid_col",
         note=_SPLITS,
     )
     def tpop(
@@ -182,11 +149,11 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
     ) -> Tile | View:
         name = op.results[0].name
         type = with_valid(core, result, name, valid_row, valid_col) if isinstance(result, TileType) else None
-        return _pop(core, inlet(core, id, split), type, split, aiv_subblockid)
+        return pop(core, inlet(core, id, split), type, split, aiv_subblockid)
 
     @instruction(f"pto.tfree_from_{source}", _FREES, pipe=popping, rules=[*splits, _SPLIT])
     def tfree(core: Core, entry: Tile | View | None = None, *, id: int = 0, split: int) -> None:
-        _free(core, inlet(core, id, split), split)
+        free(core, inlet(core, id, split), split)
 
 
 _by_id(Direction.TO_VECTOR, "cube", "vector", to="aiv", source="aic")
@@ -219,7 +186,7 @@ def _consuming(core: Core, handle: Any, split: int) -> Queue:
     waits=lambda core, o: _producing(core, o.pipe_handle, o.split).await_slot(core, o.split),
 )
 def _talloc(core: Core, entry: View, pipe_handle: Handle, *, split: int) -> None:
-    core.rebind(entry, _allocate(core, _producing(core, pipe_handle, split), split))
+    core.rebind(entry, allocate(core, _producing(core, pipe_handle, split), split))
 
 
 @instruction(
@@ -228,13 +195,13 @@ def _talloc(core: Core, entry: View, pipe_handle: Handle, *, split: int) -> None
     traits=[Trait.CROSSES_CORES],
     pipe=lambda o: {Space.L0C: Pipe.FIX, Space.UB: Pipe.MTE3}.get(o.tile.space, Pipe.S),
     rules=[*_entry_rules("tile", Space.L0C, Space.UB), _PARITY],
-    waits=lambda core, o: _await_slot(core, _producing(core, o.pipe_handle, o.split), o.tile, o.split),
+    waits=lambda core, o: await_room(core, _producing(core, o.pipe_handle, o.split), o.tile, o.split),
     note=_SPLITS,
 )
 def _tpush(
     core: Core, tile: Tile | View, pipe_handle: Handle, aiv_subblockid: int | None = None, *, split: int
 ) -> None:
-    _push(core, _producing(core, pipe_handle, split), tile, split, aiv_subblockid)
+    push(core, _producing(core, pipe_handle, split), tile, split, aiv_subblockid)
 
 
 @instruction(
@@ -249,9 +216,9 @@ def _tpop(
     core: Core, tile: Tile | View, pipe_handle: Handle, aiv_subblockid: int | None = None, *, split: int
 ) -> None:
     type = tile.type if isinstance(tile, Tile) else None
-    core.rebind(tile, _pop(core, _consuming(core, pipe_handle, split), type, split, aiv_subblockid))
+    core.rebind(tile, pop(core, _consuming(core, pipe_handle, split), type, split, aiv_subblockid))
 
 
 @instruction("pto.tfree", _FREES, rules=[_SPLIT])
 def _tfree(core: Core, entry: Tile | View | None = None, pipe_handle: Handle = None, *, split: int) -> None:
-    _free(core, _consuming(core, pipe_handle, split), split)
+    free(core, _consuming(core, pipe_handle, split), split)

@@ -9,10 +9,10 @@ from typing import Any
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.sync.epilogue import Epilogue, is_only_on_a5, is_well_formed
-from ptodbg.isa.sync.queues import Direction, Queue
-from ptodbg.isa.sync.reserving import Reservation
-from ptodbg.isa.sync.semaphores import SEMAPHORE_IDS
+from ptodbg.isa.sync.epilogue import epilogue_of, is_only_on_a5, is_well_formed
+from ptodbg.isa.sync.reserving import Reserved
+from ptodbg.isa.units.sync.queues import Direction, Queue
+from ptodbg.isa.units.sync.semaphores import SEMAPHORE_IDS
 from ptodbg.machine.core import Core, CoreKind
 from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import Pointer, View, pointer_of
@@ -79,7 +79,7 @@ def _open(
             continue
         # The ends find each other by their buffer, and failing that by their flags or their id.
         unnamed = f"pipe {id}" if flag_base is None else f"at flag {flag_base}"
-        name = address.name if isinstance(address, Reservation) else unnamed
+        name = address.name if isinstance(address, Reserved) else unnamed
         # Tiles to the cube core have a ring after that to the vector cores. Global entries share one.
         follows = queues and address is not None
         queue = Queue(
@@ -92,7 +92,7 @@ def _open(
             ring.plus_bytes(ring_bytes) if ring and follows else ring,
             gm if isinstance(gm, View) else None,
             nosplit,
-            epilogue and Epilogue.of(epilogue, id, _byte_popped(address)),
+            epilogue and epilogue_of(epilogue, id, _byte_popped(address)),
         )
         _compare_with_other_end(core, queue)
         queues.append(queue)
@@ -100,21 +100,28 @@ def _open(
 
 
 def _ring_of_block(core: Core, op: Op, gm: Pointer | View, size: int) -> Pointer:
-    """PyPTO's kernels take one workspace for their pipes, of which its runtime gives each block a part."""
-    parameters = core.frame.routine.function.parameters
-    is_shared_out = any(p.name == "%__pypto_spmd_block_idx" for p in parameters) and any(
-        operand in parameters for operand in op.operands
+    """PyPTO's kernels take one workspace for their pipes, of which its runtime gives each block a part.
+
+    It does so for both halves of a mixed kernel, even if only one of them takes the block's index.
+    """
+    function = core.frame.routine.function
+    is_spmd = any(
+        parameter.name == "%__pypto_spmd_block_idx"
+        for half in (function, *core.launch.functions)
+        for parameter in half.parameters
     )
-    return pointer_of(gm).plus_bytes(core.block * size * is_shared_out)
+    is_shared_out = is_spmd and any(operand in function.parameters for operand in op.operands)
+    return pointer_of(gm).plus_bytes(core.block * size if is_shared_out else 0)
 
 
 def _compare_with_other_end(core: Core, queue: Queue) -> None:
     def shape(queue: Queue) -> str:
         epilogue = queue.epilogue
-        converted = f" ({epilogue.layout}, {epilogue.quant}{', ReLU' * epilogue.relu})" if epilogue else ""
+        relu = ", ReLU" if epilogue and epilogue.relu else ""
+        converted = f" ({epilogue.layout}, {epilogue.quant}{relu})" if epilogue else ""
         return f"{queue.slots} slots of {queue.slot_size} bytes{converted}"
 
-    if isinstance(queue.address, Reservation):
+    if isinstance(queue.address, Reserved):
         key = core.block, queue.address.op, queue.direction
         theirs = core.launch.shared[key] = core.launch.shared.get(key) or shape(queue)
         if theirs != shape(queue):
@@ -124,7 +131,7 @@ def _compare_with_other_end(core: Core, queue: Queue) -> None:
 
 def _byte_popped(address: int | None) -> Element:
     """u8 if the consumer pops that from the pipe that it sets up on this buffer, else i8."""
-    if not isinstance(address, Reservation):
+    if not isinstance(address, Reserved):
         return i8
     ops = list(address.function.ops())
     setups = [op for op in ops if address.op.results[0] in op.operands]
@@ -147,7 +154,8 @@ def _local_slots_fit(o: Operands) -> bool:
 
 
 def _has_its_buffers(o: Operands) -> bool:
-    given = o.has("c2v_consumer_buf") * Direction.TO_VECTOR | o.has("v2c_consumer_buf") * Direction.TO_CUBE
+    roles = {Direction.TO_VECTOR: "c2v_consumer_buf", Direction.TO_CUBE: "v2c_consumer_buf"}
+    given = sum(direction for direction, role in roles.items() if o.has(role))
     if o.has("gm_slot_tensor"):
         return not given or given == o.dir_mask == Direction.TO_VECTOR
     return bool(given & o.dir_mask == o.dir_mask)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from math import prod
 from typing import Any, Literal, TypeAlias
 
@@ -12,7 +11,8 @@ from ptodbg.isa.define.records import Record, structure
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.machine.channels import Channel, Need
+from ptodbg.isa.units.sync.parties import Party
+from ptodbg.isa.units.sync.rendezvous import arrive, await_party
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import TARGETS, Pipe
 from ptodbg.machine.values import Pointer, View, pointer_of
@@ -23,43 +23,20 @@ from ptodbg.program.types import PointerType, Space
 CoreType: TypeAlias = Literal["aiv_only", "aic_only", "mix"]
 _LEFT_OUT = {"aiv_only": "cube", "aic_only": "vector", "mix": None}
 _WORKSPACE_ELEMENTS = 16
-_PARTY = "syncall party"
 
 
-def participants(core: Core, core_type: CoreType) -> tuple[Core, ...]:
-    """No one, for a core that is not of the type: the op is compiled away there."""
-    cores = tuple(other for other in core.launch.cores if other.kind != _LEFT_OUT[core_type])
-    return cores if core in cores else ()
-
-
-def arrive(core: Core, cores: Sequence[Core], name: str = "syncall") -> None:
-    for other in cores:
-        if other is not core:
-            core.signal(_arrival(core, other, name))
-
-
-def arrivals(core: Core, cores: Sequence[Core], name: str = "syncall") -> list[Need]:
-    return [Need(_arrival(other, core, name)) for other in cores if other is not core]
-
-
-def _arrival(sender: Core, receiver: Core, name: str) -> Channel:
-    return Channel("barrier", f"{name}, from {sender}", receiver, verbs=("arrival", "wait"))
-
-
-def _party(core: Core, core_type: CoreType, used_cores: int | None) -> tuple[Core, ...]:
-    cores = participants(core, core_type)
-    if not (cores and used_cores):
-        return cores
-    if not 0 < used_cores <= len(cores):
-        message = f"used_cores is {used_cores}, but {len(cores)} such cores were launched"
-        raise Fault(
-            "deadlock", message, "LaunchOptions more with --blocks, or pass 0 for all that there are."
-        )
-    if core not in cores[:used_cores]:
+def _party(core: Core, core_type: CoreType, used_cores: int | None) -> Party:
+    party = Party.of_launch(core, lambda other: other.kind != _LEFT_OUT[core_type])
+    if not (used_cores and party.has(core)):
+        return party
+    if not 0 < used_cores <= party.size:
+        message = f"used_cores is {used_cores}, but {party.size} such cores were launched"
+        raise Fault("deadlock", message, "Launch more with --blocks, or pass 0 for all that there are.")
+    if party.rank(core) >= used_cores:
         raise Fault(
             "unsupported", f"ptodbg models used_cores = {used_cores} only for the first that many cores"
         )
-    return cores[:used_cores]
+    return party._replace(size=used_cores)
 
 
 def _arrive(
@@ -70,12 +47,12 @@ def _arrive(
     mode: Literal["hard", "soft"],
     core_type: CoreType,
 ) -> None:
+    party = _party(core, core_type, used_cores)
     core.barrier()
     with core.on(Pipe.S):
-        party = core.state[_PARTY] = _party(core, core_type, used_cores)
-        if gm_workspace and party:
+        if gm_workspace and party.has(core):
             _count_arrival(core, gm_workspace)
-        arrive(core, party)
+    arrive(core, party, "syncall", after=Pipe.S)
 
 
 def _count_arrival(core: Core, workspace: Pointer | View) -> None:
@@ -106,8 +83,8 @@ _ARRIVAL = Record(
 
 
 @structure("pto.syncall", _FORMULA)
-def sync_all(asm: Assembler, op: Op) -> None:
+def _sync_all(asm: Assembler, op: Op) -> None:
     arrival, findings = bind(op, [_ARRIVAL], asm.function, asm.target)
     asm.emit(op, arrival.run, arrival.pipe, roles=arrival.roles)
-    asm.emit(op, lambda core: None, needs=lambda core: arrivals(core, core.state[_PARTY]))
+    asm.emit(op, lambda core: None, needs=await_party)
     asm.linker.findings += findings

@@ -8,8 +8,8 @@ from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.records import instruction, structure
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.units.sync.queues import Reservation
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Buffer
 from ptodbg.program.findings import Fault, did_you_mean
 from ptodbg.program.ops import Function, Op
 from ptodbg.program.types import Space
@@ -17,34 +17,19 @@ from ptodbg.program.types import Space
 _SPACES = {"vec": Space.UB, "ub": Space.UB, "mat": Space.L1, "l1": Space.L1}
 
 
-class Reservation(int):
-    """An address that remembers its `reserve_buffer`. Without a base, it has bytes of its own."""
+class Reserved(Reservation):
+    """It remembers its `reserve_buffer`, and the function that has it."""
 
     op: Op
     function: Function
 
-    def __new__(cls, op: Op, function: Function) -> Reservation:
-        self = super().__new__(cls, op.attributes.get("base", 0))
+    def __new__(cls, op: Op, function: Function) -> Reserved:
+        given = op.attributes
+        self = super().__new__(cls, given.get("base", 0))
+        self.name, self.size = str(given["name"]), int(given["size"])
+        self.space, self.site = _SPACES.get(given["location"].lower()), None if "base" in given else op
         self.op, self.function = op, function
         return self
-
-    @property
-    def name(self) -> str:
-        return str(self.op.attributes["name"])
-
-    @property
-    def size(self) -> int:
-        return int(self.op.attributes["size"])
-
-    def buffer(self, core: Core, space: Space, subblock: int) -> Buffer:
-        if _SPACES.get(self.op.attributes["location"].lower()) is not space:
-            message = (
-                f"{self.name} is reserved in {self.op.attributes['location']}, but is to receive in {space}"
-            )
-            raise Fault("constraint", message, "Vector cores receive in vec, and the cube core in mat.")
-        if "base" in self.op.attributes:
-            return core.memory(space, subblock)
-        return core.allocate(self.name, space, self.size, self.op, subblock)
 
 
 @instruction(
@@ -66,7 +51,7 @@ def _reserve_buffer(
     auto: bool,
     base: int | None = None,
     op: Op,
-) -> Reservation:
+) -> Reserved:
     space, start = _SPACES[location], base or 0
     if start + size > (capacity := core.target.capacity[space]):
         message = (
@@ -74,7 +59,7 @@ def _reserve_buffer(
         )
         core.report("capacity", message, "Use fewer or smaller slots, or place them lower.")
     core.require_aligned(name, start)
-    return Reservation(op, core.frame.routine.function)
+    return Reserved(op, core.frame.routine.function)
 
 
 @structure("pto.import_reserved_buffer", "result = the address that peer_func reserves under this name")
@@ -92,4 +77,4 @@ def _import_reserved_buffer(asm: Assembler, op: Op) -> None:
         raise Fault(
             "constraint", f"@{peer_name} reserves no buffer named {name}", did_you_mean(name, reserved)
         )
-    asm.emit(op, lambda core: core.assign(op.results[0], Reservation(reserved[name], peer)))
+    asm.emit(op, lambda core: core.assign(op.results[0], Reserved(reserved[name], peer)))

@@ -1,90 +1,33 @@
-"""Semaphores between cores.
-
-A wait may stand for the signals of several cores. Each sender has a channel of its own to each receiver, so
-that a deadlock can say who is missing, and a race check who came before.
-"""
+"""Semaphores between cores, as PTO spells them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
+from ptodbg.isa.define.endpoints import Endpoint, numbered
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.sync.endpoints import Endpoint, numbered
-from ptodbg.machine.channels import Channel, Need
+from ptodbg.isa.units.sync.semaphores import (
+    SEMAPHORE_IDS,
+    Mode,
+    await_cores,
+    held_pipe,
+    intra_block_mode,
+    signal_cores,
+)
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A5, Pipe
+from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer, View
 from ptodbg.program.ops import Function
 from ptodbg.program.traits import Trait
 
-SEMAPHORE_IDS = 16
-
-
-class Mode(IntEnum):
-    """Who is signalled, by the number that the hardware's scheduler (FFTS) gives it."""
-
-    ALL_OF_KIND = 0
-    """Every cube core of the launch, or every vector core."""
-    VECTOR_PAIR = 1
-    """The vector cores of a block."""
-    BLOCK = 2
-    """Both vector cores from the cube core, and the cube core from both."""
-    ONE_TO_ONE = 4
-    """The cube core and one vector core. The cube core adds 16 to the id for the second."""
-
-
-def signal_cores(core: Core, number: int, mode: Mode) -> None:
-    for partner in _partners(core, number, mode):
-        core.signal(_semaphore(core, partner, number, mode))
-
-
-def await_cores(core: Core, number: int, *modes: Mode) -> list[Need]:
-    """A wait does not know the mode of the set. Of those given, it takes the one nearest to complete."""
-
-    def progress(channels: list[Channel]) -> tuple[bool, bool, bool]:
-        tallies = [core.launch.tally(channel) for channel in channels]
-        arrived = [bool(tally.pending) for tally in tallies]
-        return all(arrived), any(arrived), any(tally.sent for tally in tallies)
-
-    groups = [
-        _incoming(core, number, mode) for mode in modes or (Mode.BLOCK, Mode.ALL_OF_KIND, Mode.VECTOR_PAIR)
-    ]
-    return [Need(channel) for channel in max(groups, key=progress)]
-
-
-def _incoming(core: Core, number: int, mode: Mode) -> list[Channel]:
-    channels = [_semaphore(partner, core, number, mode) for partner in _partners(core, number, mode)]
-    return channels or [Channel("semaphore", f"{number} from a core that was not launched", core)]
-
-
-def _semaphore(sender: Core, receiver: Core, number: int, mode: Mode) -> Channel:
-    detail = f" (mode {mode})" if mode < Mode.BLOCK else ""
-    return Channel("semaphore", f"{number % SEMAPHORE_IDS}{detail} from {sender}", receiver)
-
-
-def _partners(core: Core, number: int, mode: Mode) -> Sequence[Core]:
-    if mode is Mode.ALL_OF_KIND:
-        return [other for other in core.launch.cores if other.kind == core.kind]
-    if mode is Mode.VECTOR_PAIR or core.kind == "any":
-        return [other for other in core.siblings if other.kind == core.kind]
-    others = [other for other in core.siblings if other.kind != core.kind]
-    if mode is Mode.ONE_TO_ONE and core.kind == "cube":
-        return [other for other in others if other.subblock == number // SEMAPHORE_IDS]
-    return others
-
 
 def _waiting_pipe(operands: Operands) -> Pipe:
-    """On a2a3 the whole core stalls."""
-    return operands.pipe if operands.target is A5 else Pipe.S
-
-
-def _intra_block_mode(core: Core) -> Mode:
-    return Mode.ONE_TO_ONE if core.target is A5 else Mode.BLOCK
+    """The one named on a5, and S on a2a3."""
+    return held_pipe(operands.target, operands.pipe)
 
 
 def _mode(core: Core, number: int, stated: int | None) -> Mode:
@@ -92,7 +35,7 @@ def _mode(core: Core, number: int, stated: int | None) -> Mode:
     if stated in (Mode.ALL_OF_KIND, Mode.VECTOR_PAIR, Mode.BLOCK):
         return Mode(stated)
     is_older = number >= SEMAPHORE_IDS or _addresses_second_vector_core(core.frame.routine.function)
-    return _intra_block_mode(core) if is_older else Mode.BLOCK
+    return intra_block_mode(core.target) if is_older else Mode.BLOCK
 
 
 @lru_cache(maxsize=64)
@@ -174,7 +117,7 @@ instruction(
 
 
 def _set_intra_block(core: Core, pipe: Endpoint, event_id: int) -> None:
-    signal_cores(core, event_id, _intra_block_mode(core))
+    signal_cores(core, event_id, intra_block_mode(core.target))
 
 
 _SECOND = "On a5 the cube core adds 16 to event_id for the second vector core. On a2a3 one id is for both."
@@ -193,7 +136,7 @@ for _set_name, _wait_name in (("set_intra_block", "wait_intra_block"), ("set_int
         "holds the pipe (on a2a3, the core) until the other kind of core has signalled event_id",
         traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
         pipe=_waiting_pipe,
-        waits=lambda core, o: await_cores(core, o.event_id, _intra_block_mode(core)),
+        waits=lambda core, o: await_cores(core, o.event_id, intra_block_mode(core.target)),
         note=_SECOND,
         **_INTRA_BLOCK,
     )(_wait)

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import product
 
 import numpy as np
 import pytest
@@ -26,9 +26,19 @@ SOFT = syncall("aiv_only", "soft", "%w, %used : !pto.ptr<i32>, i32")
 )
 def test_every_core_of_the_type_waits_for_every_other(core_type, kinds):
     names = [f"block {block} {kind}" for block in (0, 1) for kind in kinds]
-    assert handovers(sections(syncall(core_type), syncall(core_type)), blocks=2) == sorted(
-        permutations(names, 2)
-    )
+    heard = handovers(sections(syncall(core_type), syncall(core_type)), blocks=2)
+    relayed = {(sender, last) for sender, middle in heard for relay, last in heard if relay == middle}
+    assert relayed == set(product(names, names))
+
+
+def test_a_meeting_costs_two_signals_a_core():
+    assert len(handovers(function(repeat(3, syncall("aiv_only")), kind="vector"), blocks=20)) == 3 * 2 * 20
+
+
+def test_a_core_that_misses_a_later_round_is_named():
+    meeting = syncall("aiv_only")
+    finding = only_finding(sections("", meeting + on_vector(1, meeting)))
+    assert "syncall (round 2), from vector 0" in finding.message
 
 
 def test_a_core_that_stays_away_is_named():

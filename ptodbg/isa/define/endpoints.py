@@ -1,12 +1,14 @@
-"""How a synchronising op names a pipe: outright, or by a kind of op that runs on it."""
+"""How a synchronising op names its pipes, outright or by a kind of op that runs there, and its ids."""
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, TypeAlias
 
 from ptodbg.isa.define.operands import Choice
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.units.sync.flags import EVENT_IDS
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Item, Variable
@@ -45,3 +47,13 @@ Endpoint: TypeAlias = Annotated[
 def numbered(role: str, count: int, **options: Any) -> Rule:
     """The chip has only so many of each thing to synchronise on."""
     return each(role, f"is from 0 to {count - 1}", lambda number: 0 <= number < count, **options)
+
+
+def _exists(event: str | int) -> bool:
+    """The manuals also write names of their own, such as EVT_IN_0, and each is a flag by itself."""
+    if isinstance(event, int):
+        return 0 <= event < EVENT_IDS
+    return not re.fullmatch(r"EVENT_ID([89]|\d\d+)", event)
+
+
+EVENT_EXISTS = each("event_id", f"is from 0 to {EVENT_IDS - 1}", _exists)

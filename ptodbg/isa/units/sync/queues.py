@@ -6,13 +6,15 @@ the other the slots that are free. Their tallies are the only positions in the r
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
-from ptodbg.isa.sync.epilogue import Epilogue
-from ptodbg.isa.sync.reserving import Reservation
+from ptodbg.isa.units.sync.epilogue import Epilogue
+from ptodbg.isa.units.sync.semaphores import held_pipe
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.findings import Fault
@@ -34,6 +36,24 @@ class Split(IntEnum):
     COLUMNS = 2
     ODD_ROWS = 3
     ODD_COLUMNS = 4
+
+
+class Reservation(int):
+    """The address of the bytes in which a consumer receives."""
+
+    name: str
+    size: int
+    space: Space | None
+    site: Hashable
+    """Where the compiler is yet to place them, they are bytes of their own, known by this."""
+
+    def buffer(self, core: Core, space: Space, subblock: int) -> Buffer:
+        if self.space is not space:
+            message = f"{self.name} is reserved in {self.space}, but is to receive in {space}"
+            raise Fault("constraint", message, "Vector cores receive in vec, and the cube core in mat.")
+        if self.site is None:
+            return core.memory(space, subblock)
+        return core.allocate(self.name, space, self.size, self.site, subblock)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +104,16 @@ class Queue:
         ]
 
     def await_slot(self, core: Core, split: int) -> list[Need]:
-        batch, pipe = self._batch(core), _waiting(core, self.producer_pipe)
+        batch, pipe = self._batch(core), held_pipe(core.target, self.producer_pipe)
         return [
             Need(channel, pipe, 1 if core.launch.tally(channel).taken % batch else batch)
             for channel in self.free(core, split)
         ]
 
     def await_entry(self, core: Core, split: int) -> list[Need]:
-        return [Need(channel, _waiting(core, self.consumer_pipe)) for channel in self.ready(core, split)]
+        return [
+            Need(channel, held_pipe(core.target, self.consumer_pipe)) for channel in self.ready(core, split)
+        ]
 
     def global_slot(self, index: int) -> Pointer:
         assert self.ring
@@ -131,8 +153,3 @@ def lanes(core: Core, split: int) -> tuple[int, ...]:
 def latest(core: Core, channels: list[Channel]) -> int:
     """The number of the entry whose signal was last taken."""
     return core.launch.tally(channels[0]).taken - 1
-
-
-def _waiting(core: Core, pipe: Pipe) -> Pipe:
-    """On a2a3 the whole core stalls."""
-    return Pipe.S if core.target is A2A3 else pipe

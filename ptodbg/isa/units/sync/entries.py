@@ -1,13 +1,14 @@
-"""How an entry gets into its slot and out again. Each function runs once its wait is over."""
+"""How an entry gets into its slot and out again. Each runs once its wait is over."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from math import prod
 
-from ptodbg.isa.sync.queues import Queue, Split, latest
 from ptodbg.isa.units.fixpipe import VectorCores, shared_out
+from ptodbg.isa.units.sync.queues import Queue, Split, latest
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Pointer, Tile, View
@@ -21,7 +22,39 @@ _SHARING: dict[int, VectorCores] = {
 }
 
 
-def push_tile(core: Core, queue: Queue, tile: Tile, split: int, half: int) -> None:
+def await_room(core: Core, queue: Queue, entry: Tile | View, split: int) -> list[Need]:
+    """A global entry already has its slot, from `talloc`."""
+    return queue.await_slot(core, split) if isinstance(entry, Tile) else []
+
+
+def allocate(core: Core, queue: Queue, split: int) -> View:
+    return _global_entry(core, queue, latest(core, queue.free(core, split)), split)
+
+
+def push(core: Core, queue: Queue, entry: Tile | View, split: int, half: int | None) -> None:
+    with core.on(queue.producer_pipe):
+        if isinstance(entry, View):
+            _announce(core, queue, split)
+        else:
+            _push_tile(core, queue, entry, split, core.subblock if half is None else half)
+
+
+def pop(core: Core, queue: Queue, type: TileType | None, split: int, half: int | None) -> Tile | View:
+    """With no type, a global entry."""
+    if type is None:
+        return _global_entry(core, queue, latest(core, queue.ready(core, split)), split)
+    with core.on(queue.consumer_pipe):
+        return _pop_tile(core, queue, type, split, core.subblock if half is None else half)
+
+
+def free(core: Core, queue: Queue, split: int) -> None:
+    """A tile that came through GM gave up its slot there when it was popped."""
+    if queue.ring is None or queue.address is None:
+        with core.on(queue.consumer_pipe):
+            _release(core, queue, split)
+
+
+def _push_tile(core: Core, queue: Queue, tile: Tile, split: int, half: int) -> None:
     """`half` is the part of a split entry that a vector core supplies."""
     index, cells = latest(core, queue.free(core, split)), core.read(tile)
     if queue.epilogue:
@@ -37,10 +70,10 @@ def push_tile(core: Core, queue: Queue, tile: Tile, split: int, half: int) -> No
         _deliver_to_vector_cores(core, queue, index, tile, cells, split)
     else:
         _deliver_to_cube(core, queue, index, tile, cells, split, half)
-    announce(core, queue, split)
+    _announce(core, queue, split)
 
 
-def pop_tile(core: Core, queue: Queue, type: TileType, split: int, half: int) -> Tile:
+def _pop_tile(core: Core, queue: Queue, type: TileType, split: int, half: int) -> Tile:
     index = latest(core, queue.ready(core, split))
     tile = queue.local_slot(core, index, type, core.subblock)
     if (epilogue := queue.epilogue) and not epilogue.delivers(type):
@@ -50,11 +83,11 @@ def pop_tile(core: Core, queue: Queue, type: TileType, split: int, half: int) ->
         slot = queue.global_slot(index).cast(type.element)
         share = _share(core, queue, slot, tile.valid, split if queue.to_vector else Split.NONE, half)
         core.write(tile, core.read(share))
-        release(core, queue, split)
+        _release(core, queue, split)
     return tile
 
 
-def global_entry(core: Core, queue: Queue, index: int, split: int) -> View:
+def _global_entry(core: Core, queue: Queue, index: int, split: int) -> View:
     """A vector core's view of a split entry starts at its own half."""
     entry = queue.entry
     if entry is None or queue.address is not None:
@@ -65,14 +98,14 @@ def global_entry(core: Core, queue: Queue, index: int, split: int) -> View:
     return replace(entry, offset=offset, cut_from=None)
 
 
-def announce(core: Core, queue: Queue, split: int) -> None:
+def _announce(core: Core, queue: Queue, split: int) -> None:
     for ready, free in zip(queue.ready(core, split), queue.free(core, split), strict=True):
         if core.launch.tally(ready).sent >= core.launch.tally(free).taken:
             core.report("unbalanced-sync", f"{ready} is pushed with no slot allocated", "Use talloc first.")
         core.signal(ready)
 
 
-def release(core: Core, queue: Queue, split: int) -> None:
+def _release(core: Core, queue: Queue, split: int) -> None:
     for ready, free in zip(queue.ready(core, split), queue.free(core, split), strict=True):
         if core.launch.tally(free).sent >= core.launch.tally(ready).taken:
             message = f"{ready} is freed more often than it was popped"

@@ -1,0 +1,64 @@
+"""A rendezvous: no core of a party goes on until all have arrived.
+
+The last to arrive takes every arrival and releases each core, so a meeting costs two signals a core.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ptodbg.isa.units.sync.parties import Party
+from ptodbg.machine.channels import Channel, Need
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import Pipe
+
+_VERBS = ("arrival", "wait")
+_ATTENDED = "the meeting at which the core last arrived"
+
+
+class _Meeting(NamedTuple):
+    name: str
+    party: Party
+
+    def present(self, core: Core) -> int:
+        """A bit for each rank."""
+        return core.launch.shared.get(self) or 0
+
+    def release(self, core: Core) -> Channel:
+        return Channel("barrier", self.name, (self.party, core), verbs=_VERBS)
+
+
+def arrive(core: Core, party: Party, name: str, after: Pipe = Pipe.ALL) -> None:
+    """Once that pipe has done all before it. A core that is not of the party passes by."""
+    if not party.has(core):
+        core.state[_ATTENDED] = None
+        return
+    meeting = core.state[_ATTENDED] = _Meeting(name, party)
+    arrivals = Channel("barrier", name, party, verbs=_VERBS)
+    present = meeting.present(core) | 1 << party.rank(core)
+    is_complete = present.bit_count() == party.size
+    core.launch.shared[meeting] = 0 if is_complete else present
+    with core.on(after):
+        if after is Pipe.ALL:
+            core.barrier()
+            core.pipe = Pipe.S
+        core.signal(arrivals)
+        if is_complete:
+            for _ in range(party.size):
+                core.take(Need(arrivals))
+            for member in party.members(core):
+                core.signal(meeting.release(member))
+
+
+def await_party(core: Core) -> list[Need]:
+    """The step after `arrive`. Until its release, it names the first core that is missing."""
+    meeting: _Meeting | None = core.state[_ATTENDED]
+    if meeting is None:
+        return []
+    releases = core.launch.tally(meeting.release(core))
+    if releases.pending:
+        return [Need(meeting.release(core))]
+    present = meeting.present(core)
+    missing = meeting.party.member(core, (present ^ present + 1).bit_length() - 1)
+    name = f"{meeting.name} (round {releases.taken + 1})" if releases.taken else meeting.name
+    return [Need(Channel("barrier", f"{name}, from {missing}", core, verbs=_VERBS))]
