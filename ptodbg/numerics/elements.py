@@ -104,6 +104,7 @@ index = Element("index", np.dtype(np.int64), "int")
 f16, f32, f64 = (Element(f"f{bits}", np.dtype(f"float{bits}"), "float") for bits in (16, 32, 64))
 bf16 = Element("bf16", np.dtype(ml_dtypes.bfloat16), "float")
 f8e4m3 = Element("f8E4M3FN", np.dtype(ml_dtypes.float8_e4m3fn), "float")
+f8e4m3_ieee = Element("f8E4M3", np.dtype(ml_dtypes.float8_e4m3), "float")  # MLIR has it, and no chip.
 f8e5m2 = Element("f8E5M2", np.dtype(ml_dtypes.float8_e5m2), "float")
 f8e8m0 = Element("f8E8M0", np.dtype(ml_dtypes.float8_e8m0fnu), "float")
 hif8 = Element("hif8", _BYTE, "float", np.array([_hifloat8(code) for code in range(256)], np.float32))
@@ -121,13 +122,12 @@ FLOATS = (f16, f32)
 FLOAT8 = (f8e4m3, f8e5m2, hif8)
 FLOAT4 = (f4e2m1x2, f4e1m2x2)
 COMPLEX_PARTS = {complex32: f16, complex64: f32}
-_NATIVE = (i1, *INTEGERS, f16, bf16, f32, f64, f8e4m3, f8e5m2, f8e8m0, complex64)
+_NATIVE = (i1, *INTEGERS, f16, bf16, f32, f64, f8e4m3, f8e4m3_ieee, f8e5m2, f8e8m0, complex64)
 
 BY_NAME: dict[str, Element] = {
     **{element.name: element for element in (*_NATIVE, index, hif8, *FLOAT4, i4x2, complex32)},
     **{f"s{element}": element for element in (i8, i16, i32, i64)},
     **{f"u{element.bits}": element for element in (u8, u16, u32, u64)},
-    "f8E4M3": f8e4m3,
     "f8E8M0FNU": f8e8m0,
 }
 BY_DTYPE: dict[np.dtype[Any], Element] = {element.dtype: element for element in _NATIVE}

@@ -15,6 +15,8 @@ Item: TypeAlias = Any
 
 DEFAULT_INPUT = "ptodbg.default"
 """The attribute of a scalar parameter that gives its value when the user gives none."""
+GUESSED_TYPE = "ptodbg.guessed"
+"""The attribute of a parameter whose type the text leaves out."""
 
 
 @dataclass(eq=False, slots=True)
@@ -45,6 +47,21 @@ class Word(str):
 
 class Hexadecimal(int):
     """A literal written in hex. Where a float is wanted, it gives the float's bits."""
+
+
+class NaN(float):
+    """One that a literal gives bit for bit, which Python's floats would not keep."""
+
+    bits: int
+
+    def __new__(cls, bits: int) -> NaN:
+        nan = super().__new__(cls, "nan")
+        nan.bits = bits
+        return nan
+
+
+class Unread(str):
+    """In place of a constant's numbers, the reason that they could not be had."""
 
 
 @dataclass(frozen=True, eq=False)

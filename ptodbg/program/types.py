@@ -95,6 +95,8 @@ class TileType(Type):
     compact: Literal["null", "normal", "row_plus_one"] = "null"
     elided: bool = field(default=False, compare=False)
     """The text left the type out, as in `!pto.tile<...>`, so its place and layout are our defaults."""
+    says_ieee: bool = field(default=False, compare=False)
+    """The text has `f8E4M3`, which PTOAS compiles as the chip's `f8E4M3FN`."""
 
     def __hash__(self) -> int:
         return self._hash

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import re
 
-import numpy as np
-
-from ptodbg.frontend.mlir.tokens import Cursor, comma_separated, is_word, split_bracket
+from ptodbg.frontend.mlir.constants import Elements, resources_in, typed_literal
+from ptodbg.frontend.mlir.tokens import ELEMENTS, Cursor, comma_separated, is_word, number, split_bracket
 from ptodbg.frontend.mlir.types import is_type, read_type
-from ptodbg.numerics.conversion import decode
-from ptodbg.program.ops import Hexadecimal, Item, Word
-from ptodbg.program.types import FunctionType, ScalarType, TensorType, Type
+from ptodbg.program.ops import Item, Word
+from ptodbg.program.types import FunctionType, Type
 
 _ALIAS = re.compile(r"[!#][\w$]+(?![\w$.<])")
 _FILE_LOCATION = re.compile(r'"([^"]*)":(\d+)')
-_KEYWORDS = {"true": True, "false": False, "unit": True, "inf": np.inf, "-inf": -np.inf, "nan": np.nan}
 
 
 class AttributeReader:
@@ -23,6 +20,7 @@ class AttributeReader:
         self._aliases: dict[str, str] = {}
         self._attribute_aliases: dict[str, Item] = {}
         self._types: dict[str, Type] = {}
+        self._resources = resources_in(cursor.metadata()) if "dense_resource" in cursor.source.text else {}
 
     def alias_definition(self) -> None:
         name = self.cursor.take()
@@ -120,7 +118,7 @@ class AttributeReader:
 
     def typed(self, value: Item, type: Type, at: int) -> Item:
         try:
-            return typed_literal(value, type)
+            return typed_literal(value, type, self._resources)
         except (ValueError, OverflowError, TypeError):
             raise self.cursor.error("this constant does not fit its type", at=at) from None
 
@@ -146,40 +144,15 @@ class AttributeReader:
         return _ALIAS.sub(lambda alias: self._aliases.get(alias[0], alias[0]), text)
 
 
-class Dense(str):
-    """The inside of a `dense<...>`, until its type is known."""
-
-
-def typed_literal(value: Item, type: Type) -> Item:
-    if isinstance(value, Dense) and isinstance(type, TensorType):
-        return _dense(value, type)
-    if isinstance(value, Hexadecimal) and isinstance(type, ScalarType) and type.element.is_float:
-        element = type.element
-        return float(decode(np.array(value, element.unsigned.dtype).view(element.dtype), element))
-    return value
-
-
-def _dense(text: str, type: TensorType) -> Item:
-    """A flat list of numbers. One number alone fills the tensor."""
-    element = type.element
-    if text.startswith('"0x'):
-        return decode(np.frombuffer(bytes.fromhex(text[3:-1]), element.dtype), element).tolist()
-    return [typed_literal(_atom(word), ScalarType(element)) for word in re.findall(r"[^\[\],\s]+", text)]
-
-
 def _atom(token: str) -> Item:
     """What one token says. Every spelling of an enumerator comes out as its bare name."""
-    if token in _KEYWORDS:
-        return _KEYWORDS[token]
-    if re.fullmatch(r"-?0x[0-9A-Fa-f]+", token):
-        return Hexadecimal(token, 16)
-    if re.fullmatch(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?", token):
-        return int(token) if token.lstrip("-").isdigit() else float(token)
+    if (value := True if token == "unit" else number(token)) is not None:
+        return value
     if token[:1] in ('"', "@") and len(token) > 1:
         return token.removeprefix("@").removeprefix('"').removesuffix('"')
     name, inside = split_bracket(token)
-    if name == "dense":
-        return Dense(inside)
+    if name in ELEMENTS and token.endswith(">"):
+        return Elements(token)
     if name == "array":
         return [_atom(part) for part in comma_separated(inside.partition(":")[2])]
     if token.startswith("#") and inside:

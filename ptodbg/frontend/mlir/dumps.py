@@ -9,7 +9,7 @@ from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
 
 _HEADER = re.compile(r"^// -+// IR Dump (After|Before) (\S+)(?: Failed)?(?: \(([\w-]+)\))?.*\n", re.MULTILINE)
-_NOT_IR = re.compile(r'^(?![\s#!}"^]|//|module\b|func\.|builtin\.)', re.MULTILINE)
+_NOT_IR = re.compile(r'^(?![\s#!}"^]|//|\{-#|module\b|func\.|builtin\.)', re.MULTILINE)
 _MODULE = re.compile(r'^(module\b|"builtin\.module")', re.MULTILINE)
 
 

@@ -9,7 +9,7 @@ from ptodbg.frontend.mlir.dumps import choose_dump
 from ptodbg.frontend.mlir.operations import OpReader
 from ptodbg.frontend.mlir.scope import Scope
 from ptodbg.frontend.mlir.snippet import Hints, SnippetScope
-from ptodbg.frontend.mlir.tokens import Cursor
+from ptodbg.frontend.mlir.tokens import METADATA, Cursor
 from ptodbg.program.findings import ReadError
 from ptodbg.program.ops import Block, Function, Item, Program
 from ptodbg.program.source import Source, Span
@@ -63,6 +63,8 @@ class _FileReader:
             self._program.functions.append(function)
         elif token in _GLOBALS:
             self._program.globals.append(OpReader(self._attributes, self._snippet_scope).op())
+        elif token.startswith(METADATA):
+            cursor.take()
         elif token == "}":
             raise cursor.error("this `}` closes nothing")
         else:

@@ -12,7 +12,7 @@ from ptodbg.frontend.mlir import structured
 from ptodbg.frontend.mlir.attributes import AttributeReader
 from ptodbg.frontend.mlir.results import infer_results
 from ptodbg.frontend.mlir.scope import Scope
-from ptodbg.frontend.mlir.tokens import is_word
+from ptodbg.frontend.mlir.tokens import METADATA, is_word
 from ptodbg.program.ops import Block, Clause, Item, Op, Variable, Word, variables_in
 from ptodbg.program.types import FunctionType, Type
 
@@ -47,15 +47,16 @@ class OpReader:
         if op and not op.regions:
             op.span = op.span._replace(end=cursor.span_of(cursor.index - 1).end)
         self._enter()
-        with self.scope.region():
-            blocks = [Block([self.scope.define(*argument, cursor.index - 1) for argument in arguments or []])]
+        blocks = [Block()]
+        with self.scope.region(blocks):
+            blocks[0].arguments = [self.scope.define(*each, cursor.index - 1) for each in arguments or []]
             while cursor.token != "}":
                 if not cursor.token.startswith("^"):
                     blocks[-1].ops.append(self.op())
-                elif blocks[-1].ops or blocks[-1].label:
-                    blocks.append(self._block_header(Block()))
-                else:
-                    self._block_header(blocks[-1])
+                    continue
+                if blocks[-1].ops or blocks[-1].label:
+                    blocks.append(Block())
+                self._block_header(blocks[-1])
         self._depth -= 1
         blocks[-1].end = cursor.span_of(cursor.index)
         cursor.take()
@@ -132,7 +133,7 @@ class OpReader:
                     raise cursor.expected("the number of results")
         return names
 
-    def _block_header(self, block: Block) -> Block:
+    def _block_header(self, block: Block) -> None:
         cursor = self.cursor
         block.label = cursor.take()
         if cursor.accept("("):
@@ -140,7 +141,14 @@ class OpReader:
                 block.arguments.append(self.scope.define(*self.typed_name(), cursor.index - 3))
                 self.attributes.location()
         cursor.expect(":")
-        return block
+
+    def successor(self, op: Op) -> None:
+        """Reads `^block`, or `^block(values : types)`."""
+        if not self.cursor.token.startswith("^"):
+            raise self.cursor.expected("a block such as ^bb1")
+        typing = _Typing()
+        self._item(op, [], typing, "a block")
+        self.scope.annotate(op, typing.annotations, [])
 
     def at_next_op(self) -> bool:
         cursor, token = self.cursor, self.cursor.token
@@ -162,7 +170,7 @@ class OpReader:
             return is_assembly and cursor.starts_line()
         if token[:1] in ("#", "!"):
             return cursor.peek() == "=" and cursor.starts_line()
-        return token in ("}", "") or (token.startswith("^") and cursor.starts_line())
+        return token in ("}", "") or token.startswith(METADATA) or (token[0] == "^" and cursor.starts_line())
 
     def _operands(self, op: Op, typing: _Typing) -> None:
         cursor, attributes = self.cursor, self.attributes

@@ -13,7 +13,7 @@ from ptodbg.frontend.mlir.tokens import Cursor
 from ptodbg.frontend.mlir.types import DEFAULT_TILE, DEFAULT_VIEW, Elided
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
-from ptodbg.program.ops import DEFAULT_INPUT, Function, Item, Op, Variable, variables_in
+from ptodbg.program.ops import DEFAULT_INPUT, GUESSED_TYPE, Function, Item, Op, Variable, variables_in
 from ptodbg.program.types import OpaqueType, PointerType, RegisterType, ScalarType, TileType, Type, ViewType
 
 Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | None]]
@@ -115,6 +115,7 @@ class SnippetScope(Scope):
         return self._model.resized(rows, cols, element)
 
     def _fill_in(self, variable: Variable, default: Type) -> Type:
+        variable.attributes[GUESSED_TYPE] = True
         if isinstance(default, ScalarType) and variable.name.startswith("%idx"):
             return ScalarType(elements.index)  # The manual writes `dtype` for these too.
         tile = self._tile_for(variable)

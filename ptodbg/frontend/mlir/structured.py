@@ -1,4 +1,4 @@
-"""Readers for the ops that declare names of their own. Each leaves the op as the generic form would."""
+"""Readers for the ops with a syntax of their own. Each leaves the op as the generic form would."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ class Reader(Protocol):
     scope: Scope
 
     def new_name(self) -> str: ...
+
+    def successor(self, op: Op) -> None: ...
 
     def region(self, op: Op | None, arguments: list[tuple[str, Type]] | None = None) -> list[Block]: ...
 
@@ -78,6 +80,23 @@ def _index_switch(reader: Reader, op: Op) -> list[Type]:
     reader.region(op)
     op.regions.insert(0, op.regions.pop())
     return results
+
+
+def _switch(reader: Reader, op: Op) -> list[Type]:
+    cursor = reader.cursor
+    op.items.append(flag := reader.scope.use())
+    cursor.expect(":")
+    reader.scope.annotate(op, [(flag, reader.attributes.type())], [])
+    for token in (",", "[", "default", ":"):
+        cursor.expect(token)
+    reader.successor(op)
+    op.attributes["case_values"] = []
+    while cursor.accept(","):
+        op.attributes["case_values"].append(reader.attributes.literal("a number"))
+        cursor.expect(":")
+        reader.successor(op)
+    cursor.expect("]")
+    return _finish(reader, op, [])
 
 
 def _parallel(reader: Reader, op: Op) -> list[Type]:
@@ -138,6 +157,7 @@ READERS: dict[str, Callable[[Reader, Op], list[Type]]] = {
     "scf.if": _if,
     "scf.while": _while,
     "scf.index_switch": _index_switch,
+    "cf.switch": _switch,
     "scf.parallel": _parallel,
     "scf.forall": _parallel,
     "memref.global": _global,

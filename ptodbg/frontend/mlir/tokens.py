@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from math import inf, nan
 
 from ptodbg.program.findings import ReadError
+from ptodbg.program.ops import Hexadecimal
 from ptodbg.program.source import Source, Span
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
@@ -22,7 +24,10 @@ def _balanced(opener: str, closer: str, depth: int) -> str:
 
 _ANGLES = _balanced("<", ">", 6)
 _PARENTHESES = _balanced(r"\(", r"\)", 12)
-_BUILTINS = "memref|tensor|vector|complex|tuple|dense|dense_resource|array|affine_map|affine_set|strided"
+ELEMENTS = ("dense", "dense_resource", "sparse")
+METADATA = "{-#"
+_BUILTINS = "memref|tensor|vector|complex|tuple|array|affine_map|affine_set|strided|" + "|".join(ELEMENTS)
+_NAMED_NUMBERS = {"true": True, "false": False, "inf": inf, "-inf": -inf, "nan": nan}
 COMMENT = r"//.*|\#(?![A-Za-z_]).*|^[ \t]*\#\w+[ \t]+\w.*|--[ ].*"
 TOKEN = rf"""
       %[\w$.]+(?:-[\w$.]+)*(?:\#\d+)?
@@ -32,6 +37,7 @@ TOKEN = rf"""
     | [A-Za-z_][\w$.]*
     | -?0x[0-9A-Fa-f]+ | -?\d+(?:\.\d*)?(?:[eE][-+]?\d+)? | -inf
     | [@^][\w$.]+ | @?{_STRING}
+    | \{{-\#(?s:.*?)\#-\}}
     | -> | \.\.\. | \S
 """
 _SCAN = re.compile(rf"(?:{COMMENT}|\n|[^\S\n]++|[;\ufeff\u200b])*+({TOKEN}|\Z)", re.VERBOSE | re.MULTILINE)
@@ -47,6 +53,14 @@ def split_bracket(token: str) -> tuple[str, str]:
     """`name<inside>` as its name and its inside."""
     name, _, rest = token.partition("<")
     return name.strip(), rest[:-1].strip()
+
+
+def number(token: str) -> int | float | None:
+    if re.fullmatch(r"-?0x[0-9A-Fa-f]+", token):
+        return Hexadecimal(token, 16)
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?", token):
+        return int(token) if token.lstrip("-").isdigit() else float(token)
+    return _NAMED_NUMBERS.get(token)
 
 
 def is_word(token: str) -> bool:
@@ -91,6 +105,10 @@ class Cursor:
             yield
         if not self.accept(closer):
             raise self.expected(f"`,` or `{closer}`")
+
+    def metadata(self) -> str:
+        """Every `{-# ... #-}`, which may follow the ops that refer to it."""
+        return "".join(token for token in self._tokens if token.startswith(METADATA))
 
     def starts_line(self, ahead: int = 0) -> bool:
         index = self.index + ahead

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -59,6 +59,8 @@ _VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!
 _SHAPED = re.compile(r"((?:(?:\d+|[?*A-Z])\s*x\s*)*)(.+)", re.DOTALL)
 _SHIFTED_ROW = re.compile(r"affine_map<\(d0\)\[s0\]->\(d0\+s0\)>")
 """How a5's vector functions spell `strided<[1], offset: ?>`."""
+_IEEE_E4M3 = re.compile(r"f8E4M3\b")
+"""In MLIR it has infinities and ends at 240. In PTO's types it is one more name for the chip's own."""
 _TYPE = re.compile(r"!|(memref|tensor|vector|complex|tuple) *<|([su]?i\d+|b?f\d+(E\w+)?|index|none|dtype)$")
 
 
@@ -84,6 +86,9 @@ def is_type(token: str) -> bool:
 @lru_cache(maxsize=4096)
 def read_type(token: str) -> Type:
     try:
+        if token.startswith("!pto.") and (respelled := _IEEE_E4M3.sub("f8E4M3FN", token)) != token:
+            type = read_type(respelled)
+            return replace(type, says_ieee=True) if isinstance(type, TileType) else type
         return _read(token, *split_bracket(token))
     except UnmodelledError:
         return OpaqueType(token)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ptodbg.isa.builtin.values import constant_value
 from ptodbg.isa.define.assembler import Assembler, Label, Run
 from ptodbg.isa.define.placement import SECTIONS, callee_name, core_kind, runs_on
 from ptodbg.isa.define.records import structure
@@ -13,6 +14,7 @@ from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Block, Op, Variable
 from ptodbg.program.traits import Trait
+from ptodbg.program.types import ScalarType
 
 MAX_CALL_DEPTH = 200
 
@@ -169,12 +171,12 @@ terminator("pto.yield", "leaves the region, with these values")
 terminator("scope.return", "leaves the region, with these values")
 
 
-def _jumps(asm: Assembler, op: Op, count: int) -> list[Run]:
+def _jumps(asm: Assembler, op: Op, count: int, deciders: int = 1) -> list[Run]:
     """To each successor. The generic form lists what they are passed among the operands."""
     successors = op.successors or [(name, []) for item in op.items if isinstance(item, list) for name in item]
     if len(successors) != count:
         raise Fault("constraint", f"{op.name} needs {count} successors")
-    spare, jumps = op.operands[count - 1 :], []
+    spare, jumps = op.operands[deciders:], []
     for name, values in successors:
         block, label = asm.block(name)
         if op.form == "generic":
@@ -185,12 +187,27 @@ def _jumps(asm: Assembler, op: Op, count: int) -> list[Run]:
 
 @structure("cf.br", "goes to the block")
 def _br(asm: Assembler, op: Op) -> None:
-    asm.emit(op, *_jumps(asm, op, 1))  # type: ignore[arg-type]
+    asm.emit(op, *_jumps(asm, op, 1, deciders=0))  # type: ignore[arg-type]
 
 
 @structure("cf.cond_br", "goes to the first block if the condition holds, else to the second", Trait.BRANCHES)
 def _cond_br(asm: Assembler, op: Op) -> None:
     asm.emit(op, _branch(asm.expect(op, 1)[0], *_jumps(asm, op, 2)))
+
+
+@structure(
+    "cf.switch", "goes to the block of the case that equals the flag, else the default", Trait.BRANCHES
+)
+def _switch(asm: Assembler, op: Op) -> None:
+    flag, values = asm.expect(op, 1)[0], op.attributes.get("case_values", [])
+    is_integer = isinstance(flag.type, ScalarType) and not flag.type.element.is_float
+    if not (is_integer and isinstance(values, list) and all(isinstance(value, int) for value in values)):
+        raise Fault("constraint", "cf.switch needs an integer flag and integer cases")
+    default, *jumps = _jumps(asm, op, len(values) + 1)
+    cases = {constant_value(value, flag.type): jump for value, jump in zip(values, jumps, strict=True)}
+    if len(cases) < len(values):
+        raise Fault("constraint", "cf.switch has two cases with one value")
+    asm.emit(op, lambda core: cases.get(decide(core, flag), default)(core))
 
 
 @structure("func.call", "runs the function, if it is for this kind of core", Trait.CALLS)

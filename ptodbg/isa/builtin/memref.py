@@ -18,7 +18,7 @@ from ptodbg.machine.memory import Buffer, Place, dense_strides
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
 from ptodbg.program.findings import Fault
-from ptodbg.program.ops import Op
+from ptodbg.program.ops import Op, Unread
 from ptodbg.program.types import Space, TensorType, ViewType, format_shape
 
 _STATIC_LAYOUT = Rule(
@@ -114,10 +114,11 @@ def _get_global(asm: Assembler, op: Op) -> None:
         raise Fault("unsupported", f"ptodbg does not model a global {type}")
     if [result.type for result in op.results] != [type]:
         raise Fault("constraint", f"@{name} is a {type}", "Give the result that type.")
-    if not isinstance(initial, list) and initial not in (None, True, "uninitialized"):
+    has_contents = isinstance(initial, list | Unread)
+    if not has_contents and initial not in (None, True, "uninitialized"):
         raise Fault("unsupported", f"ptodbg does not read the initial value of @{name}")
     element, shape = type.element, type.shape
-    contents = constant_value(initial, TensorType(element, shape)) if isinstance(initial, list) else None
+    contents = constant_value(initial, TensorType(element, shape)) if has_contents else None
 
     def run(core: Core) -> None:
         memories, key = core.launch.globals, ("global", name)

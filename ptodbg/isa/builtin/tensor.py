@@ -24,7 +24,7 @@ from ptodbg.machine.memory import POISON
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op, walk
-from ptodbg.program.types import TensorType, format_shape
+from ptodbg.program.types import ScalarType, TensorType, format_shape
 
 _SAME_ELEMENT = same_element("source result")
 _SLICE = ("offsets", "sizes", "strides")
@@ -46,6 +46,11 @@ def undefined(element: Element, shape: Integers) -> Cells:
 @marked_instruction("tensor.empty", "result = a tensor whose elements are undefined")
 def _empty(core: Core, sizes: Integers = (), *, result: TensorType) -> Cells:
     return undefined(result.element, shapes.filled_in(result, sizes))
+
+
+@marked_instruction("ub.poison", "result = undefined")
+def _poison(core: Core, value: str = "", *, result: ScalarType | TensorType) -> Cells:
+    return undefined(result.element, result.shape if isinstance(result, TensorType) else ())
 
 
 @marked_instruction("tensor.splat", "result[i] = source", rules=[_SAME_ELEMENT])

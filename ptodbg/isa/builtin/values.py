@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,36 +14,53 @@ from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret, select, steered
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.numerics.conversion import encode
+from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.findings import Fault
-from ptodbg.program.ops import Item, Op
+from ptodbg.program.ops import Item, NaN, Op, Unread
 from ptodbg.program.types import DynamicError, ScalarType, TensorType, Type
 
 
 def constant_value(literal: Item, type: Type) -> Any:
     """As a frame holds it."""
-    if (
-        isinstance(type, ScalarType)
-        and type.element.kind == "complex"
-        and isinstance(literal, int | float | complex)
-    ):
-        return Cells.of(literal, type.element)
-    if isinstance(type, ScalarType) and isinstance(literal, int | float):
-        element = type.element
-        if element.is_float:
-            return Cells.of(float(literal), element).values[()]
-        if isinstance(literal, int) and -(1 << element.bits - 1) <= literal < 1 << element.bits:
-            return element.wrap(literal)
-    elif isinstance(type, TensorType) and isinstance(literal, list):
-        try:
-            cells = Cells.of(np.array(literal), type.element)
-            return (
-                cells.reshape().broadcast_to(type.shape) if len(literal) == 1 else cells.reshape(*type.shape)
-            )
-        except (ValueError, TypeError, DynamicError):
-            pass
-    elif not isinstance(type, ScalarType | TensorType):
+    if isinstance(literal, Unread):
+        raise Fault(
+            "unsupported", literal, "Print the program with its constants in full, or make it an input."
+        )
+    if not isinstance(type, ScalarType | TensorType):
         raise Fault("unsupported", f"ptodbg does not model constants of {type}")
+    element = type.element
+    with suppress(ValueError, TypeError, OverflowError, DynamicError):
+        if isinstance(type, TensorType) and isinstance(literal, list):
+            cells = Cells(_stored(literal, element), element)
+            is_splat = cells.values.size == 1
+            return cells.reshape().broadcast_to(type.shape) if is_splat else cells.reshape(*type.shape)
+        if isinstance(type, ScalarType) and isinstance(literal, int | float | complex):
+            if element.kind == "complex":
+                return Cells.of(literal, element)
+            return _stored([literal], element)[0] if element.is_float else _integer(literal, element)
     raise Fault("constraint", f"{str(literal)[:40]} is not a constant of {type}")
+
+
+def _integer(literal: Item, element: Element) -> int:
+    """MLIR's integers have no sign, so a literal may be written either way."""
+    if not (isinstance(literal, int) and -(1 << element.bits - 1) <= literal < 1 << element.bits):
+        raise ValueError
+    return element.wrap(literal)
+
+
+def _stored(numbers: list[Item], element: Element) -> Array:
+    if element.is_packed:
+        return encode(numbers * 2 if len(numbers) == 1 else numbers, element)
+    if element.kind == "complex":
+        return encode(numbers, element)
+    if not element.is_float:
+        return np.array([_integer(number, element) for number in numbers], element.dtype)
+    stored = encode(np.array(numbers, np.float64), element)
+    for position, number in enumerate(numbers):
+        if isinstance(number, NaN):
+            stored.view(element.unsigned.dtype)[position] = number.bits
+    return stored
 
 
 @structure("arith.constant", "result = the constant")

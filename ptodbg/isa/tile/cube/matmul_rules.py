@@ -95,6 +95,9 @@ _MX = [
         "lhs and rhs both hold f8E4M3FN or f8E5M2, or both 4-bit floats, and dst f32",
         lambda o: _are_both(o, _FP8, FLOAT4),
     ),
+    Rule(
+        "an 8-bit float is written f8E4M3FN, not f8E4M3", lambda o: not (o.lhs.says_ieee or o.rhs.says_ieee)
+    ),
     _sides(1),
     _scaling("lhs_scale rhs_scale"),
     Rule(
