@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from ptodbg.explain.blame import findings_of
+from ptodbg.explain.comparing import Tolerance, compare
 from ptodbg.explain.why import Cause, Tracer, inputs_behind
-from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.options import LaunchOptions, Shape
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Assumption, Finding, UsageError, either
 from ptodbg.program.source import Source
@@ -183,9 +185,12 @@ class Debugger:
         """Runs to a line, op or function; or else past the current op, or the loop that it closes."""
         self._stepper.until(where)
 
-    def run(self) -> None:
-        """Runs to a breakpoint, a watchpoint, a new error or the end."""
-        self._stepper.run()
+    def run(self, *, to_end: bool = False) -> None:
+        """Runs to a breakpoint, a watchpoint, a new error or the end. With `to_end`, only to the end."""
+        if to_end:
+            self._stepper.goto(sys.maxsize)
+        else:
+            self._stepper.run()
 
     def back(self, count: int = 1) -> None:
         self._stepper.back(_not_negative(count))
@@ -227,6 +232,18 @@ class Debugger:
         at = (index,) if isinstance(index, int) else index
         return Explanation(Tracer(self._execution).element(name, at), self._stepper)
 
+    def expect(
+        self, key: str | int, array: Any, *, rtol: float | None = None, atol: float | None = None
+    ) -> Finding | None:
+        """Compares a value, as it is now, with an array or a file. Returns the mismatch, if there is one."""
+        from ptodbg.views.differences import mismatch_finding
+
+        def way_there(step: int, cause: Cause) -> str:
+            return f"goto({step}), then why({cause.name!r}, {cause.index})"
+
+        comparison = compare(self._execution, str(key), array, Tolerance(rtol, atol))
+        return mismatch_finding(self._execution, comparison, array, way_there)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a `.ptotrace`, which `load` opens at this position, with these breakpoints and edits."""
         from ptodbg.replay.traces import save_trace
@@ -262,7 +279,7 @@ class _LaunchOptions(TypedDict, total=False):
     """Inputs, by name or position. Those not given are generated."""
     inputs: str | os.PathLike[str]
     """An `.npz` or `.pt`, or a folder, with inputs under their parameters' names."""
-    shapes: Mapping[Any, tuple[int, ...]]
+    shapes: Mapping[Any, Shape]
     entry: str | None
     target: Literal["a2a3", "a5"] | None
     blocks: int
@@ -292,3 +309,22 @@ def load(path: str | os.PathLike[str], **options: Unpack[_LaunchOptions]) -> Deb
 def loads(text: str, **options: Unpack[_LaunchOptions]) -> Debugger:
     """As `load`, from a program's text or a few pasted ops."""
     return Debugger(Stepper(Execution(Source("<text>", text), _launch(options))))
+
+
+def diff(
+    a: Debugger | str | os.PathLike[str],
+    b: Debugger | str | os.PathLike[str],
+    *,
+    rtol: float = 0,
+    atol: float = 0,
+) -> Finding | None:
+    """The earliest op behind the first output that differs, or the error that stops either run short.
+
+    Each is a debugger, which is left where it stands, or a file for `load`.
+    """
+    from ptodbg.views.differences import differences
+
+    left, right = ((each if isinstance(each, Debugger) else load(each))._execution for each in (a, b))
+    with left.excursion(), right.excursion():
+        findings, _ = differences(left, right, ("a", "b"), Tolerance(rtol, atol))
+    return findings[0] if findings else None

@@ -42,7 +42,7 @@ def main(options: Namespace) -> int:
     if options.json:
         report.print_json(0, findings)
     elif count := len(files) - unreadable:
-        print(f"Checked {count} file{'s' * (count > 1)}: {report.tally(findings)}.")
+        print(f"Checked {report.counted(count, 'file')}: {report.tally(findings)}.")
     return report.CANNOT_READ if unreadable else report.exit_status(findings)
 
 

@@ -1,26 +1,35 @@
-"""`ptodbg diff`: the first place where two runs diverge. Given one program, it compares a2a3 with a5."""
+"""`ptodbg diff`: the first place where two runs diverge.
+
+Given one program, it compares the dumps of two --pass options, or else a2a3 with a5.
+"""
 
 from __future__ import annotations
 
 import shutil
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from textwrap import wrap
+from typing import Any
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
 from ptodbg.explain.blame import findings_of
-from ptodbg.explain.comparing import Divergence, Tolerance, first_beyond, first_divergence
+from ptodbg.explain.comparing import Tolerance
 from ptodbg.explain.why import Cause
-from ptodbg.launch.inputs import canonical_key
+from ptodbg.launch.bundles import read_bundle
+from ptodbg.launch.entry import choose_entry
+from ptodbg.launch.inputs import Inputs, canonical_key
 from ptodbg.launch.options import LaunchOptions
-from ptodbg.program.findings import Finding, UsageError
-from ptodbg.program.source import Span
+from ptodbg.launch.runtime import leading_fillings, takes_grid
+from ptodbg.launch.sources import read_program, read_source
+from ptodbg.program.findings import UsageError
 from ptodbg.replay.execution import Execution
-from ptodbg.replay.opening import open_file
+from ptodbg.replay.opening import is_trace, open_file
 from ptodbg.replay.results import output_keys
+from ptodbg.views.differences import differences
 from ptodbg.views.source import fitted, printable
 from ptodbg.views.why import account, value_text
 
@@ -34,25 +43,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    launch = launch_from(options)
-    if options.second:
-        left = open_file(options.first, launch).execution
-        right = open_file(options.second, _by_position(launch, left)).execution
-        titles = str(options.first), str(options.second)
-    elif launch.target:
-        raise UsageError("with one program, diff compares the two targets, so it takes no --target")
-    else:
-        titles = "a2a3", "a5"
-        left, right = (open_file(options.first, replace(launch, target=name)).execution for name in titles)
-    for run in (left, right):
-        run.advance()
-
-    findings = [run.device.halted_by for run in (left, right) if run.device.halted_by]
-    divergence = None if findings else first_divergence(left, right, Tolerance(options.rtol, options.atol))
-    if divergence:
-        findings.append(_finding(divergence, left, titles))
-    beyond = None if findings else _beyond(left, right, *titles) or _beyond(right, left, *titles[::-1])
-    findings += [beyond] if beyond else []
+    left, right, titles = _open_both(options)
+    findings, divergence = differences(left, right, titles, Tolerance(options.rtol, options.atol))
     assumptions = list(dict.fromkeys([*left.assumptions, *right.assumptions]))
     if options.json:
         report.print_json(left.position, findings, assumptions)
@@ -61,10 +53,10 @@ def main(options: Namespace) -> int:
         print(printable(f"{findings[0].message}."))
         _print_pair("The first store that differs", titles, divergence.stored, 1)
         _print_pair("The earliest op behind it whose results differ", titles, divergence.earliest, 7)
-    elif beyond:
-        print(report.as_text(beyond))
+    elif findings and left.completed and right.completed:
+        print(report.as_text(findings[0]))
     elif not findings:
-        within = ", within the tolerance" * bool(options.rtol or options.atol)
+        within = ", within the tolerance" if options.rtol or options.atol else ""
         wrote = output_keys(left) or output_keys(right)
         verdict = f"give the same outputs{within}" if wrote else "write no output, so nothing was compared"
         print(printable(f"{titles[0]} and {titles[1]} {verdict}."))
@@ -78,38 +70,47 @@ def main(options: Namespace) -> int:
     return report.exit_status(findings)
 
 
-def _by_position(launch: LaunchOptions, first: Execution) -> LaunchOptions:
-    positions = {canonical_key(a.variable.name): str(a.position) for a in first.arguments}
-    args = {positions.get(canonical_key(key), key): value for key, value in launch.args.items()}
-    return replace(
-        launch, args=args, shapes={positions.get(canonical_key(k), k): s for k, s in launch.shapes.items()}
+def _open_both(options: Namespace) -> tuple[Execution, Execution, tuple[str, str]]:
+    launch, passes = launch_from(options), options.passes
+    first, second = options.first, options.second or options.first
+    if len(passes) > 2:
+        raise UsageError(f"diff compares two dumps, not {len(passes)}")
+    if len(passes) == 2:
+        ours, theirs = (replace(launch, pass_name=name) for name in passes)
+        titles = f"{first} at {passes[0]}", f"{second} at {passes[1]}"
+    elif options.second:
+        ours, theirs, titles = launch, launch, (str(first), str(second))
+    elif launch.target:
+        raise UsageError("with one program, diff compares the two targets, so it takes no --target")
+    else:
+        titles = "a2a3", "a5"
+        ours, theirs = (replace(launch, target=name) for name in titles)
+    left = open_file(first, ours).execution
+    return left, open_file(second, _with_inputs_of(left, second, theirs)).execution, titles
+
+
+def _with_inputs_of(first: Execution, second: Path, launch: LaunchOptions) -> LaunchOptions:
+    """By position, not counting the parameters that a compiler has put before the author's."""
+    if is_trace(second):
+        return launch
+    shift = 0
+    if takes_grid(first.entry[0]):
+        entry = choose_entry(read_program(read_source(second), launch, Inputs()), launch.entry)
+        shift = leading_fillings(entry[0]) - leading_fillings(first.entry[0])
+    positions = {
+        canonical_key(key): str(argument.position + shift)
+        for argument in first.arguments
+        for key in (argument.variable.name, argument.position)
+    }
+
+    def moved(given: Mapping[Any, Any]) -> dict[str, Any]:
+        return {positions.get(canonical_key(key), key): value for key, value in given.items()}
+
+    bundled = read_bundle(Path(launch.bundle)) if launch.bundle else {}
+    args = moved({key: bundled[key] for key in bundled if canonical_key(key) in positions}) | moved(
+        launch.args
     )
-
-
-def _finding(divergence: Divergence, left: Execution, titles: tuple[str, str]) -> Finding:
-    (ours, theirs), (made, its) = divergence.stored, divergence.earliest
-    message = (
-        f"{ours.name} differs in {divergence.elements} of its elements: {ours.label} is {value_text(ours)} "
-        f"in {titles[0]} and {value_text(theirs)} in {titles[1]}"
-    )
-    other = its.derivation.instruction
-    return _mismatch(message, made, left, *([(f"in {titles[1]}", other.op.span)] if other else []))
-
-
-def _beyond(longer: Execution, shorter: Execution, ours: str, theirs: str) -> Finding | None:
-    with longer.excursion():
-        if not (cause := first_beyond(longer, shorter)):
-            return None
-        message = (
-            f"{cause.label} is {value_text(cause)} in {ours}, but {cause.name} ends before it in {theirs}"
-        )
-        return _mismatch(message, cause, longer)
-
-
-def _mismatch(message: str, at: Cause, run: Execution, *related: tuple[str, Span]) -> Finding:
-    op = at.derivation.instruction.op if at.derivation.instruction else None
-    span, name = (op.span, op.name) if op else (run.entry[0].span, None)
-    return Finding("mismatch", "error", message, span, name, step=at.derivation.step, _related=related)
+    return replace(launch, args=args, shapes=moved(launch.shapes), bundle=None, shift=shift)
 
 
 def _print_pair(heading: str, titles: tuple[str, str], causes: tuple[Cause, Cause], most: int) -> None:
@@ -129,6 +130,10 @@ def _column(title: str, cause: Cause, width: int, most: int) -> list[str]:
             f"line {span.line}, step {made.step}",
             "".join(p.text for p in fitted(" ".join(span.text.split()), width)),
         ]
-    texts += [f"{cause.label} = {value_text(cause)}", *[account(cause)] * (most > 1)]
-    texts += [f"  from {source.label} = {value_text(source)}" for source in made.sources[: most - 1]]
+    texts.append(f"{cause.label} = {value_text(cause)}")
+    if most > 1:
+        # A pointer or a view only says where the op looked, and has no value to show.
+        operands = [source for source in made.sources if value_text(source)]
+        texts.append(account(cause))
+        texts += [f"  from {source.label} = {value_text(source)}" for source in operands[: most - 1]]
     return [line for text in texts for line in wrap(text, width, subsequent_indent="    ")]

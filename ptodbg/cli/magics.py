@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import shlex
-from argparse import ArgumentParser
 from dataclasses import replace
 from numbers import Number
 from typing import Any, NoReturn
 
 from ptodbg.api import Debugger
 from ptodbg.cli.options import add_launch_options, launch_from
+from ptodbg.cli.parser import Parser
 from ptodbg.launch.entry import choose_entry
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.sources import read_program
@@ -21,7 +21,7 @@ from ptodbg.replay.stepper import Stepper
 _SUFFIXES = {"pto": ".pto", "hivm": ".mlir", "ascendc": ".asc"}
 
 
-class _Parser(ArgumentParser):
+class _Parser(Parser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 
@@ -32,7 +32,7 @@ def debugger_for_cell(magic: str, line: str, cell: str, variables: dict[str, Any
     parser.add_argument("name", nargs="?", default="dbg")
     parser.add_argument("--run", action="store_true")
     add_launch_options(parser)
-    options = parser.parse_args(shlex.split(line))
+    options = parser.parse(shlex.split(line))
     source, launch = Source(f"cell{_SUFFIXES[magic]}", cell), launch_from(options)
     args = {key: variables.get(value, value) for key, value in launch.args.items()}
     program = read_program(source, launch, Inputs(replace(launch, args=args)))

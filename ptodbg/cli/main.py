@@ -6,11 +6,13 @@ import io
 import os
 import sys
 from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 from ptodbg.cli import report
-from ptodbg.program.findings import Error, ReadError, UsageError, did_you_mean, owning_faults
+from ptodbg.cli.parser import Parser
+from ptodbg.program.findings import OUTPUT_FAILURES, Error, ReadError, UsageError, did_you_mean, owning_faults
 from ptodbg.program.source import Source, Span
 from ptodbg.replay.collector import paused_collector
 
@@ -21,6 +23,8 @@ _SUBCOMMANDS = {
     "export": "write an HTML page that steps through a run",
 }
 _EPILOG = """
+@FILE stands for the options in that file.
+
 exit status: 0 no error; 1 an error was found; 2 bad usage, or the program
 cannot be read; 3 the program needs something that ptodbg lacks, or ptodbg failed."""
 
@@ -34,7 +38,24 @@ class _Version(Action):
 
 
 def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        try:
+            return _carry_out(sys.argv[1:] if arguments is None else arguments)
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in OUTPUT_FAILURES:
+            raise
+        is_closed = isinstance(error, BrokenPipeError)
+        if not is_closed:
+            with suppress(OSError):
+                print(f"ptodbg: cannot write the output: {error.strerror}", file=sys.stderr, flush=True)
+        for stream in (sys.stdout, sys.stderr):  # Or Python would try again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 141 if is_closed else report.CANNOT_READ
+
+
+def _carry_out(arguments: list[str]) -> int:
     first = arguments[0] if arguments and not os.path.exists(arguments[0]) else ""
     if first == "help":
         arguments = [*arguments[1:2], "--help"]
@@ -44,7 +65,7 @@ def main(arguments: list[str] | None = None) -> int:
     with paused_collector(for_good=True):
         subcommand = import_module(f"ptodbg.cli.{name or 'debug'}")
     others = "".join(f"  ptodbg {each:<7} {text}\n" for each, text in _SUBCOMMANDS.items())
-    parser = ArgumentParser(
+    parser = Parser(
         prog=f"ptodbg {name}" if name else "ptodbg",
         description=subcommand.__doc__,
         epilog=_EPILOG if name else f"other commands:\n{others}{_EPILOG}",
@@ -53,21 +74,17 @@ def main(arguments: list[str] | None = None) -> int:
     )
     subcommand.configure(parser)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    options = parser.parse_intermixed_args(arguments[bool(name) :])
+    options = parser.parse(arguments[bool(name) :])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
         with owning_faults(Span(Source(parser.prog, " "), 0, 0), "carrying out this command"):
             status: int = subcommand.main(options)
-            sys.stdout.flush()
         return status
     except Error as error:
         return _refuse(error, getattr(options, "json", False))
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
 
 
 def _refuse(error: Error, as_json: bool) -> int:

@@ -37,7 +37,12 @@ def add_launch_options(parser: ArgumentParser) -> None:
     group.add_argument("--blocks", type=int, metavar="N", help="how many blocks to launch")
     group.add_argument("--grid", metavar="X,Y,Z", help="a Triton kernel's grid, which also sets the blocks")
     group.add_argument(
-        "--pass", dest="pass_name", metavar="NAME", help="which dump of a compiler's log to take"
+        "--pass",
+        dest="passes",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="which dump of a compiler's log to take",
     )
     group.add_argument(
         "--arg",
@@ -46,7 +51,13 @@ def add_launch_options(parser: ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="an input: a number, true, false, inf, nan, zeros, ones, arange, [1,2,3], a .npy or a raw .bin",
     )
-    group.add_argument("--shape", action="append", default=[], metavar="KEY=2x3", help="an input's shape")
+    group.add_argument(
+        "--shape",
+        action="append",
+        default=[],
+        metavar="KEY=2x3",
+        help="an input's shape, which may end in its element type: 2x3xbf16",
+    )
     group.add_argument("--seed", type=int, default=0, metavar="N", help="for the inputs that are not given")
     group.add_argument(
         "--sync",
@@ -108,12 +119,13 @@ def launch_from(options: Namespace) -> LaunchOptions:
     return LaunchOptions(
         args=dict(args),
         bundle=options.inputs,
-        shapes={key: _sizes("--shape", text) for key, text in pairs("--shape", options.shape)},
+        shapes=dict(pairs("--shape", options.shape)),
         **preprocessor_options(options),
-        grid=options.grid and _sizes("--grid", options.grid),
+        grid=options.grid and _grid(options.grid),
+        pass_name=options.passes[-1] if options.passes else None,
         **{
             name: getattr(options, name)
-            for name in ("entry", "target", "blocks", "seed", "sync", "pass_name", "max_steps", "history_mb")
+            for name in ("entry", "target", "blocks", "seed", "sync", "max_steps", "history_mb")
         },
     )
 
@@ -133,9 +145,9 @@ def launch_words(options: Namespace) -> list[str]:
     return words
 
 
-def _sizes(option: str, text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d{1,12}([x×,]\d{1,12})*", text):
-        raise UsageError(f"{option} takes sizes such as 2x3 or 2,3, not {text!r}")
+def _grid(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,12}([x×,] *\d{1,12})*", text):
+        raise UsageError(f"--grid takes sizes such as 2x3 or 2,3, not {text!r}")
     return tuple(map(int, re.split("[x×,]", text)))
 
 

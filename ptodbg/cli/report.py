@@ -45,6 +45,8 @@ def as_text(finding: Finding) -> str:
 
 def tally(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    return (
-        ", ".join(f"{n} {severity}{'s' * (n > 1)}" for severity, n in sorted(counts.items())) or "no findings"
-    )
+    return ", ".join(counted(n, severity) for severity, n in sorted(counts.items())) or "no findings"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_program_options, add_tolerance_options, open_program, pairs
 from ptodbg.explain.blame import findings_of
 from ptodbg.launch.supplied import interpret
-from ptodbg.program.findings import Finding
+from ptodbg.program.findings import Finding, UsageError
 from ptodbg.replay.execution import Execution, NoValueError
 from ptodbg.replay.saving import check_destination, save_contents
 from ptodbg.replay.stepper import Stepper
@@ -34,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--expect", action="append", default=[], metavar="KEY=FILE", help="compare with a .npy or .bin"
     )
-    add_tolerance_options(parser, "by default by type")
+    add_tolerance_options(parser, "by default by the type, and by the size of what is expected")
     parser.add_argument("--strict", action="store_true", help="exit 1 on a warning too")
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
 
@@ -60,14 +61,21 @@ def main(options: Namespace) -> int:
         print(printable("\n".join(launch.heading(execution))), flush=True)
 
     execution.advance()
+    failures: list[str] = []
     for key, path in saves if execution.completed else ():
-        save_contents(execution.contents(key), path)
+        with _noting(failures):
+            save_contents(execution.contents(key), path)
     maps: dict[Finding, list[str]] = {}
     matches: list[str] = []
-    if goldens and execution.completed:
-        from ptodbg.cli.expect import compare_all
+    for key, golden in goldens if execution.completed else ():
+        from ptodbg.cli.expect import expect
 
-        maps, matches = compare_all(execution, goldens, options)
+        with _noting(failures):
+            mismatch, lines = expect(execution, key, golden, options)
+            if mismatch:
+                maps[mismatch] = lines
+            else:
+                matches += lines
     findings = [*findings_of(execution), *maps]
     if options.json:
         printed = [text for _, text in execution.output]
@@ -82,8 +90,20 @@ def main(options: Namespace) -> int:
     if (saves or goldens) and not execution.completed:
         print("ptodbg: nothing was saved or compared, since the run did not reach its end", file=sys.stderr)
     if options.trace:
-        _save_trace(stepper, findings, options.trace)
-    return report.exit_status(findings, options.strict)
+        with _noting(failures):
+            _save_trace(stepper, findings, options.trace)
+    for failure in failures:
+        print(printable(f"ptodbg: {failure}"), file=sys.stderr)
+    return report.CANNOT_READ if failures else report.exit_status(findings, options.strict)
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    """One file that cannot be written or compared must not cost the others, nor the run's findings."""
+    try:
+        yield
+    except UsageError as error:
+        failures.append(str(error))
 
 
 def _save_trace(stepper: Stepper, findings: list[Finding], path: Path) -> None:
@@ -100,9 +120,11 @@ def _print_summary(execution: Execution, findings: list[Finding], maps: dict[Fin
         print(printable(text.removesuffix("\n")))
     for finding in findings:
         print(report.as_text(finding), *maps.get(finding, ()), sep="\n")
-    ending = "Ended after" if execution.completed else "Stopped at step"
-    steps = f" step{'s' * (execution.position != 1)}" * execution.completed
-    print(f"{ending} {execution.position}{steps}: {report.tally(findings)}.")
+    steps = execution.position
+    ending = (
+        f"Ended after {report.counted(steps, 'step')}" if execution.completed else f"Stopped at step {steps}"
+    )
+    print(f"{ending}: {report.tally(findings)}.")
     with suppress(NoValueError):
         for output in launch.outputs(execution):
             print(printable(f"  {launch.summary(output)}"))

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from ptodbg.explain.why import Cause, Tracer
 from ptodbg.explain.writers import Past
 from ptodbg.launch import supplied
+from ptodbg.launch.runtime import leading_fillings
 from ptodbg.machine.cells import Index, unravel
 from ptodbg.numerics.conversion import decode
-from ptodbg.numerics.elements import Array, Element
+from ptodbg.numerics.elements import COMPLEX_PARTS, Array, Element
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents
@@ -30,15 +32,27 @@ _USUAL_TOLERANCE = {
     "bf16": 1.6e-2,
 }
 """About two units in the last place of the narrow types. Any other type must be exact."""
+_MASKED_BELOW = -9000
+"""Such numbers, from -1e4 down, fill what attention masks out. They say nothing of the others' size."""
 
 
 class Tolerance(NamedTuple):
     rtol: float | None = None
     atol: float | None = None
 
-    def for_type(self, element: Element) -> tuple[float, float]:
+    def for_golden(self, golden: Array, element: Element) -> tuple[float, float]:
+        """An element near zero has the rounding error of the typical ones that cancelled in it."""
         usual = _USUAL_TOLERANCE.get(element.name, 0.0)
-        return usual if self.rtol is None else self.rtol, usual if self.atol is None else self.atol
+        rtol = usual if self.rtol is None else self.rtol
+        if self.atol is not None or not usual:
+            return rtol, self.atol or 0.0
+        tiniest = float(ml_dtypes.finfo(COMPLEX_PARTS.get(element, element).dtype).smallest_subnormal)
+        return rtol, max(usual * _typical_size(golden), tiniest / 2)
+
+
+def _typical_size(numbers: Array) -> float:
+    telling = numbers[np.isfinite(numbers) & (numbers != 0) & (numbers.real > _MASKED_BELOW)]
+    return float(np.median(np.abs(telling).astype(np.float64))) if telling.size else 1.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,13 @@ class Mismatch:
     """The one block that wrote all the wrong elements and no right one, if there is such."""
 
 
+class Comparison(NamedTuple):
+    name: str
+    rtol: float
+    atol: float
+    mismatch: Mismatch | None
+
+
 def differing(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
     if not (rtol or atol) and actual.dtype.kind in "iub":
         return np.asarray(actual != expected)
@@ -60,11 +81,11 @@ def differing(actual: Array, expected: Array, rtol: float, atol: float) -> Array
         return np.asarray(~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True))
 
 
-def compare(execution: Execution, key: str, golden: Any, tolerance: Tolerance) -> Mismatch | None:
+def compare(execution: Execution, key: str, golden: Any, tolerance: Tolerance) -> Comparison:
     """An undefined element is wrong whatever its bits."""
     whole = execution.contents(key)
     actual = whole.valid_part().unpacked()
-    expected = _expected_numbers(f"--expect {key}", supplied.interpret(key, golden), whole.element)
+    expected = _expected_numbers(execution, whole, supplied.interpret(key, golden))
     if expected.ndim and expected.size != actual.stored.size:
         raise UsageError(
             f"{actual.name} is {format_shape(actual.shape)}, "
@@ -73,21 +94,28 @@ def compare(execution: Execution, key: str, golden: Any, tolerance: Tolerance) -
     shape = expected.shape if expected.ndim > len(actual.shape) else actual.shape
     expected = np.broadcast_to(expected.reshape(shape) if expected.ndim else expected, shape)
     original, actual = actual.shape, actual.rearranged(lambda array: array.reshape(shape))
-    wrong = differing(actual.numbers, expected, *tolerance.for_type(whole.element)) | ~actual.defined
+    rtol, atol = tolerance.for_golden(expected, whole.element)
+    wrong = differing(actual.numbers, expected, rtol, atol) | ~actual.defined
     if not wrong.any():
-        return None
+        return Comparison(whole.name, rtol, atol, None)
     with execution.excursion():
         cause = _element(execution, whole, unravel(wrong.argmax(), original))
         writer = _only_block(execution, whole, wrong)
-    return Mismatch(actual, expected, wrong, unravel(wrong.argmax(), shape), cause, writer)
+    mismatch = Mismatch(actual, expected, wrong, unravel(wrong.argmax(), shape), cause, writer)
+    return Comparison(whole.name, rtol, atol, mismatch)
 
 
-def _expected_numbers(name: str, given: supplied.Supplied, element: Element) -> Array:
+def _expected_numbers(execution: Execution, output: Contents, given: supplied.Supplied) -> Array:
     """A golden in a wider type is compared as it is."""
+    name, element = f"the golden of {output.name}", output.element
     if isinstance(given, str):
-        raise UsageError(f"{name} takes a file, a number or a list")
-    if isinstance(given, np.ndarray) and given.dtype.kind in "fiubc" and given.itemsize > element.size:
-        return given
+        raise UsageError(f"{name} must be a file, an array, a number or a list")
+    if isinstance(given, np.ndarray):
+        if given.dtype.kind in "fiubc" and given.itemsize > element.size:
+            return given
+        given, guesses = supplied.recognised(name, given, element)
+        for guess in guesses:
+            execution.device.launch.assume(*guess)
     return decode(supplied.as_elements(name, given, element), element)
 
 
@@ -122,8 +150,7 @@ class Divergence:
 def first_divergence(left: Execution, right: Execution, tolerance: Tolerance) -> Divergence | None:
     """Of two finished runs on the same inputs."""
     candidates = []
-    for key in dict.fromkeys([*output_keys(left), *output_keys(right)]):
-        ours, theirs = left.contents(key), right.contents(key)
+    for ours, theirs in _paired_outputs(left, right):
         a, b = (each.valid_part().unpacked().rearranged(np.ravel) for each in (ours, theirs))
         count = min(a.stored.size, b.stored.size)
         wrong = differing(a.numbers[:count], b.numbers[:count], tolerance.rtol or 0, tolerance.atol or 0)
@@ -143,13 +170,26 @@ def first_divergence(left: Execution, right: Execution, tolerance: Tolerance) ->
 
 def first_beyond(longer: Execution, shorter: Execution) -> Cause | None:
     """The first element that one run stores past the end of the other's output."""
-    for key in dict.fromkeys([*output_keys(longer), *output_keys(shorter)]):
-        whole = longer.contents(key)
-        ours, theirs = (each.valid_part().unpacked() for each in (whole, shorter.contents(key)))
+    for whole, other in _paired_outputs(longer, shorter):
+        ours, theirs = (each.valid_part().unpacked() for each in (whole, other))
         if ours.stored.size > theirs.stored.size:
             _, position = _earliest_stored(longer, whole, np.arange(ours.stored.size) >= theirs.stored.size)
             return _element(longer, whole, unravel(position, ours.shape))
     return None
+
+
+def _paired_outputs(left: Execution, right: Execution) -> list[tuple[Contents, Contents]]:
+    """What either wrote, by position among the author's parameters: a compiler puts its own before those."""
+    ours, theirs = (leading_fillings(run.entry[0]) for run in (left, right))
+
+    def moved(key: str, by: int) -> str:
+        return str(int(key) + by) if key.isdecimal() else key
+
+    def written(run: Execution, lead: int) -> list[str]:
+        return [moved(key, -lead) for key in output_keys(run) if key not in map(str, range(lead))]
+
+    keys = dict.fromkeys([*written(left, ours), *written(right, theirs)])
+    return [(left.contents(moved(key, ours)), right.contents(moved(key, theirs))) for key in keys]
 
 
 def _earliest_stored(execution: Execution, whole: Contents, wrong: Array) -> tuple[int, int]:
@@ -192,6 +232,8 @@ def _walk_back(left: Cause, right: Cause) -> tuple[Cause, Cause]:
                 return (left, right) if not all(map(_op_name, moved)) else moved
             left, right = moved
         ours, theirs = ([s for s in each.derivation.sources if s.value is not None] for each in (left, right))
+        if len(ours) != len(theirs):  # They need not arrive at their addresses in the same way either.
+            ours, theirs = ([source for source in each if not source.decides] for each in (ours, theirs))
         if len(ours) != len(theirs) or Counter(map(_reading, ours)) == Counter(map(_reading, theirs)):
             return left, right
         pair = next((a, b) for a, b in zip(ours, theirs, strict=True) if _reading(a) != _reading(b))

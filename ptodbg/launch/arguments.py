@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ptodbg.isa.builtin.values import constant_value
 from ptodbg.launch import generated, supplied
+from ptodbg.launch.arrays import is_opaque, viewed_as
+from ptodbg.launch.options import LaunchOptions
 from ptodbg.launch.runtime import Filling
 from ptodbg.launch.supplied import Supplied
 from ptodbg.machine.cells import Cells, Made
@@ -20,12 +22,14 @@ from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program import types
-from ptodbg.program.findings import UsageError
-from ptodbg.program.ops import DEFAULT_INPUT, Variable
+from ptodbg.program.findings import Assumption, UsageError
+from ptodbg.program.ops import DEFAULT_INPUT, GUESSED_TYPE, Variable
 from ptodbg.program.types import Size, Space, format_shape
 
 DEFAULT_SIZE = 16
 """For a size that neither the program nor the user gives."""
+
+Guess: TypeAlias = Literal["type", "raw", "endless", "default size", "likely size", "whole tile"]
 
 
 @dataclass(eq=False)
@@ -37,6 +41,9 @@ class Argument:
     """A function of the core, where the runtime gives each its own."""
     shape: tuple[int, ...] | None = None
     """Of the data behind a pointer, where the user said."""
+    guesses: set[Guess] = field(default_factory=set)
+    """The kinds of guess that went into it, which are said together with those of the others."""
+    assumptions: list[Assumption] = field(default_factory=list)
 
     @property
     def buffer(self) -> Buffer | None:
@@ -54,17 +61,44 @@ class Request:
     variable: Variable
     given: Supplied | None
     shape: tuple[int, ...] | None
-    seed: int
+    element: Element | None
+    """What the user says that its elements are."""
+    options: LaunchOptions
     is_only_written: bool = False
     """A snippet's destination or scratch tile, which starts as the chip's memory does."""
     is_snippet: bool = False
     filling: Filling | None = None
     plausible: int = 1
     """What it is generated as, if it is an integer."""
+    likely_sizes: dict[int, int] = field(default_factory=dict)
+    """By axis, for the sizes that neither the program nor the user gives."""
+    guesses: set[Guess] = field(default_factory=set)
+    assumptions: list[Assumption] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return self.variable.name
+
+    @property
+    def draw(self) -> tuple[int, int]:
+        """What its generated values depend on."""
+        return self.options.seed, self.position - self.options.shift
+
+    @property
+    def is_endless(self) -> bool:
+        """A kernel's `memref<?xf16>` is a pointer in all but name, so a generated one has no end."""
+        type = self.variable.type
+        is_flat = isinstance(type, types.ViewType) and type.sizes == (None,) and not type.offset
+        is_dense = getattr(type, "strides", None) in (None, (), (None,), (1,))
+        return is_flat and is_dense and self.shape is None and not self.is_snippet
+
+    def given_shape(self) -> tuple[int, ...] | None:
+        """Of a tensor or a view, if its input or `--shape` settles it."""
+        type = self.variable.type
+        assert isinstance(type, types.TensorType | types.ViewType)
+        array = self.array(type.element)
+        given = self.shape if array is None else array.shape
+        return None if given is None else self.fit(type.sizes, given)
 
     def array(self, element: Element) -> Array | None:
         """What was given, unless it is a pattern that has no size of its own."""
@@ -75,6 +109,12 @@ class Request:
             or (isinstance(given, supplied.Literal) and not given.numbers.ndim)
         ):
             return None
+        if isinstance(given, supplied.Raw):
+            self.guesses.add("raw")
+        elif isinstance(given, np.ndarray) and not self.options.first_release:
+            given, self.assumptions = supplied.recognised(self.name, given, element)
+        elif isinstance(given, np.ndarray) and is_opaque(given) and given.itemsize == element.size:
+            given = viewed_as(given, element)
         array = supplied.as_elements(self.name, given, element)
         if self.shape is None:
             return array
@@ -89,7 +129,7 @@ class Request:
             supplied.as_elements(self.name, self.given, element)
             return generated.constant(self.given.numbers.item(), element)
         if self.given is None:
-            return generated.random(self.seed, self.position, element)
+            return generated.random(*self.draw, element)
         return (
             generated.counting(element)
             if self.given == "arange"
@@ -106,7 +146,9 @@ class Request:
 
     def fit(self, sizes: tuple[Size, ...], given: tuple[int, ...] | None) -> tuple[int, ...]:
         if given is None:
-            shape = tuple(DEFAULT_SIZE if size is None else size for size in sizes)
+            shape = tuple(self._open_size(axis) if size is None else size for axis, size in enumerate(sizes))
+        elif len(sizes) == 1 and len(given) > 1:  # A flat parameter takes an array's rows one after another.
+            return self.fit(sizes, (prod(given),))
         elif len(given) == 1 and sizes.count(None) <= 1:
             known = prod(size for size in sizes if size is not None)
             shape = tuple(given[0] // max(known, 1) if size is None else size for size in sizes)
@@ -124,9 +166,15 @@ class Request:
             raise UsageError(f"{self.name} is {format_shape(shape)}, which is beyond what ptodbg can hold")
         return shape
 
+    def _open_size(self, axis: int) -> int:
+        if not self.is_endless:
+            self.guesses.add("likely size" if axis in self.likely_sizes else "default size")
+        return self.likely_sizes.get(axis, DEFAULT_SIZE)
+
 
 def make_argument(request: Request) -> Argument:
     variable, type = request.variable, request.variable.type
+    _check_element(request)
     argument = Argument(request.position, variable, "generated" if request.given is None else "supplied")
     if request.filling:
         argument.origin = "unwritten" if request.filling == "unwritten" else "runtime"
@@ -148,13 +196,26 @@ def make_argument(request: Request) -> Argument:
         argument.value = _cells(request, type)
     if argument.buffer:
         argument.buffer.is_argument = True
+    if variable.attributes.get(GUESSED_TYPE) and not (request.shape and request.element):
+        request.guesses.add("type")
+    if not request.filling:
+        argument.guesses, argument.assumptions = request.guesses, request.assumptions
     return argument
+
+
+def _check_element(request: Request) -> None:
+    """An array is converted to the parameter's type, but what is generated has that type from the start."""
+    said, held = request.element, getattr(request.variable.type, "element", None)
+    if said is None or held is None or isinstance(request.given, np.ndarray):
+        return
+    if not (said is held or (said.is_integer and held.is_integer and said.size == held.size)):
+        raise UsageError(f"{request.name} holds {held}, but its shape says {said}")
 
 
 def _scalar(request: Request, type: types.ScalarType) -> Any:
     if request.given is None:
         is_float = type.element.is_float
-        made_up = generated.random_float(request.seed, request.position) if is_float else request.plausible
+        made_up = generated.random_float(*request.draw) if is_float else request.plausible
         return constant_value(request.variable.attributes.get(DEFAULT_INPUT, made_up), type)
     value = request.contents(type.element, ())[()]
     return int(value) if value.dtype.kind in "iub" else value
@@ -167,6 +228,8 @@ def _memory(request: Request, element: Element, space: Space) -> tuple[Buffer, t
             request.name, space, np.ascontiguousarray(array).reshape(-1).view(np.uint8)
         ), array.shape
     size = None if request.shape is None else prod(request.fit(request.shape, None)) * element.size
+    if size is None:
+        request.guesses.add("endless")
     pattern = None if request.filling == "unwritten" else request.pattern(element)
     return generated.GeneratedBuffer(request.name, space, element, pattern, size), request.shape
 
@@ -181,8 +244,7 @@ def _view(request: Request, type: types.ViewType) -> View:
         for stride, usual in zip(type.strides or dense, dense, strict=False)
     )
     if strides == dense and not type.offset:
-        # A kernel's `memref<?xf16>` is a pointer in all but name, so a generated one has no end.
-        is_open = type.sizes == (None,) and request.shape is None and not request.is_snippet
+        is_open = request.is_endless
         request.shape = None if is_open else shape
         return View(
             _memory(request, element, space)[0],
@@ -211,6 +273,8 @@ def _tile(request: Request, type: types.TileType, fill: bool) -> Tile:
     open_to_full = tuple(
         limit if size is None else size for size, limit in zip(type.valid_sizes, type.shape, strict=True)
     )
+    if not given and None in type.valid_sizes:
+        request.guesses.add("whole tile")
     rows, cols = request.fit(type.shape if is_whole else type.valid_sizes if given else open_to_full, given)
     if rows > type.rows or cols > type.cols:
         raise UsageError(f"{request.name} is a {type}, but its input is {rows}×{cols}")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ptodbg.launch import supplied
 from ptodbg.launch.bundles import read_bundle
-from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.options import LaunchOptions, read_shape
 from ptodbg.launch.supplied import Supplied
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import UsageError, did_you_mean
@@ -27,7 +27,7 @@ class Inputs:
         options = options or LaunchOptions()
         self.used = {canonical_key(k): supplied.interpret(str(k), value) for k, value in options.args.items()}
         """All but what the bundle has for no parameter, or for none that has been asked about yet."""
-        self._shapes = {canonical_key(key): tuple(shape) for key, shape in options.shapes.items()}
+        self._shapes = {canonical_key(key): read_shape(shape) for key, shape in options.shapes.items()}
         self._bundle = options.bundle
         bundled = read_bundle(Path(options.bundle)) if options.bundle else {}
         self._bundled = {canonical_key(key): value for key, value in bundled.items()}
@@ -38,15 +38,18 @@ class Inputs:
         given = _look_up(self.used, name, position)
         if given is None and (bundled := _look_up(self._bundled, name, position)) is not None:
             given = self.used[str(position)] = supplied.interpret(name, bundled)
-        return given
+        element = self.declared(name, position)[1]
+        return supplied.declared_as(name, given, element) if element and given is not None else given
 
-    def shape(self, name: str, position: int) -> tuple[int, ...] | None:
-        return _look_up(self._shapes, name, position)
+    def declared(self, name: str, position: int) -> tuple[tuple[int, ...] | None, Element | None]:
+        """The shape and element type that `--shape` gives."""
+        return _look_up(self._shapes, name, position) or (None, None)
 
     def hint(self, name: str, position: int) -> tuple[tuple[int, ...] | None, Element | None]:
         """For a reader, where the text leaves a parameter's type out."""
-        shape, element = supplied.describe(self.value(name, position))
-        return self.shape(name, position) or shape, element
+        shape, element = self.declared(name, position)
+        its_shape, its_element = supplied.describe(self.value(name, position))
+        return shape or its_shape, element or its_element
 
     def require_parameters(self, entry: list[Function]) -> None:
         """Raises unless each input is for one of the entry's parameters."""

@@ -3,14 +3,35 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
+from ptodbg.numerics.elements import BY_NAME, Element
 from ptodbg.program.findings import UsageError
 
+Shape: TypeAlias = str | Sequence[int | str]
+
 MAX_BLOCKS = 4096
+_SHAPE = re.compile(r"((?:\d{1,12}(?:[x×,]|$))*)([A-Za-z]\w*)?")
+
+
+def shape_text(given: Shape) -> str:
+    return given if isinstance(given, str) else "x".join(map(str, given))
+
+
+def read_shape(given: Shape) -> tuple[tuple[int, ...] | None, Element | None]:
+    """`16x128xbf16` or `(16, 128, "bf16")`, with either the sizes or the type left out."""
+    text = shape_text(given)
+    parts = _SHAPE.fullmatch("".join(text.split()).strip("()[]"))
+    if not parts or (parts[2] and parts[2] not in BY_NAME):
+        raise UsageError(
+            f"a shape is sizes such as 2x3 or 2,3, and may end in a type, as in 2x3xbf16; not {text!r}"
+        )
+    sizes = tuple(map(int, re.findall(r"\d+", parts[1])))
+    return (sizes or None, BY_NAME[parts[2]]) if parts[2] else (sizes, None)
 
 
 @dataclass(frozen=True)
@@ -18,7 +39,7 @@ class LaunchOptions:
     """A key is a parameter's position or name."""
 
     args: Mapping[Any, Any] = field(default_factory=dict)
-    shapes: Mapping[Any, tuple[int, ...]] = field(default_factory=dict)
+    shapes: Mapping[Any, Shape] = field(default_factory=dict)
     entry: str | None = None
     target: str | None = None
     blocks: int | None = None
@@ -35,6 +56,10 @@ class LaunchOptions:
     max_steps: int = 100_000_000
     bundle: str | os.PathLike[str] | None = None
     """Inputs under their parameters' names, in one file or folder. `args` override them."""
+    shift: int = 0
+    """Inputs are generated as for the position this much earlier, which another program has them at."""
+    first_release: bool = False
+    """It replays a trace of that release, so inputs are made as they were then."""
 
     def __post_init__(self) -> None:
         if self.grid is not None:

@@ -13,7 +13,8 @@ from ptodbg.launch.guesses import guesses
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.integers import plausible_integers
 from ptodbg.launch.options import LaunchOptions
-from ptodbg.launch.runtime import runtime_filling
+from ptodbg.launch.runtime import runtime_fillings
+from ptodbg.launch.sizes import follow_given_sizes
 from ptodbg.launch.sources import is_cpp, read_program
 from ptodbg.machine.code import Frame, Routine
 from ptodbg.machine.core import Core
@@ -55,7 +56,7 @@ def prepare(source: Source, options: LaunchOptions) -> Prepared:
             first_frame = partial(_first_frame, linker.routine(function), argument_of)
             sibling = Core(launch, " ".join(names) or "the core", kind, block, subblock, first_frame, sibling)
     arguments = list(dict.fromkeys(argument_of.values()))
-    launch.assumptions |= dict.fromkeys(guesses(linker, entry[0], arguments, launch.cores, options))
+    launch.assumptions |= dict.fromkeys(guesses(linker, entry, arguments, launch.cores, options))
     device.start(launch)
     return Prepared(linker, entry, inputs, arguments, device)
 
@@ -73,9 +74,9 @@ def _bind_parameters(
     """The two halves of a pair share the arguments that both take."""
     argument_of: dict[Variable, Argument] = {}
     plausible = plausible_integers(entry)
-    x, y, z = [*(options.grid or (options.blocks or 1,)), 1, 1][:3]
     for routine in entry:
         function, earlier = routine.function, list(argument_of.values())
+        fillings, requests = runtime_fillings(function, options), []
         for position, parameter in enumerate(function.parameters):
             twin = next((a for a in earlier if a.position == position), None)
             if twin and twin.variable.type == parameter.type and twin.origin != "runtime":
@@ -86,16 +87,20 @@ def _bind_parameters(
                 position,
                 parameter,
                 given,
-                inputs.shape(parameter.name, position),
-                options.seed,
+                *inputs.declared(parameter.name, position),
+                options,
                 is_only_written=function.is_snippet and not _is_read_first(routine, parameter),
                 is_snippet=function.is_snippet,
-                filling=runtime_filling(function, position, (x, y, z)) if given is None else None,
+                filling=fillings.get(position) if given is None else None,
                 plausible=plausible.get(position, 1),
             )
-            argument = argument_of[parameter] = make_argument(request)
-            if given is not None and argument.value is None:
-                message = f"{parameter.name} is a {parameter.type}, for which ptodbg takes no input"
+            requests.append(request)
+        if not options.first_release:
+            follow_given_sizes(function, requests)
+        for request in requests:
+            argument = argument_of[request.variable] = make_argument(request)
+            if request.given is not None and argument.value is None and not request.filling:
+                message = f"{request.name} is a {request.variable.type}, for which ptodbg takes no input"
                 raise ReadError(message, function.span, kind="unsupported")
     return argument_of
 

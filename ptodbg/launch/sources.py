@@ -24,12 +24,13 @@ def read_source(path: str | Path) -> Source:
     try:
         if Path(path).stat().st_size > MAX_SOURCE_BYTES:
             raise UsageError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MB, which is ptodbg's limit")
-        # A log that was saved from a terminal has its colours in it.
-        return Source(str(path), re.sub(r"\x1b\[[\d;]*m", "", Path(path).read_text("utf-8-sig")))
+        text = Path(path).read_text("utf-8-sig", "replace")  # Comments come in GBK too.
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise UsageError(f"cannot read {path}: it is not UTF-8 text (see byte {error.start})") from None
+    if "\0" in text:
+        raise UsageError(f"cannot read {path}: it is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
+    # A log that was saved from a terminal has its colours in it.
+    return Source(str(path), re.sub(r"\x1b\[[\d;]*[mK]", "", text))
 
 
 def is_cpp(source: Source) -> bool:

@@ -10,10 +10,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.launch.bundles import read_torch
+from ptodbg.launch.arrays import (
+    can_be_opaque,
+    from_torch,
+    holds_bits,
+    is_opaque,
+    load_npy,
+    read_torch,
+    viewed_as,
+)
 from ptodbg.numerics.conversion import decode, encode
-from ptodbg.numerics.elements import BY_DTYPE, Array, Element, f32, f64, integer
-from ptodbg.program.findings import UsageError
+from ptodbg.numerics.elements import BY_DTYPE, Array, Element, bf16, f32, f64, integer
+from ptodbg.program.findings import Assumption, UsageError
 
 SUFFIXES = (".npy", ".bin", ".pt")
 PATTERNS = ("zeros", "ones", "arange")
@@ -45,7 +53,7 @@ def interpret(key: str, value: Any) -> Supplied:
     if isinstance(value, Raw | Literal):
         return value
     if hasattr(value, "__array__") and not isinstance(value, np.generic):
-        return np.array(value)
+        return np.array(from_torch(value))
     try:
         numbers = np.array(_parse(value) if isinstance(value, str) else value)
     except (ValueError, SyntaxError, TypeError, RecursionError):
@@ -72,7 +80,7 @@ def _read_file(path: Path) -> Supplied:
         raise UsageError(f"{path} is not one tensor. For several by name, use --inputs.")
     try:
         if path.suffix.lower() == ".npy":
-            array = np.load(path, mmap_mode="c")
+            array = load_npy(lambda: np.load(path, mmap_mode="c"), path.read_bytes)
             if isinstance(array, np.ndarray):
                 return np.asarray(array)
             raise ValueError("it is an archive of arrays")
@@ -86,9 +94,30 @@ def _read_file(path: Path) -> Supplied:
 def describe(supplied: Supplied | None) -> tuple[tuple[int, ...] | None, Element | None]:
     """The shape and element type that it brings with it, for a type that the program leaves out."""
     if isinstance(supplied, np.ndarray):
-        element = BY_DTYPE.get(supplied.dtype)
+        element = bf16 if is_opaque(supplied) and supplied.itemsize == 2 else BY_DTYPE.get(supplied.dtype)
         return supplied.shape or None, f32 if element is f64 else element
     return supplied.numbers.shape or None if isinstance(supplied, Literal) else None, None
+
+
+def declared_as(name: str, supplied: Supplied, element: Element) -> Supplied:
+    """With the type that the user says it has, if it brings only bits."""
+    if isinstance(supplied, Raw):
+        return as_elements(name, supplied, element)
+    if isinstance(supplied, np.ndarray) and supplied.itemsize == element.size:
+        is_bits = is_opaque(supplied) or (supplied.dtype.kind in "iu" and element.is_float)
+        return viewed_as(supplied, element) if is_bits else supplied
+    return supplied
+
+
+def recognised(name: str, array: Array, element: Element) -> tuple[Array, list[Assumption]]:
+    """As the type, if it holds that type's bits under another name; with the guess that this took."""
+    if holds_bits(array, element):
+        what = f"The {array.dtype} elements of {name} are taken as the bits of {element}."
+        return viewed_as(array, element), [Assumption(what, "If they are numbers, give them as float32.")]
+    if is_opaque(array) and array.itemsize == element.size == 1 and can_be_opaque(element):
+        what = f"The file for {name} does not say which 8-bit type it has, so it is read as {element}."
+        return viewed_as(array, element), [Assumption(what, "Save it as float32 to have that checked.")]
+    return array, []
 
 
 def as_elements(name: str, supplied: Raw | Literal | Array, element: Element) -> Array:
@@ -102,10 +131,19 @@ def as_elements(name: str, supplied: Raw | Literal | Array, element: Element) ->
     array = supplied.numbers if isinstance(supplied, Literal) else supplied
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
-    # np.save knows bf16 and the 8-bit floats only as opaque bytes, and MLIR's integers have no sign.
-    same_bits = array.dtype == element.dtype or (
-        array.itemsize == element.size
-        and (array.dtype.type is np.void or (array.dtype.kind in "iu" and element.is_integer))
+    if is_opaque(array) and not (array.itemsize == element.size and can_be_opaque(element)):
+        kept = {1: "an 8-bit float other than f8E5M2, or a 4-bit type", 2: "bf16"}.get(
+            array.itemsize, "records"
+        )
+        raise UsageError(
+            f"{name} holds {element}, but its input has opaque {array.itemsize}-byte elements, which is how "
+            f"np.save keeps {kept}. Save it as float32, or if those are the right bits, as a raw .bin."
+        )
+    # MLIR's integers have no sign.
+    same_bits = (
+        array.dtype == element.dtype
+        or is_opaque(array)
+        or (array.itemsize == element.size and array.dtype.kind in "iu" and element.is_integer)
     )
     if same_bits and (array is supplied or element.table is None):
         return array.view(element.dtype)

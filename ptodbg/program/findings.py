@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,9 @@ Kind: TypeAlias = Literal[
     "target-dependent",
     "internal",
 ]
+
+OUTPUT_FAILURES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""What is printed has nowhere to go, which is no fault of ptodbg's."""
 
 _PACKAGE = Path(__file__).parents[1]
 _WARNINGS = {"uninitialized", "overlap", "nonfinite", "inexact", "target-dependent"}
@@ -135,9 +139,9 @@ def owning_faults(span: Span, doing: str) -> Iterator[None]:
     """Turns any exception that was not raised on purpose into the finding `internal`."""
     try:
         yield
-    except (Error, BrokenPipeError):
-        raise
     except Exception as error:
+        if isinstance(error, Error) or (isinstance(error, OSError) and error.errno in OUTPUT_FAILURES):
+            raise
         fault = our_fault(error, doing)
         raise ReadError(fault.message, span, fault.fix, fault.kind) from error
 

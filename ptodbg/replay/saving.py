@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,12 +21,21 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     from tempfile import TemporaryDirectory
 
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=".ptodbg-") as folder:
+        real = Path(os.path.realpath(path))  # A link goes on pointing at it.
+        if real.exists() and not real.is_file():  # A pipe or a device has nothing to lose, and must stay.
+            with open(real, "wb") as file:
+                yield file
+            return
+        with TemporaryDirectory(dir=real.parent, prefix=".ptodbg-") as folder:
             with open(Path(folder, "partial"), "wb") as file:
                 yield file
-            os.replace(file.name, path)
+                file.flush()
+                os.fsync(file.fileno())  # Some file systems say only now that they are full.
+            if real.exists():
+                shutil.copymode(real, file.name)
+            os.replace(file.name, real)
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        raise UsageError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def check_destination(path: Path, inputs: list[object]) -> None:
@@ -42,9 +52,9 @@ def check_destination(path: Path, inputs: list[object]) -> None:
 
 def save_contents(contents: Contents, path: Path) -> None:
     """A tile's valid region, or all of anything else: dense and row-major."""
-    array = contents.valid_part().stored
+    array = np.asarray(contents.valid_part().stored, order="C")
     with replacing(path) as file:
+        # Not by np.save, which passes over a failure to write its last bytes.
         if path.suffix.lower() == ".npy":
-            np.save(file, array)
-        else:
-            file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.reshape(-1).view(np.uint8).data)

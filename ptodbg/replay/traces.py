@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.launch import supplied
-from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.options import LaunchOptions, shape_text
 from ptodbg.numerics.elements import BY_DTYPE, BY_NAME, Array
 from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
@@ -53,7 +53,8 @@ def save_trace(stepper: Stepper, path: Path) -> None:
         manifest = {
             "format": FORMAT,
             "name": Path(execution.source.name).name,
-            "launch": options | {"shapes": {str(key): list(shape) for key, shape in launch.shapes.items()}},
+            "launch": options
+            | {"shapes": {str(key): shape_text(shape) for key, shape in launch.shapes.items()}},
             "inputs": inputs,
             "edits": [
                 {"position": e.position, "core": e.core, "target": e.target, "value": _put(archive, e.stored)}
@@ -94,6 +95,7 @@ def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     inputs = {key: _take_input(archive, entry) for key, entry in manifest["inputs"].items()}
     # With headers of its own and no bundle, it cannot make us read any other file.
     options = manifest["launch"] | {"headers": dict(manifest["launch"]["headers"])}
+    options.setdefault("first_release", True)
     source = Source(str(manifest["name"]), archive.read("program.txt").decode())
     stepper = Stepper(execution := Execution(source, LaunchOptions(inputs, bundle=None, **options)))
     for edit in manifest["edits"]:

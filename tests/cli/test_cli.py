@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -194,3 +195,12 @@ def test_a_template_is_asked_for_by_its_parameters(cli):
 
 def test_the_banner_names_the_line_of_cpp_that_will_stop_a_run(cli):
     assert "stop at line 2" in cli("run", "-c", "__global__ void k() {\n auto f = [] {};\n}")[1]
+
+
+def test_diff_shows_no_operand_without_its_value(cli):
+    text = example("softmax").read_text()
+    Path("b.pto").write_text(
+        text.replace("%in_view, offsets = [%c0, %c0]", "%out_view, offsets = [%c0, %c0]")
+    )
+    _, out, _ = cli("diff", example("softmax"), "b.pto")
+    assert "pto.tload" in out and not re.search(r"= *(│|$)", out, re.MULTILINE)

@@ -9,13 +9,14 @@ def test_a_met_expectation_is_said_with_its_tolerance(cli):
     cli("run", "--example", "softmax", "--save", "out=out.npy")
     status, out, _ = cli("run", "--example", "softmax", "--expect", "out=out.npy", "--rtol", "0.5")
     assert status == 0
-    assert "%out is as expected, within rtol 0.5 and atol 1e-05." in out.splitlines()
+    assert f"%out is as expected, within rtol 0.5 and atol {1e-5 * np.median(np.load('out.npy')):.3g}." in out
 
 
 def test_a_golden_of_another_shape_is_pointed_out(cli):
     np.save("golden.npy", np.zeros((10, 4), np.float32))
     assert (
-        "is 4×10 and the file is 10×4" in cli("run", "--example", "softmax", "--expect", "out=golden.npy")[1]
+        "is 4×10 and the golden is 10×4"
+        in cli("run", "--example", "softmax", "--expect", "out=golden.npy")[1]
     )
 
 
