@@ -5,21 +5,48 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ptodbg.checks.overlap import Overlaps
-from ptodbg.checks.race import Races, SyncWords
+from ptodbg.checks.race import Races, Trust
+from ptodbg.checks.race_reports import SyncWords
+from ptodbg.checks.spills import Spills
 from ptodbg.checks.unbalanced_sync import UnbalancedFlags
-from ptodbg.machine.code import Routine
+from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.observers import Observer
+from ptodbg.machine.targets import Pipe
+from ptodbg.program.traits import Trait
+from ptodbg.program.types import PointerType, TileType, ViewType
 
 
 def checks_for(
-    launch: Launch[Core], routines: Sequence[Routine], sync: str, words: SyncWords
+    launch: Launch[Core], routines: Sequence[Routine], sync: str, words: SyncWords, spills: Spills
 ) -> list[Observer]:
-    is_in_order = sync == "auto" and not any(routine.orders_its_pipes for routine in routines)
-    if is_in_order and not any(routine.function.is_snippet for routine in routines):
-        launch.assume("It has no flags, so pipes are taken to be in order.", "--sync manual checks them.")
-    has_vector_scope = any(each.in_vector_scope for routine in routines for each in routine.code)
-    can_race = has_vector_scope or len(launch.cores) > 1 or not is_in_order
-    races = [Races(launch, is_in_order, words)] if can_race else []
+    code = [instruction for routine in routines for instruction in routine.code]
+    trust: Trust = "none"
+    if sync == "auto" and not any(routine.orders_its_pipes for routine in routines):
+        trust = "all"
+        if (
+            not any(routine.function.is_snippet for routine in routines)
+            or len(_pipes_with_accesses(code)) > 1
+        ):
+            launch.assume("It has no flags, so pipes are taken to be in order.", "--sync manual checks them.")
+    elif sync == "auto" and any(Trait.AUTO_SYNCED in instruction.traits for instruction in code):
+        trust = "auto-sync"
+    can_race = trust != "all" or len(launch.cores) > 1 or any(each.in_vector_scope for each in code)
+    races = [Races(launch, routines, trust, words, spills)] if can_race else []
     return [*races, UnbalancedFlags(), Overlaps()]
+
+
+def _pipes_with_accesses(code: Sequence[Instruction]) -> set[Pipe]:
+    return {Pipe.V if each.in_vector_scope else each.pipe for each in code if _reaches_memory(each)}
+
+
+def _reaches_memory(instruction: Instruction) -> bool:
+    """What only makes or changes a descriptor does not."""
+    op, descriptors = instruction.op, (TileType, ViewType, PointerType)
+    if not any(isinstance(operand.type, descriptors) for operand in op.operands):
+        return False
+    only_describes = Trait.REDESCRIBES in instruction.traits or any(
+        isinstance(result.type, descriptors) for result in op.results
+    )
+    return instruction.pipe is not Pipe.S or bool(instruction.roles and not only_describes)

@@ -19,12 +19,14 @@ _PIPES = [pipe for pipe in Pipe if pipe is not Pipe.ALL]
 class Actor:
     """One pipe of one core."""
 
-    __slots__ = ("clock", "core", "issuer", "last_sync", "pipe")
+    __slots__ = ("clock", "core", "issuer", "last_sync", "pipe", "stores")
 
     def __init__(self, core: Core, pipe: Pipe, issuer: Actor | None = None) -> None:
         self.core, self.pipe = core, pipe
         self.issuer: Actor = issuer or self
         """The core's scalar pipe."""
+        self.stores: Actor = self
+        """On the issuer: its stores, which it leaves on their way while it issues what follows."""
         self.clock: Clock = {}
         self.last_sync = 0
         """On the issuer: the core's accesses since this tick look alike to every other pipe."""
@@ -50,6 +52,8 @@ class Clocks:
     def actors(self, core: Core) -> dict[Pipe, Actor]:
         if core not in self._actors:
             issuer = Actor(core, Pipe.S)
+            if not self._pipes_act_as_one:
+                issuer.stores = Actor(core, Pipe.S, issuer)
             own = [] if self._pipes_act_as_one else [pipe for pipe in _PIPES if pipe is not Pipe.S]
             self._actors[core] = dict.fromkeys(Pipe, issuer) | {p: Actor(core, p, issuer) for p in own}
         return self._actors[core]
@@ -61,31 +65,39 @@ class Clocks:
 
     def has_ended(self, actor: Actor, other: Actor) -> int:
         """The tick up to which `other` has ended, for what `actor` starts now."""
-        if other is actor.issuer:  # The scalar pipe issues everything, and finishes its own work first.
+        issuer = actor.issuer
+        # The scalar pipe issues everything, once it has what it read. It sees its own stores.
+        if other is issuer or (other is issuer.stores and actor.pipe is Pipe.S):
             return self.tick
-        return max(actor.clock.get(other, 0), actor.issuer.clock.get(other, 0))
+        return max(actor.clock.get(other, 0), issuer.clock.get(other, 0))
 
     def synchronise(self, core: Core, step: int, event: Sync) -> None:
         actor = self.actors(core)[event.pipe]
         if event.action == "signal" and event.channel:
-            self._signals[event.channel, step] = self._after(core, event.pipe)
+            self._signals[event.channel, step] = self.after(core, event.pipe)
         elif event.action == "wait" and event.channel:
             actor.learn(self._signals.get((event.channel, event.cause), {}))
             if event.cause not in core.launch.tally(event.channel).pending:
                 self._signals.pop((event.channel, event.cause), None)
         elif event.action == "barrier":
-            actor.learn(self._after(core, event.pipe))
+            actor.learn(self.after(core, event.pipe))
         elif event.detail == "unit_flag":  # The cube and the fixpipe then take turns on L0C by themselves.
-            actor.learn(self._after(core, Pipe.FIX if event.pipe is Pipe.M else Pipe.M))
-        elif event.detail in ("VS_ALL", "VST_LD", "VLD_ST", "VST_ST"):
-            actor.issuer.learn(self._after(core, Pipe.V))
+            actor.learn(self.after(core, Pipe.FIX if event.pipe is Pipe.M else Pipe.M))
+        elif event.detail.startswith(("DSB", "DCCI")):
+            actor.issuer.learn(self.after(core, Pipe.S))
+        self.advance(actor)
+
+    def advance(self, actor: Actor) -> None:
+        """Follows whatever orders anything, so that later accesses are told from earlier ones."""
         actor.issuer.last_sync = self.tick
         self.tick += 1
 
-    def _after(self, core: Core, pipe: Pipe) -> Clock:
+    def after(self, core: Core, pipe: Pipe) -> Clock:
         """What has ended once the pipe has done all that was issued to it."""
         own = self.actors(core)
         actors = {own[each] for each in (_PIPES if pipe is Pipe.ALL else (pipe, Pipe.S))}
+        if pipe in (Pipe.S, Pipe.ALL):
+            actors.add(own[Pipe.S].stores)
         clock = dict.fromkeys(actors, self.tick)
         for actor in actors:
             clock = _joined(clock, actor.clock)

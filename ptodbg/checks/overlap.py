@@ -6,8 +6,9 @@ from one name to the next at the same address. None of those is a finding.
 
 from __future__ import annotations
 
-from collections import deque
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from ptodbg.machine.core import Step
@@ -15,31 +16,36 @@ from ptodbg.machine.events import Access
 from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.memory import Buffer, Place
 from ptodbg.machine.observers import Observer, Watch
+from ptodbg.machine.values import Tile, View
+from ptodbg.numerics.elements import Element
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Use
 
-_MOST_REMEMBERED = 256
+_PAGE_SHIFT = 14
 
 
-class _Write(NamedTuple):
+@dataclass(eq=False, slots=True)
+class _Write:
     number: int
     allocation: object
-    place: Place
+    footprint: Footprint
+    element: Element
+    shape: tuple[int, ...]
+    """Of the tile or memref. A pointer has none."""
     op: Op
     name: str
     is_scratch: bool
-
-
-class _Holding(NamedTuple):
-    write: _Write
     checked_to: int
-    """The number of the latest write that is known to have left it alone. Its own until it is first read."""
+    """The number of the latest write that is known to have left it alone."""
     was_read: bool = False
 
 
+def _owner(place: Place) -> object:
+    return getattr(place.owner, "owner", None) or place.owner
+
+
 def _allocation(place: Place) -> object:
-    owner = getattr(place.owner, "owner", None) or place.owner
-    return getattr(owner, "allocation", None) if place.buffer.is_whole_memory else None
+    return getattr(_owner(place), "allocation", None)
 
 
 class Overlaps(Observer):
@@ -54,85 +60,104 @@ class Overlaps(Observer):
 
 
 class _Memory:
+    """A write is forgotten only once another has replaced just the same bytes."""
+
     def __init__(self) -> None:
         self._count = 0
-        self._writes: deque[_Write] = deque(maxlen=_MOST_REMEMBERED)
-        self._holdings: dict[object, _Holding] = {}
+        self._pages: defaultdict[int, dict[Hashable, _Write]] = defaultdict(dict)
+        """The writes to each, by footprint, the latest last."""
+        self._holdings: dict[object, _Write] = {}
+        """The latest write through each allocation."""
+        self._starting_at: dict[int, _Write] = {}
 
     def write(self, step: Step, access: Access) -> None:
-        place = access.place
-        if not (allocation := _allocation(place)):
+        place, instruction = access.place, step.instruction
+        if not (place.high and (allocation := _allocation(place))):
             return
-        self._count += 1
-        role = step.role(place, True)
-        name = getattr(step.instruction.roles.get(role or ""), "name", place.buffer.name)
-        write = _Write(
-            self._count,
-            allocation,
-            place,
-            step.instruction.op,
-            name,
-            step.instruction.has_use(role, Use.SCRATCH),
+        self._count = number = self._count + 1
+        role, owner, footprint = step.role(place, True), _owner(place), Footprint.of(place)
+        name = getattr(instruction.roles.get(role or ""), "name", place.buffer.name)
+        shape, is_scratch = (
+            owner.shape if isinstance(owner, Tile | View) else (),
+            instruction.has_use(role, Use.SCRATCH),
         )
-        self._writes.append(write)
-        self._holdings.pop(allocation, None)
-        if not write.is_scratch:
-            self._holdings[allocation] = _Holding(write, self._count)
-        if len(self._holdings) > _MOST_REMEMBERED:
-            del self._holdings[next(iter(self._holdings))]
+        write = _Write(
+            number, allocation, footprint, place.element, shape, instruction.op, name, is_scratch, number
+        )
+        key = footprint.key
+        for page in _pages(place.low, place.high):
+            writes = self._pages[page]
+            writes.pop(key, None)
+            writes[key] = write
+        if is_scratch:
+            self._holdings.pop(allocation, None)
+        elif (
+            (own := self._holdings.get(allocation)) is None
+            or own.number < number - 1
+            or not _is_padding(step, access)
+        ):
+            self._holdings[allocation] = self._starting_at[place.low] = write
 
     def read(self, step: Step, access: Access) -> None:
         place = access.place
-        if not (allocation := _allocation(place)):
+        if not (place.high and (allocation := _allocation(place))):
             return
-        if not (holding := self._holdings.get(allocation)):
-            self._read_as_alias(place)
-            return
-        own = holding.write.place
-        for write in reversed(self._writes):
-            if write.number <= holding.checked_to:
-                break
-            other = write.place
-            if (
-                other.buffer is place.buffer
-                and other.low < min(place.high, own.high)
-                and max(place.low, own.low) < other.high
-            ):
-                shared = Footprint.of(other).shared(Footprint.of(place))
-                if (
-                    shared
-                    and Footprint.of(other).shared(Footprint.of(own))
-                    and not _is_handed_on(step, holding, write)
-                ):
-                    self._report(step, place, holding.write, write, shared)
+        if own := self._holdings.get(allocation):
+            if own.checked_to < self._count:
+                self._check(step, place, own)
+            own.checked_to, own.was_read = self._count, True
+        # Under whichever name, it reads the data that lies at its address.
+        if latest := self._starting_at.get(place.low):
+            latest.was_read = True
+
+    def _check(self, step: Step, place: Place, own: _Write) -> None:
+        low, high = max(place.low, own.footprint.low), min(place.high, own.footprint.high)
+        since: list[_Write] = []
+        for page in _pages(low, high):
+            for write in reversed(self._pages[page].values()):
+                if write.number <= own.checked_to:
                     break
-        self._holdings[allocation] = _Holding(holding.write, self._count, True)
-
-    def _read_as_alias(self, place: Place) -> None:
-        """A tile with no data of its own reads that of whichever lies at its address."""
-        for allocation, holding in self._holdings.items():
-            if (holding.write.place.buffer, holding.write.place.low) == (place.buffer, place.low):
-                self._holdings[allocation] = holding._replace(was_read=True)
-
-    def _report(self, step: Step, place: Place, own: _Write, other: _Write, shared: tuple[int, int]) -> None:
-        name, through = (
-            step.name(place, False),
-            f"its scratch tile {other.name}" if other.is_scratch else other.name,
-        )
-        message = (
-            f"{name} no longer holds what line {own.op.span.line} wrote: {other.op.name} at line "
-            f"{other.op.span.line} has since written {describe_bytes(place, *shared)} through {through}"
-        )
-        fix = f"Move {other.name} or {name}, so that they share no bytes while both are in use."
-        related = ((f"{name} is overwritten here", other.op.span),)
-        step.core.report_at(step.instruction.op, "overlap", message, fix, related=related)
+                if write.footprint.low < high and low < write.footprint.high:
+                    since.append(write)
+        for write in sorted(since, key=lambda write: -write.number):
+            shared = write.allocation != own.allocation and write.footprint.shared(Footprint.of(place))
+            if shared and write.footprint.shared(own.footprint) and not _is_handed_on(step, own, write):
+                _report(step, place, own, write, shared)
+                return
 
 
-def _is_handed_on(reader: Step, holding: _Holding, write: _Write) -> bool:
-    """Whether the two are names for one tile: alike in place, and never wanted as two values at once."""
-    own, other = holding.write.place, write.place
-    is_alike = (own.low, own.element) == (other.low, other.element)
+def _pages(low: int, high: int) -> range:
+    return range(low >> _PAGE_SHIFT, (high - 1 >> _PAGE_SHIFT) + 1)
+
+
+def _is_padding(step: Step, write: Access) -> bool:
+    """Whether it only fills out what the same step has just written."""
+    first = next(event for event in step.events if type(event) is Access and event.is_write)
+    return first is not write and _owner(first.place) is _owner(write.place)
+
+
+def _report(step: Step, place: Place, own: _Write, other: _Write, shared: tuple[int, int]) -> None:
+    name = step.name(place, False)
+    through = f"its scratch tile {other.name}" if other.is_scratch else other.name
+    message = (
+        f"{name} no longer holds what line {own.op.span.line} wrote: {other.op.name} at line "
+        f"{other.op.span.line} has since written {describe_bytes(place, *shared)} through {through}"
+    )
+    fix = f"Move {other.name} or {name}, so that they share no bytes while both are in use."
+    related = ((f"{name} is overwritten here", other.op.span),)
+    step.core.report_at(step.instruction.op, "overlap", message, fix, related=related)
+
+
+def _is_handed_on(reader: Step, own: _Write, write: _Write) -> bool:
+    """Whether the two are names for one tile: alike in place and shape, and never two values at once."""
+    is_alike = (own.footprint.low, own.element) == (write.footprint.low, write.element)
+    is_alike = is_alike and _squeezed(own.shape) == _squeezed(write.shape)
     reads_both = any(
         _allocation(access.place) == write.allocation for access in reader.accesses if not access.is_write
     )
-    return is_alike and holding.was_read and not (write.is_scratch or reads_both)
+    return is_alike and own.was_read and not (write.is_scratch or reads_both)
+
+
+def _squeezed(shape: tuple[int, ...]) -> list[int]:
+    """A row and a column of the same length hold their elements alike."""
+    return [size for size in shape if size != 1]

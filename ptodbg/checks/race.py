@@ -3,72 +3,109 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Literal, TypeAlias
 from weakref import WeakValueDictionary
 
+from ptodbg.checks.auto_sync import insert_ordering
+from ptodbg.checks.cache_lines import CacheLines
 from ptodbg.checks.clocks import Actor, Clocks
+from ptodbg.checks.fences import Scope
 from ptodbg.checks.logs import Kind, Log, LogByPlace, LogByTime, Record
-from ptodbg.machine.code import Instruction
+from ptodbg.checks.polling import Polls
+from ptodbg.checks.race_reports import Report, Reports, SyncWords
+from ptodbg.checks.spills import Spill, Spills, is_in_last_lanes
+from ptodbg.checks.texts import registers_of
+from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access, Sync
-from ptodbg.machine.footprint import Footprint, describe_bytes
+from ptodbg.machine.footprint import Footprint
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.observers import Observer, Watch
 from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe
-from ptodbg.program.findings import Severity
-from ptodbg.program.ops import Op, Variable
-from ptodbg.program.types import RegisterType, Space
+from ptodbg.program.findings import Finding, Severity
+from ptodbg.program.ops import Op
+from ptodbg.program.types import Space
+
+Trust: TypeAlias = Literal["all", "auto-sync", "none"]
+"""Which orderings between a core's pipes are left to the compiler."""
 
 MOST_REMEMBERED = 1 << 20
 """Distinct accesses to one buffer."""
 _LONG_CHAIN_BYTES = 16 * REGISTER_BYTES
 _MOVERS = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
-SyncWords = Callable[[Op, Pipe, Pipe], tuple[str, str, str, str]]
 
 
 class Races(Observer):
-    def __init__(self, launch: Launch[Core], pipes_act_as_one: bool, sync_words: SyncWords) -> None:
-        self._launch, self._sync_words = launch, sync_words
-        self._clocks = Clocks(pipes_act_as_one)
-        self._is_all_in_order = len(launch.cores) == 1 and pipes_act_as_one
+    def __init__(
+        self,
+        launch: Launch[Core],
+        routines: Sequence[Routine],
+        trust: Trust,
+        words: SyncWords,
+        spills: Spills,
+    ) -> None:
+        self._launch, self._trust, self._spills = launch, trust, spills
+        self._clocks, self._reports = Clocks(pipes_act_as_one=trust == "all"), Reports(words)
+        self._has_many_cores = len(launch.cores) > 1
+        self._is_all_in_order = trust == "all" and not self._has_many_cores
+        self._polls = Polls(self._clocks, routines if self._has_many_cores else ())
         self._logs: WeakValueDictionary[Buffer, Log] = WeakValueDictionary()
-        self._store_fences: dict[Core, int] = {}
-        """The tick up to which a core's vector stores can be seen by its vector loads."""
+        self._scopes: defaultdict[Core, Scope] = defaultdict(lambda: Scope(0, self._feeders))
+        self._feeders: dict[Instruction, set[Op]] = {}
 
     def on_read(self, buffer: Buffer) -> Watch | None:
-        if buffer.space is Space.STACK:
-            return None
-        log = self._logs.setdefault(buffer, LogByPlace() if buffer.space is Space.GM else LogByTime())
-        return partial(self._access, log)
+        return None if buffer.space is Space.STACK else partial(self._access, self._log_of(buffer))
 
-    on_write = on_read
+    def on_write(self, buffer: Buffer) -> Watch | None:
+        if buffer.space is Space.GM and self._has_many_cores:
+            log = self._log_of(buffer)
+            return partial(self._shared_write, log, CacheLines(self._clocks, log))
+        return self.on_read(buffer)
 
     def synchronise(self, step: Step, event: Sync) -> None:
-        if event.detail in ("VST_VLD", "VV_ALL") or (event.action, event.pipe) == ("barrier", Pipe.V):
-            self._store_fences[step.core] = self._clocks.tick
+        if step.instruction.in_vector_scope:
+            if event.action == "barrier":
+                self._scopes[step.core] = Scope(self._clocks.tick, self._feeders)
+            else:
+                self._scopes[step.core].fence(event.detail, self._clocks.tick)
+        self._reports.synchronise(step, event)
         self._clocks.synchronise(step.core, step.number, event)
 
     def end_block(self, cores: Sequence[Core]) -> None:
         self._clocks.forget(cores)
+        for core in cores:
+            self._scopes.pop(core, None)
+            self._reports.forget(core)
+
+    def _log_of(self, buffer: Buffer) -> Log:
+        return self._logs.setdefault(buffer, LogByPlace() if buffer.space is Space.GM else LogByTime())
+
+    def _actor(self, step: Step, access: Access) -> Actor:
+        actors = self._clocks.actors(step.core)
+        if access.pipe is not Pipe.S:
+            return actors[access.pipe]
+        if step.instruction.in_vector_scope:  # The vector pipe runs a scope's scalar accesses too.
+            return actors[Pipe.V]
+        return actors[Pipe.S].stores if access.is_write else actors[Pipe.S]
 
     def _access(self, log: Log, step: Step, access: Access) -> None:
         place, instruction = access.place, step.instruction
-        is_kept = not self._is_all_in_order or (access.is_write and instruction.in_vector_scope)
-        if not (place.high and (log.count or is_kept)):
+        scope = self._scopes[step.core] if instruction.in_vector_scope else None
+        if not place.high or (self._is_all_in_order and scope is None):
             return
-        actors = self._clocks.actors(step.core)
-        kind: Kind = "atomic" if access.is_atomic else "write" if access.is_write else "read"
+        if scope:
+            scope.note(step, access.is_write)
+        actor, kind = self._actor(step, access), _kind(access)
         footprint, checksum = Footprint.of(place), _checksum(access)
-        ended = partial(self._ordered_until, step, access, actors)
+        ended = partial(self._ordered_until, step, access, actor, scope)
         if unordered := log.unordered(kind, footprint, checksum, ended):
-            self._compare(step, access, footprint, checksum, unordered)
-        if not is_kept:
-            return
-        # To other pipes, a scalar access in a vector scope ends with that scope.
-        actor = actors[Pipe.V if _is_scalar_in_scope(instruction) else access.pipe]
-        can_join = place.is_solid and checksum is None
+            self._compare(step, access, actor, scope, footprint, checksum, unordered)
+        # Neighbouring operands of one op must keep their own names.
+        can_join = place.is_solid and checksum is None and len(step.events) <= 2
         if can_join and (record := log.extend(actor, kind, instruction, place.low, place.high)):
             record.step = step.number
         elif log.count < MOST_REMEMBERED:
@@ -82,95 +119,127 @@ class Races(Observer):
                 "Run it on a smaller input to check them all.",
             )
 
+    def _shared_write(self, log: Log, lines: CacheLines, step: Step, access: Access) -> None:
+        """To global memory, where other cores may cache the line or poll it."""
+        place, instruction = access.place, step.instruction
+        if not place.high:
+            return
+        self._access(log, step, access)
+        actor, footprint, name = self._actor(step, access), Footprint.of(place), step.name(place, True)
+        checksum = _checksum(access) if access.pipe is Pipe.S else None
+        write = Record(
+            actor, _kind(access), self._clocks.tick, step.number, footprint, instruction, name, checksum
+        )
+        # Those that share bytes with it have been compared.
+        for record, line in [
+            each for each in lines.sharers(write) if not footprint.shared(each[0].footprint)
+        ][:1]:
+            _report(step, self._reports.shared_line(step, access, record, line), "error")
+        if self._polls:
+            self._polls.release(step, access, actor)
+
     def _ordered_until(
-        self, step: Step, access: Access, actors: dict[Pipe, Actor], other: Actor, kind: Kind
+        self, step: Step, access: Access, actor: Actor, scope: Scope | None, other: Actor, kind: Kind
     ) -> int:
-        actor, clocks = actors[access.pipe], self._clocks
+        clocks = self._clocks
         if other is not actor:
-            # The vector pipe runs the scope's scalar accesses too, so they follow what it has waited for.
-            return clocks.has_ended(actors[Pipe.V] if _is_scalar_in_scope(step.instruction) else actor, other)
-        if access.pipe is Pipe.V and step.instruction.in_vector_scope:
-            return clocks.tick if access.is_write else self._store_fences.get(step.core, 0)
+            return clocks.has_ended(actor, other)
+        if scope:
+            return scope.ended(step, access.is_write, kind, clocks.tick)
         overtakes = actor.pipe in _MOVERS and access.is_write and kind != "read"
         if overtakes or (actor.pipe is Pipe.V and self._launch.target is A2A3):
             return clocks.has_ended(actor, other)
         return clocks.tick
 
     def _compare(
-        self, step: Step, access: Access, footprint: Footprint, checksum: int | None, others: Iterable[Record]
+        self,
+        step: Step,
+        access: Access,
+        actor: Actor,
+        scope: Scope | None,
+        footprint: Footprint,
+        checksum: int | None,
+        others: Iterable[Record],
     ) -> None:
-        is_vector = access.pipe is Pipe.V or step.instruction.in_vector_scope
         for record in others:
-            is_own_scalar = record.actor.core is step.core and _is_scalar_in_scope(record.instruction)
-            if record.step == step.number or (is_vector and is_own_scalar):
+            other = record.actor
+            in_scope = scope is not None and other is actor
+            if record.step == step.number or (
+                scope and in_scope and scope.orders(record, step, access.is_write)
+            ):
                 continue
             if checksum is not None and (checksum, footprint.key) == (record.checksum, record.footprint.key):
                 continue  # Either order leaves the same bytes.
-            shared = footprint.shared(record.footprint)
-            if shared and self._conflict(step, access, footprint, record, shared) == "error":
+            if not (shared := footprint.shared(record.footprint)):
+                continue
+            if other.core is not step.core:
+                if self._polls and self._polls.settles(record, step, access, footprint, actor):
+                    continue
+            elif not in_scope and self._is_kept_in_order(access, actor, footprint, record, shared):
+                continue
+            if self._conflict(step, access, actor, footprint, record, shared):
                 return
 
-    def _conflict(
-        self, step: Step, access: Access, footprint: Footprint, record: Record, shared: tuple[int, int]
-    ) -> Severity | None:
-        other, was_write = record.actor, record.kind != "read"
+    def _is_kept_in_order(
+        self, access: Access, actor: Actor, footprint: Footprint, record: Record, shared: tuple[int, int]
+    ) -> bool:
+        """By the compiler or by the chip, though the program does not say so."""
+        if self._trust == "auto-sync" and insert_ordering(self._clocks, record, actor, _kind(access)):
+            return True
         is_same = (footprint.low, footprint.high) == (record.footprint.low, record.footprint.high)
-        is_same_pipe = (other.core, other.pipe) == (step.core, access.pipe)
         is_chained = is_same and footprint.is_solid and shared[1] - shared[0] >= _LONG_CHAIN_BYTES
-        if is_same_pipe and access.pipe is Pipe.V and self._launch.target is A2A3 and is_chained:
-            return None
-        op, earlier = step.instruction.op, record.instruction.op
-        if is_same_pipe and op.statement and _registers(op) & _registers(earlier):
-            return None  # The chip keeps the order of two accesses through one register.
-        here = f"pipe {access.pipe}" + f" of {step.core}" * (other.core is not step.core)
-        there = (
-            f"pipe {record.instruction.pipe if other.pipe is Pipe.S else other.pipe}"
-            + f" of {other.core}" * (other.core is not step.core)
-        )
-        does, doing = "writes" if access.is_write else "reads", "writing" if was_write else "reading"
-        message = (
-            f"{op.name} {does} {step.name(access.place, access.is_write)} on {here} "
-            f"while {earlier.name} at line {earlier.span.line} may still be {doing} "
-            f"{record.name} on {there}: they share {describe_bytes(access.place, *shared)}"
-        )
-        fix = self._fix(step, access.pipe, other, earlier)
-        # Ascend C's manual wants a barrier between one mover's writes, where PTOAS trusts their order.
-        severity: Severity = "warning" if is_same_pipe and access.pipe in _MOVERS else "error"
-        read, write = (record.footprint, footprint) if access.is_write else (footprint, record.footprint)
-        is_load = access.is_write != was_write and _registers(earlier if access.is_write else op)
-        if is_load and not is_same_pipe and _spills_into(read, write):
-            severity = "warning"
-            message += ". That is only the load's last lanes, and harmless if later masks leave them out"
-        step.core.report_at(op, "race", message, fix, severity, (("the earlier access", earlier.span),))
-        return severity
+        return record.actor is actor and actor.pipe is Pipe.V and is_chained
 
-    def _fix(self, step: Step, pipe: Pipe, other: Actor, earlier: Op) -> str:
-        op = step.instruction.op
-        after, before = f"after line {earlier.span.line}", f"before line {op.span.line}"
-        if other.core is not step.core:
-            ordering = f"have {other.core} signal {after} and {step.core} wait {before}"
-            return f"Give each core its own bytes, or {ordering}."
-        barrier, fence, signal, wait = self._sync_words(op, other.pipe, pipe)
-        if step.instruction.in_vector_scope and other.pipe in (Pipe.V, Pipe.S):
-            return f"Add {fence} {after}, {before}."
-        if other.pipe is pipe:
-            return f"Add {barrier} {after}, {before}."
-        # An earlier access on a later line was made in the previous round of a loop.
-        wraps = " In a loop, also set it once before the first round, and wait once after the last."
-        return f"Add {signal} {after}, and {wait} {before}." + wraps * (earlier.span.start > op.span.start)
+    def _conflict(
+        self,
+        step: Step,
+        access: Access,
+        actor: Actor,
+        footprint: Footprint,
+        record: Record,
+        shared: tuple[int, int],
+    ) -> bool:
+        """Reports it, and tells whether it is an error."""
+        report = self._reports.race(step, access, record, shared)
+        if self._polls.is_stale(record.instruction if access.is_write else step.instruction):
+            report = report._replace(
+                fix="To poll a flag, invalidate its cache line in each round (dcci), or read past the cache."
+            )
+        severity = _severity(step, access, actor, record)
+        if not access.is_write:
+            core, load, number, read = step.core, step.instruction, step.number, footprint
+        else:
+            core, load, number, read = record.actor.core, record.instruction, record.step, record.footprint
+        is_load = load.in_vector_scope and (not access.is_write or record.kind == "read")
+        if is_load and is_in_last_lanes(read, shared, len(registers_of(load.op))):
+            op, name = step.instruction.op, step.core.name if self._has_many_cores else None
+            message, fix, related = report
+            finding = Finding("race", severity, message, op.span, op.name, fix, step.number, name, 1, related)
+            self._spills.add(
+                op, Spill(finding, core, load, number, access.is_write, access.place.buffer, shared)
+            )
+            return False
+        _report(step, report, severity)
+        return severity == "error"
 
 
-def _is_scalar_in_scope(instruction: Instruction) -> bool:
-    return instruction.in_vector_scope and instruction.pipe is Pipe.S
+def _severity(step: Step, access: Access, actor: Actor, record: Record) -> Severity:
+    """Ascend C's manual wants one mover's writes ordered, and a vector store after a vector load.
+
+    PTOAS trusts the first, and its device tests the second.
+    """
+    if record.actor is not actor:
+        return "error"
+    is_vector_store = step.instruction.in_vector_scope and access.pipe is Pipe.V and access.is_write
+    return "warning" if actor.pipe in _MOVERS or (is_vector_store and record.kind == "read") else "error"
 
 
-def _registers(op: Op) -> set[Variable]:
-    return {variable for variable in op.operands + op.results if isinstance(variable.type, RegisterType)}
+def _report(step: Step, report: Report, severity: Severity) -> None:
+    step.core.report_at(step.instruction.op, "race", report.message, report.fix, severity, report.related)
 
 
-def _spills_into(read: Footprint, write: Footprint) -> bool:
-    """A load fills a whole register, even where its data ends sooner and the next buffer begins."""
-    return read.low < write.low and read.high - write.low < REGISTER_BYTES and read.high <= write.high
+def _kind(access: Access) -> Kind:
+    return "atomic" if access.is_atomic else "write" if access.is_write else "read"
 
 
 def _checksum(access: Access) -> int | None:

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ptodbg.checks.outputs import Suspect
+from ptodbg.explain.spilled import races_in_used_lanes
 from ptodbg.explain.taint import generated_inputs_behind
 from ptodbg.explain.why import Cause, Tracer, nonfinite_trail, trail
 from ptodbg.program.findings import Finding, Kind, ReadError, owning_faults
+from ptodbg.program.traits import Trait
 from ptodbg.replay.execution import Execution
+
+_MOST_SEARCHED = 16
 
 
 def findings_of(execution: Execution) -> list[Finding]:
@@ -19,6 +25,7 @@ def findings_of(execution: Execution) -> list[Finding]:
     static = [
         f for f in execution.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met
     ]
+    dynamic += [f for f in races_in_used_lanes(execution) if (f.kind, f._span) not in met]
     dynamic = sorted(dynamic + _traced_findings(execution), key=lambda finding: finding.step)
     return execution.notices + static + [_with_caveat(execution, finding) for finding in dynamic]
 
@@ -95,10 +102,49 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
     message = (
         f"{count} reach{'es' * (suspect.elements == 1)} global memory: {stored.label} comes from {source}"
     )
+    if made.kind == "unwritten" and (spent := _spent_count(origin)):
+        lane, cause, fix = spent
+        return _finding(
+            "uninitialized", f"{message}. {cause}", fix, suspect, lane, stored, "it is stored here"
+        )
     fix = f"Write it first, or leave it out of the valid region or mask. `why {stored.label}` shows its path."
     return _finding(
         "uninitialized", message, fix, suspect, stored, reader, "the undefined data comes in here"
     )
+
+
+def _spent_count(skipped: Cause) -> tuple[Cause, str, str] | None:
+    """Where a store's mask came from a count that was used up too soon: its lane, the cause and the cure."""
+    lane = _counted_down(skipped.derivation.sources)
+    if not (lane and lane.derivation.instruction and lane.derivation.sources):
+        return None
+    op, count = lane.derivation.instruction.op, lane.derivation.sources[0]
+    last = _counted_down([count])
+    if not (last and last.derivation.instruction):
+        return None
+    before = _counted_down(last.derivation.sources)
+    ops = [each.derivation.instruction.op for each in (last, before) if each and each.derivation.instruction]
+    cause = f"{op.name} masked it off, since {count.name} was down to {count.number:g}"
+    if other := next((each for each in ops if each is not op), None):
+        fix = "Each call takes a register's lanes off the count. Call it once a round, or on a copy."
+        return lane, f"{cause}: {other.name} at line {other.span.line} counts it down too", fix
+    if count.number == 0:
+        fix = f"Each call takes a register's lanes off the count. Set {count.name} again before each pass."
+        return lane, f"{cause} from its earlier calls", fix
+    return None  # An ordinary last round.
+
+
+def _counted_down(causes: Iterable[Cause]) -> Cause | None:
+    """The nearest result of such an op, among these and the values that they are made from."""
+    nearest = deque(causes)
+    for _ in range(_MOST_SEARCHED):
+        if not nearest:
+            break
+        made = (cause := nearest.popleft()).derivation
+        if made.instruction and Trait.COUNTS_DOWN in made.instruction.traits:
+            return cause
+        nearest.extend(made.sources)
+    return None
 
 
 def _nonfinite(suspect: Suspect, stored: Cause) -> Finding | None:

@@ -19,6 +19,8 @@ class Channel(NamedTuple):
     """The signals that it holds from the start, such as a queue's free slots."""
     verbs: tuple[str, str] = ("set", "wait")
     """What the program calls a signal and a wait."""
+    guards: tuple[int, int] | None = None
+    """The bytes of UB that a signal hands over to the pipe that waits, if it is for just those."""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"

@@ -18,7 +18,7 @@ from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.program.types import Space
 
 _POLL, _SPIN = "poll", "spin"
-_LARGEST_POLL_BYTES = 4096
+LARGEST_POLL_BYTES = 4096
 
 
 class _Poll(NamedTuple):
@@ -51,7 +51,7 @@ def has_begun(step: Step) -> bool:
             if event.channel and event.channel.scope is not step.core:
                 state.pop(_POLL, None)
         elif event.place.buffer.space is Space.GM:
-            if event.cells.values.nbytes > _LARGEST_POLL_BYTES or (event.is_write and not event.is_atomic):
+            if event.cells.values.nbytes > LARGEST_POLL_BYTES or (event.is_write and not event.is_atomic):
                 state.pop(_POLL, None)
             elif not event.is_write and _repeats(step, event):
                 return True
@@ -83,7 +83,7 @@ def _repeats(step: Step, read: Access) -> bool:
 def _essence(value: Any) -> object:
     """A loop makes its values anew in each round."""
     if isinstance(value, Cells):
-        return value.values.tobytes() if value.values.nbytes <= _LARGEST_POLL_BYTES else value
+        return value.values.tobytes() if value.values.nbytes <= LARGEST_POLL_BYTES else value
     if isinstance(value, Tile | View | Pointer):
         return value.buffer, value.offset, getattr(value, "shape", None)
     return value

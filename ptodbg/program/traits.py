@@ -37,12 +37,21 @@ class Trait(Enum):
     # Synchronisation
     ORDERS_PIPES = "orders pipes"
     """A function that has it orders its own pipes, and leaves nothing to the compiler."""
+    AUTO_SYNCED = "auto-synced"
+    """A kernel that has it is Ascend C on tensors, to which the compiler adds some orderings by default."""
+    BYPASSES_CACHE = "bypasses the cache"
+    """It is a scalar access that goes straight to global memory."""
+    INVALIDATES_CACHE = "invalidates the cache"
     CROSSES_CORES = "crosses cores"
     """It signals, awaits or feeds another core of its block."""
     KNOWS_BLOCKS = "knows blocks"
     """It tells which block runs it, or how many there are."""
     KNOWS_SUBBLOCKS = "knows sub-blocks"
     """It tells the vector cores of a block apart."""
+
+    # Masks
+    COUNTS_DOWN = "counts down"
+    """It makes a mask from a count, and takes a register's lanes off that count."""
 
     # Numbers
     HOST_ROUNDED = "host-rounded"

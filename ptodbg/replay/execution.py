@@ -13,6 +13,7 @@ import numpy as np
 
 from ptodbg.checks.choosing import checks_for
 from ptodbg.checks.outputs import Outputs
+from ptodbg.checks.spills import Spills
 from ptodbg.isa.define.wording import sync_words
 from ptodbg.launch.arguments import Argument
 from ptodbg.launch.options import LaunchOptions
@@ -95,7 +96,10 @@ class Execution:
         routines = self.linker.routines
         self.extents = Extents(self.device.ledger, self.arguments, [routines[each] for each in self.entry])
         self.stores = Outputs({a.buffer for a in self.arguments if a.buffer and a.origin != "unwritten"})
-        checks = checks_for(self.device.launch, list(routines.values()), self.options.sync, sync_words)
+        self.spills = Spills()
+        checks = checks_for(
+            self.device.launch, list(routines.values()), self.options.sync, sync_words, self.spills
+        )
         self.device.observers = Observers([self.extents, *checks, self.stores])
 
     # Moving

@@ -23,6 +23,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import Array, i64
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import MaskType
 
 Comparison: TypeAlias = Literal["LT", "GT", "EQ", "LE", "GE", "NE"]
@@ -46,7 +47,13 @@ def _create_mask(core: Core, *, type: Any, mode: str, registers: int, result: Ma
     return pattern_mask(f"PAT_{mode}", result.lane_bytes or 1)
 
 
-@reg("UpdateMask", "result[i] = i < count; count = max(count - lanes, 0)", _SPANS_TWO, aliases=_TRAIT)
+@reg(
+    "UpdateMask",
+    "result[i] = i < count; count = max(count - lanes, 0)",
+    _SPANS_TWO,
+    aliases=_TRAIT,
+    traits=[Trait.COUNTS_DOWN],
+)
 def _update_mask(core: Core, count: Scalar, *, type: Any, registers: int, result: MaskType) -> Pair:
     return count_down(count, result.lane_bytes or 1)
 

@@ -81,7 +81,7 @@ def _held(core: Core, queue: Queue, tensor: Pointer) -> int:
 @instruction(
     "InitBuffer",
     "the queue gets the next num buffers of UB, each of len bytes rounded up to a block",
-    traits=[Trait.ORDERS_PIPES],
+    traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED],
     rules=[IN_UB, each("num len", "is/are positive", lambda number: number > 0)],
 )
 def _init_buffer(core: Core, num: int, len: int, *, pos: str, op: Op) -> Queue:
@@ -150,10 +150,11 @@ def _has_idle(core: Core, queue: Handle) -> int:
 
 
 def _flag(core: Core, queue: Queue, tensor: Pointer, turn: Turn) -> Channel:
-    name = f"{queue.addresses.index(_start_of(queue, tensor))} of {queue.name}"
+    start = _start_of(queue, tensor)
+    name, guards = f"{queue.addresses.index(start)} of {queue.name}", (start, start + queue.addresses.step)
     if turn == "free":
-        return Channel("free buffer", name, (core, queue), 1, ("FreeTensor", "AllocTensor"))
-    return Channel("filled buffer", name, (core, queue), 0, ("EnQue", "DeQue"))
+        return Channel("free buffer", name, (core, queue), 1, ("FreeTensor", "AllocTensor"), guards)
+    return Channel("filled buffer", name, (core, queue), 0, ("EnQue", "DeQue"), guards)
 
 
 def _handover(setter: str, waiter: str, turn: Turn, giver: str, taker: str) -> None:

@@ -37,7 +37,7 @@ def require_room(core: Core, tensor: Pointer, size: int, is_write: bool) -> None
 @instruction(
     "LocalTensor",
     "result = count elements of UB, from the byte addr",
-    traits=[Trait.ORDERS_PIPES],
+    traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED],
     rules=[IN_UB],
 )
 def _local_tensor(core: Core, pos: str, addr: int, count: int, *, result: PointerType) -> Pointer:

@@ -91,6 +91,7 @@ def _set_ffts_base_addr(core: Core, ffts_base_addr: Operand) -> None:
 @instruction(
     "hivm.hir.dcci",
     "writes back and drops the data cache's line at ptr, or all of it",
+    traits=[Trait.INVALIDATES_CACHE],
     aliases={"dataCacheKind": "cache"},
     ignores=[MARKS],
     note="ptodbg has no caches: every core sees a store at once, with or without this.",

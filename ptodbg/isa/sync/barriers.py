@@ -12,6 +12,7 @@ from ptodbg.isa.units.sync.fences import MemoryBarrier
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer, Tile, View
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space
 
 _NO_CACHES = "ptodbg has no caches: every core sees a store at once, with or without this."
@@ -67,6 +68,7 @@ def _barrier_all(core: Core, scope: Literal["local_memory", "gm", "all"]) -> Non
     "pto.dcci",
     "writes back and drops the data cache's line at ptr, or all of it",
     rules=[each("ptr", "is in GM or UB", lambda type: type.space in (Space.GM, Space.UB, None))],
+    traits=[Trait.INVALIDATES_CACHE],
     note=_NO_CACHES,
 )
 def _dcci(
@@ -85,6 +87,7 @@ def _dcci(
         Rule("the space is gm", lambda o: o.space.lower() in ("gm", "zero")),
         each("addr", "is in GM", lambda type: type.space in (Space.GM, None)),
     ],
+    traits=[Trait.INVALIDATES_CACHE],
     note=_NO_CACHES,
 )
 def _cacheinvalid(

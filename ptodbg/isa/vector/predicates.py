@@ -16,6 +16,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.elements import Array, i1, i16, i32, u16, u32
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import MaskType, ScalarType
 
 _COUNTS = {"PAT_ALLF": 0} | {f"PAT_VL{count}": count for count in (1, 2, 3, 4, 8, 16, 32, 64, 128)}
@@ -68,6 +69,7 @@ def _makers(lane_bytes: int) -> None:
         suits,
         Rule("its second result is an i32", lambda o: o.results[1:] == (ScalarType(i32),)),
         ignores=["post_update"],
+        traits=[Trait.COUNTS_DOWN],
     )
     def _plt(core: Core, scalar: Scalar, *, result: MaskType, results: Results) -> tuple[Cells, Cells]:
         _warn_if_negative(core, scalar, "scalar")

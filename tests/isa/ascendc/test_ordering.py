@@ -25,6 +25,6 @@ def test_one_register_keeps_a_store_and_a_load_in_order(register, expected):
     assert races("", f"StoreAlign(x, a, m); LoadAlign({register}, x);") == expected
 
 
-@pytest.mark.parametrize(("start", "severity"), [(0, "error"), (32, "warning")])
-def test_a_load_that_only_spills_into_a_copy_is_a_warning(start, severity):
-    assert races(f"DataCopy(x[{start}], source, 64);", "LoadAlign(b, x);") == [("race", severity)]
+@pytest.mark.parametrize(("start", "expected"), [(0, [("race", "error")]), (32, [])])
+def test_unused_lanes_of_a_load_may_spill_into_a_copy(start, expected):
+    assert races(f"DataCopy(x[{start}], source, 64);", "LoadAlign(b, x);") == expected

@@ -81,11 +81,11 @@ def _element_at(core: Core, ptr: Pointer | View, offset: int) -> Place:
     return start.plus(offset).window(())
 
 
-def _scalar_access(load: str, store: str, rules: Sequence[Rule] = ()) -> None:
+def _scalar_access(load: str, store: str, rules: Sequence[Rule] = (), *traits: Trait) -> None:
     @instruction(
         load,
         "result = ptr[offset]",
-        traits=[Trait.EXPRESSION],
+        traits=[Trait.EXPRESSION, *traits],
         rules=[same_element("ptr result"), *rules],
         ignores=["volatile"],
     )
@@ -95,7 +95,7 @@ def _scalar_access(load: str, store: str, rules: Sequence[Rule] = ()) -> None:
     @instruction(
         store,
         "ptr[offset] = value",
-        traits=[Trait.EXPRESSION],
+        traits=[Trait.EXPRESSION, *traits],
         rules=[same_element("ptr value"), *rules],
         ignores=["volatile"],
         segments="ptr offset value",
@@ -106,4 +106,6 @@ def _scalar_access(load: str, store: str, rules: Sequence[Rule] = ()) -> None:
 
 _scalar_access("pto.load_scalar", "pto.store_scalar")
 _scalar_access("pto.load", "pto.store")
-_scalar_access("pto.ld_dev", "pto.st_dev", [located("ptr", Space.GM), element_in("ptr", INTEGERS)])
+_scalar_access(
+    "pto.ld_dev", "pto.st_dev", [located("ptr", Space.GM), element_in("ptr", INTEGERS)], Trait.BYPASSES_CACHE
+)

@@ -1,0 +1,62 @@
+import pytest
+from support import attempt, kinds, run
+
+import ptodbg
+
+KERNEL = """
+func.func @k() {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rounds = arith.constant {rounds} : index
+  %at = arith.constant {at} : i64
+  %a0 = arith.constant 0 : i64
+  %a1 = arith.constant 1024 : i64
+  %live = pto.alloc_tile addr = %a0 : !pto.tile_buf<vec, 1x64xf32>
+  %other = pto.alloc_tile addr = %at : !pto.tile_buf<vec, {shape}xf32>
+  %far = pto.alloc_tile addr = %a1 : !pto.tile_buf<vec, 1x64xf32>
+  pto.texpands ins(1.0) outs(%live)
+  pto.tabs ins(%live) outs(%far)
+  pto.texpands ins(2.0) outs(%other)
+  scf.for %i = %c0 to %rounds step %c1 {{
+    pto.tabs ins(%far) outs(%far)
+  }}
+  pto.tabs ins(%live) outs(%far)
+  return
+}}"""
+
+
+@pytest.mark.parametrize(("shape", "expected"), [("1x64", []), ("2x32", ["overlap"]), ("4x32", ["overlap"])])
+def test_only_a_tile_of_the_same_shape_is_a_second_name(shape, expected):
+    assert kinds(attempt(KERNEL.format(rounds=0, at=0, shape=shape))) == expected
+
+
+def test_an_overwrite_is_never_forgotten():
+    assert kinds(attempt(KERNEL.format(rounds=600, at=32, shape="1x64"))) == ["overlap"]
+
+
+def test_nor_is_it_by_going_back():
+    debugger = ptodbg.loads(KERNEL.format(rounds=3, at=32, shape="1x64"))
+    for position in (14, *range(30)):
+        debugger.goto(position)
+    assert kinds(debugger) == ["overlap"]
+
+
+def test_an_accumulator_may_be_started_under_one_name_and_added_to_under_another():
+    run("""
+    !acc = !pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>
+    func.func @k() {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %a0 = arith.constant 0 : i64
+      %a = pto.alloc_tile addr = %a0 : !pto.tile_buf<left, 16x16xf16, blayout=col_major, slayout=row_major>
+      %b = pto.alloc_tile addr = %a0 : !pto.tile_buf<right, 16x16xf16, blayout=row_major, slayout=col_major>
+      %first = pto.alloc_tile addr = %a0 : !acc
+      %later = pto.alloc_tile addr = %a0 : !acc
+      scf.for %i = %c0 to %c2 step %c1 {
+        pto.tmatmul ins(%a, %b) outs(%first)
+        pto.tmatmul.acc ins(%later, %a, %b) outs(%later)
+        pto.tmatmul.acc ins(%first, %a, %b) outs(%first)
+      }
+      return
+    }""")
