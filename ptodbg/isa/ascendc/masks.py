@@ -14,6 +14,7 @@ from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, select, unpack_bits
+from ptodbg.isa.units.vector_mask import vector_mask
 from ptodbg.isa.vector.comparison import compare
 from ptodbg.isa.vector.lanes import spread, zeroing
 from ptodbg.isa.vector.micro import ORDINARY, one_of, same_type
@@ -64,7 +65,7 @@ def _update_mask(core: Core, count: Scalar, *, type: Any, registers: int, result
     each("result", "is for 16- or 32-bit lanes", lambda mask: mask.lane_bytes in (2, 4)),
 )
 def _move_mask(core: Core, *, result: MaskType) -> Cells:
-    words = [i64.wrap(word) for word in core.control.get("MASK", (-1, -1))]
+    words = [i64.wrap(word) for word in vector_mask(core)]
     return unpack_bits(Cells.of(words, i64)).moved(lambda bits: bits.repeat(result.lane_bytes or 1))[
         :REGISTER_BYTES
     ]

@@ -11,7 +11,7 @@ from ptodbg.isa.builtin.shaped import Axes, Shaped, read_for
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.hivm.vector_ops import finish, lined_up, unsigned_if, vector_op
+from ptodbg.isa.hivm.vector_ops import finish, lined_up, scratch_apart, unsigned_if, vector_op
 from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
 from ptodbg.isa.units.ctrl import OVERRIDES_SAT, ctrl_bits
 from ptodbg.machine.cells import Cells
@@ -32,6 +32,7 @@ from ptodbg.numerics.elements import Element, i1
         ),
         *lined_up("src"),
     ],
+    hazards=scratch_apart("src dst"),
     aliases={"hivm.unsigned_mode": "unsigned_mode"},
     note="A float cast to its own type is rounded to a whole number. An i1 is 0 or 1, and anything but zero "
     "casts to true. What an integer cannot hold wraps with truncwithoverflow, or when narrowed with "

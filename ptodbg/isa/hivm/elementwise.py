@@ -18,6 +18,7 @@ from ptodbg.isa.hivm.vector_ops import (
     lined_up,
     not_scalar,
     same_rank,
+    scratch_apart,
     unsigned_if,
     use_scratch,
     vector_op,
@@ -56,6 +57,7 @@ def _unary(
         name,
         f"dst[i] = {text}",
         rules=[element_in("src", elements), typed, *lined_up("src")],
+        hazards=scratch_apart("src dst"),
         traits=maths.rounding_traits(function),
     )
     def body(
@@ -115,7 +117,13 @@ def _binary(
     """`shaped` lists the sources that may not be scalars."""
     rules = [element_in("src0", elements), same_element("src0 src1 dst"), *lined_up("src0 src1")]
 
-    @vector_op(name, f"dst[i] = {text}", rules=[not_scalar(shaped), *rules] if shaped else rules, **options)
+    @vector_op(
+        name,
+        f"dst[i] = {text}",
+        rules=[not_scalar(shaped), *rules] if shaped else rules,
+        hazards=scratch_apart("src0 src1 dst"),
+        **options,
+    )
     def body(
         core: Core,
         src0: Operand,
@@ -221,6 +229,7 @@ def _extended(name: str, element: Element, *, unsigned: bool = False, high_first
         name,
         f"dst[i], dst1[i] = the {halves} halves of src0[i] * src1[i]{reading}",
         rules=[element_in("src0 src1 dst dst1", [element]), *lined_up("src0 src1"), same_rank("dst dst1")],
+        hazards=scratch_apart("src0 src1 dst dst1"),
     )
     def body(
         core: Core,

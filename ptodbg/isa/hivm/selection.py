@@ -17,6 +17,7 @@ from ptodbg.isa.hivm.vector_ops import (
     lined_up,
     not_scalar,
     same_rank,
+    scratch_apart,
     unsigned_if,
     vector_op,
 )
@@ -43,6 +44,7 @@ _READING = "VSEL_I8_CONDITION"
         *lined_up("src0 src1"),
         same_element("src0 src1", severity="warning"),
     ],
+    hazards=scratch_apart("src0 src1 dst"),
     note="With a NaN, only ne holds. An i8 dst gets 0 or 1.",
 )
 def _vcmp(
@@ -76,6 +78,7 @@ def _vcmp(
             fix="Cast the sources with hivm.hir.vcast first. ptodbg converts them to dst's type.",
         ),
     ],
+    hazards=scratch_apart("condition src0 src1 dst"),
     note="The condition and the sources may be scalars, and any rank runs. An i8 condition holds where it is "
     "not zero. The device library reads one as packed bits unless the data is i64, and so does ptodbg with "
     f"-D {_READING}=bits.",

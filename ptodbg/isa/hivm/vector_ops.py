@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ptodbg.isa.builtin.shaped import deliver
+from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
@@ -40,6 +41,10 @@ def vector_op(
         segments=segments,
         **{"pipe": Pipe.V, **options},
     )
+
+
+def scratch_apart(others: str) -> list[Apart]:
+    return [Apart("temp_buffer", others, "it writes temp_buffer while it still needs them")]
 
 
 def use_scratch(core: Core, temp_buffer: View | None) -> None:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import convert, elementwise, poisoned
+from ptodbg.isa.families import elementwise, poisoned
+from ptodbg.isa.units.convert import cast_as_in_c, under_ctrl
+from ptodbg.isa.units.maths import rounding_traits
+from ptodbg.isa.units.vector_mask import enables_all, is_counting, reset_vector_mask, vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3, Pipe
+from ptodbg.machine.targets import A2A3, Pipe, Target, lanes_of
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, Element, bf16
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.findings import either
 from ptodbg.program.types import Space
 
 Precision: TypeAlias = Literal["default", "high_precision"]
@@ -26,7 +31,7 @@ Elements: TypeAlias = Sequence[Element]
 NUMBERS = (*INT16, *INT32, *FLOATS)
 """What the vector unit of every target computes with."""
 A5_NUMBERS = (*INT8, *INT16, *INT32, *INT64, *FLOATS, bf16)
-TMP_IS_A_TILE_IN_UB = (located("tmp", Space.UB), row_major("tmp"))
+TMP_IS_A_TILE_IN_UB = (located("tmp", Space.UB), row_major("tmp", verifier_only=True))
 PRECISION_SPELLINGS = dict.fromkeys(("precision", "precision_mode"), "precision_type")
 TO_THE_LAST_PLACE: dict[str, Any] = {
     "ignores": ("precisionType", *PRECISION_SPELLINGS),
@@ -34,6 +39,10 @@ TO_THE_LAST_PLACE: dict[str, Any] = {
     "in the last places.",
 }
 SCALAR_MATCHES = same_element("scalar dst")
+MASK_NOTE = (
+    "a2a3 expects the vector mask in its normal mode with every lane on, unless it counts a long tile."
+)
+_MAX_REPEATS = 255
 
 
 def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
@@ -44,6 +53,25 @@ def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
 def placed_alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
     layout = [] if any_layout else [row_major(roles)]
     return [located(roles, Space.UB), *layout, same_valid(roles)]
+
+
+def of_the_verifier(*rules: Rule) -> list[Rule]:
+    """PTOAS asks these, and the C++ library does not."""
+    return [replace(rule, verifier_only=True) for rule in rules]
+
+
+def walked_by_rows(roles: str) -> Rule:
+    """For an op that takes any layout, and steps from row to row unless the data is one dense run."""
+
+    def holds(o: Any) -> bool:
+        tiles = [o[role] for role in roles.split()]
+        if all(tile.layout.outer_row_major for tile in tiles):
+            return True
+        is_dense = all(tile.valid == tile.shape or tile.cols == 1 for tile in tiles)
+        return is_dense and len({tile.layout for tile in tiles}) == 1
+
+    text = f"{either(roles.split(), 'and')} are row-major, or else have one layout and no gaps in their data"
+    return Rule(text, holds, at_run=True, fix="View them as row-major with pto.treshape.")
 
 
 def without(elements: Elements, *excluded: Element) -> Elements:
@@ -69,23 +97,51 @@ def over(core: Core, dst: Tile, *sources: Tile) -> list[Cells]:
     return [core.read(tile.window(rows, cols)) for tile in sources]
 
 
-def cast(scalar: Cells, element: Element) -> Cells:
-    """A scalar operand as C++ passes it to an instruction on that type."""
-    if scalar.element is element:
-        return scalar
-    return convert(scalar, element, Rounding.TRUNCATE if element.is_integer else Rounding.NEAREST_EVEN)
+def deliver(core: Core, dst: Tile, result: Cells, *, is_arithmetic: bool = True) -> None:
+    """Writes what one vector instruction computed, under the CTRL and the mask that it finds."""
+    if core.control:
+        result = under_ctrl(core, result) if is_arithmetic else result
+        if core.target is A2A3 and all(dst.valid):
+            result = _under_mask(core, dst, result)
+    core.write(dst, result)
 
 
-def built_in(core: Core, dst: Tile, result: Cells, *sources: Tile) -> Cells:
-    """For a result that a2a3 works out in dst, in steps. That spoils a source that has the same bytes."""
-    if core.target is not A2A3 or not any(coincide(dst, source) for source in sources):
+def deliver_counted(core: Core, dst: Tile, result: Cells) -> None:
+    """Writes the result of library code that sets a2a3's vector mask for itself."""
+    if core.control:
+        reset_vector_mask(core)
+    core.write(dst, result)
+
+
+def _under_mask(core: Core, dst: Tile, result: Cells) -> Cells:
+    (rows, cols), lanes = dst.valid, lanes_of(dst.element)
+    if rows == 1 or cols == dst.type.cols:
+        counts = (cols > lanes and cols % lanes != 0) or rows * cols > _MAX_REPEATS * lanes
+    else:
+        counts = dst.type.rows <= dst.type.cols // lanes and cols % lanes != 0
+    if counts:
+        reset_vector_mask(core)
+        return result
+    if is_counting(core):
+        state = f"is in count mode, with a count of {vector_mask(core)[0]}"
+    elif cols >= lanes and not enables_all(core, lanes):
+        state = "has some lanes off"
+    else:
+        if cols % lanes:
+            reset_vector_mask(core)
         return result
     message = (
-        f"a2a3 runs {core.step.instruction.op.name} in steps, and overwrites dst while it still needs "
-        "a source that has the same address, so the result is undefined"
+        f"the vector mask {state}, and on a2a3 {core.step.instruction.op.name} of {rows}×{cols} elements "
+        "takes the mask as it finds it, so it works on other elements"
     )
-    core.report("overlap", message, "Give dst memory of its own.")
+    core.report("constraint", message, "Call set_mask_norm() and set_vector_mask(-1, -1) first.")
     return poisoned(result)
+
+
+def scalar_loop(case: str = "", when: Callable[[Any], object] = bool, on: Target | None = None) -> Borrows:
+    """Library code that loops on the scalar pipe, which waits for the vector pipe and then holds it."""
+    text = f"{case} it is a loop on the scalar pipe, and".lstrip()
+    return Borrows(0, before="V→S", after="S→V", on=on, when=when, case=text)
 
 
 def coincide(one: Tile, other: Tile) -> bool:
@@ -94,7 +150,7 @@ def coincide(one: Tile, other: Tile) -> bool:
 
 def first_bytes(tmp: Tile | None, size: int) -> Place | None:
     """Of a scratch tile, whatever its type."""
-    return tmp.pointer.window([ceil_div(size, tmp.element.size)]) if tmp else None
+    return tmp.pointer.window([ceil_div(size, tmp.element.size)]) if tmp and size else None
 
 
 def clobber_start(core: Core, tmp: Tile | None, size: int) -> None:
@@ -103,31 +159,37 @@ def clobber_start(core: Core, tmp: Tile | None, size: int) -> None:
         core.clobber(tmp.pointer.window([min(size, tmp.type.size) // tmp.element.size]))
 
 
-def clobber_under(core: Core, tmp: Tile | None, dst: Tile) -> None:
-    """a2a3 uses the part of tmp that lies under dst's valid region."""
-    if tmp and core.target is A2A3:
-        core.clobber(tmp.window(*dst.valid))
+def tmp_under_dst(when: Callable[[Any], object] = bool) -> Clobbers:
+    return Clobbers(
+        "the part of tmp that lies under dst's valid region",
+        lambda o: o.tmp.window(*o.dst.valid) if o.tmp and when(o) else None,
+        on=A2A3,
+    )
+
+
+def tmp_apart(others: str) -> Apart:
+    return Apart("tmp", others, "it writes tmp while it still needs them", on=A2A3)
 
 
 def unary(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
-    details.setdefault("rules", alike("src dst"))
+    details = {"rules": alike("src dst"), "note": MASK_NOTE, "traits": rounding_traits(function), **details}
 
     @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, **details)
     def body(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
-        core.write(dst, elementwise(function, *over(core, dst, src)))
+        deliver(core, dst, elementwise(function, *over(core, dst, src)))
 
 
 def binary(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
-    details.setdefault("rules", alike("src0 src1 dst"))
+    details = {"rules": alike("src0 src1 dst"), "note": MASK_NOTE, **details}
 
     @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, **details)
     def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
-        core.write(dst, elementwise(function, *over(core, dst, src0, src1)))
+        deliver(core, dst, elementwise(function, *over(core, dst, src0, src1)))
 
 
 def with_scalar(name: str, expression: str, function: Callable[..., Any], **details: Any) -> None:
-    details.setdefault("rules", alike("src dst", any_layout=True))
+    details = {"rules": alike("src dst", any_layout=True), "note": MASK_NOTE, **details}
 
     @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, **details)
     def body(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
-        core.write(dst, elementwise(function, *over(core, dst, src), cast(scalar, src.element)))
+        deliver(core, dst, elementwise(function, *over(core, dst, src), cast_as_in_c(scalar, src.element)))

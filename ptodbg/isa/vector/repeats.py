@@ -15,7 +15,8 @@ from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.bitwise import shift_out
-from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, ctrl_bits, set_ctrl_bits
+from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, set_ctrl_bits
+from ptodbg.isa.units.vector_mask import is_counting, set_vector_mask, vector_mask
 from ptodbg.isa.vector.addressing import in_space
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
 from ptodbg.machine.cells import Cells
@@ -58,8 +59,8 @@ def run_repeats(core: Core, compute: Callable[..., Cells], repeat: int, dst: Wal
 
 
 def _active(core: Core, repeat: int, lanes: int) -> Array:
-    low, high = core.control.get("MASK", (-1, -1))
-    if not ctrl_bits(core, COUNT_MODE_BIT, 1):
+    low, high = vector_mask(core)
+    if not is_counting(core):
         bits = np.unpackbits(np.array([low, high], np.int64).view(np.uint8), bitorder="little")
         return np.broadcast_to(bits[:lanes] != 0, (repeat & 0xFF, lanes))
     if not 0 <= low <= core.target.capacity[Space.UB]:
@@ -203,7 +204,7 @@ def _vdup(
 
 @_ub("set_mask", "the mask = the bits of low for lanes 0 to 63, and of high for 64 to 127; or a count of low")
 def _set_mask(core: Core, low: int, high: int) -> None:
-    core.control["MASK"] = low, high
+    set_vector_mask(core, low, high)
 
 
 @_ub("set_mask_count", "from now on the mask is a count of elements")

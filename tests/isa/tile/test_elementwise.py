@@ -147,11 +147,9 @@ def test_only_integer_division_by_zero_is_an_error():
     assert attempt(op("tdivs", "a s"), a=A, s=0)["%dst"].array[0, :2].tolist() == [np.inf, -np.inf]
 
 
-def test_a2a3_divides_integers_as_floats_that_it_leaves_in_src():
-    debugger = attempt(op("tdivs", "a s", "i16"), "a2a3", a=[2049] * 4, s=1)
-    assert [finding.kind for finding in debugger.findings] == ["inexact"]
-    assert valid_part(debugger["%dst"]).tolist() == [[2048] * 4]
-    assert valid_part(debugger["%a"]).view("f2").tolist() == [[2048] * 4]
+def test_a2a3_divides_integers_exactly_and_leaves_src_alone():
+    debugger = run(op("tdivs", "a s", "i16"), "a2a3", a=[2049] * 4, s=1)
+    assert valid_part(debugger["%dst"]).tolist() == valid_part(debugger["%a"]).tolist() == [[2049] * 4]
 
 
 def test_a2a3_cannot_divide_a_scalar_in_place():

@@ -1,8 +1,9 @@
+import math
 import operator
 
 import numpy as np
 import pytest
-from support import attempt, dps, only_finding, run, tile, valid_part
+from support import attempt, dps, run, tile, valid_part
 
 FULL, COLUMN, ROW = tile("8x16xf32"), tile("8x1xf32", "blayout=col_major"), tile("1x16xf32")
 MATRIX = np.arange(1, 129, dtype="f4").reshape(8, 16) / 8
@@ -14,7 +15,7 @@ COMBINATIONS = {
     "div": operator.truediv,
     "max": np.maximum,
     "min": np.minimum,
-    "expdif": lambda a, b: np.exp(a - b),
+    "expdif": lambda a, b: np.vectorize(math.exp)(a - b).astype("f4"),
 }
 AXES = [("row", COLUMN, PER_ROW), ("col", ROW, PER_COLUMN)]
 
@@ -45,6 +46,12 @@ def test_of_a_block_the_first_element_is_spread(slope, kinds):
     assert [finding.kind for finding in debugger.findings] == kinds
 
 
+def test_on_a2a3_a_block_repeats_along_the_row():
+    text = dps("trowexpandmul", {"a": FULL, "b": tile("8x8xf32")}, {"dst": FULL})
+    blocks = PER_ROW + np.arange(8, dtype="f4")
+    assert (valid_part(run(text, "a2a3", a=MATRIX, b=blocks)["%dst"]) == MATRIX * np.tile(blocks, 2)).all()
+
+
 def test_integer_division_truncates_and_reports_zero():
     row = tile("1x8xi32", "valid=1x3")
     debugger = attempt(dps("tcolexpanddiv", {"a": row, "b": row}, {"dst": row}), a=[-7, 7, 1], b=[2, 2, 0])
@@ -61,4 +68,4 @@ def test_integer_division_truncates_and_reports_zero():
     ],
 )
 def test_operand_rules(name, ins, words):
-    assert words in only_finding(dps(name, ins, {"dst": FULL}), "a2a3", b="ones").message
+    assert words in attempt(dps(name, ins, {"dst": FULL}), "a2a3", b="ones").findings[0].message

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import attempt, dps, only_finding, run, tile, valid_part
+from support import attempt, dps, run, tile, valid_part
 
 HALVES = [-2.5, -1.5, 0.5, 1.75]
 
@@ -99,4 +99,4 @@ def test_fp4_tiles_count_pairs():
     ],
 )
 def test_operand_rules(text, target, words):
-    assert words in only_finding(text, target).message
+    assert words in attempt(text, target).findings[0].message

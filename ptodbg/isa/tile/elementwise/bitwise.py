@@ -2,49 +2,87 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import distinct, element_in, row_major, same_element, same_valid
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.pointwise import (
+    MASK_NOTE,
     alike,
-    binary,
-    built_in,
-    cast,
-    clobber_under,
+    coincide,
+    deliver,
+    deliver_counted,
     has_room,
     holding,
+    of_the_verifier,
     over,
+    scalar_loop,
+    tmp_apart,
+    tmp_under_dst,
     unary,
 )
-from ptodbg.isa.units.bitwise import shifted
+from ptodbg.isa.units.bitwise import on_bits, shifted
+from ptodbg.isa.units.convert import cast_as_in_c
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import INT8, INT16, INT32, INT64, SMALL_INTEGERS
+from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, SMALL_INTEGERS, bf16
 
 _NARROW = (*INT8, *INT16)
-_XOR_TMP = [same_element("tmp dst"), row_major("tmp"), has_room("a copy of dst", lambda o: o.dst.size)]
+_XOR_TMP = [
+    same_element("tmp dst"),
+    row_major("tmp"),
+    *of_the_verifier(has_room("a copy of dst", lambda o: o.dst.size)),
+]
+_ANY_BITS = element_in("dst", (*SMALL_INTEGERS, *FLOATS, bf16))
+_FILLS_DST_FIRST = Apart("dst", "src", "it fills dst with the scalar before it reads src", on=A2A3)
 
-unary("tnot", "~src[i, j]", np.invert, **holding(INT16, SMALL_INTEGERS))
+
+def _with_a_scalar(*a2a3: Rule) -> dict[str, Any]:
+    return {
+        "pipe": Pipe.V,
+        "rules": [
+            *alike("src dst"),
+            distinct("src dst", verifier_only=True),
+            element_in("dst", SMALL_INTEGERS),
+        ],
+        "a2a3": [element_in("dst", _NARROW, verifier_only=True), *a2a3],
+    }
+
+
+unary(
+    "tnot",
+    "~src[i, j]",
+    np.invert,
+    rules=[*alike("src dst"), element_in("dst", SMALL_INTEGERS)],
+    a2a3=[element_in("dst", INT16, verifier_only=True)],
+)
 
 
 def _logic(name: str, sign: str, function: np.ufunc) -> None:
-    binary(name, f"src0[i, j] {sign} src1[i, j]", function, **holding(SMALL_INTEGERS, SMALL_INTEGERS))
+    @instruction(
+        f"pto.{name}",
+        f"dst[i, j] = src0[i, j] {sign} src1[i, j]",
+        pipe=Pipe.V,
+        rules=[*alike("src0 src1 dst"), element_in("dst", SMALL_INTEGERS, verifier_only=True), _ANY_BITS],
+        note=MASK_NOTE,
+    )
+    def of_tiles(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
+        deliver(core, dst, on_bits(function, *over(core, dst, src0, src1)), is_arithmetic=False)
 
     @instruction(
-        f"pto.{name}s",
-        f"dst[i, j] = src[i, j] {sign} scalar",
-        pipe=Pipe.V,
-        rules=[*alike("src dst"), distinct("src dst")],
-        **holding(_NARROW, SMALL_INTEGERS),
+        f"pto.{name}s", f"dst[i, j] = src[i, j] {sign} scalar", hazards=[_FILLS_DST_FIRST], **_with_a_scalar()
     )
     def with_a_scalar(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
-        result = elementwise(function, *over(core, dst, src), cast(scalar, src.element))
-        core.write(dst, built_in(core, dst, result, src))
+        deliver_counted(
+            core, dst, on_bits(function, *over(core, dst, src), cast_as_in_c(scalar, src.element))
+        )
 
 
 _logic("tand", "&", np.bitwise_and)
@@ -57,33 +95,40 @@ _logic("tor", "|", np.bitwise_or)
     pipe=Pipe.V,
     rules=[*alike("src0 src1 dst"), element_in("dst", SMALL_INTEGERS)],
     a2a3=[*_XOR_TMP, same_valid("tmp dst")],
+    hazards=[tmp_under_dst(), tmp_apart("src0 src1 dst")],
     segments="src0 src1 tmp* dst",
+    note=f"a2a3's library asserts that dst is on neither source, though the result is right. {MASK_NOTE}",
 )
 def _txor(core: Core, src0: Tile, src1: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
-    result = elementwise(np.bitwise_xor, *over(core, dst, src0, src1))
-    clobber_under(core, tmp, dst)
-    core.write(dst, result)
+    if core.target is A2A3 and (coincide(dst, src0) or coincide(dst, src1)):
+        message = f"{core.step.name_in('dst')} has a source's address, which a2a3's library asserts against"
+        core.report("overlap", message, "Give dst memory of its own.", "warning")
+    deliver(core, dst, on_bits(np.bitwise_xor, *over(core, dst, src0, src1)), is_arithmetic=False)
 
 
 @instruction(
     "pto.txors",
     "dst[i, j] = src[i, j] ^ scalar",
-    pipe=Pipe.V,
-    rules=[*alike("src dst"), distinct("src dst")],
-    a2a3=[element_in("dst", _NARROW), *_XOR_TMP],
-    a5=[element_in("dst", SMALL_INTEGERS)],
+    hazards=[tmp_under_dst(), _FILLS_DST_FIRST, tmp_apart("src dst")],
     segments="src scalar tmp* dst",
+    **_with_a_scalar(*_XOR_TMP),
 )
 def _txors(
     core: Core, src: Tile, scalar: Scalar, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]
 ) -> None:
-    result = elementwise(np.bitwise_xor, *over(core, dst, src), cast(scalar, src.element))
-    clobber_under(core, tmp, dst)
-    core.write(dst, built_in(core, dst, result, src))
+    deliver_counted(
+        core, dst, on_bits(np.bitwise_xor, *over(core, dst, src), cast_as_in_c(scalar, src.element))
+    )
+
+
+def _shifted(core: Core, direction: np.ufunc, cells: Cells, counts: Cells) -> Cells:
+    return shifted(core, direction, cells, counts, modulo=cells.element in INT64)
 
 
 def _shift(name: str, sign: str, function: np.ufunc) -> None:
-    note = "A signed type shifts its sign in." if function is np.right_shift else ""
+    note = "64-bit elements take the count modulo 64."
+    if function is np.right_shift:
+        note += " A signed type shifts its sign in."
 
     @instruction(
         f"pto.{name}",
@@ -91,10 +136,13 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
         pipe=Pipe.V,
         rules=alike("src0 src1 dst"),
         **holding(SMALL_INTEGERS, (*SMALL_INTEGERS, *INT64)),
+        also_on=[Pipe.S],
+        hazards=[scalar_loop(on=A2A3)],
         note=note,
     )
     def by_a_tile(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
-        core.write(dst, shifted(core, function, *over(core, dst, src0, src1)))
+        with core.on(Pipe.S if core.target is A2A3 else Pipe.V):
+            core.write(dst, _shifted(core, function, *over(core, dst, src0, src1)))
 
     # The device library asks the same of tshls and tshrs, but the compiler checks other parts of it for each.
     is_left = function is np.left_shift
@@ -119,7 +167,9 @@ def _shift(name: str, sign: str, function: np.ufunc) -> None:
     )
     def by_a_scalar(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Tile]) -> None:
         (cells,) = over(core, dst, src)
-        core.write(dst, shifted(core, function, cells, cast(scalar, src.element)))
+        deliver(
+            core, dst, _shifted(core, function, cells, cast_as_in_c(scalar, src.element)), is_arithmetic=False
+        )
 
 
 _shift("tshl", "<<", np.left_shift)

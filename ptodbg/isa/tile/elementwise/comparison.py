@@ -5,17 +5,15 @@ A mask holds a bit for each element, least significant first. Its row i is for r
 
 from __future__ import annotations
 
-from typing import Literal
-
 import numpy as np
 
+from ptodbg.isa.define.hazards import Borrows, Clobbers
 from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import (
     concatenate,
-    elementwise,
     pack_bits,
     poisoned,
     reinterpret,
@@ -27,21 +25,24 @@ from ptodbg.isa.tile.pointwise import (
     NUMBERS,
     TMP_IS_A_TILE_IN_UB,
     alike,
-    cast,
-    clobber_start,
+    deliver_counted,
+    first_bytes,
     has_room,
+    of_the_verifier,
     over,
+    tmp_apart,
 )
-from ptodbg.isa.units.compare import COMPARISONS
+from ptodbg.isa.units.compare import Comparison, compared
+from ptodbg.isa.units.convert import cast_as_in_c
+from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe, lanes_of
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import FLOATS, INT8, INT32, bf16, f16, i1, u8
+from ptodbg.numerics.elements import FLOATS, INT8, INT32, bf16, f16, u8
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType
 
-Mode = Literal["eq", "ne", "lt", "le", "gt", "ge"]
 _NOTE = (
     "Bit j of a row is bit j % 8 of its byte j // 8. The hardware writes whole vectors of bits: past "
     "the valid columns they are zero on a5, and undefined on a2a3. a2a3 tests 32-bit integers only "
@@ -57,13 +58,13 @@ _EQUALITY_ONLY = Rule(
 )
 
 
-def _compare(core: Core, mode: Mode, left: Cells, right: Cells) -> Cells:
-    meant = elementwise(COMPARISONS[mode], left, right, to=i1)
+def _compare(core: Core, mode: Comparison, left: Cells, right: Cells) -> Cells:
+    meant = compared(mode, left, right)
     if core.target is not A2A3 or left.element.is_float:
         return meant
     if left.element.size != 2:
-        return elementwise(np.not_equal if mode == "ne" else np.equal, left, right, to=i1)
-    done = elementwise(COMPARISONS[mode], reinterpret(left, f16), reinterpret(right, f16), to=i1)
+        return compared("ne" if mode == "ne" else "eq", left, right)
+    done = compared(mode, reinterpret(left, f16), reinterpret(right, f16))
     differ = (done.values != meant.values) & ~done.undefined_array
     if differ.any():
         message = (
@@ -75,15 +76,16 @@ def _compare(core: Core, mode: Mode, left: Cells, right: Cells) -> Cells:
     return done
 
 
-def _write_mask(core: Core, dst: Tile, truths: Cells, compared: Tile) -> None:
+def _write_mask(core: Core, dst: Tile, truths: Cells, source: Tile) -> None:
     packed = pack_bits(truths)
     rows, used = packed.shape
     # a2a3 stores the bits of one vector at a time; a5 joins vectors until it has 16 bytes.
-    unit = max(lanes_of(compared.element) // 8, 1 if core.target is A2A3 else 16)
+    unit = max(lanes_of(source.element) // 8, 1 if core.target is A2A3 else 16)
     spare = min(-used % unit, dst.type.cols - used)
     if spare > 0:
         filler = poisoned(Cells.of(np.zeros((rows, spare)), u8), core.target is A2A3)
         packed = concatenate([packed, filler])
+    reset_vector_mask(core)
     core.write(dst.window(*packed.shape), packed)
 
 
@@ -99,7 +101,12 @@ def _same_rows(roles: str) -> Rule:
     "pto.tcmp",
     "bit j of dst's row i = src0[i, j] cmp_mode src1[i, j]",
     pipe=Pipe.V,
-    rules=[same_element("src0 src1"), element_in("dst", INT8), located("src0 src1 dst", Space.UB)],
+    rules=[
+        same_element("src0 src1"),
+        element_in("dst", INT8),
+        located("src0 src1 dst", Space.UB),
+        row_major("src0 src1 dst", at_run=True),
+    ],
     a2a3=[
         element_in("src0", (*INT32, *FLOATS)),
         same_valid("src0 src1"),
@@ -110,7 +117,7 @@ def _same_rows(roles: str) -> Rule:
     elided=lambda o: _mask_of(o.src0),
     note=_NOTE,
 )
-def _tcmp(core: Core, src0: Tile, src1: Tile, *, dst: Out[Packed[Tile]], cmp_mode: Mode = "eq") -> None:
+def _tcmp(core: Core, src0: Tile, src1: Tile, *, dst: Out[Packed[Tile]], cmp_mode: Comparison = "eq") -> None:
     _write_mask(core, dst, _compare(core, cmp_mode, *over(core, src0, src0, src1)), src0)
 
 
@@ -118,14 +125,16 @@ def _tcmp(core: Core, src0: Tile, src1: Tile, *, dst: Out[Packed[Tile]], cmp_mod
     "pto.tcmps",
     "bit j of dst's row i = src[i, j] cmp_mode scalar",
     pipe=Pipe.V,
-    rules=[located("src dst", Space.UB), _same_rows("src dst")],
+    rules=[located("src dst", Space.UB), _same_rows("src dst"), row_major("src dst", at_run=True)],
     a2a3=[element_in("src", NUMBERS), _EQUALITY_ONLY],
     a5=[element_in("src", A5_NUMBERS)],
     elided=lambda o: _mask_of(o.src),
     note=_NOTE,
 )
-def _tcmps(core: Core, src: Tile, scalar: Scalar, *, dst: Out[Packed[Tile]], cmp_mode: Mode = "eq") -> None:
-    _write_mask(core, dst, _compare(core, cmp_mode, core.read(src), cast(scalar, src.element)), src)
+def _tcmps(
+    core: Core, src: Tile, scalar: Scalar, *, dst: Out[Packed[Tile]], cmp_mode: Comparison = "eq"
+) -> None:
+    _write_mask(core, dst, _compare(core, cmp_mode, core.read(src), cast_as_in_c(scalar, src.element)), src)
 
 
 def _read_mask(core: Core, mask: Tile, dst: Tile) -> Cells:
@@ -145,11 +154,19 @@ def _address_bytes(dst: TileType) -> int:
     rules=[same_element("src0 src1 dst"), row_major("src0 src1 dst"), *TMP_IS_A_TILE_IN_UB],
     a2a3=[
         element_in("dst", (*NUMBERS, bf16)),
-        Rule("tmp's elements have 4 bytes", lambda o: o.tmp.element.size == 4),
+        Rule("tmp's elements have 4 bytes", lambda o: o.tmp.element.size == 4, verifier_only=True),
         has_room("the mask's address", lambda o: _address_bytes(o.dst)),
     ],
     a5=[element_in("dst", A5_NUMBERS)],
     elided=lambda o: o.src0,
+    hazards=[
+        Clobbers(
+            "8 bytes of tmp, or 16 for 16-bit elements",
+            lambda o: first_bytes(o.tmp, _address_bytes(o.dst.type)),
+            on=A2A3,
+        ),
+        tmp_apart("mask src0 src1 dst"),
+    ],
     segments="mask src0 src1 tmp* dst",
 )
 def _tsel(
@@ -162,8 +179,7 @@ def _tsel(
     dst: Out[Tile],
 ) -> None:
     result = select(_read_mask(core, mask, dst), *over(core, dst, src0, src1))
-    clobber_start(core, tmp, _address_bytes(dst.type))
-    core.write(dst, result)
+    deliver_counted(core, dst, result)
 
 
 _TSELS = "dst[i, j] = src[i, j] if bit j of mask's row i is set, else scalar"
@@ -177,10 +193,15 @@ _TSELS_ON_A5 = [element_in("dst", A5_NUMBERS), row_major("mask")]
     rules=alike("src dst"),
     a2a3=[
         element_in("dst", NUMBERS),
-        same_element("tmp dst"),
-        row_major("tmp"),
-        has_room("a row of src", lambda o: o.src.cols * o.src.element.size),
+        *of_the_verifier(
+            same_element("tmp dst"),
+            row_major("tmp"),
+            has_room("a row of src", lambda o: o.src.cols * o.src.element.size),
+        ),
     ],
+    also_on=[Pipe.S],
+    hazards=[Borrows(0, before="S→V", after="S→V", on=A2A3), tmp_apart("mask src")],
+    note="a2a3 stores scalar in tmp from the scalar pipe, which waits for no earlier use of tmp.",
     a5=_TSELS_ON_A5,
     elided=lambda o: o.src,
     segments="mask src tmp* scalar dst",
@@ -194,10 +215,21 @@ def _tsels(
     *,
     dst: Out[Tile],
 ) -> None:
-    (cells,) = over(core, dst, src)
-    result = select(_read_mask(core, mask, dst), cells, cast(scalar, src.element))
-    clobber_start(core, tmp, src.element.size)
-    core.write(dst, result)
+    (cells,), otherwise = over(core, dst, src), cast_as_in_c(scalar, src.element)
+    result = select(_read_mask(core, mask, dst), cells, otherwise)
+    if tmp and core.target is A2A3:
+        _pass_through(core, tmp, otherwise)
+    deliver_counted(core, dst, result)
+
+
+def _pass_through(core: Core, tmp: Tile, scalar: Cells) -> None:
+    """Storing the bits that are there already can spoil no earlier select."""
+    place = tmp.pointer.cast(scalar.element).window(())
+    held, undefined = place.load()
+    if np.any(undefined) or held.tobytes() != scalar.values.tobytes():
+        with core.on(Pipe.S):
+            core.write(place, scalar)
+    core.read(place)
 
 
 @instruction(

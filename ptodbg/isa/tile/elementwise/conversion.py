@@ -8,16 +8,30 @@ from typing import Literal
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Clobbers
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import row_major
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import convert, elementwise
-from ptodbg.isa.tile.pointwise import TMP_IS_A_TILE_IN_UB, clobber_start, has_room
+from ptodbg.isa.tile.pointwise import (
+    TMP_IS_A_TILE_IN_UB,
+    deliver,
+    first_bytes,
+    has_room,
+    tmp_apart,
+    walked_by_rows,
+)
+from ptodbg.isa.units.convert import (
+    ROUNDINGS,
+    converted,
+    converted_on,
+    rounded_to_whole,
+)
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.conversion import Rounding, round_to_integral
+from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
@@ -40,14 +54,6 @@ from ptodbg.program.types import TileType
 
 RoundMode = Literal["NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD", "CAST_RINT"]
 SatMode = Literal["ON", "OFF"]
-_ROUNDINGS = {
-    "RINT": Rounding.NEAREST_EVEN,
-    "CAST_RINT": Rounding.NEAREST_EVEN,
-    "ROUND": Rounding.NEAREST_AWAY,
-    "FLOOR": Rounding.FLOOR,
-    "CEIL": Rounding.CEIL,
-    "TRUNC": Rounding.TRUNCATE,
-}
 
 _DESTINATIONS: dict[Target, dict[Element, tuple[Element, ...]]] = {
     A2A3: {
@@ -75,6 +81,8 @@ _DESTINATIONS: dict[Target, dict[Element, tuple[Element, ...]]] = {
 }
 _WRAPPING = {(f16, u8), (f16, i8), (f16, i16), (f32, i16), (i32, i16), (i64, i32)}
 """Left to themselves, the device libraries saturate every other conversion to an integer."""
+_THROUGH_I32 = {(f16, i8), (f16, i16), (f32, i16)}
+"""To wrap these as PyTorch does, the libraries convert to i32 first. a2a3 needs a tmp for that."""
 _DISPUTED = {
     (source, to)
     for source in (f32, bf16, i32, u32, i16)
@@ -90,9 +98,9 @@ _LANES = 64
 def _rounding(mode: RoundMode, source: Element, to: Element) -> Rounding:
     if to is hif8:
         return Rounding.NEAREST_AWAY
-    if mode == "ODD" and (source, to) == (f32, f16):
-        return Rounding.ODD
-    return _ROUNDINGS.get(mode, Rounding.TRUNCATE if to.is_integer else Rounding.NEAREST_EVEN)
+    if mode == "NONE" or (mode == "ODD" and (source, to) != (f32, f16)):
+        return Rounding.TRUNCATE if to.is_integer else Rounding.NEAREST_EVEN
+    return ROUNDINGS[mode]
 
 
 @cache
@@ -163,12 +171,22 @@ _EXISTS = Rule(
     "dst[i, j] = src[i, j] in dst's type, rounded by rmode",
     pipe=Pipe.V,
     rules=[
+        Rule(
+            "only an f32 is rounded to its own type",
+            lambda o: o.src.element is not o.dst.element or o.src.element is f32,
+            at_run=True,
+            fix="To round, convert to f32, round f32 to f32, and convert back. To copy, use pto.tmov.",
+        ),
         # The compiler checks the pair only where it has a narrow float.
         replace(
             _EXISTS, holds=lambda o: {o.src.element, o.dst.element}.isdisjoint(FLOAT8 + FLOAT4) or _exists(o)
         ),
         replace(_EXISTS, at_run=True),
-        Rule("src and dst have the same shape, counting a packed pair as two", _same_numbers),
+        Rule(
+            "src and dst have the same shape, counting a packed pair as two",
+            _same_numbers,
+            verifier_only=True,
+        ),
         Rule("src and dst have the same valid region, counting a packed pair as two", _same_valid_numbers),
         *TMP_IS_A_TILE_IN_UB,
     ],
@@ -176,14 +194,26 @@ _EXISTS = Rule(
         has_room(
             "the values as i32",
             lambda o: _scratch_bytes(o.src, o.dst, o.sat_mode if o.has("sat_mode") else None),
-        )
+        ),
+        row_major("src dst", at_run=True, fix="View a column as a row with pto.treshape, and convert that."),
+    ],
+    a5=[walked_by_rows("src dst")],
+    hazards=[
+        Clobbers(
+            "the start of tmp with up to a row as i32, when it wraps a float to 8 or 16 bits",
+            lambda o: first_bytes(o.tmp, _scratch_bytes(o.src.type, o.dst.type, o.sat_mode)),
+            on=A2A3,
+        ),
+        tmp_apart("src dst"),
     ],
     aliases={"satmode": "sat_mode"},
     segments="src tmp* dst",
     note="f32 to f32 rounds to an integer. ODD is for f32 to f16; elsewhere it is NONE, which truncates to "
     "an integer and rounds a float to nearest. hif8 always rounds ties away from zero, and never "
     "saturates. Without a satmode, f16 and bf16 overflow to infinity; f16 to 8 or 16 bits, f32 or i32 "
-    "to i16, and i64 to i32 wrap; the rest saturate. Saturating on a5 turns NaN into 0.",
+    "to i16, and i64 to i32 wrap; the rest saturate. Saturating turns NaN into 0. "
+    "A float wraps to i8 or i16 by way of i32, so +inf gives -1, except on a2a3 without tmp. "
+    "With CTRL[60] set, CTRL[48] says whether floats saturate.",
 )
 def _tcvt(
     core: Core,
@@ -198,15 +228,15 @@ def _tcvt(
     width = ceil_div(_numbers(cols, to), _numbers(1, source)) if source.is_packed or to.is_packed else cols
     cells = core.read(src.window(rows, width))
     rounding = _rounding(rmode, source, to)
+    saturate = _saturates(core.target, source, to, sat_mode, tmp is not None)
+    if core.target is A5 and sat_mode is None and (source, to) in _DISPUTED:
+        _check_range(core, cells, to)
     if source is to is f32:
-        result = elementwise(lambda numbers: round_to_integral(numbers, rounding), cells)
-    else:
-        saturate = _saturates(core.target, source, to, sat_mode, tmp is not None)
-        if core.target is A5 and sat_mode is None and (source, to) in _DISPUTED:
-            _check_range(core, cells, to)
-        if core.target is A5 and saturate and source.is_float and to.is_float:
-            cells = elementwise(lambda numbers: np.where(np.isnan(numbers), 0, numbers), cells)
-        result = convert(cells, to, rounding, saturate=saturate)
-    if tmp and (used := _scratch_bytes(src.type, dst.type, sat_mode)):
-        clobber_start(core, tmp, used)
-    core.write(dst, result if result.shape == dst.valid else result[:, :cols])
+        result = rounded_to_whole(cells, rounding)
+    elif not saturate and (source, to) in _THROUGH_I32 and (tmp or core.target is A5):
+        result = converted(converted(cells, i32, rounding, saturate=core.target is A2A3), to)
+    elif to.is_float and (source, to) != (bf16, f16):
+        result = converted_on(core, cells, to, rounding, saturate=saturate)
+    else:  # The library sets CTRL for these itself.
+        result = converted(cells, to, rounding, saturate=saturate)
+    deliver(core, dst, result if result.shape == dst.valid else result[:, :cols], is_arithmetic=False)

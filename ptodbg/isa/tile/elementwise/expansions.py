@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, Hazard
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import (
@@ -22,21 +23,57 @@ from ptodbg.isa.define.rules import (
 from ptodbg.isa.define.verify import Operands, Rule, if_static
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, unless_elided, unless_idle
-from ptodbg.isa.tile.pointwise import NUMBERS, Precision, clobber_start
-from ptodbg.isa.units.division import unless_divided_by_zero
+from ptodbg.isa.tile.pointwise import (
+    MASK_NOTE,
+    NUMBERS,
+    Precision,
+    deliver,
+    deliver_counted,
+    first_bytes,
+    of_the_verifier,
+    tmp_apart,
+)
+from ptodbg.isa.units import maths
+from ptodbg.isa.units.compare import maximum, minimum
+from ptodbg.isa.units.convert import under_ctrl
+from ptodbg.isa.units.division import quotient
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe, per_block
-from ptodbg.machine.values import Tile
-from ptodbg.numerics.arithmetic import divide
-from ptodbg.numerics.elements import FLOATS, INT8, Element
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, REGISTER_BYTES, Pipe, per_block
+from ptodbg.machine.values import Pointer, Tile
+from ptodbg.numerics.elements import FLOATS, INT8, INT64, Array, Element, bf16, u8
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Layout, Space, TileType
 
 Combine: TypeAlias = Callable[[Core, Cells, Cells], Cells]
 _A5_ELEMENTS = (*INT8, *NUMBERS)
+_MAX_FIELD = 255
+"""Of a2a3's repeat counts and strides."""
 _UNREAD_LABELS = ("src1Col", "src0eqdst", "highPrecision")
 """Attributes that kernels carry and that the compiler never looks at."""
+
+
+_MOVED: dict[str, Any] = {
+    "a2a3": [element_in("src", UP_TO_32_BITS)],
+    "a5": [element_in("src", UP_TO_32_BITS, verifier_only=True), element_in("src", (*UP_TO_32_BITS, *INT64))],
+}
+
+
+def _on_a5(elements: Sequence[Element]) -> list[Rule]:
+    """The library also takes bf16 wherever it takes integers."""
+    if elements is FLOATS:
+        return [element_in("src0 src1 dst", elements)]
+    return [element_in("src0 src1 dst", elements, verifier_only=True), element_in("dst", (*elements, bf16))]
+
+
+def _goes_row_by_row(src: Tile, dst: Tile) -> bool:
+    """a2a3 has one instruction only for a whole column of 16- or 32-bit elements, spread over one block."""
+    is_whole = src.valid == src.shape == (dst.type.rows, 1) and dst.valid == dst.shape
+    return all(dst.valid) and not (
+        is_whole and dst.element.size > 1 and dst.type.cols == per_block(dst.element)
+    )
 
 
 @instruction(
@@ -48,14 +85,28 @@ _UNREAD_LABELS = ("src1Col", "src0eqdst", "highPrecision")
         laid_out("src", Layout.ROW_MAJOR, Layout.COL_MAJOR),
         *plain("dst"),
         same_element("src dst"),
-        element_in("src", UP_TO_32_BITS),
         unless_idle(same("src dst", "valid rows", lambda tile: tile.valid_rows)),
         unless_idle(nonempty("src dst")),
     ],
+    **_MOVED,
+    also_on=[Pipe.S],
+    hazards=[
+        Borrows(
+            0,
+            before="V→S S→V",
+            after="S→V",
+            on=A2A3,
+            when=lambda o: _goes_row_by_row(o.src, o.dst),
+            case="unless it spreads a whole column over one block, it reads src on the scalar pipe, and",
+        )
+    ],
 )
 def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
-    if all(dst.valid):
-        core.write(dst, core.read(src.window(dst.valid[0], 1)).broadcast_to(dst.valid))
+    if not all(dst.valid):
+        return
+    with core.on(Pipe.S if core.target is A2A3 and _goes_row_by_row(src, dst) else Pipe.V):
+        column = core.read(src.window(dst.valid[0], 1))
+    deliver_counted(core, dst, column.broadcast_to(dst.valid))
 
 
 @instruction(
@@ -65,12 +116,12 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
     rules=[
         *plain("src dst"),
         same_element("src dst"),
-        element_in("src", UP_TO_32_BITS),
         Rule(
             "src and dst have the same valid columns",
             if_static(lambda o: o.src.valid_cols == o.dst.valid_cols),
         ),
     ],
+    **_MOVED,
 )
 def _tcolexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
     if all(dst.valid) and (all(src.valid) or core.target is not A2A3):
@@ -112,47 +163,123 @@ _TMP_GOES_WITH_A_COLUMN = unless_elided(
 _ROW_TMP = [
     _TMP_GOES_WITH_A_COLUMN,
     located("tmp", Space.UB),
-    same_element("tmp dst"),
+    same_element("tmp dst", verifier_only=True),
     Rule(
-        "tmp holds 256 bytes for each 8 valid rows", lambda o: o.tmp.size >= _spread_bytes(o.dst.valid_rows)
+        "tmp holds 256 bytes for each 8 valid rows",
+        lambda o: o.tmp.size >= _spread_bytes(o.dst.valid_rows),
+        verifier_only=True,
     ),
 ]
 _ROW_OPERANDS = [same_element("src0 src1 dst"), row_major("dst")]
-_EITHER_WAY_ROUND = [same_element("tmp dst"), unless_idle(nonempty("dst")), unless_idle(_SPREAD_SHAPE)]
-_ROW_NOTE = "Either source may be the one that is spread. a2a3 clobbers tmp."
+_EITHER_WAY_ROUND = [
+    same_element("tmp dst", verifier_only=True),
+    unless_idle(nonempty("dst")),
+    unless_idle(_SPREAD_SHAPE),
+]
+_ROW_NOTE = (
+    "Either source may be the one that is spread. If it is row-major, its first 32 bytes repeat along the "
+    "row. PTOAS's own a5 back end spreads only the first element, so MLIR on a5 does, and warns if that "
+    f"matters. {MASK_NOTE}"
+)
 
 
-def _first_column(core: Core, tile: Tile, role: str, rows: int) -> Cells:
-    is_blocks = tile.type.layout.outer_row_major and not tile.type.elided
-    cols = min(max(tile.valid[1], 1), per_block(tile.element)) if is_blocks else 1
-    cells = core.read(tile.window(rows, cols))
-    if cols == 1:
-        return cells
-    bits, defined = cells.values.view(tile.element.unsigned.dtype), ~cells.undefined_array
+def _spread_of(o: Any) -> Tile:
+    tile: Tile = getattr(o, _spread_role(o.src0.type, o.src1.type, o.dst.type))
+    return tile
+
+
+def _is_blocks(spread: Tile) -> bool:
+    return spread.type.layout.outer_row_major and not spread.type.elided and spread.valid[1] > 1
+
+
+def _hidden_scratch(o: Any) -> Place | None:
+    """The library's own bytes matter only while the program keeps something there."""
+    ub = o.dst.buffer
+    if o.tmp or not ub.is_whole_memory or _spread_of(o).type.layout.outer_row_major or not all(o.dst.valid):
+        return None
+    place = Pointer(ub, u8, A2A3.usable_ub).window([_spread_bytes(o.dst.valid[0])])
+    undefined = place.load()[1]
+    return None if undefined is not None and undefined.all() else place
+
+
+def _spread_apart(role: str) -> Apart:
+    """a2a3 has copied a column before it writes."""
+
+    def is_read_in_turn(o: Any) -> bool:
+        spread = getattr(o, role)
+        is_copied = o.core.target is A2A3 and not spread.type.layout.outer_row_major
+        return spread.valid[1] < o.dst.valid[1] and o.dst.valid[0] > 1 and not is_copied
+
+    return Apart("dst", role, f"a {role} that is spread is read a row at a time", when=is_read_in_turn)
+
+
+_ROW_HAZARDS: list[Hazard] = [
+    Clobbers(
+        "256 bytes of tmp for each 8 rows",
+        lambda o: first_bytes(o.tmp, _spread_bytes(o.dst.valid[0])),
+        on=A2A3,
+    ),
+    Clobbers(f"as many from byte {A2A3.usable_ub} of UB, for a column without tmp", _hidden_scratch, on=A2A3),
+    tmp_apart("src0 src1 dst"),
+    _spread_apart("src0"),
+    _spread_apart("src1"),
+]
+
+
+def _spread_along_rows(core: Core, spread: Tile, role: str, rows: int, cols: int) -> Cells:
+    if not _is_blocks(spread):
+        return core.read(spread.window(rows, 1))
+    width = min(per_block(spread.element), cols)
+    if core.target is A2A3 or core.step.instruction.op.statement:
+        return core.read(spread.window(rows, width))[:, np.arange(cols) % width]
+    blocks = core.read(spread.window(rows, min(width, spread.valid[1])))
+    _warn_if_uneven(core, blocks, core.step.name_in(role))
+    return blocks[:, :1]
+
+
+def _warn_if_uneven(core: Core, blocks: Cells, name: str) -> None:
+    bits, defined = blocks.values.view(blocks.element.unsigned.dtype), ~blocks.undefined_array
     uneven = ((bits != bits[:, :1]) & defined & defined[:, :1]).any(axis=1)
     if uneven.any():
-        name = core.step.name_in(role)
         message = (
             f"the elements in row {uneven.argmax()} of {name} differ. ptodbg spreads the first, as PTOAS's "
             "own code does, but the PTO-ISA library repeats the whole 32 bytes"
         )
-        core.report(
-            "target-dependent", message, f"Fill each row of {name} with one value, or make it a column."
-        )
-    return cells[:, :1]
+        fix = f"Fill each row of {name} with one value, or make it a column."
+        core.report("target-dependent", message, fix)
 
 
-def _expand_rows(core: Core, combine: Combine, src0: Tile, src1: Tile, tmp: Tile | None, dst: Tile) -> None:
+def _expand_rows(core: Core, combine: Combine, src0: Tile, src1: Tile, dst: Tile) -> None:
     if not all(dst.valid):
         return
     rows, cols = dst.valid
     spread = _spread_role(src0.type, src1.type, dst.type)
     left, right = (
-        _first_column(core, tile, role, rows) if role == spread else core.read(tile.window(rows, cols))
+        _spread_along_rows(core, tile, role, rows, cols)
+        if role == spread
+        else core.read(tile.window(rows, cols))
         for role, tile in (("src0", src0), ("src1", src1))
     )
-    clobber_start(core, tmp, _spread_bytes(rows))
-    core.write(dst, combine(core, left, right))
+    deliver(core, dst, combine(core, left, right))
+
+
+def _traits(combine: Combine) -> list[Trait]:
+    return [Trait.HOST_ROUNDED] if combine is _exp_of_difference else []
+
+
+def _fits_the_fields(o: Operands) -> bool:
+    dst = o.dst
+    if dst.valid_sizes[1] != dst.cols or dst.valid_rows <= 1:
+        return True
+    return bool(dst.valid_rows <= _MAX_FIELD and dst.cols * dst.element.size <= _MAX_FIELD * BLOCK_BYTES)
+
+
+_NARROW_FIELDS = Rule(
+    f"a dst whose columns are all valid has at most {_MAX_FIELD} valid rows, of at most {_MAX_FIELD} blocks",
+    if_static(_fits_the_fields),
+    severity="warning",
+    fix="The library keeps both in 8 bits. Split the tile, or make its valid columns dynamic.",
+)
 
 
 def _by_row(name: str, formula: str, combine: Combine, rules: Sequence[Rule] = ()) -> None:
@@ -162,13 +289,15 @@ def _by_row(name: str, formula: str, combine: Combine, rules: Sequence[Rule] = (
         pipe=Pipe.V,
         rules=[*_ROW_OPERANDS, *rules],
         a2a3=[element_in("dst", NUMBERS), *_ROW_TMP],
-        a5=[element_in("dst", _A5_ELEMENTS)],
+        a5=_on_a5(_A5_ELEMENTS),
+        hazards=_ROW_HAZARDS,
         ignores=_UNREAD_LABELS,
         segments="src0 src1 tmp dst",
         note=_ROW_NOTE,
+        traits=_traits(combine),
     )
     def _(core: Core, src0: Tile, src1: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
-        _expand_rows(core, combine, src0, src1, tmp, dst)
+        _expand_rows(core, combine, src0, src1, dst)
 
 
 def _by_column(
@@ -183,43 +312,53 @@ def _by_column(
         "dst[i, j] = " + formula.format("src0[i, j]", "src1[0, j]"),
         pipe=Pipe.V,
         rules=[
-            same("src0 dst", "shape", lambda tile: tile.shape),
-            same_valid("src0 dst"),
+            *of_the_verifier(same("src0 dst", "shape", lambda tile: tile.shape), same_valid("src0 dst")),
+            Rule("one source has dst's valid region", lambda o: o.dst.valid in (o.src0.valid, o.src1.valid)),
             row_major("src0 src1 dst"),
             same("src1 dst", "valid columns", lambda tile: tile.valid_cols),
             same_element("src0 src1 dst", at_run=True),
         ],
-        a2a3=[element_in("src0 src1 dst", a2a3)],
-        a5=[element_in("src0 src1 dst", a5)],
+        a2a3=[element_in("src0 src1 dst", a2a3), _NARROW_FIELDS],
+        a5=_on_a5(a5),
+        hazards=[
+            Apart(
+                "dst",
+                "src1",
+                "it reads that row again for each of dst's",
+                on=A2A3,
+                when=lambda o: o.src1.valid[0] < o.dst.valid[0],
+            )
+        ],
+        traits=_traits(combine),
+        note=f"In C++, either source may be the row. {MASK_NOTE}",
         ignores=["precisionType"] if combine is _quotient else [],
     )
     def _(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
         if all(dst.valid):
             rows, cols = dst.valid
-            core.write(
-                dst, combine(core, core.read(src0.window(rows, cols)), core.read(src1.window(1, cols)))
-            )
+            heights = (1, rows) if _spread_role(src0.type, src1.type, dst.type) == "src0" else (rows, 1)
+            left, right = core.read(src0.window(heights[0], cols)), core.read(src1.window(heights[1], cols))
+            deliver(core, dst, combine(core, left, right))
 
 
-def _mapping(function: np.ufunc) -> Combine:
+def _mapping(function: Callable[[Array, Array], Array]) -> Combine:
     return lambda core, left, right: elementwise(function, left, right)
 
 
 def _quotient(core: Core, dividend: Cells, divisor: Cells) -> Cells:
-    result = elementwise(divide, dividend, divisor)
-    return unless_divided_by_zero(core, result, divisor, "src1") if result.element.is_integer else result
+    return quotient(core, dividend, divisor, "src1")
 
 
 def _exp_of_difference(core: Core, left: Cells, right: Cells) -> Cells:
-    return elementwise(np.exp, elementwise(np.subtract, left, right))
+    return elementwise(maths.exp, under_ctrl(core, elementwise(np.subtract, left, right)))
 
 
 for _name, _formula, _function, _row_rules in (
-    ("add", "{} + {}", np.add, [same_valid("src0 dst"), row_major("src0"), _SPREAD_SHAPE]),
+    ("add", "{} + {}", np.add, [*of_the_verifier(same_valid("src0 dst"), row_major("src0")), _SPREAD_SHAPE]),
     ("sub", "{} - {}", np.subtract, []),
     ("mul", "{} * {}", np.multiply, []),
-    ("max", "max({}, {})", np.maximum, _EITHER_WAY_ROUND),
-    ("min", "min({}, {})", np.minimum, _EITHER_WAY_ROUND),
+    ("max", "max({}, {})", maximum, _EITHER_WAY_ROUND),
+    ("min", "min({}, {})", minimum, _EITHER_WAY_ROUND),
 ):
     _by_row(_name, _formula, _mapping(_function), _row_rules)
     _by_column(_name, _formula, _mapping(_function))
@@ -235,10 +374,15 @@ _by_column("div", "{} / {}", _quotient, a2a3=FLOATS)
     pipe=Pipe.V,
     rules=[
         *_ROW_OPERANDS,
-        Rule("high_precision has a tmp", lambda o: o.precision_type == "default" or o.has("tmp")),
+        Rule(
+            "high_precision has a tmp",
+            lambda o: o.precision_type == "default" or o.has("tmp"),
+            verifier_only=True,
+        ),
     ],
     a2a3=[element_in("dst", FLOATS), *_ROW_TMP],
-    a5=[element_in("dst", _A5_ELEMENTS)],
+    a5=_on_a5(_A5_ELEMENTS),
+    hazards=_ROW_HAZARDS,
     ignores=_UNREAD_LABELS,
     segments="src0 src1 tmp dst",
     note=f"{_ROW_NOTE} Floats are correctly rounded at either precision, and integers truncate.",
@@ -252,4 +396,4 @@ def _trowexpanddiv(
     dst: Out[Tile],
     precision_type: Precision = "default",
 ) -> None:
-    _expand_rows(core, _quotient, src0, src1, tmp, dst)
+    _expand_rows(core, _quotient, src0, src1, dst)

@@ -6,18 +6,25 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Clobbers
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, element_in, located, row_major, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, elementwise
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, sized, unless_elided
-from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.pointwise import (
+    NUMBERS,
+    deliver_counted,
+    first_bytes,
+    tmp_apart,
+)
+from ptodbg.isa.units.convert import cast_as_in_c
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe, lanes_of
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import INT16, INT32, Array, Element, f32, i32, u32
+from ptodbg.numerics.elements import INT16, INT32, INT64, Array, Element, f32, i32, u32
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.numerics.philox import philox
 from ptodbg.program.types import Space, TileType
@@ -29,10 +36,15 @@ def _sequence_scratch(element: Element) -> int:
     return 768 if element.size == 4 else 1792
 
 
+def _sequence_pipe(o: Operands) -> Pipe:
+    """V with a tmp, else S"""
+    return Pipe.V if o.has("tmp") else Pipe.S
+
+
 @instruction(
     "pto.tci",
     "dst[0, j] = start + j, or start - j if descending",
-    pipe=Pipe.S,
+    pipe=_sequence_pipe,
     rules=[
         element_in("dst", _SEQUENCE_ELEMENTS),
         unless_elided(same_element("start dst")),
@@ -51,18 +63,24 @@ def _sequence_scratch(element: Element) -> int:
         o.dst, 1, element=o.start.element if o.start.element in _SEQUENCE_ELEMENTS else i32
     ),
     segments="start tmp dst",
-    note="With tmp, a2a3 clobbers it, and descends from -start.",
+    hazards=[
+        Clobbers(
+            "768 bytes of tmp, or 1792 for 16-bit elements",
+            lambda o: first_bytes(o.tmp, _sequence_scratch(o.dst.element)),
+            on=A2A3,
+        ),
+        tmp_apart("dst"),
+    ],
+    note="With tmp, a2a3 descends from -start. PTOAS orders it as a scalar op even then.",
 )
 def _tci(
     core: Core, start: Scalar, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile], descending: bool = False
 ) -> None:
-    first, steps = cast(start, dst.element), np.arange(dst.valid[1])[None]
-    if tmp and core.target is A2A3:
-        clobber_start(core, tmp, _sequence_scratch(dst.element))
-        if descending and first.values:
-            message = f"with a tmp, a2a3 negates the ascending sequence, so it starts at -({first.values})"
-            core.report("target-dependent", message, "Leave out tmp to descend from start itself.")
-            first = elementwise(np.negative, first)
+    first, steps = cast_as_in_c(start, dst.element), np.arange(dst.valid[1])[None]
+    if tmp and core.target is A2A3 and descending and first.values:
+        message = f"with a tmp, a2a3 negates the ascending sequence, so it starts at -({first.values})"
+        core.report("target-dependent", message, "Leave out tmp to descend from start itself.")
+        first = elementwise(np.negative, first)
     result = elementwise(np.subtract if descending else np.add, first, Cells.of(steps, dst.element))
     core.write(dst.window(*result.shape), result)
 
@@ -78,14 +96,14 @@ def _tci(
         Rule("upper_or_lower is 0 or 1", lambda o: o.upper_or_lower in (0, 1)),
     ],
     a2a3=[element_in("dst", NUMBERS)],
-    a5=[element_in("dst", UP_TO_32_BITS)],
+    a5=[element_in("dst", UP_TO_32_BITS, verifier_only=True), element_in("dst", (*UP_TO_32_BITS, *INT64))],
     aliases={"isUpperOrLower": "upper_or_lower"},
 )
 def _ttri(core: Core, diagonal: Scalar, *, dst: Out[Tile], upper_or_lower: int = 0) -> None:
     rows, cols = np.indices(dst.valid, sparse=True)
     is_inside = np.greater_equal if upper_or_lower else np.less_equal
-    core.write(
-        dst, elementwise(lambda k: is_inside(cols - rows, k).astype(np.int8), diagonal, to=dst.element)
+    deliver_counted(
+        core, dst, elementwise(lambda k: is_inside(cols - rows, k).astype(np.int8), diagonal, to=dst.element)
     )
 
 

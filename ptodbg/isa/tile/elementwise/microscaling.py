@@ -13,7 +13,10 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, nonempty, row_major, same_element
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.families import convert, elementwise, reduce
+from ptodbg.isa.families import elementwise, reduce
+from ptodbg.isa.tile.pointwise import of_the_verifier
+from ptodbg.isa.units.convert import converted
+from ptodbg.isa.units.ctrl import saturates
 from ptodbg.isa.units.matmul import MX_GROUP
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -87,6 +90,10 @@ def _pack(o: Operands) -> int:
     return 2 if o.quant_type == "MXFP4_E2M1" else 1
 
 
+def _is_one_run(o: Operands) -> bool:
+    return bool(o.src.valid_cols == o.src.cols and o.dst.valid == (1, prod(o.src.valid) // _pack(o)))
+
+
 def _scaling_room(o: Operands) -> int:
     """In bytes. With a flat exp, the device stores whole vectors of scales."""
     size = prod(_groups(o)) * o.src.element.size * (2 if _repeats_scaling(o.src, o.exp) else 1)
@@ -102,7 +109,10 @@ _RULES = [
     located(_TILES, Space.UB),
     row_major(_TILES),
     each(
-        _TILES, "has/have a valid region that is known at compile time", lambda t: None not in t.valid_sizes
+        _TILES,
+        "has/have a valid region that is known at compile time",
+        lambda t: None not in t.valid_sizes,
+        verifier_only=True,
     ),
     element_in("src", (f32, f16, bf16)),
     same_element("src max scaling"),
@@ -121,10 +131,17 @@ _RULES = [
     Rule(
         "dst has src's valid region, counting a packed pair as two",
         lambda o: (o.dst.valid_rows, o.dst.valid_cols * _pack(o)) == o.src.valid,
+        verifier_only=True,
+    ),
+    Rule(
+        "dst has src's valid region, or is one row that holds all of a src without padding",
+        lambda o: (o.dst.valid_rows, o.dst.valid_cols * _pack(o)) == o.src.valid or _is_one_run(o),
     ),
     Rule(
         "dst has src's row length, counting a packed pair as two",
-        lambda o: o.dst.cols * _pack(o) == o.src.cols or (o.grp_axis, _pack(o)) == ("axis0", 1),
+        lambda o: (
+            o.dst.cols * _pack(o) == o.src.cols or (o.grp_axis, _pack(o)) == ("axis0", 1) or _is_one_run(o)
+        ),
     ),
     *map(_has_group_shape, ("exp", "max", "scaling")),
     Rule("exp_zz has a valid element for each group", lambda o: prod(o.exp_zz.valid) == prod(_groups(o))),
@@ -164,18 +181,22 @@ _RULES = [
         "max and scaling have no gaps between their valid rows",
         lambda o: all(tile.valid_rows == 1 or tile.valid_cols == tile.cols for tile in (o.max, o.scaling)),
     ),
-    _along(
-        "axis1", "exp has one row if just one is valid", lambda o: _is_flat(o.exp) or o.exp.valid_rows > 1
+    *of_the_verifier(
+        _along(
+            "axis1", "exp has one row if just one is valid", lambda o: _is_flat(o.exp) or o.exp.valid_rows > 1
+        )
     ),
     _along(
         "axis1",
         "a flat exp has a src without padding",
         lambda o: not _is_flat(o.exp) or o.src.cols == o.src.valid_cols,
     ),
-    _along(
-        "axis1",
-        "a 16-bit src has a flat exp and the ocp scale",
-        lambda o: o.src.element is f32 or (_is_flat(o.exp) and o.quant_scale_alg == "ocp"),
+    *of_the_verifier(
+        _along(
+            "axis1",
+            "a 16-bit src has a flat exp and the ocp scale",
+            lambda o: o.src.element is f32 or (_is_flat(o.exp) and o.quant_scale_alg == "ocp"),
+        )
     ),
     _along(
         "axis1", "scaling has room for whole vectors of scales", lambda o: o.scaling.size >= _scaling_room(o)
@@ -221,7 +242,7 @@ def _tquant_mx(
     groups = core.read(src).reshape(*grouped)
     largest = reduce(np.max, elementwise(np.abs, groups), axis=1 if down else 2)
     if src.element is f16 and quant_scale_alg == "ocp":
-        largest = convert(largest, bf16, Rounding.TRUNCATE)
+        largest = converted(largest, bf16, Rounding.TRUNCATE)
     rule = _ocp_exponent if quant_scale_alg == "ocp" else _nv_exponent
     exponents = elementwise(partial(rule, to=to), largest, to=u8)
     scales = elementwise(_reciprocal_scale, exponents, to=f32 if src.element is f32 else bf16)
@@ -237,4 +258,7 @@ def _tquant_mx(
         core.write(scaling.pointer.window((scales.values.size, 2)), scales.reshape(-1, 1))
     else:
         core.write(scaling, scales.reshape(*scaling.valid))
-    core.write(dst, convert(scaled.reshape(rows, cols), to, saturate=True))
+    core.write(
+        dst,
+        converted(scaled.reshape(dst.valid[0], -1), to, saturate=saturates(core, to, True), keep_nan=True),
+    )

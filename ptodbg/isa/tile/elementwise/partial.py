@@ -7,13 +7,21 @@ from functools import partial
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, same_element, same_valid
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, overlay, poisoned, select
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS, same_shape
+from ptodbg.isa.tile.pointwise import (
+    A5_NUMBERS,
+    NUMBERS,
+    deliver_counted,
+    of_the_verifier,
+    same_shape,
+)
 from ptodbg.isa.units.compare import maximum, minimum
+from ptodbg.isa.units.convert import under_ctrl
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
@@ -32,6 +40,19 @@ _ONE_IS_WHOLE = Rule(
 
 def _within(inner: TileType, outer: TileType) -> bool:
     return inner.valid_rows <= outer.valid_rows and inner.valid_cols <= outer.valid_cols
+
+
+def _copies_first(written: str, source: str) -> Apart:
+    return Apart(
+        written,
+        source,
+        f"it copies the other source there first if {source} has fewer valid columns",
+        on=A2A3,
+        when=lambda o: getattr(o, source).valid[1] < o.dst.valid[1],
+    )
+
+
+_COPIES_FIRST = [_copies_first("dst", "src0"), _copies_first("dst", "src1")]
 
 
 def _read_pair(core: Core, src0: Tile, src1: Tile, dst: Tile) -> tuple[Cells, Cells]:
@@ -58,7 +79,7 @@ def _nothing(element: Element) -> Cells:
 
 def _partial(name: str, expression: str, function: Callable[[Array, Array], Array]) -> None:
     is_extremum = function in (maximum, minimum)
-    shapes = [same_shape("src0 src1 dst")] if is_extremum else []
+    shapes = of_the_verifier(same_shape("src0 src1 dst")) if is_extremum else []
     elsewhere = "the finite number that loses to every other" if is_extremum else "undefined"
 
     @instruction(
@@ -68,6 +89,7 @@ def _partial(name: str, expression: str, function: Callable[[Array, Array], Arra
         rules=[same_element("src0 src1 dst"), *shapes, *_WITHIN_DST],
         a2a3=[element_in("dst", NUMBERS), _ONE_IS_WHOLE],
         a5=[element_in("dst", A5_NUMBERS)],
+        hazards=_COPIES_FIRST,
         note=f"Where neither source is valid, which only a5 allows, dst is {elsewhere}.",
     )
     def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
@@ -76,8 +98,8 @@ def _partial(name: str, expression: str, function: Callable[[Array, Array], Arra
         background = (
             Cells.of(element.limits[function is minimum], element) if is_extremum else _nothing(element)
         )
-        both = _where_both(partial(elementwise, function), *sources)
-        core.write(dst, _layered(background, dst.valid, *sources, both))
+        both = under_ctrl(core, _where_both(partial(elementwise, function), *sources))
+        deliver_counted(core, dst, _layered(background, dst.valid, *sources, both))
 
 
 _partial("add", "src0[i, j] + src1[i, j]", np.add)
@@ -94,7 +116,7 @@ def _partial_with_indices(name: str, beats: np.ufunc, holds_off: np.ufunc) -> No
         rules=[
             same_element("src0 src1 dst"),
             same_element("src0_idx src1_idx dst_idx"),
-            same_shape("src0 src1 dst src0_idx src1_idx dst_idx"),
+            *of_the_verifier(same_shape("src0 src1 dst src0_idx src1_idx dst_idx")),
             *_WITHIN_DST,
             _ONE_IS_WHOLE,
             *(same_valid(f"{role} {role}_idx") for role in ("src0", "src1", "dst")),
@@ -108,6 +130,7 @@ def _partial_with_indices(name: str, beats: np.ufunc, holds_off: np.ufunc) -> No
         ],
         a2a3=[element_in("dst", NUMBERS)],
         a5=[element_in("dst", A5_NUMBERS)],
+        hazards=[*_COPIES_FIRST, _copies_first("dst_idx", "src0_idx"), _copies_first("dst_idx", "src1_idx")],
         note="src0 wins a tie. With a NaN, a2a3 takes src1 and a5 takes src0.",
     )
     def body(
@@ -126,7 +149,7 @@ def _partial_with_indices(name: str, beats: np.ufunc, holds_off: np.ufunc) -> No
         choose = partial(select, _where_both(partial(elementwise, keeps_first, to=i1), *values))
         for tile, sources in ((dst, values), (dst_idx, indices)):
             both = _where_both(choose, *sources)
-            core.write(tile, _layered(_nothing(both.element), tile.valid, *sources, both))
+            deliver_counted(core, tile, _layered(_nothing(both.element), tile.valid, *sources, both))
 
 
 _partial_with_indices("max", np.greater, np.greater_equal)

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, row_major, same_element, same_valid
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import convert, elementwise
-from ptodbg.isa.tile.pointwise import cast, clobber_under, over, placed_alike, same_shape
+from ptodbg.isa.families import elementwise
+from ptodbg.isa.tile.pointwise import (
+    deliver,
+    deliver_counted,
+    first_bytes,
+    of_the_verifier,
+    over,
+    placed_alike,
+    same_shape,
+    tmp_apart,
+    tmp_under_dst,
+)
+from ptodbg.isa.units.convert import cast_as_in_c, converted, converted_on
 from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.arithmetic import relu
@@ -26,6 +39,12 @@ def _is_a_column(role: str) -> Rule:
     )
 
 
+def _quantising_scratch(o: Any) -> Place | None:
+    """It spreads fp there, and later keeps the values as i32, at src's pitch."""
+    rows, cols = o.dst.valid
+    return first_bytes(o.tmp, ((rows - 1) * o.src.type.cols + cols) * i32.size if rows and cols else 0)
+
+
 @instruction(
     "pto.tquant",
     "dst[i, j] = src[i, j] * fp[i] + offset[i], rounded to nearest and saturated",
@@ -36,22 +55,27 @@ def _is_a_column(role: str) -> Rule:
             lambda o: o.has("offset") == (o.quant_type == "INT8_ASYM"),
         ),
         element_in("dst", INT8),
-        element_in("src offset tmp", [f32]),
+        element_in("src offset", [f32]),
+        element_in("tmp", [f32], verifier_only=True),
         element_in("fp", [f32], at_run=True),
         same_valid("src dst"),
     ],
     a2a3=[
         row_major("src dst tmp"),
-        same_shape("src tmp"),
-        same_valid("src tmp"),
+        *of_the_verifier(same_shape("src tmp"), same_valid("src tmp")),
         each("fp offset", "is/are column-major", lambda tile: tile.elided or not tile.layout.outer_row_major),
         _is_a_column("fp"),
         _is_a_column("offset"),
     ],
     elided=lambda o: o.src.resized(*o.src.valid, u8 if o.has("offset") else i8),
+    hazards=[
+        Clobbers("src, where it does its work", lambda o: o.src.window(*o.dst.valid), on=A2A3),
+        Clobbers("as much of tmp as src's valid rows take", _quantising_scratch, on=A2A3),
+        tmp_apart("src offset"),
+    ],
     segments="src fp offset tmp dst",
     note="fp multiplies: it is the reciprocal of tdequant's scale. INT8_SYM saturates to -128…127 and "
-    "INT8_ASYM to 0…255. a2a3 works in src and tmp, and leaves both undefined.",
+    "INT8_ASYM to 0…255.",
 )
 def _tquant(
     core: Core,
@@ -68,10 +92,8 @@ def _tquant(
     scaled = elementwise(np.multiply, *over(core, dst, src), core.read(fp.pointer.window(column)))
     if offset:
         scaled = elementwise(np.add, scaled, core.read(offset.pointer.window(column)))
-    if core.target is A2A3:
-        core.clobber(src.window(*dst.valid))
-    clobber_under(core, tmp, dst)
-    core.write(dst, convert(scaled, i8 if quant_type == "INT8_SYM" else u8, saturate=True))
+    to = i8 if quant_type == "INT8_SYM" else u8
+    deliver(core, dst, converted_on(core, scaled, to, saturate=True), is_arithmetic=False)
 
 
 @instruction(
@@ -85,12 +107,22 @@ def _tquant(
     ],
     a2a3=[row_major("src dst")],
     elided=lambda o: o.src.resized(*o.src.valid, f32),
+    also_on=[Pipe.S],
+    hazards=[
+        Borrows(
+            0, before="V→S", after="S→V", on=A2A3, case="it reads scale and offset on the scalar pipe, and"
+        ),
+        Apart("dst", "scale offset", "it converts src into dst before it reads them", on=A2A3),
+    ],
 )
 def _tdequant(core: Core, src: Tile, scale: Tile, offset: Tile, *, dst: Out[Tile]) -> None:
     (integers,) = over(core, dst, src)
-    scales, offsets = (core.read(tile.window(dst.valid[0], 1)) for tile in (scale, offset))
-    core.write(
-        dst, elementwise(lambda x, zero, step: (x - zero) * step, convert(integers, f32), offsets, scales)
+    with core.on(Pipe.S if core.target is A2A3 else Pipe.V):
+        scales, offsets = (core.read(tile.window(dst.valid[0], 1)) for tile in (scale, offset))
+    deliver_counted(
+        core,
+        dst,
+        elementwise(lambda x, zero, step: (x - zero) * step, converted(integers, f32), offsets, scales),
     )
 
 
@@ -114,7 +146,7 @@ def _narrowing(name: str, sign: str, function: np.ufunc) -> None:
     )
     def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
         result = elementwise(lambda a, b: relu(function(a, b)), *over(core, dst, src0, src1))
-        core.write(dst, convert(result, dst.element, saturate=True))
+        deliver(core, dst, converted_on(core, result, dst.element, saturate=True), is_arithmetic=False)
 
 
 _narrowing("tadd", "+", np.add)
@@ -127,11 +159,15 @@ _narrowing("tsub", "-", np.subtract)
     pipe=Pipe.V,
     rules=[*_ALIKE_BUT_FOR_DST_TYPE, element_in("src0 tmp", [i32]), element_in("dst", [f16])],
     elided=lambda o: o.src0.resized(*o.src0.valid, f16),
+    hazards=[
+        tmp_under_dst(),
+        Clobbers("src0, where it scales the sums", lambda o: o.src0.window(*o.dst.valid), on=A2A3),
+        Clobbers("src1, where it clamps them", lambda o: o.src1.window(*o.dst.valid), on=A2A3),
+    ],
 )
 def _tadddeqrelu(
     core: Core, src0: Tile, src1: Tile, deq_scale: Scalar, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]
 ) -> None:
-    total = convert(elementwise(np.add, *over(core, dst, src0, src1)), f32)
-    result = elementwise(lambda x, scale: relu(x * scale), total, cast(deq_scale, f32))
-    clobber_under(core, tmp, dst)
-    core.write(dst, convert(result, f16, saturate=True))
+    total = converted(elementwise(np.add, *over(core, dst, src0, src1)), f32)
+    result = elementwise(lambda x, scale: relu(x * scale), total, cast_as_in_c(deq_scale, f32))
+    deliver(core, dst, converted_on(core, result, f16, saturate=True), is_arithmetic=False)

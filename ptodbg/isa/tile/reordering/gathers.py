@@ -20,8 +20,9 @@ from ptodbg.isa.define.rules import (
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, clobber_corner, sized, unless_elided
-from ptodbg.isa.tile.pointwise import NUMBERS, cast, clobber_start
+from ptodbg.isa.tile.pointwise import NUMBERS, clobber_start
 from ptodbg.isa.units.compare import COMPARISONS
+from ptodbg.isa.units.convert import cast_as_in_c
 from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -192,7 +193,7 @@ def _tgather_by_comparison(
     if not all(src.valid):
         return
     (rows, cols), lanes = src.valid, lanes_of(src.element)
-    scores, threshold = core.read(src), cast(k_value, src.element)
+    scores, threshold = core.read(src), cast_as_in_c(k_value, src.element)
     if core.target is A5:
         _check_whole_numbers(core, scores, threshold)
         pitch, unit = round_up(cols, lanes), dst.element.size
