@@ -72,7 +72,18 @@ class Place:
     """An array of elements at known bytes of one buffer: what one access reads or writes."""
 
     __slots__ = (
-        *("_defined_at", "_memory", "_window", "active", "buffer", "element", "high", "is_solid", "low"),
+        *(
+            "_defined_at",
+            "_memory",
+            "_runs",
+            "_window",
+            "active",
+            "buffer",
+            "element",
+            "high",
+            "is_solid",
+            "low",
+        ),
         *("overrun", "owner", "shape", "sizes", "start", "strides"),
     )
     is_strided = True
@@ -185,7 +196,8 @@ class Place:
         """A copy of the bits."""
         if not self.high:
             return np.zeros(self.shape, self.element.unsigned.dtype)
-        bits = (self._window if memory is self._memory else self._window_on(memory)).copy()
+        window = self._window if memory is self._memory else self._window_on(memory)
+        bits = window.copy() if self._runs is None else self._runs.copy().view(window.dtype)
         return bits if self.shape is self.sizes else bits.reshape(self.shape)
 
     def _put(self, memory: Array, bits: Array) -> None:
@@ -194,13 +206,27 @@ class Place:
         if self.shape is not self.sizes and bits.ndim:
             bits = bits if bits.shape == self.shape else np.broadcast_to(bits, self.shape)
             bits = bits.reshape(self.sizes)
-        (self._window if memory is self._memory else self._window_on(memory))[...] = bits
+        window = self._window if memory is self._memory else self._window_on(memory)
+        if (
+            self._runs is not None
+            and bits.shape == self.sizes
+            and bits.flags.c_contiguous
+            and bits.dtype == window.dtype
+        ):
+            self._runs[...] = bits.view(self._runs.dtype)
+        else:
+            window[...] = bits
 
     def _window_on(self, memory: Array) -> Array:
         """Of the buffer's data or its shadow. A tile's place is used many times, so it is kept."""
         dtype = self.element.carrier if memory is self.buffer.data else self.element.unsigned.dtype
         self._window: Array = np.ndarray(self.sizes, dtype, memory, self.start, self.strides)
         self._memory = memory
+        # NumPy copies the short rows of fractals twice as fast when each is one item.
+        has_runs = len(self.sizes) > 2 and self.strides[-1] == dtype.itemsize
+        self._runs: Array | None = (
+            self._window.view(f"V{self.sizes[-1] * dtype.itemsize}") if has_runs else None
+        )
         return self._window
 
 
