@@ -1,8 +1,8 @@
 """Matrix products that have the same bits on every processor and with every BLAS.
 
-Floats are summed in f64, and rounded once. A BLAS adds in an order of its own. That does not show with factors
-of 16 bits or fewer, whose terms f64 adds exactly unless they lie some 2³⁰ apart. With wider factors, a sum that
-another order could round differently is added up again, from its first term to its last.
+Floats are summed in f64, and rounded once. A BLAS adds in an order of its own. That does not show with
+factors of 16 bits or fewer, whose terms f64 adds exactly unless they lie some 2³⁰ apart. With wider factors,
+a sum that another order could round differently is added up again, from its first term to its last.
 """
 
 from __future__ import annotations

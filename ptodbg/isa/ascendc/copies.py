@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.units.dma import Loop, Padding, copy_blocks, copy_in, copy_out
+from ptodbg.isa.units.dma import (
+    MAX_16_BITS,
+    MAX_21_BITS,
+    MAX_40_BITS,
+    MAX_BURSTS_A2A3,
+    Loop,
+    Padding,
+    copy_blocks,
+    copy_in,
+    copy_out,
+)
+from ptodbg.isa.vector.addressing import in_fields
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import u32
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import Space
 
@@ -25,7 +38,25 @@ _FIELDS = {
 _COMPACT_IS_A5 = Rule("the mode is Normal, since Compact came with a5", lambda o: o.mode == "Normal")
 
 
+_COUNT_FITS = in_fields("block_count", MAX_BURSTS_A2A3)
+# The manual gives a5 the same limit, but its library passes all 16 bits on.
+_COUNT_ON_A5 = replace(
+    _COUNT_FITS, kind="target-dependent", fix="The manual promises no more. Split the copy."
+)
+_IN_BYTES = [
+    in_fields("block_len", MAX_21_BITS),
+    Rule(
+        "block_len is a whole number of elements",
+        lambda o: o.block_len % o.dst.element.size == 0,
+        at_run=True,
+        fix="It counts bytes: multiply by sizeof(T).",
+    ),
+]
+_PADDED_ON_A2A3 = [_COMPACT_IS_A5, _COUNT_FITS, in_fields("src_stride dst_stride", u32.limits[1])]
+
+
 def _pipe(o: Operands) -> Pipe:
+    """MTE2 out of GM, MTE3 into it, and V within UB"""
     return Pipe.MTE2 if o.src.space is Space.GM else Pipe.MTE3 if o.dst.space is Space.GM else Pipe.V
 
 
@@ -53,6 +84,9 @@ def _copy_count(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None
     "DataCopy",
     "dst = src, in block_count bursts of block_len 32-byte blocks; the strides are the gaps, in blocks",
     pipe=_pipe,
+    rules=[in_fields("block_len src_stride dst_stride", MAX_16_BITS)],
+    a2a3=[_COUNT_FITS],
+    a5=[_COUNT_ON_A5],
     aliases=_FIELDS,
 )
 def _copy_bursts(
@@ -80,9 +114,21 @@ def _copy_bursts(
     "DataCopyPad",
     "dst = src, in block_count bursts of block_len bytes, each padded and filled up to a 32-byte block",
     pipe=Pipe.MTE2,
-    a2a3=[_COMPACT_IS_A5],
+    rules=_IN_BYTES,
+    a2a3=_PADDED_ON_A2A3,
+    a5=[
+        Rule(
+            f"src_stride is from -block_len to {MAX_40_BITS}",
+            lambda o: -o.block_len <= o.src_stride <= MAX_40_BITS,
+            at_run=True,
+        ),
+        in_fields("dst_stride", MAX_16_BITS),
+        _COUNT_ON_A5,
+    ],
     note="A stride is a gap: in bytes in GM, and in blocks in UB. Without is_pad the padding is undefined, "
-    "unless SetPadValue gave it. In the Compact mode, bursts lie end to end in UB.",
+    "unless SetPadValue gave it; is_pad overwrites what that gave. With no left or right padding, a2a3 "
+    "fills the block with copies of the burst's first element whatever is_pad says, and they count as "
+    "undefined. 64-bit elements pad only with 0. In the Compact mode, bursts lie end to end in UB.",
 )
 def _copy_in_padded(
     core: Core,
@@ -100,6 +146,13 @@ def _copy_in_padded(
     mode: PaddingMode,
 ) -> None:
     value = padding_value if is_pad else core.control.get("pad_value")
+    if is_pad and "pad_value" in core.control:
+        core.control["pad_value"] = padding_value
+    if is_pad and dst.element.size == 8 and padding_value.values.any():
+        message = (
+            f"the pad register has 32 bits, so {dst.element} cannot be padded with {padding_value.values}"
+        )
+        core.report("constraint", message, "Pad with 0.")
     if mode == "Compact":
         padding, row, pitch = Padding(value), block_len, block_len
     else:
@@ -114,7 +167,9 @@ def _copy_in_padded(
     "DataCopyPad",
     "dst = src, in block_count bursts of block_len bytes, each from the start of a 32-byte block",
     pipe=Pipe.MTE3,
-    a2a3=[_COMPACT_IS_A5],
+    rules=_IN_BYTES,
+    a2a3=_PADDED_ON_A2A3,
+    a5=[in_fields("src_stride", MAX_16_BITS), in_fields("dst_stride", MAX_40_BITS), _COUNT_ON_A5],
 )
 def _copy_out_padded(
     core: Core,

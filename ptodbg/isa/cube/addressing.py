@@ -115,10 +115,6 @@ def route(source: Space, destination: Space) -> list[Rule]:
     return [in_space("src", source), in_space("dst", destination)]
 
 
-def within(roles: str, lowest: int, highest: int, **options: Any) -> Rule:
-    return each(roles, f"is/are from {lowest} to {highest}", lambda n: lowest <= n <= highest, **options)
-
-
 def has_items(role: str, *forms: str) -> Rule:
     """`has_items("shape", "n, d")`. A repeated clause is checked each time."""
     counts = {len(form.split(",")) for form in forms}

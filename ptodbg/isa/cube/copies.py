@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.cube.addressing import ONLY_A5, aligned, grid, has_items, in_bank, in_subblock, route, within
+from ptodbg.isa.cube.addressing import ONLY_A5, aligned, grid, has_items, in_bank, in_subblock, route
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, located, same_element_size
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert
-from ptodbg.isa.units.dma import Loop, Padding, copy_blocks, copy_in, grouped_loops
+from ptodbg.isa.units.dma import (
+    MAX_16_BITS,
+    MAX_21_BITS,
+    MAX_40_BITS,
+    Loop,
+    Padding,
+    copy_blocks,
+    copy_in,
+    grouped_loops,
+)
+from ptodbg.isa.vector.addressing import in_fields, within
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
@@ -18,6 +28,8 @@ from ptodbg.program.types import Space
 
 _STRIDED = [has_items(role, "count, src_stride, dst_stride") for role in ("nburst", "loop")]
 _GAPPED = has_items("nburst", "count, src_gap, dst_gap")
+_GAPS_FIT = in_fields("nburst", MAX_16_BITS, MAX_16_BITS, MAX_16_BITS)
+_RAW_GAPS_FIT = in_fields("n_burst len_burst src_gap dst_gap", MAX_16_BITS)
 _GROUPED_SEGMENTS = "src dst len_burst nburst nburst nburst"
 _FB_UNIT = 64
 
@@ -34,7 +46,12 @@ _PADDED = "A burst that ends inside a 32-byte block leaves the rest of that bloc
     "pto.mte_gm_l1",
     "dst = bursts of len_burst bytes from src, repeated by nburst and each loop, with strides in bytes",
     pipe=Pipe.MTE2,
-    rules=[*route(Space.GM, Space.L1), same_element_size("src dst"), *_STRIDED],
+    rules=[
+        *route(Space.GM, Space.L1),
+        same_element_size("src dst"),
+        *_STRIDED,
+        in_fields("nburst", MAX_21_BITS, MAX_40_BITS, MAX_21_BITS),
+    ],
     a2a3=[ONLY_A5],
     note=_PADDED,
 )
@@ -55,6 +72,7 @@ def _mte_gm_l1(
     "pto.copy_gm_to_cbuf",
     "dst = n_burst bursts of len_burst bytes from src, inside the loops of set_loop_size_outtol1",
     pipe=Pipe.MTE2,
+    rules=[in_fields("src_stride", MAX_40_BITS), in_fields("n_burst dst_stride", MAX_21_BITS)],
     a2a3=[ONLY_A5],
     note=_PADDED,
 )
@@ -74,7 +92,7 @@ def _copy_gm_to_cbuf(
     "pto.mte_l1_ub",
     "dst in the first vector core = bursts of len_burst 32-byte blocks from src, nburst's gaps apart",
     pipe=Pipe.MTE1,
-    rules=[*route(Space.L1, Space.UB), same_element_size("src dst"), _GAPPED, _STRIDED[1]],
+    rules=[*route(Space.L1, Space.UB), same_element_size("src dst"), _GAPPED, _GAPS_FIT, _STRIDED[1]],
     a2a3=[ONLY_A5],
     note="The manual speaks of bytes and strides, but the compiler passes these on as blocks and gaps. "
     "Only the strides of a loop are bytes.",
@@ -96,7 +114,7 @@ def _mte_l1_ub(
     "pto.copy_cbuf_to_ubuf",
     "dst in vector core sid = n_burst bursts of len_burst 32-byte blocks from src",
     pipe=Pipe.MTE1,
-    rules=[*route(Space.L1, Space.UB), same_element_size("src dst")],
+    rules=[*route(Space.L1, Space.UB), same_element_size("src dst"), _RAW_GAPS_FIT],
     a2a3=[ONLY_A5],
 )
 def _copy_cbuf_to_ubuf(
@@ -116,7 +134,7 @@ def _copy_cbuf_to_ubuf(
     "pto.mte_ub_l1",
     "dst = bursts of len_burst 32-byte blocks from src, nburst's gaps apart",
     pipe=Pipe.MTE3,
-    rules=[*route(Space.UB, Space.L1), _GAPPED],
+    rules=[*route(Space.UB, Space.L1), _GAPPED, _GAPS_FIT],
     a2a3=[ONLY_A5],
     segments="src dst nburst len_burst nburst nburst",
 )
@@ -130,7 +148,7 @@ def _mte_ub_l1(
     "pto.copy_ubuf_to_cbuf",
     "dst = n_burst bursts of len_burst 32-byte blocks from src",
     pipe=Pipe.MTE3,
-    rules=route(Space.UB, Space.L1),
+    rules=[*route(Space.UB, Space.L1), _RAW_GAPS_FIT],
     a2a3=[ONLY_A5],
     note="sid is a hint for the memory system.",
 )
@@ -161,7 +179,7 @@ _BIAS_TYPES = Rule(
     "pto.mte_l1_bt",
     "dst = bursts of len_burst 32-byte blocks from src, widened to dst's type, nburst's gaps apart",
     pipe=Pipe.MTE1,
-    rules=[*route(Space.L1, Space.BIAS), _BIAS_TYPES, _GAPPED],
+    rules=[*route(Space.L1, Space.BIAS), _BIAS_TYPES, _GAPPED, _GAPS_FIT],
     a2a3=[ONLY_A5],
     segments=_GROUPED_SEGMENTS,
 )
@@ -183,7 +201,8 @@ def _mte_l1_bt(
             "conv_control is set for an f16 src: ptodbg does not model an f16 bias table",
             lambda o: o.src.element is not f16 or o.conv_control,
             kind="unsupported",
-        )
+        ),
+        _RAW_GAPS_FIT,
     ],
     a2a3=[ONLY_A5],
 )
@@ -210,7 +229,7 @@ _FB_UNITS = (
     "pto.mte_l1_fb",
     "dst = bursts of len_burst 64-byte units from src, nburst's gaps apart",
     pipe=Pipe.FIX,
-    rules=[*route(Space.L1, Space.SCALING), _GAPPED],
+    rules=[*route(Space.L1, Space.SCALING), _GAPPED, _GAPS_FIT],
     a2a3=[ONLY_A5],
     segments=_GROUPED_SEGMENTS,
     note=_FB_UNITS,
@@ -227,6 +246,7 @@ def _mte_l1_fb(
     "pto.copy_cbuf_to_fbuf",
     "dst = n_burst bursts of len_burst 64-byte units from src",
     pipe=Pipe.FIX,
+    rules=[_RAW_GAPS_FIT],
     a2a3=[ONLY_A5],
     note=_FB_UNITS,
 )

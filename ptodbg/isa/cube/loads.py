@@ -18,7 +18,6 @@ from ptodbg.isa.cube.addressing import (
     route,
     scale_memory,
     scales_of,
-    within,
 )
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import Body, instruction
@@ -26,7 +25,9 @@ from ptodbg.isa.define.rules import each, element_in, same_element, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.tile.cube.fractals import SCALE_RATIO
+from ptodbg.isa.units.dma import MAX_16_BITS
 from ptodbg.isa.units.matmul import MX_GROUP
+from ptodbg.isa.vector.addressing import in_fields, within
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, per_block
@@ -36,16 +37,21 @@ from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
+_MOST_STEPS = 255
 _STARTS = [
     Rule("start_row and start_col come together", lambda o: o.has("start_row") == o.has("start_col")),
     each("start_row start_col", "is/are not negative", lambda start: start >= 0),
 ]
 _FIELDS = [
-    within("m_start k_start", 0, 65535),
-    within("m_step k_step", 1, 255),
-    within("src_stride dst_stride", 1, 65535),
+    within("m_start k_start", 0, MAX_16_BITS),
+    within("m_step k_step", 1, _MOST_STEPS),
+    within("src_stride dst_stride", 1, MAX_16_BITS),
 ]
-_NOT_NEGATIVE = each("x_start y_start", "is/are not negative", lambda start: start >= 0)
+_FRAGMENT_FIELDS = [
+    each("x_start y_start", "is/are not negative", lambda start: start >= 0),
+    in_fields("x_start y_start src_stride dst_stride", MAX_16_BITS),
+    in_fields("x_step y_step", _MOST_STEPS),
+]
 _UNPACKED = each("src dst", "is/are not 4-bit", lambda type: type.element not in FLOAT4)
 _PACKED = [element_in("src dst", FLOAT4), same_element("src dst"), within("transpose", 0, 1)]
 
@@ -130,6 +136,9 @@ def _load_matrix(
     m_step, k_step = ceil_div(rows, FRACTAL_ROWS), ceil_div(across, width)
     dst_stride = across // FRACTAL_ROWS if transpose else m_step
     k_start //= 2 if element.is_packed else 1
+    if max(m_step, k_step) > _MOST_STEPS:
+        message = f"this loads {m_step}×{k_step} fractals, but the chip counts at most {_MOST_STEPS} each way"
+        core.report("constraint", message, "Load it in several parts.")
     _load_fractals(core, src, dst, m_start, k_start, m_step, k_step, m_step, dst_stride, transpose)
 
 
@@ -176,7 +185,7 @@ def _copy_scales(core: Core, src: Address, scales: Pointer, *controls: int) -> N
     core.write(grid(scales, (x_step, dst_stride * BLOCK_BYTES), along_k), fragments)
 
 
-@_into_either("mte_l1_l0{}_mx", f"the scales of the operand at dst = {_BY_FRAGMENT}", _NOT_NEGATIVE)
+@_into_either("mte_l1_l0{}_mx", f"the scales of the operand at dst = {_BY_FRAGMENT}", *_FRAGMENT_FIELDS)
 def _load_scale_fragments(
     core: Core,
     src: Address,
@@ -192,7 +201,9 @@ def _load_scale_fragments(
     _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
 
 
-@_into_either("load_cbuf_to_c{}_mx", f"the scales of the operand at 16 * dst = {_BY_FRAGMENT}", _NOT_NEGATIVE)
+@_into_either(
+    "load_cbuf_to_c{}_mx", f"the scales of the operand at 16 * dst = {_BY_FRAGMENT}", *_FRAGMENT_FIELDS
+)
 def _load_scales_raw(
     core: Core,
     src: Pointer,

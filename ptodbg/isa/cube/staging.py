@@ -10,7 +10,8 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, same_element_size
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.units.dma import zero_padded
+from ptodbg.isa.units.dma import MAX_16_BITS, MAX_21_BITS, MAX_40_BITS, zero_padded
+from ptodbg.isa.vector.addressing import in_fields
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of
@@ -35,6 +36,9 @@ _SMALL_C0 = 4
         each("src_layout dst_group", "holds/hold nothing negative", lambda numbers: min(numbers) >= 0),
         each("dst_group", "has a count above 0", lambda group: group[0]),
         Rule("d is at most 4 with smallc0_en", lambda o: not o.ctrl[1] or o.shape[1] <= _SMALL_C0),
+        in_fields("shape", MAX_16_BITS, MAX_21_BITS),
+        in_fields("src_layout", MAX_40_BITS, MAX_40_BITS),
+        in_fields("dst_group", *[MAX_16_BITS] * 4),
     ],
     a2a3=[ONLY_A5],
     segments="src dst shape shape src_layout dst_group dst_group dst_group dst_group ctrl ctrl src_layout*",
@@ -73,6 +77,11 @@ def _raw(mode: Order, source: str) -> None:
         f"pto.copy_gm_to_cbuf_multi_{mode}",
         f"dst[g, n, d] in NZ = {source}, placed as set_mte2_nz_para says",
         pipe=Pipe.MTE2,
+        rules=[
+            in_fields("n_value", MAX_16_BITS),
+            in_fields("d_value", MAX_21_BITS),
+            in_fields("loop1_src_stride loop4_src_stride", MAX_40_BITS),
+        ],
         a2a3=[ONLY_A5],
         note="sid and l2_cache_ctrl are hints for the memory system.",
     )

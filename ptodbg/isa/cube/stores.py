@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.cube.addressing import ONLY_A5, has_items, route, within
+from ptodbg.isa.cube.addressing import ONLY_A5, has_items, route
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
 from ptodbg.isa.define.operands import Out, Scalar
@@ -14,6 +14,9 @@ from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.units.ctrl import ATOMIC_TYPES, AtomicMode
+from ptodbg.isa.units.dma import MAX_16_BITS
+from ptodbg.isa.units.matmul import LONGEST_SIDE
+from ptodbg.isa.vector.addressing import in_fields
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
@@ -83,8 +86,10 @@ _RULES = [
     Rule("dst holds f32 with nz2nz", lambda o: _order(o) != "nz2nz" or o.dst.element is f32),
     Rule("loop3 follows nz2nd or nz2dn", lambda o: not o.has("loop3") or _order(o) in ("nz2nd", "nz2dn")),
     has_items("loop3", "count, src_stride, dst_stride"),
-    within("n", 0, 4095, at_run=True),
-    within("m src_stride", 0, 65535, at_run=True),
+    in_fields("n", LONGEST_SIDE),
+    in_fields("m src_stride loop0_src_stride", MAX_16_BITS),
+    in_fields("dst_stride", u32.limits[1]),
+    in_fields("loop3", MAX_16_BITS, MAX_16_BITS, u32.limits[1]),
 ]
 
 

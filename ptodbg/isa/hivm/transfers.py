@@ -163,10 +163,15 @@ def _load(
     return None
 
 
+def _copy_pipe(o: Operands) -> Pipe:
+    """MTE3 into L1, and otherwise V"""
+    return Pipe.MTE3 if _space(o.dst) is Space.L1 else Pipe.V
+
+
 @instruction(
     "hivm.hir.copy",
     "dst = src, padded on the left as pad_mode says",
-    pipe=lambda o: Pipe.MTE3 if _space(o.dst) is Space.L1 else Pipe.V,
+    pipe=_copy_pipe,
     rules=[*_ALIKE, *_PADDING],
     ignores=(MARKS, "collapse_reassociation"),
     segments="src dst pad_value",

@@ -8,20 +8,21 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.families import concatenate, reinterpret
+from ptodbg.isa.families import concatenate, poisoned, reinterpret
 from ptodbg.isa.units import atomics
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.ctrl import atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import u8
 from ptodbg.program.findings import Fault
 
 Direction: TypeAlias = Literal["outtoub", "ubtoout", "outtol1"]
-_MAX_COUNT = (1 << 21) - 1
+# The most that a field of each width holds.
+MAX_BURSTS_A2A3, MAX_16_BITS, MAX_21_BITS, MAX_40_BITS = ((1 << width) - 1 for width in (12, 16, 21, 40))
 _MAX_BYTES = 1 << 24
 
 
@@ -56,7 +57,11 @@ def set_loop_register(core: Core, direction: Direction, level: int, **fields: in
 def copy_in(
     core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequence[Loop], padding: Padding
 ) -> None:
-    """Bursts of `length` bytes from GM to UB or L1. `loops` run from the bursts outward."""
+    """Bursts of `length` bytes from GM to UB or L1. `loops` run from the bursts outward.
+
+    With no padding on either side, the rest of a burst's last block repeats its first element, and counts as
+    undefined. Only a5 can fill it with the pad value instead.
+    """
     _check_counts(length, loops)
     bursts, *outer = loops
     left, right = padding.left * dst.element.size, padding.right * dst.element.size
@@ -68,15 +73,25 @@ def copy_in(
     _check_blocks(core, dst, [(loop.times, loop.dst_stride) for loop in (outer if is_packed else loops)])
     if not length or not bursts.times:
         return
+    _check_apart(core, length, bursts)
     if length % dst.element.size:
         src, data = src.cast(u8), dst.cast(u8)
     else:
         src, data = src.cast(dst.element), dst
     cells = core.read(_rows(src, length, loops, "src"))
     end, rows = (length * bursts.times, outer) if is_packed else (left + length, loops)
+    is_dummy = not (left or right or is_packed) and (padding.value is None or core.target is A2A3)
     for start, count in ((0, left), (end, right + -(end + right) % BLOCK_BYTES)):
-        if count:
-            _fill(core, _rows(data.plus_bytes(start), count, rows, "dst"), padding.value, dst, start)
+        if count and is_dummy and data is dst:
+            core.write(_rows(data.plus_bytes(start), count, rows, "dst"), poisoned(cells[..., :1]))
+        elif count:
+            _fill(
+                core,
+                _rows(data.plus_bytes(start), count, rows, "dst"),
+                None if is_dummy else padding.value,
+                dst,
+                start,
+            )
     core.write(_rows(data.plus_bytes(left), length, loops, "dst"), cells)
 
 
@@ -90,6 +105,8 @@ def copy_out(core: Core, src: Pointer, dst: Pointer, length: int, loops: Sequenc
         element = mode.element
     if mode and length % mode.element.size:
         raise Fault("constraint", f"an atomic store of {mode.element} cannot have bursts of {length} bytes")
+    if not mode:
+        _check_apart(core, length, loops[0])
     cells = core.read(_rows(src.cast(element), length, loops, "src"))
     atomics.store(core, _rows(dst.cast(element), length, loops, "dst"), cells)
 
@@ -129,8 +146,8 @@ def _rows(start: Pointer, length: int, loops: Sequence[Loop], side: Literal["src
 
 def _check_counts(length: int, loops: Sequence[Loop]) -> None:
     for what, count in (("a burst's length", length), *(("a count", loop.times) for loop in loops)):
-        if not 0 <= count <= _MAX_COUNT:
-            raise Fault("constraint", f"{what} is {count}, where the hardware takes 0 to {_MAX_COUNT}")
+        if not 0 <= count <= MAX_21_BITS:
+            raise Fault("constraint", f"{what} is {count}, where the hardware takes 0 to {MAX_21_BITS}")
     if (total := length * prod(loop.times for loop in loops)) > _MAX_BYTES:
         message = f"this transfer moves {total} bytes, and ptodbg's limit is {_MAX_BYTES}"
         raise Fault("capacity", message, "Check its counts: that is far more than any on-chip memory holds.")
@@ -142,6 +159,15 @@ def _check_blocks(core: Core, start: Pointer, levels: list[tuple[int, int]]) -> 
         if times > 1 and stride % BLOCK_BYTES:
             message = f"a stride of {stride} bytes in {start.space} starts a burst inside a block"
             core.report("misaligned", message, f"Use a stride of {stride + -stride % BLOCK_BYTES}.")
+
+
+def _check_apart(core: Core, length: int, bursts: Loop) -> None:
+    if bursts.times > 1 and 0 <= bursts.dst_stride < length and bursts.src_stride != bursts.dst_stride:
+        message = (
+            f"bursts of {length} bytes land {bursts.dst_stride} apart, and the DMA does not promise which "
+            "stays; ptodbg keeps the last"
+        )
+        core.report("target-dependent", message, "A stride runs from start to start: it is not the gap.")
 
 
 def _fill(core: Core, place: Place, value: Cells | None, dst: Pointer, start: int) -> None:

@@ -7,6 +7,10 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, same_element_size
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.dma import (
+    MAX_16_BITS,
+    MAX_21_BITS,
+    MAX_40_BITS,
+    MAX_BURSTS_A2A3,
     Direction,
     Loop,
     Padding,
@@ -17,7 +21,7 @@ from ptodbg.isa.units.dma import (
     loop_registers,
     set_loop_register,
 )
-from ptodbg.isa.vector.addressing import in_space
+from ptodbg.isa.vector.addressing import in_fields, in_space
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of
@@ -39,10 +43,23 @@ _WHOLE_BLOCKS = Rule(
     lambda o: o.len_burst % BLOCK_BYTES == 0 or o.has("pad"),
     kind="target-dependent",
 )
+_GROUP_ON_A2A3 = each(
+    "nburst",
+    f"counts at most {MAX_BURSTS_A2A3} bursts",
+    lambda group: group[0] <= MAX_BURSTS_A2A3,
+    at_run=True,
+)
+_COUNT_ON_A2A3 = in_fields("n_burst", MAX_BURSTS_A2A3)
+_RAW_FIELDS = [
+    in_fields("n_burst", MAX_21_BITS),
+    in_fields("gm_stride", MAX_40_BITS),
+    in_fields("ub_stride", MAX_21_BITS),
+]
 _NUMBERED_LOOPS = {f"loop{number}": "loop" for number in range(10)}
 _PADDING_NOTE = (
     "Each burst is filled up to a whole 32-byte block: with the pad value if there is one, else with "
-    "undefined bytes. Bursts whose stride in UB equals their length are packed, and only the last is filled."
+    "undefined bytes. a2a3 uses the value only if a side is padded too. Bursts whose stride in UB equals "
+    "their length are packed, and only the last is filled."
 )
 
 
@@ -53,10 +70,11 @@ _PADDING_NOTE = (
     rules=[
         *_INWARD,
         _TRIPLES,
+        in_fields("nburst", MAX_21_BITS, MAX_40_BITS, MAX_21_BITS),
         each("pad", "gives a value, then both counts or neither", lambda pad: len(pad) in (1, 3)),
         each("pad", "starts with a value of 8, 16 or 32 bits", lambda pad: pad[0].element in _PAD_ELEMENTS),
     ],
-    a2a3=[_WHOLE_BLOCKS],
+    a2a3=[_GROUP_ON_A2A3, _WHOLE_BLOCKS],
     aliases=_NUMBERED_LOOPS,
     segments="src dst l2_cache_ctl len_burst nburst nburst nburst loop loop loop pad pad pad",
     note=_PADDING_NOTE,
@@ -84,8 +102,8 @@ def _mte_gm_ub(
     "pto.mte_ub_gm",
     "dst[r*dst_stride + b] = src[r*src_stride + b], for burst r and byte b < len_burst, in each loop",
     pipe=Pipe.MTE3,
-    rules=[*_OUTWARD, _TRIPLES],
-    a2a3=[_WHOLE_BLOCKS],
+    rules=[*_OUTWARD, _TRIPLES, in_fields("nburst", MAX_21_BITS, MAX_21_BITS, MAX_40_BITS)],
+    a2a3=[_GROUP_ON_A2A3, _WHOLE_BLOCKS],
     aliases=_NUMBERED_LOOPS,
     ignores=["l2_cache_ctl"],
     segments="src dst len_burst nburst nburst nburst l2_cache_ctl loop loop loop",
@@ -111,7 +129,9 @@ def _mte_ub_gm(
     rules=[
         in_space("src dst", Space.UB),
         each("nburst", "gives a count and two gaps", lambda n: len(n) == 3),
+        in_fields("nburst", MAX_16_BITS, MAX_16_BITS, MAX_16_BITS),
     ],
+    a2a3=[_GROUP_ON_A2A3],
     segments="src dst nburst len_burst nburst nburst",
 )
 def _mte_ub_ub(
@@ -124,7 +144,8 @@ def _mte_ub_ub(
     "pto.copy_gm_to_ubuf",
     "dst[r*ub_stride + b] = src[r*gm_stride + b], for burst r and byte b < len_burst, in the loops set",
     pipe=Pipe.MTE2,
-    rules=_INWARD,
+    rules=[*_INWARD, *_RAW_FIELDS],
+    a2a3=[_COUNT_ON_A2A3],
     ignores=["has_pad"],
     note=_PADDING_NOTE,
 )
@@ -151,7 +172,8 @@ def _copy_gm_to_ubuf(
     "pto.copy_ubuf_to_gm",
     "dst[r*gm_stride + b] = src[r*ub_stride + b], for burst r and byte b < len_burst, in the loops set",
     pipe=Pipe.MTE3,
-    rules=_OUTWARD,
+    rules=[*_OUTWARD, *_RAW_FIELDS],
+    a2a3=[_COUNT_ON_A2A3],
 )
 def _copy_ubuf_to_gm(
     core: Core,
@@ -172,7 +194,8 @@ def _copy_ubuf_to_gm(
     "pto.copy_ubuf_to_ubuf",
     "dst = src, in n_burst bursts of len_burst 32-byte blocks, with gaps of so many blocks after each",
     pipe=Pipe.V,
-    rules=[in_space("src dst", Space.UB)],
+    rules=[in_space("src dst", Space.UB), in_fields("n_burst len_burst src_gap dst_gap", MAX_16_BITS)],
+    a2a3=[_COUNT_ON_A2A3],
 )
 def _copy_ubuf_to_ubuf(
     core: Core,
@@ -196,8 +219,12 @@ def _set_mov_pad_val(core: Core, value: Scalar) -> None:
     core.control["pad_value"] = value
 
 
-def _loop_setters(direction: Direction, route: str) -> None:
-    @instruction(f"pto.set_loop_size_{direction}", f"later transfers {route} run loop2 × loop1 times")
+def _loop_setters(direction: Direction, route: str, in_gm: str, in_ub: str) -> None:
+    @instruction(
+        f"pto.set_loop_size_{direction}",
+        f"later transfers {route} run loop2 × loop1 times",
+        rules=[in_fields("loop2 loop1", MAX_21_BITS)],
+    )
     def set_sizes(core: Core, loop2: int, loop1: int) -> None:
         set_loop_register(core, direction, 1, times=loop1)
         set_loop_register(core, direction, 2, times=loop2)
@@ -205,7 +232,11 @@ def _loop_setters(direction: Direction, route: str) -> None:
     def stride_setter(level: int) -> None:
         formula = f"each turn of loop{level} moves later transfers {route} on by these bytes"
 
-        @instruction(f"pto.set_loop{level}_stride_{direction}", formula)
+        @instruction(
+            f"pto.set_loop{level}_stride_{direction}",
+            formula,
+            rules=[in_fields(in_gm, MAX_40_BITS), in_fields(in_ub, MAX_21_BITS)],
+        )
         def set_strides(core: Core, src_stride: int, dst_stride: int) -> None:
             set_loop_register(core, direction, level, src_stride=src_stride, dst_stride=dst_stride)
 
@@ -213,5 +244,5 @@ def _loop_setters(direction: Direction, route: str) -> None:
     stride_setter(2)
 
 
-_loop_setters("outtoub", "from GM to UB")
-_loop_setters("ubtoout", "from UB to GM")
+_loop_setters("outtoub", "from GM to UB", "src_stride", "dst_stride")
+_loop_setters("ubtoout", "from UB to GM", "dst_stride", "src_stride")

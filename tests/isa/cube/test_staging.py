@@ -45,7 +45,7 @@ def test_the_printed_type_list_is_read():
     [
         (frac("nd2nz", small=1), "d is at most 4"),
         (frac("nd2nz", group="0, 1, 16, 0"), "count above 0"),
-        (frac("nd2nz", shape="100000, 100000"), "capacity"),
+        (frac("nd2nz", shape="60000, 60000"), "capacity"),
         ("pto.copy_gm_to_cbuf_multi_nd2nz %src, %dst, 0, 40, 0, 16, 20, 0, 0", "never set"),
     ],
 )

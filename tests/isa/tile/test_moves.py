@@ -197,3 +197,46 @@ def test_the_back_end_decides_how_wide_inserted_f32_fractals_are(micro_ops, widt
     {micro_ops}"""
     c = np.arange(256, dtype=np.float32).reshape(16, 16)
     assert (run(text, c=c)["%bytes"].array.ravel() == np.vstack(np.hsplit(c, 16 // width)).ravel()).all()
+
+
+def test_in_cpp_a5_cannot_step_through_the_rows_of_a_column():
+    source = """#include <pto/pto-inst.hpp>
+    using namespace pto;
+    __global__ AICORE void keep() {
+        Tile<TileType::Vec, float, 32, 1, BLayout::ColMajor> src, dst;
+        TMOV(dst, src);
+    }"""
+    assert only_finding(source).kind == "misaligned"
+    run(source, "a2a3")
+    column = tile("32x1xf32", "blayout=col_major")
+    assert (run(tmov(column, column), src=SRC[:, :1])["%dst"].array == SRC[:, :1]).all()
+
+
+def test_a_tile_cannot_be_put_into_fractals_where_it_lies():
+    src, dst = tile("16x16xf32"), tile("16x16xf32", NZ)
+    assert only_finding(placed("src", src, 0) + placed("dst", dst, 0) + tmov(src, dst)).kind == "overlap"
+
+
+@pytest.mark.parametrize(("target", "written"), [("a2a3", 6), ("a5", 8)])
+def test_only_a5_inserts_whole_blocks_of_nz(target, written):
+    text = windowed("tinsert", tile("16x8xf32", NZ, "valid=16x6"), tile("16x16xf32", NZ), 0, 8)
+    dst = run(text, target, src=np.ones((16, 8)), dst=np.zeros((16, 16)))["%dst"]
+    assert ((dst.array != 0) | ~dst.defined).sum(1).tolist() == [written] * 16
+
+
+def test_a2a3_moves_windows_of_ub_from_the_start_of_a_block():
+    text = windowed("textract", tile("32x64xf32"), tile("8x8xf32"), 0, 4)
+    assert only_finding(text, "a2a3", src=SRC).kind == "misaligned"
+    assert (run(text, src=SRC)["%dst"].array == SRC[:8, 4:12]).all()
+
+
+def test_the_scales_of_textract_go_with_the_columns_of_src():
+    fp = scaling("1x64xf32")
+    text = windowed("textract", ACC, mat("16x16xf16"), 0, 16, f"fp %fp : {fp}")
+    dst = run(text, src=np.ones((32, 64)), fp=np.arange(64)[None])["%dst"]
+    assert dst.array[0].tolist() == list(range(16, 32))
+
+
+def test_fractals_get_whole_blocks_of_the_accumulator():
+    text = tmov(acc("16x16xf32", "valid=16x10"), mat("16x16xf16"))
+    assert (run(text, "a2a3", src=np.ones((16, 16)), dst=np.zeros((16, 16)))["%dst"].array == 1).all()

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import attempt, dps, run, tile
+from support import attempt, dps, only_finding, run, tile
 
 SRC = tile("2x16xi16", "valid=1x3")
 
@@ -29,3 +29,11 @@ def test_in_l1_it_zeroes_beyond_the_valid_fractals():
 )
 def test_rules(dst, words):
     assert words in attempt(dps("tfillpad", {"src": SRC}, {"dst": dst})).findings[0].message
+
+
+def test_a2a3_counts_on_a_source_with_a_pad_value_to_be_padded():
+    src, dst = tile("8x16xf32", "valid=8x5", "pad=1"), tile("8x16xf32", "pad=1")
+    text, ones = dps("tfillpad", {"src": src}, {"dst": dst}), np.ones((8, 16))
+    assert only_finding(text, "a2a3", src=ones).kind == "target-dependent"
+    run(text, "a2a3", src=ones * (np.arange(16) < 5))
+    run(text, "a5", src=ones)

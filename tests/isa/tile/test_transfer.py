@@ -58,7 +58,8 @@ def test_a_view_of_any_rank_pairs_with_a_tile(type, shape, strides, arrange):
     loaded = run(load(type, shape, strides), gm=NUMBERS)["%t"]
     assert valid_part(loaded).tolist() == expected.tolist()
 
-    stored = run(store(type, shape, strides), "a2a3", t=expected + 1, gm=np.zeros(4096, "f4"))["%gm"]
+    target = "a2a3" if 1 in expected.shape or "mat" in type else "a5"
+    stored = run(store(type, shape, strides), target, t=expected + 1, gm=np.zeros(4096, "f4"))["%gm"]
     assert stored.array.ravel().tolist() == np.where(np.isin(NUMBERS, expected), NUMBERS + 1, 0).tolist()
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from ptodbg.isa.units.fixpipe import drain, shared_out
 from ptodbg.machine.cells import Cells
-from ptodbg.numerics.elements import f16, f32, i8, i32, u8, u64
+from ptodbg.numerics.elements import f16, f32, i8, i16, i32, u8, u64
 
 
 def word(scale, offset=0, signed=True):
@@ -52,3 +52,8 @@ def test_activation_and_narrowing(options, expected):
 def test_sharing_between_vector_cores(mode, expected):
     shares = shared_out(Cells.of([[1, 2], [3, 4]], i32), mode)
     assert {subblock: share.numbers.tolist() for subblock, share in shares.items()} == expected
+
+
+def test_i32_is_shifted_on_its_way_to_i16():
+    words = Cells.of([0, 1 << 32, 15 << 32, 0], u64)
+    assert drain(Cells.of([7, -7, 1 << 20, 1 << 20], i32), i16, words).numbers.tolist() == [3, -2, 16, 32767]

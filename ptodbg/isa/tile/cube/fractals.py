@@ -15,7 +15,7 @@ SCALE_RATIO = 16
 
 def packed(tile: Tile, rows: int, cols: int) -> Place:
     """A matrix at the tile's address, in fractals that follow one another with no gaps."""
-    if not tile.type.layout.is_fractal:
+    if (rows, cols) == tile.storage.shape or not tile.type.layout.is_fractal:
         return tile.window(rows, cols)
     storage = tile.type.packed(rows, cols)
     if storage.strides == tile.storage.strides:
@@ -25,15 +25,15 @@ def packed(tile: Tile, rows: int, cols: int) -> Place:
     return place
 
 
-def check_packing(core: Core, dst: Tile) -> None:
-    """Warns where a tile in L0 places its fractals by its shape, while the cube goes by its valid sizes."""
+def check_packing(core: Core, dst: Tile, rows: int, cols: int) -> None:
+    """Warns where a tile in L0 places its fractals by its shape, while the cube goes by the sizes in use."""
     type = dst.type
-    if dst.valid == dst.shape or not (all(dst.valid) and type.layout.is_fractal):
+    if (rows, cols) == dst.storage.shape or not (rows and cols and type.layout.is_fractal):
         return
-    used, outer = type.packed(*dst.valid), int(not type.layout.outer_row_major)
+    used, outer = type.packed(rows, cols), int(not type.layout.outer_row_major)
     if used.strides != dst.storage.strides and used.shape[outer] > used.fractal_shape[outer]:
         message = (
-            f"dst is laid out as {format_shape(dst.shape)}, but the cube takes it for the "
+            f"dst is laid out as {format_shape(dst.storage.shape)}, but the cube takes it for the "
             f"{format_shape(used.shape)} that its valid region needs, and so finds its fractals elsewhere"
         )
         core.report("target-dependent", message, "Give dst compact=1, or the shape of its valid region.")

@@ -38,7 +38,7 @@ def _multiply(
     bias: Tile | None = None,
     scales: tuple[Tile, Tile] | None = None,
 ) -> None:
-    (m, k), n = (1, lhs.valid[1]) if is_gemv else lhs.valid, rhs.valid[1]
+    (m, k), n = (1, rhs.valid[0]) if is_gemv else lhs.valid, rhs.valid[1]
     if phase != "unspecified":
         core.fence("unit_flag")
     if not (m and k and n):
@@ -60,7 +60,7 @@ def _multiply(
     )
     core.write(_operand(dst, m, n), result)
     _clobber_rest_of_fractals(core, dst, m, n)
-    check_packing(core, dst)
+    check_packing(core, dst, m, n)
 
 
 def _clobber_rest_of_fractals(core: Core, dst: Tile, m: int, n: int) -> None:
@@ -135,7 +135,8 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
         ),
         note="M and K are the valid sizes of lhs, and N is the valid columns of rhs. The cube takes each "
         "operand to be packed to those sizes, so a tile whose valid region leaves out whole fractals should "
-        "be compact. The rest of dst's last fractals becomes undefined.",
+        "be compact. The rest of dst's last fractals becomes undefined. CTRL[46] rounds f32 operands to "
+        "TF32.",
     )
 
 

@@ -62,7 +62,12 @@ def _if_typed(*rules: Rule) -> list[Rule]:
 
 _COMMON_TYPES = "lhs, rhs and dst hold i8, i8 and i32, or f16, bf16 or f32 twice and f32"
 _PLACES = [located("lhs", Space.L0A), located("rhs", Space.L0B), located("dst", Space.L0C)]
-_SHAPES = [Rule("lhs is M×K, rhs K×N and dst M×N", _sizes_agree), _sides(0)]
+_SHAPES = [Rule("lhs is M×K, rhs K×N and dst M×N", _sizes_agree, verifier_only=True), _sides(0)]
+_HAS_ROOM = Rule(
+    "dst has the valid rows of lhs and the valid columns of rhs, valid or not",
+    lambda o: o.dst.elided or (o.lhs.valid_rows <= o.dst.rows and o.rhs.valid_cols <= o.dst.cols),
+    at_run=True,
+)
 _A5_LAYOUTS = [laid_out("lhs dst", Layout.NZ), laid_out("rhs", Layout.ZN)]
 _GEMV = [
     each(
@@ -73,11 +78,22 @@ _GEMV = [
         kind="target-dependent",
         fix="Give lhs one row, or use tmatmul.",
     ),
-    each("lhs dst", "has/have one valid row", lambda tile: tile.valid_rows == 1 or tile.elided),
-    Rule(
-        "lhs has as many valid columns as rhs has valid rows", lambda o: o.lhs.valid_cols == o.rhs.valid_rows
+    each(
+        "lhs dst",
+        "has/have one valid row",
+        lambda tile: tile.valid_rows == 1 or tile.elided,
+        verifier_only=True,
     ),
-    Rule("rhs and dst have as many valid columns", lambda o: o.rhs.valid_cols == o.dst.valid_cols),
+    Rule(
+        "lhs has as many valid columns as rhs has valid rows",
+        lambda o: o.lhs.valid_cols == o.rhs.valid_rows,
+        verifier_only=True,
+    ),
+    Rule(
+        "rhs and dst have as many valid columns",
+        lambda o: o.rhs.valid_cols == o.dst.valid_cols,
+        verifier_only=True,
+    ),
 ]
 _STARTS = {
     "": [],
@@ -153,7 +169,11 @@ def of_product(start: str, is_gemv: bool, is_mx: bool) -> dict[str, Any]:
                 at_run=start == ".acc" and is_gemv,
             )
         )
-    return {"rules": [*_PLACES, *(_GEMV if is_gemv else _SHAPES), *_STARTS[start]], "a2a3": a2a3, "a5": a5}
+    return {
+        "rules": [*_PLACES, *(_GEMV if is_gemv else [*_SHAPES, _HAS_ROOM]), *_STARTS[start]],
+        "a2a3": a2a3,
+        "a5": a5,
+    }
 
 
 def _scales_fit(o: Operands) -> bool:

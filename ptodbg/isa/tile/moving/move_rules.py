@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from ptodbg.isa.define.rules import distinct, each, element_in, laid_out, located, same, same_element
 from ptodbg.isa.define.verify import Operands, Rule, if_static
 from ptodbg.isa.tile.cube.fractals import SCALES_OF
+from ptodbg.machine.targets import BLOCK_BYTES, per_block
 from ptodbg.numerics.elements import (
     FLOAT4,
     FLOAT8,
@@ -37,6 +38,7 @@ _SCALING = (Space.SCALING, *SCALES_OF.values())
 _BYTES = (i8, u8)
 _A2A3_ELEMENTS = (*_BYTES, f16, bf16, f32)
 _A5_ELEMENTS = (*_A2A3_ELEMENTS, *FLOAT8, *FLOAT4, f8e8m0)
+_A2A3_IN_UB = (*_A2A3_ELEMENTS, i16, u16, i32, u32)
 
 
 def is_scratch(third: TileType) -> bool:
@@ -102,16 +104,51 @@ def _a5_narrowing(**options: Any) -> list[Rule]:
     return _narrowing({f32: (f16, bf16, f32), i32: (i32,)}, scaled, **options)
 
 
-def _fits(inner: str, sizes: Callable[[TileType], tuple[int | None, int | None]], outer: str) -> list[Rule]:
+def _fits(
+    inner: str, sizes: Callable[[TileType], tuple[int | None, int | None]], outer: str, **options: Any
+) -> list[Rule]:
     """Left to the run, the access itself reports what goes over the edge."""
 
     def along(axis: int, index: str, noun: str) -> Rule:
         def holds(o: Operands) -> bool:
             return bool(0 <= o[index] <= o[outer].shape[axis] - (sizes(o[inner])[axis] or 0))
 
-        return Rule(f"the {noun} of {inner}, from {index} on, lie within {outer}", if_static(holds))
+        return Rule(
+            f"the {noun} of {inner}, from {index} on, lie within {outer}", if_static(holds), **options
+        )
 
     return [along(0, "index_row", "rows"), along(1, "index_col", "columns")]
+
+
+def is_one_element(tile: TileType) -> bool:
+    """The library moves it on the scalar pipe."""
+    return tile.valid_sizes == (1, 1)
+
+
+def _in_blocks(moved: str) -> list[Rule]:
+    """a2a3 has no unaligned access to UB, and copies what is left of a row in 16-bit units."""
+    return _on(
+        UB,
+        UB,
+        same("src dst", "layout", lambda tile: tile.layout, at_run=True),
+        *_when(
+            "for more than one element",
+            lambda o: not is_one_element(o[moved]),
+            Rule(
+                f"index_col starts a {BLOCK_BYTES}-byte block",
+                lambda o: o.index_col % per_block(o.src.element) == 0,
+                at_run=True,
+                kind="misaligned",
+                fix="Move from the start of a block, or one element at a time.",
+            ),
+            each(
+                moved,
+                "has an even number of valid bytes in a row",
+                lambda tile: tile.valid_cols * tile.element.size % 2 == 0,
+                at_run=True,
+            ),
+        ),
+    )
 
 
 def _is_split(o: Operands) -> bool:
@@ -184,6 +221,36 @@ _IS_REARRANGED = Rule(
     kind="target-dependent",
     fix="The chip copies bytes in order, where ptodbg moves each element to its index. Use ttrans.",
 )
+AS_A_ROW = "Reshape both tiles to one row, or make them row-major."
+_IS_ONE_RUN = Rule(
+    "a tile that is not row-major is all valid, or is one column, since it is copied as one run of bytes",
+    lambda o: o.src.layout.outer_row_major or o.src.cols == 1 or o.src.valid == o.dst.valid == o.src.shape,
+    at_run=True,
+    kind="target-dependent",
+    fix=AS_A_ROW,
+)
+_FILLS_ITS_FRACTALS = Rule(
+    "the valid rows of an NZ dst reach its last fractal, since from row-major they give its pitch",
+    lambda o: (
+        (o.src.layout, o.dst.layout) != (ROW_MAJOR, NZ)
+        or o.dst.rows - o.dst.valid_rows < 16
+        or o.dst.valid_cols <= per_block(o.dst.element)
+    ),
+    at_run=True,
+    kind="target-dependent",
+    fix="Give dst the rows of its valid region, rounded up to 16.",
+)
+
+
+def _in_units_of(size: int) -> Rule:
+    return each(
+        "src",
+        f"is one row of a multiple of {size} bytes",
+        lambda tile: tile.elided or (tile.rows == 1 and tile.size % size == 0),
+        at_run=True,
+    )
+
+
 ROUTES_A2A3 = _routes({L1: (L0A, L0B, Space.BIAS, Space.SCALING), UB: (UB,), L0C: (L1, UB)})
 ROUTES_A5 = _routes({L1: (L0A, L0B, Space.BIAS, *_SCALING), UB: (UB, L1), L0C: (L1, UB)})
 TMOV = [
@@ -209,10 +276,14 @@ TMOV_A2A3 = [
     _SAME_SHAPE,
     *_on(L0C, L1, _USUAL_FRACTAL, *_when("with fp", _is_scaled, laid_out("dst", NZ))),
     *_on(L0C, None, located("dst", L1, at_run=True)),
+    *_on(L1, Space.BIAS, _in_units_of(64)),
+    *_on(L1, Space.SCALING, _in_units_of(128)),
+    *_on(UB, UB, _IS_ONE_RUN),
     *_a2a3_narrowing(at_run=True),
 ]
 TMOV_A5 = [
     ROUTES_A5,
+    *_on(UB, UB, _FILLS_ITS_FRACTALS),
     *_a5_narrowing(at_run=True),
     *_when(
         "to pack exponents",
@@ -254,12 +325,14 @@ TMOV_A5 = [
 TEXTRACT = [
     *_WINDOWED,
     *_FROM_FRACTALS,
-    *_fits("dst", lambda tile: tile.shape, "src"),
+    *_fits("dst", lambda tile: tile.shape, "src", verifier_only=True),
     *_on(L1, L0B, laid_out("dst", ZN)),
 ]
 TEXTRACT_A2A3 = [
     _routes({L1: (L0A, L0B), UB: (UB,), L0C: (L1,)}),
-    *_when("without fp", lambda o: not o.has("fp"), element_in("dst", _A2A3_ELEMENTS)),
+    *_when("without fp", lambda o: not o.has("fp"), element_in("dst", _A2A3_ELEMENTS, verifier_only=True)),
+    element_in("dst", _A2A3_IN_UB),
+    *_in_blocks("dst"),
     *_on(L1, None, laid_out("src", NZ, ZN, ZZ, ROW_MAJOR)),
     *_on(L1, L0A, laid_out("dst", ZZ)),
     *_on(L0C, L1, _USUAL_FRACTAL),
@@ -267,10 +340,12 @@ TEXTRACT_A2A3 = [
 ]
 TEXTRACT_A5 = [
     _routes({L1: (L0A, L0B, *_SCALING), UB: (UB, L1), L0C: (L1, UB)}),
-    element_in("dst", _A5_ELEMENTS),
+    element_in("dst", _A5_ELEMENTS, verifier_only=True),
+    element_in("dst", (*_A5_ELEMENTS, i32, u32)),
     *_on(L1, L0A, laid_out("src", NZ, ZN, ZZ, ROW_MAJOR), laid_out("dst", NZ)),
     *_on(L1, L0B, laid_out("src", NZ, ZN)),
-    *_on(UB, UB, laid_out("src dst", ROW_MAJOR)),
+    *_on(UB, UB, laid_out("src dst", ROW_MAJOR, verifier_only=True), laid_out("src dst", ROW_MAJOR, NZ)),
+    *_on(UB, UB, same("src dst", "layout", lambda tile: tile.layout, at_run=True)),
     *_on(L0C, UB, laid_out("dst", ROW_MAJOR)),
     *_a5_narrowing(),
 ]
@@ -290,15 +365,30 @@ TINSERT = [
 ]
 TINSERT_A2A3 = [
     _routes({UB: (UB,), L0C: (L1,)}),
-    *_on(UB, UB, element_in("src", _A2A3_ELEMENTS)),
+    *_on(UB, UB, element_in("src", _A2A3_ELEMENTS, verifier_only=True), element_in("src", _A2A3_IN_UB)),
+    *_in_blocks("src"),
     *_on(L0C, L1, _USUAL_FRACTAL),
     *_a2a3_narrowing(),
 ]
 TINSERT_A5 = [
     _routes({UB: (UB, L1), L0C: (L1, UB)}),
-    *_on(UB, None, element_in("src", (*_A5_ELEMENTS, i32, u32)), laid_out("src", ROW_MAJOR, NZ)),
+    *_on(
+        UB,
+        None,
+        element_in("src", (*_A5_ELEMENTS, i32, u32)),
+        laid_out("src", ROW_MAJOR, NZ, verifier_only=True),
+    ),
+    *_on(UB, UB, laid_out("src", ROW_MAJOR, NZ)),
     *_on(UB, UB, same("src dst", "layout", lambda tile: tile.layout)),
-    *_on(UB, L1, laid_out("dst", NZ)),
-    *_on(L0C, UB, laid_out("dst", ROW_MAJOR, NZ)),
+    *_on(
+        UB,
+        L1,
+        laid_out("dst", NZ, verifier_only=True),
+        Rule(
+            "src is row-major, or has dst's fractals",
+            lambda o: o.src.layout in (ROW_MAJOR, o.dst.layout) or o.dst.elided,
+        ),
+    ),
+    *_on(L0C, UB, laid_out("dst", ROW_MAJOR, NZ, verifier_only=True)),
     *_a5_narrowing(),
 ]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import concatenate, convert
@@ -17,7 +19,7 @@ from ptodbg.isa.units.fixpipe import ReluMode, VectorCores
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3, A5, per_block
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import f32, u8
 from ptodbg.numerics.integers import round_up
@@ -25,8 +27,42 @@ from ptodbg.program.types import Layout, Space, TileType
 
 _FIXPIPE_NOTE = (
     "Out of L0C, each element is scaled by pre_quant_scalar or by its column's entry in fp, passes ReLU if "
-    "asked, and is narrowed to dst. acc_to_vec_mode picks a vector core, or gives half to each."
+    "asked, and is narrowed to dst; from i32 to i16 it is shifted right instead, by 1 more than bits 32:36 "
+    "of that word. Fractals get whole blocks of each row. acc_to_vec_mode picks a vector core, or gives "
+    "half to each."
 )
+_REARRANGES = Apart(
+    "dst",
+    "src",
+    "it rearranges the elements a register at a time",
+    on=A5,
+    when=lambda o: o.src.type.space is Space.UB and o.src.type.layout is not o.dst.type.layout,
+)
+_INDICES_IN_FP = Clobbers(
+    "64 bytes of an fp in UB, and one for each column of each 16 rows, unless grp_axis is axis0",
+    lambda o: (
+        flat(o.fp, 1, move_rules.scratch_bytes(*o.dst.valid))
+        if o.fp and move_rules.is_scratch(o.fp.type) and o.grp_axis != "axis0"
+        else None
+    ),
+    on=A5,
+)
+
+
+def _by_the_scalar_pipe(role: str, holds: Callable[[Any], bool] = lambda o: True) -> Borrows:
+    return Borrows(
+        0,
+        before="V→S",
+        after="S→V",
+        when=lambda o: (
+            o.src.type.space is o.dst.type.space is Space.UB
+            and move_rules.is_one_element(getattr(o, role).type)
+            and holds(o)
+        ),
+        case="for one element within UB,",
+    )
+
+
 _SEGMENTS = "src index_row index_col dst fp pre_quant_scalar"
 _SCALE_FRACTAL_ROWS = 16
 
@@ -38,8 +74,11 @@ _SCALE_FRACTAL_ROWS = 16
     rules=move_rules.TMOV,
     a2a3=move_rules.TMOV_A2A3,
     a5=move_rules.TMOV_A5,
+    hazards=[_REARRANGES, _INDICES_IN_FP],
     segments="src dst fp pre_quant_scalar",
-    note=f"{_FIXPIPE_NOTE} With fp in UB as scratch space, it packs MX exponents into ZZ fractals instead.",
+    note=f"{_FIXPIPE_NOTE} With fp in UB as scratch space, it packs MX exponents into ZZ fractals instead. "
+    "Within UB, a5 loads a register at each row, which is misaligned for a column-major tile. PTOAS "
+    "reshapes such a move into one of rows, but in C++ nothing does.",
 )
 def _tmov(
     core: Core,
@@ -57,12 +96,12 @@ def _tmov(
         if grp_axis == "axis0":
             _fractal_column_exponents(core, src, dst)
         else:
-            _fractal_row_exponents(core, src, fp, dst)
+            _fractal_row_exponents(core, src, dst)
     elif fixpipe.applies_to(src):
         # a5 takes a valid height that only the run knows to be that of a packed accumulator.
         declared = core.step.instruction.roles["src"].type
         is_packed = core.target is A5 and isinstance(declared, TileType) and declared.valid_sizes[0] is None
-        fixpipe.move(core, _accumulator(src, dst, is_packed), dst)
+        fixpipe.move(core, _accumulator(core, src, dst, is_packed), dst)
     elif dst.type.space in CUBE_INPUTS:
         load_cube_input(core, src, dst)
     elif dst.type.space is Space.BIAS:
@@ -80,7 +119,7 @@ def _spell_tmov(suffix: str) -> None:
 
     @instruction(
         f"pto.tmov.{suffix}",
-        "dst[i, j] = src[i, j]" + ", scaled by fp[0, j]" * (suffix == "fp"),
+        "dst[i, j] = src[i, j], scaled by fp[0, j]" if suffix == "fp" else "dst[i, j] = src[i, j]",
         pipe=pipe_between,
         a2a3=[move_rules.ROUTES_A2A3],
         a5=[move_rules.ROUTES_A5],
@@ -101,8 +140,11 @@ for _suffix in ("s2d", "m2l", "m2r", "m2b", "m2s", "a2v", "v2v", "fp"):
     rules=move_rules.TEXTRACT,
     a2a3=move_rules.TEXTRACT_A2A3,
     a5=move_rules.TEXTRACT_A5,
+    hazards=[_by_the_scalar_pipe("dst")],
     segments=_SEGMENTS,
-    note=f"From L1 it moves whole fractals, valid or not, and starts on the edge of one. {_FIXPIPE_NOTE}",
+    note=f"From L1 it moves whole fractals, valid or not, and starts on the edge of one. From L0C, "
+    f"and between NZ tiles on a5, it moves whole blocks of each row. The entries of fp go with the "
+    f"columns of src. {_FIXPIPE_NOTE}",
 )
 def _textract(
     core: Core,
@@ -119,13 +161,17 @@ def _textract(
     fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
     if fixpipe.applies_to(src):
         rows, cols = src.valid if fixpipe.is_split else dst.valid
-        fixpipe.move(core, src.window(rows, cols, index_row, index_col), dst)
+        cols = _in_whole_blocks(cols, dst, src.type.cols - index_col, dst.type.cols)
+        fixpipe.move(core, src.window(rows, cols, index_row, index_col), dst, first=index_col)
     elif dst.type.space in CUBE_INPUTS:
         load_cube_input(core, src, dst, index_row, index_col)
     elif dst.type.space is Space.L1:
         _extract_to_l1(core, src, dst, index_row, index_col)
     else:
-        core.write(dst, core.read(src.window(*dst.valid, index_row, index_col)))
+        rows, cols = dst.valid
+        if core.target is A5 and dst.type.layout is Layout.NZ and not move_rules.is_one_element(dst.type):
+            cols = _in_whole_blocks(cols, dst, src.type.cols - index_col, dst.type.cols)
+        core.write(dst.window(rows, cols), core.read(src.window(rows, cols, index_row, index_col)))
 
 
 @instruction(
@@ -135,9 +181,11 @@ def _textract(
     rules=move_rules.TINSERT,
     a2a3=move_rules.TINSERT_A2A3,
     a5=move_rules.TINSERT_A5,
+    hazards=[_by_the_scalar_pipe("src", lambda o: o.core.target is A2A3 or not o.src.type.layout.is_fractal)],
     aliases={"pre_quant": "pre_quant_scalar"},
     segments=_SEGMENTS,
-    note=f"{_FIXPIPE_NOTE} With a tinsert_mode, it copies rows in whole fractals. In a function with "
+    note=f"{_FIXPIPE_NOTE} a5 copies whole blocks of each row of an NZ tile, and with a tinsert_mode "
+    "whole fractals; a2a3 copies just the valid region. In a function with "
     "micro-ops, an f32 NZ tile in UB gets fractals 16 wide from L0C, not 8.",
 )
 def _tinsert(
@@ -155,14 +203,16 @@ def _tinsert(
 ) -> None:
     fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
     if fixpipe.applies_to(src):
-        source = _accumulator(src, dst, True, index_row)
+        source = _accumulator(core, src, dst, True, index_row, index_col)
         fixpipe.move(core, source, _as_inserted_into(core, dst, index_row, index_col), index_row, index_col)
     elif dst.type.space is Space.L1 and src.type.layout is Layout.ROW_MAJOR:
         copy_row_major(core, src.place, dst, index_row, index_col, dst.type.cols)
     else:
-        rows, cols = src.type.packed(*src.valid).shape
-        rows = min(rows, src.type.rows) if tinsert_mode else src.valid[0]
-        cols = max(min(cols, src.type.cols, dst.type.cols - index_col), src.valid[1])
+        rows, cols = src.valid
+        if tinsert_mode:
+            rows = min(src.type.packed(rows, cols).rows, src.type.rows)
+        if core.target is A5 and src.type.layout is Layout.NZ:
+            cols = _in_whole_blocks(cols, dst, src.type.cols, dst.type.cols - index_col)
         core.write(dst.window(rows, cols, index_row, index_col), core.read(src.window(rows, cols)))
 
 
@@ -181,11 +231,24 @@ def _as_inserted_into(core: Core, dst: Tile, row: int, col: int) -> Tile:
     return replace(dst, storage=replace(dst.storage, fractal=1024))
 
 
-def _accumulator(src: Tile, dst: Tile, is_packed: bool, row: int = 0) -> Place:
-    """Its valid region. Into fractals, the chip moves all of its rows."""
+def _in_whole_blocks(cols: int, dst: Tile, *limits: int) -> int:
+    """Columns rounded up to dst's blocks or fractals, as far as the tiles have them."""
+    unit = dst.type.fractal_shape[1] if dst.type.layout is Layout.NZ else per_block(dst.element)
+    return max(cols, min(round_up(cols, unit), *limits))
+
+
+def _accumulator(core: Core, src: Tile, dst: Tile, is_packed: bool, row: int = 0, col: int = 0) -> Place:
+    """Its valid region. Into fractals, the chip moves all of its rows, and whole blocks of each."""
     rows, cols = src.valid
     if dst.type.layout.is_fractal:
-        return src.window(max(rows, min(src.storage.rows, src.type.rows, dst.type.rows - row)), cols)
+        if src.storage.rows < src.type.rows and cols > src.type.fractal_shape[1]:
+            message = (
+                f"src is compact, with {src.storage.rows} rows to a column of fractals, but into fractals "
+                f"the library reads it as if it had all {src.type.rows}"
+            )
+            core.report("target-dependent", message, "Give src the rows of its valid region.")
+        rows = max(rows, min(src.storage.rows, src.type.rows, dst.type.rows - row))
+        return src.window(rows, _in_whole_blocks(cols, dst, src.storage.cols, dst.type.cols - col))
     return packed(src, rows, cols) if is_packed else src.place
 
 
@@ -200,13 +263,25 @@ def _extract_to_l1(core: Core, src: Tile, dst: Tile, row: int, col: int) -> None
 
 def _copy_within_ub(core: Core, src: Tile, dst: Tile) -> None:
     rows, cols = map(min, src.valid, dst.valid)
+    if (
+        core.target is A5
+        and core.step.instruction.op.statement
+        and not src.type.layout.outer_row_major
+        and rows > 1
+    ):
+        message = (
+            f"a5 loads a register at the start of each row of src, and takes those of a {src.type.layout} "
+            f"tile to be {src.element.size} bytes apart, so the second load is not {BLOCK_BYTES}-byte "
+            "aligned"
+        )
+        core.report("misaligned", message, move_rules.AS_A_ROW)
     if core.target is A2A3 and src.type.layout is dst.type.layout is Layout.ROW_MAJOR:
         block = per_block(src.element)
         cols = min(round_up(cols, block), src.type.cols, dst.type.cols)
     core.write(dst.window(rows, cols), core.read(src.window(rows, cols)))
 
 
-def _fractal_row_exponents(core: Core, src: Tile, tmp: Tile, dst: Tile) -> None:
+def _fractal_row_exponents(core: Core, src: Tile, dst: Tile) -> None:
     """The exponents of each row lie side by side. The chip first zeroes src up to a whole fractal of rows."""
     rows, cols = dst.valid
     exponents = core.read(flat(src, rows, cols))
@@ -214,7 +289,6 @@ def _fractal_row_exponents(core: Core, src: Tile, tmp: Tile, dst: Tile) -> None:
         zeros = Cells.of(np.zeros((missing, cols)), u8)
         core.write(src.pointer.plus(rows * cols).window(zeros.shape), zeros)
         exponents = concatenate([exponents, zeros], axis=0)
-    core.clobber(flat(tmp, 1, move_rules.scratch_bytes(rows, cols)))
     _write_fractals(core, exponents, dst)
 
 

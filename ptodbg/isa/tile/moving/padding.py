@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import inf
 from typing import Literal
 
+from ptodbg.isa.define.hazards import Borrows
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, located, same, same_element_size
@@ -12,7 +13,7 @@ from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import Pipe, per_block
+from ptodbg.machine.targets import A2A3, Pipe, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.program.ops import Function
 from ptodbg.program.types import Space, TileType
@@ -66,12 +67,23 @@ _RULES = [
 ]
 _FORMULA = "dst[i, j] = src[i, j] in the valid region of src, and dst's pad value around it"
 _NOTE = (
-    "It fills whole rows, down to the last valid row of dst. "
-    "In L1 nothing is copied: it zeroes the rows and the columns of fractals beyond dst's valid region."
+    "It fills whole rows, down to the last valid row of dst. Where src has the same pad value, a2a3 counts "
+    "on its load to have padded the last block of each row. In L1 nothing is copied: it zeroes the rows and "
+    "the columns of fractals beyond dst's valid region."
+)
+_PADS_BYTES_ONE_BY_ONE = Borrows(
+    0,
+    before="V→S",
+    on=A2A3,
+    when=lambda o: (
+        o.dst.type.space is Space.UB and o.dst.element.size == 1 and o.src.type.pad != o.dst.type.pad
+    ),
+    case="for 8-bit elements in UB,",
 )
 
 
 def _pipe(o: Operands) -> Pipe:
+    """MTE2 in L1, and V in UB"""
     return Pipe.MTE2 if _is_in_l1(o) else Pipe.V
 
 
@@ -83,9 +95,23 @@ def _tfillpad(
         cols += -cols % dst.type.fractal_shape[1]
         _fill_around(core, dst, rows, cols, dst.type.rows)
         return
+    if core.target is A2A3 and src.type.pad == dst.type.pad:
+        _check_padded_already(core, src)
     if (src.buffer, src.offset, src.storage.strides) != (dst.buffer, dst.offset, dst.storage.strides):
         core.write(dst.window(*src.valid), core.read(src))
     _fill_around(core, dst, *src.valid, dst.valid[0])
+
+
+def _check_padded_already(core: Core, src: Tile) -> None:
+    if not (rest := rest_of_blocks(src, *src.valid)) or rest.high > rest.buffer.size:
+        return
+    (values, _), pad = rest.load(), pad_value(core, src.type).values
+    if (values.view(src.element.unsigned.dtype) != pad.view(src.element.unsigned.dtype)).any():
+        message = (
+            "src has dst's pad value in its type, so a2a3 leaves the rest of each row's last block as it is, "
+            "and here that holds something else; ptodbg fills it"
+        )
+        core.report("target-dependent", message, "Give src's type no pad value.")
 
 
 def _fill_around(core: Core, tile: Tile, rows: int, cols: int, last_row: int) -> None:
@@ -98,4 +124,6 @@ def _fill_around(core: Core, tile: Tile, rows: int, cols: int, last_row: int) ->
 
 # The compiler now infers the variant from the shapes and addresses. The ISA manual still names each.
 for _name in ("pto.tfillpad", "pto.tfillpad_expand", "pto.tfillpad_inplace"):
-    instruction(_name, _FORMULA, pipe=_pipe, rules=_RULES, note=_NOTE)(_tfillpad)
+    instruction(_name, _FORMULA, pipe=_pipe, rules=_RULES, hazards=[_PADS_BYTES_ONE_BY_ONE], note=_NOTE)(
+        _tfillpad
+    )

@@ -22,6 +22,7 @@ _VECTOR_BYTES = 512
 
 
 def pipe_between(o: Operands) -> Pipe:
+    """FIX out of L0C or into the scaling buffer, MTE1 out of L1, MTE3 from UB to L1, and V within UB"""
     if o.src.space is Space.L0C or o.dst.space is Space.SCALING:
         return Pipe.FIX
     if o.src.space is Space.L1:
@@ -34,7 +35,8 @@ def pipe_between(o: Operands) -> Pipe:
 
 def load_cube_input(core: Core, src: Tile, dst: Tile, row: int = 0, col: int = 0) -> None:
     """Whole fractals: all of dst, or if it is compact those of its valid region."""
-    row, col = _on_fractal_edges(core, src, row, col)
+    if row or col:
+        row, col = _on_fractal_edges(core, src, row, col)
     is_transposed = src.type.layout.inner_row_major != dst.type.layout.inner_row_major
     if src.type.rows == 1:
         cells = core.read(src.window(*in_bytes_along_k(src, *dst.valid), *in_bytes_along_k(src, row, col)))
@@ -44,7 +46,7 @@ def load_cube_input(core: Core, src: Tile, dst: Tile, row: int = 0, col: int = 0
     is_compact = dst.type.compact == "normal" or (is_transposed and dst.element.size == 1)
     rows, cols = map(min, dst.type.packed(*dst.valid).shape, dst.shape) if is_compact else dst.shape
     if not is_compact:
-        check_packing(core, dst)
+        check_packing(core, dst, *dst.valid)
     cells = core.read(src.window(*in_bytes_along_k(src, rows, cols), *in_bytes_along_k(src, row, col)))
     if is_transposed and dst.element.is_packed:
         cells = _paired_the_other_way(cells, src.type.layout.inner_row_major)
@@ -104,8 +106,11 @@ class Fixpipe(NamedTuple):
     def is_split(self) -> bool:
         return self.vector_cores in ("dual_mode_split_m", "dual_mode_split_n")
 
-    def move(self, core: Core, source: Place, dst: Tile, row: int = 0, col: int = 0) -> None:
-        quant = core.read(flat(self.fp, 1, source.shape[1])) if self.fp else self.pre_quant_scalar
+    def move(self, core: Core, source: Place, dst: Tile, row: int = 0, col: int = 0, first: int = 0) -> None:
+        """To [row, col] of dst. `first` is the entry of fp for the first column."""
+        quant = self.pre_quant_scalar
+        if self.fp:
+            quant = core.read(self.fp.pointer.plus(first).window((1, source.shape[1])))
         cells = drain(core.read(source), dst.element, quant, relu=self.relu == "normal_relu")
         for subblock, share in shared_out(cells, self.vector_cores or "single_mode_vec0").items():
             buffer = core.counterpart(dst.buffer, subblock) if dst.type.space is Space.UB else dst.buffer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import prod
 from typing import Literal
 
@@ -26,6 +27,10 @@ A2A3_ELEMENTS = (*INTEGERS, f16, bf16, f32)
 _ATOMIC_ELEMENTS = (i8, i16, i32, u32, f16, bf16, f32)
 _BYTES = (i8, u8)
 _THROUGH_L1 = "The device library has no other load. Load into L1, then use pto.tmov."
+_ON_A2A3 = (
+    "On a2a3 the DMA counts at most 4095 rows, and into fractals takes a stride of at most 65535 elements. "
+    "It takes a row's length from the tile and the gap after it from the view, so their widths must agree."
+)
 
 
 def tile_for_view(o: Operands) -> TileType:
@@ -44,7 +49,7 @@ def _nd_dn_or_nz(role: str) -> Rule:
 
 
 def _has_elements(role: str) -> Rule:
-    return each(role, "has no empty axis", lambda view: 0 not in view.sizes)
+    return each(role, "has no empty axis", lambda view: 0 not in view.sizes, verifier_only=True)
 
 
 def _from(view: View, offsets: tuple[int, ...]) -> View:
@@ -77,8 +82,9 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
     elided=tile_for_view,
     ignores=["layout"],
     segments="src dst pad_value left_padding_num right_padding_num init_condition",
-    note="A view larger than the valid region is clipped. The DMA writes whole 32-byte blocks: the rest of a "
-    "row's last block gets dst's pad value. With no pad value it is undefined in UB, and zero in L1.",
+    note="On a5 a larger view is clipped. The DMA writes whole 32-byte blocks: the rest of a "
+    "row's last block gets dst's pad value. With no pad value it is undefined in UB, and zero in L1. "
+    + _ON_A2A3,
 )
 def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile]) -> None:
     cells = core.read(paired(core, _from(src, offsets), dst))
@@ -117,6 +123,9 @@ def _is_quantised(o: Operands) -> bool:
     return o.has("fp") or o.has("pre_quant_scalar")
 
 
+_FITS_THE_FIXPIPE = Rule(
+    "src has at most 4095 columns if it is in L0C", lambda o: not _is_from_l0c(o) or o.src.cols < 4096
+)
 _STORE_RULES = [
     _has_elements("dst"),
     Rule(
@@ -124,7 +133,7 @@ _STORE_RULES = [
     ),
     Rule("with fp, stPhase is unspecified", lambda o: not o.has("fp") or o.st_phase == "unspecified"),
     located("fp", Space.SCALING),
-    Rule("dst has as many elements as the valid region of src", _counts_agree),
+    Rule("dst has as many elements as the valid region of src", _counts_agree, verifier_only=True),
     Rule(
         "only a store from L0C quantises or applies ReLU",
         lambda o: _is_from_l0c(o) or o.src.elided or not (_is_quantised(o) or o.relu_pre_mode != "no_relu"),
@@ -150,6 +159,7 @@ _STORE_RULES = [
 
 
 def _store_pipe(o: Operands) -> Pipe:
+    """FIX from L0C, and otherwise MTE3"""
     return Pipe.FIX if _is_from_l0c(o) else Pipe.MTE3
 
 
@@ -162,20 +172,20 @@ def _store_pipe(o: Operands) -> Pipe:
         located("src", Space.UB, Space.L1, Space.L0C),
         element_in("src dst", A2A3_ELEMENTS),
         _converts_to((*_BYTES, f16), _BYTES),
-        Rule(
-            "src has at most 4095 columns if it is in L0C", lambda o: not _is_from_l0c(o) or o.src.cols < 4096
-        ),
+        _FITS_THE_FIXPIPE,
     ],
     a5=[
         located("src", Space.UB, Space.L0C),
         _nd_dn_or_nz("src"),
+        replace(_FITS_THE_FIXPIPE, at_run=True),
         _converts_to((*_BYTES, f16, bf16), (*_BYTES, f16, bf16, f32, hif8, f8e4m3)),
     ],
     aliases={"atomic": "atomic_type"},
     ignores=["layout"],
     segments="src dst fp pre_quant_scalar",
-    note="A view larger than the valid region is clipped. From L0C, elements are scaled by preQuantScalar or "
-    "by their column's entry in fp, passed through ReLU if asked, and converted to dst's type.",
+    note="On a5 a larger view is clipped. From L0C, elements are scaled by preQuantScalar or "
+    "by their column's entry in fp, passed through ReLU if asked, and converted to dst's type. "
+    "A plain store follows the atomic mode in CTRL, and atomic_add leaves that mode off. " + _ON_A2A3,
 )
 def _tstore(
     core: Core,
