@@ -74,6 +74,8 @@ class Comparison(NamedTuple):
 
 
 def differing(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
+    if not (rtol >= 0 and atol >= 0):
+        raise UsageError(f"rtol and atol must be 0 or more, not {rtol} and {atol}")
     if not (rtol or atol) and actual.dtype.kind in "iub":
         return np.asarray(actual != expected)
     wide = np.complex128 if actual.dtype.kind == "c" else np.float64

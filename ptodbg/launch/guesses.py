@@ -14,7 +14,7 @@ from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import Assumption, either
 from ptodbg.program.ops import Function
 from ptodbg.program.traits import Trait
-from ptodbg.program.types import ScalarType, format_shape
+from ptodbg.program.types import PointerType, ScalarType, format_shape
 
 _MOST_NAMED = 6
 _WORDS: dict[Guess, tuple[str, str]] = {
@@ -101,7 +101,7 @@ def _as_guessed(argument: Argument, guess: Guess) -> str:
     if guess == "endless":
         return name
     element = getattr(type, "element", type)
-    if guess == "raw" or isinstance(type, ScalarType):
+    if guess == "raw" or isinstance(type, ScalarType | PointerType):
         return f"{name} as {element}"
     shape = format_shape(getattr(value, "valid", None) or value.shape)
     return f"{name} as {shape} {element}" if guess == "type" else f"{name} as {shape}"

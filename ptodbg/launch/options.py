@@ -12,14 +12,14 @@ from typing import Any, Literal, TypeAlias
 from ptodbg.numerics.elements import BY_NAME, Element
 from ptodbg.program.findings import UsageError
 
-Shape: TypeAlias = str | Sequence[int | str]
+Shape: TypeAlias = int | str | Sequence[int | str]
 
 MAX_BLOCKS = 4096
 _SHAPE = re.compile(r"((?:\d{1,12}(?:[x×,]|$))*)([A-Za-z]\w*)?")
 
 
 def shape_text(given: Shape) -> str:
-    return given if isinstance(given, str) else "x".join(map(str, given))
+    return str(given) if isinstance(given, str | int) else "x".join(map(str, given))
 
 
 def read_shape(given: Shape) -> tuple[tuple[int, ...] | None, Element | None]:

@@ -29,8 +29,8 @@ def read_source(path: str | Path) -> Source:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if "\0" in text:
         raise UsageError(f"cannot read {path}: it is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
-    # A log that was saved from a terminal has its colours in it.
-    return Source(str(path), re.sub(r"\x1b\[[\d;]*[mK]", "", text))
+    # A log that was saved from a terminal has its colours in it, and one from a web page no-break spaces.
+    return Source(str(path), re.sub(r"\x1b\[[\d;]*[mK]", "", text).replace("\N{NO-BREAK SPACE}", " "))
 
 
 def is_cpp(source: Source) -> bool:

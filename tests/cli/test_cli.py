@@ -198,9 +198,12 @@ def test_the_banner_names_the_line_of_cpp_that_will_stop_a_run(cli):
 
 
 def test_diff_shows_no_operand_without_its_value(cli):
-    text = example("softmax").read_text()
-    Path("b.pto").write_text(
-        text.replace("%in_view, offsets = [%c0, %c0]", "%out_view, offsets = [%c0, %c0]")
-    )
-    _, out, _ = cli("diff", example("softmax"), "b.pto")
-    assert "pto.tload" in out and not re.search(r"= *(│|$)", out, re.MULTILINE)
+    for stride in (1, 2):
+        part = f"memref<2xf32, strided<[{stride}], offset: ?>>"
+        text = f"""func.func @f(%in: memref<4xf32>, %out: memref<2xf32>, %i: index) {{
+          %part = memref.subview %in[%i] [2] [{stride}] : memref<4xf32> to {part}
+          memref.copy %part, %out : {part} to memref<2xf32>
+        }}"""
+        Path(f"{stride}.mlir").write_text(text)
+    _, out, _ = cli("diff", "1.mlir", "2.mlir")
+    assert "from %in[2] =" in out and not re.search(r"= *(│|$)", out, re.MULTILINE)

@@ -91,3 +91,11 @@ def test_output_to_a_full_device_ends_in_one_line(words, tmp_path):
     with open("/dev/full", "w") as full:
         done = ptodbg(*words, folder=tmp_path, stdout=full)
     assert (done.returncode, done.stderr) == (2, "ptodbg: cannot write the output: No space left on device\n")
+
+
+def test_a_log_may_have_no_break_spaces_from_a_web_page(cli):
+    log = "".join(
+        f"// -----// IR Dump After X ({name}) //----- //\nfunc.func @f() {{ return }}\n" for name in "ab"
+    )
+    Path("k.log").write_text(log.replace(" ", "\N{NO-BREAK SPACE}"), "utf-8")
+    assert "the dump after b" in cli("run", "k.log")[1]

@@ -130,3 +130,14 @@ def test_the_choice_of_entry_is_said():
     text = "func.func @f() { return }\nfunc.func @g() attributes {pto.entry} { return }"
     assert "taken to be @g, not @f. --entry" in assumed(ptodbg.loads(text))
     assert "--entry" not in assumed(ptodbg.loads(text, entry="g"))
+
+
+def test_a_type_alone_settles_an_elided_tile_and_its_result():
+    debugger = ptodbg.loads("%y = tabs %x", shapes={"x": "f16"})
+    debugger.run()
+    assert (debugger.findings, debugger["y"].array.dtype) == ([], np.float16)
+
+
+def test_the_manual_s_placeholder_is_a_guess():
+    text = "%v = pto.vlds %p[%i] : !pto.ptr<T, ub> -> !pto.vreg<NxT>"
+    assert "%p as f32" in assumed(ptodbg.loads(text))

@@ -21,6 +21,8 @@ Hints: TypeAlias = Callable[[str, int], tuple[tuple[int, ...] | None, Element | 
 
 _UNTYPED = OpaqueType("untyped")
 _ON_INTEGERS = re.compile(r"pto\.t(not|(and|or|xor|shl|shr)s?)")
+_PLACEHOLDER = re.compile(r"[x<][TI][>,]")
+"""As in the manual's `!pto.vreg<NxT>`."""
 _SIZED = ("memref.alloc", "memref.alloca", "tensor.empty", "vector.create_mask")
 _INDEX: Type = ScalarType(elements.index)
 _COUNT: Type = ScalarType(elements.i64)
@@ -46,13 +48,15 @@ class SnippetScope(Scope):
             annotations = [pair for pair in annotations if pair[1] != Elided(ScalarType(elements.f32))]
         paired = [variable for variable, _ in annotations]
         annotations = annotations + self._guess(op, [v for v in op.operands if v not in paired], unmatched)
-        for variable, _ in annotations:
-            self._adopt_model(variable)
+        for variable, type in annotations:
+            self._adopt_model(variable, type)
         if self._model is DEFAULT_TILE and _ON_INTEGERS.fullmatch(op.name):
             self._model = replace(DEFAULT_TILE, element=elements.i32)
         for variable, type in annotations:
             if variable.type is _UNTYPED:
                 variable.type = self._fill_in(variable, type.default) if isinstance(type, Elided) else type
+                if isinstance(type, RegisterType | PointerType) and _PLACEHOLDER.search(op.span.text):
+                    variable.attributes[GUESSED_TYPE] = True
             elif type != variable.type and not isinstance(type, Elided):
                 if variable not in self.function.parameters:
                     super().annotate(op, [(variable, type)], [])
@@ -101,13 +105,15 @@ class SnippetScope(Scope):
     def _hint(self, variable: Variable) -> tuple[tuple[int, ...] | None, Element | None]:
         return self._hints(variable.name, self.function.parameters.index(variable))
 
-    def _adopt_model(self, variable: Variable) -> None:
+    def _adopt_model(self, variable: Variable, type: Type) -> None:
         if self._model is not DEFAULT_TILE:
             return
         if isinstance(variable.type, TileType) and not variable.type.elided:
             self._model = replace(variable.type, elided=True)
-        elif variable.type is _UNTYPED and self._hint(variable)[0]:
-            self._model = self._tile_for(variable)
+        elif variable.type is _UNTYPED:
+            shape, element = self._hint(variable)
+            if shape or (element and type == Elided(DEFAULT_TILE)):
+                self._model = self._tile_for(variable)
 
     def _tile_for(self, variable: Variable) -> TileType:
         shape, element = self._hint(variable)

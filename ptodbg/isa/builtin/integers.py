@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, Literal
 
+from ptodbg.isa.builtin.poison import check_promises, check_shift
 from ptodbg.isa.define.operands import Number, as_cells
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import elementwise, reinterpret
@@ -44,10 +45,16 @@ def _truncated_quotient(a: Any, b: Any) -> Any:
 
 
 def _binary(name: str, text: str, formula: Formula, unsigned: bool = False, divides: bool = False) -> None:
+    shifts = name.startswith("sh")
+
     @instruction(
         f"arith.{name}", f"result = {text}", traits=[Trait.DIVIDES] if divides else [], ignores=HINTS
     )
     def body(core: Core, a: Number, b: Number, *, result: ScalarType | TensorType, op: Op) -> int | Cells:
+        if op.attributes:
+            check_promises(core, op, formula)
+        if shifts:
+            check_shift(core, op, b)
         if not divides or (type(a) is type(b) is int and b):
             return apply(core, op, formula, (a, b), result.element, unsigned)
         dividend, divisor = (as_cells(core, variable) for variable in op.operands)
