@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ptodbg.checks.left_set import ModesLeftSet
 from ptodbg.checks.overlap import Overlaps
 from ptodbg.checks.race import Races, Trust
 from ptodbg.checks.race_reports import SyncWords
 from ptodbg.checks.spills import Spills
+from ptodbg.checks.tensor_bounds import TensorBounds
 from ptodbg.checks.unbalanced_sync import UnbalancedFlags
 from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core
@@ -34,7 +36,8 @@ def checks_for(
         trust = "auto-sync"
     can_race = trust != "all" or len(launch.cores) > 1 or any(each.in_vector_scope for each in code)
     races = [Races(launch, routines, trust, words, spills)] if can_race else []
-    return [*races, UnbalancedFlags(), Overlaps()]
+    bounds = [TensorBounds()] if any(Trait.BOUNDS in each.traits for each in code) else []
+    return [*races, *bounds, UnbalancedFlags(), ModesLeftSet(), Overlaps()]
 
 
 def _pipes_with_accesses(code: Sequence[Instruction]) -> set[Pipe]:

@@ -45,6 +45,8 @@ class Target:
     capacity: Mapping[Space, int] = field(repr=False)
     usable_ub: int = field(repr=False)
     """Above this, UB is scratch space for the tile library."""
+    ascendc_ub: int = field(repr=False)
+    """How much of UB an Ascend C kernel has. The compiler keeps the rest."""
     left_layout: Layout = field(repr=False)
     """The order of a fractal tile in L0A, whatever its type says."""
 
@@ -58,6 +60,7 @@ A2A3 = Target(
     "a2a3",
     _COMMON | {Space.UB: 192 * _KB, Space.L0C: 128 * _KB, Space.BIAS: 1 * _KB, Space.SCALING: 2 * _KB},
     usable_ub=184 * _KB,
+    ascendc_ub=192 * _KB,
     left_layout=Layout.ZZ,
 )
 A5 = Target(
@@ -66,6 +69,7 @@ A5 = Target(
     | {Space.UB: 256 * _KB, Space.L0C: 256 * _KB, Space.BIAS: 4 * _KB, Space.SCALING: 4 * _KB}
     | {Space.L0A_SCALE: 4 * _KB, Space.L0B_SCALE: 4 * _KB},
     usable_ub=256 * _KB,
+    ascendc_ub=248 * _KB,
     left_layout=Layout.NZ,
 )
 TARGETS = {target.name: target for target in (A2A3, A5)}

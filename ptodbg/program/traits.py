@@ -31,6 +31,8 @@ class Trait(Enum):
     # Descriptors
     DESCRIBES = "describes"
     """It makes a tile or a view from sizes, which tell what a scalar parameter is for."""
+    BOUNDS = "bounds"
+    """It makes a pointer that knows where its tensor ends."""
     REDESCRIBES = "redescribes"
     """It changes its first operand's address or valid region, and none of its data."""
 

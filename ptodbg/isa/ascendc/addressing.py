@@ -28,7 +28,7 @@ def transfer(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[
 def addressed(base: Pointer, byte_offset: int, post_mode: PostMode | None) -> tuple[Pointer, Pointer]:
     """Where the access starts, and what the program's pointer is afterwards."""
     if post_mode == "POST_MODE_UPDATE":
-        return base, Pointer(base.buffer, base.element, base.offset + byte_offset)
+        return base, Pointer(base.buffer, base.element, base.offset + byte_offset, end=base.end)
     return base.plus_bytes(byte_offset) if byte_offset else base, base
 
 

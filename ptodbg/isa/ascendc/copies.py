@@ -159,6 +159,7 @@ def _copy_in_padded(
         padding = Padding(value, left_padding, right_padding)
         row = block_len + (left_padding + right_padding) * dst.element.size
         pitch = round_up(row, BLOCK_BYTES) + dst_stride * BLOCK_BYTES
+    require_room(core, src, _span(block_count, block_len + src_stride, block_len), is_write=False)
     require_room(core, dst, _span(block_count, pitch, row), is_write=True)
     copy_in(core, src, dst, block_len, [Loop(block_count, block_len + src_stride, pitch)], padding)
 
@@ -184,6 +185,7 @@ def _copy_out_padded(
 ) -> None:
     pitch = block_len if mode == "Compact" else round_up(block_len, BLOCK_BYTES) + src_stride * BLOCK_BYTES
     require_room(core, src, _span(block_count, pitch, block_len), is_write=False)
+    require_room(core, dst, _span(block_count, block_len + dst_stride, block_len), is_write=True)
     copy_out(core, src, dst, block_len, [Loop(block_count, pitch, block_len + dst_stride)])
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.ascendc.event_ids import ends_of, require_not_lent
 from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.endpoints import EVENT_EXISTS
 from ptodbg.isa.define.records import instruction, structure
+from ptodbg.isa.define.rules import each
 from ptodbg.isa.units.sync.flags import flag
 from ptodbg.isa.units.sync.parties import Party
 from ptodbg.isa.units.sync.rendezvous import arrive, await_party
@@ -15,12 +17,6 @@ from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 
 
-def ends_of(event: str) -> tuple[Pipe, Pipe]:
-    """A HardEvent is named SOURCE_DESTINATION."""
-    source, destination = event.split("_")
-    return Pipe[source], Pipe[destination]
-
-
 @instruction(
     "SetFlag",
     "raises the flag once the event's first pipe has done all before it",
@@ -29,6 +25,7 @@ def ends_of(event: str) -> tuple[Pipe, Pipe]:
     rules=[EVENT_EXISTS],
 )
 def _set_flag(core: Core, event_id: int, *, event: str) -> None:
+    require_not_lent(core, ends_of(event), event_id)
     core.signal(flag(core, *ends_of(event), event_id))
 
 
@@ -45,7 +42,10 @@ def _wait_flag(core: Core, event_id: int, *, event: str) -> None:
 
 
 @instruction(
-    "PipeBarrier", "what came before on the pipe ends before what follows begins", pipe=lambda o: o.pipe
+    "PipeBarrier",
+    "what came before on the pipe ends before what follows begins",
+    pipe=lambda o: o.pipe,
+    a5=[each("pipe", "is not PIPE_S, which keeps its own order", lambda pipe: pipe is not Pipe.S)],
 )
 def _pipe_barrier(core: Core, *, pipe: Pipe) -> None:
     core.barrier()

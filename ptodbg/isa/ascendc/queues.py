@@ -9,12 +9,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ptodbg.isa.ascendc.flags import ends_of
+from ptodbg.isa.ascendc.event_ids import Route, ends_of, lend, reclaim
 from ptodbg.isa.ascendc.tensors import IN_UB, in_ub
 from ptodbg.isa.define.operands import Handle
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
-from ptodbg.isa.units.sync.flags import EVENT_IDS
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
@@ -28,6 +27,8 @@ from ptodbg.program.types import PointerType, Space
 
 Turn: TypeAlias = Literal["filled", "free"]
 _TOP = "the first byte of UB that TPipe has not given out"
+_COUNT = "how many buffers TPipe has given out"
+_MOST_BUFFERS = 64
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class _Books(NamedTuple):
 
     free: tuple[int, ...]
     queued: tuple[int, ...] = ()
+    cursor: int = 0
+    """The search for a free buffer starts here, and wraps round."""
 
 
 def _books(core: Core, queue: Any) -> _Books:
@@ -81,13 +84,18 @@ def _held(core: Core, queue: Queue, tensor: Pointer) -> int:
 @instruction(
     "InitBuffer",
     "the queue gets the next num buffers of UB, each of len bytes rounded up to a block",
-    traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED],
+    traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED, Trait.BOUNDS],
+    note=f"A kernel has at most {_MOST_BUFFERS} buffers, in 192 KB of UB on a2a3 and 248 KB on a5.",
     rules=[IN_UB, each("num len", "is/are positive", lambda number: number > 0)],
 )
 def _init_buffer(core: Core, num: int, len: int, *, pos: str, op: Op) -> Queue:
     start, size = core.state.get(_TOP, 0), max(round_up(len, BLOCK_BYTES), BLOCK_BYTES)
     core.state[_TOP] = end = start + num * size
     in_ub(core, start, end - start, PointerType(u8, Space.UB))
+    core.state[_COUNT] = buffers = core.state.get(_COUNT, 0) + num
+    if buffers > _MOST_BUFFERS:
+        message = f"this makes {buffers} buffers, and a TPipe has room for {_MOST_BUFFERS}"
+        core.report("capacity", message, "Cut several tensors out of one TBuf.")
     queue = Queue(op.results[0].name, range(start, end, size))
     core.state[queue] = _Books(tuple(queue.addresses))
     return queue
@@ -99,14 +107,16 @@ def _get(core: Core, queue: Handle, *, result: PointerType) -> Pointer:
     return _buffer(core, queue, queue.addresses.start, result)
 
 
-@instruction("FreeBuffer", "result = the buffer that has been free the longest")
+@instruction("FreeBuffer", "result = the next free buffer, in rotation")
 def _free_buffer(core: Core, queue: Handle, *, result: PointerType) -> Pointer:
     books = _books(core, queue)
     if not books.free:
         message = f"AllocTensor finds none of the {len(queue.addresses)} buffers of {queue.name} free"
         raise Fault("deadlock", message, "Call FreeTensor first, or give InitBuffer more buffers.")
-    core.state[queue] = books._replace(free=books.free[1:])
-    return _buffer(core, queue, books.free[0], result)
+    address = min(books.free, key=lambda free: (free < books.cursor, free))
+    rest = tuple(free for free in books.free if free != address)
+    core.state[queue] = books._replace(free=rest, cursor=address + queue.addresses.step)
+    return _buffer(core, queue, address, result)
 
 
 @instruction(
@@ -158,48 +168,30 @@ def _flag(core: Core, queue: Queue, tensor: Pointer, turn: Turn) -> Channel:
 
 
 def _handover(setter: str, waiter: str, turn: Turn, giver: str, taker: str) -> None:
-    giving = int(turn == "free")
+    def route(event: str) -> Route:
+        producer, consumer = ends_of(event)
+        return (producer, consumer) if turn == "filled" else (consumer, producer)
 
     @instruction(
         setter,
         f"marks the buffer {turn} once the {giver} pipe has done all before it",
-        pipe=lambda o: ends_of(o.event)[giving],
+        pipe=lambda o: route(o.event)[0],
+        note=f"On a2a3 it takes the lowest free event id between the two pipes, until {waiter}.",
     )
     def signal(core: Core, queue: Handle, tensor: Pointer, *, event: str) -> None:
-        core.signal(_flag(core, queue, tensor, turn))
+        channel = _flag(core, queue, tensor, turn)
+        lend(core, route(event), channel)
+        core.signal(channel)
 
     @instruction(
         waiter,
         f"holds the {taker} pipe until the buffer is {turn}",
-        pipe=lambda o: ends_of(o.event)[1 - giving],
+        pipe=lambda o: route(o.event)[1],
         waits=lambda core, o: [Need(_flag(core, o.queue, o.tensor, turn))],
     )
     def wait(core: Core, queue: Handle, tensor: Pointer, *, event: str) -> None:
-        """The wait is all that it does."""
+        reclaim(core, route(event), _flag(core, queue, tensor, turn))
 
 
 _handover("EnQue", "DeQue", "filled", "producing", "consuming")
 _handover("FreeTensor", "AllocTensor", "free", "consuming", "producing")
-
-
-def _taken_ids(core: Core, event: str) -> frozenset[int]:
-    return frozenset(core.state.get(("event ids", event), ()))
-
-
-@instruction("FetchEventID", "result = the lowest id of the event that is not allocated")
-def _fetch_event_id(core: Core, event: str) -> int:
-    if not (unused := set(range(EVENT_IDS)) - _taken_ids(core, event)):
-        raise Fault("capacity", f"all {EVENT_IDS} ids of {event} are allocated", "Call ReleaseEventID.")
-    return min(unused)
-
-
-@instruction("AllocEventID", "result = the lowest free id of the event, which is then allocated")
-def _alloc_event_id(core: Core, event: str) -> int:
-    event_id = _fetch_event_id(core, event)
-    core.state["event ids", event] = _taken_ids(core, event) | {event_id}
-    return event_id
-
-
-@instruction("ReleaseEventID", "the id is free again")
-def _release_event_id(core: Core, event: str, event_id: int) -> None:
-    core.state["event ids", event] = _taken_ids(core, event) - {event_id}

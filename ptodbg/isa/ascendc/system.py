@@ -8,7 +8,13 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.tile.descriptors import identity
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
+from ptodbg.isa.units.ctrl import (
+    FLOATS_OVERFLOW,
+    OVERRIDES_SAT,
+    ctrl_bits,
+    reset_mask,
+    set_ctrl_bits,
+)
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
@@ -18,22 +24,42 @@ from ptodbg.numerics.elements import i64
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 
-instruction("GetBlockIdx", "result = the number of this block, from 0", traits=[Trait.KNOWS_BLOCKS])(
-    identity.block_index
+
+@instruction(
+    "GetBlockIdx",
+    "result = the number of this core among those of its kind, from 0",
+    traits=[Trait.KNOWS_BLOCKS],
+    note="In a mixed kernel, the vector cores of block b are 2b and 2b + 1.",
 )
+def _block_idx(core: Core) -> int:
+    return core.block * identity.subblock_count(core) + core.subblock
+
+
 instruction("GetBlockNum", "result = how many blocks were launched", traits=[Trait.KNOWS_BLOCKS])(
     identity.block_count
 )
-instruction("GetSubBlockIdx", "result = the number of this vector core in its block")(identity.subblock_index)
+instruction(
+    "GetSubBlockIdx", "result = the number of this vector core in its block", traits=[Trait.KNOWS_SUBBLOCKS]
+)(identity.subblock_index)
 instruction("GetSubBlockNum", "result = how many vector cores the block has")(identity.subblock_count)
 
 
-@instruction("InitSocState", "stores to GM are plain, and CTRL decides saturation, as when the chip starts")
-def _init_soc_state(core: Core) -> None:
-    if "CTRL" not in core.control:  # It keeps this bit, with which the runtime lets floats reach inf and NaN.
+def _start_ctrl(core: Core) -> None:
+    """As the runtime leaves it: floats may reach inf and NaN, and CTRL decides saturation."""
+    if "CTRL" not in core.control:
         set_ctrl_bits(core, 1, FLOATS_OVERFLOW, 1)
-    set_atomic_mode(core, None)
-    set_ctrl_bits(core, 1, OVERRIDES_SAT, 1)
+        set_ctrl_bits(core, 1, OVERRIDES_SAT, 1)
+
+
+@instruction(
+    "InitSocState",
+    "stores to GM are plain, the mask is full, and CTRL decides saturation, as when the chip starts",
+    note="Of CTRL it keeps only bit 48.",
+)
+def _init_soc_state(core: Core) -> None:
+    _start_ctrl(core)
+    set_ctrl_bits(core, ctrl_bits(core) & 1 << FLOATS_OVERFLOW | 1 << OVERRIDES_SAT)
+    reset_mask(core)
 
 
 _SATURATION_BITS = (48, 50, 53, 59, 60)
@@ -63,8 +89,7 @@ def _set_ctrl_spr(core: Core, value: int, *, start_bit: int, end_bit: int) -> No
         raise Fault("constraint", f"{value} does not fit CTRL[{start_bit}], and would set the bits above it")
     if value != _at_start(start_bit) and any(map(_is_tile_arithmetic, core.frame.code)):
         raise Fault("unsupported", f"ptodbg does not model what CTRL[{start_bit}] does to PTO's tile calls")
-    if "CTRL" not in core.control:
-        _init_soc_state(core)
+    _start_ctrl(core)
     set_ctrl_bits(core, value, start_bit, 1)
 
 

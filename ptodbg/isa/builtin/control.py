@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ptodbg.isa.builtin.mapping import axes_of, share_of
 from ptodbg.isa.builtin.values import constant_value
 from ptodbg.isa.define.assembler import Assembler, Label, Run
 from ptodbg.isa.define.placement import SECTIONS, callee_name, core_kind, runs_on
@@ -44,13 +45,20 @@ def _for(asm: Assembler, op: Op) -> None:
         raise Fault("unsupported", "ptodbg models scf.for only with a signed counter")
     counter, *carried = op.regions[0][0].arguments
     body, done = Label(), Label()
+    # The compiler cannot share out a loop that has results.
+    axis = None if op.results else next(iter(axes_of(op)), None)
 
     def iterate(values: list[Variable], first: bool) -> Run:
         again, leave = asm.jump(body, values, carried), asm.jump(done, values, op.results)
 
         def run(core: Core) -> None:
             frame, step = core.frame, decide(core, stride, "a loop")
-            i = decide(core, lower, "a loop") if first else frame.values[counter.slot] + step
+            if axis and step > 0:
+                whole = range(decide(core, lower, "a loop"), decide(core, upper, "a loop"), step)
+                own = share_of(core, op, axis, whole)
+                i = own.start if first else frame.values[counter.slot] + own.step
+            else:
+                i = decide(core, lower, "a loop") if first else frame.values[counter.slot] + step
             if i >= decide(core, upper, "a loop"):
                 return leave(core)
             if step <= 0:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from ptodbg.isa.builtin.control import decide, leave_to, terminator
+from ptodbg.isa.builtin.mapping import axes_of, share_of
 from ptodbg.isa.define.assembler import Assembler, Label
 from ptodbg.isa.define.records import structure
 from ptodbg.isa.define.signature import DYNAMIC_ENTRY
@@ -63,16 +64,20 @@ def _loop(asm: Assembler, op: Op, ending: str, collect: Callable[[Op], None], is
     counters, shared = names[: len(header.lower)], names[len(header.lower) :]
     if len(counters) < len(header.lower):
         raise Fault("constraint", f"the region of {op.name} must take each counter")
+    axes = axes_of(op)
     carried, body, done = shared if is_shared else op.results, Label(), Label()
     begin, leave = asm.jump(body, header.initial, carried), asm.jump(done, carried, op.results)
 
     def count(core: Core, counter: Variable, value: int) -> None:
         core.frame.values[counter.slot], core.frame.born[counter.slot] = value, core.step.number
 
-    def start(core: Core) -> None:
-        if op.attributes.get("mapping") and core.launch.cores[1:]:
-            raise Fault("unsupported", f"ptodbg does not share out {op.name} among cores", "Run it on one.")
+    def own_ranges(core: Core) -> list[range]:
         ranges = header.ranges(core)
+        shares = [share_of(core, op, axis, steps) for axis, steps in zip(axes, ranges, strict=False)]
+        return shares + ranges[len(shares) :]
+
+    def start(core: Core) -> None:
+        ranges = own_ranges(core)
         begin(core)
         for counter, steps in zip(counters, ranges, strict=True):
             count(core, counter, steps.start)
@@ -80,7 +85,7 @@ def _loop(asm: Assembler, op: Op, ending: str, collect: Callable[[Op], None], is
             leave(core)
 
     def advance(core: Core) -> None:
-        for counter, steps in reversed(list(zip(counters, header.ranges(core), strict=True))):
+        for counter, steps in reversed(list(zip(counters, own_ranges(core), strict=True))):
             following = core.frame.values[counter.slot] + steps.step
             count(core, counter, following if following in steps else steps.start)
             if following in steps:
@@ -113,7 +118,11 @@ def _parallel(asm: Assembler, op: Op) -> None:
     _loop(asm, op, "scf.reduce", reduce, is_shared=False)
 
 
-@structure("scf.forall", "the region, for each combination of the counters", Trait.LOOPS)
+@structure(
+    "scf.forall",
+    "the region, for each combination of the counters that its mapping gives this core",
+    Trait.LOOPS,
+)
 def _forall(asm: Assembler, op: Op) -> None:
     def insert(last: Op) -> None:
         for inner in (each for region in last.regions for each in region[0].ops):

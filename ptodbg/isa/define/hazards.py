@@ -60,7 +60,8 @@ class Apart:
 class Borrows:
     """Flags that its library code raises and waits for by itself. They order those pipes, as any flags do."""
 
-    event: int
+    event: int | Callable[[Core, Pipe, Pipe], int]
+    """The id, or how to fetch the lowest free one between two pipes."""
     before: str = ""
     """The flags that come before its accesses, in order, as in "V→S MTE2→S"."""
     after: str = ""
@@ -76,7 +77,8 @@ class Borrows:
 
     def __str__(self) -> str:
         routes = either(self.routes, "and")
-        return f"{self.case} it raises and waits for {routes} with EVENT_ID{self.event} by itself".lstrip()
+        event = "the lowest free ids" if callable(self.event) else f"EVENT_ID{self.event}"
+        return f"{self.case} it raises and waits for {routes} with {event} by itself".lstrip()
 
 
 Hazard = Clobbers | Apart | Borrows
@@ -163,15 +165,16 @@ def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], scratch: S
     return None
 
 
-def _flags(core: Core, routes: Sequence[str], event: int) -> Iterator[tuple[Pipe, Pipe, Channel]]:
+def _flags(core: Core, routes: Sequence[str], borrows: Borrows) -> Iterator[tuple[Pipe, Pipe, Channel]]:
     for route in routes:
         source, destination = (Pipe[name] for name in route.split("→"))
+        event = borrows.event(core, source, destination) if callable(borrows.event) else borrows.event
         yield source, destination, flag(core, source, destination, event)
 
 
 def _borrow(core: Core, borrows: Borrows) -> None:
     # While a pipe has a queue, a raised flag may only be waiting for its turn there.
-    for _, _, channel in () if core.queues else _flags(core, borrows.routes, borrows.event):
+    for _, _, channel in () if core.queues else _flags(core, borrows.routes, borrows):
         if core.launch.tally(channel).pending:
             message = (
                 f"{channel} is still raised, and on {core.target} the library code of "
@@ -182,14 +185,14 @@ def _borrow(core: Core, borrows: Borrows) -> None:
     events = core.step.events
     own = events.copy()
     events.clear()
-    _hand_over(core, borrows.before, borrows.event)
+    _hand_over(core, borrows.before, borrows)
     events.extend(own)
-    _hand_over(core, borrows.after, borrows.event)
+    _hand_over(core, borrows.after, borrows)
 
 
-def _hand_over(core: Core, routes: str, event: int) -> None:
+def _hand_over(core: Core, routes: str, borrows: Borrows) -> None:
     """On a channel apart from the program's, so that a clash is reported once and the run goes on."""
-    for source, destination, channel in _flags(core, routes.split(), event):
+    for source, destination, channel in _flags(core, routes.split(), borrows):
         private = channel._replace(kind="library flag")
         with core.on(source):
             core.signal(private)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ptodbg.machine.core import Core
+from ptodbg.machine.obligations import Obligation
 from ptodbg.numerics.elements import Element, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, i8, i16, i32
 from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault
@@ -18,6 +19,24 @@ MODELLED_BITS = {*range(6, 11), *range(45, 49), 50, 51, 53, 56, 59, 60}
 ATOMIC_TYPES = {"none": None, "f32": f32, "f16": f16, "s16": i16, "s32": i32, "s8": i8, "bf16": bf16}
 ATOMIC_OPERATIONS = ("add", "max", "min")
 _ATOMIC_BITS = 0b11111 << ATOMIC_TYPE_BIT
+
+_LEFT_ON = {
+    0b111 << ATOMIC_TYPE_BIT: Obligation(
+        "stores to GM still atomic", "Turn the atomic mode off after the last store that needs it."
+    ),
+    1 << COUNT_MODE_BIT: Obligation(
+        "the vector mask still a count", "Go back to the normal mask mode after the last op that counts."
+    ),
+    **{
+        1 << bit: Obligation(f"{mode} still on", f"Clear CTRL[{bit}] after its last use.", "warning")
+        for bit, mode in (
+            (HIF8_BIT, "the cube's HiF8 mode"),
+            (TF32_BIT, "the cube's TF32 mode"),
+            (INTEGERS_SATURATE, "saturating integer arithmetic"),
+        )
+    },
+}
+"""By their bits. The others have no value that all runtimes agree on, or mean nothing by themselves."""
 
 
 class AtomicMode(NamedTuple):
@@ -41,6 +60,16 @@ def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> No
     core.control["atomic"] = register & _ATOMIC_BITS
     if field & ~_ATOMIC_BITS:
         core.control["CTRL"] = register & ~_ATOMIC_BITS
+    for mode, obligation in _LEFT_ON.items():
+        if mode & field:
+            obligation.track(core, bool(register & mode))
+
+
+def reset_mask(core: Core) -> None:
+    """A bit for each lane, and all of them on, as library code leaves it."""
+    core.control.pop("MASK", None)
+    if ctrl_bits(core, COUNT_MODE_BIT, 1):
+        set_ctrl_bits(core, 0, COUNT_MODE_BIT, 1)
 
 
 def saturates_globally(core: Core, element: Element) -> bool:

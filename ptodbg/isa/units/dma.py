@@ -15,6 +15,7 @@ from ptodbg.isa.units.ctrl import atomic_mode
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
+from ptodbg.machine.obligations import Obligation
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import u8
@@ -52,6 +53,9 @@ def set_loop_register(core: Core, direction: Direction, level: int, **fields: in
     loops = list(loop_registers(core, direction))
     loops[level - 1] = loops[level - 1]._replace(**fields)
     core.control[f"loops_{direction}"] = tuple(loops)
+    fix = "Set both loop sizes back to 1 after the last copy that needs them."
+    repeating = Obligation(f"a hardware loop still around its copies ({direction})", fix, "warning")
+    repeating.track(core, any(loop.times != 1 for loop in loops))
 
 
 def copy_in(

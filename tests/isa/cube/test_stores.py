@@ -128,7 +128,7 @@ def test_saturation(clause, expected):
     [
         (to_gm("atomic(type = s32, op = add)"), np.add),
         (to_gm("atomic(type = s32, op = min)"), np.minimum),
-        (f"pto.set_atomic_s32\npto.set_atomic_max\n{to_gm('nz2nd')}", np.maximum),
+        (f"pto.set_atomic_s32\npto.set_atomic_max\n{to_gm('nz2nd')}\npto.set_atomic_none", np.maximum),
     ],
 )
 def test_atomics(body, combine):

@@ -4,6 +4,8 @@ from support import only_finding, run
 from tests.isa.hivm.memrefs import constants, kernel, memref
 
 CELLS = memref("3xi64")
+LINES = memref("3x8xi64")
+"""A cache line for each core."""
 START = constants(c0=0) + "%block = hivm.hir.get_block_idx -> i64\n"
 
 
@@ -37,12 +39,12 @@ REACH = "flag = 1 sync_instr_mode = #hivm.sync_block_instr_mode<INTER_BLOCK_SYNC
 def test_after_meeting_every_block_sees_what_the_last_wrote(meeting):
     body = f"""{START}{constants(c2=2)}
     %mine = arith.index_cast %block : i64 to index
-    memref.store %block, %x[%mine] : {CELLS}
+    memref.store %block, %x[%mine, %c0] : {LINES}
     {meeting}
-    %last = memref.load %x[%c2] : {CELLS}
-    memref.store %last, %y[%mine] : {CELLS}"""
-    debugger = run(kernel(body, core="AIV", x=CELLS, y=CELLS), blocks=3, x="zeros")
-    assert debugger["%y"].array.tolist() == [2, 2, 2]
+    %last = memref.load %x[%c2, %c0] : {LINES}
+    memref.store %last, %y[%mine, %c0] : {LINES}"""
+    debugger = run(kernel(body, core="AIV", x=LINES, y=LINES), blocks=3, x="zeros")
+    assert debugger["%y"].array[:, 0].tolist() == [2, 2, 2]
 
 
 def locked(inside):
@@ -68,3 +70,28 @@ def test_blocks_pass_a_lock_in_order_and_may_give_up_their_turn():
 
 def test_a_lock_that_is_never_released():
     assert only_finding(locked("hivm.hir.sync_block_lock LOCK"), blocks=2).kind == "deadlock"
+
+
+def mapped(loop, count, mapping, inside):
+    head = "scf.for %i = %c0 to %n step %c1" if loop == "for" else f"scf.forall (%i) in ({count})"
+    return constants(c0=0, c1=1, n=count) + f"{head} {{\n{inside}\n}} {{mapping = [{mapping}]}}"
+
+
+def noting(op):
+    return f"%who = hivm.hir.{op} -> i64\nmemref.store %who, %x[%i, %c0] : {LINES}\n"
+
+
+@pytest.mark.parametrize("loop", ["for", "forall"])
+def test_each_vector_core_runs_its_own_iteration_of_a_mapped_loop(loop):
+    wait = "hivm.hir.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_S>] flag = 1\n"
+    signal = "hivm.hir.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_S>] flag = 1"
+    vector = mapped(loop, 2, "#hivm.sub_block<x>", wait + noting("get_sub_block_idx"))
+    text = kernel(signal, "k_mix_aic", "AIC", x=LINES) + kernel(vector, "k_mix_aiv", "AIV", x=LINES)
+    assert run(text, x="ones")["%x"].array[:, 0].tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("loop", ["for", "forall"])
+@pytest.mark.parametrize(("blocks", "expected"), [(3, [0, 1, 2]), (2, [0, 1, 0]), (1, [0, 0, 0])])
+def test_blocks_share_a_mapped_loop(loop, blocks, expected):
+    text = kernel(mapped(loop, 3, "#hivm.block", noting("get_block_idx")), core="AIV", x=LINES)
+    assert run(text, blocks=blocks, x="ones")["%x"].array[:, 0].tolist() == expected

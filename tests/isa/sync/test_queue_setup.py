@@ -78,10 +78,12 @@ def test_on_a2a3_a_pipe_needs_its_ring():
     assert "needs gm_slot_buffer" in attempt(piped("", ""), "a2a3").findings[0].message
 
 
-def test_each_block_of_a_pypto_kernel_has_its_own_part_of_the_ring():
+@pytest.mark.parametrize("halves_without_index", [0, 1])
+def test_each_block_of_a_pypto_kernel_has_its_own_part_of_the_ring(halves_without_index):
     source = acc("16x32xf32")
     cube = f"pto.tpush_to_aiv(%acc : {source}) {{split = 1}}"
     vector = f"%got = pto.tpop_from_aic {{split = 1}} -> {tile('8x32xf32')}\npto.tfree_from_aic {{split = 1}}"
     text = piped(cube, vector, f"%acc: {source}, %__pypto_spmd_block_idx: i32", target="a2a3")
+    text = text.replace(", %__pypto_spmd_block_idx: i32", "", halves_without_index)
     ring = run(text, "a2a3", 2, acc="ones", ring=np.zeros(16 * 512, np.float32))["ring"].array
     assert np.flatnonzero(ring.reshape(16, 512).all(1)).tolist() == [0, 8]

@@ -24,7 +24,7 @@ def test_a_bit_that_is_not_modelled_is_named():
 
 
 def store(setup, element="i32", bursts=1):
-    body = f"{setup}\npto.mte_ub_gm %src, %dst, 32 nburst({bursts}, 32, 0)"
+    body = f"{setup}\npto.mte_ub_gm %src, %dst, 32 nburst({bursts}, 32, 0)\npto.set_atomic_none"
     return kernel(body, src=ptr(element), dst=ptr(element, "gm"))
 
 

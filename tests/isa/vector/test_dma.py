@@ -16,14 +16,16 @@ TO_UB = [
     """pto.set_loop_size_outtoub 2, 3
        pto.set_loop1_stride_outtoub 100, 64
        pto.set_loop2_stride_outtoub 400, 256
-       pto.copy_gm_to_ubuf %src, %dst, 0, 2, 32, 0, 0, false, 0, 40, 32""",
+       pto.copy_gm_to_ubuf %src, %dst, 0, 2, 32, 0, 0, false, 0, 40, 32
+       pto.set_loop_size_outtoub 1, 1""",
 ]
 TO_GM = [
     "pto.mte_ub_gm %src, %dst, 20 nburst(2, 32, 40) l2_cache_ctl(0) loop(3, 64, 100) loop(2, 256, 400)",
     """pto.set_loop_size_ubtoout 2, 3
        pto.set_loop1_stride_ubtoout 64, 100
        pto.set_loop2_stride_ubtoout 256, 400
-       pto.copy_ubuf_to_gm %src, %dst, 0, 2, 20, 0, 40, 32""",
+       pto.copy_ubuf_to_gm %src, %dst, 0, 2, 20, 0, 40, 32
+       pto.set_loop_size_ubtoout 1, 1""",
 ]
 WITHIN_UB = ["pto.mte_ub_ub %src, %dst, 2 nburst(3, 1, 4)", "pto.copy_ubuf_to_ubuf %src, %dst, 0, 3, 2, 1, 4"]
 
@@ -54,7 +56,8 @@ def test_bursts_and_loops(body, src, dst, length, levels):
 def test_loop_registers_outlive_the_transfer_that_they_were_set_for():
     body = """pto.set_loop_size_outtoub 1, 2
               pto.set_loop1_stride_outtoub 100, 64
-              pto.mte_gm_ub %src, %dst, 0, 32 nburst(1, 0, 0)"""
+              pto.mte_gm_ub %src, %dst, 0, 32 nburst(1, 0, 0)
+              pto.set_loop_size_outtoub 1, 1"""
     debugger = run(kernel(body, src=GM, dst=UB), src=BYTES, dst=np.zeros_like(BYTES))
     assert defined(debugger["%dst"]) == nested_copy(32, [(2, 100, 64)])
 

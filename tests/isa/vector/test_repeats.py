@@ -56,7 +56,7 @@ def test_operations(op, operands, element, expected):
     ],
 )
 def test_the_mask(setup, active):
-    body = f"{setup}\npto.ub.vdup %dst, {ONE.format('%scalar')}"
+    body = f"{setup}\npto.ub.vdup %dst, {ONE.format('%scalar')}\npto.ub.set_mask_norm"
     assert result(body) == [3 * (i in active) for i in range(128)]
 
 
