@@ -42,7 +42,7 @@ class Trait(Enum):
     AUTO_SYNCED = "auto-synced"
     """A kernel that has it is Ascend C on tensors, to which the compiler adds some orderings by default."""
     BYPASSES_CACHE = "bypasses the cache"
-    """It is a scalar access that goes straight to global memory."""
+    """It is issued on the scalar pipe, yet goes straight to global memory."""
     INVALIDATES_CACHE = "invalidates the cache"
     CROSSES_CORES = "crosses cores"
     """It signals, awaits or feeds another core of its block."""

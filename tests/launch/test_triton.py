@@ -91,3 +91,15 @@ def test_diff_compares_two_passes_whose_parameters_have_moved(cli, inputs):
     assert "k.log at early and k.log at late give the same outputs" in cli(*command, "late")[1]
     status, out, _ = cli(*command, "broken")
     assert (status, "arith.subi" in out) == (1, True)
+
+
+def test_programs_may_store_neighbouring_rows_within_a_cache_line():
+    row = "memref<3xi32, strided<[1], offset: ?>>"
+    body = f"""%c3 = arith.constant 3 : index
+      %at = arith.muli %i, %c3 : index
+      %row = memref.reinterpret_cast %out to offset: [%at], sizes: [3], strides: [1] : memref<?xi32> to {row}
+      %t = tensor.splat %x : tensor<3xi32>
+      bufferization.materialize_in_destination %t in writable %row : (tensor<3xi32>, {row}) -> ()"""
+    debugger = ptodbg.loads(ADAPTER.replace("memref.store %w, %out[%i] : memref<?xi32>", body), grid=(2,))
+    debugger.run()
+    assert (debugger.findings, debugger["out"].array[:6].tolist()) == ([], [0, 0, 0, 1, 1, 1])

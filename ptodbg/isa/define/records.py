@@ -30,6 +30,8 @@ _RECORDS: dict[str, list[Record]] = {}
 _OF_DIALECT = {
     "arith": (Trait.EXPRESSION, Trait.ARITHMETIC),
     **dict.fromkeys(("math", "cf", "cpp"), (Trait.EXPRESSION,)),
+    # They work on whole arrays, which the compiler will move by DMA.
+    **dict.fromkeys(("bufferization", "linalg", "vector"), (Trait.BYPASSES_CACHE,)),
 }
 
 
