@@ -22,10 +22,6 @@ def goes_through_cache(instruction: Instruction) -> bool:
     return instruction.pipe is Pipe.S and Trait.BYPASSES_CACHE not in instruction.traits
 
 
-def is_cached(write: Record) -> bool:
-    return write.kind == "write" and goes_through_cache(write.instruction)
-
-
 @dataclass(slots=True)
 class _Copy:
     """A line in one core's cache."""
@@ -42,16 +38,17 @@ class CacheLines:
         self._clocks, self._log = clocks, log
         self._copies: dict[int, list[_Copy]] = {}
         """By line, those of the last two cores to store to it."""
+        self._cached_stores: set[Instruction] = set()
         self._has_direct_writes = False
 
-    def sharers(self, write: Record) -> Iterator[tuple[Record, int]]:
+    def sharers(self, write: Record, is_scalar: bool) -> Iterator[tuple[Record, int]]:
         """Takes in a write. Gives other cores' unordered writes to its lines, each with the line's offset."""
         footprint = write.footprint
         lines = range(footprint.low // LINE_BYTES, (footprint.high - 1) // LINE_BYTES + 1)
-        if is_cached(write):
+        if is_scalar and write.kind == "write" and goes_through_cache(write.instruction):
+            self._cached_stores.add(write.instruction)
             for line in lines:
-                if footprint.shared(_bytes_of(line)):
-                    yield from ((record, line * LINE_BYTES) for record in self._store(write, line))
+                yield from ((record, line * LINE_BYTES) for record in self._store(write, line))
             return
         self._has_direct_writes = True
         for line in lines if len(lines) < len(self._copies) else [n for n in self._copies if n in lines]:
@@ -79,7 +76,7 @@ class CacheLines:
                 return self._ended(actor, other)
 
             for record in self._log.unordered("read", whole, None, ended):
-                if not is_cached(record) and record.footprint.shared(whole):
+                if record.instruction not in self._cached_stores and record.footprint.shared(whole):
                     yield record
 
     def _is_unordered(self, record: Record, actor: Actor) -> bool:

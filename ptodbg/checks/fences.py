@@ -34,7 +34,7 @@ class Scope:
 
     def __init__(self, tick: int, feeders: dict[Instruction, set[Op]]) -> None:
         """`feeders` keeps the ops behind what each store stores, from one run to the next."""
-        self._began, self._feeders = tick, feeders
+        self.began, self._feeders = tick, feeders
         self._fences: dict[tuple[str, str], int] = {}
         self._loads: dict[Op, tuple[int, int]] = {}
         """The latest step of each vector load, and the tick up to which vector stores had ended for it."""
@@ -56,13 +56,13 @@ class Scope:
     def ended(self, step: Step, is_write: bool, kind: Kind, now: int) -> int:
         """A tick up to which all accesses of a kind have ended. `orders` judges those after it."""
         if self._has_scalars:
-            return self._began
+            return self.began
         if not is_write:
             return self._stores_seen
         if kind == "read":
             is_fed_by_last = self._last_load is None or self._last_load in self._ops_behind(step)
             return now if is_fed_by_last else self._fenced("VLD", "VST")
-        return self._stores_ended(step) if self._fences else self._began
+        return self._stores_ended(step) if self._fences else self.began
 
     def orders(self, record: Record, step: Step, is_write: bool) -> bool:
         earlier = class_of(record.instruction, record.kind != "read")
@@ -70,7 +70,10 @@ class Scope:
         if earlier == "LD" or (earlier in _SCALAR and later in _SCALAR):
             return True
         registers, own = registers_of(record.instruction.op), registers_of(step.instruction.op)
-        if record.tick <= self._fenced(earlier, later) or registers & own:
+        if record.tick <= self._fenced(earlier, later):
+            return True
+        # In MLIR a load makes a new value, for which the compiler may choose any register.
+        if registers & own and (is_write or step.instruction.op.statement):
             return True
         if earlier == later and not (registers or own):  # Both may store one special register or mask.
             return True
@@ -83,7 +86,7 @@ class Scope:
         return record.tick <= self._stores_ended(step) or any(registers & registers_of(op) for op in since)
 
     def _fenced(self, earlier: str, later: str) -> int:
-        return self._fences.get((earlier, later), self._began)
+        return self._fences.get((earlier, later), self.began)
 
     def _stores_ended(self, store: Step) -> int:
         seen = (self._loads[load][1] for load in self._loads.keys() & self._ops_behind(store))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,7 @@ from ptodbg.checks.logs import Kind, Log, LogByPlace, LogByTime, Record
 from ptodbg.checks.polling import Polls
 from ptodbg.checks.race_reports import Report, Reports, SyncWords
 from ptodbg.checks.spills import Spill, Spills, is_in_last_lanes
+from ptodbg.checks.streaks import Streak
 from ptodbg.checks.texts import registers_of
 from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core, Step
@@ -55,6 +57,7 @@ class Races(Observer):
         self._polls = Polls(self._clocks, routines if self._has_many_cores else ())
         self._logs: WeakValueDictionary[Buffer, Log] = WeakValueDictionary()
         self._scopes: defaultdict[Core, Scope] = defaultdict(lambda: Scope(0, self._feeders))
+        self._streaks: dict[Instruction, Streak] = {}
         self._feeders: dict[Instruction, set[Op]] = {}
 
     def on_read(self, buffer: Buffer) -> Watch | None:
@@ -72,6 +75,7 @@ class Races(Observer):
                 self._scopes[step.core] = Scope(self._clocks.tick, self._feeders)
             else:
                 self._scopes[step.core].fence(event.detail, self._clocks.tick)
+        self._streaks.clear()
         self._reports.synchronise(step, event)
         self._clocks.synchronise(step.core, step.number, event)
 
@@ -97,8 +101,12 @@ class Races(Observer):
         scope = self._scopes[step.core] if instruction.in_vector_scope else None
         if not place.high or (self._is_all_in_order and scope is None):
             return
+        streak = None
         if scope:
             scope.note(step, access.is_write)
+            streak = self._streaks.get(instruction)
+            if streak and streak.log is log and streak.goes_on_to(place, step.number):
+                return
         actor, kind = self._actor(step, access), _kind(access)
         footprint, checksum = Footprint.of(place), _checksum(access)
         ended = partial(self._ordered_until, step, access, actor, scope)
@@ -108,7 +116,10 @@ class Races(Observer):
         can_join = place.is_solid and checksum is None and len(step.events) <= 2
         if can_join and (record := log.extend(actor, kind, instruction, place.low, place.high)):
             record.step = step.number
+            if scope and len(step.events) == 1 and place.buffer.space is Space.UB:
+                self._keep_streak(log, record, scope, streak)
         elif log.count < MOST_REMEMBERED:
+            self._streaks.clear()
             name = step.name(place, access.is_write)
             log.add(
                 Record(actor, kind, self._clocks.tick, step.number, footprint, instruction, name, checksum)
@@ -119,6 +130,18 @@ class Races(Observer):
                 "Run it on a smaller input to check them all.",
             )
 
+    def _keep_streak(self, log: Log, record: Record, scope: Scope, streak: Streak | None) -> None:
+        """Its rivals are looked for only once it has lasted a round."""
+        if streak is None or streak.record is not record:
+            self._streaks[record.instruction] = Streak(log, record)
+        elif streak.rivals is None:
+
+            def ended(other: Actor, kind: Kind) -> int:
+                return scope.began if other is record.actor else self._clocks.has_ended(record.actor, other)
+
+            rivals = log.unordered(record.kind, Footprint(0, sys.maxsize), None, ended)
+            streak.rivals = [rival for rival in rivals if rival is not record]
+
     def _shared_write(self, log: Log, lines: CacheLines, step: Step, access: Access) -> None:
         """To global memory, where other cores may cache the line or poll it."""
         place, instruction = access.place, step.instruction
@@ -126,15 +149,16 @@ class Races(Observer):
             return
         self._access(log, step, access)
         actor, footprint, name = self._actor(step, access), Footprint.of(place), step.name(place, True)
-        checksum = _checksum(access) if access.pipe is Pipe.S else None
-        write = Record(
-            actor, _kind(access), self._clocks.tick, step.number, footprint, instruction, name, checksum
-        )
-        # Those that share bytes with it have been compared.
-        for record, line in [
-            each for each in lines.sharers(write) if not footprint.shared(each[0].footprint)
-        ][:1]:
-            _report(step, self._reports.shared_line(step, access, record, line), "error")
+        # An op on a whole array has no pipe until it is lowered, and then becomes a copy.
+        is_scalar = access.pipe is Pipe.S and not place.shape
+        kind, checksum = _kind(access), _checksum(access) if is_scalar else None
+        write = Record(actor, kind, self._clocks.tick, step.number, footprint, instruction, name, checksum)
+        # One that shares bytes with it has been compared.
+        sharers = [
+            each for each in lines.sharers(write, is_scalar) if not footprint.shared(each[0].footprint)
+        ]
+        if sharers:
+            _report(step, self._reports.shared_line(step, access, *sharers[0]), "error")
         if self._polls:
             self._polls.release(step, access, actor)
 

@@ -137,3 +137,25 @@ __global__ __aicore__ void k(__gm__ int32_t* p) {
 def test_a_barrier_made_of_copies(loop, is_clean):
     debugger = attempt(BARRIER.replace("LOOP", loop), blocks=3, p=np.zeros(64, np.int32))
     assert set(kinds(debugger)) == (set() if is_clean else {"race"})
+
+
+@pytest.mark.parametrize(
+    ("write", "expected"),
+    [
+        ("memref.store %value, %own[%c0] : !own", ["race"]),
+        ("linalg.fill ins(%value : i32) outs(%own : !own)", []),
+    ],
+)
+def test_an_op_on_a_whole_array_is_no_scalar_store(write, expected):
+    text = f"""
+    !own = memref<1xi32, strided<[1], offset: ?>>
+    func.func @k(%p: memref<16xi32>) {{
+      %c0 = arith.constant 0 : index
+      %value = arith.constant 7 : i32
+      %b = hivm.hir.get_block_idx -> i64
+      %block = arith.index_cast %b : i64 to index
+      %own = memref.subview %p[%block] [1] [1] : memref<16xi32> to !own
+      {write}
+      return
+    }}"""
+    assert kinds(attempt(text, blocks=2)) == expected

@@ -142,3 +142,16 @@ def test_a_count_that_is_used_up_too_soon_is_named_as_the_cause(count, first, at
     text = ROWS.replace("COUNT", count).replace("FIRST", first)
     (finding,) = attempt(text).findings
     assert (finding.kind, finding.line) == ("uninitialized", line_of(text, at)) and words in finding.message
+
+
+@pytest.mark.parametrize(("rounds", "expected"), [(8, []), (9, ["race"])])
+def test_a_loop_whose_loads_at_last_run_into_its_own_stores(rounds, expected):
+    loop = f"""
+    %end = arith.constant {64 * rounds} : index
+    %c512 = arith.constant 512 : index
+    scf.for %i = %c0 to %end step %c64 {{
+      %j = arith.addi %i, %c512 : index
+      {load("x", "i")}
+      {store("x", "j")}
+    }}"""
+    assert kinds(attempt(kernel(loop))) == expected
