@@ -53,7 +53,8 @@ class Apart:
     """From the operands' values by role, for a hazard that only one of the device's paths has."""
 
     def __str__(self) -> str:
-        return f"{self.written} must not overlap {either(self.others.split())}, because {self.because}"
+        others = "each other" if self.others == self.written else either(self.others.split())
+        return f"{self.written} must not overlap {others}, because {self.because}"
 
 
 @dataclass(frozen=True)
@@ -216,11 +217,21 @@ def _is_written_too_soon(src: Place, dst: Place) -> bool:
     return bool((turn_of_each_byte(dst)[written] < turn_of_each_byte(src)[read]).any())
 
 
+def _name(core: Core, access: Access) -> str:
+    """An operand in a list has no role of its own to be named by."""
+    step, place = core.step, access.place
+    if step.role(place, access.is_write) is None:
+        for variable in step.instruction.op.operands:
+            if place.owner is not None and core.frame.values[variable.slot] is place.owner:
+                return variable.name
+    return step.name(place, access.is_write)
+
+
 def _spoil(
     core: Core, write: Access, other: Access, shared: tuple[int, int], because: str, results: Sequence[Access]
 ) -> None:
     step = core.step
-    written, its = step.name(write.place, True), step.name(other.place, other.is_write)
+    written, its = _name(core, write), _name(core, other)
     names = f"{written} is both operands" if written == its else f"{written} and {its} overlap"
     message = (
         f"{names} at {describe_bytes(write.place, *shared)}. On {core.target} the result of "

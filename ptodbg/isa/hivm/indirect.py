@@ -12,6 +12,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import same_element
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.families import elementwise, masked, overlay, steered
+from ptodbg.isa.units.indices import contested
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -21,6 +22,7 @@ from ptodbg.numerics.elements import i1
 from ptodbg.program.findings import Fault
 
 _HINTS = (MARKS, "cache", "evict", "isVolatile")
+_UNORDERED = "Its threads keep no order, so different values for one place are target-dependent."
 _BURST = "burst_len promises that indices come in runs, which changes no value."
 
 
@@ -90,6 +92,7 @@ def _gather_load(
     rules=[same_element("src dst")],
     ignores=_HINTS,
     segments="dst offsets src mask",
+    note=_UNORDERED,
 )
 def _indirect_store(
     core: Core,
@@ -100,7 +103,9 @@ def _indirect_store(
     dst: Out[View],
 ) -> None:
     distances, chosen = read_for(core, src, offsets), _chosen(core, src, mask)
-    core.write(_picked(core, dst, distances, chosen), steered(read(core, src), distances, chosen))
+    place, cells = _picked(core, dst, distances, chosen), steered(read(core, src), distances, chosen)
+    contested(core, cells, distances.values, chosen.values & ~cells.undefined_array)
+    core.write(place, cells)
 
 
 @instruction(
@@ -110,7 +115,7 @@ def _indirect_store(
     rules=[same_element("data base")],
     ignores=_HINTS,
     segments="indices data burst_len mask* base",
-    note=_BURST,
+    note=f"{_BURST} {_UNORDERED}",
 )
 def _scatter_store(
     core: Core,

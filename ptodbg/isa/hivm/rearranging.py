@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
 
 from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, deliver_all, name_of, read, read_for
+from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Addresses, Governs, InOut, Out, Scalar, Scratch
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
-from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, finish, one_axis_of, same_rank, vector_op
+from ptodbg.isa.hivm.library import has_rows_off_block, is_off_block, with_a_scalar_loop, works_in_temp_buffer
+from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, one_axis_of, same_rank, vector_op
 from ptodbg.isa.units.indices import in_range, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import Pipe, lanes_of
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import FLOATS, Array, i1, i16, i32, i64
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import ShapedType, Space, format_shape
 
+_OFF_BLOCK = "for an operand that starts inside a block or has gaps"
+_PIECEMEAL = "it writes dst while any part of a source may still be needed"
 _ALIKE = (same_element("src dst"), same_rank("src dst"))
 
 
@@ -30,10 +35,20 @@ def _spreads_from_one(o: Operands) -> bool:
     return bool(o.broadcast_dims) and all(o.src.sizes[axis] == 1 for axis in o.broadcast_dims)
 
 
+def _fill_pipe(o: Operands) -> Pipe:
+    """MTE2 for a dst in L1, else V"""
+    return Pipe.MTE2 if getattr(o.dst, "space", None) is Space.L1 else Pipe.V
+
+
+def _spreads_by_scalar(o: Any) -> bool:
+    is_one_element = isinstance(o.src, View) and o.src.count == 1 < o.dst.count
+    return o.dst.space is not Space.L1 and (is_one_element or is_off_block(o.dst))
+
+
 @vector_op(
     "vbrc",
     "dst = src, repeated along broadcast_dims; a scalar fills it",
-    pipe=lambda o: Pipe.MTE2 if getattr(o.dst, "space", None) is Space.L1 else Pipe.V,
+    pipe=_fill_pipe,
     rules=[
         element_in("src", ANY_ELEMENT),
         *_ALIKE,
@@ -41,6 +56,12 @@ def _spreads_from_one(o: Operands) -> bool:
         Rule("broadcast_dims lists axes where src has size 1, and none for a scalar", _spreads_from_one),
     ],
     segments="src dst temp_buffer*",
+    hazards=[
+        *works_in_temp_buffer("src"),
+        with_a_scalar_loop(
+            "for a src of one element, or a dst that starts inside a block", _spreads_by_scalar, is_last=False
+        ),
+    ],
 )
 def _vbrc(
     core: Core,
@@ -50,7 +71,7 @@ def _vbrc(
     temp_buffer: Scratch[View] | None = None,
     broadcast_dims: Axes = (),
 ) -> Cells | None:
-    return finish(core, dst, read_for(core, dst, src, broadcast_dims), temp_buffer)
+    return deliver(core, dst, read_for(core, dst, src, broadcast_dims))
 
 
 @vector_op(
@@ -62,6 +83,11 @@ def _vbrc(
         Rule("there is at most one offset", lambda o: len(o.offset) <= 1),
     ],
     segments="dst offset strides",
+    hazards=[
+        with_a_scalar_loop(
+            "for the first block of a dst of one axis", lambda o: o.dst.rank == 1, is_last=False
+        )
+    ],
 )
 def _varange(
     core: Core, *, dst: Out[Shaped], strides: tuple[Scalar, ...], offset: tuple[Scalar, ...] = ()
@@ -84,6 +110,11 @@ def _varange(
     ],
     ignores=["disable_align"],
     segments="src dst temp_buffer*",
+    hazards=[
+        *works_in_temp_buffer("src"),
+        Apart("dst", "src", _PIECEMEAL, when=lambda o: not o.temp_buffer),
+        with_a_scalar_loop("for rows that start inside a block", lambda o: has_rows_off_block(o.src, o.dst)),
+    ],
 )
 def _vtranspose(
     core: Core,
@@ -93,7 +124,7 @@ def _vtranspose(
     temp_buffer: Scratch[View] | None = None,
     permutation: Axes = (),
 ) -> Cells | None:
-    return finish(core, dst, read_for(core, dst, src, transpose=permutation), temp_buffer)
+    return deliver(core, dst, read_for(core, dst, src, transpose=permutation))
 
 
 @vector_op(
@@ -101,6 +132,10 @@ def _vtranspose(
     "dst = src, reversed along flip_axis",
     rules=[*_ALIKE, one_axis_of("flip_axis", "src")],
     segments="src dst",
+    hazards=[
+        Apart("dst", "src", _PIECEMEAL, when=lambda o: o.dst.shape[o.flip_axis] > 1),
+        with_a_scalar_loop(on=None),
+    ],
 )
 def _vflip(core: Core, src: Shaped, *, dst: Out[Shaped], flip_axis: int = -1) -> Cells | None:
     return deliver(core, dst, read(core, src).moved(lambda array: np.flip(array, flip_axis)))
@@ -164,6 +199,10 @@ def _vpad(
         same_rank("src0 src1 dst"),
         Rule("there are two channels", lambda o: o.interleave_channel_nums == 2),
     ],
+    hazards=[
+        *works_in_temp_buffer("src0 src1"),
+        with_a_scalar_loop(_OFF_BLOCK, lambda o: is_off_block(o.src0, o.src1, o.dst)),
+    ],
 )
 def _vinterleave(
     core: Core,
@@ -176,7 +215,7 @@ def _vinterleave(
 ) -> Cells | None:
     pairs = concatenate([read_for(core, src0, source)[..., None] for source in (src0, src1)])
     *rows, length = src0.shape
-    return finish(core, dst, pairs.reshape(*rows, length * interleave_channel_nums), temp_buffer)
+    return deliver(core, dst, pairs.reshape(*rows, length * interleave_channel_nums))
 
 
 @vector_op(
@@ -194,6 +233,7 @@ def _vinterleave(
         ),
     ],
     segments="src dst*",
+    hazards=[with_a_scalar_loop(_OFF_BLOCK, lambda o: is_off_block(o.src, *o.dst))],
 )
 def _vdeinterleave(
     core: Core,
@@ -218,6 +258,14 @@ def _vdeinterleave(
         one_axis_of("gather_axis", "src"),
     ],
     segments="src indices dst temp_buffer*",
+    hazards=[
+        *works_in_temp_buffer("src"),
+        Apart("dst", "src", _PIECEMEAL, when=lambda o: prod(o.dst.shape) > lanes_of(o.dst.element)),
+        with_a_scalar_loop(
+            "for a src of one element, or if indices or dst starts inside a block or has gaps",
+            lambda o: o.src.shape[-1] == 1 or is_off_block(o.indices, o.dst),
+        ),
+    ],
 )
 def _vgather(
     core: Core,
@@ -232,7 +280,7 @@ def _vgather(
     table, picks = read(core, src), read_for(core, dst, indices)
     require_defined(core, picks, "indices")
     in_range(core, picks, "indices", src.shape[gather_axis], f"the elements of {name_of(core, src)}")
-    return finish(core, dst, gather(table, picks, gather_axis), temp_buffer)
+    return deliver(core, dst, gather(table, picks, gather_axis))
 
 
 @vector_op(
@@ -246,6 +294,7 @@ def _vgather(
     ],
     segments="src mask outs*",
     note="The rest of dst is kept.",
+    hazards=[with_a_scalar_loop("to store the count")],
 )
 def _vgathermask(
     core: Core, src: Shaped, *, mask: Governs[Shaped], dst: InOut[Shaped], dst_size: Out[Shaped]

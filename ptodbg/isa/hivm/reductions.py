@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver_all, read, read_for
+from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver, deliver_all, read, read_for
+from ptodbg.isa.define.hazards import Apart, Clobbers
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, elementwise, gather, reinterpret
+from ptodbg.isa.hivm.library import is_off_block, with_a_scalar_loop, works_in_temp_buffer
 from ptodbg.isa.hivm.vector_ops import (
     SIGNED,
     agree,
     axes_of,
-    finish,
     same_rank,
     unsigned_if,
-    use_scratch,
     vector_op,
 )
 from ptodbg.isa.units.reduce import (
@@ -35,9 +35,11 @@ from ptodbg.isa.units.reduce import (
     running,
     tree,
 )
-from ptodbg.isa.units.sort import ordering
+from ptodbg.isa.units.sort import GROUP, ordering
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, i1, i32
 from ptodbg.program.traits import Trait
@@ -54,6 +56,18 @@ _OF_TRUTHS = {"any": OR, "all": AND}
 
 def _is_reduced(o: Operands) -> bool:
     return agree([1 if axis in o.reduce_dims else size for axis, size in enumerate(o.src.sizes)], o.dst.sizes)
+
+
+def _needs_the_scalar_pipe(o: Any) -> bool:
+    """The vector unit folds a register only for the sum and the extremes of floats, and only whole blocks."""
+    src = o.src
+    if not isinstance(src, View) or all(src.shape[axis] == 1 for axis in o.reduce_dims):
+        return False
+    if is_off_block(src):
+        return True
+    if src.rank - 1 not in o.reduce_dims:
+        return o.dst_index is not None
+    return not src.element.is_float or o.arith == "prod" or (src.rank == 1 and o.arith != "sum")
 
 
 @vector_op(
@@ -78,6 +92,15 @@ def _is_reduced(o: Operands) -> bool:
         same_element("src dst", severity="warning"),
     ],
     traits=[Trait.HOST_ROUNDED],
+    hazards=[
+        *works_in_temp_buffer("src"),
+        with_a_scalar_loop(
+            "for a src that starts inside a block, an index along an outer axis, and along the last axis "
+            "for integers, products or the extreme of a single row",
+            _needs_the_scalar_pipe,
+            is_last=False,
+        ),
+    ],
     segments="src outs temp_buffer indices?",
     note="As in compiled code, what dst held before plays no part. max and min give NaN if there is one. "
     "Of equal elements, left takes the lowest index and right the highest. Floats are combined as a binary "
@@ -108,7 +131,6 @@ def _vreduce(
         numbered = read_for(core, src, indices) if indices else None
         ties: Any = "lowest" if tie_break_left and not arith.endswith("right") else "highest"
         results.append(position(reduction, cells, reduce_dims[0], to=i32, ties=ties, indices=numbered))
-    use_scratch(core, temp_buffer)
     return deliver_all(core, [dst, dst_index] if dst_index else [dst], results)
 
 
@@ -123,6 +145,7 @@ def _running(name: str, text: str, reduction: Reduction, past_nan: Reduction | N
             axes_of("cum_dims", "src"),
             same_element("src dst", severity="warning" if reduction is SUM else None),
         ],
+        hazards=works_in_temp_buffer("src"),
         segments="src dst temp_buffer*",
         note="With propagate_nan = false it passes over NaN."
         if past_nan
@@ -144,13 +167,26 @@ def _running(name: str, text: str, reduction: Reduction, past_nan: Reduction | N
         cells = read_for(core, dst, src)[in_order]
         cells = cells if cells.element is dst.element else convert(cells, dst.element)
         result = running(past_nan if past_nan and not propagate_nan else reduction, cells, axis)
-        return finish(core, dst, result[in_order], temp_buffer)
+        return deliver(core, dst, result[in_order])
 
 
 _running("vcumsum", "sum", SUM)
 _running("vcumprod", "product", PRODUCT)
 _running("vcummax", "maximum", MAX, MAX_PAST_NAN)
 _running("vcummin", "minimum", MIN, MIN_PAST_NAN)
+
+
+def _padding(role: str) -> Clobbers:
+    def past_the_end(o: Any) -> Place | None:
+        view = getattr(o, role)
+        if not isinstance(view, View) or view.rank != 1 or view.count == 1 or not view.count % GROUP:
+            return None
+        place = view.pointer.plus(view.count).window([-view.count % GROUP])
+        return place.where(place.inside())
+
+    return Clobbers(
+        f"what follows a {role} of one axis, up to a multiple of 32 elements", past_the_end, on=A2A3
+    )
 
 
 @vector_op(
@@ -161,6 +197,13 @@ _running("vcummin", "minimum", MIN, MIN_PAST_NAN)
         same_element("src dst"),
         same_rank("src dst dst_index"),
         Rule("sort_axis is the last axis", lambda o: o.sort_axis in (-1, o.src.rank - 1)),
+    ],
+    hazards=[
+        *works_in_temp_buffer("src"),
+        _padding("src"),
+        _padding("dst_index"),
+        Apart("dst_index", "src", "it numbers the elements in dst_index before it reads them"),
+        with_a_scalar_loop("to pad its rows", lambda o: o.dst.shape[-1] > 1, on=None, is_last=False),
     ],
     note="Equal elements keep their order, and a NaN lies beyond the infinity of its sign.",
 )
@@ -177,7 +220,6 @@ def _vsort(
     cells = read_for(core, dst, src)
     index = dst_index.element if dst_index else i32
     order = ordering(cells, descending=descending, to=index)
-    use_scratch(core, temp_buffer)
     if dst_index:
         return deliver_all(core, (dst, dst_index), (gather(cells, order, sort_axis), order))
     return deliver_all(core, [dst], [gather(cells, order, sort_axis)])

@@ -7,8 +7,6 @@ from dataclasses import replace
 from ptodbg.isa.define.rules import laid_out, located
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.tile.pointwise import NUMBERS
-from ptodbg.machine.core import Core
-from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import INT8, Element, bf16, i32
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -47,9 +45,3 @@ def sized(
 def as_indices(tile: TileType) -> TileType:
     """The type for an elided tile of indices, which would otherwise hold the floats of its neighbours."""
     return tile if tile.element.is_integer else sized(tile, element=i32)
-
-
-def clobber_corner(core: Core, tmp: Tile | None, rows: int, cols: int) -> None:
-    """The compiler sizes tmp more loosely than the device library uses it, so only its own part counts."""
-    if tmp and rows and cols:
-        core.clobber(tmp.window(min(rows, tmp.type.rows), min(cols, tmp.type.cols)))

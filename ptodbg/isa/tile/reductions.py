@@ -2,271 +2,332 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import (
-    element_in,
-    laid_out,
-    located,
-    nonempty,
-    row_major,
-    same,
-    same_element,
-    same_valid,
-)
+from ptodbg.isa.define.rules import element_in, laid_out, located, nonempty, same, same_element
 from ptodbg.isa.define.verify import Operands, Rule, if_static
-from ptodbg.isa.families import along, gather, reduce
-from ptodbg.isa.tile.lines import UP_TO_32_BITS, clobber_corner, plain, sized, unless_idle
-from ptodbg.isa.tile.pointwise import NUMBERS, clobber_start
-from ptodbg.machine.cells import Cells
+from ptodbg.isa.tile.library import (
+    as_written,
+    lie_alike,
+    of_the_verifier,
+    pitch,
+    rows_from,
+    with_a_scalar_loop,
+)
+from ptodbg.isa.tile.lines import plain, sized, unless_elided, unless_idle
+from ptodbg.isa.tile.moving.padding import rest_of_blocks
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS
+from ptodbg.isa.units.reduce import (
+    MAX,
+    MIN,
+    PRODUCT,
+    SUM,
+    Order,
+    Reduction,
+    by_halves,
+    fold,
+    grouped,
+    in_turn,
+    lane_by_lane,
+    pair_by_pair,
+    tree,
+)
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, lanes_of, per_block
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target, lanes_of, per_block
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import INT16, INT32, Array, Element, bf16, i32
+from ptodbg.numerics.elements import INT8, INT64, Array, Element, bf16, f32
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import Layout, Space, TileType
 
-Finder: TypeAlias = Callable[..., Any]
-
-_ROW_OPERANDS = [
+ROW_OPERANDS = [
     *plain("src"),
     located("tmp dst", Space.UB),
     laid_out("dst", Layout.ROW_MAJOR, Layout.COL_MAJOR),
     Rule("a column-major dst has one column", lambda o: o.dst.layout is Layout.ROW_MAJOR or o.dst.cols == 1),
-    element_in("src", NUMBERS),
 ]
-_ROW_SHAPES = [
+ROW_SHAPES = [
     nonempty("src"),
     same("src dst", "valid rows", lambda tile: tile.valid_rows),
-    Rule("dst has one valid column", if_static(lambda o: o.dst.valid_cols == 1)),
+    Rule("dst has one valid column", if_static(lambda o: o.dst.valid_cols == 1), verifier_only=True),
 ]
-_COLUMN_OPERANDS = [
+COLUMN_OPERANDS = [
     *plain("src dst"),
     unless_idle(same("src dst", "valid columns", lambda tile: tile.valid_cols)),
 ]
-_TMP_LIKE_SRC = [
+TMP_LIKE_SRC = of_the_verifier(
     same_element("src tmp"),
     Rule(f"tmp holds at least {BLOCK_BYTES} bytes", lambda o: o.tmp.size >= BLOCK_BYTES),
-]
-_SOME_SRC = unless_idle(nonempty("src"))
+)
+SOME_SRC = unless_idle(nonempty("src"))
+
+_TUNED_SHAPES = ((64, 128), (32, 256), (16, 512), (8, 1024))
+"""Of f32. a2a3 has code of its own for each."""
 
 
-def _clobber_partial_results(core: Core, tmp: Tile | None, src: Tile, fold: np.ufunc) -> None:
-    """a2a3 folds integers and products in one block, and other rows only when they outgrow a register."""
-    (rows, cols), lanes = src.valid, lanes_of(src.element)
-    if src.element.is_integer or fold is np.multiply:
-        clobber_start(core, tmp, BLOCK_BYTES)
-    elif cols > lanes:
-        clobber_corner(core, tmp, rows, lanes * (max(cols // lanes // 2, 1) if fold is np.add else 1))
+def has_work(o: Any) -> bool:
+    return all(o.src.valid) and all(o.dst.valid)
 
 
-def _row_reduction(name: str, noun: str, fold: np.ufunc) -> None:
+def _is_tuned(src: TileType, dst: TileType) -> bool:
+    is_whole = src.shape in _TUNED_SHAPES and src.element is f32 and src.valid_sizes == src.shape
+    return is_whole and dst.layout is Layout.COL_MAJOR and dst.valid_sizes[1] == 1
+
+
+def _takes_tuned_path(core: Core, src: Tile) -> bool:
+    return src.shape in _TUNED_SHAPES and _is_tuned(as_written(core, "src"), as_written(core, "dst"))
+
+
+def _goes_by_blocks(reduction: Reduction, element: Element) -> bool:
+    """a2a3 has no instruction that folds a register's integers, or multiplies its lanes."""
+    return element.is_integer or reduction is PRODUCT
+
+
+def _registers_in_pairs(lanes: int, lines: Array, combine: np.ufunc) -> Array:
+    """a2a3's sum of long rows. An odd register out, and then the short one, join the first pair."""
+    whole, rest = divmod(lines.shape[-1], lanes)
+    registers = lines[:, : whole * lanes].reshape(len(lines), whole, lanes)
+    pairs = combine(registers[:, :-1:2], registers[:, 1::2]) if whole > 1 else registers.copy()
+    if whole > 1 and whole % 2:
+        pairs[:, 0] = combine(pairs[:, 0], registers[:, -1])
+    if rest:
+        pairs[:, 0, :rest] = combine(pairs[:, 0, :rest], lines[:, -rest:])
+    return tree(tree(pairs.swapaxes(1, 2), combine, odd="last"), combine)
+
+
+def _in_turn_in_f32(lines: Array, combine: np.ufunc) -> Array:
+    return in_turn(lines.astype(np.float32), combine)
+
+
+@cache
+def _row_order(target: Target, reduction: Reduction, element: Element, cols: int, is_tuned: bool) -> Order:
+    lanes, block = lanes_of(element), per_block(element)
+    if reduction is PRODUCT and target is A2A3:
+        return lane_by_lane(block, between=in_turn, within=_in_turn_in_f32)
+    if reduction is PRODUCT:
+        return lane_by_lane(lanes, between=in_turn, within=by_halves)
+    if cols <= lanes:
+        return tree
+    if target is not A2A3:
+        return grouped(lanes, within=tree, between=in_turn)
+    if is_tuned:
+        by_blocks = lane_by_lane(block, between=tree, within=tree)
+        return grouped(block if cols < block * lanes else lanes, within=tree, between=by_blocks)
+    return partial(_registers_in_pairs, lanes)
+
+
+def _partial_results(reduction: Reduction, src: TileType) -> int:
+    """How many a2a3 keeps in tmp for each row, on its general path."""
+    cols, lanes = src.valid_cols, lanes_of(src.element)
+    if cols <= lanes or _goes_by_blocks(reduction, src.element):
+        return 0
+    return lanes * (max(cols // lanes // 2, 1) if reduction is SUM else 1)
+
+
+def _row_scratch(reduction: Reduction, o: Any) -> Place | None:
+    src, tmp, element = o.src, o.tmp, o.src.element
+    if not (tmp and has_work(o)):
+        return None
+    if _goes_by_blocks(reduction, element):
+        return rows_from(tmp, element, [per_block(element)])
+    if _takes_tuned_path(o.core, src):
+        return rows_from(tmp, element, [src.type.rows * src.type.cols // per_block(element)])
+    return rows_from(tmp, element, (src.valid[0], _partial_results(reduction, src.type)), pitch(tmp))
+
+
+def _row_hazards(reduction: Reduction) -> list[Hazard]:
+    def by_blocks(o: Any) -> bool:
+        return _goes_by_blocks(reduction, o.src.element) and has_work(o)
+
+    def spoils_src(o: Any) -> bool:
+        return bool(o.tmp and (not lie_alike(o.tmp, o.src) or by_blocks(o)))
+
+    def lands_on_later_rows(o: Any) -> bool:
+        is_buffered = o.core.target is A2A3 and _partial_results(reduction, o.src.type)
+        return not is_buffered and o.dst.offset >= o.src.offset + pitch(o.src)
+
+    used = "32 bytes of tmp"
+    if reduction is not PRODUCT:
+        width = "half a row's whole registers, or at least one," if reduction is SUM else "256 bytes"
+        used += (
+            f" for integers. For float rows over 256 bytes it takes {width} in a row of tmp for each row of "
+            "src; for a whole f32 src of 64×128, 32×256, 16×512 or 8×1024 and a column-major dst, just 4 KB"
+        )
+    return [
+        Clobbers(used, partial(_row_scratch, reduction), on=A2A3),
+        Apart("tmp", "src", "it keeps partial results in tmp while it reads src", on=A2A3, when=spoils_src),
+        Apart("dst", "src", "it stores each row's result before it reads the next", when=lands_on_later_rows),
+        with_a_scalar_loop("for each row" if reduction is PRODUCT else "for integers", by_blocks),
+    ]
+
+
+def _row_reduction(name: str, noun: str, reduction: Reduction, a5: Sequence[Element], note: str) -> None:
+    def keeps_rows_apart(o: Operands) -> bool:
+        is_wide = o.tmp.cols >= _partial_results(reduction, o.src)
+        return bool(is_wide or o.src.valid_rows <= 1 or _is_tuned(o.src, o.dst))
+
     @instruction(
         f"pto.trow{name}",
         f"dst[i, 0] = the {noun} of src[i, :]",
+        traits=[] if reduction.sign else [Trait.HOST_ROUNDED],
         pipe=Pipe.V,
-        rules=[*_ROW_OPERANDS, same_element("src dst"), *map(unless_idle, _ROW_SHAPES)],
-        a2a3=_TMP_LIKE_SRC,
+        rules=[*ROW_OPERANDS, same_element("src dst"), *map(unless_idle, ROW_SHAPES)],
+        a2a3=[
+            element_in("src", NUMBERS),
+            *TMP_LIKE_SRC,
+            unless_elided(
+                Rule("a row of tmp holds the partial results of a row", keeps_rows_apart, at_run=True)
+            ),
+        ],
+        a5=[element_in("src", a5)],
         elided=lambda o: sized(o.src, cols=1),
+        hazards=_row_hazards(reduction),
         segments="src tmp dst",
-        note="f16 is folded in f32, and integers wrap. a2a3 clobbers tmp.",
+        note=note,
     )
     def _(core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
         if all(src.valid) and all(dst.valid):
-            result = reduce(fold.reduce, core.read(src))
-            if core.target is A2A3:
-                _clobber_partial_results(core, tmp, src, fold)
+            order = _row_order(
+                core.target, reduction, src.element, src.valid[1], _takes_tuned_path(core, src)
+            )
+            result = fold(reduction, core.read(src), order=order)
             core.write(dst.window(*result.shape), result)
 
 
-_row_reduction("sum", "sum", np.add)
-_row_reduction("prod", "product", np.multiply)
-_row_reduction("max", "maximum", np.maximum)
-_row_reduction("min", "minimum", np.minimum)
+_EXTREME_NOTE = "The result is NaN if any element is, and +0 lies above -0."
+_row_reduction(
+    "sum",
+    "sum",
+    SUM,
+    (*NUMBERS, *INT64),
+    "Each step is rounded or wrapped, in the library's order. A register's lanes are added as a binary tree: "
+    "a5 does that first and adds the results in turn, and a2a3 first adds the registers in pairs.",
+)
+_row_reduction(
+    "prod",
+    "product",
+    PRODUCT,
+    NUMBERS,
+    "Each step is rounded or wrapped, in the library's order: lane by lane along the row, then the lanes.",
+)
+_row_reduction("max", "maximum", MAX, (*INT8, *NUMBERS, *INT64), _EXTREME_NOTE)
+_row_reduction("min", "minimum", MIN, (*INT8, *NUMBERS, *INT64), _EXTREME_NOTE)
 
 
-def _row_by_row(fold: np.ufunc, cells: Cells) -> Cells:
-    """Columns are folded with one vector instruction a row, so each partial result is rounded."""
-    dtype = cells.element.dtype
-    return along(
-        lambda rows: fold.accumulate(rows.astype(dtype), 0, dtype)[-1:].astype(rows.dtype), cells, axis=0
-    )
+def _fold_columns(core: Core, reduction: Reduction, src: Tile, dst: Tile, *, as_tree: bool = False) -> None:
+    if not (all(src.valid) and all(dst.valid)):
+        return
+    order: Order = in_turn if core.target is A2A3 else pair_by_pair
+    if as_tree:
+        order = partial(tree, odd="first" if core.target is A2A3 else "last")
+    core.write(dst.window(1, src.valid[1]), fold(reduction, core.read(src), 0, order=order))
 
 
-def _column_reduction(name: str, noun: str, fold: np.ufunc, a5: Sequence[Rule]) -> None:
+def _builds_on_a_later_row(o: Any) -> bool:
+    return o.dst.offset != o.src.offset and not getattr(o, "is_binary", False)
+
+
+_COLUMN_HAZARDS: list[Hazard] = [
+    Clobbers(
+        "the rest of dst's last 32-byte block",
+        lambda o: rest_of_blocks(o.dst, 1, o.src.valid[1]) if has_work(o) else None,
+        on=A2A3,
+    ),
+    Apart(
+        "dst",
+        "src",
+        "it builds the result in dst, from the first row on",
+        on=A2A3,
+        when=_builds_on_a_later_row,
+    ),
+]
+_ROW_BY_ROW = "Each step is rounded or wrapped. a2a3 takes the rows in turn, and a5 two at a time"
+
+
+def _column_reduction(name: str, noun: str, reduction: Reduction, a5: Sequence[Rule]) -> None:
     @instruction(
         f"pto.tcol{name}",
         f"dst[0, j] = the {noun} of src[:, j]",
+        traits=[] if reduction.sign else [Trait.HOST_ROUNDED],
         pipe=Pipe.V,
-        rules=[*_COLUMN_OPERANDS, same_element("src dst")],
+        rules=[*COLUMN_OPERANDS, same_element("src dst")],
         a2a3=[element_in("src", NUMBERS)],
         a5=a5,
         elided=lambda o: sized(o.src, rows=1),
+        hazards=_COLUMN_HAZARDS,
+        note=_EXTREME_NOTE if reduction.sign else f"{_ROW_BY_ROW}.",
     )
     def _(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
-        if all(src.valid) and all(dst.valid):
-            result = _row_by_row(fold, core.read(src))
-            core.write(dst.window(*result.shape), result)
+        _fold_columns(core, reduction, src, dst)
 
 
-_column_reduction("prod", "product", np.multiply, [element_in("src", (*NUMBERS, bf16))])
-_column_reduction("max", "maximum", np.maximum, [element_in("src", UP_TO_32_BITS), _SOME_SRC])
-_column_reduction("min", "minimum", np.minimum, [element_in("src", UP_TO_32_BITS), _SOME_SRC])
-
-
-def _tree_sum(numbers: Array, element: Element, spare_joins: int) -> Array:
-    """Adds neighbouring rows until one is left. An odd row out joins the sum at index `spare_joins`."""
-    rows = numbers.astype(element.dtype)
-    while len(rows) > 1:
-        sums = rows[:-1:2] + rows[1::2]
-        if len(rows) % 2:
-            sums[spare_joins] += rows[-1]
-        rows = sums
-    return rows.astype(numbers.dtype)
+_COLUMNS_ON_A5 = [element_in("src", A5_NUMBERS), *of_the_verifier(SOME_SRC)]
+_column_reduction("prod", "product", PRODUCT, [element_in("src", (*NUMBERS, bf16))])
+_column_reduction("max", "maximum", MAX, _COLUMNS_ON_A5)
+_column_reduction("min", "minimum", MIN, _COLUMNS_ON_A5)
 
 
 def _holds_half_of_src(o: Operands) -> bool:
     return bool(o.tmp.size >= ceil_div(o.src.valid_rows, 2) * o.src.valid_cols * o.src.element.size)
 
 
+def _sums_of_pairs(o: Any) -> Place | None:
+    if not (o.tmp and o.is_binary and has_work(o)):
+        return None
+    (rows, cols), element = o.src.valid, o.src.element
+    shape = (rows // 2, cols) if o.core.target is A2A3 else (max(rows // 2, 1), min(cols, lanes_of(element)))
+    return rows_from(o.tmp, element, shape, pitch(o.tmp))
+
+
 @instruction(
     "pto.tcolsum",
     "dst[0, j] = the sum of src[:, j]",
+    traits=[Trait.HOST_ROUNDED],
     pipe=Pipe.V,
     rules=[
-        *_COLUMN_OPERANDS,
+        *COLUMN_OPERANDS,
         *plain("tmp"),
-        same_element("src tmp dst"),
+        same_element("src dst"),
+        same_element("src tmp", verifier_only=True),
         Rule(
             "a binary sum's tmp is as wide as src",
-            lambda o: not o.is_binary or o.tmp.cols >= o.src.valid_cols,
+            lambda o: (
+                not o.is_binary or o.tmp.cols * o.tmp.element.size >= o.src.valid_cols * o.src.element.size
+            ),
         ),
         Rule(
-            "a binary sum's tmp holds half of src's rows", lambda o: not o.is_binary or _holds_half_of_src(o)
+            "a binary sum's tmp holds half of src's rows",
+            lambda o: not o.is_binary or _holds_half_of_src(o),
+            verifier_only=True,
         ),
     ],
     a2a3=[element_in("src", NUMBERS)],
-    a5=[element_in("src", UP_TO_32_BITS), _SOME_SRC],
+    a5=_COLUMNS_ON_A5,
     elided=lambda o: sized(o.src, rows=1),
+    hazards=[
+        Clobbers("with isBinary a row of tmp for each two of src", _sums_of_pairs, on=A2A3),
+        Clobbers("with isBinary up to 256 bytes of a row of tmp for each two of src", _sums_of_pairs, on=A5),
+        Apart(
+            "tmp",
+            "src",
+            "it keeps partial sums in tmp while it reads src",
+            when=lambda o: o.tmp and not lie_alike(o.tmp, o.src),
+        ),
+        *_COLUMN_HAZARDS,
+    ],
     segments="src tmp dst",
-    note="Each partial sum is rounded to the element type. Rows are added in order, or with isBinary "
-    "as a tree, which clobbers tmp.",
+    note=f"{_ROW_BY_ROW}. With isBinary they add a tree, in which an odd row out joins the first pair on "
+    "a2a3 and the last on a5.",
 )
 def _tcolsum(
     core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile], is_binary: bool = False
 ) -> None:
-    if not (all(src.valid) and all(dst.valid)):
-        return
-    rows, cols = src.valid
-    if is_binary:
-        spare_joins = 0 if core.target is A2A3 else -1
-        result = along(lambda numbers: _tree_sum(numbers, src.element, spare_joins), core.read(src), axis=0)
-        clobber_corner(core, tmp, rows // 2, cols)
-    else:
-        result = _row_by_row(np.add, core.read(src))
-    core.write(dst.window(1, cols), result)
-
-
-def _candidate_columns(src: TileType) -> int:
-    """What a2a3 keeps for a row: a value and an index for each register of it, then the values alone."""
-    registers, block = ceil_div(src.valid_cols, lanes_of(src.element)), per_block(src.element)
-    return (ceil_div(2 * registers, block) + ceil_div(registers, block)) * block
-
-
-def _suits_a_row_search(o: Operands) -> bool:
-    src, tmp = o.src, o.tmp
-    if tmp.valid_sizes == src.valid_sizes:
-        return True
-    if src.valid_cols > lanes_of(src.element):
-        is_tall = tmp.rows == src.rows and tmp.valid_rows >= src.valid_rows
-        return bool(is_tall and tmp.valid_cols >= _candidate_columns(src))
-    if tmp.layout is Layout.COL_MAJOR:
-        return bool(tmp.cols == 1 and tmp.valid_rows >= 2 * src.valid_rows)
-    return bool(tmp.valid_rows >= src.valid_rows and tmp.valid_cols >= 2)
-
-
-def _suits_a_column_search(o: Operands) -> bool:
-    src, tmp = o.src, o.tmp
-    is_like_src = tmp.valid_sizes == src.valid_sizes
-    return bool(is_like_src or (tmp.valid_rows >= 1 and tmp.valid_cols >= _candidate_columns(src)))
-
-
-def _search(
-    core: Core, find: Finder, axis: int, src: Tile, tmp: Tile | None, dst: Tile
-) -> tuple[Cells, Cells]:
-    """Writes where each line's extreme is. Returns the lines, and those positions."""
-    cells, (rows, cols), lanes = core.read(src), src.valid, lanes_of(src.element)
-    positions = reduce(find, cells, axis, to=dst.element)
-    if axis == 0:
-        clobber_start(core, tmp, 2 * min(cols, lanes) * src.element.size)
-    elif core.target is A2A3 and cols > lanes:
-        clobber_corner(core, tmp, rows, _candidate_columns(src.type))
-    core.write(dst.window(*positions.shape), positions)
-    return cells, positions
-
-
-def _searches(name: str, formula: str, find: Finder, axis: int, rules: list[Rule], tmp_suits: Rule) -> None:
-    def line_of(o: Operands, element: Element) -> TileType:
-        return sized(o.src, cols=1, element=element) if axis else sized(o.src, rows=1, element=element)
-
-    shared: dict[str, Any] = {
-        "pipe": Pipe.V,
-        "a2a3": [*_TMP_LIKE_SRC, tmp_suits],
-        "a5": [row_major("tmp")],
-        "elided": lambda o: {"dst": line_of(o, i32), "value": line_of(o, o.src.element)},
-        "note": "Of equal elements the first wins. a2a3 clobbers tmp.",
-    }
-
-    @instruction(name, formula, rules=[*rules, element_in("dst", INT32)], segments="src tmp dst", **shared)
-    def _position(core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
-        if all(src.valid) and all(dst.valid):
-            _search(core, find, axis, src, tmp, dst)
-
-    with_value = [
-        *rules,
-        element_in("dst", (*INT16, *INT32)),
-        same_element("src value"),
-        same_valid("value dst"),
-    ]
-
-    @instruction(name, f"{formula}, and value that element", rules=with_value, **shared)
-    def _both(
-        core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, value: Out[Tile], dst: Out[Tile]
-    ) -> None:
-        if all(src.valid) and all(dst.valid):
-            cells, positions = _search(core, find, axis, src, tmp, dst)
-            core.write(value.window(*positions.shape), gather(cells, positions, axis))
-
-
-for _name, _noun, _find in (("argmax", "maximum", np.argmax), ("argmin", "minimum", np.argmin)):
-    _searches(
-        f"pto.trow{_name}",
-        f"dst[i, 0] = the column of the {_noun} of src[i, :]",
-        _find,
-        axis=1,
-        rules=[*_ROW_OPERANDS, *_ROW_SHAPES],
-        tmp_suits=Rule(
-            "tmp has room for a value and an index for each 256 bytes of src", _suits_a_row_search
-        ),
-    )
-    _searches(
-        f"pto.tcol{_name}",
-        f"dst[0, j] = the row of the {_noun} of src[:, j]",
-        _find,
-        axis=0,
-        rules=[
-            *_COLUMN_OPERANDS,
-            *plain("tmp"),
-            Rule("dst has one valid row", if_static(lambda o: o.dst.valid_rows == 1)),
-            _SOME_SRC,
-            element_in("src", UP_TO_32_BITS),
-        ],
-        tmp_suits=Rule(
-            "tmp has room for a value and an index for each 256 bytes of a row", _suits_a_column_search
-        ),
-    )
+    _fold_columns(core, SUM, src, dst, as_tree=is_binary)

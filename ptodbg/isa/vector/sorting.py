@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.units.sort import GROUP, RECORD_BYTES, RECORD_NOTE, WAYS, merge, per_record, sort
+from ptodbg.isa.units.sort import (
+    GROUP,
+    MERGES_AS_IT_READS,
+    RECORD_BYTES,
+    RECORD_NOTE,
+    WAYS,
+    merge,
+    per_record,
+    sort,
+)
 from ptodbg.isa.vector.addressing import in_space
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -29,6 +39,14 @@ _NO_COUNTS = poisoned(Cells.of([0] * WAYS, i16))
         in_space("dst src indices", Space.UB),
         element_in("src", FLOATS, at_run=True),
         each("repeat", "is from 0 to 255", lambda repeat: 0 <= repeat <= 255, at_run=True),
+    ],
+    hazards=[
+        Apart(
+            "dst",
+            "src indices",
+            "it stores each group's records before it reads the next group",
+            when=lambda o: o.repeat > 1,
+        )
     ],
     note=f"{RECORD_NOTE} Equal scores keep their order.",
 )
@@ -55,8 +73,10 @@ def _vbitsort(core: Core, dst: Out[Pointer], src: Pointer, indices: Pointer, rep
             at_run=True,
         ),
     ],
+    hazards=[Apart("dst", "src0 src1 src2 src3", MERGES_AS_IT_READS)],
     note=f"{RECORD_NOTE} In config, bits 0 to 7 count the repeats, 8 to 11 enable the lists, and 12 stops "
-    "the merge when any list runs out. Each repeat moves on by the lists' whole length.",
+    "the merge when any list runs out. Each repeat moves on by the lists' whole length. Sources need 8-byte "
+    "alignment, as in upstream's test, though Ascend C asks for 32.",
 )
 def _vmrgsort4(
     core: Core,

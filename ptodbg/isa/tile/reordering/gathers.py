@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from math import prod
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import Addresses, Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import (
@@ -19,16 +21,28 @@ from ptodbg.isa.define.rules import (
 )
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
-from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, clobber_corner, sized, unless_elided
-from ptodbg.isa.tile.pointwise import NUMBERS, clobber_start
+from ptodbg.isa.tile.library import LIBRARY_EVENT, extent, of_the_verifier, pitch, rows_from, within_memory
+from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, sized, unless_elided
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS
 from ptodbg.isa.units.compare import COMPARISONS
 from ptodbg.isa.units.convert import cast_as_in_c
 from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, lanes_of, per_block
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import FLOAT8, FLOATS, INT8, INT16, INT32, Array, f8e4m3, f8e5m2, i1, i64
+from ptodbg.numerics.elements import (
+    FLOAT8,
+    FLOATS,
+    INT16,
+    INT32,
+    Array,
+    i1,
+    i32,
+    i64,
+    u8,
+)
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space, TileType
 
@@ -40,18 +54,12 @@ Axis: TypeAlias = Literal["row", "col"]
 _TGATHER_SEGMENTS = "src dst cdst indices tmp k_value"
 
 
-def _extent(tile: Tile) -> int:
-    """The bytes from its first element to the end of its last."""
-    rows, cols = tile.shape
-    return int(tile.offset_of(rows - 1, cols - 1)) - tile.offset + tile.element.size
-
-
 def _flat_offsets(core: Core, indices: Cells, role: str, tile: Tile, tile_role: str) -> tuple[Array, Array]:
     """Byte offsets for indices that count through the tile's storage, and which of them can be used."""
     size, name = tile.element.size, core.step.name_in(tile_role)
     if indices.element.size == 2:
         indices = reinterpret(indices, indices.element.unsigned)
-    usable = in_range(core, indices, role, _extent(tile) // size, f"the elements of {name}")
+    usable = in_range(core, indices, role, extent(tile) // size, f"the elements of {name}")
     return indices.values.astype(np.int64) * size, usable
 
 
@@ -60,11 +68,25 @@ def _has_no_padding(roles: str) -> Rule:
     return unless_elided(each(roles, text, lambda tile: tile.valid_sizes[1] in (tile.cols, None)))
 
 
+def _offsets_in_tmp(o: Any) -> Place | None:
+    is_narrow = o.src.element.size == 2
+    return rows_from(o.tmp, i32, o.dst.valid, o.dst.storage.cols * i32.size) if is_narrow else None
+
+
+def _stores_before_it_has_read(o: Any) -> bool:
+    """For 32-bit elements a2a3 even builds the offsets in dst."""
+    (rows, cols), element = o.dst.valid, o.dst.element
+    return bool(rows > 1 or cols > lanes_of(element) or (o.core.target is A2A3 and element.size == 4))
+
+
+_PIECEMEAL = "it writes dst while any part of src may still be needed"
+
+
 @instruction(
     "pto.tgather",
     "dst[i, j] = src.flat[indices[i, j]]",
     pipe=Pipe.V,
-    rules=[same_element("src dst"), _has_no_padding("indices dst")],
+    rules=[same_element("src dst"), *of_the_verifier(_has_no_padding("indices dst"))],
     a2a3=[
         Rule("there is a tmp", lambda o: o.has("tmp") or o.indices.elided),
         element_in("src", NUMBERS),
@@ -73,12 +95,19 @@ def _has_no_padding(roles: str) -> Rule:
         same_valid("indices tmp"),
     ],
     a5=[
-        element_in("src", (*INT8, *NUMBERS, f8e4m3, f8e5m2)),
+        element_in("src", (*A5_NUMBERS, *FLOAT8)),
         element_in("indices", (*INT16, *INT32)),
     ],
     elided=lambda o: {"dst": sized(o.indices, element=o.src.element), "indices": as_indices(o.indices)},
     segments=_TGATHER_SEGMENTS,
-    note="An index counts through all of src, its padding included. For 16-bit elements a2a3 clobbers tmp.",
+    hazards=[
+        Clobbers(
+            "for 16-bit elements, a 32-bit offset in tmp for each element of dst", _offsets_in_tmp, on=A2A3
+        ),
+        Apart("tmp", "src", "it puts offsets in tmp before it reads src", on=A2A3),
+        Apart("dst", "src", _PIECEMEAL, when=_stores_before_it_has_read),
+    ],
+    note="An index counts through all of src, its padding included.",
 )
 def _tgather_by_index(
     core: Core, src: Tile, indices: Addresses[Tile], tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]
@@ -86,8 +115,6 @@ def _tgather_by_index(
     wanted = core.read(indices.window(*dst.valid))
     offsets, usable = _flat_offsets(core, wanted, "indices", src, "src")
     picked = core.read(src.pointer.picks(offsets).where(usable))
-    if core.target is A2A3 and src.element.size == 2:
-        clobber_corner(core, tmp, *dst.valid)
     core.write(dst, poisoned(steered(picked, wanted), ~usable))
 
 
@@ -114,7 +141,17 @@ def _selects_all_of(dense: str, sparse: str) -> Rule:
     def holds(o: Operands) -> bool:
         return bool(_spaced(o[dense].valid, o.mask_pattern, _axis_of(o)) == o[sparse].valid)
 
-    return Rule(f"the pattern selects from {sparse}'s valid region as much as {dense} has", holds)
+    return Rule(
+        f"the pattern selects from {sparse}'s valid region as much as {dense} has", holds, verifier_only=True
+    )
+
+
+def _surplus_rows(o: Any) -> Place | None:
+    """The library's loop counts the rows of src, where it should count those selected."""
+    rows, cols = o.src.valid
+    if o.axis != "col" or not o.dst.buffer.is_whole_memory:
+        return None
+    return within_memory(o.dst.pointer.window((rows, cols), (pitch(o.dst), o.dst.element.size)))
 
 
 def _selected_type(o: Operands) -> TileType:
@@ -133,10 +170,15 @@ def _selected_type(o: Operands) -> TileType:
         unless_elided(_selects_all_of("dst", "src")),
     ],
     a2a3=[each("src", "holds/hold elements of 2 or 4 bytes", lambda tile: tile.element.size in (2, 4))],
-    a5=[element_in("src dst", (*UP_TO_32_BITS, *FLOAT8))],
+    a5=[element_in("src dst", (*A5_NUMBERS, *FLOAT8))],
     elided=_selected_type,
+    hazards=[
+        Clobbers("with axis col, as many rows from dst on as src has, even past dst's end", _surplus_rows),
+        Apart("dst", "src", _PIECEMEAL, when=lambda o: o.dst.offset > o.src.offset),
+    ],
     segments=_TGATHER_SEGMENTS,
-    note="A pattern's rightmost digit is the first of each four elements. The bits are copied as they are.",
+    note="A pattern's rightmost digit is the first of each four elements. The bits are copied as they are. "
+    "Selected columns are packed row after row, whatever dst's own width. With no axis it selects columns.",
 )
 def _tgather_by_pattern(
     core: Core, src: Tile, *, dst: Out[Tile], mask_pattern: Pattern, axis: Axis = "row"
@@ -144,7 +186,16 @@ def _tgather_by_pattern(
     selection, selected = _selection(mask_pattern, axis), np.zeros(src.valid, np.bool_)
     selected[selection] = True
     result = core.read(src.place.where(selected))[selection]
-    core.write(dst.window(*result.shape), result)
+    if axis == "col" or result.shape[1] == dst.storage.cols or dst.type.elided:
+        core.write(dst.window(*result.shape), result)
+    elif packed := rows_from(dst, dst.element, result.shape):
+        core.write(packed, result)
+
+
+def _comparison_scratch(o: Any) -> Place:
+    """a2a3 takes tmp's elements for bytes of mask, and puts the rest behind those."""
+    size = prod(o.tmp.shape) + prod(o.src.shape) * i32.size + o.src.valid[0] * o.src.element.size
+    return within_memory(o.tmp.pointer.window([size], element=u8))
 
 
 def _check_whole_numbers(core: Core, *compared: Cells) -> None:
@@ -176,8 +227,18 @@ def _check_whole_numbers(core: Core, *compared: Cells) -> None:
     ],
     a5=[element_in("src", NUMBERS)],
     segments=_TGATHER_SEGMENTS,
-    note="a5 gives each count in bytes, and starts each row's positions at a whole register. "
-    "The rest of dst's row is left as it was. a2a3 clobbers tmp.",
+    hazards=[
+        Clobbers(
+            "a byte for each element of tmp, then a 32-bit position for each of src and a threshold for each "
+            "row, even past tmp's end",
+            _comparison_scratch,
+            on=A2A3,
+        ),
+        Apart("tmp", "src", "it numbers the positions there before it reads src", on=A2A3),
+        Borrows(LIBRARY_EVENT, before="S→V V→S", on=A2A3, case="to number the positions on the scalar pipe,"),
+    ],
+    note="a5's library gives each count in bytes, starts each row's positions at a whole register, and "
+    "compares as unsigned integers, so other scores are target-dependent. The rest of dst's row stays.",
 )
 def _tgather_by_comparison(
     core: Core,
@@ -196,12 +257,11 @@ def _tgather_by_comparison(
     scores, threshold = core.read(src), cast_as_in_c(k_value, src.element)
     if core.target is A5:
         _check_whole_numbers(core, scores, threshold)
-        pitch, unit = round_up(cols, lanes), dst.element.size
+        stride, unit = round_up(cols, lanes), dst.element.size
     else:
-        clobber_start(core, tmp, tmp.type.size)
-        pitch, unit = src.type.cols, 1
+        stride, unit = src.type.cols, 1
     hits = elementwise(COMPARISONS[cmp_mode], scores, threshold, to=i1)
-    counts, starts = reduce(np.sum, hits, to=i64), offset + pitch * np.arange(rows)[:, None]
+    counts, starts = reduce(np.sum, hits, to=i64), offset + stride * np.arange(rows)[:, None]
     positions = along(lambda truths: starts + np.argsort(~truths, kind="stable"), hits, to=dst.element)
     found = np.where(counts.undefined_array, min(cols, dst.type.cols), counts.values)
     width = int(found.max())
@@ -211,6 +271,13 @@ def _tgather_by_comparison(
     )
 
 
+def _rest_of_registers(o: Any) -> Place | None:
+    (rows, cols), element = o.dst.valid, o.dst.element
+    if not (rest := -cols % lanes_of(element)):
+        return None
+    return within_memory(o.dst.pointer.plus(cols).window((rows, rest), (pitch(o.dst), element.size)))
+
+
 @instruction(
     "pto.tgatherb",
     "the k-th 32 bytes of dst[i, :] = the 32 bytes of src that start at byte offsets[i, k]",
@@ -218,15 +285,23 @@ def _tgather_by_comparison(
     rules=[each("dst", "holds/hold elements of 1, 2 or 4 bytes", lambda tile: tile.element.size <= 4)],
     a2a3=[row_major("dst")],
     elided=lambda o: {"offsets": as_indices(o.offsets)},
-    note="Each offset moves a whole block, and is a multiple of 32.",
+    hazards=[
+        Clobbers("the rest of each row's last 256 bytes, even past dst's end", _rest_of_registers, on=A2A3),
+        Apart(
+            "dst",
+            "src",
+            _PIECEMEAL,
+            when=lambda o: o.dst.valid[0] > 1 or o.dst.valid[1] > lanes_of(o.dst.element),
+        ),
+    ],
+    note="Each offset moves a whole block, as on the device, and is a multiple of 32. "
+    "The manuals say one element.",
 )
 def _tgatherb(core: Core, src: Tile, offsets: Addresses[Tile], *, dst: Out[Tile]) -> None:
     (rows, cols), block = dst.valid, per_block(dst.element)
     starts = core.read(offsets.window(rows, ceil_div(cols, block)))
     name = core.step.name_in("src")
-    usable = in_range(
-        core, starts, "offsets", _extent(src) - BLOCK_BYTES + 1, f"the blocks' starts in {name}"
-    )
+    usable = in_range(core, starts, "offsets", extent(src) - BLOCK_BYTES + 1, f"the blocks' starts in {name}")
     for start in starts.values[usable & (starts.values % BLOCK_BYTES != 0)][:1]:
         core.require_aligned(f"a block of {name}", int(start))
     which, within = np.divmod(np.arange(cols), block)
@@ -248,10 +323,20 @@ def _scattered_types(o: Operands) -> dict[str, TileType]:
     return {"dst": sized(whole, *_spaced(whole.valid, o.mask_pattern, _axis_of(o)))}
 
 
+def _scatter_pipe(o: Operands) -> Pipe:
+    """S with indexes on a2a3, else V"""
+    return Pipe.S if o.has("indexes") and o.target is A2A3 else Pipe.V
+
+
+def _is_more_than_a_copy(o: Any) -> bool:
+    return bool(o.mask_pattern != "P1111")
+
+
 @instruction(
     "pto.tscatter",
     "dst = 0, then dst.flat[indexes[i, j]] = src[i, j], or src goes where mask_pattern selects",
-    pipe=lambda o: Pipe.S if o.has("indexes") and o.target is A2A3 else Pipe.V,
+    pipe=_scatter_pipe,
+    also_on=[Pipe.S],
     rules=[
         Rule(
             "there is either indexes or a mask_pattern", lambda o: o.has("indexes") != o.has("mask_pattern")
@@ -260,20 +345,27 @@ def _scattered_types(o: Operands) -> dict[str, TileType]:
         located("src indexes dst", Space.UB),
         row_major("src indexes dst"),
         same_element("src dst"),
-        element_in("src", UP_TO_32_BITS),
         unless_elided(
             Rule(
-                "indexes holds 32-bit integers for 32-bit elements, and 16-bit ones for the rest",
-                lambda o: o.indexes.element in (INT32 if o.src.element.size == 4 else INT16),
+                "indexes holds 32-bit integers for elements of 32 bits or more, and 16-bit ones for the rest",
+                lambda o: o.indexes.element in (INT32 if o.src.element.size >= 4 else INT16),
             )
         ),
-        same_valid("src indexes"),
-        Rule("dst's valid region is at least src's", _covers_src),
+        same_valid("src indexes", verifier_only=True),
+        Rule("dst's valid region is at least src's", _covers_src, verifier_only=True),
         _selects_all_of("src", "dst"),
     ],
+    a2a3=[element_in("src", UP_TO_32_BITS)],
+    a5=[element_in("src", A5_NUMBERS)],
     elided=_scattered_types,
+    hazards=[
+        Apart("dst", "src indexes", "it clears dst first", when=_is_more_than_a_copy),
+        Borrows(LIBRARY_EVENT, "V→S", "S→V", A2A3, _is_more_than_a_copy, "except with P1111,"),
+    ],
     segments="src dst indexes",
-    note="All of dst is cleared first, its padding included. An index counts through all of dst.",
+    note="All of dst is cleared first, its padding included. An index counts through all of dst, as on the "
+    "device; the PTOAS manual says columns. Of equal indices the last stays, which a5 does not promise. a2a3 "
+    "scatters in a scalar loop, unless whole rows move.",
 )
 def _tscatter(
     core: Core,
@@ -284,19 +376,27 @@ def _tscatter(
     mask_pattern: Pattern | None = None,
     axis: Axis | None = None,
 ) -> None:
-    cells, zero = core.read(src), Cells.of(0, dst.element)
-    wanted = core.read(indexes.window(*src.valid)) if indexes else None
-    if mask_pattern != "P1111":
-        core.write(dst.window(*dst.shape), zero)
-    if mask_pattern:
-        shape = _spaced(src.valid, mask_pattern, axis or "row")
-        core.write(
-            dst.window(*shape),
-            overlay(zero.broadcast_to(shape), _selection(mask_pattern, axis or "row"), cells),
-        )
-    elif wanted:
-        require_defined(core, wanted, "indexes")
-        offsets, usable = _flat_offsets(core, wanted, "indexes", dst, "dst")
-        if core.target is not A2A3:
-            contested(core, cells, offsets, usable)
-        core.write(dst.pointer.picks(offsets).where(last_writers(offsets, usable)), steered(cells, wanted))
+    is_scalar = core.target is A2A3 and mask_pattern != "P1111" and axis != "col"
+    with core.on(Pipe.S if is_scalar else Pipe.V):
+        if mask_pattern:
+            _scatter_by_pattern(core, src, dst, mask_pattern, axis or "row")
+        elif indexes:
+            _scatter_by_index(core, src, indexes, dst)
+
+
+def _scatter_by_pattern(core: Core, src: Tile, dst: Tile, pattern: Pattern, axis: Axis) -> None:
+    cells, zero, shape = core.read(src), Cells.of(0, dst.element), _spaced(src.valid, pattern, axis)
+    if pattern != "P1111":
+        core.write(dst.whole, zero)
+    core.write(dst.window(*shape), overlay(zero.broadcast_to(shape), _selection(pattern, axis), cells))
+
+
+def _scatter_by_index(core: Core, src: Tile, indexes: Tile, dst: Tile) -> None:
+    shape = src.valid if indexes.type.elided else indexes.valid
+    cells, wanted = core.read(src.window(*shape)), core.read(indexes.window(*shape))
+    core.write(dst.whole, Cells.of(0, dst.element))
+    require_defined(core, wanted, "indexes")
+    offsets, usable = _flat_offsets(core, wanted, "indexes", dst, "dst")
+    if core.target is not A2A3:
+        contested(core, cells, offsets, usable)
+    core.write(dst.pointer.picks(offsets).where(last_writers(offsets, usable)), steered(cells, wanted))

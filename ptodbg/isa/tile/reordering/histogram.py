@@ -60,7 +60,7 @@ def _still_counted(counted: Array, digits: Array, wanted: Array) -> Array:
         element_in("dst", INT32),
         Rule("byte is one that src's elements have", lambda o: 0 <= _byte_of(o) < o.src.element.size),
         Rule("byte and isMSB agree", lambda o: o.byte == o.is_msb),
-        same("src dst", "rows and valid rows", lambda tile: (tile.rows, tile.valid_rows)),
+        same("src dst", "rows and valid rows", lambda tile: (tile.rows, tile.valid_rows), verifier_only=True),
         Rule(
             "dst has 256 valid columns",
             lambda o: o.dst.cols >= BYTE_VALUES and not 0 < o.dst.valid_cols < BYTE_VALUES,
@@ -68,6 +68,11 @@ def _still_counted(counted: Array, digits: Array, wanted: Array) -> Array:
         Rule(
             "idx is a column-major column for a 16-bit src, or has a row as wide as src for each higher byte",
             _idx_fits,
+            verifier_only=True,
+        ),
+        Rule(
+            "idx has one column for a 16-bit src, or a row for each higher byte",
+            lambda o: o.idx.cols == 1 if o.src.element.size == 2 else o.idx.rows >= 3 - _byte_of(o),
         ),
     ],
     aliases={"isMSB": "is_msb"},

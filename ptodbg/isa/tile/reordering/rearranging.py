@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, row_major, same, same_element, same_valid
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, move, steered
+from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, pitch, rows_from
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, Pipe
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import SMALL_INTEGERS, bf16, f16, f32
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import Space, TileType
 
 
@@ -34,37 +39,68 @@ def _shaped(shape: Callable[[Operands], tuple[int, int]], role: str) -> Callable
 
 
 def _transpose_height(tile: TileType) -> int:
-    """a2a3 transposes through tmp, this many rows at a time, if dst's rows are multiples of it."""
+    """The rows that a2a3's vector unit transposes at a time."""
     return 32 if tile.element.size == 1 else 16
+
+
+def _goes_through_tmp(src: TileType, dst: TileType) -> bool:
+    return dst.cols % _transpose_height(dst) == 0 and src.cols % per_block(src.element) == 0
+
+
+def _is_scalar_transpose(o: Any) -> bool:
+    return not _goes_through_tmp(o.src.type, o.dst.type)
+
+
+def _transposed_blocks(o: Any) -> Place | None:
+    (rows, cols), element = o.src.valid, o.src.element
+    shape = round_up(cols, per_block(element)), round_up(rows, _transpose_height(o.src.type))
+    return None if _is_scalar_transpose(o) else rows_from(o.tmp, element, shape)
+
+
+_STRAIGHT = "it writes dst straight from src"
 
 
 @instruction(
     "pto.ttrans",
     "dst[j, i] = src[i, j]",
     pipe=Pipe.V,
-    rules=_alike("src tmp dst"),
+    also_on=[Pipe.S],
+    rules=[*_alike("src dst"), same_element("src tmp", verifier_only=True), located("tmp", Space.UB)],
     a2a3=[
         row_major("src"),
         Rule(
             "tmp is as large as src",
-            lambda o: o.dst.cols % _transpose_height(o.dst) or o.tmp.size >= o.src.size,
+            lambda o: not _goes_through_tmp(o.src, o.dst) or o.tmp.size >= o.src.size,
+            verifier_only=True,
         ),
     ],
+    a5=[row_major("src", at_run=True)],
     elided=_shaped(lambda o: o.src.valid[::-1], "src"),
+    hazards=[
+        Clobbers(
+            "the start of tmp, for src's valid columns in whole blocks by its valid rows in sixteens, or in "
+            "thirty-twos for bytes",
+            _transposed_blocks,
+            on=A2A3,
+        ),
+        Clobbers(
+            "the rest of the last 32-byte block in each row of dst",
+            lambda o: None if _is_scalar_transpose(o) else rest_of_blocks(o.dst, *o.src.valid[::-1]),
+            on=A2A3,
+        ),
+        Apart("tmp", "src", "it transposes src into tmp", on=A2A3),
+        Apart("dst", "src", f"in the scalar loop {_STRAIGHT}", on=A2A3, when=_is_scalar_transpose),
+        Apart("dst", "src", _STRAIGHT, on=A5, when=lambda o: min(o.src.valid) > 1),
+        Borrows(LIBRARY_EVENT, "V→S", "S→V", A2A3, _is_scalar_transpose, "around the scalar loop"),
+    ],
     segments="src tmp dst",
-    note="It transposes the valid region of src. a2a3 clobbers tmp, and the rest of the last 32-byte block "
-    "in each row of dst.",
+    note="It transposes the valid region of src, though the manual gives a5 the static shape. a2a3 goes "
+    "through tmp if dst's columns are a multiple of 16, or of 32 for bytes. Otherwise it runs a scalar loop.",
 )
 def _ttrans(core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
-    rows, cols = src.valid
-    cells = core.read(src).transpose(1, 0)
-    if core.target is A2A3 and dst.type.cols % (height := _transpose_height(dst.type)) == 0:
-        if tmp:
-            used = cols * (rows + -rows % height)
-            core.clobber(tmp.pointer.window([min(used, tmp.type.size // tmp.element.size)]))
-        if rest := rest_of_blocks(dst, cols, rows):
-            core.clobber(rest)
-    core.write(dst.window(cols, rows), cells)
+    is_scalar = core.target is A2A3 and not _goes_through_tmp(src.type, dst.type)
+    with core.on(Pipe.S if is_scalar else Pipe.V):
+        core.write(dst.window(*src.valid[::-1]), core.read(src).transpose(1, 0))
 
 
 def _same_rows(roles: str) -> Rule:
@@ -72,6 +108,26 @@ def _same_rows(roles: str) -> Rule:
 
 
 _SIDE_BY_SIDE = _shaped(lambda o: (o.src0.valid_rows, o.src0.valid_cols + o.src1.valid_cols), "src0")
+
+
+def _joins_inside_a_block(src0: Tile) -> bool:
+    return src0.valid[1] % per_block(src0.element) != 0
+
+
+def _rest_of_joined_blocks(o: Any) -> Place | None:
+    if _joins_inside_a_block(o.src0):
+        return rest_of_blocks(o.dst, o.dst.valid[0], o.src0.valid[1])
+    return rest_of_blocks(o.dst, o.dst.valid[0], o.src0.valid[1] + o.src1.valid[1])
+
+
+def _is_already_joined(o: Any) -> bool:
+    """Whether src1 is the very part of dst that it goes to."""
+    start = o.dst.offset + o.src0.valid[1] * o.dst.element.size
+    return bool(o.src1.offset == start and (pitch(o.src1) == pitch(o.dst) or o.dst.valid[0] == 1))
+
+
+_ROW_BY_ROW = "it copies row by row, at dst's pitch"
+_APART_FROM_SRC0 = Apart("dst", "src0", _ROW_BY_ROW, when=lambda o: not lie_alike(o.dst, o.src0))
 
 
 @instruction(
@@ -84,11 +140,39 @@ _SIDE_BY_SIDE = _shaped(lambda o: (o.src0.valid_rows, o.src0.valid_cols + o.src1
         Rule("both rows fit in one of dst", lambda o: o.src0.valid_cols + o.src1.valid_cols <= o.dst.cols),
     ],
     a5=[row_major("src0 src1 dst")],
+    also_on=[Pipe.S],
     elided=_SIDE_BY_SIDE,
+    hazards=[
+        Clobbers("the rest of the last 32-byte block in each row of dst", _rest_of_joined_blocks, on=A2A3),
+        _APART_FROM_SRC0,
+        Apart("dst", "src1", _ROW_BY_ROW, when=lambda o: not _is_already_joined(o)),
+        Borrows(
+            LIBRARY_EVENT,
+            before="V→S MTE2→S",
+            after="V→S",
+            on=A2A3,
+            when=lambda o: _joins_inside_a_block(o.src0),
+            case="for the scalar loop",
+        ),
+    ],
+    note="If src0's rows end inside a 32-byte block, a2a3 copies src1 in a scalar loop. No flag follows.",
 )
 def _tconcat(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
-    joined = concatenate([core.read(src.window(dst.valid[0], src.valid[1])) for src in (src0, src1)])
-    core.write(dst.window(*joined.shape), joined)
+    rows, start = dst.valid[0], src0.valid[1]
+    second = Pipe.S if core.target is A2A3 and _joins_inside_a_block(src0) else Pipe.V
+    left = core.read(src0.window(rows, start))
+    with core.on(second):
+        right = core.read(src1.window(rows, src1.valid[1]))
+    if second is Pipe.V:
+        core.write(dst.window(rows, start + src1.valid[1]), concatenate([left, right]))
+        return
+    core.write(dst.window(rows, start), left)
+    with core.on(second):
+        core.write(dst.window(*right.shape, col=start), right)
+
+
+def _wrote_inside_a_block(o: Any) -> bool:
+    return any(access.is_write and access.place.low % BLOCK_BYTES for access in o.core.step.accesses)
 
 
 @instruction(
@@ -105,13 +189,28 @@ def _tconcat(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
     ],
     a5=[row_major("src0 src1 src0_idx src1_idx dst")],
     elided=_SIDE_BY_SIDE,
-    note="A row stops at dst's valid columns. What it does not reach stays as it was.",
+    also_on=[Pipe.S],
+    hazards=[
+        _APART_FROM_SRC0,
+        Apart("dst", "src1", _ROW_BY_ROW),
+        Borrows(LIBRARY_EVENT, before="MTE2→S S→V", on=A2A3, case="to read the counts on the scalar pipe,"),
+        Borrows(
+            LIBRARY_EVENT,
+            after="V→S S→V S→MTE3",
+            on=A2A3,
+            when=_wrote_inside_a_block,
+            case="where src0's part ends inside a block, in a scalar loop,",
+        ),
+    ],
+    note="The device divides each count by an index's size, though the manual says elements. A row stops at "
+    "dst's valid columns. What it does not reach stays as it was.",
 )
 def _tconcatidx(
     core: Core, src0: Tile, src1: Tile, src0_idx: Tile, src1_idx: Tile, *, dst: Out[Tile]
 ) -> None:
     rows, cols = dst.valid
-    counts = [core.read(idx.window(rows, 1)) for idx in (src0_idx, src1_idx)]
+    with core.on(Pipe.S if core.target is A2A3 else Pipe.V):
+        counts = [core.read(idx.window(rows, 1)) for idx in (src0_idx, src1_idx)]
     for row in range(rows):
         start = 0
         for src, count, role in zip((src0, src1), counts, ("src0_idx", "src1_idx"), strict=True):
@@ -141,6 +240,7 @@ _TWO_AND_TWO = [*_paired_rules("src0 src1 dst0 dst1"), same_valid("src0 src1 dst
     "dst0[i] followed by dst1[i] = src0[i, 0], src1[i, 0], src0[i, 1], src1[i, 1], …",
     pipe=Pipe.V,
     rules=_TWO_AND_TWO,
+    hazards=[Apart("dst0", "src0 src1", "it fills a row of dst0 before it reads the sources' second halves")],
 )
 def _tinterleave(core: Core, src0: Tile, src1: Tile, *, dst0: Out[Tile], dst1: Out[Tile]) -> None:
     rows, cols = dst0.valid
@@ -160,6 +260,7 @@ def _deal(core: Core, stream: Cells, dst0: Tile, dst1: Tile) -> None:
     "dst0[i] and dst1[i] = the even and the odd elements of src0[i] followed by src1[i]",
     pipe=Pipe.V,
     rules=_TWO_AND_TWO,
+    hazards=[Apart(dst, "src1", "it deals a row of src0 before it reads src1") for dst in ("dst0", "dst1")],
 )
 def _tdeinterleave(core: Core, src0: Tile, src1: Tile, *, dst0: Out[Tile], dst1: Out[Tile]) -> None:
     _deal(core, concatenate([core.read(src.window(*dst0.valid)) for src in (src0, src1)]), dst0, dst1)

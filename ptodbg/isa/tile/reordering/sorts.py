@@ -3,24 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import InOut, Out, Scratch, Tensor
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, row_major, same, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, poisoned
-from ptodbg.isa.tile.lines import as_indices, clobber_corner, sized, unless_elided
-from ptodbg.isa.units.sort import GROUP, RECORD_NOTE, WAYS, merge, per_record, sort
+from ptodbg.isa.tile.library import LIBRARY_EVENT, rows_from
+from ptodbg.isa.tile.lines import as_indices, sized, unless_elided
+from ptodbg.isa.units.sort import GROUP, MERGES_AS_IT_READS, RECORD_NOTE, WAYS, merge, per_record, sort
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import FLOATS, INT16, INT32
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
 T = TypeVar("T")
+
+_MOST_GROUPS = 255
+"""In one instruction."""
+
+
+def _padded_row(o: Any) -> Place | None:
+    cols, element = o.src.valid[1], o.src.element
+    if not (cols % GROUP and o.dst.valid[0]):
+        return None
+    # a5's library compares bytes with the limit in elements.
+    is_copied_whole = cols * (1 if o.core.target is A2A3 else element.size) <= _MOST_GROUPS * GROUP
+    return rows_from(o.tmp, element, [round_up(cols, GROUP) if is_copied_whole else GROUP])
+
+
+def _padding_records(o: Any) -> Place | None:
+    cols, width = o.src.valid[1], per_record(o.src.element)
+    padding = min(round_up(cols, GROUP) * width, o.dst.type.cols) - cols * width
+    return o.dst.window(o.dst.valid[0], padding, col=cols * width) if padding > 0 and o.dst.valid[0] else None
 
 
 @instruction(
@@ -41,14 +63,27 @@ T = TypeVar("T")
             )
         ),
     ],
-    a2a3=[Rule("tmp is as large as src", lambda o: o.tmp.size >= o.src.size)],
+    a2a3=[Rule("tmp is as large as src", lambda o: o.tmp.size >= o.src.size, verifier_only=True)],
+    hazards=[
+        Clobbers(
+            "for a short last group, a padded row at the start of tmp, or just that group of a long row",
+            _padded_row,
+        ),
+        Clobbers("the rest of a short last group's 32 records", _padding_records),
+        Apart(
+            "dst",
+            "src idx",
+            "it stores each group's records before it reads the next group",
+            when=lambda o: o.dst.valid[0] * o.src.valid[1] > GROUP,
+        ),
+        Apart("tmp", "idx", "it pads a row in tmp before it reads the indices"),
+    ],
     elided=lambda o: {
         "dst": sized(o.src, cols=o.src.cols * per_record(o.src.element)),
         "idx": as_indices(o.idx),
     },
     segments="src idx tmp dst",
-    note=f"{RECORD_NOTE} Equal scores keep their order. An idx of one valid row serves every row. "
-    "A short last group clobbers tmp, and leaves the rest of its 32 records undefined.",
+    note=f"{RECORD_NOTE} Equal scores keep their order. An idx of one valid row serves every row.",
 )
 def _tsort32(core: Core, src: Tile, idx: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
     rows, cols = dst.valid[0], src.valid[1]
@@ -64,10 +99,6 @@ def _tsort32(core: Core, src: Tile, idx: Tile, tmp: Scratch[Tile] | None = None,
         for start, end, size in ((0, whole, GROUP), (whole, cols, cols - whole))
         if start < end
     ]
-    if whole < cols:
-        clobber_corner(core, tmp, 1, whole + GROUP)
-        padding = min((whole + GROUP) * width, dst.type.cols) - cols * width
-        core.clobber(dst.window(rows, max(padding, 0), col=cols * width))
     core.write(dst.window(rows, cols * width), concatenate(parts))
 
 
@@ -83,7 +114,7 @@ def _single_row(roles: str) -> Rule:
         same_element("src dst"),
         element_in("src", FLOATS),
         _single_row("src dst"),
-        same("src dst", "columns", lambda tile: tile.cols),
+        same("src dst", "columns", lambda tile: tile.cols, verifier_only=True),
         Rule("block_len is a positive multiple of 64", lambda o: o.block_len > 0 and o.block_len % 64 == 0),
         Rule(
             "src's valid columns hold 1 to 255 groups of four lists",
@@ -91,6 +122,7 @@ def _single_row(roles: str) -> Rule:
             at_run=True,
         ),
     ],
+    hazards=[Apart("dst", "src", MERGES_AS_IT_READS)],
     segments="src block_len dst tmp excuted",
     note=f"{RECORD_NOTE} What is left after the last four whole lists is not copied.",
 )
@@ -124,14 +156,23 @@ def _has_room_to_merge(o: Operands) -> bool:
             "the lists and tmp are single rows of dst's element type",
             lambda o: all(tile.rows == 1 and tile.element is o.dst.element for tile in o.srcs),
         ),
-        Rule("tmp is as wide as dst, and as all the lists' valid columns together", _has_room_to_merge),
+        Rule(
+            "tmp is as wide as dst, and as all the lists' valid columns together",
+            _has_room_to_merge,
+            verifier_only=True,
+        ),
         Rule(
             "excuted is a vector<4xi16>", lambda o: o.excuted.shape == (WAYS,) and o.excuted.element in INT16
         ),
     ],
+    hazards=[
+        Apart("srcs", "srcs", "it merges into tmp while it reads the lists"),
+        Apart("dst", "srcs", f"with no_tmp {MERGES_AS_IT_READS}", when=lambda o: o.no_tmp),
+        Borrows(LIBRARY_EVENT, after="V→S", when=lambda o: o.exhausted, case="with exhausted"),
+    ],
     note=f"{RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge "
     "stops when any list runs out, excuted tells how many records each gave, and the rest of dst is what "
-    "tmp held before.",
+    "tmp held before. Of equal scores the earlier list's comes first.",
 )
 def _tmrgsort_lists(
     core: Core,
