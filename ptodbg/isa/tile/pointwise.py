@@ -153,12 +153,6 @@ def first_bytes(tmp: Tile | None, size: int) -> Place | None:
     return tmp.pointer.window([ceil_div(size, tmp.element.size)]) if tmp and size else None
 
 
-def clobber_start(core: Core, tmp: Tile | None, size: int) -> None:
-    """a2a3 uses the first bytes of tmp, whatever its type. a5 works in registers."""
-    if tmp and core.target is A2A3:
-        core.clobber(tmp.pointer.window([min(size, tmp.type.size) // tmp.element.size]))
-
-
 def tmp_under_dst(when: Callable[[Any], object] = bool) -> Clobbers:
     return Clobbers(
         "the part of tmp that lies under dst's valid region",

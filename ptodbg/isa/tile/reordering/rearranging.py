@@ -10,10 +10,19 @@ import numpy as np
 from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in, located, row_major, same, same_element, same_valid
+from ptodbg.isa.define.rules import (
+    each,
+    element_in,
+    located,
+    row_major,
+    same,
+    same_element,
+    same_element_size,
+    same_valid,
+)
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, move, steered
-from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, pitch, rows_from
+from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, of_the_verifier, pitch, rows_from
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -65,7 +74,12 @@ _STRAIGHT = "it writes dst straight from src"
     "dst[j, i] = src[i, j]",
     pipe=Pipe.V,
     also_on=[Pipe.S],
-    rules=[*_alike("src dst"), same_element("src tmp", verifier_only=True), located("tmp", Space.UB)],
+    rules=[
+        *of_the_verifier(*_alike("src tmp dst")),
+        located("src dst", Space.UB),
+        same_element_size("src dst"),
+        each("src", "holds/hold elements of at most 4 bytes", lambda tile: tile.element.size <= 4),
+    ],
     a2a3=[
         row_major("src"),
         Rule(
@@ -168,7 +182,7 @@ def _tconcat(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
         return
     core.write(dst.window(rows, start), left)
     with core.on(second):
-        core.write(dst.window(*right.shape, col=start), right)
+        core.write(dst.window(rows, src1.valid[1], col=start), right)
 
 
 def _wrote_inside_a_block(o: Any) -> bool:

@@ -31,7 +31,8 @@ from ptodbg.program.types import Layout, Space, TileType, ViewType
 Coalesce: TypeAlias = Literal["row", "elem"]
 _NOTE = (
     "Indices are unsigned. An element's index counts from mem's first element, whatever its strides. a5 "
-    "takes a table's rows to be packed. a2a3 reads indices on the scalar pipe, and moves single elements there."
+    "takes a table's rows to be packed. a2a3 reads the indices on the scalar pipe, and moves single "
+    "elements there."
 )
 
 
