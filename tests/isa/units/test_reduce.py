@@ -84,7 +84,9 @@ def by_ascend_c(word, line, target="a5"):
         AscendC::PipeBarrier<PIPE_ALL>();
         AscendC::DataCopy(gm, src, 8);
     }}"""
-    return run(text, target, x=line)["x"]
+    debugger = attempt(text, target, x=line)
+    assert all(finding.severity == "warning" for finding in debugger.findings)  # Of a NaN that it stores.
+    return debugger["x"]
 
 
 def first_bits(value):

@@ -24,6 +24,7 @@ from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, move, steered
 from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, of_the_verifier, pitch, rows_from
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
+from ptodbg.isa.tile.pointwise import scalar_loop
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -105,7 +106,7 @@ _STRAIGHT = "it writes dst straight from src"
         Apart("tmp", "src", "it transposes src into tmp", on=A2A3),
         Apart("dst", "src", f"in the scalar loop {_STRAIGHT}", on=A2A3, when=_is_scalar_transpose),
         Apart("dst", "src", _STRAIGHT, on=A5, when=lambda o: min(o.src.valid) > 1),
-        Borrows(LIBRARY_EVENT, "V→S", "S→V", A2A3, _is_scalar_transpose, "around the scalar loop"),
+        scalar_loop("unless it goes through tmp", _is_scalar_transpose, A2A3),
     ],
     segments="src tmp dst",
     note="It transposes the valid region of src, though the manual gives a5 the static shape. a2a3 goes "

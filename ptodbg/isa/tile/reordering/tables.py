@@ -17,6 +17,7 @@ from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, poisoned, select, steered
 from ptodbg.isa.tile.library import LIBRARY_EVENT
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, unless_elided
+from ptodbg.isa.tile.pointwise import scalar_loop
 from ptodbg.isa.units.atomics import combine_into
 from ptodbg.isa.units.ctrl import AtomicMode
 from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
@@ -164,7 +165,7 @@ def _own_flags(role: str, before_rows: str, after_rows: str) -> list[Borrows]:
     return [
         Borrows(LIBRARY_EVENT, before_rows, after_rows, A2A3, by("row"), "by row"),
         Borrows(LIBRARY_EVENT, "V→S MTE2→S MTE3→S", "S→V S→MTE2 S→MTE3", A2A3, by("elem"), "by element"),
-        Borrows(LIBRARY_EVENT, "V→S", "S→V", A5, is_alone, "for a single element"),
+        scalar_loop("for a single element", is_alone, A5),
     ]
 
 
