@@ -13,6 +13,7 @@ from ptodbg.isa.define.operands import Number, Scalar, Tensor, as_cells
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
+from ptodbg.isa.units.ctrl import saturates
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import elements
@@ -98,7 +99,8 @@ def _trunci(
     result: ScalarType | TensorType,
     op: Op,
 ) -> int | Cells:
-    if not enable_saturate:
+    is_vector = isinstance(result, TensorType) and result.element.is_integer
+    if not (saturates(core, result.element, enable_saturate) if is_vector else enable_saturate):
         return integers.apply(core, op, operator.pos, (a,), result.element)
     source = read_with_sign(as_cells(core, op.operands[0]), unsigned_mode.startswith("si"))
     clamped = converted(source, with_sign(result.element, unsigned_mode.endswith("si")), saturate=True)

@@ -10,6 +10,7 @@ from ptodbg.isa.builtin.poison import check_promises, check_shift
 from ptodbg.isa.define.operands import Number, as_cells
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.isa.units.division import unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -46,6 +47,7 @@ def _truncated_quotient(a: Any, b: Any) -> Any:
 
 def _binary(name: str, text: str, formula: Formula, unsigned: bool = False, divides: bool = False) -> None:
     shifts = name.startswith("sh")
+    can_overflow = formula in (operator.add, operator.sub, operator.mul)
 
     @instruction(
         f"arith.{name}", f"result = {text}", traits=[Trait.DIVIDES] if divides else [], ignores=HINTS
@@ -55,6 +57,8 @@ def _binary(name: str, text: str, formula: Formula, unsigned: bool = False, divi
             check_promises(core, op, formula)
         if shifts:
             check_shift(core, op, b)
+        if can_overflow and type(result) is not ScalarType:
+            require_unsaturated(core, result.element)
         if not divides or (type(a) is type(b) is int and b):
             return apply(core, op, formula, (a, b), result.element, unsigned)
         dividend, divisor = (as_cells(core, variable) for variable in op.operands)

@@ -99,13 +99,14 @@ def _ub(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body
 def _computing(
     name: str, formula: str, pointers: str, elements: Sequence[Element], **details: Any
 ) -> Callable[[Body], Body]:
+    strides = " ".join(f"{pointer}_block {pointer}_repeat" for pointer in pointers.split())
     return _ub(
         name,
         f"dst[i] = {formula}, in the lanes of each repeat that the mask enables",
         in_space(pointers, Space.UB, at_run=True),
         same_element(pointers, at_run=True),
         element_in("dst", elements, at_run=True),
-        each("repeat", "is from 0 to 255", lambda repeat: 0 <= repeat <= 255, at_run=True),
+        each(f"repeat {strides}", "is/are from 0 to 255", lambda field: 0 <= field <= 255, at_run=True),
         pipe=Pipe.V,
         note="Strides count 32-byte blocks. In count mode the mask gives the number of elements, not repeat.",
         **details,

@@ -130,3 +130,33 @@ def test_a_temp_buffer_may_not_be_a_source():
     type = f"memref<64xf32{UB}>"
     text = f"hivm.hir.vexp ins(%a : {type}) outs(%dst : {type}) temp_buffer(%a : {type})"
     assert "overlap" in kinds(attempt(text))
+
+
+@pytest.mark.parametrize(("target", "copied"), [("a2a3", 8), ("a5", 5)])
+def test_a2a3_expands_a_row_in_whole_blocks(target, copied):
+    row, whole = tile("1x16xf32"), tile("2x16xf32", "valid=2x5")
+    text = filled(a=(0, row)) + "%at = arith.constant 0 : i64\n"
+    narrow = tile("1x16xf32", "valid=1x5")
+    text += f"%b = pto.alloc_tile addr = %at : {narrow}\n%dst = pto.alloc_tile : {whole}\n"
+    debugger = attempt(text + dps("tcolexpand", {"b": narrow}, {"dst": whole}), target)
+    assert debugger["%dst"].defined.sum(axis=1).tolist() == [copied] * 2
+
+
+@pytest.mark.parametrize(("stride", "expected"), [(255, []), (256, ["constraint"])])
+def test_a_stride_of_a_repeat_has_8_bits(stride, expected):
+    pointer = "!pto.ptr<f32, ub>"
+    text = f"pto.ub.vabs %dst, %src, 1, 1, 1, {stride}, 8 : {pointer}, {pointer}"
+    assert kinds(attempt(text, "a2a3", src=np.ones(64, "f4"), dst=np.ones(64, "f4"))) == expected
+
+
+@pytest.mark.parametrize(("scalars", "expected"), [("of_a of_a", []), ("of_a other", ["race"])])
+def test_a2a3_stores_the_scalar_of_a_select_without_waiting(scalars, expected):
+    mask = tile("8x16xi16")
+    text = filled(a=(0, F32), m=(4096, mask)) + f"%tmp = pto.alloc_tile : {F32}\n"
+    text += "%other = arith.constant 1.0 : f32\npto.set_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID1>]\n"
+    text += "pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID1>]\n"
+    for scalar in scalars.split():
+        text += "pto.barrier <PIPE_V>\n" + dps(
+            "tsels", {"m": mask, "a": F32, "tmp": F32, scalar: "f32"}, {"a": F32}
+        )
+    assert kinds(attempt(text, "a2a3")) == expected

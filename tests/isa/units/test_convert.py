@@ -126,3 +126,11 @@ def test_saturating_integer_tiles_are_unsupported():
     type = tile("1x16xi32")
     text = registers.with_ctrl(53) + "\n" + dps("tadd", {"a": type, "b": type}, {"dst": type})
     assert [finding.kind for finding in attempt(text).findings] == ["unsupported"]
+
+
+def test_ctrl_binds_arith_on_vectors():
+    wide, numbers = "vector<4xi32>", np.int32([300, -300, 1, 0])
+    text = f"{registers.with_ctrl(60)}\n%r = arith.trunci %a : {wide} to vector<4xi8>"
+    assert run(text, a=numbers)["%r"].array.tolist() == [127, -128, 1, 0]
+    text = f"{registers.with_ctrl(53)}\n%r = arith.addi %a, %a : {wide}"
+    assert [finding.kind for finding in attempt(text, a=numbers).findings] == ["unsupported"]

@@ -43,7 +43,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, REGISTER_BYTES, Pipe, per_block
 from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics.elements import FLOATS, INT8, INT64, Array, Element, bf16, u8
-from ptodbg.numerics.integers import ceil_div
+from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -122,10 +122,16 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
         ),
     ],
     **_MOVED,
+    note="a2a3 copies whole 32-byte blocks, past the valid columns too.",
 )
 def _tcolexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
-    if all(dst.valid) and (all(src.valid) or core.target is not A2A3):
-        core.write(dst, core.read(src.window(1, dst.valid[1])).broadcast_to(dst.valid))
+    rows, cols = dst.valid
+    if core.target is A2A3:
+        cols = (
+            min(round_up(cols, per_block(dst.element)), src.type.cols, dst.type.cols) if all(src.valid) else 0
+        )
+    if rows and cols:
+        core.write(dst.window(rows, cols), core.read(src.window(1, cols)).broadcast_to((rows, cols)))
 
 
 def _spread_role(src0: TileType, src1: TileType, dst: TileType) -> str:
