@@ -18,6 +18,7 @@ from ptodbg.isa.tile.pointwise import (
     deliver,
     first_bytes,
     has_room,
+    of_the_verifier,
     tmp_apart,
     walked_by_rows,
 )
@@ -191,9 +192,11 @@ _EXISTS = Rule(
         *TMP_IS_A_TILE_IN_UB,
     ],
     a2a3=[
-        has_room(
-            "the values as i32",
-            lambda o: _scratch_bytes(o.src, o.dst, o.sat_mode if o.has("sat_mode") else None),
+        *of_the_verifier(
+            has_room(
+                "the values as i32",
+                lambda o: _scratch_bytes(o.src, o.dst, o.sat_mode if o.has("sat_mode") else None),
+            )
         ),
         row_major("src dst", at_run=True, fix="View a column as a row with pto.treshape, and convert that."),
     ],
