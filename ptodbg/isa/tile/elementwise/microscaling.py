@@ -91,7 +91,11 @@ def _pack(o: Operands) -> int:
 
 
 def _is_one_run(o: Operands) -> bool:
-    return bool(o.src.valid_cols == o.src.cols and o.dst.valid == (1, prod(o.src.valid) // _pack(o)))
+    return bool(
+        o.src.valid_cols == o.src.cols
+        and o.dst.rows == 1
+        and o.dst.valid_cols * _pack(o) >= prod(o.src.valid)
+    )
 
 
 def _scaling_room(o: Operands) -> int:
@@ -258,7 +262,7 @@ def _tquant_mx(
         core.write(scaling.pointer.window((scales.values.size, 2)), scales.reshape(-1, 1))
     else:
         core.write(scaling, scales.reshape(*scaling.valid))
-    core.write(
-        dst,
-        converted(scaled.reshape(dst.valid[0], -1), to, saturate=saturates(core, to, True), keep_nan=True),
+    result = converted(
+        scaled.reshape(dst.valid[0], -1), to, saturate=saturates(core, to, True), keep_nan=True
     )
+    core.write(dst.window(*result.shape), result)
