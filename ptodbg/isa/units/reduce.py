@@ -46,6 +46,12 @@ Order: TypeAlias = Callable[[Array, np.ufunc], Array]
 
 def tree(lines: Array, combine: np.ufunc, odd: Literal["waits", "first", "last"] = "waits") -> Array:
     """Neighbours in pairs, level by level. An odd one out waits a level, or joins the first or last pair."""
+    if lines.shape[-1].bit_count() == 1 and lines.flags.c_contiguous:
+        # No pair spans two lines, and NumPy is much quicker along a single axis.
+        flat = lines.ravel()
+        for _ in range(lines.shape[-1].bit_length() - 1):
+            flat = combine(flat[::2], flat[1::2])
+        return flat.reshape(lines.shape[:-1])
     while (length := lines.shape[-1]) > 1:
         pairs = combine(lines[..., :-1:2], lines[..., 1::2])
         if length % 2 and odd == "waits":

@@ -16,6 +16,7 @@ GROUP = 32
 """The scores that one sort takes."""
 WAYS = 4
 """The lists that one merge takes."""
+SORTS_AS_IT_READS = "the sorter stores each group's records before it reads the next group"
 MERGES_AS_IT_READS = "the sorter stores merged records while it reads the lists"
 RECORD_NOTE = "A record is 8 bytes: the score, padded to 4 bytes if it is f16, then a ui32 index."
 

@@ -14,6 +14,7 @@ from ptodbg.isa.units.sort import (
     MERGES_AS_IT_READS,
     RECORD_BYTES,
     RECORD_NOTE,
+    SORTS_AS_IT_READS,
     WAYS,
     merge,
     per_record,
@@ -44,7 +45,7 @@ _NO_COUNTS = poisoned(Cells.of([0] * WAYS, i16))
         Apart(
             "dst",
             "src indices",
-            "it stores each group's records before it reads the next group",
+            SORTS_AS_IT_READS,
             when=lambda o: o.repeat > 1,
         )
     ],

@@ -37,3 +37,9 @@ def test_strided_load_and_store():
     debugger = run(text, table=OPERANDS["table"], first=1, step=3, count=2, fill=-1)
     assert debugger["%y"].array.tolist() == [11, 14, -1]
     assert debugger["%table"].array.tolist() == [10, 11, 11, 13, 14, 14, 16, 17]
+
+
+def test_different_values_for_one_place():
+    text = f"hivm.hir.indirect_store ins({X}, {AT}) outs(%table : {TABLE})"
+    assert only_finding(text, x=[1, 2, 3], at=[4, 0, 4]).kind == "target-dependent"
+    assert run(text, x=[3, 2, 3], at=[4, 0, 4])["%table"].array[4] == 3

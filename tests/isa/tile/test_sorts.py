@@ -73,3 +73,13 @@ def test_an_unsorted_list_is_reported():
 
 def test_tmp_must_hold_the_whole_merge():
     assert "tmp is as wide" in attempt(merging("false", tmp_cols=8)).findings[0].message
+
+
+def test_a_merge_onto_one_of_its_lists_is_spoilt():
+    text = "%at = arith.constant 0 : i64\n"
+    text += "".join(
+        f"%{name} = pto.alloc_tile addr = %at : {tile(f'1x{n}xf32')}\n" for name, n in (("a", 8), ("tmp", 16))
+    )
+    (finding,) = attempt(text + merging("false"), b=packed(B)).findings
+    assert finding.kind == "overlap"
+    assert finding.message.startswith("%tmp and %a overlap")

@@ -69,3 +69,34 @@ def test_scattered_elements(atomic, beyond, first, last):
 def test_the_index_tile_must_suit_the_mode():
     text = dps("mgather", {"mem": MEM, "idx": TWO_INDICES}, {"dst": TWO_ROWS}, f"{{{BY_ELEMENT}}}")
     assert "idx has dst's valid region" in attempt(text).findings[0].message
+
+
+@pytest.mark.parametrize("coalesce", [BY_ROW, BY_ELEMENT])
+def test_a2a3_s_gather_orders_the_store_that_follows_by_itself(coalesce):
+    idx, dst = (TWO_INDICES, TWO_ROWS) if coalesce == BY_ROW else (INDICES, ROW)
+    flag = "[<PIPE_V>, <PIPE_S>, <EVENT_ID1>]\n"
+    out = f"!pto.partition_tensor_view<{2 if coalesce == BY_ROW else 1}x8xf32>"
+    text = f"pto.set_flag{flag}pto.wait_flag{flag}"
+    text += dps("mgather", {"mem": MEM, "idx": idx}, {"dst": dst}, f"{{{coalesce}}}")
+    text += dps("tstore", {"dst": dst}, {"out": out})
+    assert attempt(text, "a2a3", idx="zeros").findings == []
+    assert [finding.kind for finding in attempt(text, "a5", idx="zeros").findings] == ["race"]
+
+
+def test_a2a3_gathers_rows_of_an_nz_table():
+    table, rows = np.arange(512, dtype="f4").reshape(32, 16), np.arange(31, 0, -2, dtype="i4")
+    text = """
+    using namespace pto;
+    __global__ AICORE void k(__gm__ float* fractals, __gm__ int32_t* rows) {
+        GlobalTensor<float, Shape<1, 2, 2, 16, 8>, Stride<512, 256, 128, 8, 1>, Layout::NZ> table(fractals);
+        GlobalTensor<int32_t, Shape<1, 1, 1, 1, 16>, Stride<16, 16, 16, 16, 1>> wanted(rows);
+        Tile<TileType::Vec, int32_t, 1, 16> idx;
+        Tile<TileType::Vec, float, 16, 16, BLayout::ColMajor, 16, 16, SLayout::RowMajor, 512> dst;
+        TASSIGN(idx, 0);
+        TASSIGN(dst, 256);
+        TLOAD(idx, wanted);
+        pipe_barrier(PIPE_ALL);
+        MGATHER<Coalesce::Row>(dst, table, idx);
+    }"""
+    debugger = run(text, "a2a3", fractals=table.reshape(32, 2, 8).swapaxes(0, 1).ravel(), rows=rows)
+    np.testing.assert_array_equal(valid_part(debugger["dst"]), table[rows])

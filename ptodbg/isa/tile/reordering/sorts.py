@@ -13,7 +13,16 @@ from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, poisoned
 from ptodbg.isa.tile.library import LIBRARY_EVENT, rows_from
 from ptodbg.isa.tile.lines import as_indices, sized, unless_elided
-from ptodbg.isa.units.sort import GROUP, MERGES_AS_IT_READS, RECORD_NOTE, WAYS, merge, per_record, sort
+from ptodbg.isa.units.sort import (
+    GROUP,
+    MERGES_AS_IT_READS,
+    RECORD_NOTE,
+    SORTS_AS_IT_READS,
+    WAYS,
+    merge,
+    per_record,
+    sort,
+)
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -73,7 +82,7 @@ def _padding_records(o: Any) -> Place | None:
         Apart(
             "dst",
             "src idx",
-            "it stores each group's records before it reads the next group",
+            SORTS_AS_IT_READS,
             when=lambda o: o.dst.valid[0] * o.src.valid[1] > GROUP,
         ),
         Apart("tmp", "idx", "it pads a row in tmp before it reads the indices"),
