@@ -121,8 +121,12 @@ class _Memory:
                     since.append(write)
         for write in sorted(since, key=lambda write: -write.number):
             shared = write.allocation != own.allocation and write.footprint.shared(Footprint.of(place))
-            if shared and write.footprint.shared(own.footprint) and not _is_handed_on(step, own, write):
+            if not (shared and write.footprint.shared(own.footprint)):
+                continue
+            if not _is_handed_on(step, own, write):
                 _report(step, place, own, write, shared)
+                return
+            if write.footprint.high >= high:  # The tile was dead before that, and has been filled anew.
                 return
 
 

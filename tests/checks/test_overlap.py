@@ -53,7 +53,12 @@ def test_an_accumulator_may_be_started_under_one_name_and_added_to_under_another
       %b = pto.alloc_tile addr = %a0 : !pto.tile_buf<right, 16x16xf16, blayout=row_major, slayout=col_major>
       %first = pto.alloc_tile addr = %a0 : !acc
       %later = pto.alloc_tile addr = %a0 : !acc
+      %between = pto.alloc_tile addr = %a0
+        : !pto.tile_buf<acc, 16x32xf32, blayout=col_major, slayout=row_major, fractal=1024>
+      %wide = pto.alloc_tile addr = %a0
+        : !pto.tile_buf<right, 16x32xf16, blayout=row_major, slayout=col_major>
       scf.for %i = %c0 to %c2 step %c1 {
+        pto.tmatmul ins(%a, %wide) outs(%between)
         pto.tmatmul ins(%a, %b) outs(%first)
         pto.tmatmul.acc ins(%later, %a, %b) outs(%later)
         pto.tmatmul.acc ins(%first, %a, %b) outs(%first)
