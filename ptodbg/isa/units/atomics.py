@@ -17,6 +17,7 @@ from ptodbg.isa.units.indices import turns
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place, ScatteredPlace
+from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
@@ -51,18 +52,19 @@ def combine_into(core: Core, place: Place, cells: Cells, mode: AtomicMode) -> No
         update(core, part, lambda old: combined(mode.operation, reinterpret(old, mode.element), new))
 
     cells = reinterpret(cells, mode.element)
-    if place.is_solid or not place.high:
-        return apply(place, cells)
-    offsets = place.offsets()
-    turn = turns(offsets, np.ones(offsets.shape, np.bool_) if place.active is None else place.active)
-    if not turn.any():
-        return apply(place, cells)
+    turn = None if place.is_solid or not place.high else _turns_of(place)
+    if turn is None or not turn.any():
+        apply(place, cells)
+        return
     for number in range(turn.max() + 1):
         now = turn == number
-        part = ScatteredPlace(place.buffer, place.element, offsets[now], owner=place.owner)
+        part = ScatteredPlace(place.buffer, place.element, place.offsets()[now], owner=place.owner)
         part.overrun = place.overrun
         apply(part, cells[now])
-    return None
+
+
+def _turns_of(place: Place) -> Array:
+    return turns(place.offsets(), np.ones(place.shape, np.bool_) if place.active is None else place.active)
 
 
 def store(core: Core, place: Place, cells: Cells, mode: AtomicMode | None = None) -> None:
@@ -72,7 +74,8 @@ def store(core: Core, place: Place, cells: Cells, mode: AtomicMode | None = None
     """
     in_ctrl = atomic_mode(core) if place.buffer.space is Space.GM else None
     if (used := mode or in_ctrl) is None:
-        return core.write(place, cells)
+        core.write(place, cells)
+        return
     is_resized = used.element.size != place.element.size
     if is_resized or (place.element.is_float and used.element is not place.element):
         message = f"the store is atomic on {used.element}, but what it stores is {place.element}"
@@ -83,4 +86,3 @@ def store(core: Core, place: Place, cells: Cells, mode: AtomicMode | None = None
     combine_into(core, place, cells, used)
     if mode and in_ctrl:
         set_atomic_mode(core, None)
-    return None

@@ -100,3 +100,12 @@ def test_a2a3_gathers_rows_of_an_nz_table():
     }"""
     debugger = run(text, "a2a3", fractals=table.reshape(32, 2, 8).swapaxes(0, 1).ravel(), rows=rows)
     np.testing.assert_array_equal(valid_part(debugger["dst"]), table[rows])
+
+
+@pytest.mark.parametrize(("target", "expected"), [("a2a3", 5), ("a5", 2)])
+def test_only_a2a3_scatters_rows_by_dma_under_the_atomic_mode(target, expected):
+    scatter = dps("mscatter", {"src": TWO_ROWS, "idx": TWO_INDICES}, {"mem": MEM})
+    debugger = attempt(
+        "pto.set_atomic_f32\n" + scatter, target, src=np.full((2, 8), 2), idx="zeros", mem="ones"
+    )
+    assert debugger["%mem"].array[0, 0] == expected

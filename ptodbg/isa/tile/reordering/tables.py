@@ -18,8 +18,8 @@ from ptodbg.isa.families import elementwise, poisoned, select, steered
 from ptodbg.isa.tile.library import LIBRARY_EVENT
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, unless_elided
 from ptodbg.isa.tile.pointwise import scalar_loop
-from ptodbg.isa.units.atomics import combine_into
-from ptodbg.isa.units.ctrl import AtomicMode
+from ptodbg.isa.units.atomics import combine_into, store
+from ptodbg.isa.units.ctrl import AtomicMode, atomic_mode
 from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -324,12 +324,15 @@ def _mscatter(
     offsets, usable = _entries(core, mem, src, indices, coalesce, scatter_oob)
     with core.on(moving):
         cells, entries = steered(core.read(src), indices), mem.pointer.picks(offsets)
-        if scatter_atomic_op == "none":
+        mode = None if scatter_atomic_op == "none" else AtomicMode(scatter_atomic_op, mem.element)
+        if moving is Pipe.MTE3 and (mode or atomic_mode(core)):
+            store(core, entries.where(usable), cells, mode)
+        elif mode is None:
             if scatter_conflict == "default":
                 contested(core, cells, offsets, usable)
             core.write(entries.where(last_writers(offsets, usable)), cells)
         else:
-            combine_into(core, entries.where(usable), cells, AtomicMode(scatter_atomic_op, mem.element))
+            combine_into(core, entries.where(usable), cells, mode)
     if moving is Pipe.S:  # The scalar loop loads, combines and stores, and another core may come between.
         for access in core.step.accesses:
             access.is_atomic = False
