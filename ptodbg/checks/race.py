@@ -248,10 +248,9 @@ class Races(Observer):
 
 
 def _severity(step: Step, access: Access, actor: Actor, record: Record) -> Severity:
-    """Ascend C's manual wants one mover's writes ordered, and a vector store after a vector load.
-
-    PTOAS trusts the first, and its device tests the second.
-    """
+    """A warning where the manuals want an ordering that upstream's compiler or device tests do without."""
+    if record.actor is actor.issuer.stores and record.tick <= actor.clock.get(actor.issuer, 0):
+        return "warning"  # It has waited for another pipe's flag, which was issued after the scalar store.
     if record.actor is not actor:
         return "error"
     is_vector_store = step.instruction.in_vector_scope and access.pipe is Pipe.V and access.is_write

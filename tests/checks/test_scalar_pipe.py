@@ -48,6 +48,12 @@ def test_a_scalar_store_must_be_waited_for(pipe):
     run(TILES.replace("BODY", flags("M", pipe) + "pto.barrier <PIPE_ALL>\n" + USES[pipe]))
 
 
+@pytest.mark.parametrize(("before", "severity"), [("", "error"), (flags("V", "MTE3"), "warning")])
+def test_another_pipe_s_flag_in_between_makes_it_a_warning(before, severity):
+    (race,) = attempt(TILES.replace("BODY", before + USES["MTE3"] + "\n" + flags("V", "MTE2"))).findings
+    assert (race.kind, race.severity) == ("race", severity)
+
+
 def test_a_wait_for_the_scalar_pipe_is_passed_on():
     run(TILES.replace("BODY", flags("S", "V") + flags("V", "MTE3") + USES["MTE3"]))
 
