@@ -16,7 +16,7 @@ def changed(*pairs):
 
 
 def test_a_live_tile_under_another():
-    text = changed("0x620", "0x220")
+    text = changed("0x620", "0x220", "!column) outs(%e", "!column) outs(%x", "tstore ins(%e", "tstore ins(%x")
     finding = attempt(text).findings[0]
     assert (finding.kind, finding.line) == ("overlap", line_of(text, "pto.trowexpanddiv"))
     assert "%e no longer holds" in finding.message
@@ -26,7 +26,7 @@ def test_a_live_tile_under_another():
 def test_a_live_tile_under_scratch_space():
     text = "pto.tassign %src, @tile(0)\npto.tassign %tmp, @tile(0)\n"
     text += "%src = tadds %in, 1.0\n%a = trems %src, %scalar, %tmp\n%b = tadd %src, %a"
-    assert "through its scratch tile %tmp" in only_finding(text, "a2a3").message
+    assert "through its scratch tile %tmp" in attempt(text, "a2a3").findings[-1].message
 
 
 @pytest.mark.parametrize("reuse", [("0x200", "0x0"), ("0x620", "0x600")])

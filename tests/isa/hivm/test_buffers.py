@@ -1,5 +1,5 @@
 import numpy as np
-from support import only_finding, run
+from support import attempt, only_finding, run
 
 from tests.isa.hivm.memrefs import constants, kernel, memref, move, placed
 
@@ -54,7 +54,8 @@ def test_each_block_has_its_own_part_of_the_workspace():
     %mine = memref_ext.alloc_workspace() from %pool offset = [%c8] : from {pool} to {cell}
     %block = hivm.hir.get_block_idx -> i64
     memref.store %block, %mine[%c0] : {cell}"""
-    debugger = run(kernel(body, pool=pool), blocks=2, pool=np.full(32, -1, np.int8))
+    debugger = attempt(kernel(body, pool=pool), blocks=2, pool=np.full(32, -1, np.int8))
+    assert ["one cache line" in finding.message for finding in debugger.findings] == [True]
     assert debugger["%pool"].array.view(np.int64).tolist() == [-1, 0, -1, 1]
 
 
