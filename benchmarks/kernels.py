@@ -165,3 +165,73 @@ def long_program(lines: int) -> str:
         for i in range(lines // 4)
     )
     return f"func.func @long() {{\n{constants(16, 64)}\n{body}return\n}}"
+
+
+def _own_rows(step: int) -> str:
+    """`%first` and `%stride`, for blocks that take so many rows at a time, in turn."""
+    return f"""%id = pto.get_block_idx
+  %count = pto.get_block_num
+  %block = arith.index_cast %id : i64 to index
+  %blocks = arith.index_cast %count : i64 to index
+  %first = arith.muli %block, %c{step} : index
+  %stride = arith.muli %blocks, %c{step} : index"""
+
+
+DOUBLING = f"""
+func.func @doubling(%x: !pto.ptr<f32>, %out: !pto.ptr<f32>) {{
+  {constants(0, 1, 16, 1024, 16384)}
+  {_own_rows(16)}
+  {view("x", 16384, 1024, "f32")}
+  {view("out", 16384, 1024, "f32")}
+  %tile = pto.alloc_tile : !pto.tile_buf<vec, 16x1024xf32>
+  %twice = pto.alloc_tile : !pto.tile_buf<vec, 16x1024xf32>
+  scf.for %row = %first to %c16384 step %stride {{
+    {window("from", "x", "%row, %c0", 16, 1024, "f32")}
+    {window("to", "out", "%row, %c0", 16, 1024, "f32")}
+    pto.tload ins(%from) outs(%tile)
+    pto.tadd ins(%tile, %tile) outs(%twice)
+    pto.tstore ins(%twice) outs(%to)
+  }}
+  return
+}}
+"""
+
+
+def square_matmul_program(n: int) -> str:
+    """In tiles of 128 by 128."""
+    nz = "blayout=col_major, slayout=row_major"
+    return f"""
+func.func @matmul(%a: !pto.ptr<f16>, %b: !pto.ptr<f16>, %out: !pto.ptr<f32>) {{
+  {constants(0, 1, 128, n)}
+  {_own_rows(128)}
+  {view("a", n, n, "f16")}
+  {view("b", n, n, "f16")}
+  {view("out", n, n, "f32")}
+  %a1 = pto.alloc_tile : !pto.tile_buf<mat, 128x128xf16, {nz}>
+  %b1 = pto.alloc_tile : !pto.tile_buf<mat, 128x128xf16, {nz}>
+  %a0 = pto.alloc_tile : !pto.tile_buf<left, 128x128xf16, {nz}>
+  %b0 = pto.alloc_tile : !pto.tile_buf<right, 128x128xf16, slayout=col_major>
+  %acc = pto.alloc_tile : !pto.tile_buf<acc, 128x128xf32, {nz}, fractal=1024>
+  scf.for %i = %first to %c{n} step %stride {{
+    scf.for %j = %c0 to %c{n} step %c128 {{
+      scf.for %k = %c0 to %c{n} step %c128 {{
+        {window("left", "a", "%i, %k", 128, 128, "f16")}
+        {window("right", "b", "%k, %j", 128, 128, "f16")}
+        pto.tload ins(%left) outs(%a1)
+        pto.tload ins(%right) outs(%b1)
+        pto.tmov ins(%a1) outs(%a0)
+        pto.tmov ins(%b1) outs(%b0)
+        %is_first = arith.cmpi eq, %k, %c0 : index
+        scf.if %is_first {{
+          pto.tmatmul ins(%a0, %b0) outs(%acc)
+        }} else {{
+          pto.tmatmul.acc ins(%acc, %a0, %b0) outs(%acc)
+        }}
+      }}
+      {window("to", "out", "%i, %j", 128, 128, "f32")}
+      pto.tstore ins(%acc) outs(%to)
+    }}
+  }}
+  return
+}}
+"""

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -18,6 +18,8 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 import ptodbg
+
+HISTORY_MB = 512
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -32,13 +34,18 @@ def rerun(debugger: ptodbg.Debugger) -> float:
 
 
 def process_seconds(*arguments: str) -> float:
+    return process_cost(*arguments)[0]
+
+
+def process_cost(*arguments: str) -> tuple[float, int]:
+    """Seconds, and megabytes at the peak."""
     # With compiled bytecode, as an installed package has.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     quiet = subprocess.DEVNULL
     child = subprocess.Popen([sys.executable, *arguments], stdin=quiet, stdout=quiet, env=environment)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, arguments
-    return usage.ru_utime + usage.ru_stime
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
 
 
 def least(rounds: int, *measures: Callable[[], float]) -> list[float]:
@@ -129,6 +136,28 @@ def history() -> None:
     )
 
 
+def blocks() -> None:
+    def on(*counts: int, program: Sequence[str]) -> list[float]:
+        command = ("-m", "ptodbg", "run", *program, "--blocks")
+        return least(3, *(partial(process_seconds, *command, str(count)) for count in counts))
+
+    ratio("64 MB of rows on 512 blocks, against 48", *on(512, 48, program=["-c", kernels.DOUBLING]), 2)
+    ratio("`--example grid` on 4,096 blocks, against 410", *on(4096, 410, program=["--example", "grid"]), 12)
+    peak = process_cost("-m", "ptodbg", "run", "--example", "grid", "--blocks", "4096")[1]
+    row("Its memory on 4,096 blocks", f"{peak} MB in all", f"≤ {HISTORY_MB} MB of history")
+
+
+def why() -> None:
+    size, commands = 4096, ("-x", "continue", "-x", "why %out[1000, 1000]")
+    time, peak = process_cost("-m", "ptodbg", "-c", kernels.square_matmul_program(size), *commands)
+    data = size * size * (2 + 2 + 4) >> 20
+    row(
+        "Running a 4096³ matmul, and `why` of one element",
+        f"{time:.0f} s; {peak - data} MB beside its {data} MB of matrices",
+        f"≤ {HISTORY_MB} MB of history",
+    )
+
+
 def memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program, weight = Path(folder, "matmul.pto"), Path(folder, "weight.bin")
@@ -151,6 +180,6 @@ def memory() -> None:
 
 if __name__ == "__main__":
     print("| Work | Measured | Target |\n|---|---|---|")
-    for part in (start_up, throughput, history, memory):
+    for part in (start_up, throughput, history, blocks, why, memory):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

@@ -1,4 +1,6 @@
 import random
+import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from support import EXAMPLES, example
 import ptodbg
 from ptodbg.replay import history
 
+KEPT = Path(__file__).parents[2] / "traces"
 NAMES = sorted(file.stem for file in EXAMPLES.glob("[a-z]*"))
 
 
@@ -67,3 +70,89 @@ def test_the_users_array_is_never_written():
     out = np.zeros(12, np.float32)
     ptodbg.load(example("trems"), args={"out": out}).run()
     assert not out.any()
+
+
+ACCUMULATING = """
+!tile = !pto.tile_buf<vec, 16x1024xf32>
+func.func @k(%rounds: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %x = pto.alloc_tile : !tile
+  pto.texpands ins(0.0) outs(%x)
+  scf.for %i = %c0 to %rounds step %c1 {
+    pto.tadds ins(%x, 1.0) outs(%x)
+  }
+  return
+}"""
+
+
+def test_history_stays_under_its_cap_and_still_reaches_every_step(monkeypatch):
+    monkeypatch.setattr(history, "WORK_BETWEEN_MARKS", 100)
+    debugger = ptodbg.loads(ACCUMULATING, args={"rounds": 300}, history_mb=4)
+    tracemalloc.start()
+    debugger.run()
+    assert debugger.why("%x", (3, 3)).step == 5 + 2 * 299 + 1
+    for rounds in random.Random(0).sample(range(300), 12):
+        debugger.goto(5 + 2 * rounds)
+        assert (debugger["%x"].array == rounds).all()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 << 20  # With nothing thinned out, it is over 12 MB.
+
+
+def test_every_run_has_the_same_checkpoints():
+    def positions():
+        debugger = ptodbg.loads(ACCUMULATING, args={"rounds": 300})
+        debugger.run()
+        return list(debugger._execution.history.intervals_before(debugger.position))
+
+    assert positions() == positions()
+    assert len(positions()) > 3
+
+
+DIVIDING = """
+func.func @k(%divisor: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %i = %c0 to %c4 step %c1 {
+    %q = arith.divsi %divisor, %divisor : i32
+  }
+  return
+}"""
+
+
+def test_findings_are_counted_as_far_as_the_position_and_only_once():
+    debugger = ptodbg.loads(DIVIDING, args={"divisor": 0})
+    debugger.run()
+    first = debugger.position
+    for position, count in ((99, [4]), (first - 1, []), (first + 2, [2]), (99, [4])):
+        debugger.goto(position)
+        assert [finding.count for finding in debugger.findings] == count
+    debugger.goto(0)
+    debugger.run()
+    assert debugger.position == first
+
+
+def test_an_edit_takes_away_the_findings_of_the_future_and_keeps_those_of_the_past():
+    debugger = ptodbg.loads(DIVIDING, args={"divisor": 1})
+    debugger.goto(6)
+    debugger.set("%divisor", 0)
+    debugger.goto(99)
+    assert [finding.count for finding in debugger.findings] == [3]
+    debugger.goto(8)
+    debugger.set("%divisor", 1)
+    debugger.goto(99)
+    assert [(finding.step, finding.count) for finding in debugger.findings] == [(7, 1)]
+
+
+def test_the_checks_go_on_where_they_were_after_going_back():
+    whole = ptodbg.load(KEPT / "missing-flag.ptotrace")
+    whole.goto(10_000)
+    halting = ptodbg.load(KEPT / "missing-flag.ptotrace")
+    halting.restart()
+    while not halting.finished:
+        halting.goto(halting.position // 2 if halting.position % 3 == 0 else halting.position)
+        halting.goto(halting._execution.device.ledger.frontier + 1)
+    assert list(map(str, halting.findings)) == list(map(str, whole.findings))
+    assert {finding.kind for finding in whole.findings} == {"race"}

@@ -104,3 +104,53 @@ def test_format_1_still_opens(name, position, found, expression, expected):
     debugger = ptodbg.load(KEPT / f"{name}.ptotrace")
     assert (debugger.position, kinds(debugger)) == (position, found)
     assert debugger[expression].array.tolist() == expected
+
+
+EXPONENTIAL = "%dst = texp %src : !pto.tile<4x64xf32>"
+NUMBERS = np.linspace(-1, 1, 256, dtype=np.float32).reshape(4, 64)
+
+
+def saved_elsewhere(tmp_path, numbers, text=EXPONENTIAL, format=2):
+    """A trace of NUMBERS, with the results that another computer got: those that `numbers` give here."""
+    for name, src in (("there", numbers), ("here", NUMBERS)):
+        debugger = ptodbg.loads(text, args={"src": src}, target="a5")
+        debugger.run()
+        debugger.save(tmp_path / f"{name}.ptotrace")
+    theirs = json.loads(zipfile.ZipFile(tmp_path / "there.ptotrace").read("trace.json"))
+
+    def change(manifest):
+        for part in ("results", "sketches"):
+            manifest[part]["%dst"] = theirs[part]["%dst"]
+        if format == 1:
+            manifest.update(format=1)
+            del manifest["sketches"]
+
+    return ptodbg.load(rewritten(tmp_path / "here.ptotrace", change))
+
+
+def nudged(by):
+    numbers = NUMBERS.copy()
+    numbers[3, 60] += by
+    return numbers
+
+
+def test_a_last_place_is_said_and_is_no_finding(tmp_path):
+    debugger = saved_elsewhere(tmp_path, nudged(2e-7))
+    assert debugger.findings == []
+    assert "by no more than rounding" in debugger.assumptions[-1].what
+
+
+def test_one_element_that_really_differs_is_a_mismatch(tmp_path):
+    assert kinds(saved_elsewhere(tmp_path, nudged(1e-3))) == ["mismatch"]
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_exact_arithmetic_is_allowed_no_rounding(tmp_path, format):
+    negation = EXPONENTIAL.replace("texp", "tneg")
+    assert kinds(saved_elsewhere(tmp_path, nudged(2e-7), negation, format)) == ["mismatch"]
+
+
+def test_format_1_says_that_it_cannot_tell(tmp_path):
+    debugger = saved_elsewhere(tmp_path, nudged(2e-7), format=1)
+    assert debugger.findings == []
+    assert "cannot show by how little" in debugger.assumptions[-1].what
