@@ -49,8 +49,8 @@ class History:
         self._marks = [0]
         self._writers: dict[Buffer, dict[int, list[int]]] = {}
         """For each page, the marks after which it was written."""
-        self._room = cap * 3 // 4
-        """The rest is for the steps that `why` looks at."""
+        self._room = cap // 2
+        """The rest is for the steps that `why` looks at, and for what the allocator wastes."""
         self.size, self._thin_above = 0, self._room
         self._begin_interval()
 
