@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from ptodbg.explain.blame import findings_of
+from ptodbg.explain.causes import Cause, inputs_behind
 from ptodbg.explain.comparing import Tolerance, compare
-from ptodbg.explain.why import Cause, Tracer, inputs_behind
+from ptodbg.explain.why import Tracer
 from ptodbg.launch.options import LaunchOptions, Shape
+from ptodbg.notebook.kernel import show_progress_in_cells
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Assumption, Finding, UsageError, either
 from ptodbg.program.source import Source
@@ -27,7 +29,7 @@ class Value:
 
     def __init__(self, contents: Contents, stepper: Stepper) -> None:
         self._contents, self._stepper = contents, stepper
-        self._unpacked = contents.unpacked()
+        self._unpacked, self._edits = contents.unpacked(), list(stepper.execution.edits)
 
     @property
     def name(self) -> str:
@@ -41,7 +43,7 @@ class Value:
     @property
     def valid(self) -> Array:
         """Which elements are in the valid region."""
-        return self._unpacked.valid
+        return self._unpacked.valid.copy()
 
     @property
     def defined(self) -> Array:
@@ -54,15 +56,31 @@ class Value:
         return as_plain_text(self._contents)
 
     def _repr_svg_(self) -> str:
-        from ptodbg.notebook.pictures import of_contents
+        from ptodbg.notebook.cards import Card
+        from ptodbg.notebook.pictures import of_values
 
-        return of_contents(self._contents)
+        return of_values([Card(self._contents)])
 
-    def widget(self) -> Any:
-        """A Jupyter widget that shows this name or expression wherever the debugger moves."""
-        from ptodbg.notebook.widgets import ValueWidget
+    def _repr_html_(self) -> str:
+        from ptodbg.notebook.stills import image
 
-        return ValueWidget(self._stepper, self.name)
+        return image(self._repr_svg_(), f"{self.name}: {self._contents.description}")
+
+    def widget(self, beside: Value | None = None) -> Any:
+        """A Jupyter widget that shows this name or expression wherever the debugger moves.
+
+        With `beside`, it lights the cells in which the two differ. A value of another debugger follows that
+        one, and a value of this debugger stays as it was when it was taken.
+        """
+        from ptodbg.notebook.inquiry import Source
+        from ptodbg.notebook.widgets import ComparisonWidget, ValueWidget
+
+        if beside is None:
+            return ValueWidget(self._stepper, self.name)
+        if not isinstance(beside, Value):
+            raise UsageError('`beside` takes a value of a debugger, such as dbg["%x"]')
+        other = Source(beside._stepper, beside._edits)
+        return ComparisonWidget(self._stepper, self.name, other, beside._contents)
 
 
 class Explanation:
@@ -113,6 +131,7 @@ class Debugger:
 
     def __init__(self, stepper: Stepper) -> None:
         self._stepper, self._execution = stepper, stepper.execution
+        show_progress_in_cells(self._execution)
 
     def __repr__(self) -> str:
         where = "finished" if self.finished else f"line {self.line}"
@@ -263,9 +282,8 @@ class Debugger:
             raise UsageError(f"the view must be {either(kinds)}, not {view!r}")
         return kinds[view](self._stepper)
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        data, metadata = self.widget()._repr_mimebundle_(**options)
-        return data | {"text/plain": repr(self)}, metadata
+    def _ipython_display_(self) -> None:
+        self.widget()._ipython_display_()
 
 
 def _not_negative(count: int) -> int:

@@ -17,8 +17,8 @@ from typing import Any
 from ptodbg.cli import report
 from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
 from ptodbg.explain.blame import findings_of
+from ptodbg.explain.causes import Cause
 from ptodbg.explain.comparing import Tolerance
-from ptodbg.explain.why import Cause
 from ptodbg.launch.bundles import read_bundle
 from ptodbg.launch.entry import choose_entry
 from ptodbg.launch.inputs import Inputs, canonical_key

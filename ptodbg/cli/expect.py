@@ -6,8 +6,8 @@ import shlex
 from argparse import Namespace
 
 from ptodbg.cli.options import launch_words
+from ptodbg.explain.causes import Cause
 from ptodbg.explain.comparing import Tolerance, compare
-from ptodbg.explain.why import Cause
 from ptodbg.launch.supplied import Supplied
 from ptodbg.program.findings import Finding
 from ptodbg.replay.execution import Execution

@@ -44,9 +44,10 @@ def debugger_for_cell(magic: str, line: str, cell: str, variables: dict[str, Any
             if is_input and not {name, f"%{name}", str(position)} & args.keys():
                 args[f"%{name}"] = value
     stepper = Stepper(Execution(source, replace(launch, args=args)))
+    debugger = Debugger(stepper)
     if options.run:
         stepper.execution.advance()
-    return options.name, Debugger(stepper)
+    return options.name, debugger
 
 
 def register(shell: Any) -> None:

@@ -16,6 +16,7 @@ from ptodbg.program.findings import Finding, UsageError
 from ptodbg.replay.execution import Execution, NoValueError
 from ptodbg.replay.saving import check_destination, save_contents
 from ptodbg.replay.stepper import Stepper
+from ptodbg.terminal.progress import showing_progress
 from ptodbg.views import launch
 from ptodbg.views.source import printable
 
@@ -60,7 +61,8 @@ def main(options: Namespace) -> int:
     if not options.json:
         print(printable("\n".join(launch.heading(execution))), flush=True)
 
-    execution.advance()
+    with showing_progress(execution, sys.stderr, "Ctrl-C stops."):
+        execution.advance()
     failures: list[str] = []
     for key, path in saves if execution.completed else ():
         with _noting(failures):

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ptodbg.checks.outputs import Suspect
+from ptodbg.explain.causes import Cause, nonfinite_trail, trail
 from ptodbg.explain.spilled import races_in_used_lanes
 from ptodbg.explain.taint import generated_inputs_behind
-from ptodbg.explain.why import Cause, Tracer, nonfinite_trail, trail
+from ptodbg.explain.why import Tracer
 from ptodbg.program.findings import Finding, Kind, ReadError, owning_faults
 from ptodbg.program.traits import Trait
 from ptodbg.replay.execution import Execution

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from ptodbg.explain.why import Cause, Tracer
+from ptodbg.explain.causes import Cause
+from ptodbg.explain.why import Tracer
 from ptodbg.explain.writers import Past
 from ptodbg.launch import supplied
 from ptodbg.launch.runtime import leading_fillings

@@ -2,83 +2,33 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from ptodbg.explain.causes import Cause, Derivation
 from ptodbg.explain.taint import data_dependent
 from ptodbg.explain.writers import Past, Write
 from ptodbg.isa.families.mapping import Computation, Selection
+from ptodbg.isa.families.moving import Regrouping
 from ptodbg.machine.bits import BitPlace
-from ptodbg.machine.cells import Cells, Index, Made, unravel
-from ptodbg.machine.code import Frame, Instruction
+from ptodbg.machine.cells import Cells, Index, Made, Source, unravel
+from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Step
 from ptodbg.machine.events import Access
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Pointer, Tile
+from ptodbg.numerics.elements import Element, i1
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import Variable
 from ptodbg.program.traits import Trait, Use
 from ptodbg.program.types import ScalarType, format_shape
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
-
-LONGEST_TRAIL = 5000
-
-
-@dataclass(frozen=True)
-class Derivation:
-    kind: Literal["step", "input", "constant", "unwritten", "edit", "bytes", "counter"]
-    step: int = 0
-    instruction: Instruction | None = None
-    sources: tuple[Cause, ...] = ()
-    note: str = ""
-    computes: bool = False
-    """The step did more than move the element."""
-
-
-@dataclass(eq=False)
-class Cause:
-    """One element at one moment. What is behind it is worked out when it is first asked for."""
-
-    name: str
-    index: Index
-    value: Cells | None
-    """None for a view or another descriptor."""
-    key: Any
-    """The same for the same element at the same moment."""
-    derive: Callable[[], Derivation] = field(repr=False)
-    role: str = ""
-    decides: bool = False
-    """It is a mask lane, a condition or an address, not data."""
-
-    @cached_property
-    def derivation(self) -> Derivation:
-        return self.derive()
-
-    @property
-    def label(self) -> str:
-        return f"{self.name}[{', '.join(map(str, self.index))}]" if self.index else self.name
-
-    @property
-    def number(self) -> float:
-        return float(np.real(self.value.numbers).flat[0]) if self.value is not None else 0.0
-
-    @property
-    def is_nan(self) -> bool:
-        return not self.is_undefined and self.number != self.number
-
-    @property
-    def is_undefined(self) -> bool:
-        return self.value is not None and bool(self.value.undefined_array.any())
-
-    @property
-    def is_nonfinite(self) -> bool:
-        return self.value is not None and not self.is_undefined and not np.isfinite(self.value.numbers).all()
+from ptodbg.replay.locator import Held, Spot
 
 
 def _one(cells: Cells, index: Index) -> Cells:
@@ -96,25 +46,27 @@ class Tracer:
 
     def element(self, text: str, index: Index | None = None) -> Cause:
         """Of an expression such as `%out[3, 5]`. A whole value stands for its most suspect element."""
-        execution = self._execution
-        expression = execution.expression(
-            text if index is None else f"{text}[{', '.join(map(str, index)) or '()'}]"
-        )
-        if expression.root is None:
-            raise UsageError(f"`why` takes a name or an element of one, such as %out[3, 5], not `{text}`")
-        whole = execution.contents(expression.root)
-        at = _most_suspect(whole, np.ravel(expression.selection(whole, execution.contents)), text)
-        value = Cells(np.asarray(whole.stored[at]), whole.element, np.asarray(~whole.defined[at]))
-        if whole.place:
-            cause = self._in_memory(whole.name, at, value, whole.place, at, self._now + 1)
-            if whole.form == "tile" and not whole.valid[at]:
-                note = f"it is outside the valid region, which is {format_shape(whole.valid_part().shape)}"
-                return replace(cause, derive=lambda: replace(cause.derivation, note=note))
-            return cause
-        variable, frame = execution.result_binding(expression.root)
-        stride = len(whole.mask_bits) // whole.stored.size if whole.mask_bits is not None else 1
-        cause = self._in_frame(variable, frame, tuple(i * stride for i in at), self._now + 1)
-        return replace(cause, name=whole.name, index=at)
+        subscript = "" if index is None else f"[{', '.join(map(str, index)) or '()'}]"
+        contents = self._execution.evaluate(text + subscript)
+        if contents.form == "handle" or not contents.stored.size:
+            raise UsageError(f"{text} has no elements")
+        return self.cell(contents, _most_suspect(contents))
+
+    def cell(self, contents: Contents, at: Index) -> Cause:
+        """Of a grid, as it was when the grid was made."""
+        if (locator := contents.locator) is None:
+            raise UsageError(
+                f"`why` takes a name or an element of one, such as %out[3, 5], not `{contents.name}`"
+            )
+        name, index, spot = locator.name or contents.name, locator.index(at), locator.spot(at)
+        value = Cells(np.asarray(contents.stored[at]), contents.element, np.asarray(~contents.defined[at]))
+        if isinstance(within := locator.within, Held):
+            return Cause(name, index, value, spot, lambda: self._derive_held(within, spot, value), spot=spot)
+        cause = self._in_memory(name, index, value, within, spot)
+        if isinstance(tile := within.owner, Tile) and contents.form != "access" and not contents.valid[at]:
+            note = f"it is outside the valid region, which is {format_shape(tile.valid)}"
+            return replace(cause, derive=lambda: replace(cause.derivation, note=note))
+        return cause
 
     def written(self, step: Step, access: Access, position: Index) -> Cause:
         return self._as_written(Write(step, access, position))
@@ -124,24 +76,26 @@ class Tracer:
 
     # Elements in memory
 
-    def _in_memory(
-        self, name: str, index: Index, value: Cells, place: Place, at: Index, before: int
-    ) -> Cause:
-        offset = int(self._past.offsets(place)[at])
-        bit = int(place.positions[at]) % 8 if isinstance(place, BitPlace) else None
-        span = range(offset, offset + place.element.size)
-        key = (place.buffer, offset, bit, len(span), before)
-        return Cause(name, index, value, key, lambda: self._derive_bytes(place, span, bit, before))
+    def _in_memory(self, name: str, index: Index, value: Cells, place: Place, spot: Spot) -> Cause:
+        return Cause(
+            name, index, value, spot, lambda: self._derive_bytes(place, spot, value.element), spot=spot
+        )
 
-    def _derive_bytes(self, place: Place, span: range, bit: int | None, before: int) -> Derivation:
-        buffer, past = place.buffer, self._past
+    def _spot(self, place: Place, at: Index, position: int) -> Spot:
+        if isinstance(place, BitPlace):
+            return Spot(place.buffer, int(place.positions[at]), 1, position)
+        return Spot(place.buffer, 8 * int(self._past.offsets(place)[at]), 8 * place.element.size, position)
+
+    def _derive_bytes(self, place: Place, spot: Spot, element: Element) -> Derivation:
+        buffer, past, before = place.buffer, self._past, spot.position + 1
+        span = range(spot.address // 8, (spot.address + spot.width + 7) // 8)
+        bit = spot.address % 8 if spot.width == 1 else None
         if not 0 <= span.start < span.stop <= buffer.size:
             return Derivation("unwritten", note=f"it lies outside {buffer.name}")
         writes: list[Write] = []
-        byte, is_covered = span.start, True
+        byte = span.start
         while byte < span.stop:
             write = past.last_write(buffer, byte, before, bit=bit)
-            is_covered &= write is not None
             writes += [write] if write else []
             its = write and write.access.place
             byte = int(past.offsets(its)[write.position]) + its.element.size if write and its else byte + 1
@@ -156,20 +110,25 @@ class Tracer:
                 return Derivation("edit", edit.position)
         if not writes:
             return self._derive_unwritten(place, span.start, before)
-        if len(writes) == 1 and is_covered and writes[0].access.place.element is place.element:
+        written = self._spot(writes[0].access.place, writes[0].position, spot.position)
+        if len(writes) == 1 and written == spot and writes[0].access.place.element is element:
             return self._derive_write(writes[0])
+        if spot.width == 1:
+            return self._derive_write(writes[0], spot.address - written.address)
         parts = tuple(self._as_written(write) for write in writes)
-        return Derivation("bytes", sources=parts, note=f"these bytes, read as {place.element}")
+        note = "one half of this byte" if spot.width < 8 else f"these bytes, read as {element}"
+        return Derivation("bytes", sources=parts, note=note)
 
     def _as_written(self, write: Write) -> Cause:
         step, place, cells, at = write.step, write.access.place, write.access.cells, write.position
         name, index = self._address(step, place, at, is_write=True)
-        value = _one(cells.broadcast_to(place.shape), at)
-        return Cause(name, index, value, (step.number, id(place), at), lambda: self._derive_write(write))
+        value, spot = _one(cells.broadcast_to(place.shape), at), self._spot(place, at, step.number)
+        key = (step.number, id(place), at)
+        return Cause(name, index, value, key, lambda: self._derive_write(write), spot=spot)
 
-    def _derive_write(self, write: Write) -> Derivation:
+    def _derive_write(self, write: Write, bit: int | None = None) -> Derivation:
         place, cells = write.access.place, write.access.cells
-        derivation = self._derive_cells(write.step, cells.broadcast_to(place.shape), write.position)
+        derivation = self._derive_cells(write.step, cells.broadcast_to(place.shape), write.position, bit)
         if write.step.instruction.has_use(write.step.role(place, True), Use.SCRATCH):
             return replace(derivation, note=f"{write.step.name(place, True)} was its scratch space")
         return derivation
@@ -224,29 +183,33 @@ class Tracer:
 
     # Within one step
 
-    def _derive_cells(self, step: Step, cells: Cells, index: Index) -> Derivation:
+    def _derive_cells(self, step: Step, cells: Cells, index: Index, bit: int | None = None) -> Derivation:
+        """With `bit`, of only that bit of the element."""
         sources: dict[Any, Cause] = {}
         notes: list[str] = []
         computes = False
-        pending, seen = [(cells, index, False)], set()
+        pending, seen = [(cells, index, bit, False)], set()
         while pending:
-            current, at, decides = pending.pop()
+            current, at, bit, decides = pending.pop()
             origin = current.origin
-            if (id(current), at) in seen or origin is None:
+            if (id(current), at, bit) in seen or origin is None:
                 continue
-            seen.add((id(current), at))
+            seen.add((id(current), at, bit))
             if isinstance(origin, Place | Made):
-                leaf = replace(self._leaf(step, current, at), decides=decides)
+                leaf = replace(self._leaf(step, current, at, bit), decides=decides)
                 sources.setdefault(leaf.key, leaf)
                 continue
-            found = list(origin(at))
+            found, bit = _sources(current, at, bit)
             # `seen` holds ids, so what they stand for must stay alive.
             seen.add(tuple(source for source, _ in found))  # type: ignore[arg-type]
             computes |= isinstance(origin, Computation)
             is_select = isinstance(origin, Selection)
             if isinstance(origin, Selection) and origin.inactive and found[0][0] is origin.if_false:
                 notes.append(f"the lane is inactive, so {origin.inactive}")
-            pending += [(s, i, decides or (is_select and n == 1)) for n, (s, i) in enumerate(found)][::-1]
+            pending += [
+                (s, i, None if n else bit, decides or (is_select and n == 1))
+                for n, (s, i) in enumerate(found)
+            ][::-1]
         steering = [cause for cause in self._steering(step) if cause.key not in sources]
         return Derivation(
             "step",
@@ -257,19 +220,33 @@ class Tracer:
             computes,
         )
 
-    def _leaf(self, step: Step, cells: Cells, at: Index) -> Cause:
+    def _leaf(self, step: Step, cells: Cells, at: Index, bit: int | None) -> Cause:
         origin, value = cells.origin, _one(cells, at)
         if isinstance(origin, Place):
-            cause = self._in_memory(*self._address(step, origin, at), value, origin, at, step.number)
-            return replace(cause, role=step.role(origin, False) or "")
+            (name, index), spot = self._address(step, origin, at), self._spot(origin, at, step.number - 1)
+            lane = None
+            if bit is not None and index and cells.element is not i1:
+                truth = value.values.view(cells.element.unsigned.dtype) >> bit & 1
+                value = Cells(np.asarray(truth != 0), i1, value.undefined)
+                spot = spot._replace(address=spot.address + bit, width=1)
+                lane = (*index[:-1], index[-1] * cells.element.bits + bit)
+            cause = self._in_memory(name, index, value, origin, spot)
+            return replace(cause, role=step.role(origin, False) or "", lane=lane)
         assert isinstance(origin, Made)
         role = next((r for r, operand in (step.operands or {}).items() if operand is cells), "")
         variable = step.instruction.roles.get(role) or self._made_variable(origin, step)
         stride = getattr(variable.type, "lane_bytes", None) or 1
         index = tuple(i // stride for i in at)
+        spot = _held_spot(origin, cells, at, step.number - 1)
         key = (origin, at)
         return Cause(
-            variable.name, index, value, key, lambda: self._derive_made(origin, at, step.number), role
+            variable.name,
+            index,
+            value,
+            key,
+            lambda: self._derive_made(origin, at, step.number),
+            role,
+            spot=spot,
         )
 
     def _steering(self, step: Step) -> Iterator[Cause]:
@@ -312,6 +289,25 @@ class Tracer:
         elif isinstance(variable.type, ScalarType):
             value = Cells(np.array(held, variable.type.element.dtype), variable.type.element)
         return Cause(variable.name, at, value, (made, at), lambda: self._derive_made(made, at, before))
+
+    def _derive_held(self, held: Held, spot: Spot, value: Cells) -> Derivation:
+        variable, made, cells = held
+        bits, before = cells.element.bits, spot.position + 1
+        numbers = range(spot.address // bits, (spot.address + spot.width - 1) // bits + 1)
+        if value.element is cells.element:
+            return self._derive_made(made, unravel(numbers[0], cells.shape), before)
+        parts = tuple(
+            Cause(
+                variable.name,
+                at,
+                _one(cells, at),
+                (made, at),
+                partial(self._derive_made, made, at, before),
+                spot=_held_spot(made, cells, at, spot.position),
+            )
+            for at in (unravel(number, cells.shape) for number in numbers)
+        )
+        return Derivation("bytes", sources=parts, note=f"these bits, read as {value.element}")
 
     def _derive_made(self, made: Made, at: Index, before: int) -> Derivation:
         for edit in reversed(self._edits):
@@ -360,64 +356,29 @@ class Tracer:
         return replace(derivation, sources=(*derivation.sources, *self._steering(step)))
 
 
-def trail(cause: Cause, is_on_it: Callable[[Cause], bool]) -> list[Cause]:
-    """From an element back through sources that share its trouble, as far as there are any."""
-    causes = [cause]
-    while len(causes) < LONGEST_TRAIL and (
-        earlier := next(filter(is_on_it, causes[-1].derivation.sources), None)
-    ):
-        causes.append(earlier)
-    return causes
-
-
-def nonfinite_trail(cause: Cause) -> list[Cause]:
-    """Back to where a NaN or an Inf was made. A NaN made of a computed Inf is followed on to that."""
-    chain = trail(cause, lambda each: each.is_nan if cause.is_nan else each.is_nonfinite)
-    further = trail(chain[-1], lambda each: each.is_nonfinite)[1:]
-    return chain + further if further and further[-1].derivation.sources else chain
-
-
-def inputs_behind(root: Cause) -> Iterator[Cause]:
-    pending, seen = [root], set()
-    while pending:
-        cause = pending.pop()
-        if cause.key not in seen:
-            seen.add(cause.key)
-            pending += cause.derivation.sources
-            if cause.derivation.kind == "input":
-                yield cause
-
-
 def _role(step: Step, variable: Variable) -> str:
     return next((role for role, operand in step.instruction.roles.items() if operand is variable), "")
 
 
-def _most_suspect(whole: Contents, positions: Any, text: str) -> Index:
-    if whole.form == "handle" or not positions.size:
-        raise UsageError(f"{text} has no elements")
-    contents = whole.rearranged(lambda array: array.reshape(-1)[positions])
-    nonfinite = False if whole.element.is_packed else ~np.isfinite(contents.numbers)
+def _sources(cells: Cells, at: Index, bit: int | None) -> tuple[list[Source], int | None]:
+    """With the bit of the first that matters, where bits are only moved, packed or unpacked."""
+    origin = cells.origin
+    assert callable(origin)
+    if isinstance(origin, Regrouping) and (bit is not None or cells.element is i1):
+        return origin.of_bit(at, bit or 0)
+    found = list(origin(at))
+    is_moved = (
+        not isinstance(origin, Computation) and found and found[0][0].element.bits == cells.element.bits
+    )
+    return found, bit if is_moved else None
+
+
+def _held_spot(made: Made, cells: Cells, at: Index, position: int) -> Spot:
+    number = int(np.ravel_multi_index(at, cells.shape)) if at else 0
+    return Spot(made, number * cells.element.bits, cells.element.bits, position)
+
+
+def _most_suspect(contents: Contents) -> Index:
+    nonfinite = False if contents.element.is_packed else ~np.isfinite(contents.numbers)
     suspicion = contents.valid * (1 + 2 * ~contents.defined + nonfinite)
-    return unravel(positions[suspicion.argmax()], whole.shape)
-
-
-def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]) -> str:
-    """The right side of the step's formula, with a number for each operand that gave just one element."""
-    assert derivation.instruction
-    formula = derivation.instruction.formula.partition(" = ")[2] or derivation.instruction.formula
-    formula = re.split(r";|, (?:or|for|in|packed) | in the valid ", formula)[
-        0
-    ]  # What follows is about other modes.
-    roles, outputs = derivation.instruction.roles, derivation.instruction.outputs
-    for role in {source.role for source in derivation.sources if source.role} | roles.keys():
-        # One value may be given as several operands, as in `x + x`.
-        same = {role} | {other for other in roles if role not in outputs and roles[other] is roles.get(role)}
-        sources = [
-            source for source in derivation.sources if source.role in same and source.value is not None
-        ]
-        if len(sources) == 1:
-            formula = re.sub(rf"\b{role}\b(?!'s)(\[[^\]]*\])?", text_of(sources[0]), formula)
-    for clause in derivation.instruction.op.clauses:
-        if len(clause.items) == 1 and isinstance(mode := clause.items[0], str) and mode.isidentifier():
-            formula = re.sub(rf"\b{re.escape(clause.name)}\b", mode, formula)
-    return formula
+    return unravel(np.argmax(suspicion), contents.shape)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Index, unravel
-from ptodbg.machine.core import Step
+from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access
 from ptodbg.machine.memory import PAGE_BYTES, Buffer
 from ptodbg.numerics.elements import Array
@@ -45,11 +45,28 @@ class Past:
         start, steps = self._interval_around(number)
         return steps[number - start - 1]
 
-    def writes(self, buffer: Buffer, before: int, page: int | None = None) -> Iterator[tuple[Step, Access]]:
-        """To the buffer, by the steps before one, the latest first. Those far from `page` may be left out."""
+    def last_step_of(self, core: Core) -> int:
+        """Its number, or 0 if the core has taken none by now."""
+        frame, end = core.issue.frame, self._execution.position
+        if core.phase == "new" or (frame and not (frame.pc or frame.caller or any(frame.born))):
+            return 0
+        if core.has_ended and 0 < core.dropped_at < end:
+            end = core.dropped_at
+        for start, stop in list(self._execution.history.intervals_before(end)):
+            for step in reversed(self._interval_around(start + 1)[1][: stop - start]):
+                if step.core is core:
+                    return step.number
+        return 0
+
+    def writes(
+        self, buffer: Buffer, before: int, page: int | None = None, after: int = 0
+    ) -> Iterator[tuple[Step, Access]]:
+        """To the buffer, between two steps, the latest first. Those far from `page` may be left out."""
         for mark in reversed(self._execution.history.marks_before_writes(buffer, page, before - 1)):
+            if after and self._execution.history.interval_around(mark + 1)[1] <= after:
+                return
             start, steps = self._interval_around(mark + 1)
-            for step in reversed(steps[: before - start - 1]):
+            for step in reversed(steps[max(after - start, 0) : before - start - 1]):
                 for event in reversed(step.events):
                     if type(event) is Access and event.is_write and event.place.buffer is buffer:
                         yield step, event

@@ -7,10 +7,11 @@ from html import escape
 import numpy as np
 
 from ptodbg.explain.blame import findings_of
-from ptodbg.program.findings import Error
+from ptodbg.notebook.cards import Card
+from ptodbg.numerics.elements import Array
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
-from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, register_pair, runs, texts
+from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, register_pair, texts, unlike
 from ptodbg.views.findings import finding_parts
 from ptodbg.views.memory_map import memory_map
 from ptodbg.views.source import fitted, lines_near, printable
@@ -19,7 +20,9 @@ from ptodbg.views.timeline import PipeEvent
 
 _WIDTH, _CHARACTER, _LINE = 820, 7.25, 18
 _INK, _QUIET, _ACCENT, _ALARM = "#1f2328", "#6e7781", "#0072b2", "#d55e00"
+_LIT = "#e0218a"
 _FILLS = {
+    State.NOT_ACCESSED: "url(#outside)",
     State.OUTSIDE: "url(#outside)",
     State.OUTSIDE_UNWRITTEN: "url(#outside)",
     State.NEVER_WRITTEN: "url(#unwritten)",
@@ -45,8 +48,9 @@ class _Sheet:
     def text(
         self, x: float, y: float, text: str, colour: str = _INK, anchor: str = "start", size: int = 12
     ) -> None:
-        attributes = f'x="{x:g}" y="{y:g}" fill="{colour}"' + f' text-anchor="{anchor}"' * (anchor != "start")
-        attributes += f' font-size="{size}"' * (size != 12)
+        attributes = f'x="{x:g}" y="{y:g}" fill="{colour}"'
+        attributes += "" if anchor == "start" else f' text-anchor="{anchor}"'
+        attributes += "" if size == 12 else f' font-size="{size}"'
         self._parts.append(f"<text {attributes}>{escape(printable(text))}</text>")
 
     def line(self, text: str, colour: str = _INK) -> None:
@@ -55,7 +59,7 @@ class _Sheet:
         self.text(10, self.y - 5, text if len(text) <= room else text[: room - 1] + "…", colour)
 
     def box(self, x: float, y: float, width: float, height: float, fill: str, stroke: str = "") -> None:
-        outline = f' stroke="{stroke}" stroke-width="2"' * bool(stroke)
+        outline = f' stroke="{stroke}" stroke-width="2"' if stroke else ""
         self._parts.append(
             f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="{height:g}" fill="{fill}"{outline}/>'
         )
@@ -72,7 +76,9 @@ class _Sheet:
         return f"{opening}{_HATCHES}{ground}{body}</svg>"
 
 
-def _draw_value(sheet: _Sheet, contents: Contents, role: str = "", most_rows: int = 16) -> None:
+def _draw_value(
+    sheet: _Sheet, contents: Contents, role: str = "", most_rows: int = 16, marked: Array | None = None
+) -> None:
     if contents.form == "scalar":
         value = texts(contents)[0] if contents.defined.all() else "undefined"
         return sheet.line(f"{role}{contents.name} = {value}", _ACCENT)
@@ -109,13 +115,17 @@ def _draw_value(sheet: _Sheet, contents: Contents, role: str = "", most_rows: in
             )
             sheet.text(x + width / 2, y + 14, word, colour, "middle", size)
         if words and col == 0:
-            sheet.text(
-                34,
-                y + 14,
-                str(row * cols if matrix.shape != as_matrix(contents).shape else row),
-                _QUIET,
-                "end",
+            number = (
+                row * cols if matrix.shape != as_matrix(contents).shape or len(contents.shape) < 2 else row
             )
+            labels = contents.labels if contents.labels and len(contents.labels) <= 2 else None
+            is_labelled = labels and number < len(labels[0])
+            sheet.text(
+                34, y + 14, str(labels[0][number] if labels and is_labelled else number), _QUIET, "end"
+            )
+    if marked is not None and marked.size == matrix.stored.size:
+        for row, col in np.unique(np.argwhere(marked.reshape(matrix.shape)) // block, axis=0):
+            sheet.box(40 + col * width, top + row * height, width - 1, height - 1, "none", _LIT)
     if contents.form == "tile" and not contents.valid.all():
         valid_rows, valid_cols = contents.valid_part().shape
         sheet.box(40, top, valid_cols / block[1] * width, valid_rows / block[0] * height, "none", _INK)
@@ -123,29 +133,30 @@ def _draw_value(sheet: _Sheet, contents: Contents, role: str = "", most_rows: in
     hatched = [
         State(state).label for state in np.unique(blocks) if _FILLS.get(State(state), "").startswith("url")
     ]
-    return sheet.line(f"    {digest(contents)}" + f"   hatched: {'; '.join(hatched)}" * bool(hatched), _QUIET)
+    key = f"   hatched: {'; '.join(hatched)}" if hatched else ""
+    each = "" if words else f"   each cell is the mean of {block[0]}×{block[1]}"
+    return sheet.line(f"    {digest(contents)}{key}{each}", _QUIET)
 
 
-def of_contents(contents: Contents) -> str:
+def of_values(cards: list[Card], title: str = "") -> str:
+    """Of two, the cells that differ are outlined."""
     sheet = _Sheet()
-    for each in (contents, *register_pair(contents)):
-        _draw_value(sheet, each)
+    if title:
+        sheet.line(title, _ALARM)
+    differs = cards[0].differs
+    if differs is None and len(cards) == 2:
+        differs = unlike(*(card.contents.unpacked() for card in cards))
+    for card in cards:
+        _draw_value(sheet, card.contents, f"{card.role}: " if card.role else "", marked=differs)
+        for half in register_pair(card.contents):
+            _draw_value(sheet, half)
     return sheet.svg()
-
-
-def of_expression(execution: Execution, text: str) -> str:
-    try:
-        return of_contents(execution.evaluate(text))
-    except Error as error:
-        (sheet := _Sheet()).line(str(error), _QUIET)
-        return sheet.svg()
 
 
 def of_debugger(execution: Execution) -> str:
     sheet, current, last = _Sheet(), execution.current_instruction, execution.device.last
-    sheet.line(
-        f"{execution.source.name}, step {execution.position}" + ", ended" * execution.completed, _QUIET
-    )
+    ending = ", ended" if execution.completed else ""
+    sheet.line(f"{execution.source.name}, step {execution.position}{ending}. Run the cell to step.", _QUIET)
     here = current or (last and last.instruction)
     for line in lines_near(
         execution.program, execution.source_in_view, here.op.span.line if here else 1, 3, 3
@@ -155,20 +166,22 @@ def of_debugger(execution: Execution) -> str:
         sheet.line(f"{'→' if is_current else ' '}{line.first:>4}  {code}", _ALARM if is_current else _INK)
     if (view := view_of_last_step(execution)) and view.operands:
         sheet.y += 6
-        sheet.line(f"{view.step.instruction.op.name}  {view.step.instruction.formula}")
+        sheet.line(f"{view.title}  {view.formula}")
         for operand in view.operands:
             if operand.has_data:
-                _draw_value(sheet, operand.contents, "→ " * operand.is_result, most_rows=8)
-        if view.lanes and not view.lanes.active.all():
-            sheet.line(f"lanes {runs(~view.lanes.active)} {view.lanes.fate}")
+                _draw_value(sheet, operand.contents, operand.prefix, most_rows=8)
+        if view.lanes:
+            sheet.line(view.lanes.summary)
     for finding in findings_of(execution)[:4]:
         sheet.line(next(finding_parts(finding)).text.partition(": ")[2], _ALARM)
+    for assumption in execution.assumptions:
+        sheet.line(str(assumption), _QUIET)
     return sheet.svg()
 
 
 def of_memory(execution: Execution) -> str:
     sheet = _Sheet()
-    for area in memory_map(execution):
+    for area in memory_map(execution, everything=True):
         sheet.line(f"{area.space}, {area.capacity // 1024} KB", _ACCENT)
         scale = (
             380 / max(((r.start or 0) + r.size for r in area.residents), default=1) if area.residents else 1
@@ -194,10 +207,12 @@ def of_pipes(events: list[PipeEvent], position: int) -> str:
     for number, lane in enumerate(lanes):
         sheet.text(10, 32 + number * 34, lane)
         sheet.stroke(f"M110 {28 + number * 34}H{_WIDTH - 8}", "#d0d7de")
-    signals = {event.step: spot for event, spot in zip(shown, spots, strict=True) if event.action == "signal"}
+    signals = {
+        (e.step, e.channel): spot for e, spot in zip(shown, spots, strict=True) if e.action == "signal"
+    }
     for event, (x, y) in zip(shown, spots, strict=True):
-        if event.cause in signals:
-            sheet.stroke("M{} {}L{} {}".format(*signals[event.cause], x, y), _ALARM)
+        if start := signals.get((event.cause, event.channel)):
+            sheet.stroke("M{} {}L{} {}".format(*start, x, y), _ALARM)
         if event.action == "work":
             sheet.box(x - 9, y - 6, 18, 12, _ACCENT)
             sheet.text(x, y - 9, event.label.rpartition(".")[2], _QUIET, "middle")

@@ -3,132 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
-import anywidget
-import traitlets
-
-from ptodbg.explain.why import Tracer
-from ptodbg.notebook import assets, pictures, scene
-from ptodbg.notebook.scene import Json
+from ptodbg.notebook import pictures, scene
+from ptodbg.notebook.cards import Card, Json, value_card
+from ptodbg.notebook.follower import Follower
+from ptodbg.notebook.inquiry import Source
+from ptodbg.notebook.mismatches import MismatchMap
 from ptodbg.program.findings import Error
 from ptodbg.replay.breakpoints import Breakpoint, locate
+from ptodbg.replay.contents import Contents
 from ptodbg.replay.stepper import Stepper
+from ptodbg.views.masks import decoded_by_name
 from ptodbg.views.timeline import Timeline, survey
-from ptodbg.views.why import why_lines
 
 
-class _Follower(anywidget.AnyWidget):
-    _esm = assets.script("widget.js")
-    _css = assets.read("style.css")
-
-    kind = traitlets.Unicode().tag(sync=True)
-    run = traitlets.Dict().tag(sync=True)
-    scene = traitlets.Dict().tag(sync=True)
-
-    def __init__(self, stepper: Stepper, kind: str) -> None:
-        super().__init__(kind=kind)
-        self._stepper, self._execution = stepper, stepper.execution
-        self._timeline: Timeline | None = None
-        self._surveyed_edits: list[int] = []
-        self._extras: Json = {}
-        self._requests = 0
-        self.on_msg(self._on_request)
-        self._refresh()
-        stepper.followers.append(self._on_move)
-
-    def close(self) -> None:
-        if hasattr(self, "_stepper") and self._on_move in self._stepper.followers:
-            self._stepper.followers.remove(self._on_move)
-        super().close()
-
-    def _describe(self) -> Json:
-        raise NotImplementedError
-
-    def _picture(self) -> str:
-        raise NotImplementedError
-
-    def _actions(self) -> dict[str, Callable[..., object]]:
-        return {"goto": self._stepper.goto, "why": self._why}
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """With a picture beside the widget, for readers who have no kernel."""
-        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return data | {
-            "image/svg+xml": self._picture(),
-            "text/plain": f"<ptodbg {self.kind} widget>",
-        }, metadata
-
-    def _on_move(self) -> None:
-        self._extras = {}
-        self._refresh()
-
-    def _refresh(self) -> None:
-        with self.hold_sync():
-            self.scene = self._describe() | self._extras | {"requests": self._requests}
-
-    def _on_request(self, _widget: object, request: Json, _buffers: object) -> None:
-        with self.hold_sync():
-            self._requests += 1
-            try:
-                self._actions()[request["action"]](*request["arguments"])
-            except Error as error:
-                self._extras = {"message": str(error)}
-            finally:
-                # The browser sends nothing more until it sees that this was answered.
-                self.scene = self.scene | self._extras | {"requests": self._requests}
-
-    def _survey(self) -> None:
-        edits, timeline = list(map(id, self._stepper.execution.edits)), self._timeline
-        has_outrun = timeline and not timeline.is_whole and self._execution.position >= timeline.length
-        if timeline is None or edits != self._surveyed_edits or has_outrun:
-            self._timeline, self._surveyed_edits = survey(self._execution), edits
-            self.run = scene.run_json(self._execution, self._timeline)
-
-    def _why(self, name: str, index: list[int]) -> None:
-        with self._execution.excursion():
-            lines = why_lines(Tracer(self._execution).element(name, tuple(index)), 24)
-        self._extras = {"why": [asdict(line) for line in lines], "message": None}
-
-    def _value(self, text: str) -> Json:
-        try:
-            return scene.value_grid(self._execution, text)
-        except Error as error:
-            return {"name": text, "form": "handle", "description": str(error)}
+class Taken(NamedTuple):
+    card: Card
+    source: Source
 
 
-class DebuggerWidget(_Follower):
+def _take(stepper: Stepper, text: str) -> Taken:
+    try:
+        card = value_card(stepper.execution, text)
+    except Error as error:
+        card = Card.of_text(text, str(error))
+    return Taken(card, Source.now(stepper))
+
+
+class _Surveyor(Follower):
+    """It shows something of the whole run."""
+
+    def __init__(self, kind: str, stepper: Stepper) -> None:
+        self._lines = scene.Listing(stepper.execution)
+        self._surveyed: tuple[Timeline, Source] | None = None
+        super().__init__(kind, stepper)
+
+    def _timeline(self) -> Timeline:
+        known = self._surveyed[0] if self._surveyed and self._surveyed[1].is_current else None
+        if known is None or (not known.is_whole and self._execution.position >= known.length):
+            known = survey(self._execution, known)
+            self._surveyed = known, Source.now(self._stepper)
+            self.run = scene.run_json(self._execution, self._lines, known)
+        return known
+
+
+class DebuggerWidget(_Surveyor):
     def __init__(self, stepper: Stepper) -> None:
         self._selected: str | None = None
-        super().__init__(stepper, "debugger")
+        self._pinned: Taken | None = None
+        super().__init__("debugger", stepper)
 
     def _describe(self) -> Json:
-        self._survey()
-        return scene.scene_json(self._stepper) | {"selected": self._selected and self._value(self._selected)}
+        self._timeline()
+        execution, hand_out, now = self._execution, self._inquiry.hand_out, Source.now(self._stepper)
+        bindings = scene.named_values(execution)
+        return scene.standing_json(execution, self._lines) | {
+            "points": [scene.point_json(point, self._lines) for point in self._stepper.points.values()],
+            "values": {name: scene.value_row(execution, binding) for name, binding in bindings.items()},
+            "step": scene.step_json(execution, lambda card: hand_out(card, now)),
+            "memory": scene.memory_json(execution),
+            "selected": self._selected and hand_out(*_take(self._stepper, self._selected)),
+            "pinned": self._pinned and hand_out(*self._pinned),
+        }
 
     def _picture(self) -> str:
         return pictures.of_debugger(self._execution)
 
     def _actions(self) -> dict[str, Callable[..., object]]:
-        stepper = self._stepper
-        moves = (
-            stepper.step,
-            stepper.back,
-            stepper.next_data,
-            stepper.back_data,
-            stepper.run,
-            stepper.reverse_run,
-        )
+        moves = ("step", "back", "next_data", "back_data", "run", "reverse_run")
         own: dict[str, Callable[..., object]] = {
             "select": self._select,
+            "pin": self._pin,
             "core": self._choose_core,
             "toggle_breakpoint": self._toggle_breakpoint,
         }
-        return super()._actions() | {move.__name__: move for move in moves} | own
+        return super()._actions() | {move: getattr(self._stepper, move) for move in moves} | own
 
     def _select(self, text: str) -> None:
         self._selected = text
+        self._refresh()
+
+    def _pin(self, is_on: bool) -> None:
+        self._pinned = None
+        if is_on and self._selected:
+            card, source = _take(self._stepper, self._selected)
+            self._pinned = Taken(replace(card, role=f"step {self._execution.position}"), source)
         self._refresh()
 
     def _choose_core(self, number: int) -> None:
@@ -136,7 +97,7 @@ class DebuggerWidget(_Follower):
         self._stepper.notify()
 
     def _toggle_breakpoint(self, line: int) -> None:
-        where = scene.place_of_line(self._execution, line)
+        where = self._lines.place_of(line)
         there, points = locate(self._execution, where), self._stepper.points
         numbers = [
             n for n, point in points.items() if isinstance(point, Breakpoint) and point.instructions & there
@@ -147,21 +108,64 @@ class DebuggerWidget(_Follower):
             self._stepper.break_at(where)
 
 
-class ValueWidget(_Follower):
+class ValueWidget(Follower):
     def __init__(self, stepper: Stepper, text: str) -> None:
         self._text = text
-        super().__init__(stepper, "value")
+        super().__init__("value", stepper)
 
     def _describe(self) -> Json:
-        return {"selected": self._value(self._text), "position": self._execution.position}
+        card = self._inquiry.hand_out(*_take(self._stepper, self._text))
+        return {"cards": [card], "position": self._execution.position}
 
     def _picture(self) -> str:
-        return pictures.of_expression(self._execution, self._text)
+        return pictures.of_values([_take(self._stepper, self._text).card])
 
 
-class MemoryWidget(_Follower):
+class ComparisonWidget(Follower):
+    """A value beside another: of another run, which it follows too, or of this run as it once was."""
+
+    def __init__(self, stepper: Stepper, text: str, other: Source, contents: Contents) -> None:
+        self._text, self._other, self._contents = text, other, contents
+        super().__init__("value", stepper, other.stepper)
+
+    def _pair(self) -> list[Taken]:
+        ours, other = _take(self._stepper, self._text), self._other.stepper
+        roles = [f"step {self._execution.position}", f"the other run, step {other.execution.position}"]
+        if other is self._stepper:
+            theirs = Taken(Card(decoded_by_name(self._execution, self._contents)), self._other)
+            locator = self._contents.locator
+            roles[1] = f"step {locator.moment.position}" if locator else "as it was"
+        else:
+            theirs = _take(other, self._contents.name)
+        return [
+            Taken(replace(card, role=role), source)
+            for (card, source), role in zip((ours, theirs), roles, strict=True)
+        ]
+
+    def _describe(self) -> Json:
+        cards = [self._inquiry.hand_out(*each) for each in self._pair()]
+        return {"cards": cards, "position": self._execution.position}
+
+    def _picture(self) -> str:
+        return pictures.of_values([each.card for each in self._pair()])
+
+
+class MismatchWidget(Follower):
+    def __init__(self, source: Source, mismatch: MismatchMap) -> None:
+        self._source, self._map = source, mismatch
+        super().__init__("value", source.stepper)
+
+    def _describe(self) -> Json:
+        cards = [self._inquiry.hand_out(card, self._source) for card in self._map.cards]
+        return {"title": self._map.title, "cards": cards, "position": self._execution.position}
+
+    def _picture(self) -> str:
+        return pictures.of_values(self._map.cards, self._map.title)
+
+
+class MemoryWidget(Follower):
     def __init__(self, stepper: Stepper) -> None:
-        super().__init__(stepper, "memory")
+        super().__init__("memory", stepper)
 
     def _describe(self) -> Json:
         return {"memory": scene.memory_json(self._execution)}
@@ -170,14 +174,13 @@ class MemoryWidget(_Follower):
         return pictures.of_memory(self._execution)
 
 
-class PipesWidget(_Follower):
+class PipesWidget(_Surveyor):
     def __init__(self, stepper: Stepper) -> None:
-        super().__init__(stepper, "pipes")
+        super().__init__("pipes", stepper)
 
     def _describe(self) -> Json:
-        self._survey()
+        self._timeline()
         return {"position": self._execution.position}
 
     def _picture(self) -> str:
-        assert self._timeline
-        return pictures.of_pipes(self._timeline.events, self._execution.position)
+        return pictures.of_pipes(self._timeline().events, self._execution.position)

@@ -33,11 +33,12 @@ from ptodbg.program.ops import Variable
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import ShapedType, Type, format_shape
 from ptodbg.replay.collector import paused_collector
-from ptodbg.replay.contents import Contents, address, contents_of, in_memory
+from ptodbg.replay.contents import Contents, Look, address, contents_of, in_memory
 from ptodbg.replay.expressions import Expression
 from ptodbg.replay.extents import Extents
 from ptodbg.replay.history import History
 from ptodbg.replay.interrupts import held_interrupt
+from ptodbg.replay.locator import Moment
 
 Reason = TypeVar("Reason")
 
@@ -153,6 +154,8 @@ class Execution:
                 self.history.step()
                 assert self.device.last
                 yield self.device.last
+                if self.on_progress and not self.position & 63:
+                    self.on_progress()
 
     def note_edit(self, edit: Edit) -> None:
         self.edits.append(edit)
@@ -308,28 +311,23 @@ class Execution:
         hint = did_you_mean(name, {variable.name for variable in variables if not variable.is_temporary})
         raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
 
-    def contents(self, key: str | int) -> Contents:
-        """Of a name, of an argument by its position, or of a result such as `ret0`."""
+    def contents(self, key: str | int, most: int | None = None) -> Contents:
+        """Of a name, of an argument by its position, or of a result such as `ret0`. `most` is a Look's."""
         key = str(key)
         if key.isdecimal():
             argument = self._argument(int(key))
-            return self.describe(argument.variable, argument.value_on(self.core))
+            return self.describe(argument.variable, argument.value_on(self.core), 0, most)
         if key.startswith("ret") and key[3:].isdecimal():
             if int(key[3:]) >= len(self.entry[0].result_types):
                 raise UsageError(f"the program has no result {key}")
             if "results" not in self.cores[0].state:
                 raise NoValueError(f"{key} has no value until the function returns")
-            return replace(self.describe(*self.cores[0].state["results"][int(key[3:])]), name=key)
+            variable, value = self.cores[0].state["results"][int(key[3:])]
+            born = self.cores[0].returned[self.entry[0].name].born[variable.slot]
+            return replace(self.describe(variable, value, born, most), name=key)
         binding = self.binding(key)
-        contents = self.describe(binding.variable, binding.value, binding.frame.born[binding.variable.slot])
-        return replace(contents, name=self.spelling(key))
-
-    def result_binding(self, key: str) -> Binding:
-        """As `binding`, but also for a result such as `ret0`."""
-        if not re.fullmatch(r"ret\d+", key):
-            return self.binding(key)
-        core = self.cores[0]
-        return Binding(core.state["results"][int(key[3:])][0], core.returned[self.entry[0].name])
+        born = binding.frame.born[binding.variable.slot]
+        return replace(self.describe(binding.variable, binding.value, born, most), name=self.spelling(key))
 
     def shape_of(self, argument: Argument) -> tuple[tuple[int, ...], int]:
         """Of an argument in memory, with the size of its elements."""
@@ -344,12 +342,17 @@ class Execution:
         is_argument = isinstance(value, View) and any(a.value is value for a in self.arguments)
         return isinstance(value, Pointer) or (is_argument and value.buffer.size == MAX_BUFFER_BYTES)
 
-    def describe(self, variable: Variable, value: Any, born: int = -1) -> Contents:
-        writes = self.last_writes()
+    def describe(
+        self, variable: Variable, value: Any, born: int | None = None, most: int | None = None
+    ) -> Contents:
+        look = self.look(most)
         if self._is_open(value):
             pointer = Pointer(value.buffer, value.element, value.offset, end=getattr(value, "end", None))
-            return self._behind_pointer(variable.name, pointer, writes)
-        return contents_of(variable.name, variable.type, value, writes, is_new=born == self.position > 0)
+            return self._behind_pointer(variable.name, pointer, look)
+        return contents_of(variable, value, born, look)
+
+    def look(self, most: int | None = None) -> Look:
+        return Look(Moment(self.core.number, self.position), self.last_writes(), most)
 
     def last_writes(self) -> list[Access]:
         last = self.device.last
@@ -359,11 +362,11 @@ class Execution:
         """The arguments that the program has written to."""
         return [a for a in self.arguments if a.buffer and self.extents.of(a.buffer).is_written]
 
-    def _behind_pointer(self, name: str, pointer: Pointer, writes: list[Access]) -> Contents:
+    def _behind_pointer(self, name: str, pointer: Pointer, look: Look) -> Contents:
         shape, buffer = self._pointed_shape(pointer), pointer.buffer
         where = str(buffer.space) if buffer.name == name else address(pointer)
         return in_memory(
-            name, f"{format_shape(shape)} {pointer.element} in {where}", pointer.window(shape), writes
+            name, f"{format_shape(shape)} {pointer.element} in {where}", pointer.window(shape), look
         )
 
     def _pointed_shape(self, pointer: Pointer) -> tuple[int, ...]:

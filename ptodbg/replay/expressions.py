@@ -161,10 +161,14 @@ class _Evaluator:
     def _attribute(self, contents: Contents, name: str) -> Contents:
         if name == "T":
             return _part(contents.valid_part(), np.transpose)
+        if name == "bits":
+            return contents.valid_part().bits()
+        if name == "unpacked":
+            return contents.unpacked()
         facts = {"shape": contents.shape, "size": contents.stored.size}
         facts |= {"valid": contents.valid, "defined": contents.defined}
         if name not in facts:
-            raise ValueError(f"`.{name}` is not one of .T, .{', .'.join(facts)}")
+            raise ValueError(f"`.{name}` is not one of .T, .bits, .unpacked, .{', .'.join(facts)}")
         return _computed(facts[name])
 
     def _call(self, name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Contents:

@@ -91,9 +91,11 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
 
 def step_pane(stepper: Stepper, width: int, height: int) -> list[RenderableType]:
     view = view_of_last_step(stepper.execution)
-    if view is None or not (view.operands or view.notes) or stepper.execution.device.halted_by:
+    if view is None or not (view.operands or view.notes):
         return []
     elsewhere = f" on {view.step.core}" if view.step.core is not stepper.execution.core else ""
+    if view.step.number != stepper.execution.position:
+        elsewhere = f" at step {view.step.number}"
     title, notes = Text.assemble((view.title, "op"), (elsewhere, "quiet")), view.notes
     if len(title) + len(view.formula) + 6 > width:
         notes = [*wrap(view.formula, width - 1), *notes]

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import re
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from time import monotonic
+from collections.abc import Iterable
 
 from rich.console import Console
 from rich.text import Text
@@ -17,12 +14,12 @@ from ptodbg.replay.stepper import Stepper
 from ptodbg.terminal.commands import Context, find_command
 from ptodbg.terminal.commands.moving import stop_display
 from ptodbg.terminal.panes import finding_lines
+from ptodbg.terminal.progress import showing_progress
 from ptodbg.terminal.theme import make_console
 from ptodbg.views.launch import banner
 from ptodbg.views.source import printable
 
 PROMPT = "(ptodbg) "
-_SECONDS_BEFORE_PROGRESS = 0.4
 
 
 class Repl:
@@ -82,9 +79,9 @@ class Repl:
             if not parts:
                 raise UsageError(f"there is no command `{line.split()[0]}`. `help` lists them.")
             command = find_command(parts[1])
-            if not parts[2] and command.name in ("print", "why", "watch"):
+            if not parts[2] and command.name in ("print", "why", "watch", "history"):
                 raise UsageError(f"expected `{command.name} {command.usage}`")
-            with self._progress():
+            with showing_progress(context.execution, self.console.file, "Ctrl-C pauses."):
                 shown = list(command.run(context, " ".join(parts[2].splitlines())))
             self._repeatable = line if command.repeats else ""
         except Error as error:
@@ -96,24 +93,3 @@ class Repl:
             self.had_failure, shown = True, [Text(printable(f"{fault.message}\n{fault.fix}"), "error")]
         for part in shown:
             self.console.print(part)
-
-    @contextmanager
-    def _progress(self) -> Iterator[None]:
-        execution, due, is_showing = self.context.execution, monotonic() + _SECONDS_BEFORE_PROGRESS, False
-
-        def show() -> None:
-            nonlocal due, is_showing
-            if monotonic() >= due and (instruction := execution.device.next_instruction):
-                due, is_showing = monotonic() + 0.1, True
-                text = f"step {execution.position:,}, line {instruction.op.span.line}. Ctrl-C pauses."
-                print(f"\r\x1b[K{text[: self.console.width - 1]}", end="", file=sys.stdout, flush=True)
-
-        execution.on_progress = (
-            show if self.console.is_terminal and not self.console.is_dumb_terminal else None
-        )
-        try:
-            yield
-        finally:
-            execution.on_progress = None
-            if is_showing:
-                print("\r\x1b[K", end="", flush=True)

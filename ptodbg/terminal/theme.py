@@ -30,6 +30,7 @@ LOOKS = {
     State.JUST_WRITTEN: Look("{}*", "", "green"),
     State.OUTSIDE: Look("({})", "·", "dim"),
     State.OUTSIDE_UNWRITTEN: Look("· ", "·", "dim"),
+    State.NOT_ACCESSED: Look("- ", "-", "dim"),
     State.NEVER_WRITTEN: Look("░░ ", "░", "yellow"),
     State.UNDEFINED: Look("?? ", "?", "yellow"),
     State.NONFINITE: Look("{}!", "!", "bold red"),

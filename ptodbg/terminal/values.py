@@ -77,7 +77,7 @@ def _whole_vector(contents: Contents, width: int, height: int, radix: Radix) -> 
     """For a row or column that a grid would cut short, if there is room for all of it."""
     size = contents.stored.size
     if (
-        contents.form not in ("tile", "memory", "tensor")
+        contents.form not in ("tile", "memory", "access", "tensor")
         or size not in contents.shape
         or not 1 < size <= 4096
     ):

@@ -10,13 +10,17 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import BY_NAME, Array, Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents
+from ptodbg.views.source import indexable
 
 Radix: TypeAlias = Literal["number", "hex", "bits"]
+MOST_CELLS = 1 << 20
+"""Of a larger value, a view draws only the leading corner, and says so."""
 
 # Viridis, which readers with any kind of colour blindness can order.
 HEAT_COLOURS = ("#5b3a94", "#46518f", "#35698e", "#27808e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
@@ -25,13 +29,14 @@ HEAT_COLOURS = ("#5b3a94", "#46518f", "#35698e", "#27808e", "#1fa187", "#4ac16d"
 class State(IntEnum):
     """Where one cell stands for many, the highest of their states wins."""
 
-    OUTSIDE_UNWRITTEN = 0
-    OUTSIDE = 1
-    VALID = 2
-    JUST_WRITTEN = 3
-    NEVER_WRITTEN = 4
-    UNDEFINED = 5
-    NONFINITE = 6
+    NOT_ACCESSED = 0
+    OUTSIDE_UNWRITTEN = 1
+    OUTSIDE = 2
+    VALID = 3
+    JUST_WRITTEN = 4
+    NEVER_WRITTEN = 5
+    UNDEFINED = 6
+    NONFINITE = 7
 
     @property
     def label(self) -> str:
@@ -39,17 +44,21 @@ class State(IntEnum):
 
 
 _LABELS = (
-    *("outside valid, never written", "outside valid", "valid", "just written"),
+    *("not accessed", "outside valid, undefined", "outside valid", "valid", "just written"),
     *("never written", "undefined", "NaN or Inf"),
 )
 
 
 def states(contents: Contents) -> Array:
-    result = np.where(contents.just_written, State.JUST_WRITTEN, State.VALID).astype(np.uint8)
+    result = np.full(contents.shape, State.VALID, np.uint8)
+    result[contents.just_written] = State.JUST_WRITTEN
     if contents.element.kind in ("float", "complex") and not contents.element.is_packed:
         result[~np.isfinite(contents.numbers)] = State.NONFINITE
     result[~contents.defined] = State.UNDEFINED
     result[contents.never_written] = State.NEVER_WRITTEN
+    if contents.form == "access":
+        result[~contents.valid] = State.NOT_ACCESSED
+        return result
     result[~contents.valid] = State.OUTSIDE
     result[~contents.valid & ~contents.defined] = State.OUTSIDE_UNWRITTEN
     return result
@@ -61,7 +70,7 @@ def texts(contents: Contents, radix: Radix = "number", digits: int | None = None
     if radix != "number":
         spec = f"0{2 * element.size}x" if radix == "hex" else f"0{element.bits}b"
         return [format(bits, spec) for bits in stored.view(element.unsigned.dtype).tolist()]
-    numbers = contents.rearranged(np.ravel).numbers
+    numbers = decode(stored, element)
     words = [number_text(number, element, digits) for number in numbers]
     return [f"{a},{b}" for a, b in zip(words[::2], words[1::2], strict=True)] if element.is_packed else words
 
@@ -101,6 +110,8 @@ def reread(contents: Contents, element: Element) -> Contents:
     flags |= {name: regrouped(getattr(contents, name), np.any) for name in ("never_written", "just_written")}
     values = stored.view(element.dtype)
     description = f"{contents.description}, read as {format_shape(values.shape)} {element}"
+    name = f"{indexable(contents.name)} as {element}"
+    flags["locator"] = contents.locator and contents.locator.regrouped(8 * element.size, values.shape, name)
     result = replace(
         contents, element=element, stored=values, description=description, labels=None, place=None, **flags
     )
@@ -176,12 +187,13 @@ def runs(flags: Array, most: int = 6) -> str:
         return f"{positions[0]}–{positions[-1]} step {gaps[0]}"
     groups = np.split(positions, np.flatnonzero(gaps > 1) + 1) if positions.size else []
     spans = [f"{group[0]}–{group[-1]}" if len(group) > 1 else str(group[0]) for group in groups[:most]]
-    return ", ".join(spans + ["…"] * (len(groups) > most))
+    return ", ".join([*spans, "…"] if len(groups) > most else spans)
 
 
 def mask_summary(active: Array) -> str:
     count = np.count_nonzero(active)
-    return f"{count} of {active.size} active" + f": {runs(active)}" * bool(0 < count < active.size)
+    which = f": {runs(active)}" if 0 < count < active.size else ""
+    return f"{count} of {active.size} active{which}"
 
 
 def digest(contents: Contents) -> str:
@@ -190,6 +202,16 @@ def digest(contents: Contents) -> str:
         if contents.form == "mask" and contents.defined.all()
         else statistics(contents)
     )
+
+
+def unlike(one: Contents, other: Contents) -> Array | None:
+    """Where only one is valid or defined, or both hold numbers that differ. None if their shapes differ."""
+    if one.shape != other.shape:
+        return None
+    ours, theirs = one.numbers, other.numbers
+    is_same = (ours == theirs) | ((ours != ours) & (theirs != theirs))
+    differs = (one.defined != other.defined) | (one.defined & ~is_same)
+    return np.asarray((one.valid != other.valid) | (one.valid & differs))
 
 
 def as_matrix(contents: Contents) -> Contents:

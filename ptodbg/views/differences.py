@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ptodbg.explain.causes import Cause
 from ptodbg.explain.comparing import Comparison, Divergence, Tolerance, first_beyond, first_divergence
-from ptodbg.explain.why import Cause
 from ptodbg.numerics.elements import BY_DTYPE
 from ptodbg.program.findings import Finding
 from ptodbg.program.source import Span

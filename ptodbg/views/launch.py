@@ -30,6 +30,11 @@ def heading(execution: Execution) -> list[str]:
     return lines
 
 
+def progress_text(execution: Execution) -> str:
+    instruction = execution.device.next_instruction
+    return f"step {execution.position:,}" + (f", line {instruction.op.span.line}" if instruction else "")
+
+
 def outputs(execution: Execution) -> list[Contents]:
     return [execution.contents(key) for key in output_keys(execution)]
 

@@ -1,42 +1,72 @@
-"""Compare results are packed eight to a byte. Here they get back the shape that they govern."""
+"""Masks as their users think of them: a packed one in the shape that it governs, and that of a register."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from ptodbg.machine.code import Frame, Instruction
+from ptodbg.explain.writers import Past
+from ptodbg.isa.families.mapping import Selection
+from ptodbg.machine.cells import Made
+from ptodbg.machine.code import Frame, Routine
+from ptodbg.machine.core import Step
 from ptodbg.machine.values import Tile
-from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Array
 from ptodbg.program.ops import Variable
 from ptodbg.program.traits import Use
 from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents
+from ptodbg.replay.execution import Execution
+
+
+def decoded_by_name(execution: Execution, contents: Contents) -> Contents:
+    """Of what an expression gave. Only a whole tile is decoded."""
+    binding = execution.bindings().get(contents.name) if contents.form == "tile" else None
+    return decoded_if_packed(*binding, contents) if binding else contents
 
 
 def decoded_if_packed(variable: Variable, frame: Frame, contents: Contents) -> Contents:
-    for instruction in frame.code if contents.form == "tile" else ():
-        if variable in instruction.used_as(Use.PACKED):
-            tile = frame.values[_governed(instruction, variable).slot]
-            if isinstance(tile, Tile):
-                return _decoded(contents, *tile.valid)
-    return contents
+    """Compare results are packed eight to a byte."""
+    governed = (frame.values[each.slot] for each in _governed(frame.routine).get(variable, ()))
+    tile = next((each for each in governed if isinstance(each, Tile)), None)
+    if tile is None or contents.form not in ("tile", "access"):
+        return contents
+    rows, cols = tile.valid
+    bits = contents.bits().rearranged(lambda array: array[:rows, :cols])
+    description = f"mask for {format_shape(bits.shape)}, packed in a {contents.description}"
+    if contents.form == "access":
+        return replace(bits, form="access", description=description)
+    return replace(bits, description=description, valid=np.ones(bits.shape, np.bool_))
 
 
-def _governed(instruction: Instruction, packed: Variable) -> Variable:
-    """The tile that has an element for each bit: a compare's first source, or a select's result."""
-    result = instruction.roles[instruction.outputs[0]]
-    return next(iter(instruction.roles.values())) if result is packed else result
+@lru_cache(maxsize=16)
+def _governed(routine: Routine) -> dict[Variable, list[Variable]]:
+    """For each packed mask, the tiles that have an element for each of its bits."""
+    found: dict[Variable, list[Variable]] = {}
+    for instruction in routine.code:
+        for packed in instruction.used_as(Use.PACKED):
+            result = instruction.roles[instruction.outputs[0]]
+            tile = next(iter(instruction.roles.values())) if result is packed else result
+            found.setdefault(packed, []).append(tile)
+    return found
 
 
-def _decoded(packed: Contents, rows: int, cols: int) -> Contents:
-    bits = np.unpackbits(packed.stored.view(np.uint8), axis=-1, bitorder="little")[:rows, :cols].view(
-        np.bool_
-    )
-    flags = packed.rearranged(lambda array: array.repeat(packed.element.bits, -1)[:rows, :cols])
-    description = f"mask for {format_shape(bits.shape)}, packed in a {packed.description}"
-    valid = np.ones(bits.shape, np.bool_)
-    return replace(
-        flags, form="tensor", description=description, element=elements.i1, stored=bits, valid=valid
-    )
+def mask_written_under(execution: Execution, register: Contents) -> Array | None:
+    """The lanes that were active in the step that made it, whatever has become of that mask since."""
+    made = register.locator and register.locator.home
+    if register.form != "register" or not isinstance(made, Made) or not made.step:
+        return None
+    if (last := execution.device.last) and last.number == made.step:
+        return _active_in(last, made.slot, register.stored.size)
+    with execution.excursion():
+        return _active_in(Past(execution).step(made.step), made.slot, register.stored.size)
+
+
+def _active_in(step: Step, slot: int, lanes: int) -> Array | None:
+    result = (step.results or {}).get(slot)
+    selection = result and result.origin
+    if isinstance(selection, Selection) and selection.inactive and selection.condition.values.size == lanes:
+        return np.asarray(selection.condition.values.ravel() != 0)
+    return None

@@ -21,6 +21,7 @@ class Resident:
     size: int
     """0 for a pointer."""
     overlaps: list[str] = field(default_factory=list)
+    is_done_with: bool = False
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Area:
 
 
 def memory_map(execution: Execution, everything: bool = False) -> list[Area]:
-    """The names that are still to be used, or with `everything`, all that have been given a place."""
+    """The names that are still to be used and those that share their bytes, or with `everything`, all."""
     found: dict[Space, list[tuple[Buffer, int, Resident]]] = {}
     capacities = execution.device.target.capacity
     # With jumps, as in C++, the order of the text does not tell what is still to be used.
@@ -40,8 +41,11 @@ def memory_map(execution: Execution, everything: bool = False) -> list[Area]:
     for binding in execution.bindings().values():
         value = binding.value
         is_on_chip = isinstance(value, Tile | View | Pointer) and value.buffer.space in capacities
-        if is_on_chip and (wanted is None or binding.variable in wanted):
-            found.setdefault(value.buffer.space, []).append((value.buffer, value.offset, _resident(binding)))
+        if is_on_chip:
+            resident = _resident(binding)
+            resident.is_done_with = wanted is not None and binding.variable not in wanted
+            start = value.pointer.offset if isinstance(value, View) else value.offset
+            found.setdefault(value.buffer.space, []).append((value.buffer, start, resident))
     for entries in found.values():
         for buffer, start, resident in entries:
             resident.overlaps = [
@@ -50,16 +54,19 @@ def memory_map(execution: Execution, everything: bool = False) -> list[Area]:
                 if other is not resident and its_buffer is buffer and other.size and resident.size
                 if its_start < start + resident.size and start < its_start + other.size
             ]
-    return [
-        Area(space, capacity, sorted((e[2] for e in found[space]), key=lambda r: (r.start is None, r.start)))
-        for space, capacity in capacities.items()
-        if space in found
-    ]
+    areas = []
+    for space, capacity in capacities.items():
+        residents = sorted((e[2] for e in found.get(space, ())), key=lambda r: (r.start is None, r.start))
+        in_use = {resident.name for resident in residents if not resident.is_done_with}
+        if shown := [r for r in residents if r.name in in_use or in_use.intersection(r.overlaps)]:
+            areas.append(Area(space, capacity, shown))
+    return areas
 
 
 def _resident(binding: Binding) -> Resident:
     value = binding.value
-    start = value.offset if value.buffer.is_whole_memory else None
+    offset = value.pointer.offset if isinstance(value, View) else value.offset
+    start = offset if value.buffer.is_whole_memory else None
     if isinstance(value, Pointer) and value.end is not None and value.end > value.offset:
         size = value.end - value.offset
         return Resident(binding.variable.name, f"{size // value.element.size} {value.element}", start, size)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ptodbg.explain.writers import Past
 from ptodbg.isa.families.mapping import Selection
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Step
@@ -16,10 +17,12 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array
 from ptodbg.program.ops import Variable
 from ptodbg.program.traits import Trait, Use
-from ptodbg.program.types import TensorType, format_shape
-from ptodbg.replay.contents import Contents, address
+from ptodbg.program.types import TensorType
+from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
-from ptodbg.views.cells import mask_summary, reread, runs, texts
+from ptodbg.replay.locator import Moment
+from ptodbg.views.accesses import as_accessed, as_it_was_read, behind_pointer
+from ptodbg.views.cells import MOST_CELLS, mask_summary, runs, texts
 from ptodbg.views.masks import decoded_if_packed
 from ptodbg.views.source import indexable
 
@@ -38,7 +41,7 @@ class Operand:
     def prefix(self) -> str:
         """Before its name: an arrow for a result, and its role unless the name says that."""
         says_role = self.role in ("", self.contents.name.removeprefix("%"))
-        return "→ " * self.is_result + f"{self.role} " * (not says_role)
+        return ("→ " if self.is_result else "") + ("" if says_role else f"{self.role} ")
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,22 @@ class Lanes:
     active: Array
     fate: str
     """What became of the inactive lanes."""
+    selects: bool = False
+    """The mask chooses between two sources, and leaves no lane out."""
+    masks_results: bool = True
+    """False for a reduction, whose result's lanes are not the mask's."""
+
+    def governs(self, operand: Operand) -> bool:
+        is_in_lanes = operand.contents.form != "mask" and operand.contents.stored.size == self.active.size
+        return is_in_lanes and not self.selects and (self.masks_results or not operand.is_result)
 
     @property
     def summary(self) -> str:
         masks = [o.contents for o in self.operands if o.governs]
         if masks and not masks[0].defined.all():
             return f"the mask is undefined in lanes {runs(~masks[0].defined)}"
-        return mask_summary(self.active) + f"; {runs(~self.active)} {self.fate}" * (not self.active.all())
+        inactive = "" if self.active.all() else f"; {runs(~self.active)} {self.fate}"
+        return mask_summary(self.active) + inactive
 
 
 @dataclass(frozen=True)
@@ -71,9 +83,24 @@ class StepView:
 
 
 def view_of_last_step(execution: Execution) -> StepView | None:
-    step = execution.device.last
-    if step is None:
-        return None
+    """If the user has chosen a core, of that core's last step, as things were just after it."""
+    last, core = execution.device.last, execution.selected_core
+    if last is None or core is None or core is last.core:
+        return None if last is None or execution.device.halted_by else _on_its_core(execution, last)
+    with execution.excursion():
+        if not (number := Past(execution).last_step_of(core)):
+            return None
+        execution.seek(number)
+        assert execution.device.last
+        return _on_its_core(execution, execution.device.last)
+
+
+def _on_its_core(execution: Execution, step: Step) -> StepView:
+    with execution.viewing(step.core):
+        return _view(execution, step)
+
+
+def _view(execution: Execution, step: Step) -> StepView:
     op, roles = step.instruction.op, step.instruction.roles
     if op.statement and Trait.EXPRESSION in step.instruction.traits:
         return StepView(step, f"line {op.span.line}", "", _statement_results(execution, step), None, None, [])
@@ -106,8 +133,10 @@ def _held(execution: Execution, step: Step, variable: Variable, is_result: bool)
     """A name whose elements in memory, if it has any, the step did not touch."""
     value = step.frame.values[variable.slot]
     if isinstance(value, Pointer) and value.end is None:
-        return Operand("", _behind(variable, value, []), is_result, False)
-    contents = execution.describe(variable, value, step.frame.born[variable.slot])
+        return Operand("", behind_pointer(execution, variable, value, []), is_result, False)
+    contents = execution.describe(variable, value, step.frame.born[variable.slot], most=1)
+    # Nothing is drawn of its elements, so it need not say that only one was read.
+    contents = replace(contents, description=contents.description.partition("; only")[0])
     return Operand("", contents, is_result, contents.place is None)
 
 
@@ -124,8 +153,9 @@ def _statement_results(execution: Execution, step: Step) -> list[Operand]:
     elif execution.last_writes() and (indices := step.instruction.used_as(Use.ADDRESSES)):
         (offset,) = texts(execution.describe(indices[0], frame.values[indices[0].slot]))
         name = f"{indexable(step.name(step.accesses[-1].place, True))}[{offset}]"
-        contents = _as_accessed(name, "", step.accesses[-1]).rearranged(lambda array: array.reshape(()))
-        operands.append(Operand("", replace(contents, form="scalar"), True))
+        contents = as_accessed(name, step.accesses[-1], execution.look().moment)
+        scalar = contents.rearranged(lambda array: array.reshape(()))
+        operands.append(Operand("", replace(scalar, form="scalar"), True))
     return operands
 
 
@@ -138,19 +168,26 @@ def _operand(execution: Execution, step: Step, role: str, variable: Variable) ->
         value = value if is_overwritten else step.frame.values[variable.slot]
         if value is None:
             return None
-        contents = execution.describe(variable, value)
+        born = None if is_overwritten else step.frame.born[variable.slot]
+        contents = execution.describe(variable, value, born)
+        if contents.locator:
+            moment = Moment(step.core.number, step.number - 1)
+            contents = replace(contents, locator=replace(contents.locator, moment=moment))
         is_nameless = variable.is_temporary and contents.form == "scalar"
         return Operand(role, replace(contents, name="") if is_nameless else contents, False)
     is_result = role in step.instruction.outputs
     accesses = [access for access in step.accesses if _is_through(access, value)]
+    reads, writes = ([a for a in accesses if a.is_write == is_write] for is_write in (False, True))
     if isinstance(value, Pointer):
-        is_result = any(access.is_write for access in accesses)
-        return Operand(role, _behind(variable, value, accesses), is_result, bool(accesses))
-    contents = execution.describe(variable, value)
-    reads = [access for access in accesses if not access.is_write]
+        # One pointer may be given as both a source and the destination.
+        outputs = [(step.operands or {}).get(output) for output in step.instruction.outputs]
+        is_result = bool(writes) and (is_result or not any(each is value for each in outputs))
+        contents = behind_pointer(execution, variable, value, writes if is_result else reads)
+        return Operand(role, contents, is_result, contents.form != "handle")
+    contents = execution.describe(variable, value, most=MOST_CELLS)
     if reads and not is_result and contents.just_written.any():
-        contents = _as_accessed(variable.name, f"{contents.description}, as it was read", reads[0])
-    elif isinstance(value, Tile):
+        contents = as_it_was_read(contents, reads)
+    if isinstance(value, Tile):
         contents = decoded_if_packed(variable, step.frame, contents)
     return Operand(
         role, contents, is_result, bool(accesses) and not step.instruction.has_use(role, Use.SCRATCH)
@@ -161,33 +198,6 @@ def _is_through(access: Access, value: Any) -> bool:
     owner = access.place.owner
     origin = getattr(value, "owner", None) or value
     return owner is value or owner is origin or getattr(owner, "owner", None) is origin
-
-
-def _behind(variable: Variable, pointer: Pointer, accesses: list[Access]) -> Contents:
-    """A pointer stands for the elements that the step reached through it."""
-    if not accesses:
-        where = f"pointer to {pointer.element} in {address(pointer)}"
-        return Contents.of_array(variable.name, "handle", where, np.zeros(0, np.uint8), elements.u8)
-    access = next((access for access in accesses if access.is_write), accesses[0])
-    place = access.place
-    where = address(Pointer(place.buffer, place.element, place.low if place.high else pointer.offset))
-    contents = _as_accessed(
-        variable.name, f"{format_shape(place.shape) or 1} {place.element} in {where}", access
-    )
-    if place.element.size == pointer.element.size or place.active is not None or not place.is_strided:
-        return contents
-    is_whole = place.shape and place.shape[-1] * place.element.size % pointer.element.size == 0
-    return reread(contents, pointer.element) if is_whole else contents
-
-
-def _as_accessed(name: str, description: str, access: Access) -> Contents:
-    place, cells = access.place, access.cells.broadcast_to(access.place.shape)
-    contents = Contents.of_array(
-        name, "tensor", description, cells.values.view(place.element.dtype), place.element
-    )
-    active = contents.valid if place.active is None else place.active
-    written = active & access.is_write
-    return replace(contents, valid=active, defined=~cells.undefined_array & active, just_written=written)
 
 
 def _outputs(step: Step) -> list[Cells]:
@@ -217,14 +227,17 @@ def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
         fits = contents.form != "scalar" and operand.has_data and contents.stored.size == count
         return replace(operand, contents=contents.rearranged(np.ravel)) if fits else None
 
-    return Lanes([o for o in map(in_lanes, operands) if o], mask[:: len(mask) // count], fate)
+    selects, active = bool(selection and not selection.inactive), mask[:: len(mask) // count]
+    return Lanes([o for o in map(in_lanes, operands) if o], active, fate, selects, fate != "left out")
 
 
 def _sides(step: Step) -> Contents | None:
     for cells in _outputs(step):
         if isinstance(cells.origin, Selection) and not cells.origin.inactive and cells.shape:
             first = np.broadcast_to(cells.origin.condition.values != 0, cells.shape)
-            return Contents.of_array("", "tensor", "", first, elements.i1)
+            return Contents.of_array(
+                "", "tensor", "1: from the first source; 0: the second", first, elements.i1
+            )
     return None
 
 

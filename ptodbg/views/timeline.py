@@ -12,8 +12,8 @@ from ptodbg.machine.events import Sync
 from ptodbg.program.findings import Finding
 from ptodbg.replay.execution import Execution
 
-_SECONDS_TO_LOOK_AHEAD = 2.0
-_MOST_PIPE_EVENTS = 20000
+_SECONDS_TO_LOOK_AHEAD, _SECONDS_TO_LOOK_FURTHER = 2.0, 0.05
+MOST_PIPE_EVENTS = 20000
 
 
 class PipeEvent(NamedTuple):
@@ -24,6 +24,8 @@ class PipeEvent(NamedTuple):
     """`work`, or that of a Sync."""
     label: str
     cause: int = 0
+    channel: str = ""
+    """With its scope. One step may set several, so it takes this and `cause` to find a wait's set."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ class Timeline:
     """False if the run goes on beyond what was looked at."""
     findings: list[Finding]
     events: list[PipeEvent]
+    events_end: int | None = None
+    """The step after which events were left out, if any were."""
 
 
 def pipe_events(step: Step, several_cores: bool) -> list[PipeEvent]:
-    op, core = step.instruction.op, f"{step.core} " * several_cores
+    op, core = step.instruction.op, f"{step.core} " if several_cores else ""
     events = [
         PipeEvent(
             step.number,
@@ -45,6 +49,7 @@ def pipe_events(step: Step, several_cores: bool) -> list[PipeEvent]:
             e.action,
             str(e.channel or e.detail or e.action),
             e.cause,
+            f"{e.channel} {e.channel.scope}" if e.channel else "",
         )
         if isinstance(e, Sync)
         else PipeEvent(step.number, op.span.line, f"{core}{e.pipe}", "work", op.name)
@@ -53,19 +58,25 @@ def pipe_events(step: Step, several_cores: bool) -> list[PipeEvent]:
     return list(dict.fromkeys(events))
 
 
-def survey(execution: Execution) -> Timeline:
-    """Runs from the start to the end, or for a couple of seconds past the present, and comes back."""
-    here, events = execution.position, list[PipeEvent]()
+def survey(execution: Execution, known: Timeline | None = None) -> Timeline:
+    """Runs from the start for a couple of seconds, and comes back. A `known` one it only extends."""
+    here, device = execution.position, execution.device
+    events = known.events if known else []
     with execution.excursion():
-        execution.seek(0)
-        deadline = monotonic() + _SECONDS_TO_LOOK_AHEAD
-        device = execution.device
+        execution.seek(here if known else 0)
+        deadline = monotonic() + (_SECONDS_TO_LOOK_FURTHER if known else _SECONDS_TO_LOOK_AHEAD)
 
         def record() -> bool:
-            if device.last and len(events) < _MOST_PIPE_EVENTS:
+            if device.last and not known and len(events) < MOST_PIPE_EVENTS:
                 events.extend(pipe_events(device.last, len(device.launch.cores) > 1))
             return monotonic() > deadline
 
         execution.advance(record)
+        if known:
+            end = known.events_end
+        elif len(events) >= MOST_PIPE_EVENTS:
+            end = events[-1].step
+        else:
+            end = None if execution.finished else execution.position
         execution.seek(max(here, execution.position))
-        return Timeline(execution.position, execution.finished, findings_of(execution), events)
+        return Timeline(execution.position, execution.finished, findings_of(execution), events, end)

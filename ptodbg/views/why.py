@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from ptodbg.explain.why import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
-from ptodbg.machine.cells import Index
+from ptodbg.explain.causes import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
 from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents
+from ptodbg.replay.locator import Spot
 from ptodbg.views.cells import texts
 from ptodbg.views.source import indexable
 
@@ -29,7 +29,7 @@ class WhyLine:
     account: str = ""
     step: int | None = None
     line: int | None = None
-    cells: tuple[tuple[str, Index], ...] = ()
+    spots: tuple[Spot, ...] = ()
     """The elements that it stands for."""
 
     def __str__(self) -> str:
@@ -88,7 +88,7 @@ def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
         # An implicit conversion bears the text of the whole expression around it.
         label = f"({made.op.results[0].type}){indexable(made.op.operands[0].name)}"
     value = value_text(cause) * (label != value_text(cause))
-    return WhyLine(prefix, label, value, account(cause) + more, step, line, ((cause.name, cause.index),))
+    return WhyLine(prefix, label, value, account(cause) + more, step, line, spots_of([cause]))
 
 
 def _tree(cause: Cause, depth: int, first: str, rest: str, shown: set[Any]) -> Iterator[WhyLine]:
@@ -122,16 +122,18 @@ def _group_order(sources: tuple[Cause, ...]) -> Any:
 
 
 def _summary(group: list[Cause], prefix: str) -> WhyLine:
-    axes = zip(*(cause.index for cause in group), strict=False)
+    axes = zip(*(cause.lane or cause.index for cause in group), strict=False)
     ranges = ", ".join(
         f"{min(axis)}:{max(axis) + 1}" if len(set(axis)) > 1 else str(axis[0]) for axis in axes
     )
     known = sorted((c for c in group if c.value is not None and not c.is_undefined), key=lambda c: c.number)
     span = f", from {value_text(known[0])} to {value_text(known[-1])}" if known else ""
-    cells = tuple((cause.name, cause.index) for cause in group)
-    return WhyLine(
-        prefix, f"{indexable(group[0].name)}[{ranges}]", account=f"{len(group)} elements{span}", cells=cells
-    )
+    subject = f"{indexable(group[0].name)}{'.bits' if group[0].lane else ''}[{ranges}]"
+    return WhyLine(prefix, subject, account=f"{len(group)} elements{span}", spots=spots_of(group))
+
+
+def spots_of(causes: Iterable[Cause]) -> tuple[Spot, ...]:
+    return tuple(cause.spot for cause in causes if cause.spot)
 
 
 def _telling(group: list[Cause], result: Cause) -> Cause:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
@@ -79,17 +80,33 @@ def unpack_bits(packed: Cells) -> Cells:
     return _regrouped(packed, bits.view(np.bool_), elements.i1)
 
 
+@dataclass(slots=True)
+class Regrouping:
+    """The sources of the same bits in elements of another width, along the last axis."""
+
+    source: Cells
+    joined: int
+    parts: int
+    width: int
+    """The bits of one result."""
+
+    def __call__(self, index: Index) -> list[Source]:
+        first, count = index[-1] * self.joined // self.parts, self.source.shape[-1]
+        return [(self.source, (*index[:-1], i)) for i in range(first, min(first + self.joined, count))]
+
+    def of_bit(self, index: Index, bit: int) -> tuple[list[Source], int]:
+        """The source, if any, that holds one bit of a result, and which of its bits that is."""
+        at, its_bit = divmod(index[-1] * self.width + bit, self.source.element.bits)
+        return [(self.source, (*index[:-1], at))] if at < self.source.shape[-1] else [], its_bit
+
+
 def _regrouped(cells: Cells, values: Array, element: Element, group: int | None = None) -> Cells:
     """Along the last axis, each result is made of several elements, or is a part of one."""
     if values.shape == cells.shape and group is None:
         return Cells(values, element, cells.undefined, lambda index: [(cells, index)])
     before, after = cells.shape[-1], values.shape[-1]
     joined, parts = group or max(before // max(after, 1), 1), max(after // max(before, 1), 1)
-
-    def sources(index: Index) -> list[Source]:
-        first = index[-1] * joined // parts
-        return [(cells, (*index[:-1], i)) for i in range(first, min(first + joined, before))]
-
+    sources = Regrouping(cells, joined, parts, element.bits)
     undefined = cells.undefined
     if undefined is not None and before:
         undefined = np.logical_or.reduceat(undefined, np.arange(0, before, joined), axis=-1).repeat(parts, -1)

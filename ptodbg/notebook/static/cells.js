@@ -1,78 +1,53 @@
-// Reading a grid's one buffer: the elements' bits, then a state for each, then any mask bits or active lanes.
+// A card's cells, each by its number: what it holds, and through the locator what it is called and where it is.
 
-export const State = { OUTSIDE_UNWRITTEN: 0, OUTSIDE: 1, VALID: 2, WRITTEN: 3, NEVER: 4, UNDEFINED: 5, NONFINITE: 6 };
+import { hex } from "./dom.js";
+import { exactText, shortText, typeOf } from "./numbers.js";
+
+export const State = { NOT_ACCESSED: 0, OUTSIDE_UNDEFINED: 1, OUTSIDE: 2, VALID: 3, WRITTEN: 4, NEVER: 5, UNDEFINED: 6, NONFINITE: 7 };
 export const STATE_LABELS = [
-  "outside valid, never written", "outside valid", "valid", "just written", "never written", "undefined", "NaN or Inf",
+  "not accessed", "outside valid, undefined", "outside valid", "valid", "just written", "never written", "undefined", "NaN or Inf",
 ];
-export const hasValue = (state) => ![State.OUTSIDE_UNWRITTEN, State.NEVER, State.UNDEFINED].includes(state);
 export const isCounted = (state) => state === State.VALID || state === State.WRITTEN;
+export const hasValue = (state) => isCounted(state) || state === State.OUTSIDE || state === State.NONFINITE;
 
-const scratch = new DataView(new ArrayBuffer(4));
+const bytesOf = (data) => data && new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 
-function half(bits) {
-  const exponent = (bits >> 10) & 31, mantissa = bits & 1023, sign = bits >> 15 ? -1 : 1;
-  if (exponent === 31) return mantissa ? NaN : sign * Infinity;
-  return sign * (exponent ? 1 + mantissa / 1024 : mantissa / 512) * 2 ** (exponent - 15);
+function unravel(number, shape) {
+  const index = new Array(shape.length);
+  for (let axis = shape.length - 1; axis >= 0; axis--) [index[axis], number] = [number % shape[axis], Math.floor(number / shape[axis])];
+  return index;
 }
 
-function brain(bits) {
-  scratch.setUint32(0, bits << 16);
-  return scratch.getFloat32(0);
-}
-
-// For each type: its size, how to read one, and the decimal digits that it holds.
-export const READERS = {
-  f32: [4, (view, at) => view.getFloat32(at, true), 8],
-  f16: [2, (view, at) => half(view.getUint16(at, true)), 5],
-  bf16: [2, (view, at) => brain(view.getUint16(at, true)), 4],
-  i32: [4, (view, at) => view.getInt32(at, true)],
-  ui32: [4, (view, at) => view.getUint32(at, true)],
-  i16: [2, (view, at) => view.getInt16(at, true)],
-  ui16: [2, (view, at) => view.getUint16(at, true)],
-  i8: [1, (view, at) => view.getInt8(at)],
-  ui8: [1, (view, at) => view.getUint8(at)],
-  i64: [8, (view, at) => view.getBigInt64(at, true)],
-  ui64: [8, (view, at) => view.getBigUint64(at, true)],
-  f64: [8, (view, at) => view.getFloat64(at, true), 16],
-};
-
-function readerFor(grid, element) {
-  if (element in READERS) return READERS[element];
-  if (!grid.table) return element === "index" ? READERS.i64 : READERS.ui8;
-  const table = grid.table.map((text) => Number(text.replace("inf", "Infinity")));
-  return [1, (view, at) => table[view.getUint8(at)], 4];
-}
-
-function bytesOf(data) {
-  if (typeof data === "string") return Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
-  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-}
-
-export function numberText(value, digits) {
-  if (typeof value === "bigint" || !digits) return String(value);
-  if (!Number.isFinite(value)) return Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
-  const rounded = Number(value.toPrecision(digits)), size = Math.abs(rounded);
-  return size && (size >= 10 ** Math.max(digits, 5) || size < 1e-3) ? rounded.toExponential().replace("+", "") : String(rounded);
+// A field gives an integer for each cell: a base, plus for each axis a stride or a list. Or it is one list of all.
+function fieldAt({ base, axes }, number, shape) {
+  const index = axes.length === shape.length ? unravel(number, shape) : [number];
+  return axes.reduce((sum, axis, n) => sum + (typeof axis === "number" ? axis * index[n] : axis[index[n]]), base);
 }
 
 export class Cells {
-  // `element` rereads the same bytes as another type.
-  constructor(grid, element = grid.element) {
-    const bytes = bytesOf(grid.data), stored = grid.shape.reduce((a, b) => a * b, 1);
-    [this.size, this.read, this.digits] = readerFor(grid, element);
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, stored * grid.size);
-    this.count = (stored * grid.size) / this.size;
-    this.perStored = this.size / grid.size;
-    this.states = bytes.subarray(stored * grid.size, stored * (grid.size + 1));
-    this.extra = bytes.subarray(stored * (grid.size + 1));
+  // `element` rereads a register's bytes as another type. A page shows one card at many steps, hence `isStale`.
+  constructor(card, element = card.element, isStale = false) {
+    const { bits, states, active, differs, raw } = card.planes;
+    Object.assign(this, { card, element, isStale, type: typeOf(element, card.table) });
+    Object.assign(this, { states: bytesOf(states), active: bytesOf(active), differs: bytesOf(differs), raw: bytesOf(raw) });
+    this.view = new DataView(bits.buffer, bits.byteOffset, bits.byteLength);
+    this.count = bits.byteLength / this.type.size;
+    this.perStored = this.type.size / card.size;
+    this.isReread = element !== card.element;
+    this.shape = this.isReread ? [this.count] : card.shape;
+    this.isBool = element === "i1";
   }
 
   value(i) {
-    return this.read(this.view, i * this.size);
+    return this.type.read(this.view, i * this.type.size);
   }
 
   state(i) {
-    if (this.perStored === 1) return this.states[i];
+    const state = this.isReread ? this.rereadState(i) : this.states[i];
+    return state === State.WRITTEN && this.isStale ? State.VALID : state;
+  }
+
+  rereadState(i) {
     const first = Math.floor(i * this.perStored), parts = this.states.subarray(first, first + Math.ceil(this.perStored));
     const missing = parts.find((state) => !hasValue(state));
     return missing ?? (Number.isFinite(Number(this.value(i))) ? Math.min(...parts, State.WRITTEN) : State.NONFINITE);
@@ -80,34 +55,72 @@ export class Cells {
 
   // Undefined where no mask governs it.
   isActive(i) {
-    return this.extra.length ? this.extra[Math.floor(i * this.perStored)] !== 0 : undefined;
+    return this.active && this.active[Math.floor(i * this.perStored)] !== 0;
   }
 
-  text(i, digits = this.digits) {
-    return numberText(this.value(i), this.digits && Math.min(digits, this.digits));
+  text(i, digits) {
+    return digits ? shortText(this.value(i), this.type, digits) : exactText(this.value(i), this.type);
   }
 
   bits(i) {
-    const bytes = Array.from({ length: this.size }, (_, byte) => this.view.getUint8(i * this.size + byte));
+    const bytes = Array.from({ length: this.type.size }, (_, byte) => this.view.getUint8(i * this.type.size + byte));
     return `0x${bytes.reverse().map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
   }
 
-  range() {
-    let low = Infinity, high = -Infinity;
-    for (let i = 0; i < this.count; i++) {
-      if (!isCounted(this.state(i))) continue;
-      const value = Number(this.value(i));
-      low = Math.min(low, value);
-      high = Math.max(high, value);
-    }
-    return [low, high];
+  // In the whole that the program knows by name.
+  index(i) {
+    const indices = !this.isReread && this.card.locator?.indices;
+    return indices ? indices.map((field) => fieldAt(field, i, this.shape)) : unravel(i, this.shape);
   }
-}
 
-// Viridis, which readers with any kind of colour blindness can order.
-export const VIRIDIS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
+  label(i) {
+    const { locator, name } = this.card, whole = locator?.name ?? (name.includes(" ") ? `(${name})` : name);
+    return `${this.isReread ? `(${whole} as ${this.element})` : whole}[${this.index(i).join(", ")}]`;
+  }
 
-export function heat(fraction) {
-  const at = fraction * (VIRIDIS.length - 1), below = Math.min(Math.floor(at), VIRIDIS.length - 2);
-  return `rgb(${VIRIDIS[below].map((part, i) => Math.round(part + (VIRIDIS[below + 1][i] - part) * (at - below)))})`;
+  // In bits. Undefined outside memory.
+  address(i) {
+    const addresses = this.card.locator?.addresses;
+    return addresses && fieldAt(addresses, i, this.shape);
+  }
+
+  // The lines of its hover text.
+  facts(i) {
+    const state = this.state(i), address = this.address(i), isActive = this.isActive(i), { locator, form } = this.card;
+    const part = locator?.width < 8 ? `, bit ${address % 8}` : "";
+    return [
+      `${this.label(i)} = ${hasValue(state) ? this.text(i) : STATE_LABELS[state]}`,
+      hasValue(state) && !this.isBool && `bits ${this.bits(i)}`,
+      form === "mask" && this.raw && `bit ${(i * this.raw.length) / this.count} of the mask register`,
+      address >= 0 && `${locator.buffer} + ${hex(Math.floor(address / 8))}${part}`,
+      state !== State.VALID && hasValue(state) && STATE_LABELS[state],
+      isActive != null && (isActive ? "active lane" : "inactive lane"),
+    ].filter(Boolean);
+  }
+
+  // The range of its numbers, the states that occur, and the characters that a cell needs.
+  survey() {
+    let low = Infinity, high = -Infinity, widest = 0;
+    const present = new Uint8Array(STATE_LABELS.length);
+    for (let i = 0; i < this.count; i++) {
+      const state = this.state(i);
+      present[state] = 1;
+      if (!hasValue(state)) continue;
+      const value = this.value(i), size = value < 0 ? -10 * Number(value) : Number(value);
+      if (size > widest) widest = size;
+      if (!isCounted(state)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
+    }
+    return { low, high, present, characters: this.type.round ? 9 : BigInt(widest).toString().length };
+  }
+
+  // Whether a cell is unlike that of another card: only one is valid or defined, or their numbers differ.
+  isUnlike(other, i) {
+    const kind = (state) => (state < State.VALID ? "outside" : hasValue(state));
+    const ours = kind(this.state(i));
+    if (ours !== kind(other.state(i))) return true;
+    const [a, b] = [this.value(i), other.value(i)];
+    return ours === true && a != b && (a === a || b === b); // Loosely, since one may be a BigInt. Two NaNs are alike.
+  }
 }

@@ -1,154 +1,97 @@
-// The whole debugger. A backend gives `run` and `scene`, and takes requests: a kernel's, or a recording's.
+// The whole debugger. A backend gives `run`, `scene`, `inquiry` and `reply`, and takes requests: a kernel's, or a recording's.
 
-import { h, mark, picker, show } from "./dom.js";
-import { litBy, memoryPanel, pipesPanel, whyPanel } from "./panels.js";
-import { valueCard } from "./value.js";
-
-const MOVES = [
-  ["reverse_run", "⇤ Reverse", "Back to the previous breakpoint or error", "r"],
-  ["back_data", "⇠ Data", "Back to the previous op on data", "ArrowUp"],
-  ["back", "← Back", "Undo one instruction", "ArrowLeft"],
-  ["step", "Step →", "Execute one instruction", "ArrowRight"],
-  ["next_data", "Data ⇢", "Run through the next op on data", "ArrowDown"],
-  ["run", "Continue ⇥", "Run to a breakpoint, an error or the end", "c"],
-];
-const TABS = ["Instruction", "Value", "Memory", "Pipes"];
-const PLAY_MILLISECONDS = 600;
+import { Board } from "./board.js";
+import { h, keepingFocus, show } from "./dom.js";
+import { memoryPanel } from "./memory.js";
+import { NameList } from "./names.js";
+import { caveats, findingList } from "./notices.js";
+import { pipesPanel } from "./pipes.js";
+import { SourceView } from "./source.js";
+import { Transport } from "./transport.js";
 
 export class DebuggerView {
   constructor(root, backend) {
-    Object.assign(this, { backend, tab: TABS[0], views: new Map(), player: null });
-    const send = (...request) => backend.send(...request);
-    this.parts = {
-      cores: h("span"), status: h("span.status", { role: "status" }), marks: h("div.marks"), source: h("div.source"),
-      values: h("div.values"), findings: h("div.findings"), tabs: h("div.tabs"), panel: h("div.panel"), why: h("div"),
-      slider: h("input", { type: "range", "aria-label": "Step", oninput: (event) => send("goto", Number(event.target.value)) }),
-      play: h("button", { title: "Play, an op on data at a time (space)", onclick: () => this.togglePlay() }, "Play"),
-    };
-    const { cores, status, marks, source, values, findings, tabs, panel, why, slider, play } = this.parts;
-    const buttons = MOVES.map(([action, text, title, key]) => h("button", { title: `${title} (${key})`, onclick: () => send(action) }, text));
-    const ask = backend.isLive && h("input.ask", { placeholder: "an expression, such as %x[0, :4]", onchange: (event) => this.select(event.target.value) });
-    root.append(
-      h("div.toolbar", {}, buttons, play, cores, status),
-      h("div.timeline", {}, slider, marks),
-      h("div.columns", {}, source, h("div.side", {}, ask, values)),
-      findings, tabs, panel, why,
-    );
-    Object.assign(root, { tabIndex: 0, onkeydown: (event) => this.onKey(event) });
-    root.dataset.lmSuppressShortcuts = "true"; // Keeps JupyterLab from taking the keys.
-    this.root = root;
+    Object.assign(this, { root, backend, tab: backend.mismatches?.length ? "Expected" : "Instruction" });
+    Object.assign(this, { board: new Board(backend), transport: new Transport(backend), names: new NameList(backend.isLive, (text) => this.select(text)) });
+    this.source = new SourceView((line) => backend.send("toggle_breakpoint", line));
+    Object.assign(this, { caveats: h("div.caveats"), findings: h("div.findings"), tabs: h("div.tabs", { role: "tablist" }), panel: h("div.panel") });
+    root.append(this.transport.element, h("div.columns", {}, this.source.element, this.names.element), this.caveats, this.findings, this.tabs, this.panel);
   }
 
   onKey(event) {
-    if (event.target.matches("input:not([type=range]), select") || event.ctrlKey || event.metaKey || event.altKey) return;
-    const move = MOVES.find(([, , , key]) => key === event.key), { first, last } = this.backend.run;
-    if (move) this.backend.send(move[0]);
-    else if (event.key === "Home" || event.key === "End") this.backend.send("goto", event.key === "Home" ? first : last);
-    else if (event.key === " ") this.togglePlay();
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
+    const tab = this.tabNames[Number(event.key) - 1];
+    if (tab) this.choose(tab);
+    else if (event.key === "/") this.names.box.focus();
+    else if (event.key === "b" && this.backend.scene.line) this.backend.send("toggle_breakpoint", this.backend.scene.line);
+    else return this.transport.onKey(event);
+    return true;
   }
 
-  togglePlay() {
-    this.player = this.player ? clearInterval(this.player) : setInterval(() => this.playOn(), PLAY_MILLISECONDS);
-    this.parts.play.textContent = this.player ? "Pause" : "Play";
+  get tabNames() {
+    return ["Instruction", "Value", "Memory", "Pipes", ...(this.backend.mismatches?.length ? ["Expected"] : [])];
   }
 
-  playOn() {
-    const { scene, run } = this.backend;
-    if (!this.root.isConnected || scene.ending || (!this.backend.isLive && scene.position >= run.last)) this.togglePlay();
-    else this.backend.send("next_data");
+  choose(tab) {
+    this.tab = tab;
+    keepingFocus(this.root, () => this.render());
   }
 
   select(text) {
     this.tab = "Value";
-    if (text.trim()) this.backend.send("select", text.trim());
+    this.backend.send("select", text);
   }
 
   render() {
-    const { run, scene } = this.backend, { cores, status, slider, values, why } = this.parts;
-    const hadFocus = this.root.contains(document.activeElement), goTo = (step) => this.backend.send("goto", step);
-    if (run !== this.drawnRun) this.renderRun((this.drawnRun = run));
-    if (!this.backend.isBusy) slider.value = scene.position;
-    show(status, `step ${scene.position} of ${run.last}${run.isWhole ? "" : "+"}`, scene.ending && ` · ${scene.ending}`, scene.origin && ` · from ${scene.origin}`);
-    const options = scene.cores.map((core) => [core.number, `${core.name}: ${core.state}`]);
-    const chooser = picker("Core", options, scene.core, (number) => this.backend.send("core", Number(number)));
-    chooser.disabled = !this.backend.isLive;
-    show(cores, options.length > 1 && chooser);
-    this.markSource(scene);
-    show(values, scene.values.map((row) => h(`button.value.${row.name === scene.selected?.name ? "chosen" : ""}`, { title: row.type, onclick: () => this.select(row.name) },
-      h("span.name", {}, row.name), row.text ? h("span.number", {}, `= ${row.text}`) : h("span.quiet", {}, row.type))));
-    this.renderFindings(run, scene, goTo);
-    this.renderPanel(run, scene, goTo);
-    show(why, scene.message && h("p.error", {}, scene.message), scene.why && whyPanel(scene.why, goTo));
-    if (hadFocus && !this.root.contains(document.activeElement)) this.root.focus({ preventScroll: true });
-  }
-
-  renderRun(run) {
-    const { slider, marks, source } = this.parts;
-    Object.assign(slider, { min: run.first, max: run.last });
-    show(marks, run.findings.filter((finding) => finding.step > run.first).map((finding) => h(`button.${finding.severity}`, {
-      title: `step ${finding.step}: ${finding.kind}`, onclick: () => this.backend.send("goto", finding.step),
-      style: { left: `${(100 * (finding.step - run.first)) / (run.last - run.first)}%` },
-    }, finding.severity === "error" ? "▲" : "△")));
-    this.lines = run.lines.map((line) => [line, h("div.line", { "data-line": line.first },
-      h("button.gutter", { title: "Set or clear a breakpoint", onclick: () => this.backend.send("toggle_breakpoint", line.first) }, String(line.label)),
-      h("code", { title: `${line.file ?? ""} ${line.text.trim()}`.trim() }, line.pieces.map(([kind, text]) => (kind === "plain" ? text : h(`span.${kind}`, {}, text)))),
-    )]);
-    show(source, this.lines.map(([, element]) => element));
-  }
-
-  markSource(scene) {
-    const { source } = this.parts;
-    let inView = null;
-    for (const [line, element] of this.lines) {
-      const covers = (number) => number >= line.first && number <= line.last;
-      mark(element, "current", covers(scene.line));
-      mark(element, "previous", covers(scene.lastLine));
-      mark(element, "breakpoint", scene.breakpoints.some(covers));
-      if (covers(scene.line ?? scene.lastLine)) inView = element;
+    const { run, scene } = this.backend;
+    if (run !== this.drawnRun) {
+      this.drawnRun = run;
+      this.transport.setRun(run);
+      this.source.setRun(run);
+      show(this.caveats, caveats(run));
     }
-    if (scene.position === this.scrolledFor && scene.core === this.scrolledOn) return;
-    [this.scrolledFor, this.scrolledOn] = [scene.position, scene.core];
-    requestAnimationFrame(() => {
-      const offset = inView ? inView.offsetTop - source.scrollTop : 60;
-      if (offset < 40 || offset > source.clientHeight - 60) source.scrollTop = inView.offsetTop - source.clientHeight / 2;
-    });
+    this.transport.setScene(scene);
+    this.source.setScene(scene);
+    if (scene !== this.drawnScene) {
+      const goToFinding = (finding) => (finding.step ? this.backend.send("goto", finding.step) : this.source.showLine(finding.listed));
+      this.names.render(scene);
+      show(this.findings, findingList(run.findings, scene.position, goToFinding));
+    }
+    if (scene !== this.drawnScene || this.tab !== this.drawnTab) this.renderPanel(run, scene);
+    [this.drawnScene, this.drawnTab] = [scene, this.tab];
+    this.board.place(this.panel);
   }
 
-  renderFindings(run, scene, goTo) {
-    show(this.parts.findings, run.findings.map((finding) => h(`button.finding.${finding.step > scene.position ? "future" : ""}`, { onclick: () => goTo(finding.step) },
-      h(`b.${finding.severity}`, {}, `${finding.severity === "error" ? "▲" : "△"} ${finding.kind}`),
-      h("span.quiet", {}, ` line ${finding.line}${finding.step ? `, step ${finding.step}` : ""} `),
-      finding.message, finding.fix && finding.step <= scene.position && h("div.fix", {}, finding.fix),
-    )));
-  }
-
-  renderPanel(run, scene, goTo) {
-    const { tabs, panel } = this.parts, choose = (tab) => ((this.tab = tab), this.render());
-    show(tabs, TABS.map((tab) => h(`button.${tab === this.tab ? "chosen" : ""}`, { onclick: () => choose(tab) }, tab)));
-    const onPick = this.backend.isLive ? (name, index) => this.backend.send("why", name, index) : null;
-    const card = (grid) => valueCard(grid, { views: this.views, lit: litBy(scene.why), onPick });
+  renderPanel(run, scene) {
+    const { panel, board, backend } = this;
+    show(this.tabs, this.tabNames.map((tab, n) => h(`button.${tab === this.tab ? "chosen" : ""}`,
+      { role: "tab", "aria-selected": String(tab === this.tab), title: `${tab} (${n + 1})`, "data-focus": tab, onclick: () => this.choose(tab) }, tab)));
     const contents = {
-      Instruction: () => (scene.step ? instruction(scene.step, card, onPick) : run.banner.map((line) => h("p.quiet", {}, line))),
-      Value: () => (scene.selected ? h("div.cards", {}, card(scene.selected)) : h("p.quiet", {}, "Choose a name from the list.")),
-      Memory: () => memoryPanel(scene.memory),
-      Pipes: () => pipesPanel(run.events, scene.position, goTo),
+      Instruction: () => (scene.step ? this.instruction(scene) : [...run.heading, scene.position > 0 && !scene.ending && "This core has not run yet."].map((line) => h("p.quiet", {}, line))),
+      Value: () => (scene.selected ? this.value(scene) : h("p.quiet", {}, "Choose a name from the list.")),
+      Memory: () => memoryPanel(scene.memory, (name) => this.select(name)),
+      Pipes: () => pipesPanel(run, scene.position, (step) => backend.send("goto", step)),
+      Expected: () => backend.mismatches.map(({ cards, title }) => board.pair(cards, `At the end of the run, ${title}`)),
     };
-    // The panel keeps its height, so that the page does not jump while its canvases are redrawn.
-    panel.style.minHeight = this.heightFor === this.tab ? `${panel.offsetHeight}px` : "";
-    this.heightFor = this.tab;
+    // From step to step the panel does not shrink, so that the page does not jump.
+    panel.style.minHeight = this.drawnTab === this.tab ? `${Math.min(panel.offsetHeight, 600)}px` : "";
+    board.clear();
     show(panel, contents[this.tab]());
   }
-}
 
-function instruction(step, card, canExplain) {
-  const [small, large] = [false, true].map((hasData) => step.operands.filter((operand) => Boolean(operand.data) === hasData));
-  return [
-    h("div.formula", {}, h("b", {}, step.op), h("code", {}, step.formula), canExplain && large.length > 0 && h("span.quiet", {}, "Click a cell to see why.")),
-    step.notes.map((note) => h("div.note", {}, note)),
-    h("div.cards", {}, small.map(card)),
-    h("div.cards", {}, large.map(card)),
-  ];
+  instruction({ step, position }) {
+    const [small, large] = [false, true].map((hasCells) => step.operands.filter((operand) => Boolean(operand.planes) === hasCells));
+    const when = [step.core && `on ${step.core}`, step.number !== position && `as it was at step ${step.number}`].filter(Boolean).join(", ");
+    return [
+      h("div.formula", {}, h("b", {}, step.op), h("code", {}, step.formula), when && h("span.when", {}, when),
+        this.backend.isLive && large.length > 0 && h("span.quiet", {}, "Click a cell to see why.")),
+      step.notes.map((note) => h("div.note", {}, note)),
+      this.board.cards(small), this.board.cards(large),
+    ];
+  }
+
+  value({ selected, pinned, position }) {
+    const title = pinned ? "Stop comparing" : "Keep it as it is now, to compare with another step, core or name";
+    const pin = h("button.pin", { title, "data-focus": "pin", onclick: () => this.backend.send("pin", !pinned) }, pinned ? "Unpin" : "Pin to compare");
+    return [(pinned || selected.planes) && pin, pinned ? this.board.pair([{ ...selected, role: `step ${position}` }, pinned]) : this.board.cards([selected])];
+  }
 }

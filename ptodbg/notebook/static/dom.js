@@ -36,8 +36,30 @@ export function mark(element, name, isOn) {
 
 export function picker(label, options, chosen, onChoose) {
   const items = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
-  return h("select", { title: label, "aria-label": label, onchange: (event) => onChoose(event.target.value) }, items);
+  return h("select", { title: label, "aria-label": label, "data-focus": label, onchange: (event) => onChoose(event.target.value) }, items);
 }
 
 export const hex = (number) => `0x${number.toString(16)}`;
 export const clamp = (number, low, high) => Math.min(Math.max(number, low), high);
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+// Redrawing replaces elements. Each that can have the focus has a `data-focus` name, by which it gets it back.
+export function keepingFocus(root, redraw) {
+  const hadFocus = root.contains(document.activeElement), name = document.activeElement?.dataset?.focus;
+  redraw();
+  if (!hadFocus || root.contains(document.activeElement)) return;
+  const successor = [...root.querySelectorAll("[data-focus]")].find((each) => each.dataset.focus === name && !each.disabled);
+  (successor ?? root).focus({ preventScroll: true });
+}
+
+// One stop for Tab in a long list, within which the arrow keys move.
+export function roving(list, selector, [before, after] = ["ArrowUp", "ArrowDown"]) {
+  list.addEventListener("keydown", (event) => {
+    if (event.key !== before && event.key !== after) return;
+    const items = [...list.querySelectorAll(selector)];
+    items[items.indexOf(event.target) + (event.key === after ? 1 : -1)]?.focus();
+    event.preventDefault();
+    event.stopPropagation();
+  });
+  return list;
+}

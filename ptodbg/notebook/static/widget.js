@@ -1,69 +1,44 @@
 // The notebook's entry: each kind of widget, on a backend that talks to the kernel.
 
+import { Board } from "./board.js";
 import { DebuggerView } from "./debugger.js";
 import { h, show } from "./dom.js";
-import { litBy, memoryPanel, pipesPanel, whyPanel } from "./panels.js";
-import { valueCard } from "./value.js";
+import { mount } from "./frame.js";
+import { KernelBackend } from "./kernel.js";
+import { memoryPanel } from "./memory.js";
+import { pipesPanel } from "./pipes.js";
 
-// One request is under way at a time. Of the positions that a drag passes meanwhile, only the last is sent.
-class KernelBackend {
-  isLive = true;
-  isBusy = false;
-  queue = [];
-
-  constructor(model) {
-    this.model = model;
-  }
-
-  get run() {
-    return this.model.get("run");
-  }
-
-  get scene() {
-    return this.model.get("scene");
-  }
-
-  send(action, ...values) {
-    if (this.queue.at(-1)?.action === action && (action === "goto" || this.queue.length > 8)) this.queue.pop();
-    this.queue.push({ action, arguments: values });
-    if (!this.isBusy) this.sendNext();
-  }
-
-  sendNext() {
-    this.isBusy = this.queue.length > 0;
-    this.answeredBefore = this.scene.requests;
-    if (this.isBusy) this.model.send(this.queue.shift());
-  }
-
-  onScene() {
-    if (this.scene.requests !== this.answeredBefore) this.sendNext();
-  }
-}
-
-function renderer(kind, root, backend) {
-  const goTo = (step) => backend.send("goto", step), views = new Map();
-  const onPick = (name, index) => backend.send("why", name, index);
-  if (kind === "memory") return () => show(root, memoryPanel(backend.scene.memory));
-  if (kind === "pipes") return () => show(root, pipesPanel(backend.run.events, backend.scene.position, goTo));
-  if (kind === "value") {
-    return () => {
-      const { selected, why, message } = backend.scene;
-      show(root, h("div.cards", {}, valueCard(selected, { views, lit: litBy(why), onPick })), message && h("p.error", {}, message), why && whyPanel(why, goTo));
-    };
-  }
-  const view = new DebuggerView(root, backend);
-  return () => view.render();
+function viewOfKind(kind, root, backend) {
+  if (kind === "debugger") return new DebuggerView(root, backend);
+  const body = root.appendChild(h("div")), board = new Board(backend);
+  const contents = {
+    memory: (scene) => memoryPanel(scene.memory),
+    pipes: (scene) => pipesPanel(backend.run, scene.position, (step) => backend.send("goto", step)),
+    value: ({ cards, title }) => (cards.length === 2 ? board.pair(cards, title) : board.cards(cards)),
+  };
+  let drawn;
+  const render = () => {
+    if (drawn !== backend.scene) board.clear(), show(body, contents[kind]((drawn = backend.scene)));
+    board.place(body);
+  };
+  return { render };
 }
 
 export default {
   render({ model, el }) {
-    const root = el.appendChild(h("div.root")), backend = new KernelBackend(model);
-    const draw = renderer(model.get("kind"), root, backend);
-    const update = () => (backend.onScene(), draw());
-    model.on("change:scene", update);
+    const backend = new KernelBackend(model), draw = mount(el, backend, (root) => viewOfKind(model.get("kind"), root, backend));
+    el.append(h("style", {}, `.pd-still-${model.get("token")} { display: none; }`));
+    // One message changes several of these, and is drawn once.
+    let isDue = false;
+    const update = () => {
+      if (!isDue) queueMicrotask(() => ((isDue = false), backend.onReply(), draw()));
+      isDue = true;
+    };
+    const events = ["change:scene", "change:inquiry", "change:reply"];
+    for (const event of events) model.on(event, update);
     const themes = new MutationObserver(draw); // A canvas does not follow CSS by itself.
     themes.observe(document.body, { attributeFilter: ["data-jp-theme-light", "data-vscode-theme-kind"] });
     draw();
-    return () => (themes.disconnect(), model.off("change:scene", update));
+    return () => (themes.disconnect(), events.forEach((event) => model.off(event, update)));
   },
 };

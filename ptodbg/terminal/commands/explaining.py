@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from textwrap import wrap
 
 from rich.text import Text
 
 from ptodbg.explain.why import Tracer
+from ptodbg.program.findings import UsageError
 from ptodbg.replay.contents import address
 from ptodbg.terminal.commands.looking import pointer_from
 from ptodbg.terminal.commands.registry import Context, Shown, command, table
+from ptodbg.views.history import cell_history
 from ptodbg.views.source import printable
 from ptodbg.views.why import WhyLine, why_lines
 
 
-def _linked(context: Context, rows: list[tuple[int | None, int | None, Text]]) -> Shown:
+def _linked(context: Context, rows: Sequence[tuple[int | None, int | None, Text]]) -> Shown:
     """A table of steps, lines and texts, in which each step gets a number to jump to it by."""
     context.links = list(dict.fromkeys(step for step, _, _ in rows if step))
     cells = [
         (
             Text(f"[{context.links.index(step) + 1}]", "current"),
             Text(str(step), "quiet"),
-            Text(str(line), "quiet"),
+            Text(str(line or ""), "quiet"),
             text,
         )
         if step
@@ -60,6 +63,35 @@ def _why_text(line: WhyLine, width: int) -> Text:
     for piece in [account] if fits else wrap(account, max(width - len(rails) - 4, 20)):
         text.append("  " if fits else f"\n{rails}    ", "quiet").append(piece)
     return text
+
+
+@command("history", "ELEMENT")
+def _history(context: Context, argument: str) -> Shown:
+    """Show each value that an element takes, and the step that gave it.
+
+    An element of memory is followed by its address, under whatever name it is written.
+
+        history %acc[0, 3]
+    """
+    execution = context.execution
+    element = execution.evaluate(argument)
+    if element.stored.size != 1:
+        raise UsageError(f"`history` takes one element, such as %out[3, 5], and `{argument}` is not one")
+    found = cell_history(execution, element, (0,) * element.stored.ndim, max(context.height - 4, 8))
+    present = max((entry.step for entry in found.entries if entry.step <= execution.position), default=-1)
+    rows = [
+        (
+            entry.step,
+            entry.line,
+            Text.assemble(
+                (entry.value, "heading"),
+                printable(f"  {entry.account}"),
+                ("  ← now" if entry.step == present else "", "current"),
+            ),
+        )
+        for entry in found.entries
+    ]
+    return [Text(printable(f"{found.label}, {found.note}"), "quiet"), *_linked(context, rows)]
 
 
 @command("who", "SPACE ADDRESS | NAME")

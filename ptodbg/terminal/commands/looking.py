@@ -28,8 +28,8 @@ from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_a
 from ptodbg.terminal.grids import cell_texts, legend, padded
 from ptodbg.terminal.panes import source_lines
 from ptodbg.terminal.values import draw
-from ptodbg.views.cells import Radix, State, reread, states
-from ptodbg.views.masks import decoded_if_packed
+from ptodbg.views.cells import Radix, State, mask_summary, reread, states
+from ptodbg.views.masks import decoded_by_name, mask_written_under
 from ptodbg.views.memory_map import Area, memory_map
 from ptodbg.views.source import lines_near, printable
 
@@ -71,12 +71,16 @@ def _print(context: Context, argument: str) -> Shown:
     if contents.shape == (0,) and contents.place and contents.place.buffer.size == MAX_BUFFER_BYTES:
         advice = f"`x/8{contents.element} {text}` shows what is there, and --shape gives it a size."
         return [Text(printable(f"{text} points to memory that the run has not reached yet. {advice}"))]
-    if contents.form == "tile" and not (element or radix) and text == contents.name:
-        contents = decoded_if_packed(*execution.binding(text), contents)
+    notes = []
+    if not (element or radix) and (decoded := decoded_by_name(execution, contents)) is not contents:
+        contents, notes = decoded, [f"  Its cell [i, j] is {contents.name}.bits[i, j]."]
+    if (active := mask_written_under(execution, contents)) is not None and not active.all():
+        notes = [f"  written under a mask with {mask_summary(active)}"]
     contents = reread(contents, element) if element else contents
     # Asking for a slice is asking to see all of its rows.
     height = max(context.height, min(contents.shape[0] + 4, 260)) if contents.labels else context.height
-    return draw(contents, context.width, height, radix or "number")
+    lines = draw(contents, context.width, height - len(notes), radix or "number")
+    return [*lines, *(Text(printable(note), "quiet") for note in notes)]
 
 
 @command("x", "[/N/FORMAT] SPACE ADDRESS | NAME")
@@ -92,7 +96,7 @@ def _examine(context: Context, argument: str) -> Shown:
     count, element, radix, text = _formats(argument)
     pointer = pointer_from(context, text).cast(element or elements.u8)
     count = min(count or 128 // pointer.element.size, _MOST_EXAMINED)
-    contents = in_memory("", "", pointer.window((count,)), context.execution.last_writes())
+    contents = in_memory("", "", pointer.window((count,)), context.execution.look())
     if not contents.valid.any():
         raise UsageError(
             f"{pointer.buffer.name} has {pointer.buffer.size} bytes, so none at {pointer.offset}"
@@ -130,7 +134,7 @@ def pointer_from(context: Context, text: str) -> Pointer:
 def _map(context: Context, argument: str) -> Shown:
     """Show what lives where on the chip.
 
-    It lists the tiles that are still to be used; `map all` adds those that are done with.
+    It lists the tiles that are still to be used, and any that share their bytes; `map all` adds the rest.
     """
     nothing_after(argument.removeprefix("all"))
     whole = memory_map(context.execution, everything=True)
@@ -159,9 +163,8 @@ def _area(area: Area, width: int) -> Iterator[RenderableType]:
         name = Text.assemble(
             (printable(resident.name), "name"), (shared * bool(resident.overlaps), "warning")
         )
-        rows.append(
-            ("" if start is None else f"{start:#07x}", resident.size or "", bar, name, resident.description)
-        )
+        description = resident.description + (", done with" if resident.is_done_with else "")
+        rows.append(("" if start is None else f"{start:#07x}", resident.size or "", bar, name, description))
     yield Text(f"{area.space}, {area.capacity // 1024} KB", "heading")
     yield table(rows, "address", "bytes", "", "name", "")
 

@@ -1,0 +1,64 @@
+"""An output beside what was expected of it, with the wrong cells marked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ptodbg.explain.comparing import Mismatch
+from ptodbg.explain.why import Tracer
+from ptodbg.machine.cells import unravel
+from ptodbg.notebook.cards import Card, Json
+from ptodbg.notebook.scene import why_line_json
+from ptodbg.numerics import elements
+from ptodbg.program.types import format_shape
+from ptodbg.replay.contents import Contents, leading_corner
+from ptodbg.replay.execution import Execution
+from ptodbg.views.cells import MOST_CELLS
+from ptodbg.views.mismatch import pattern
+from ptodbg.views.why import why_lines
+
+_MOST_RECORDED = 32
+
+
+class MismatchMap:
+    def __init__(self, execution: Execution, mismatch: Mismatch) -> None:
+        self._execution, actual, wrong = execution, mismatch.actual, mismatch.wrong
+        self.title = f"{actual.name} differs in {wrong.sum()} of {wrong.size} elements"
+        if wrong.ndim:
+            self.title += (
+                f": {f'every element from {mismatch.writer}' if mismatch.writer else pattern(wrong)}"
+            )
+        element = elements.BY_DTYPE.get(mismatch.expected.dtype, elements.f64)
+        numbers = mismatch.expected.astype(element.dtype, copy=False)
+        expected = Contents.of_array(
+            "expected", "tensor", f"{format_shape(wrong.shape)} {element}", numbers, element
+        )
+        # Of a large output, the part that has the first wrong element.
+        sizes = leading_corner(wrong.shape, MOST_CELLS) if wrong.size > MOST_CELLS else wrong.shape
+        part = tuple(slice(i - i % n, i - i % n + n) for i, n in zip(mismatch.first, sizes, strict=True))
+        if sizes != wrong.shape:
+            self.title += f". Only [{', '.join(f'{each.start}:{each.stop}' for each in part)}] is shown"
+        self.cards = [
+            Card(
+                replace(each.rearranged(lambda array: np.atleast_1d(array[part])), form="tensor"),
+                differs=np.atleast_1d(wrong[part]),
+            )
+            for each in (actual, expected)
+        ]
+
+    def recorded(self, keep: Callable[[Card], int]) -> Json:
+        """For a page, which cannot ask: with the why of the first wrong cells, and of some from all over."""
+        card, trees = self.cards[0], {}
+        assert card.differs is not None
+        wrong = np.flatnonzero(card.differs) * (card.drawn.stored.size // card.differs.size)
+        half = _MOST_RECORDED // 2
+        chosen = np.union1d(wrong[:half], wrong[np.linspace(0, wrong.size - 1, half, dtype=int)])
+        with self._execution.excursion():
+            tracer = Tracer(self._execution)
+            for number in (wrong if wrong.size <= _MOST_RECORDED else chosen).tolist():
+                cause = tracer.cell(card.drawn, unravel(number, card.drawn.shape))
+                trees[number] = [why_line_json(line) for line in why_lines(cause, 24)]
+        return {"title": self.title, "cards": [keep(each) for each in self.cards], "trees": trees}
