@@ -1,10 +1,33 @@
-"""What the exercises check themselves with."""
+"""What the notebooks share: checking an answer, and putting a debugger at a known place."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import numpy as np
+import ptodbg
 
 
-def check(got: Any, wanted: Any, hint: str) -> None:
-    is_right = np.shape(got) == np.shape(wanted) and np.array_equal(got, wanted)
-    print("Right." if is_right else f"Not yet. {hint}")
+def check(is_right: object, otherwise: str) -> None:
+    print("Right." if is_right else f"Not yet. {otherwise}")
+
+
+@contextmanager
+def answering() -> Iterator[None]:
+    """An answer that makes the program unreadable is explained like any other."""
+    try:
+        yield
+    except ptodbg.Error as error:
+        check(False, str(error))
+
+
+def go_before(dbg: ptodbg.Debugger, op: str, when: str | None = None) -> None:
+    """From the start, wherever the reader has left its widget and whatever breakpoints were set there."""
+    dbg.restart()
+    dbg.delete()
+    dbg.break_at(op, when)
+    dbg.run()
+    dbg.delete()
+
+
+def go_after(dbg: ptodbg.Debugger, op: str, when: str | None = None) -> None:
+    go_before(dbg, op, when)
+    dbg.next()

@@ -66,21 +66,27 @@ class Value:
 
         return image(self._repr_svg_(), f"{self.name}: {self._contents.description}")
 
-    def widget(self, beside: Value | None = None) -> Any:
+    def widget(self, beside: Any = None, *, rtol: float | None = None, atol: float | None = None) -> Any:
         """A Jupyter widget that shows this name or expression wherever the debugger moves.
 
-        With `beside`, it lights the cells in which the two differ. A value of another debugger follows that
-        one, and a value of this debugger stays as it was when it was taken.
+        `beside` puts another next to it, and lights the cells that differ. A `Value` of another debugger
+        follows that one, and one of this debugger stays as it was. An array or a file is compared with what
+        the name holds now, as by `Debugger.expect`.
         """
-        from ptodbg.notebook.inquiry import Source
-        from ptodbg.notebook.widgets import ComparisonWidget, ValueWidget
+        from ptodbg.notebook import widgets
+        from ptodbg.notebook.inquiry import Provenance
+        from ptodbg.notebook.mismatches import MismatchMap
 
+        stepper, execution = self._stepper, self._stepper.execution
+        if beside is not None and not isinstance(beside, Value):
+            comparison = compare(execution, self.name, beside, Tolerance(rtol, atol))
+            return widgets.MismatchWidget(Provenance.now(stepper), MismatchMap(execution, comparison))
+        if rtol is not None or atol is not None:
+            raise UsageError("rtol and atol are for comparing with an array or a file")
         if beside is None:
-            return ValueWidget(self._stepper, self.name)
-        if not isinstance(beside, Value):
-            raise UsageError('`beside` takes a value of a debugger, such as dbg["%x"]')
-        other = Source(beside._stepper, beside._edits)
-        return ComparisonWidget(self._stepper, self.name, other, beside._contents)
+            return widgets.ValueWidget(stepper, self.name)
+        other = Provenance(beside._stepper, beside._edits)
+        return widgets.ComparisonWidget(stepper, self.name, other, beside._contents)
 
 
 class Explanation:

@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--expect", action="append", default=[], metavar="KEY=FILE", help="add a map of where it differs"
     )
-    add_tolerance_options(parser, "by default by type")
+    add_tolerance_options(parser, "by default by the type, and by the size of what is expected")
 
 
 def main(options: Namespace) -> int:
@@ -65,7 +65,10 @@ def _compare(execution: Execution, options: Namespace) -> tuple[list[MismatchMap
             execution.advance()
             if not execution.completed:
                 return [], ["Nothing was compared, since the run does not reach its end."]
-            if mismatch := compare(execution, key, golden, Tolerance(options.rtol, options.atol)):
-                maps.append(MismatchMap(execution, mismatch))
-            verdicts.append(f"{maps[-1].title}." if mismatch else f"{key} is as expected.")
+            found = MismatchMap(
+                execution, compare(execution, key, golden, Tolerance(options.rtol, options.atol))
+            )
+            verdicts.append(f"{found.title}.")
+            if found.cards:
+                maps.append(found)
     return maps, verdicts

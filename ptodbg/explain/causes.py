@@ -26,6 +26,8 @@ class Derivation:
     note: str = ""
     computes: bool = False
     """The step did more than move the element."""
+    result: int = 0
+    """Which of the step's results it is in."""
 
 
 @dataclass(eq=False)
@@ -104,7 +106,11 @@ def inputs_behind(root: Cause) -> Iterator[Cause]:
 def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]) -> str:
     """The right side of the step's formula, with a number for each operand that gave just one element."""
     assert derivation.instruction
-    formula = derivation.instruction.formula.partition(" = ")[2] or derivation.instruction.formula
+    formula = derivation.instruction.formula
+    equations = [part for part in formula.split(";") if " = " in part]
+    if derivation.result and len(equations) == len(derivation.instruction.op.results):
+        formula = equations[derivation.result]
+    formula = formula.partition(" = ")[2] or formula
     formula = re.split(r";|, (?:or|for|in|packed) | in the valid ", formula)[
         0
     ]  # What follows is about other modes.
@@ -120,4 +126,7 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
     for clause in derivation.instruction.op.clauses:
         if len(clause.items) == 1 and isinstance(mode := clause.items[0], str) and mode.isidentifier():
             formula = re.sub(rf"\b{re.escape(clause.name)}\b", mode, formula)
+    for role, item in derivation.instruction.items.items():
+        if isinstance(item, str) and item.isidentifier():
+            formula = re.sub(rf"\b{re.escape(role)}\b", item, formula)
     return formula

@@ -320,8 +320,9 @@ class Tracer:
         op = step.instruction.op
         if op.is_constant:
             return Derivation("constant", step.number, step.instruction)
+        result = next((i for i, variable in enumerate(op.results) if variable.slot == made.slot), 0)
         if step.results and made.slot in step.results:
-            return self._derive_cells(step, step.results[made.slot], at)
+            return replace(self._derive_cells(step, step.results[made.slot], at), result=result)
         frame = self._frame_before(step.number)
         operands = [
             replace(self._in_frame(v, frame, (), step.number), role=_role(step, v))
@@ -329,7 +330,7 @@ class Tracer:
             if np.ndim(getattr(frame.values[v.slot], "values", 0)) == 0
         ]
         if step.operands is not None:
-            return Derivation("step", step.number, step.instruction, tuple(operands))
+            return Derivation("step", step.number, step.instruction, tuple(operands), result=result)
         return self._derive_passed(step, made, frame)
 
     def _derive_passed(self, step: Step, made: Made, before: Frame) -> Derivation:

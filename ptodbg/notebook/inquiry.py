@@ -24,14 +24,14 @@ from ptodbg.views.why import WhyLine, spots_of, why_lines
 _MOST_WHY_LINES, _MOST_VERSIONS = 24, 200
 
 
-class Source(NamedTuple):
+class Provenance(NamedTuple):
     """The run that a card was taken from. An edit makes it another."""
 
     stepper: Stepper
     edits: list[Edit]
 
     @classmethod
-    def now(cls, stepper: Stepper) -> Source:
+    def now(cls, stepper: Stepper) -> Provenance:
         return cls(stepper, list(stepper.execution.edits))
 
     @property
@@ -40,7 +40,7 @@ class Source(NamedTuple):
 
 
 class _Question(NamedTuple):
-    source: Source
+    source: Provenance
     contents: Contents
     at: Index
     lines: list[WhyLine]
@@ -52,7 +52,7 @@ class Inquiry:
     """It outlasts a move, so that the user can walk along a tree or a history."""
 
     def __init__(self) -> None:
-        self._cards: dict[int, tuple[Card, Source]] = {}
+        self._cards: dict[int, tuple[Card, Provenance]] = {}
         self._keys = count(1)
         self._question: _Question | None = None
         self._history: Json | None = None
@@ -67,11 +67,11 @@ class Inquiry:
             return self._cards[arguments[0]][1].stepper.execution
         return self.stepper.execution if self.stepper and action in ("history", "follow") else None
 
-    def hand_out(self, card: Card, source: Source) -> Json:
+    def hand_out(self, card: Card, source: Provenance) -> Json:
         shown = card.as_json(lambda each: {name: plane.tobytes() for name, plane in each.planes().items()})
         return self._keyed(shown, card, source)
 
-    def _keyed(self, shown: Json, card: Card, source: Source) -> Json:
+    def _keyed(self, shown: Json, card: Card, source: Provenance) -> Json:
         shown["key"] = key = next(self._keys)
         self._cards[key] = card, source
         for half, its_card in zip(shown.get("halves", ()), card.halves, strict=False):

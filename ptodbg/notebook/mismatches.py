@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from ptodbg.explain.comparing import Mismatch
+from ptodbg.explain.comparing import Comparison, Mismatch
 from ptodbg.explain.why import Tracer
 from ptodbg.machine.cells import unravel
 from ptodbg.notebook.cards import Card, Json
@@ -17,6 +16,7 @@ from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents, leading_corner
 from ptodbg.replay.execution import Execution
 from ptodbg.views.cells import MOST_CELLS
+from ptodbg.views.differences import tolerance_text
 from ptodbg.views.mismatch import pattern
 from ptodbg.views.why import why_lines
 
@@ -24,13 +24,21 @@ _MOST_RECORDED = 32
 
 
 class MismatchMap:
-    def __init__(self, execution: Execution, mismatch: Mismatch) -> None:
-        self._execution, actual, wrong = execution, mismatch.actual, mismatch.wrong
-        self.title = f"{actual.name} differs in {wrong.sum()} of {wrong.size} elements"
-        if wrong.ndim:
-            self.title += (
-                f": {f'every element from {mismatch.writer}' if mismatch.writer else pattern(wrong)}"
+    def __init__(self, execution: Execution, comparison: Comparison) -> None:
+        self._execution, tolerance = execution, tolerance_text(comparison)
+        self.title = f"{comparison.name} is as expected, within {tolerance}"
+        self.cards: list[Card] = []
+        if mismatch := comparison.mismatch:
+            wrong = mismatch.wrong
+            where = (
+                f"every element from {mismatch.writer}" if mismatch.writer else pattern(np.atleast_1d(wrong))
             )
+            self.title = f"{comparison.name} differs in {wrong.sum()} of {wrong.size} elements: {where}"
+            self.title += f" ({tolerance})"
+            self._draw(mismatch)
+
+    def _draw(self, mismatch: Mismatch) -> None:
+        actual, wrong = mismatch.actual, mismatch.wrong
         element = elements.BY_DTYPE.get(mismatch.expected.dtype, elements.f64)
         numbers = mismatch.expected.astype(element.dtype, copy=False)
         expected = Contents.of_array(
@@ -43,8 +51,8 @@ class MismatchMap:
             self.title += f". Only [{', '.join(f'{each.start}:{each.stop}' for each in part)}] is shown"
         self.cards = [
             Card(
-                replace(each.rearranged(lambda array: np.atleast_1d(array[part])), form="tensor"),
-                differs=np.atleast_1d(wrong[part]),
+                each.rearranged(lambda array: array[part]),
+                differs=np.asarray(wrong[part]),
             )
             for each in (actual, expected)
         ]

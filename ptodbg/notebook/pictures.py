@@ -142,8 +142,8 @@ def of_values(cards: list[Card], title: str = "") -> str:
     """Of two, the cells that differ are outlined."""
     sheet = _Sheet()
     if title:
-        sheet.line(title, _ALARM)
-    differs = cards[0].differs
+        sheet.line(title, _ALARM if cards else _INK)
+    differs = cards[0].differs if cards else None
     if differs is None and len(cards) == 2:
         differs = unlike(*(card.contents.unpacked() for card in cards))
     for card in cards:

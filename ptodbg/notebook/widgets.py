@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ptodbg.notebook import pictures, scene
 from ptodbg.notebook.cards import Card, Json, value_card
 from ptodbg.notebook.follower import Follower
-from ptodbg.notebook.inquiry import Source
+from ptodbg.notebook.inquiry import Provenance
 from ptodbg.notebook.mismatches import MismatchMap
 from ptodbg.program.findings import Error
 from ptodbg.replay.breakpoints import Breakpoint, locate
@@ -21,7 +21,7 @@ from ptodbg.views.timeline import Timeline, survey
 
 class Taken(NamedTuple):
     card: Card
-    source: Source
+    source: Provenance
 
 
 def _take(stepper: Stepper, text: str) -> Taken:
@@ -29,7 +29,7 @@ def _take(stepper: Stepper, text: str) -> Taken:
         card = value_card(stepper.execution, text)
     except Error as error:
         card = Card.of_text(text, str(error))
-    return Taken(card, Source.now(stepper))
+    return Taken(card, Provenance.now(stepper))
 
 
 class _Surveyor(Follower):
@@ -37,14 +37,14 @@ class _Surveyor(Follower):
 
     def __init__(self, kind: str, stepper: Stepper) -> None:
         self._lines = scene.Listing(stepper.execution)
-        self._surveyed: tuple[Timeline, Source] | None = None
+        self._surveyed: tuple[Timeline, Provenance] | None = None
         super().__init__(kind, stepper)
 
     def _timeline(self) -> Timeline:
         known = self._surveyed[0] if self._surveyed and self._surveyed[1].is_current else None
         if known is None or (not known.is_whole and self._execution.position >= known.length):
             known = survey(self._execution, known)
-            self._surveyed = known, Source.now(self._stepper)
+            self._surveyed = known, Provenance.now(self._stepper)
             self.run = scene.run_json(self._execution, self._lines, known)
         return known
 
@@ -57,7 +57,7 @@ class DebuggerWidget(_Surveyor):
 
     def _describe(self) -> Json:
         self._timeline()
-        execution, hand_out, now = self._execution, self._inquiry.hand_out, Source.now(self._stepper)
+        execution, hand_out, now = self._execution, self._inquiry.hand_out, Provenance.now(self._stepper)
         bindings = scene.named_values(execution)
         return scene.standing_json(execution, self._lines) | {
             "points": [scene.point_json(point, self._lines) for point in self._stepper.points.values()],
@@ -124,7 +124,7 @@ class ValueWidget(Follower):
 class ComparisonWidget(Follower):
     """A value beside another: of another run, which it follows too, or of this run as it once was."""
 
-    def __init__(self, stepper: Stepper, text: str, other: Source, contents: Contents) -> None:
+    def __init__(self, stepper: Stepper, text: str, other: Provenance, contents: Contents) -> None:
         self._text, self._other, self._contents = text, other, contents
         super().__init__("value", stepper, other.stepper)
 
@@ -151,7 +151,7 @@ class ComparisonWidget(Follower):
 
 
 class MismatchWidget(Follower):
-    def __init__(self, source: Source, mismatch: MismatchMap) -> None:
+    def __init__(self, source: Provenance, mismatch: MismatchMap) -> None:
         self._source, self._map = source, mismatch
         super().__init__("value", source.stepper)
 

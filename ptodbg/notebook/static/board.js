@@ -41,7 +41,7 @@ export class Board {
   pair(cards, title) {
     const [first, second] = cards;
     if (!first.planes || !second.planes || String(first.shape) !== String(second.shape)) {
-      return [first.planes && second.planes && h("p.note", {}, "Their shapes differ, so no cells are compared."), this.cards(cards)];
+      return [title && h("p.note", {}, `${title}.`), first.planes && second.planes && h("p.note", {}, "Their shapes differ, so no cells are compared."), this.cards(cards)];
     }
     const [ours, theirs] = cards.map((card) => new Cells(card));
     const flags = ours.differs ?? Uint8Array.from({ length: ours.count }, (_, i) => ours.isUnlike(theirs, i));

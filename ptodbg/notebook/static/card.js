@@ -24,12 +24,12 @@ export class CardView {
     this.element.append((this.body = h("div")));
     this.redraw();
     const cols = isInLanes(card) ? card.shape.at(-1) / 8 : isLong(card.shape) ? 16 : card.shape.at(-1);
-    const needed = cols * Math.min(this.canvas.numberWidth, 46) + 64;
+    const needed = cols * Math.min(this.canvas.numberWidth, 43) + 64;
     this.element.style.flexBasis = `${Math.min(Math.max(needed, 300), cols > 32 ? 400 : 700)}px`;
   }
 
   light(cells) {
-    if (!this.canvas || (!cells?.length && !this.lit?.length)) return;
+    if (!this.canvas || cells === this.lit) return;
     this.lit = cells;
     this.canvas.matrix.lit = this.litCells();
     this.canvas.draw();

@@ -17,8 +17,10 @@ export class InquiryPanel {
     const subject = JSON.stringify([why?.[0].subject, why?.[0].step, history?.label, refusal]), isNew = subject !== this.subject;
     if (isNew) [this.subject, this.chosen] = [subject, null];
     const usual = () => this.light(why?.[this.chosen]?.lit ?? lit);
+    // Not on entering: a line also comes under a pointer at rest, when the tree scrolls into view.
+    const point = (each) => (event) => (event.movementX || event.movementY) && this.light(each.lit);
     const line = (each, n) => h(`div.cause.${n === this.chosen ? "chosen" : ""}`,
-      { onmouseenter: () => this.light(each.lit), onmouseleave: usual, onfocusin: () => this.light(each.lit), onfocusout: usual },
+      { onmousemove: point(each), onmouseleave: usual, onfocusin: () => this.light(each.lit), onfocusout: usual },
       h("span.quiet.branches", {}, each.prefix),
       h("span", {}, h("span.name", {}, each.subject), each.value && h("b", {}, ` = ${each.value}`), `  ${each.account}  `,
         each.line && h("button.jump", { "data-focus": `why ${n}`, onclick: () => ((this.chosen = n), backend.send("follow", each.step)) }, `step ${each.step}, line ${each.line}`)));

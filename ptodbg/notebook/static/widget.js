@@ -14,7 +14,7 @@ function viewOfKind(kind, root, backend) {
   const contents = {
     memory: (scene) => memoryPanel(scene.memory),
     pipes: (scene) => pipesPanel(backend.run, scene.position, (step) => backend.send("goto", step)),
-    value: ({ cards, title }) => (cards.length === 2 ? board.pair(cards, title) : board.cards(cards)),
+    value: ({ cards, title }) => (cards.length === 2 ? board.pair(cards, title) : [title && h("p", {}, `${title}.`), board.cards(cards)]),
   };
   let drawn;
   const render = () => {

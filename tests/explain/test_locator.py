@@ -1,0 +1,176 @@
+"""A cell of any card knows where it is: its label, its `why`, the cells that this lights, and its history."""
+
+import numpy as np
+import pytest
+from browsing import PROGRAMS, load
+from support import dps, example, script, tile
+
+import ptodbg
+from ptodbg.explain.history import cells_at
+from ptodbg.explain.why import Tracer
+from ptodbg.explain.writers import Past
+from ptodbg.numerics import elements
+from ptodbg.views.cells import reread
+from ptodbg.views.history import cell_history
+from ptodbg.views.masks import mask_written_under
+from ptodbg.views.memory_map import memory_map
+from ptodbg.views.step import view_of_last_step
+from ptodbg.views.timeline import survey
+from ptodbg.views.why import spots_of
+
+DATA = np.arange(976, dtype="f4") * np.tile([1, -1], 488).astype("f4")
+PADDED = np.pad(DATA.reshape(16, 61), ((0, 0), (0, 3)), constant_values=-7)
+
+
+def after(debugger, op, when=None):
+    debugger.break_at(op, when)
+    debugger.run()
+    debugger.delete()
+    debugger.next()
+    return debugger
+
+
+def registers(op, when=None):
+    return after(load("registers.pto", args={"in": DATA}), op, when)
+
+
+def cards(debugger):
+    return {operand.role: operand.contents for operand in view_of_last_step(debugger._execution).operands}
+
+
+def explain(debugger, contents, at):
+    """The cause, and on each card of the step the cells that it and its sources light."""
+    execution, shown = debugger._execution, cards(debugger)
+    with execution.excursion():
+        cause, past = Tracer(execution).cell(contents, at), Past(execution)
+        spots = spots_of([cause, *cause.derivation.sources])
+        lit = {role: cells_at(past, card, spots).tolist() for role, card in shown.items() if card.shape}
+    return cause, {role: cells for role, cells in lit.items() if cells}
+
+
+def test_a_cell_behind_an_advanced_pointer_has_the_pointer_s_own_index():
+    debugger = registers("vsts", "%i == 128")
+    (stored,) = (card for card in cards(debugger).values() if card.name == "%ub")
+    cause, _ = explain(debugger, stored, (2,))
+    assert (cause.label, cause.number) == ("%ub[130]", PADDED[2, 2])
+    assert [source.label for source in cause.derivation.sources][:1] == ["%y[2]"]
+
+
+def test_a_padded_transfer_shows_its_data_and_its_padding():
+    np.testing.assert_array_equal(cards(registers("mte_gm_ub"))["dst"].numbers, PADDED)
+    output = script(PROGRAMS / "registers.pto", "nd", args={"in": DATA}, height=50)
+    assert "16×64 f32 in UB at 0x1000" in output and "-7*" in output
+
+
+@pytest.mark.parametrize(("lane", "side"), [(4, "src0"), (5, "src1")])
+def test_a_select_lights_the_lane_that_it_took_and_no_other(lane, side):
+    debugger = registers("vsel", "%i == 128")
+    _, lit = explain(debugger, cards(debugger)[""], (lane,))
+    assert lit == {side: [lane], "mask": [lane], "": [lane]}
+
+
+def test_a_lane_of_a_packed_mask_comes_from_that_lane_of_the_compare():
+    data = np.arange(24, dtype="f4").reshape(2, 12) - 20
+    debugger = ptodbg.load(example("select"), args={"x": data})
+    debugger.step()
+    cause, lit = explain(debugger, cards(debugger)["dst"], (1, 10))
+    assert (cause.label, cause.number) == ("%positive.bits[1, 10]", 1)
+    assert lit == {"src": [16 + 10], "dst": [12 + 10]}
+    assert debugger["%positive.bits[1, 8:11]"].array.tolist() == [False, True, True]
+    assert debugger.why("%positive.bits", (1, 10)).inputs() == {("%x", (1, 10))}
+    debugger.step(2)
+    assert explain(debugger, cards(debugger)["dst"], (1, 10))[1]["mask"] == [12 + 10]
+    assert "%positive.bits[1, 10] = 1  decides" in repr(debugger.why("%y", (1, 10)))
+
+
+def test_an_operand_that_was_overwritten_is_explained_as_it_was_read():
+    shape = tile("2x8xf32")
+    program = dps("tadd", {"x": shape, "y": shape}, {"x": shape})
+    debugger = ptodbg.loads(program, args={"x": "arange", "y": "ones"})
+    debugger.step()
+    old, lit = explain(debugger, cards(debugger)["src0"], (1, 2))
+    assert (old.number, old.derivation.kind, lit) == (10, "input", {"src0": [10]})
+    new, lit = explain(debugger, cards(debugger)["dst"], (1, 2))
+    assert (new.number, lit) == (11, {"src0": [10], "src1": [10], "dst": [10]})
+
+
+def test_a_chosen_core_shows_its_own_last_instruction_as_it_was():
+    data = np.arange(96, dtype="f4")
+    debugger = after(ptodbg.load(example("grid"), grid=(3,), args={"in": data}), "vmul", "%block == 1")
+    debugger.core = 2
+    assert view_of_last_step(debugger._execution) is None
+    debugger.core = 0
+    assert view_of_last_step(debugger._execution).step.core.number == 0
+    debugger = after(load("tiles.pto"), "tadd")
+    here, debugger.core = debugger.position, 0
+    view = view_of_last_step(debugger._execution)
+    assert view.step.core.kind == "cube" and view.step.number < here == debugger.position
+
+
+def test_a_register_keeps_the_mask_that_it_was_written_under():
+    debugger = registers("plt_b32", "%i == 960")
+    assert debugger["%mask"].array.sum() == 37
+    assert mask_written_under(debugger._execution, debugger["%small"]._contents).all()
+    output = script(PROGRAMS / "registers.pto", "c", "p %small")
+    assert "written under a mask with 37 of 64 active" in output
+
+
+def test_a_reread_slice_or_transposed_cell_is_still_itself():
+    debugger = registers("vlds", "%i == 64")
+    halves = reread(debugger["%x"]._contents, elements.u16)
+    cause, lit = explain(debugger, halves, (7,))
+    assert cause.number == PADDED[1].view("u2")[7] and lit[""] == [3]
+    assert debugger.why("%ub[64:128].reshape(8, 8).T", (2, 1)).index == (74,)
+
+
+def test_the_history_of_a_cell_has_each_write_and_each_edit():
+    debugger = registers("vsts", "%i == 0")
+    debugger.set("%ub[131]", -16)
+    debugger.run()
+
+    def history(text):
+        found = cell_history(debugger._execution, debugger[text]._contents, (), 100)
+        return [(entry.value, entry.account) for entry in found.entries]
+
+    assert history("%ub[131]") == [
+        ("undefined", "at the start"),
+        ("-125", "pto.mte_gm_ub"),
+        ("-16", "set by hand"),
+        ("-2", "pto.vsts"),
+    ]
+    assert [float(value) for value, _ in history("%x[5]")] == PADDED[:, 5].tolist()
+    assert "-0.375  pto.vsts  ← now" in script(
+        PROGRAMS / "registers.pto", "c", "history %ub[3]", args={"in": DATA}
+    )
+
+
+def test_the_map_shows_a_finished_tile_that_shares_bytes_with_one_in_use():
+    shape = tile("2x8xf32")
+    debugger = ptodbg.loads(f"""func.func @f() {{
+      %at = arith.constant 0 : i64
+      %one = arith.constant 1.0 : f32
+      %old = pto.alloc_tile addr = %at : {shape}
+      pto.texpands ins(%one : f32) outs(%old : {shape})
+      %new = pto.alloc_tile addr = %at : {shape}
+      pto.texpands ins(%one : f32) outs(%new : {shape})
+      return
+    }}""")
+    debugger.goto(5)
+    (area,) = memory_map(debugger._execution)
+    assert [(r.name, r.overlaps, r.is_done_with) for r in area.residents] == [
+        ("%old", ["%new"], True),
+        ("%new", ["%old"], False),
+    ]
+
+
+def test_each_wait_of_a_handshake_has_a_set_of_its_own():
+    events = survey(ptodbg.load(example("handshake"))._execution).events
+    sets = [(event.step, event.channel) for event in events if event.action == "signal"]
+    waits = [(event.cause, event.channel) for event in events if event.cause]
+    assert len(waits) == len(set(waits)) == 2 and set(waits) <= set(sets) and len(sets) == len(set(sets))
+
+
+def test_the_account_of_a_second_result_is_its_own_formula_and_a_mode_is_spelled_out():
+    debugger = registers("vcmps", "%i == 64")
+    assert "pto.plt_b32: max(933 - 64, 0)" in repr(debugger.why("%rest")).splitlines()[0]
+    assert "pto.vcmps: -61 gt 0" in repr(debugger.why("%above", 0)).splitlines()[0]
