@@ -130,16 +130,16 @@ class ComparisonWidget(Follower):
 
     def _pair(self) -> list[Taken]:
         ours, other = _take(self._stepper, self._text), self._other.stepper
-        roles = [f"step {self._execution.position}", f"the other run, step {other.execution.position}"]
+        captions = [f"step {self._execution.position}", f"the other run, step {other.execution.position}"]
         if other is self._stepper:
             theirs = Taken(Card(decoded_by_name(self._execution, self._contents)), self._other)
             locator = self._contents.locator
-            roles[1] = f"step {locator.moment.position}" if locator else "as it was"
+            captions[1] = f"step {locator.moment.position}" if locator else "as it was"
         else:
             theirs = _take(other, self._contents.name)
         return [
             Taken(replace(card, role=role), source)
-            for (card, source), role in zip((ours, theirs), roles, strict=True)
+            for (card, source), role in zip((ours, theirs), captions, strict=True)
         ]
 
     def _describe(self) -> Json:

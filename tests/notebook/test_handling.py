@@ -128,7 +128,11 @@ def test_a_run_that_goes_on_shows_progress_and_stops(page, tmp_path, monkeypatch
 
 
 def test_two_runs_side_by_side_explain_each_its_own_cell(page, tmp_path):
-    ours, theirs = (ptodbg.load(example("trems"), args={"scalar": n}) for n in (3, -3))
+    program, src = (
+        "%dst = trems %src, %s : !pto.tile<2x8xf32>, f32",
+        np.arange(-7, 9, dtype="f4").reshape(2, 8),
+    )
+    ours, theirs = (ptodbg.loads(program, args={"src": src, "s": n}) for n in (3, -3))
     for debugger in (ours, theirs):
         debugger.run()
     open_widget(page, ours["%dst"].widget(beside=theirs["%dst"]), tmp_path)

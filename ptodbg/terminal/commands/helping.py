@@ -20,7 +20,7 @@ Expressions are NumPy's, over the program's names: indexing and slicing, arithme
 and, or, not, and @. Indices count over all of a tile; computing with a whole tile uses its valid region. \
 What is computed from an undefined element is undefined, and an undefined condition is false.
 
-Attributes: .T .shape .size .valid .defined
+Attributes: .T .shape .size .valid .defined .bits .unpacked
 Functions, also as methods: {" ".join(FUNCTIONS)}"""
 
 
