@@ -11,6 +11,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import Pointer
+from ptodbg.program.findings import Severity
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
@@ -22,11 +23,14 @@ IN_UB = each(
 )
 
 
-def in_ub(core: Core, address: int, size: int, type: PointerType) -> Pointer:
-    if address + size > (capacity := core.target.ascendc_ub):
-        message = f"this takes bytes {address}:{address + size} of UB, which has {capacity} for Ascend C"
-        core.report("capacity", message, "Use smaller tiles, or fewer buffers.")
-    return Pointer(core.memory(Space.UB), type.element, address, end=address + size)
+def in_ub(core: Core, address: int, size: int, type: PointerType, may_use_reserve: bool = False) -> Pointer:
+    """Build options can free what the compiler reserves, so a tensor placed there by hand may be meant."""
+    memory, capacity = core.memory(Space.UB), core.target.ascendc_ub
+    if (end := address + size) > capacity:
+        message = f"this takes bytes {address}:{end} of UB, which has {capacity} for Ascend C"
+        severity: Severity = "warning" if may_use_reserve and end <= memory.size else "error"
+        core.report("capacity", message, "Use smaller tiles, or fewer buffers.", severity)
+    return Pointer(memory, type.element, address, end=end)
 
 
 def require_room(core: Core, tensor: Pointer, size: int, is_write: bool) -> None:
@@ -62,11 +66,11 @@ def store(core: Core, tensor: Pointer, count: int, cells: Cells, alignment: int 
     "LocalTensor",
     "result = count elements of UB, from the byte addr",
     traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED, Trait.BOUNDS],
-    note="Ascend C has 192 KB of UB on a2a3, and 248 KB on a5.",
+    note="Ascend C has 192 KB of UB on a2a3, and 248 KB on a5, where reaching into the last 8 is a warning.",
     rules=[IN_UB],
 )
 def _local_tensor(core: Core, pos: str, addr: int, count: int, *, result: PointerType) -> Pointer:
-    return in_ub(core, addr, count * result.element.size, result)
+    return in_ub(core, addr, count * result.element.size, result, may_use_reserve=True)
 
 
 @instruction("SetSize", "the tensor has count elements", traits=[Trait.BOUNDS])

@@ -68,6 +68,12 @@ def test_the_size_of_ub(target, kilobytes):
     assert found(body.format(kilobytes * 1024 + 1), target) == ["capacity"]
 
 
+@pytest.mark.parametrize(("kilobytes", "severity"), [(256, "warning"), (257, "error")])
+def test_a_tensor_placed_in_the_compilers_reserve(kilobytes, severity):
+    finding = only_finding(kernel(tensors(kilobytes * 1024, a="uint8_t")), **buffers())
+    assert (finding.kind, finding.severity) == ("capacity", severity)
+
+
 def test_a_pipe_has_64_buffers():
     body = QUEUES + "TQue<TPosition::VECIN, 1> more; pipe.InitBuffer(more, {}, 32);"
     assert (found(body.format(61)), found(body.format(62))) == ([], ["capacity"])
