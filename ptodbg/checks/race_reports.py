@@ -115,4 +115,6 @@ class Reports:
 
 def _pipe_of(record: Record) -> Pipe:
     """Where pipes act as one, the scalar pipe is the actor of every access."""
-    return record.instruction.pipe if record.actor.pipe is Pipe.S else record.actor.pipe
+    actor = record.actor
+    acts_for_all = actor is actor.issuer and actor is actor.stores
+    return record.instruction.pipe if acts_for_all else actor.pipe

@@ -14,7 +14,6 @@ from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.channels import Channel, Need, Tally
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.events import Access, Sync
-from ptodbg.machine.journal import Changes
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.local import Key, LocalMemory
 from ptodbg.machine.memory import POISON, Buffer, Place
@@ -133,8 +132,8 @@ class Core:
         """The last frame of each function that has returned, so that its names stay readable."""
         self.state: dict[Hashable, Any] = {}
         """For instructions to keep immutable values in. It is part of history."""
-        self.saved_in: Changes | None = None
-        """The journal's changes, if they have this core already."""
+        self.saved_at = -1
+        """The journal's epoch when it last noted this core."""
         self.dropped_at = 0
         """The last position at which its block was whole."""
         self.thread = self.issue
@@ -158,7 +157,7 @@ class Core:
 
     def wake(self) -> None:
         """Called before anything changes it."""
-        changes = self.saved_in = self.journal.changes
+        changes, self.saved_at = self.journal.changes, self.journal.epoch
         if (self, None) not in changes:
             changes[self, None] = self.save()
         if self.phase == "new":
@@ -260,7 +259,7 @@ class Core:
         With `may_overhang` that is no finding, unless the buffer is a whole on-chip memory.
         """
         place = source if isinstance(source, Place) else source.place
-        inside = self._confine(place, False, may_overhang)
+        inside = place if place.is_sound else self._confine(place, False, may_overhang)
         values, shadow = inside.load()
         undefined = None if shadow is None else shadow != 0
         if inside is not place:
@@ -278,9 +277,12 @@ class Core:
         if cells.element.size != place.element.size:
             name = self.step.name(place, True)
             raise Fault("constraint", f"{name} holds {place.element}, but the result is {cells.element}")
-        place = self._confine(place, True, False)
-        self.journal.remember_pages(place)
-        self.journal.work += 2 + (cells.values.nbytes >> _BYTES_OF_WORK)
+        if not place.is_sound:
+            place = self._confine(place, True, False)
+        journal = self.journal
+        if place.saved_at != journal.epoch:
+            journal.remember_pages(place)
+        journal.work += 2 + (cells.values.nbytes >> _BYTES_OF_WORK)
         place.store(cells.values, cells.undefined)
         self.step.events.append(Access(place, cells, True, self.pipe, atomic))
 
@@ -308,10 +310,12 @@ class Core:
     def _confine(self, place: Place, is_write: bool, may_overhang: bool) -> Place:
         """Reports an access that leaves its bounds, and returns the part of it that can be made."""
         buffer, owner = place.buffer, place.owner
-        if type(owner) is Tile and owner.offset % BLOCK_BYTES and place.high and self.pipe in _BLOCK_PIPES:
-            self.require_aligned(self.step.name(place, is_write), owner.offset)
+        start = owner.offset if type(owner) is Tile else 0
+        if start % BLOCK_BYTES and place.high and self.pipe in _BLOCK_PIPES:
+            self.require_aligned(self.step.name(place, is_write), start)
         fits = place.low >= 0 and place.high <= buffer.size
         if fits and not place.overrun:
+            place.is_sound = not start % BLOCK_BYTES
             return place
         subject = f"{self.step.instruction.op.name} {'writes' if is_write else 'reads'}"
         name = self.step.name(place, is_write)

@@ -71,7 +71,7 @@ class Device:
         core, frame = thread.core, thread.frame
         if self._ended:
             self._drop_block(self._ended)
-        if core.saved_in is not self.journal.changes:
+        if core.saved_at != self.journal.epoch:
             core.wake()
         instruction = frame.code[frame.pc]
         frame.pc += 1

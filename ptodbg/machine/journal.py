@@ -28,6 +28,8 @@ class Journal:
     def __init__(self) -> None:
         self.changes: Changes = {}
         """Each thing that has changed since the latest checkpoint, as it was then."""
+        self.epoch = 0
+        """Goes up whenever they are begun anew."""
         self.since = 0
         """That checkpoint's position."""
         self.work = 0
@@ -35,10 +37,11 @@ class Journal:
 
     def begin(self, position: int) -> None:
         self.changes, self.since, self.work = {}, position, 0
+        self.epoch += 1
 
     def remember_pages(self, place: Place) -> None:
         """Called before a write."""
-        changes, buffer = self.changes, place.buffer
+        changes, buffer, place.saved_at = self.changes, place.buffer, self.epoch
         if not place.high:
             return
         first, last = place.low // PAGE_BYTES, (place.high - 1) // PAGE_BYTES

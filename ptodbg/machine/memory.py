@@ -84,7 +84,7 @@ class Place:
             "is_solid",
             "low",
         ),
-        *("overrun", "owner", "shape", "sizes", "start", "strides"),
+        *("is_sound", "overrun", "owner", "saved_at", "shape", "sizes", "start", "strides"),
     )
     is_strided = True
 
@@ -114,6 +114,10 @@ class Place:
         """Which elements are accessed at all, or None for every one."""
         self.overrun: str | None = None
         """How it goes past its owner's own bounds, if it does."""
+        self.is_sound = False
+        """It has been seen to be aligned and in bounds. A tile's place is used many times."""
+        self.saved_at = -1
+        """The journal's epoch when it last noted the pages of this."""
         self._memory: Array | None = None
         self._defined_at = -1
         """The buffer's `lapses` when all of it was last seen to be defined."""
@@ -161,7 +165,8 @@ class Place:
     def load(self) -> tuple[Array, Array | None]:
         """A copy of the elements, and their shadows unless all are defined. Inactive elements read as 0."""
         buffer, element = self.buffer, self.element
-        buffer.prepare(self)
+        if self._memory is not buffer.data:
+            buffer.prepare(self)
         values = self._take(buffer.data)
         if values.dtype is not element.dtype:
             values = values != 0 if element.kind == "bool" else values.view(element.dtype)
@@ -174,7 +179,8 @@ class Place:
 
     def store(self, values: Array, undefined: Array | None) -> None:
         buffer, carrier, raw = self.buffer, self.element.carrier, self.element.unsigned.dtype
-        buffer.prepare(self)
+        if self._memory is not buffer.data:
+            buffer.prepare(self)
         self._put(buffer.data, values if values.dtype is carrier else values.view(carrier))
         if undefined is not None:
             if buffer.shadow is None:

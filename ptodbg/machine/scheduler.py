@@ -93,7 +93,7 @@ def _cure(channel: Channel) -> str:
 
 
 def _runnable(core: Core, past_waits: bool) -> Thread | None:
-    if core.saved_in is not core.journal.changes:
+    if core.saved_at != core.journal.epoch:
         core.wake()
     _drop_finished_pieces(core)
     for head, *_ in core.queues.values():

@@ -73,8 +73,9 @@ class Tile:
 
     def window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
         """Any rectangle of it, valid or not."""
-        is_valid_region = not (row or col) and (rows, cols) == self.type.valid_sizes
-        return self.place if is_valid_region else self._window(rows, cols, row, col)
+        if row or col or (rows, cols) != self.type.valid_sizes:
+            return self._window(rows, cols, row, col)
+        return self._place or self.place
 
     def _window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
         storage, element = self.storage, self.type.element

@@ -65,6 +65,12 @@ def digest(contents: Contents) -> str:
     return hashlib.sha256(contents.stored[contents.valid & contents.defined].tobytes()).hexdigest()[:16]
 
 
+def _differs_only_in_nans(contents: Contents, recorded: list[float] | None) -> bool:
+    """Which NaN an operation gives is up to the processor."""
+    is_float = contents.form != "handle" and contents.element.is_float
+    return is_float and bool(np.isnan(contents.numbers).any()) and recorded in (None, _sketch(contents))
+
+
 def _can_round(contents: Contents) -> bool:
     return contents.form != "handle" and (contents.element.is_float or contents.form != "scalar")
 
@@ -80,6 +86,8 @@ def _sketch(contents: Contents) -> list[float]:
 
 
 def _may_be_rounding(execution: Execution, contents: Contents, recorded: list[float] | None) -> bool:
+    if _differs_only_in_nans(contents, recorded):
+        return True
     routines = execution.linker.routines.values()
     if not (_can_round(contents) and any(Trait.HOST_ROUNDED in i.traits for r in routines for i in r.code)):
         return False

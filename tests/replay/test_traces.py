@@ -154,3 +154,12 @@ def test_format_1_says_that_it_cannot_tell(tmp_path):
     debugger = saved_elsewhere(tmp_path, nudged(2e-7), format=1)
     assert debugger.findings == []
     assert "cannot show by how little" in debugger.assumptions[-1].what
+
+
+def test_the_sign_of_a_nan_is_no_mismatch(tmp_path, monkeypatch):
+    ours, theirs = NUMBERS.copy(), NUMBERS.copy()
+    ours[0, 0], theirs[0, 0] = np.nan, -np.nan
+    monkeypatch.setitem(globals(), "NUMBERS", ours)
+    debugger = saved_elsewhere(tmp_path, theirs, EXPONENTIAL.replace("texp", "tneg"))
+    assert debugger.findings == []
+    assert "can depend on the computer" in debugger.assumptions[-1].what

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from ptodbg.isa.define.hazards import apply_hazards, check_streaming
+from ptodbg.isa.define.hazards import applies, apply_hazards, check_streaming
 from ptodbg.isa.define.operands import Computed, Fetch, is_steering
 from ptodbg.isa.define.records import Record
 from ptodbg.isa.define.signature import Match, UnknownNameFault
@@ -185,7 +185,7 @@ class _Binding:
 
         facts = self.operands
         pipe = pipe if isinstance(pipe, Pipe) else pipe(facts)
-        hazards = [hazard for hazard in self.record.hazards if hazard.on in (None, self.target)]
+        hazards = [each for each in self.record.hazards if applies(each, self.target, self.items)]
         streams = pipe is Pipe.V and bool(outputs) and not any(map(_is_in_registers, self.op.operands))
         unread = self.record.unread(facts) if self.record.unread else ()
 

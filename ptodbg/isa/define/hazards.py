@@ -6,7 +6,7 @@ share bytes can spoil each other.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -85,6 +85,13 @@ class Borrows:
 Hazard = Clobbers | Apart | Borrows
 
 
+def applies(hazard: Hazard, target: Target, roles: Collection[str]) -> bool:
+    """To an op that has these operands."""
+    if isinstance(hazard, Apart) and not (hazard.written in roles and set(hazard.others.split()) & {*roles}):
+        return False
+    return hazard.on in (None, target)
+
+
 def apply_hazards(core: Core, hazards: Sequence[Hazard]) -> None:
     """After the instruction's body."""
     step = core.step
@@ -107,12 +114,15 @@ def check_streaming(core: Core) -> None:
 
     That spares a result on its own source, a narrower one, and one that starts below it.
     """
-    accesses = core.step.accesses
-    for write in accesses:
+    events = core.step.events
+    for write in events:
+        if not (isinstance(write, Access) and write.is_write and write.cells.origin):
+            continue
         dst = write.place
-        for read in accesses if write.is_write and write.cells.origin else ():
-            src = read.place
-            if src.buffer is not dst.buffer or src.high <= dst.low or dst.high <= src.low or read.is_write:
+        for read in events:
+            if not isinstance(read, Access) or read.is_write or (src := read.place) is dst:
+                continue
+            if src.buffer is not dst.buffer or src.high <= dst.low or dst.high <= src.low:
                 continue
             if src.shape == dst.shape and not _coincide(src, dst) and _is_written_too_soon(src, dst):
                 shared = max(src.low, dst.low), min(src.high, dst.high)
@@ -145,6 +155,12 @@ def _roles(step: Step, access: Access, is_scratch: bool) -> set[str]:
 
 
 def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], scratch: Sequence[Access]) -> None:
+    operands = core.step.operands or {}
+    written = getattr(operands.get(apart.written), "buffer", None)
+    if written and all(
+        getattr(operands.get(role), "buffer", written) is not written for role in apart.others.split()
+    ):
+        return None
     every, results = [*accesses, *scratch], [access for access in accesses if access.is_write]
     for write in (*results, *scratch):
         place = write.place
