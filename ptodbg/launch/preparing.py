@@ -46,6 +46,7 @@ def prepare(source: Source, options: LaunchOptions) -> Prepared:
     device = Device(linker.target, options.max_steps)
     launch = device.new_launch(options.blocks or 1, options.defines)
     cores = cores_for(program, entry, device.target)
+    launch.replays_first_release = options.first_release
     launch.functions = [function for _, _, function in cores]
     for block in range(launch.blocks):
         sibling = None

@@ -37,6 +37,8 @@ class Launch(Generic[CoreT]):
         self.cores: list[CoreT] = []
         self.functions: list[Function] = []
         """What the cores of each block start in."""
+        self.replays_first_release = False
+        """A trace of that release stores a position in the steps that it took, right or wrong."""
         self.assumptions: dict[Assumption, None] = {}
         """Every guess, in the order in which they were made."""
         self.channels = Table[Channel, Tally](journal)

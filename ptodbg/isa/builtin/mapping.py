@@ -32,6 +32,12 @@ def share_of(core: Core, loop: Op, axis: Axis | None, iterations: range) -> rang
         rank, count = core.block, core.launch.blocks if axis else len(core.launch.cores)
     if count == 1:
         return iterations
+    if core.launch.replays_first_release:
+        core.assume(
+            f"As when this trace was saved, every core runs all of the mapped loop at line {loop.span.line}.",
+            "Run the program anew to have it shared out.",
+        )
+        return iterations
     nest = [loop, *walk(loop.regions[0])]
     if axis is None or loop.results or sum(axes_of(op).count(axis) for op in nest) > 1:
         message = "ptodbg shares out only a loop with no results, and one counter for each kind of mapping"

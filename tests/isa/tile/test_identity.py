@@ -16,10 +16,12 @@ def test_what_each_block_sees(what, expected):
     text = f"""
         func.func @kernel(%out: !pto.ptr<i64>) {{
           %block = pto.get_block_idx
-          %i = arith.index_cast %block : i64 to index
+          %line = arith.constant 8 : i64
+          %at = arith.muli %block, %line : i64
+          %i = arith.index_cast %at : i64 to index
           %x = pto.get_{what}
           pto.store_scalar %x, %out[%i] : !pto.ptr<i64>, i64
           return
         }}
     """
-    assert run(text, blocks=3, out=np.full(3, -1))["%out"].array.tolist() == expected
+    assert run(text, blocks=3, out=np.full(24, -1))["%out[::8]"].array.tolist() == expected

@@ -1,5 +1,7 @@
 """What the debugger reads from results: which lanes are undefined, and what the mask did."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from support import attempt
@@ -11,7 +13,7 @@ from ptodbg.isa.vector.comparison import compare
 from ptodbg.isa.vector.conversion import cast
 from ptodbg.isa.vector.lanes import first_lanes, zeroing
 from ptodbg.isa.vector.rearrangement import squeeze
-from ptodbg.isa.vector.reductions import MAX, SUM, extreme_and_lane
+from ptodbg.isa.vector.reductions import MAX, SUM, extreme_and_lane, reduce_lanes
 from ptodbg.machine.cells import Cells
 from ptodbg.numerics.elements import i16, i32
 from ptodbg.program.findings import ReadError
@@ -25,7 +27,7 @@ LANE_BY_LANE = [
     (lambda mask: cast(SOURCE, mask, i16, part=1), [7]),
 ]
 ACROSS_LANES = [
-    (lambda mask: SUM(SOURCE, mask, 32), [0]),
+    (lambda mask: reduce_lanes(SimpleNamespace(control={}), SUM, SOURCE, mask, 32), [0]),
     (lambda mask: extreme_and_lane(MAX, SOURCE, mask), [0, 1]),
     (lambda mask: squeeze(SOURCE, mask), [3]),
 ]
