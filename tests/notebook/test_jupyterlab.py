@@ -69,7 +69,7 @@ def test_a_widget_works_and_its_notebook_keeps_the_picture_of_where_it_stood(pag
     page.goto(lab("first.ipynb"))
     expect(page.get_by_text("| Idle")).to_be_visible(timeout=120_000)
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
     expect(page.locator(".pd-status")).to_contain_text("step 3 of", timeout=90_000)
     picture = page.locator(".jp-OutputArea img")
     expect(picture).to_be_hidden()

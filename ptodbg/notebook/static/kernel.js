@@ -60,8 +60,10 @@ export class KernelBackend {
 
   onReply() {
     const reply = this.model.get("reply"), request = this.underWay;
-    if (reply.id !== request?.id) return;
-    this.reply = reply;
+    // Python may have moved the debugger, away from whatever stopped it.
+    if (this.scene.position !== this.repliedAt) this.reply.stop = null;
+    if (!request || reply.id !== request.id) return;
+    [this.reply, this.repliedAt] = [{ ...reply }, this.scene.position];
     const isOvertaken = request.action === "goto" && this.queue[0]?.action === "goto";
     if (reply.progress && !isOvertaken) this.queue.unshift({ ...request, seconds: request.seconds * (reply.resumes ? 1 : 3) });
     this.sendNext();
