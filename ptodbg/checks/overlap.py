@@ -38,6 +38,8 @@ class _Write:
     checked_to: int
     """The number of the latest write that is known to have left it alone."""
     was_read: bool = False
+    overruns: bool = False
+    """Scratch that went past its own tile, which no reuse of addresses explains."""
 
 
 def _owner(place: Place) -> object:
@@ -90,6 +92,7 @@ class _Memory:
             writes.pop(key, None)
             writes[key] = write
         if is_scratch:
+            write.overruns = isinstance(owner, Tile) and place.high > owner.offset + owner.type.size
             self._holdings.pop(allocation, None)
         elif (
             (own := self._holdings.get(allocation)) is None
@@ -149,7 +152,11 @@ def _report(step: Step, place: Place, own: _Write, other: _Write, shared: tuple[
     )
     fix = f"Move {other.name} or {name}, so that they share no bytes while both are in use."
     related = ((f"{name} is overwritten here", other.op.span),)
-    step.core.report_at(step.instruction.op, "overlap", message, fix, related=related)
+    if other.overruns:
+        fix = f"Make {other.name} larger: the library writes past its end."
+    step.core.report_at(
+        step.instruction.op, "overlap", message, fix, "error" if other.overruns else None, related
+    )
 
 
 def _is_handed_on(reader: Step, own: _Write, write: _Write) -> bool:

@@ -8,13 +8,8 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.tile.descriptors import identity
-from ptodbg.isa.units.ctrl import (
-    FLOATS_OVERFLOW,
-    OVERRIDES_SAT,
-    ctrl_bits,
-    reset_mask,
-    set_ctrl_bits,
-)
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_ctrl_bits
+from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
@@ -59,7 +54,7 @@ def _start_ctrl(core: Core) -> None:
 def _init_soc_state(core: Core) -> None:
     _start_ctrl(core)
     set_ctrl_bits(core, ctrl_bits(core) & 1 << FLOATS_OVERFLOW | 1 << OVERRIDES_SAT)
-    reset_mask(core)
+    reset_vector_mask(core)
 
 
 _SATURATION_BITS = (48, 50, 53, 59, 60)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.units.ctrl import reset_mask
+from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES
+from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.program.findings import Severity
 from ptodbg.program.traits import Trait
@@ -58,8 +58,7 @@ def load(core: Core, tensor: Pointer, count: int) -> Cells:
 def store(core: Core, tensor: Pointer, count: int, cells: Cells, alignment: int = BLOCK_BYTES) -> None:
     """The result of a call on whole tensors. On a2a3 each sets the mask for itself, and then resets it."""
     core.write(first(core, tensor, count, is_write=True, alignment=alignment), cells)
-    if core.target is A2A3:
-        reset_mask(core)
+    reset_vector_mask(core)
 
 
 @instruction(

@@ -8,12 +8,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.builtin import floats, integers
+from ptodbg.isa.builtin import floats, integers, poison
 from ptodbg.isa.define.operands import Number, Scalar, Tensor, as_cells
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import elementwise, reinterpret
 from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
-from ptodbg.isa.units.ctrl import saturates
+from ptodbg.isa.units.ctrl import OVERRIDES_SAT, ctrl_bits, saturates
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics import elements
@@ -45,10 +45,14 @@ def _with_floats(name: str, text: str, usual: RoundMode) -> None:
         a: Scalar | Tensor,
         *,
         round_mode: RoundMode = usual,
-        enable_saturate: bool = False,
+        enable_saturate: bool | None = None,
         result: ScalarType | TensorType,
+        op: Op,
     ) -> Cells:
         to, rounding = with_sign(result.element, signed), ROUNDINGS[round_mode]
+        is_settled = enable_saturate is not None or (a.shape and ctrl_bits(core, OVERRIDES_SAT, 1))
+        if to.is_integer and not is_settled:
+            poison.check_range(core, op, rounded_to_whole(a, rounding), to)
         convert = partial(converted_on, core) if a.shape else converted
         cells = convert(read_with_sign(a, signed), to, rounding, saturate=bool(enable_saturate))
         return reinterpret(cells, result.element)

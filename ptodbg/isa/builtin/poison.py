@@ -1,4 +1,4 @@
-"""Integer arithmetic whose result MLIR calls poison. ptodbg gives the usual bits, and warns."""
+"""Arithmetic whose result MLIR calls poison. ptodbg gives the usual bits, and warns."""
 
 from __future__ import annotations
 
@@ -25,6 +25,15 @@ def check_shift(core: Core, op: Op, count: int | Cells) -> None:
     if is_beyond:
         message = f"{op.name} shifts by a count outside 0 to {bits - 1}, {_POISON}"
         core.report("target-dependent", message, "Clamp the count, or shift a wider type.")
+
+
+def check_range(core: Core, op: Op, whole: Cells, to: elements.Element) -> None:
+    """For floats that are already rounded. One past the highest integer is exact as a float."""
+    numbers, (lowest, highest) = whole.numbers.astype(np.float64), to.limits
+    beyond = ~((numbers >= float(lowest)) & (numbers < float(highest + 1))) & ~whole.undefined_array
+    if beyond.any():
+        message = f"{op.name} is given {numbers[beyond].flat[0]}, which {to} cannot hold, {_POISON}"
+        core.report("target-dependent", message, "Clamp it first, or convert to a wider type.")
 
 
 def check_promises(core: Core, op: Op, formula: Callable[..., Any]) -> None:

@@ -15,12 +15,13 @@ import numpy as np
 
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.units.sync.flags import flag
+from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access
 from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import REGISTER_BYTES, Pipe, Target
+from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe, Target
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import either
 from ptodbg.program.traits import Use
@@ -82,7 +83,20 @@ class Borrows:
         return f"{self.case} it raises and waits for {routes} with {event} by itself".lstrip()
 
 
-Hazard = Clobbers | Apart | Borrows
+@dataclass(frozen=True)
+class ResetsMask:
+    """Its library code sets a2a3's vector mask for itself, so whatever the program had set is gone."""
+
+    case: str = ""
+    """Says `when` in words."""
+    when: Callable[[Any], object] = lambda operands: True
+    on: Target = A2A3
+
+    def __str__(self) -> str:
+        return f"{self.case} it sets the vector mask, and leaves it with every lane on".lstrip()
+
+
+Hazard = Clobbers | Apart | Borrows | ResetsMask
 
 
 def applies(hazard: Hazard, target: Target, roles: Collection[str]) -> bool:
@@ -100,6 +114,9 @@ def apply_hazards(core: Core, hazards: Sequence[Hazard]) -> None:
     scratch = []
     for hazard in hazards:
         if isinstance(hazard, Clobbers) and (place := hazard.place(operands)):
+            if place.overrun and _is_on_the_chip(place):
+                _report_overrun(core, place, accesses)
+                place.overrun = None
             scratch.append(Access(place, core.poison(place.element), True, core.pipe))
             core.clobber(_without(place, results))
     for hazard in hazards:
@@ -107,6 +124,8 @@ def apply_hazards(core: Core, hazards: Sequence[Hazard]) -> None:
             _keep_apart(core, hazard, accesses, scratch)
         elif isinstance(hazard, Borrows) and hazard.when(operands):
             _borrow(core, hazard)
+        elif isinstance(hazard, ResetsMask) and core.control and hazard.when(operands):
+            reset_vector_mask(core)
 
 
 def check_streaming(core: Core) -> None:
@@ -129,6 +148,25 @@ def check_streaming(core: Core) -> None:
                 because = f"it writes {REGISTER_BYTES} bytes at a time, before it has read the rest"
                 return _spoil(core, write, read, shared, because, [write])
     return None
+
+
+def _is_on_the_chip(place: Place) -> bool:
+    """Otherwise it leaves the memory, or has no address yet and so may get any neighbour."""
+    return place.buffer.is_whole_memory and place.low >= 0 and place.high <= place.buffer.size
+
+
+def _report_overrun(core: Core, scratch: Place, accesses: Sequence[Access]) -> None:
+    """It does harm only on data that is still needed. If a later instruction needs it, that one says so."""
+    footprint = Footprint.of(scratch)
+    near = (access for access in accesses if access.place.buffer is scratch.buffer)
+    hit = next((access for access in near if footprint.shared(Footprint.of(access.place))), None)
+    name = core.step.name(scratch, True)
+    message = f"through {name}, {core.step.instruction.op.name} writes {scratch.overrun}"
+    if hit:
+        core.report("out-of-bounds", f"{message}, and into {_name(core, hit)}", f"Make {name} larger.")
+    else:
+        fix = f"Make {name} larger, or keep no data in the bytes that follow it."
+        core.report("out-of-bounds", message, fix, "warning")
 
 
 def _without(place: Place, results: Sequence[Access]) -> Place:

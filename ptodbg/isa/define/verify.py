@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ptodbg.machine.targets import Target
@@ -91,6 +91,11 @@ class Rule:
         return f"on {operands.target}, {op_name} requires that {self.text}" + (
             f", but {facts}" if facts else ""
         )
+
+
+def of_the_verifier(*rules: Rule) -> list[Rule]:
+    """PTOAS asks these, and the C++ library does not."""
+    return [replace(rule, verifier_only=True) for rule in rules]
 
 
 def if_static(holds: Callable[[Operands], object]) -> Callable[[Operands], object]:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ptodbg.isa.define.hazards import Borrows
-from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3
@@ -16,10 +14,6 @@ from ptodbg.numerics.elements import Element
 from ptodbg.program.types import TileType
 
 LIBRARY_EVENT = 0
-
-
-def of_the_verifier(*rules: Rule) -> list[Rule]:
-    return [replace(rule, verifier_only=True) for rule in rules]
 
 
 def with_a_scalar_loop(case: str, when: Callable[[Any], object]) -> Borrows:

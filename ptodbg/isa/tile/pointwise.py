@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
@@ -53,11 +52,6 @@ def alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
 def placed_alike(roles: str, *, any_layout: bool = False) -> list[Rule]:
     layout = [] if any_layout else [row_major(roles)]
     return [located(roles, Space.UB), *layout, same_valid(roles)]
-
-
-def of_the_verifier(*rules: Rule) -> list[Rule]:
-    """PTOAS asks these, and the C++ library does not."""
-    return [replace(rule, verifier_only=True) for rule in rules]
 
 
 def walked_by_rows(roles: str) -> Rule:
@@ -119,12 +113,20 @@ def _under_mask(core: Core, dst: Tile, result: Cells) -> Cells:
         counts = (cols > lanes and cols % lanes != 0) or rows * cols > _MAX_REPEATS * lanes
     else:
         counts = dst.type.rows <= dst.type.cols // lanes and cols % lanes != 0
+    return under_vector_mask(core, dst, result, counts=counts, has_whole_repeats=cols >= lanes)
+
+
+def under_vector_mask(
+    core: Core, walked: Tile, result: Cells, *, counts: bool, has_whole_repeats: bool
+) -> Cells:
+    """Unless a2a3's library `counts` the elements, it sets the mask only for the last part of each row."""
+    (rows, cols), lanes = walked.valid, lanes_of(walked.element)
     if counts:
         reset_vector_mask(core)
         return result
     if is_counting(core):
         state = f"is in count mode, with a count of {vector_mask(core)[0]}"
-    elif cols >= lanes and not enables_all(core, lanes):
+    elif has_whole_repeats and not enables_all(core, lanes):
         state = "has some lanes off"
     else:
         if cols % lanes:

@@ -12,18 +12,13 @@ from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, laid_out, located, nonempty, same, same_element
-from ptodbg.isa.define.verify import Operands, Rule, if_static
-from ptodbg.isa.tile.library import (
-    as_written,
-    lie_alike,
-    of_the_verifier,
-    pitch,
-    rows_from,
-    with_a_scalar_loop,
-)
+from ptodbg.isa.define.verify import Operands, Rule, if_static, of_the_verifier
+from ptodbg.isa.tile.library import as_written, lie_alike, pitch, rows_from, with_a_scalar_loop
 from ptodbg.isa.tile.lines import plain, sized, unless_elided, unless_idle
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
-from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS, under_vector_mask
+from ptodbg.isa.units.convert import under_ctrl
+from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.isa.units.reduce import (
     MAX,
     MIN,
@@ -39,6 +34,7 @@ from ptodbg.isa.units.reduce import (
     pair_by_pair,
     tree,
 )
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target, lanes_of, per_block
@@ -169,6 +165,18 @@ def _row_hazards(reduction: Reduction) -> list[Hazard]:
     ]
 
 
+def _under_control(core: Core, reduction: Reduction, src: Tile, result: Cells, *, counts: bool) -> Cells:
+    """CTRL would saturate each step, which only an extreme is indifferent to."""
+    if reduction.sign:
+        result = under_ctrl(core, result) if src.element.is_float else result
+    else:
+        require_unsaturated(core, src.element)
+    if core.target is not A2A3:
+        return result
+    is_long = src.valid[1] >= 2 * lanes_of(src.element)
+    return under_vector_mask(core, src, result, counts=counts, has_whole_repeats=is_long)
+
+
 def _row_reduction(name: str, noun: str, reduction: Reduction, a5: Sequence[Element], note: str) -> None:
     def keeps_rows_apart(o: Operands) -> bool:
         is_wide = o.tmp.cols >= _partial_results(reduction, o.src)
@@ -195,10 +203,12 @@ def _row_reduction(name: str, noun: str, reduction: Reduction, a5: Sequence[Elem
     )
     def _(core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile]) -> None:
         if all(src.valid) and all(dst.valid):
-            order = _row_order(
-                core.target, reduction, src.element, src.valid[1], _takes_tuned_path(core, src)
-            )
+            cols, lanes, is_tuned = src.valid[1], lanes_of(src.element), _takes_tuned_path(core, src)
+            order = _row_order(core.target, reduction, src.element, cols, is_tuned)
             result = fold(reduction, core.read(src), order=order)
+            if core.control:
+                counts = is_tuned or cols == lanes or _goes_by_blocks(reduction, src.element)
+                result = _under_control(core, reduction, src, result, counts=counts)
             core.write(dst.window(*result.shape), result)
 
 
@@ -228,7 +238,11 @@ def _fold_columns(core: Core, reduction: Reduction, src: Tile, dst: Tile, *, as_
     order: Order = in_turn if core.target is A2A3 else pair_by_pair
     if as_tree:
         order = partial(tree, odd="first" if core.target is A2A3 else "last")
-    core.write(dst.window(1, src.valid[1]), fold(reduction, core.read(src), 0, order=order))
+    result = fold(reduction, core.read(src), 0, order=order)
+    if core.control:
+        counts = reduction is SUM or src.valid[1] >= lanes_of(src.element)
+        result = _under_control(core, reduction, src, result, counts=counts)
+    core.write(dst.window(1, src.valid[1]), result)
 
 
 def _builds_on_a_later_row(o: Any) -> bool:

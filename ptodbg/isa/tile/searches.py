@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard
+from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard, ResetsMask
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, row_major, same_element, same_valid
-from ptodbg.isa.define.verify import Operands, Rule, if_static
+from ptodbg.isa.define.verify import Operands, Rule, if_static, of_the_verifier
 from ptodbg.isa.families import convert, gather
-from ptodbg.isa.tile.library import of_the_verifier, pitch, rows_from, with_a_scalar_loop
+from ptodbg.isa.tile.library import pitch, rows_from, with_a_scalar_loop
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, sized
 from ptodbg.isa.tile.pointwise import NUMBERS
 from ptodbg.isa.tile.reductions import (
@@ -97,6 +97,7 @@ _ROW_HAZARDS: list[Hazard] = [
         _row_candidates,
         on=A2A3,
     ),
+    ResetsMask(when=has_work),
     _CANDIDATES_APART,
     with_a_scalar_loop(
         "for rows over 256 bytes, or a value and a row-major result", _ends_on_the_scalar_pipe
@@ -109,6 +110,7 @@ _COLUMN_HAZARDS: list[Hazard] = [
         _column_candidates,
         on=A2A3,
     ),
+    ResetsMask(when=has_work),
     _CANDIDATES_APART,
     Apart("dst", "src", "it clears dst before it reads src", on=A2A3, when=lambda o: not _counts_in_tmp(o)),
 ]

@@ -65,13 +65,6 @@ def set_ctrl_bits(core: Core, value: int, first: int = 0, count: int = 64) -> No
             obligation.track(core, bool(register & mode))
 
 
-def reset_mask(core: Core) -> None:
-    """A bit for each lane, and all of them on, as library code leaves it."""
-    core.control.pop("MASK", None)
-    if ctrl_bits(core, COUNT_MODE_BIT, 1):
-        set_ctrl_bits(core, 0, COUNT_MODE_BIT, 1)
-
-
 def saturates_globally(core: Core, element: Element) -> bool:
     """Whether CTRL makes results of this type saturate, whatever the instruction asks."""
     lets_overflow = FLOATS_OVERFLOW if element.is_float else INTEGERS_WRAP

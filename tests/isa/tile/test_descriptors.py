@@ -1,5 +1,5 @@
 import pytest
-from support import attempt, only_finding, run, tile, valid_part
+from support import attempt, only_finding, run, script, tile, valid_part
 
 ROW = tile("1x8xi32")
 SLOTS = f"!pto.multi_tile_buf<{ROW}, count=2>"
@@ -71,3 +71,24 @@ def test_an_input_takes_its_contents_to_the_address():
 
 def test_the_manual_calls_an_address_a_dtype():
     run("pto.tassign ins(%tile, %addr : !pto.tile_buf<...>, dtype)", addr=64)
+
+
+@pytest.mark.parametrize(
+    ("call", "errors"), [("TROWARGMAX(where, x, wide)", []), ("TEXPANDS(wide, 1.0f)", ["out-of-bounds"])]
+)
+def test_in_cpp_a_valid_region_beyond_the_tile_is_an_error_once_it_is_used(call, errors):
+    text = f"""#include <pto/pto-inst.hpp>
+using namespace pto;
+__global__ AICORE void kernel() {{
+  Tile<TileType::Vec, float, 8, 8> x;
+  Tile<TileType::Vec, uint32_t, 8, 1, BLayout::ColMajor> where;
+  Tile<TileType::Vec, float, 1, 8, BLayout::RowMajor, DYNAMIC, DYNAMIC> wide(8, 8);
+  TEXPANDS(x, 2.0f);
+  {call};
+}}
+"""
+    debugger = attempt(text)
+    assert [finding.kind for finding in debugger.findings if finding.severity == "error"] == errors
+    assert debugger.findings[0].kind == "constraint"
+    assert debugger["wide"].array.shape == (1, 8)
+    assert "wide" in script(text, "continue", "print wide", target="a5")

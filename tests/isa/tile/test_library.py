@@ -146,3 +146,62 @@ def test_a_pattern_gather_packs_its_rows():
     debugger = attempt(text, src=np.arange(128, dtype="f4").reshape(8, 16))
     assert debugger["%dst"].array.ravel()[:64].tolist() == list(range(0, 128, 2))
     assert debugger["%dst"].defined.sum() == 64
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "is_read_later", "expected"),
+    [
+        (20480, True, [("out-of-bounds", "warning")]),
+        (16640, False, [("out-of-bounds", "warning")]),
+        (16640, True, [("out-of-bounds", "warning"), ("overlap", "error")]),
+    ],
+)
+def test_an_overrun_of_tmp_is_an_error_only_for_data_that_is_needed(neighbour, is_read_later, expected):
+    text = f"%at = arith.constant {neighbour} : i64\n%kept = pto.alloc_tile addr = %at : {F32}\n"
+    text += dps("tmov", {"first": F32}, {"kept": F32})
+    ins = {"src": (0, tile("8x256xf32")), "tmp": (16384, tile("1x64xf32"))}
+    text += at_addresses("tcolargmax", ins, {"dst": (32768, tile("1x256xi32"))})
+    if is_read_later:
+        text += dps("tneg", {"kept": F32}, {"kept": F32})
+    assert [(found.kind, found.severity) for found in attempt(text, "a2a3").findings] == expected
+
+
+@pytest.mark.parametrize("at", [0, 192 * 1024 - 256])
+def test_an_overrun_of_tmp_into_an_operand_or_out_of_ub_is_an_error(at):
+    ins = {"src": (256, tile("8x256xf32")), "tmp": (at, tile("1x64xf32"))}
+    findings = attempt(at_addresses("tcolargmax", ins, {"dst": (32768, tile("1x256xi32"))}), "a2a3").findings
+    assert ("out-of-bounds", "error") in [(found.kind, found.severity) for found in findings]
+
+
+REPEATS = tile("8x64xf32")
+
+
+@pytest.mark.parametrize(
+    ("name", "ins", "dst", "attributes"),
+    [
+        ("trowsum", {"src": REPEATS, "tmp": REPEATS}, COLUMN, ""),
+        ("trowprod", {"src": F32, "tmp": F32}, COLUMN, ""),
+        ("tcolsum", {"src": F32}, tile("1x8xf32"), ""),
+        ("tcolmax", {"src": REPEATS}, tile("1x64xf32"), ""),
+        ("trowargmax", {"src": F32, "tmp": F32}, INDEX_COLUMN, ""),
+        ("tcolargmin", {"src": F32, "tmp": F32}, tile("1x8xi32"), ""),
+        ("tgather", {"src": F32, "indices": I32, "tmp": I32}, F32, ""),
+        ("tscatter", {"src": F32, "indices": I32}, F32, ""),
+    ],
+)
+def test_an_op_that_sets_its_own_mask_leaves_none_stale(name, ins, dst, attributes):
+    text = "pto.ub.set_mask_count\npto.ub.set_mask 96, 0\n" + dps(name, ins, {"dst": dst}, attributes)
+    text += dps("tadd", {"a": REPEATS, "b": REPEATS}, {"sum": REPEATS})
+    assert kinds(attempt(text, "a2a3", **dict.fromkeys(ins.keys() & {"indices"}, "zeros"))) == []
+
+
+def test_a_sum_of_short_rows_relies_on_the_normal_mask_mode():
+    text = "pto.ub.set_mask_count\n" + dps("trowsum", {"src": F32, "tmp": F32}, {"dst": COLUMN})
+    assert kinds(attempt(text + "pto.ub.set_mask_norm", "a2a3")) == ["constraint"]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("tcolsum", ["unsupported"]), ("tcolmax", [])])
+def test_a_saturating_reduction_is_not_passed_in_silence(name, expected):
+    text = f"%bits = arith.constant {1 << 60} : i64\npto.set_ctrl %bits : i64\n"
+    text += dps(name, {"src": tile("8x16xf16")}, {"dst": tile("1x16xf16")})
+    assert kinds(attempt(text)) == expected

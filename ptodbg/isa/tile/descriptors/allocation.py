@@ -26,7 +26,12 @@ def with_valid(core: Core, type: TileType, name: str, rows: int | None, cols: in
     rows, cols = (next(size for size in sizes if size is not None) for sizes in given)
     if not (0 <= rows <= type.rows and 0 <= cols <= type.cols):
         message = f"the valid region {rows}×{cols} does not fit {name}, which is {type.rows}×{type.cols}"
-        core.report("constraint", message, "Clamp it to the tile's shape.")
+        fix = "Clamp it to the tile's shape."
+        if core.step.instruction.op.statement and min(rows, cols) >= 0:
+            # C++ only notes the sizes, and most tmp tiles are never asked for them. An access is the error.
+            core.report("constraint", message, fix, "warning")
+            return type.with_valid(rows, cols)
+        core.report("constraint", message, fix)
         rows, cols = min(max(rows, 0), type.rows), min(max(cols, 0), type.cols)
     return type.with_valid(rows, cols)
 

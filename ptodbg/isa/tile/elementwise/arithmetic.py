@@ -11,7 +11,7 @@ from ptodbg.isa.define.hazards import Apart, Clobbers
 from ptodbg.isa.define.operands import InOut, Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import distinct, element_in, located, same_element, same_valid
-from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
 from ptodbg.isa.families import elementwise, select
 from ptodbg.isa.tile.pointwise import (
     A5_NUMBERS,
@@ -26,7 +26,6 @@ from ptodbg.isa.tile.pointwise import (
     deliver_counted,
     has_room,
     holding,
-    of_the_verifier,
     over,
     placed_alike,
     same_shape,
@@ -170,8 +169,9 @@ _with_carry("tsub", "-", np.subtract)
 
 def _accumulating(name: str, expression: str, function: Callable[..., Any]) -> None:
     rules = [*alike("src0 src1 dst"), element_in("dst", FLOATS)]
+    note = f"It is one fused instruction, so the product is not rounded. {MASK_NOTE}"
 
-    @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, rules=rules, note=MASK_NOTE)
+    @instruction(f"pto.{name}", f"dst[i, j] = {expression}", pipe=Pipe.V, rules=rules, note=note)
     def body(core: Core, src0: Tile, src1: Tile, *, dst: InOut[Tile]) -> None:
         deliver(core, dst, elementwise(function, *over(core, dst, src0, src1, dst)))
 

@@ -11,7 +11,7 @@ from ptodbg.isa.define.hazards import Borrows, Clobbers
 from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, located, row_major, same, same_element, same_valid
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import (
     concatenate,
     pack_bits,
@@ -28,7 +28,6 @@ from ptodbg.isa.tile.pointwise import (
     deliver_counted,
     first_bytes,
     has_room,
-    of_the_verifier,
     over,
     tmp_apart,
 )

@@ -12,13 +12,12 @@ from ptodbg.isa.define.hazards import Clobbers
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import row_major
-from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
 from ptodbg.isa.tile.pointwise import (
     TMP_IS_A_TILE_IN_UB,
     deliver,
     first_bytes,
     has_room,
-    of_the_verifier,
     tmp_apart,
     walked_by_rows,
 )

@@ -20,7 +20,7 @@ from ptodbg.isa.define.rules import (
     same_element,
     same_valid,
 )
-from ptodbg.isa.define.verify import Operands, Rule, if_static
+from ptodbg.isa.define.verify import Operands, Rule, if_static, of_the_verifier
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, unless_elided, unless_idle
 from ptodbg.isa.tile.pointwise import (
@@ -30,7 +30,6 @@ from ptodbg.isa.tile.pointwise import (
     deliver,
     deliver_counted,
     first_bytes,
-    of_the_verifier,
     tmp_apart,
 )
 from ptodbg.isa.units import maths

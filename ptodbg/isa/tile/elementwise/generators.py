@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ptodbg.isa.define.hazards import Clobbers
+from ptodbg.isa.define.hazards import Clobbers, ResetsMask
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, element_in, located, row_major, same_element
@@ -69,6 +69,7 @@ def _sequence_pipe(o: Operands) -> Pipe:
             lambda o: first_bytes(o.tmp, _sequence_scratch(o.dst.element)),
             on=A2A3,
         ),
+        ResetsMask("with tmp", lambda o: o.tmp),
         tmp_apart("dst"),
     ],
     note="With tmp, a2a3 descends from -start. PTOAS orders it as a scalar op even then.",

@@ -12,9 +12,8 @@ import numpy as np
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, nonempty, row_major, same_element
-from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
 from ptodbg.isa.families import elementwise, reduce
-from ptodbg.isa.tile.pointwise import of_the_verifier
 from ptodbg.isa.units.convert import converted
 from ptodbg.isa.units.ctrl import saturates
 from ptodbg.isa.units.matmul import MX_GROUP
@@ -99,9 +98,9 @@ def _is_one_run(o: Operands) -> bool:
 
 
 def _scaling_room(o: Operands) -> int:
-    """In bytes. With a flat exp, the device stores whole vectors of scales."""
-    size = prod(_groups(o)) * o.src.element.size * (2 if _repeats_scaling(o.src, o.exp) else 1)
-    return int(round_up(size, 256) if _is_flat(o.exp) else size)
+    """In bytes. The device stores scales under a mask, except where it stores each twice."""
+    size = int(prod(_groups(o)) * o.src.element.size)
+    return round_up(2 * size, 256) if _repeats_scaling(o.src, o.exp) else size
 
 
 def _along(axis: str, text: str, holds: Callable[[Operands], object]) -> Rule:
@@ -200,11 +199,14 @@ _RULES = [
             "axis1",
             "a 16-bit src has a flat exp and the ocp scale",
             lambda o: o.src.element is f32 or (_is_flat(o.exp) and o.quant_scale_alg == "ocp"),
-        )
+        ),
+        _along(
+            "axis1",
+            "with a flat exp scaling has room for whole vectors of scales",
+            lambda o: not _is_flat(o.exp) or o.scaling.size >= round_up(_scaling_room(o), 256),
+        ),
     ),
-    _along(
-        "axis1", "scaling has room for whole vectors of scales", lambda o: o.scaling.size >= _scaling_room(o)
-    ),
+    _along("axis1", "scaling has room for the scales", lambda o: o.scaling.size >= _scaling_room(o)),
 ]
 
 

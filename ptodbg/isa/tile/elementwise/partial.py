@@ -11,15 +11,9 @@ from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, same_element, same_valid
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import elementwise, overlay, poisoned, select
-from ptodbg.isa.tile.pointwise import (
-    A5_NUMBERS,
-    NUMBERS,
-    deliver_counted,
-    of_the_verifier,
-    same_shape,
-)
+from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS, deliver_counted, same_shape
 from ptodbg.isa.units.compare import maximum, minimum
 from ptodbg.isa.units.convert import under_ctrl
 from ptodbg.machine.cells import Cells

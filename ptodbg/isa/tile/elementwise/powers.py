@@ -10,7 +10,7 @@ from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, Hazard
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, row_major, same_element, same_valid
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.pointwise import (
     PRECISION_SPELLINGS,
@@ -24,7 +24,6 @@ from ptodbg.isa.tile.pointwise import (
     first_bytes,
     has_room,
     holding,
-    of_the_verifier,
     over,
     scalar_loop,
     tmp_apart,

@@ -10,13 +10,12 @@ from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, row_major, same_element, same_valid
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.pointwise import (
     deliver,
     deliver_counted,
     first_bytes,
-    of_the_verifier,
     over,
     placed_alike,
     same_shape,

@@ -10,7 +10,7 @@ from ptodbg.isa.define.hazards import Apart, Clobbers
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, nonempty, same_element
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.pointwise import (
     NUMBERS,
@@ -22,7 +22,6 @@ from ptodbg.isa.tile.pointwise import (
     deliver_counted,
     first_bytes,
     has_room,
-    of_the_verifier,
     over,
     tmp_apart,
 )

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, ResetsMask
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.families import concatenate, convert
@@ -61,6 +61,15 @@ def _by_the_scalar_pipe(role: str, holds: Callable[[Any], bool] = lambda o: True
         ),
         case="for one element within UB,",
     )
+
+
+def _copies_a_tail(role: str) -> ResetsMask:
+    def applies(o: Any) -> bool:
+        tile = getattr(o, role)
+        is_in_ub = o.src.type.space is o.dst.type.space is Space.UB
+        return bool(is_in_ub and tile.valid != (1, 1) and tile.valid[1] * tile.element.size % BLOCK_BYTES)
+
+    return ResetsMask("within UB, for rows that end inside a block,", applies)
 
 
 _SEGMENTS = "src index_row index_col dst fp pre_quant_scalar"
@@ -140,7 +149,7 @@ for _suffix in ("s2d", "m2l", "m2r", "m2b", "m2s", "a2v", "v2v", "fp"):
     rules=move_rules.TEXTRACT,
     a2a3=move_rules.TEXTRACT_A2A3,
     a5=move_rules.TEXTRACT_A5,
-    hazards=[_by_the_scalar_pipe("dst")],
+    hazards=[_by_the_scalar_pipe("dst"), _copies_a_tail("dst")],
     segments=_SEGMENTS,
     note=f"From L1 it moves whole fractals, valid or not, and starts on the edge of one. From L0C, "
     f"and between NZ tiles on a5, it moves whole blocks of each row. The entries of fp go with the "
@@ -181,7 +190,10 @@ def _textract(
     rules=move_rules.TINSERT,
     a2a3=move_rules.TINSERT_A2A3,
     a5=move_rules.TINSERT_A5,
-    hazards=[_by_the_scalar_pipe("src", lambda o: o.core.target is A2A3 or not o.src.type.layout.is_fractal)],
+    hazards=[
+        _by_the_scalar_pipe("src", lambda o: o.core.target is A2A3 or not o.src.type.layout.is_fractal),
+        _copies_a_tail("src"),
+    ],
     aliases={"pre_quant": "pre_quant_scalar"},
     segments=_SEGMENTS,
     note=f"{_FIXPIPE_NOTE} a5 copies whole blocks of each row of an NZ tile, and with a tinsert_mode "

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf
 from typing import Literal
 
-from ptodbg.isa.define.hazards import Borrows
+from ptodbg.isa.define.hazards import Borrows, Hazard, ResetsMask
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, located, same, same_element_size
@@ -80,6 +80,7 @@ _PADS_BYTES_ONE_BY_ONE = Borrows(
     ),
     case="for 8-bit elements in UB,",
 )
+_HAZARDS: list[Hazard] = [_PADS_BYTES_ONE_BY_ONE, ResetsMask("in UB", lambda o: o.dst.type.space is Space.UB)]
 
 
 def _pipe(o: Operands) -> Pipe:
@@ -124,6 +125,4 @@ def _fill_around(core: Core, tile: Tile, rows: int, cols: int, last_row: int) ->
 
 # The compiler now infers the variant from the shapes and addresses. The ISA manual still names each.
 for _name in ("pto.tfillpad", "pto.tfillpad_expand", "pto.tfillpad_inplace"):
-    instruction(_name, _FORMULA, pipe=_pipe, rules=_RULES, hazards=[_PADS_BYTES_ONE_BY_ONE], note=_NOTE)(
-        _tfillpad
-    )
+    instruction(_name, _FORMULA, pipe=_pipe, rules=_RULES, hazards=_HAZARDS, note=_NOTE)(_tfillpad)

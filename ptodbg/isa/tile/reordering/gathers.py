@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, ResetsMask
 from ptodbg.isa.define.operands import Addresses, Out, Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import (
@@ -19,9 +19,9 @@ from ptodbg.isa.define.rules import (
     same_element_size,
     same_valid,
 )
-from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
 from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
-from ptodbg.isa.tile.library import LIBRARY_EVENT, extent, of_the_verifier, pitch, rows_from, within_memory
+from ptodbg.isa.tile.library import LIBRARY_EVENT, extent, pitch, rows_from, within_memory
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, sized, unless_elided
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS
 from ptodbg.isa.units.compare import COMPARISONS
@@ -104,6 +104,7 @@ _PIECEMEAL = "it writes dst while any part of src may still be needed"
         Clobbers(
             "for 16-bit elements, a 32-bit offset in tmp for each element of dst", _offsets_in_tmp, on=A2A3
         ),
+        ResetsMask(),
         Apart("tmp", "src", "it puts offsets in tmp before it reads src", on=A2A3),
         Apart("dst", "src", _PIECEMEAL, when=_stores_before_it_has_read),
     ],
@@ -174,6 +175,7 @@ def _selected_type(o: Operands) -> TileType:
     elided=_selected_type,
     hazards=[
         Clobbers("with axis col, as many rows from dst on as src has, even past dst's end", _surplus_rows),
+        ResetsMask(),
         Apart("dst", "src", _PIECEMEAL, when=lambda o: o.dst.offset > o.src.offset),
     ],
     segments=_TGATHER_SEGMENTS,
@@ -235,6 +237,7 @@ def _check_whole_numbers(core: Core, *compared: Cells) -> None:
             on=A2A3,
         ),
         Apart("tmp", "src", "it numbers the positions there before it reads src", on=A2A3),
+        ResetsMask(),
         Borrows(LIBRARY_EVENT, before="S→V V→S", on=A2A3, case="to number the positions on the scalar pipe,"),
     ],
     note="a5's library gives each count in bytes, starts each row's positions at a whole register, and "
@@ -360,6 +363,7 @@ def _is_more_than_a_copy(o: Any) -> bool:
     elided=_scattered_types,
     hazards=[
         Apart("dst", "src indexes", "it clears dst first", when=_is_more_than_a_copy),
+        ResetsMask("except with P1111,", _is_more_than_a_copy),
         Borrows(LIBRARY_EVENT, "V→S", "S→V", A2A3, _is_more_than_a_copy, "except with P1111,"),
     ],
     segments="src dst indexes",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, ResetsMask
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import (
@@ -20,9 +20,9 @@ from ptodbg.isa.define.rules import (
     same_element_size,
     same_valid,
 )
-from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
 from ptodbg.isa.families import concatenate, move, steered
-from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, of_the_verifier, pitch, rows_from
+from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, pitch, rows_from
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
 from ptodbg.isa.tile.pointwise import scalar_loop
 from ptodbg.machine.cells import Cells
@@ -208,6 +208,7 @@ def _wrote_inside_a_block(o: Any) -> bool:
     hazards=[
         _APART_FROM_SRC0,
         Apart("dst", "src1", _ROW_BY_ROW),
+        ResetsMask(),
         Borrows(LIBRARY_EVENT, before="MTE2→S S→V", on=A2A3, case="to read the counts on the scalar pipe,"),
         Borrows(
             LIBRARY_EVENT,

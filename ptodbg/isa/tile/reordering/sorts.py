@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers
+from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, ResetsMask
 from ptodbg.isa.define.operands import InOut, Out, Scratch, Tensor
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, row_major, same, same_element
@@ -85,6 +85,7 @@ def _padding_records(o: Any) -> Place | None:
             SORTS_AS_IT_READS,
             when=lambda o: o.dst.valid[0] * o.src.valid[1] > GROUP,
         ),
+        ResetsMask("for a short last group", lambda o: o.src.valid[1] % GROUP),
         Apart("tmp", "idx", "it pads a row in tmp before it reads the indices"),
     ],
     elided=lambda o: {
