@@ -9,6 +9,7 @@ from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret
+from ptodbg.isa.units.dma import MAX_16_BITS
 from ptodbg.isa.vector.indexed import gather, gather_blocks, load_blocks, scatter, store_blocks
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -20,6 +21,13 @@ from ptodbg.program.types import RegisterType
 _INDEX_TYPES = {1: (u16,), 2: (u16,), 4: (u32,), 8: (u32, u64)}
 _POST_UPDATE = (
     "POST_MODE_UPDATE starts at the pointer itself, and adds repeat_stride blocks to it afterwards."
+)
+_STRIDES_FIT = Rule(
+    f"data_block_stride and repeat_stride are from 0 to {MAX_16_BITS}",
+    lambda o: 0 <= o.data_block_stride <= MAX_16_BITS and 0 <= o.repeat_stride <= MAX_16_BITS,
+    at_run=True,
+    severity="warning",
+    fix="The chip keeps only the low 16 bits. Both count 32-byte blocks.",
 )
 
 
@@ -44,7 +52,7 @@ def _indices(index: Cells, lanes: int) -> Cells:
 
 def _block_rules(pointer: str, register: str) -> list[Rule]:
     narrow = each(register, "has elements of at most 32 bits", lambda type: type.element.size <= 4)
-    return [points_to(pointer, register), single(register), narrow]
+    return [points_to(pointer, register), single(register), narrow, _STRIDES_FIT]
 
 
 @transfer(

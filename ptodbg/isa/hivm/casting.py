@@ -7,19 +7,33 @@ from typing import Literal
 import numpy as np
 
 from ptodbg.isa.builtin.casts import RoundMode, UnsignedMode
-from ptodbg.isa.builtin.shaped import Axes, Shaped, read_for
+from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver, read_for
 from ptodbg.isa.define.operands import Out, Scratch
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.hivm.vector_ops import finish, lined_up, scratch_apart, unsigned_if, vector_op
+from ptodbg.isa.hivm.library import elementwise_hazards, row_length, temp_buffer_holds
+from ptodbg.isa.hivm.vector_ops import lined_up, unsigned_if, vector_op
 from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
 from ptodbg.isa.units.ctrl import OVERRIDES_SAT, ctrl_bits
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import Element, i1
+
+
+def _scratch_bytes(o: Operands) -> int:
+    src = o.src.element
+    if src is i1:
+        return 3 * BLOCK_BYTES
+    is_cut = (
+        o.round_mode == "truncwithoverflow"
+        and src.is_integer
+        and src.bits in (16, 32)
+        and o.dst.element.bits == 8
+    )
+    return 2 * row_length(o.src) * int(src.size) if is_cut else 0
 
 
 @vector_op(
@@ -32,7 +46,12 @@ from ptodbg.numerics.elements import Element, i1
         ),
         *lined_up("src"),
     ],
-    hazards=scratch_apart("src dst"),
+    a2a3=[
+        temp_buffer_holds(
+            "three blocks for an i1 src, and two rows of src to cut it to 8 bits", _scratch_bytes
+        )
+    ],
+    hazards=elementwise_hazards("src dst"),
     aliases={"hivm.unsigned_mode": "unsigned_mode"},
     note="A float cast to its own type is rounded to a whole number. An i1 is 0 or 1, and anything but zero "
     "casts to true. What an integer cannot hold wraps with truncwithoverflow, or when narrowed with "
@@ -73,7 +92,7 @@ def _vcast(
     else:
         wraps = round_mode == "truncwithoverflow" or (enable_overflow and to.bits < cells.element.bits)
         result = _to_integer(core, cells, to, rounding, overflow_mode, wraps)
-    return finish(core, dst, reinterpret(result, dst.element), temp_buffer)
+    return deliver(core, dst, reinterpret(result, dst.element))
 
 
 def _to_integer(

@@ -7,20 +7,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver_all, read_for
+from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, deliver_all, read_for
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.rules import element_in, same_element
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.hivm.library import elementwise_hazards, row_length, temp_buffer_holds
 from ptodbg.isa.hivm.vector_ops import (
     ANY_ELEMENT,
     SIGNED,
-    finish,
     lined_up,
     not_scalar,
     same_rank,
-    scratch_apart,
     unsigned_if,
-    use_scratch,
     vector_op,
 )
 from ptodbg.isa.units import compare, maths
@@ -29,10 +28,13 @@ from ptodbg.isa.units.convert import under_ctrl
 from ptodbg.isa.units.division import quotient, unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import View
 from ptodbg.numerics import arithmetic
 from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, Element, bf16, f64, i1, i8, i16, i32, integer
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.traits import Trait
+from ptodbg.program.types import ShapedType
 
 Function: TypeAlias = Callable[..., Any]
 Computation: TypeAlias = Callable[[Core, Cells, Cells], Cells]
@@ -40,6 +42,26 @@ Computation: TypeAlias = Callable[[Core, Cells, Cells], Cells]
 _NUMBERS = (*SIGNED, *FLOATS)
 _ANY_FLOAT = (*FLOATS, bf16, f64)
 _BITS = (i1, *INTEGERS, *FLOATS, bf16)
+
+
+_SPREAD_AT_ONCE = 8
+"""The elements that one instruction spreads, each over a block."""
+
+
+def _spread_bytes(o: Operands, role: str) -> int:
+    """What the library makes of a source that has one element for each row of dst."""
+    source = o[role]
+    if not isinstance(source, ShapedType) or row_length(source) != 1 or row_length(o.dst) == 1:
+        return 0
+    rows = source.shape[-2] if source.rank > 1 else 1
+    return BLOCK_BYTES * (round_up(rows, _SPREAD_AT_ONCE) if rows > 1 else 1)
+
+
+def _spreads(sources: str) -> Rule:
+    return temp_buffer_holds(
+        "a block for each row of a source that is broadcast along the last axis, in eights",
+        lambda o: sum(_spread_bytes(o, role) for role in sources.split()),
+    )
 
 
 def _unary(
@@ -57,7 +79,8 @@ def _unary(
         name,
         f"dst[i] = {text}",
         rules=[element_in("src", elements), typed, *lined_up("src")],
-        hazards=scratch_apart("src dst"),
+        a2a3=[_spreads("src")],
+        hazards=elementwise_hazards("src dst"),
         traits=maths.rounding_traits(function),
     )
     def body(
@@ -73,7 +96,7 @@ def _unary(
         result = (
             on_bits(function, cells) if bitwise else under_ctrl(core, elementwise(function, cells, to=to))
         )
-        return finish(core, dst, result, temp_buffer)
+        return deliver(core, dst, result)
 
 
 def _exponent(numbers: Array) -> Array:
@@ -112,6 +135,7 @@ def _binary(
     *,
     shaped: str = "src0",
     unsigned: bool = False,
+    room: Rule | None = None,
     **options: Any,
 ) -> None:
     """`shaped` lists the sources that may not be scalars."""
@@ -121,7 +145,8 @@ def _binary(
         name,
         f"dst[i] = {text}",
         rules=[not_scalar(shaped), *rules] if shaped else rules,
-        hazards=scratch_apart("src0 src1 dst"),
+        a2a3=[_spreads("src0 src1"), *([room] if room else [])],
+        hazards=elementwise_hazards("src0 src1 dst"),
         **options,
     )
     def body(
@@ -139,7 +164,7 @@ def _binary(
             unsigned_if(unsigned or not is_signed, read_for(core, dst, source, broadcast, transpose))
             for source in (src0, src1)
         )
-        return finish(core, dst, reinterpret(compute(core, left, right), src0.element), temp_buffer)
+        return deliver(core, dst, reinterpret(compute(core, left, right), src0.element))
 
 
 def _plain(function: Function) -> Computation:
@@ -167,8 +192,12 @@ def _remainder(core: Core, dividend: Cells, divisor: Cells) -> Cells:
 
 
 _BOTH = "src0 src1"
+_SCALAR_AS_A_BLOCK = temp_buffer_holds(
+    "a block, if a source is a scalar",
+    lambda o: 0 if isinstance(o.src0, ShapedType) and isinstance(o.src1, ShapedType) else BLOCK_BYTES,
+)
 _binary("vadd", "src0[i] + src1[i]", _plain(np.add), _NUMBERS)
-_binary("vsub", "src0[i] - src1[i]", _plain(np.subtract), _NUMBERS, shaped="")
+_binary("vsub", "src0[i] - src1[i]", _plain(np.subtract), _NUMBERS, shaped="", room=_SCALAR_AS_A_BLOCK)
 _binary("vmul", "src0[i] * src1[i]", _plain(np.multiply), _NUMBERS)
 _binary(
     "vdiv",
@@ -176,6 +205,7 @@ _binary(
     _quotient,
     _NUMBERS,
     shaped="",
+    room=_SCALAR_AS_A_BLOCK,
     ignores=["isHP"],
     note="Integers round toward zero. Floats are rounded correctly, with or without isHP.",
 )
@@ -189,6 +219,10 @@ _binary(
     _plain(maths.power),
     (i8, i16, i32, *FLOATS),
     shaped=_BOTH,
+    room=temp_buffer_holds(
+        "two rows and a block, for i32",
+        lambda o: 2 * row_length(o.dst) * i32.size + BLOCK_BYTES if o.dst.element is i32 else 0,
+    ),
     traits=[Trait.HOST_ROUNDED],
 )
 _binary(
@@ -201,7 +235,14 @@ _binary(
 )
 _binary("vand", "src0[i] & src1[i]", _bitwise(np.bitwise_and), _BITS, shaped=_BOTH)
 _binary("vor", "src0[i] | src1[i]", _bitwise(np.bitwise_or), _BITS, shaped=_BOTH)
-_binary("vxor", "src0[i] ^ src1[i]", _bitwise(np.bitwise_xor), (i1, *INTEGERS), shaped=_BOTH)
+_binary(
+    "vxor",
+    "src0[i] ^ src1[i]",
+    _bitwise(np.bitwise_xor),
+    (i1, *INTEGERS),
+    shaped=_BOTH,
+    room=temp_buffer_holds("a row of dst", lambda o: row_length(o.dst) * o.dst.element.bits // 8),
+)
 _binary("vshl", "src0[i] << src1[i]", _shift(np.left_shift), SIGNED[1:])
 _binary(
     "vshr",
@@ -221,7 +262,14 @@ def _halves(left: Cells, right: Cells) -> tuple[Cells, Cells]:
     return elementwise(np.multiply, left, right), high
 
 
-def _extended(name: str, element: Element, *, unsigned: bool = False, high_first: bool = False) -> None:
+def _extended(
+    name: str,
+    element: Element,
+    *,
+    unsigned: bool = False,
+    high_first: bool = False,
+    a2a3: Sequence[Rule] = (),
+) -> None:
     halves = "high and low" if high_first else "low and high"
     reading = ", both unsigned" if unsigned else ""
 
@@ -229,7 +277,8 @@ def _extended(name: str, element: Element, *, unsigned: bool = False, high_first
         name,
         f"dst[i], dst1[i] = the {halves} halves of src0[i] * src1[i]{reading}",
         rules=[element_in("src0 src1 dst dst1", [element]), *lined_up("src0 src1"), same_rank("dst dst1")],
-        hazards=scratch_apart("src0 src1 dst dst1"),
+        a2a3=a2a3,
+        hazards=elementwise_hazards("src0 src1 dst dst1"),
     )
     def body(
         core: Core,
@@ -244,10 +293,19 @@ def _extended(name: str, element: Element, *, unsigned: bool = False, high_first
     ) -> tuple[Cells, ...]:
         factors = [unsigned_if(unsigned, read_for(core, dst, s, broadcast, transpose)) for s in (src0, src1)]
         low, high = (reinterpret(half, element) for half in _halves(*factors))
-        use_scratch(core, temp_buffer)
         return deliver_all(core, (dst, dst1), (high, low) if high_first else (low, high))
 
 
 _extended("vmulext", i32)
 _extended("vmulextui", i32, unsigned=True)
-_extended("vmulextended", i16, high_first=True)
+_extended(
+    "vmulextended",
+    i16,
+    high_first=True,
+    a2a3=[
+        temp_buffer_holds(
+            "three rows of i32, in whole blocks",
+            lambda o: 3 * round_up(row_length(o.dst) * i32.size, BLOCK_BYTES),
+        )
+    ],
+)

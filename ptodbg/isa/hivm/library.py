@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, Hazard
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Target
+from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, Target
 from ptodbg.machine.values import View
+from ptodbg.program.types import Space
 
 LIBRARY_EVENT = 7
 
@@ -42,8 +45,60 @@ def has_rows_off_block(*operands: object) -> bool:
     )
 
 
+def defeats_the_dma(view: object, target: Target, before: int = 0) -> bool:
+    """Whether a memref in UB, with so many elements of padding before it, is off the blocks that a DMA needs.
+
+    The compiler aligns buffers as it gives them addresses, so until then nothing can be said.
+    """
+    if not (isinstance(view, View) and view.buffer.is_whole_memory and view.space is Space.UB):
+        return False
+    if not (view.rank and view.count) or view.is_of_bits:
+        return False
+    steps = [
+        stride for size, stride in zip(view.shape, view.strides, strict=True) if size > 1 and stride != 1
+    ]
+    if target is not A2A3 and view.rank > 1:
+        steps = []
+    starts = (
+        view.offset - before * view.strides[-1] * view.element.size,
+        *(s * view.element.size for s in steps),
+    )
+    return any(start % BLOCK_BYTES for start in starts)
+
+
+def moves_by_scalar(pipe: Pipe, when: Callable[[Any], object]) -> Borrows:
+    case = "for rows in UB that start inside a block, in a scalar loop,"
+    return Borrows(LIBRARY_EVENT, f"{pipe.name}→S S→{pipe.name}", when=when, case=case)
+
+
+def temp_buffer_holds(what: str, size: Callable[[Operands], int]) -> Rule:
+    """The library never looks at its size. It takes a row at a time at the least, and `size` is in bytes."""
+    return Rule(
+        f"temp_buffer has room for {what}",
+        lambda o: prod(o.temp_buffer.shape) * o.temp_buffer.element.size >= size(o),
+        at_run=True,
+        fix="Make it larger, or leave it out and let the compiler add it.",
+    )
+
+
+def row_length(type: Any) -> int:
+    return int(type.shape[-1]) if type.rank else 1
+
+
 def works_in_temp_buffer(sources: str) -> list[Hazard]:
     return [
         Clobbers("temp_buffer", lambda o: o.temp_buffer and o.temp_buffer.place),
         Apart("temp_buffer", sources, "it works in temp_buffer while it still reads"),
+    ]
+
+
+def elementwise_hazards(roles: str) -> list[Hazard]:
+    names = roles.split()
+    return [
+        *works_in_temp_buffer(roles),
+        with_a_scalar_loop(
+            "for an operand that starts inside a block or has gaps",
+            lambda o: is_off_block(*(getattr(o, name) for name in names)),
+            is_last=False,
+        ),
     ]

@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.builtin.shaped import Shaped, deliver
+from ptodbg.isa.define.hazards import Borrows
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.hivm.fractals import extent, is_fractal, read_corner, write_corner
+from ptodbg.isa.hivm.library import LIBRARY_EVENT
 from ptodbg.isa.units.fixpipe import drain, held_scale, shared_out
 from ptodbg.isa.units.matmul import product
 from ptodbg.isa.units.sync.flags import flag, hand_over
@@ -165,6 +167,7 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
             Rule("its operands are not 4-bit pairs", lambda o: not o.enable_i4, kind="unsupported"),
         ],
         waits=_mmad_needs,
+        hazards=[Borrows(LIBRARY_EVENT, after="MTE1→M")],
         ignores=(MARKS, "unit_flag_group_id"),
         segments="a b init_condition real_m real_k real_n c "
         "sync_related_args unit_flag_cond per_channel_bias",

@@ -13,14 +13,22 @@ from ptodbg.isa.define.operands import Addresses, Governs, InOut, Out, Scalar, S
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
-from ptodbg.isa.hivm.library import has_rows_off_block, is_off_block, with_a_scalar_loop, works_in_temp_buffer
+from ptodbg.isa.hivm.library import (
+    has_rows_off_block,
+    is_off_block,
+    row_length,
+    temp_buffer_holds,
+    with_a_scalar_loop,
+    works_in_temp_buffer,
+)
 from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, one_axis_of, same_rank, vector_op
 from ptodbg.isa.units.indices import in_range, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe, lanes_of
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import FLOATS, Array, i1, i16, i32, i64
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import ShapedType, Space, format_shape
 
@@ -191,6 +199,11 @@ def _vpad(
     return deliver(core, dst, padded[kept])
 
 
+def _interleaving_scratch(o: Operands) -> int:
+    length = row_length(o.src0)
+    return round_up(length, 8) * BLOCK_BYTES + round_up(2 * length * o.src0.element.size, BLOCK_BYTES)
+
+
 @vector_op(
     "vinterleave",
     "dst[…, 2i] = src0[…, i]; dst[…, 2i + 1] = src1[…, i]",
@@ -198,6 +211,11 @@ def _vpad(
         same_element("src0 src1 dst"),
         same_rank("src0 src1 dst"),
         Rule("there are two channels", lambda o: o.interleave_channel_nums == 2),
+    ],
+    a2a3=[
+        temp_buffer_holds(
+            "a block for each element in a row of src0, in eights, and a row of dst", _interleaving_scratch
+        )
     ],
     hazards=[
         *works_in_temp_buffer("src0 src1"),
@@ -257,6 +275,7 @@ def _vdeinterleave(
         element_in("indices", (i16, i32)),
         one_axis_of("gather_axis", "src"),
     ],
+    a2a3=[temp_buffer_holds("a row of indices", lambda o: row_length(o.indices) * o.indices.element.size)],
     segments="src indices dst temp_buffer*",
     hazards=[
         *works_in_temp_buffer("src"),

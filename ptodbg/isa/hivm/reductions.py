@@ -10,7 +10,13 @@ from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, elementwise, gather, reinterpret
-from ptodbg.isa.hivm.library import is_off_block, with_a_scalar_loop, works_in_temp_buffer
+from ptodbg.isa.hivm.library import (
+    is_off_block,
+    row_length,
+    temp_buffer_holds,
+    with_a_scalar_loop,
+    works_in_temp_buffer,
+)
 from ptodbg.isa.hivm.vector_ops import (
     SIGNED,
     agree,
@@ -35,13 +41,14 @@ from ptodbg.isa.units.reduce import (
     running,
     tree,
 )
-from ptodbg.isa.units.sort import GROUP, ordering
+from ptodbg.isa.units.sort import GROUP, RECORD_BYTES, ordering
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, i1, i32
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.traits import Trait
 
 Arith: TypeAlias = Literal[
@@ -189,6 +196,14 @@ def _padding(role: str) -> Clobbers:
     )
 
 
+def _sorting_scratch(o: Operands) -> int:
+    length, element = row_length(o.src), o.src.element
+    if length == 1 or not element.is_float:
+        return 0
+    indices, negated = 0 if o.has("dst_index") else i32.size, 0 if o.descending else int(element.size)
+    return round_up(length, GROUP) * (2 * RECORD_BYTES + indices + negated)
+
+
 @vector_op(
     "vsort",
     "dst = src sorted along its last axis; dst_index = where each element was",
@@ -197,6 +212,13 @@ def _padding(role: str) -> Clobbers:
         same_element("src dst"),
         same_rank("src dst dst_index"),
         Rule("sort_axis is the last axis", lambda o: o.sort_axis in (-1, o.src.rank - 1)),
+    ],
+    a2a3=[
+        temp_buffer_holds(
+            "16 bytes for each float in a row padded to 32s, with an index each if there is no dst_index, "
+            "and a copy to ascend",
+            _sorting_scratch,
+        )
     ],
     hazards=[
         *works_in_temp_buffer("src"),

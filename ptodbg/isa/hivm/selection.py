@@ -10,26 +10,19 @@ from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, fitted, na
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, same_element
+from ptodbg.isa.define.verify import Operands
 from ptodbg.isa.families import convert, select, unpack_bits
-from ptodbg.isa.hivm.vector_ops import (
-    ANY_ELEMENT,
-    finish,
-    lined_up,
-    not_scalar,
-    same_rank,
-    scratch_apart,
-    unsigned_if,
-    vector_op,
-)
+from ptodbg.isa.hivm.library import elementwise_hazards, temp_buffer_holds
+from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, lined_up, not_scalar, same_rank, unsigned_if, vector_op
 from ptodbg.isa.units.compare import compared
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import Element, i1, i8, i64
 from ptodbg.program.findings import Fault
-from ptodbg.program.types import Space
+from ptodbg.program.types import ShapedType, Space
 
 _READING = "VSEL_I8_CONDITION"
 
@@ -44,7 +37,7 @@ _READING = "VSEL_I8_CONDITION"
         *lined_up("src0 src1"),
         same_element("src0 src1", severity="warning"),
     ],
-    hazards=scratch_apart("src0 src1 dst"),
+    hazards=elementwise_hazards("src0 src1 dst"),
     note="With a NaN, only ne holds. An i8 dst gets 0 or 1.",
 )
 def _vcmp(
@@ -62,7 +55,12 @@ def _vcmp(
     left, right = [
         unsigned_if(not is_signed, read_for(core, dst, s, broadcast, transpose)) for s in (src0, src1)
     ]
-    return finish(core, dst, compared(compare_mode, left, right, dst.element), temp_buffer)
+    return deliver(core, dst, compared(compare_mode, left, right, dst.element))
+
+
+def _selection_scratch(o: Operands) -> int:
+    scalars = sum(not isinstance(source, ShapedType) for source in (o.src0, o.src1))
+    return 0 if o.dst.element is i64 else (1 + scalars) * BLOCK_BYTES
 
 
 @vector_op(
@@ -78,7 +76,10 @@ def _vcmp(
             fix="Cast the sources with hivm.hir.vcast first. ptodbg converts them to dst's type.",
         ),
     ],
-    hazards=scratch_apart("condition src0 src1 dst"),
+    a2a3=[
+        temp_buffer_holds("a block, and one more for each scalar source, except with i64", _selection_scratch)
+    ],
+    hazards=elementwise_hazards("condition src0 src1 dst"),
     note="The condition and the sources may be scalars, and any rank runs. An i8 condition holds where it is "
     "not zero. The device library reads one as packed bits unless the data is i64, and so does ptodbg with "
     f"-D {_READING}=bits.",
@@ -96,7 +97,7 @@ def _vsel(
 ) -> Cells | None:
     truths = fitted(core, dst, condition, _truths(core, condition, dst.element), broadcast, transpose)
     sides = [_as(dst.element, read_for(core, dst, source, broadcast, transpose)) for source in (src0, src1)]
-    return finish(core, dst, select(truths, *sides), temp_buffer)
+    return deliver(core, dst, select(truths, *sides))
 
 
 @instruction(

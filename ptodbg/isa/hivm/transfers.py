@@ -14,9 +14,11 @@ from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate
 from ptodbg.isa.hivm.atomics import AtomicKind, store_out
+from ptodbg.isa.hivm.library import defeats_the_dma, is_off_block, moves_by_scalar, with_a_scalar_loop
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.memory import dense_strides
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import View
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.ops import Function, Variable
@@ -132,6 +134,9 @@ def _pad_around(core: Core, dst: View, cells: Cells, filler: Cells, left: int, t
     pipe=Pipe.MTE2,
     rules=[*_ALIKE, *_PADDING, _path((Space.GM, Space.UB), (Space.GM, Space.L1))],
     ignores=_HINTS,
+    hazards=[
+        moves_by_scalar(Pipe.MTE2, lambda o: defeats_the_dma(o.dst, o.core.target, o.left_padding_num or 0))
+    ],
     segments="src dst pad_value left_padding_num right_padding_num init_condition",
     note="Where dst has the shape of src, left padding lands before it, and at an address in UB each row is "
     "padded to the end of its 32-byte block. init_out_buffer first fills the allocation that dst is part of.",
@@ -174,6 +179,13 @@ def _copy_pipe(o: Operands) -> Pipe:
     pipe=_copy_pipe,
     rules=[*_ALIKE, *_PADDING],
     ignores=(MARKS, "collapse_reassociation"),
+    hazards=[
+        with_a_scalar_loop(
+            "within UB, for an operand that starts inside a block or has gaps",
+            lambda o: o.dst.space is Space.UB and is_off_block(o.src, o.dst),
+            is_last=False,
+        )
+    ],
     segments="src dst pad_value",
 )
 def _copy(
@@ -190,6 +202,13 @@ def _copy(
     return deliver(core, dst, read_for(core, dst, src))
 
 
+def _stores_by_scalar(o: Any) -> bool:
+    if not (isinstance(o.dst, View) and defeats_the_dma(o.src, o.core.target)):
+        return False
+    is_one_run = all(view.strides == dense_strides(view.shape) for view in (o.src, o.dst))
+    return not is_one_run or bool(o.src.offset % BLOCK_BYTES)
+
+
 @instruction(
     "hivm.hir.store",
     "dst = src, or atomic(dst, src)",
@@ -198,9 +217,17 @@ def _copy(
     aliases={"atomic_kind": "atomic"},
     ignores=_HINTS,
     segments="src dst",
-    note="Without atomic it follows set_atomic. With it, the library leaves the atomic mode off afterwards.",
+    hazards=[moves_by_scalar(Pipe.MTE3, _stores_by_scalar)],
+    note="Without atomic it follows set_atomic. With it, the library leaves the atomic mode off afterwards, "
+    "and on a2a3 it stores nothing from rows in UB that start inside a block.",
 )
 def _store(core: Core, src: Shaped, *, dst: Out[Shaped], atomic: AtomicKind = "none") -> Cells | None:
+    if atomic != "none" and core.target is A2A3 and defeats_the_dma(src, A2A3):
+        message = (
+            f"{name_of(core, src)} has rows that start inside a {BLOCK_BYTES}-byte block, and a2a3's library "
+            "skips an atomic store of those; ptodbg makes it"
+        )
+        core.report("target-dependent", message, "Copy them to an aligned buffer first.")
     return store_out(core, dst, read_for(core, dst, src), kind=atomic)
 
 

@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ptodbg.isa.builtin.shaped import deliver
-from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret
 from ptodbg.machine.cells import Cells
-from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
-from ptodbg.machine.values import View
 from ptodbg.numerics.elements import INTEGERS, bf16, f8e4m3, f8e5m2, f16, f32, i1, i8, i16, i32, i64
 from ptodbg.program.findings import either
 from ptodbg.program.types import ShapedType, Size, TensorType
@@ -41,20 +37,6 @@ def vector_op(
         segments=segments,
         **{"pipe": Pipe.V, **options},
     )
-
-
-def scratch_apart(others: str) -> list[Apart]:
-    return [Apart("temp_buffer", others, "it writes temp_buffer while it still needs them")]
-
-
-def use_scratch(core: Core, temp_buffer: View | None) -> None:
-    if temp_buffer:
-        core.clobber(temp_buffer)
-
-
-def finish(core: Core, dst: Cells | View, result: Cells, temp_buffer: View | None) -> Cells | None:
-    use_scratch(core, temp_buffer)
-    return deliver(core, dst, result)
 
 
 def unsigned_if(is_unsigned: bool, cells: Cells) -> Cells:

@@ -3,6 +3,8 @@ import pytest
 from hivm_support import UB, program
 from support import attempt, kinds
 
+from tests.isa.hivm.memrefs import memref, move, placed
+
 FLOATS, INTEGERS = np.arange(32, dtype="f4"), np.arange(32, dtype="i4")
 FLAG = "[<PIPE_V>, <PIPE_S>, <EVENT_ID{}>]\n"
 
@@ -53,3 +55,49 @@ def test_temp_buffer_may_not_be_the_source():
         f"hivm.hir.vreduce <max> ins(%x : {row}) outs(%y : {one}) temp_buffer(%x : {row}) reduce_dims = [0]"
     )
     assert kinds(attempt(text, "a2a3")) == ["overlap"]
+
+
+SHORTS = np.arange(32, dtype="i2")
+
+
+@pytest.mark.parametrize(
+    ("head", "ins", "outs", "tail", "needed"),
+    [
+        ("vxor", [SHORTS, SHORTS], [SHORTS], "", 64),
+        ("vsub", [FLOATS[0], FLOATS], [FLOATS], "", 32),
+        ("vsel", [FLOATS > 3, FLOATS[0], FLOATS[1]], [FLOATS], "", 96),
+        ("vcast", [FLOATS > 3], [FLOATS], "", 96),
+        ("vmulextended", [SHORTS, SHORTS], [SHORTS, SHORTS], "", 384),
+        ("vsort", [FLOATS], [FLOATS], "descending = true sort_axis = 0", 640),
+        ("vsort", [FLOATS], [FLOATS, INTEGERS], "descending = true sort_axis = 0", 512),
+        ("vadd", [FLOATS.reshape(4, 8), FLOATS[:4, None]], [FLOATS.reshape(4, 8)], "broadcast = [1]", 256),
+    ],
+)
+@pytest.mark.parametrize(("missing", "expected"), [(0, []), (4, ["constraint"])])
+def test_a_temp_buffer_that_is_too_small(head, ins, outs, tail, needed, missing, expected):
+    temp = f"temp_buffer(%temp : memref<{(needed - missing) // 4}xi32{UB}>) {tail}"
+    text, args = program(head, ins, outs, temp, "memref", UB)
+    assert kinds(attempt(text, "a2a3", **args)) == expected
+    assert kinds(attempt(text, "a5", **args)) == []
+
+
+def test_an_elementwise_op_on_a_column_takes_event_7():
+    column = memref("8xf32", "ub", "[8]")
+    text = across(f"hivm.hir.vabs ins(%x : {column}) outs(%y : {column})")
+    assert kinds(attempt(text, "a2a3")) == ["unbalanced-sync"]
+
+
+@pytest.mark.parametrize(("pitch", "expected"), [(8, []), (6, ["unbalanced-sync"])])
+def test_a_load_into_rows_off_their_blocks_takes_event_7(pitch, expected):
+    rows, flag = memref("4x5xf32", "ub", f"[{pitch}, 1]"), "[<PIPE_MTE2>, <PIPE_S>, <EVENT_ID7>]\n"
+    text = placed("rows", rows, 0) + f"hivm.hir.set_flag{flag}"
+    text += move("load", "x", memref("4x5xf32"), "rows", rows) + f"hivm.hir.wait_flag{flag}"
+    assert kinds(attempt(text, "a2a3")) == expected
+
+
+@pytest.mark.parametrize(("pitch", "expected"), [(8, []), (6, ["target-dependent"])])
+def test_a2a3_skips_an_atomic_store_of_rows_off_their_blocks(pitch, expected):
+    rows, outside = memref("4x5xf32", "ub", f"[{pitch}, 1]"), memref("4x5xf32")
+    text = placed("rows", rows, 0) + move("load", "x", outside, "rows", rows)
+    text += move("store", "rows", rows, "x", outside, "atomic = <add>")
+    assert kinds(attempt(text, "a2a3")) == expected
