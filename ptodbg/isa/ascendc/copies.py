@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import in_fields
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.dma import (
     MAX_16_BITS,
@@ -20,7 +21,6 @@ from ptodbg.isa.units.dma import (
     copy_in,
     copy_out,
 )
-from ptodbg.isa.vector.addressing import in_fields
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer

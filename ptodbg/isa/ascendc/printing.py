@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptodbg.isa.define.operands import Register, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
-from ptodbg.isa.tile.descriptors.printing import formatted, has_known_conversions, table
+from ptodbg.isa.units.printing import formatted, has_known_conversions, table
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

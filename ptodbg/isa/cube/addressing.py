@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, TypeAlias
 
-from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.rules import each, in_space
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.tile.cube.fractals import SCALE_RATIO, SCALES_OF
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.vector.addressing import in_space
+from ptodbg.isa.units.matmul import SCALE_RATIO, SCALES_OF
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, per_block

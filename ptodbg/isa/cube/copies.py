@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptodbg.isa.cube.addressing import ONLY_A5, aligned, grid, has_items, in_bank, in_subblock, route
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, located, same_element_size
+from ptodbg.isa.define.rules import each, in_fields, located, same_element_size, within
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert
 from ptodbg.isa.units.dma import (
@@ -18,7 +18,6 @@ from ptodbg.isa.units.dma import (
     copy_in,
     grouped_loops,
 )
-from ptodbg.isa.vector.addressing import in_fields, within
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe

@@ -21,13 +21,11 @@ from ptodbg.isa.cube.addressing import (
 )
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import Body, instruction
-from ptodbg.isa.define.rules import each, element_in, same_element, same_element_size
+from ptodbg.isa.define.rules import each, element_in, in_fields, same_element, same_element_size, within
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
-from ptodbg.isa.tile.cube.fractals import SCALE_RATIO
 from ptodbg.isa.units.dma import MAX_16_BITS
-from ptodbg.isa.units.matmul import MX_GROUP
-from ptodbg.isa.vector.addressing import in_fields, within
+from ptodbg.isa.units.matmul import MX_GROUP, SCALE_RATIO
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, per_block

@@ -20,11 +20,10 @@ from ptodbg.isa.cube.addressing import (
 )
 from ptodbg.isa.define.operands import InOut, Out
 from ptodbg.isa.define.records import Body, instruction
-from ptodbg.isa.define.rules import element_in, located, same_element
+from ptodbg.isa.define.rules import element_in, located, same_element, within
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, ctrl_bit
 from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, byte_float_in_ctrl, product, tf32_in_ctrl
-from ptodbg.isa.vector.addressing import within
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place

@@ -8,10 +8,9 @@ from ptodbg.isa.cube.addressing import ONLY_A5, aligned, columns_in_strips, grid
 from ptodbg.isa.cube.registers import required
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, same_element_size
+from ptodbg.isa.define.rules import each, in_fields, same_element_size
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.dma import MAX_16_BITS, MAX_21_BITS, MAX_40_BITS, zero_padded
-from ptodbg.isa.vector.addressing import in_fields
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of

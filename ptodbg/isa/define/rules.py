@@ -80,3 +80,31 @@ def row_major(roles: str, **options: Any) -> Rule:
 
 def nonempty(roles: str, **options: Any) -> Rule:
     return each(roles, "has/have a valid region that is not empty", lambda tile: all(tile.valid), **options)
+
+
+def in_space(roles: str, space: Space, **options: Any) -> Rule:
+    """A memref need not say where it is."""
+    return each(roles, f"is/are in {space}", lambda type: type.space in (space, None), **options)
+
+
+def within(roles: str, lowest: int, highest: int, **options: Any) -> Rule:
+    return each(roles, f"is/are from {lowest} to {highest}", lambda n: lowest <= n <= highest, **options)
+
+
+def in_fields(roles: str, *highest: int) -> Rule:
+    """The hardware keeps only the low bits of a count or stride. For a group, give the limit of each item."""
+    fix = "The chip keeps only the low bits. Split the transfer, or check the units."
+    if len(highest) == 1:
+        return within(roles, 0, *highest, at_run=True, fix=fix)
+
+    def holds(items: tuple[Any, ...]) -> bool:
+        # A repeated clause gives several groups; the generic form gives one, field by field.
+        groups = items if items and isinstance(items[0], tuple) else [items]
+        return all(
+            0 <= item <= highest[number * len(highest) // len(group)]
+            for group in groups
+            for number, item in enumerate(group)
+        )
+
+    limits = either(map(str, highest), "and")
+    return each(roles, f"holds/hold numbers from 0 to {limits}", holds, at_run=True, fix=fix)

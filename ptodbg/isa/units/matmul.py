@@ -13,7 +13,11 @@ from ptodbg.machine.core import Core
 from ptodbg.numerics.conversion import Rounding, to_tf32
 from ptodbg.numerics.elements import Element, f8e4m3, f8e8m0, f32, hif8, i8
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.types import Space
 
+SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
+SCALE_RATIO = 16
+"""The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
 MX_GROUP = 32
 """How many numbers along K share one scale."""
 LONGEST_SIDE = 4095

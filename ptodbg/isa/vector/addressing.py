@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
-from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret, steered
 from ptodbg.machine.cells import Cells
@@ -13,8 +11,6 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import Array, Element, integer
-from ptodbg.program.findings import either
-from ptodbg.program.types import Space
 
 
 def advanced(address: Address, byte_count: int) -> Address:
@@ -50,34 +46,6 @@ def may_be_active(active: Cells) -> Array:
 
 def write_active(core: Core, place: Place, cells: Cells, active: Cells) -> None:
     core.write(place.where(may_be_active(active)), steered(cells, active))
-
-
-def in_space(roles: str, space: Space, **options: Any) -> Rule:
-    """A memref need not say where it is."""
-    return each(roles, f"is/are in {space}", lambda type: type.space in (space, None), **options)
-
-
-def within(roles: str, lowest: int, highest: int, **options: Any) -> Rule:
-    return each(roles, f"is/are from {lowest} to {highest}", lambda n: lowest <= n <= highest, **options)
-
-
-def in_fields(roles: str, *highest: int) -> Rule:
-    """The hardware keeps only the low bits of a count or stride. For a group, give the limit of each item."""
-    fix = "The chip keeps only the low bits. Split the transfer, or check the units."
-    if len(highest) == 1:
-        return within(roles, 0, *highest, at_run=True, fix=fix)
-
-    def holds(items: tuple[Any, ...]) -> bool:
-        # A repeated clause gives several groups; the generic form gives one, field by field.
-        groups = items if items and isinstance(items[0], tuple) else [items]
-        return all(
-            0 <= item <= highest[number * len(highest) // len(group)]
-            for group in groups
-            for number, item in enumerate(group)
-        )
-
-    limits = either(map(str, highest), "and")
-    return each(roles, f"holds/hold numbers from 0 to {limits}", holds, at_run=True, fix=fix)
 
 
 def returns_base(role: str, position: int) -> Rule:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in, same_element_size
+from ptodbg.isa.define.rules import each, element_in, in_fields, in_space, same_element_size
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.dma import (
     MAX_16_BITS,
@@ -21,7 +21,6 @@ from ptodbg.isa.units.dma import (
     loop_registers,
     set_loop_register,
 )
-from ptodbg.isa.vector.addressing import in_fields, in_space
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of

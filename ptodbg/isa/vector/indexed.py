@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
-from ptodbg.isa.define.rules import each, element_in, same_element
+from ptodbg.isa.define.rules import each, element_in, in_space, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import masked, poisoned, reduce, reinterpret, steered
 from ptodbg.isa.units.addresses import require_aligned
@@ -13,7 +13,6 @@ from ptodbg.isa.units.indices import contested
 from ptodbg.isa.vector.addressing import (
     accessed,
     advanced,
-    in_space,
     may_be_active,
     returns_base,
     sized_like,

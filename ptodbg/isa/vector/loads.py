@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.define.rules import in_space
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.vector.addressing import accessed, advanced, in_space, returns_base, sized_like
+from ptodbg.isa.vector.addressing import accessed, advanced, returns_base, sized_like
 from ptodbg.isa.vector.lanes import spread
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.machine.cells import Cells

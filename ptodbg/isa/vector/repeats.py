@@ -10,14 +10,13 @@ import numpy as np
 
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import Body, instruction
-from ptodbg.isa.define.rules import each, element_in, same_element
+from ptodbg.isa.define.rules import each, element_in, in_space, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.bitwise import shift_out
 from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, set_ctrl_bits
 from ptodbg.isa.units.vector_mask import is_counting, set_vector_mask, vector_mask
-from ptodbg.isa.vector.addressing import in_space
 from ptodbg.isa.vector.arithmetic import BINARY, UNARY, Operation
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in, same_element
+from ptodbg.isa.define.rules import each, element_in, in_space, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.units.addresses import require_aligned
@@ -20,7 +20,6 @@ from ptodbg.isa.units.sort import (
     per_record,
     sort,
 )
-from ptodbg.isa.vector.addressing import in_space
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe

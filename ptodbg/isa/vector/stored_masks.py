@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.define.operands import Handle, Mask, Out
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import element_in, in_space
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import pack_bits, unpack_bits
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.vector.addressing import accessed, advanced, in_space, returns_base
+from ptodbg.isa.vector.addressing import accessed, advanced, returns_base
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.isa.vector.unaligned import Align, align_of, store_unaligned

@@ -7,11 +7,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.define.operands import Governs, Mask, Out, Register
-from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.rules import in_space, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import move, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.vector.addressing import accessed, advanced, in_space, returns_base, sized_like, write_active
+from ptodbg.isa.vector.addressing import accessed, advanced, returns_base, sized_like, write_active
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.machine.cells import Cells

@@ -12,11 +12,11 @@ from typing import Literal
 import numpy as np
 
 from ptodbg.isa.define.operands import Handle, Out, Register, as_cells
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import element_in, in_space
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, poisoned, reduce, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
-from ptodbg.isa.vector.addressing import accessed, advanced, in_space, read_lanes, returns_base
+from ptodbg.isa.vector.addressing import accessed, advanced, read_lanes, returns_base
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.machine.cells import Cells

@@ -80,3 +80,8 @@ def test_strided_stores():
 )
 def test_rules(body, trait, words):
     assert words in first_finding(body, "int64_t", trait).message
+
+
+def test_a_block_stride_has_16_bits():
+    body = f"LoadAlign<T, {BY_BLOCK}>(r, src, 65537, all);"
+    assert "from 0 to 65535" in first_finding(body, "half", "One").message

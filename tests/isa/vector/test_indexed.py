@@ -95,3 +95,19 @@ def test_a_strided_store_writes_active_lanes_only():
 )
 def test_operand_rules(text, words):
     assert words in attempt(text).findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("op", "length"),
+    [
+        (f"vsldb %src, 3, 0, %m : {P}, i16, i16, {B32}", 8),
+        (f"vgather2 %src, %offsets, %m : {P}, {V}, {B32}", 9),
+    ],
+)
+def test_what_is_masked_off_is_not_read(op, length):
+    text = kernel(f"%v = pto.{op} -> {V}", src=P, offsets=V, m=B32)
+    table = np.arange(length, dtype="i4")
+    assert not attempt(text, src=table, offsets=np.arange(64) * 8, m=np.arange(64) < 2).findings
+    assert (
+        only_finding(text, src=table, offsets=np.arange(64) * 8, m=np.arange(64) < 9).kind == "out-of-bounds"
+    )

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.units.matmul import SCALE_RATIO, SCALES_OF
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.integers import ceil_div
-from ptodbg.program.types import Space, format_shape
-
-SCALES_OF = {Space.L0A: Space.L0A_SCALE, Space.L0B: Space.L0B_SCALE}
-SCALE_RATIO = 16
-"""The MX scales of the data at an address in L0A or L0B lie at that address divided by this."""
+from ptodbg.program.types import format_shape
 
 
 def packed(tile: Tile, rows: int, cols: int) -> Place:

@@ -7,8 +7,7 @@ from typing import Any
 
 from ptodbg.isa.define.rules import each, laid_out, located, row_major, same_element, same_valid
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.tile.cube.fractals import SCALES_OF
-from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, mx_groups
+from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, SCALES_OF, mx_groups
 from ptodbg.numerics.elements import FLOAT4, Element, bf16, f8e4m3, f8e5m2, f16, f32, hif8, i8, i32, u8, u32
 from ptodbg.program.types import Layout, Space, TileType
 

@@ -20,15 +20,19 @@ from ptodbg.program.types import MultiTileType, Space, TileType
 _ALIGNMENTS = dict.fromkeys((Space.L0A, Space.L0B, Space.L0C), 512)
 
 
-def with_valid(core: Core, type: TileType, name: str, rows: int | None, cols: int | None) -> TileType:
-    """The type with its valid region known: from the operands, else from the type, else all of the tile."""
+def with_valid(
+    core: Core, type: TileType, name: str, rows: int | None, cols: int | None, *, is_checked: bool = True
+) -> TileType:
+    """The type with its valid region known: from the operands, else from the type, else all of the tile.
+
+    A C++ constructor only notes the sizes, which a tmp is seldom asked for. There an access is the error.
+    """
     given = zip((rows, cols), type.valid_sizes, type.shape, strict=True)
     rows, cols = (next(size for size in sizes if size is not None) for sizes in given)
     if not (0 <= rows <= type.rows and 0 <= cols <= type.cols):
         message = f"the valid region {rows}×{cols} does not fit {name}, which is {type.rows}×{type.cols}"
         fix = "Clamp it to the tile's shape."
-        if core.step.instruction.op.statement and min(rows, cols) >= 0:
-            # C++ only notes the sizes, and most tmp tiles are never asked for them. An access is the error.
+        if not is_checked and min(rows, cols) >= 0:
             core.report("constraint", message, fix, "warning")
             return type.with_valid(rows, cols)
         core.report("constraint", message, fix)
@@ -129,7 +133,8 @@ def _alloc_tile(
     op: Op,
 ) -> Tile:
     name = op.results[0].name
-    return place_tile(core, with_valid(core, result, name, valid_row, valid_col), name, addr, op)
+    type = with_valid(core, result, name, valid_row, valid_col, is_checked=not op.statement)
+    return place_tile(core, type, name, addr, op)
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from ptodbg.isa.define.operands import Scalar, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.machine.cells import Cells
+from ptodbg.isa.units.printing import count_conversions, formatted, has_known_conversions, table
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Tile, View
@@ -20,23 +18,6 @@ from ptodbg.program.ops import Op
 from ptodbg.program.types import Space, format_shape
 
 _FORMATS = {"width8_precision4": (8, 4), "width8_precision2": (8, 2), "width10_precision6": (10, 6)}
-_CONVERSION = re.compile(r"%%|%(?P<options>[-+ #0]*\d*(?:\.\d+)?)[hlzjt]*(?P<letter>[diuoxXeEfFgGcs])")
-_UNDEFINED = "?"
-
-
-def table(cells: Cells, valid: tuple[int, ...], width: int, precision: int) -> list[str]:
-    """Rules mark the edge of the valid region."""
-    style = f"{width}.{precision}f" if cells.element.is_float else f"{width}d"
-    lines = []
-    for numbers, undefined in zip(cells.numbers.tolist(), cells.undefined_array, strict=True):
-        pairs = zip(numbers, undefined, strict=True)
-        words = [_UNDEFINED.rjust(width) if is_undefined else format(n, style) for n, is_undefined in pairs]
-        if valid[1] < len(words):
-            words.insert(valid[1], "|")
-        lines.append(" ".join(words))
-    if valid[0] < len(lines):
-        lines.insert(valid[0], "-" * len(lines[0]))
-    return lines
 
 
 @instruction(
@@ -77,8 +58,7 @@ def _tprint(
 
 
 def _has_one_conversion(format: str) -> bool:
-    conversions = [match for match in _CONVERSION.finditer(format) if match["letter"]]
-    return len(conversions) <= 1 and has_known_conversions(format)
+    return count_conversions(format) <= 1 and has_known_conversions(format)
 
 
 @instruction(
@@ -91,39 +71,6 @@ def _has_one_conversion(format: str) -> bool:
 )
 def _print(core: Core, format: str, scalar: Scalar) -> None:
     core.print(formatted(format, [scalar]))
-
-
-def formatted(format: str, values: Sequence[Cells | str]) -> str:
-    """As printf has it."""
-    remaining = iter(values)
-
-    def converted(match: re.Match[str]) -> str:
-        if not (letter := match["letter"]):
-            return "%"
-        if (value := next(remaining, None)) is None:
-            raise Fault("constraint", f"no value is left for {match[0]} to print", "Pass one for each %.")
-        given = (
-            "a string" if isinstance(value, str) else "a float" if value.element.is_float else "an integer"
-        )
-        if given == "an integer" and letter in "eEfFgG":
-            given = "a float"
-        wanted = "a string" if letter == "s" else "a float" if letter in "eEfFgG" else "an integer"
-        if given != wanted:
-            kind = given if isinstance(value, str) else value.element
-            fix = f"Use {'%s' if given == 'a string' else '%f' if given == 'a float' else '%d'}."
-            raise Fault("constraint", f"{match[0]} prints {wanted}, but is given {kind}", fix)
-        if isinstance(value, Cells) and value.undefined is not None:
-            return _UNDEFINED
-        shown: Any = value if isinstance(value, str) else value.numbers.item()
-        if isinstance(value, Cells) and letter in "uoxXc":
-            shown %= 1 << (8 if letter == "c" else max(value.element.bits, 32))
-        return str(f"%{match['options']}{letter}" % shown)
-
-    return _CONVERSION.sub(converted, format)
-
-
-def has_known_conversions(format: str) -> bool:
-    return "%" not in _CONVERSION.sub("", format)
 
 
 @instruction("pto.trap", "ends the kernel with an error")

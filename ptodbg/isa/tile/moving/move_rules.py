@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from ptodbg.isa.define.rules import distinct, each, element_in, laid_out, located, same, same_element
 from ptodbg.isa.define.verify import Operands, Rule, if_static
-from ptodbg.isa.tile.cube.fractals import SCALES_OF
+from ptodbg.isa.units.matmul import SCALES_OF
 from ptodbg.machine.targets import BLOCK_BYTES, per_block
 from ptodbg.numerics.elements import (
     FLOAT4,

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ptodbg.isa.define.verify import Operands
 from ptodbg.isa.families import convert
-from ptodbg.isa.tile.cube.fractals import SCALES_OF, check_packing, flat, in_bytes_along_k, packed
+from ptodbg.isa.tile.cube.fractals import check_packing, flat, in_bytes_along_k, packed
 from ptodbg.isa.units.fixpipe import ReluMode, VectorCores, drain, shared_out
+from ptodbg.isa.units.matmul import SCALES_OF
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
