@@ -1,7 +1,8 @@
 """A core that polls global memory would keep the others from ever writing it, so it must yield.
 
-It yields only once it has provably begun to repeat itself: the same read, with the same values in its frames
-and the same bytes in its memory. So no program that could end without yielding has its steps reordered.
+It yields only once it has provably begun to repeat itself: the same read through the same calls, with the
+same values in its frames and the same bytes in its memory. So no program that could end without yielding has
+its steps reordered.
 """
 
 from __future__ import annotations
@@ -70,7 +71,7 @@ def _repeats(step: Step, read: Access) -> bool:
     if site != poll.site:
         core.state[_POLL] = _Poll(poll.site, poll.patience, reads, poll.frames, poll.memory)
         return False
-    frames = [[_essence(value) for value in frame.values] for frame in step.frame.stack()]
+    frames = [(frame.pc, [_essence(value) for value in frame.values]) for frame in step.frame.stack()]
     memory = _memory(core, reads) if frames == poll.frames else None
     if memory is None or memory != poll.memory:
         core.state[_POLL] = _Poll(site, poll.patience, reads, frames, memory)

@@ -165,3 +165,18 @@ def test_atomic_stores_do_not_race_with_each_other():
 @pytest.mark.parametrize("plain_block", [0, 39])
 def test_a_plain_store_races_with_atomic_ones_before_it_and_after(plain_block):
     assert only_finding(storing(plain_block), blocks=40, out=[0.0] * 8).kind == "race"
+
+
+def test_the_same_read_in_a_row_of_calls_is_no_spin():
+    calls = "func.call @peek(%p) : (!pto.ptr<f32>) -> ()\n" * 8
+    text = f"""
+    func.func private @peek(%p: !pto.ptr<f32>) {{
+      %c0 = arith.constant 0 : index
+      %v = pto.load_scalar %p[%c0] : !pto.ptr<f32> -> f32
+      return
+    }}
+    func.func @k(%p: !pto.ptr<f32>) {{
+      {calls}
+      return
+    }}"""
+    assert attempt(text, blocks=2).findings == []
