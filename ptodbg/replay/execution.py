@@ -224,7 +224,8 @@ class Execution:
         return self.cores[number]
 
     @contextmanager
-    def viewing(self, core: Core) -> Iterator[None]:
+    def viewing(self, core: Core | None) -> Iterator[None]:
+        """None stands for the core that runs."""
         before, self.selected_core = self.selected_core, core
         try:
             yield

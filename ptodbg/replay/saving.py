@@ -26,6 +26,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             with open(real, "wb") as file:
                 yield file
             return
+        if real.exists() and not os.access(real, os.W_OK):  # Renaming over it would not ask.
+            raise UsageError(f"cannot write {path}: it is read-only")
         with TemporaryDirectory(dir=real.parent, prefix=".ptodbg-") as folder:
             with open(Path(folder, "partial"), "wb") as file:
                 yield file

@@ -41,6 +41,8 @@ def save_trace(stepper: Stepper, path: Path) -> None:
     ):
         with execution.at_launch():  # The run writes into its inputs' arrays.
             inputs = {key: _put_input(archive, value) for key, value in execution.inputs.used.items()}
+        with execution.viewing(None):  # As it will be opened.
+            results = fingerprints(execution)
         options = {
             f.name: getattr(launch, f.name)
             for f in fields(launch)
@@ -67,7 +69,7 @@ def save_trace(stepper: Stepper, path: Path) -> None:
                 for point in stepper.points.values()
             ],
             "position": execution.position,
-            **fingerprints(execution),
+            **results,
         }
         archive.writestr("program.txt", execution.source.text)
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1, default=dict))

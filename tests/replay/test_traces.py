@@ -163,3 +163,20 @@ def test_the_sign_of_a_nan_is_no_mismatch(tmp_path, monkeypatch):
     debugger = saved_elsewhere(tmp_path, theirs, EXPONENTIAL.replace("texp", "tneg"))
     assert debugger.findings == []
     assert "can depend on the computer" in debugger.assumptions[-1].what
+
+
+def test_looking_at_another_core_while_saving_is_no_mismatch(tmp_path):
+    (debugger := ptodbg.load(example("grid"), blocks=2)).run()
+    debugger.core = 0
+    debugger.save(tmp_path / "run.ptotrace")
+    assert ptodbg.load(tmp_path / "run.ptotrace").findings == []
+    assert debugger.core == 0
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
+    (path := tmp_path / "kept.ptotrace").write_text("kept")
+    debugger = ptodbg.load(example("grid"))
+    monkeypatch.setattr("os.access", lambda *_: False)  # Root may write whatever the mode says.
+    with pytest.raises(ptodbg.Error, match="read-only"):
+        debugger.save(path)
+    assert path.read_text() == "kept"
