@@ -167,6 +167,7 @@ class Debugger:
     @property
     def assumptions(self) -> list[Assumption]:
         """Every guess that ptodbg has made, and every check that it cut short. Each has `what` and `fix`."""
+        findings_of(self._execution)  # Tracing them back can add one.
         return self._execution.assumptions
 
     @property

@@ -50,6 +50,12 @@ def _traced_findings(execution: Execution) -> list[Finding]:
         if finding := verdicts[key]:
             core = suspect.step.core.name if execution.cores[1:] else None
             findings.setdefault((finding.kind, finding._span), replace(finding, count=count, core=core))
+        elif suspect.trouble != "undefined" and (suspect.elements > 1 or count > 1):
+            execution.device.launch.assume(
+                f"The first {suspect.trouble} that line {suspect.step.instruction.op.span.line} stores "
+                "comes from an input or a constant, so its others are taken to be meant too.",
+                "`why` on an element shows where it comes from.",
+            )
     return list(findings.values())
 
 
@@ -85,10 +91,8 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
     reader = next((cause for cause in reversed(path) if cause.derivation.instruction), stored)
     if made.kind == "unwritten" or not made.instruction:
         line = (reader.derivation.instruction or suspect.step.instruction).op.span.line
-        source = (
-            f"{origin.label}, which nothing had written when line {line} read it"
-            + f" ({made.note})" * bool(made.note)
-        )
+        note = f" ({made.note})" if made.note else ""
+        source = f"{origin.label}, which nothing had written when line {line} read it{note}"
     else:
         reader, source = (
             origin,
@@ -99,10 +103,8 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
     ledger = suspect.step.core.launch.ledger
     if ledger.ever_has(entry, "divide-by-zero") or ledger.ever_has(entry, "out-of-bounds"):
         return None  # That error has said it all.
-    count = f"{suspect.elements} undefined element{'s' * (suspect.elements > 1)}"
-    message = (
-        f"{count} reach{'es' * (suspect.elements == 1)} global memory: {stored.label} comes from {source}"
-    )
+    reach = "element reaches" if suspect.elements == 1 else "elements reach"
+    message = f"{suspect.elements} undefined {reach} global memory: {stored.label} comes from {source}"
     if made.kind == "unwritten" and (spent := _spent_count(origin)):
         lane, cause, fix = spent
         return _finding(
@@ -163,10 +165,10 @@ def _nonfinite(suspect: Suspect, stored: Cause) -> Finding | None:
         f"{source.label} = {source.number:g}" for source in made.sources[:3] if source.value is not None
     )
     trouble = "NaN" if maker.is_nan else "Inf"
-    later = f" as {suspect.trouble}" * (trouble != suspect.trouble)
+    later = "" if trouble == suspect.trouble else f" as {suspect.trouble}"
     message = (
         f"{made.instruction.op.name} makes {maker.label} {trouble} at step {made.step}, from {operands}"
-        f"{' and more' * bool(made.sources[3:])}, and it reaches {stored.label}{later}"
+        f"{' and more' if made.sources[3:] else ''}, and it reaches {stored.label}{later}"
     )
     fix = f"Clamp or mask the operands. `why {stored.label}` shows its path."
     return _finding("nonfinite", message, fix, suspect, maker, stored, "it is stored here")

@@ -90,3 +90,22 @@ def test_a_minus_infinity_that_is_masked_away_is_no_finding():
     numbers = np.zeros((4, 10), "f4")
     numbers[:, 5:] = -np.inf
     assert run(SOFTMAX, **{"in": numbers})["%out"].array[0].tolist() == [np.float32(0.2)] * 5 + [0] * 5
+
+
+def test_it_is_said_that_only_the_first_nan_of_a_store_is_traced():
+    text = """
+    !w = !pto.partition_tensor_view<1x64xf32>
+    func.func @k(%p: !w, %q: !w) {
+      %x = pto.alloc_tile : !pto.tile_buf<vec, 1x64xf32>
+      pto.tload ins(%p) outs(%x)
+      pto.tsqrt ins(%x) outs(%x)
+      pto.tstore ins(%x) outs(%q)
+      return
+    }"""
+
+    def is_said(*first):
+        numbers = np.array([[*first, *[1] * (64 - len(first))]], np.float32)
+        return any("first NaN that line 7" in each.what for each in attempt(text, p=numbers).assumptions)
+
+    assert is_said(np.nan, -1)
+    assert not is_said(np.nan)
