@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from ptodbg.machine.core import Step
@@ -35,8 +35,8 @@ class _Write:
     op: Op
     name: str
     is_scratch: bool
-    checked_to: int
-    """The number of the latest write that is known to have left it alone."""
+    checked_to: dict[tuple[int, int], int] = field(default_factory=dict)
+    """For each part that has been read, the number of the latest write that it was compared with."""
     was_read: bool = False
     overruns: bool = False
     """Scratch that went past its own tile, which no reuse of addresses explains."""
@@ -83,9 +83,7 @@ class _Memory:
             owner.shape if isinstance(owner, Tile | View) else (),
             instruction.has_use(role, Use.SCRATCH),
         )
-        write = _Write(
-            number, allocation, footprint, place.element, shape, instruction.op, name, is_scratch, number
-        )
+        write = _Write(number, allocation, footprint, place.element, shape, instruction.op, name, is_scratch)
         key = footprint.key
         for page in _pages(place.low, place.high):
             writes = self._pages[page]
@@ -106,19 +104,21 @@ class _Memory:
         if not (place.high and (allocation := _allocation(place))):
             return
         if own := self._holdings.get(allocation):
-            if own.checked_to < self._count:
-                self._check(step, place, own)
-            own.checked_to, own.was_read = self._count, True
+            if own.number < self._count:
+                part = place.low, place.high
+                self._check(step, place, own, own.checked_to.get(part, own.number))
+                own.checked_to[part] = self._count
+            own.was_read = True
         # Under whichever name, it reads the data that lies at its address.
         if latest := self._starting_at.get(place.low):
             latest.was_read = True
 
-    def _check(self, step: Step, place: Place, own: _Write) -> None:
+    def _check(self, step: Step, place: Place, own: _Write, checked_to: int) -> None:
         low, high = max(place.low, own.footprint.low), min(place.high, own.footprint.high)
         since: list[_Write] = []
         for page in _pages(low, high):
             for write in reversed(self._pages[page].values()):
-                if write.number <= own.checked_to:
+                if write.number <= checked_to:
                     break
                 if write.footprint.low < high and low < write.footprint.high:
                     since.append(write)

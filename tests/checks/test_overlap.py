@@ -65,3 +65,22 @@ def test_an_accumulator_may_be_started_under_one_name_and_added_to_under_another
       }
       return
     }""")
+
+
+@pytest.mark.parametrize(("then", "expected"), [(64, ["overlap"]), (128, [])])
+def test_reading_a_sound_part_of_a_tile_does_not_clear_the_rest(then, expected):
+    text = f"""
+    func.func @k() {{
+      %a0 = arith.constant 0 : i64
+      %a1 = arith.constant 256 : i64
+      %c0 = arith.constant 0 : index
+      %then = arith.constant {then} : index
+      %x = pto.alloc_tile addr = %a0 : !pto.tile_buf<vec, 4x64xf32>
+      %on_row_1 = pto.alloc_tile addr = %a1 : !pto.tile_buf<vec, 1x64xf32>
+      pto.texpands ins(1.0) outs(%x)
+      pto.texpands ins(2.0) outs(%on_row_1)
+      %s = pto.tgetval ins(%x, %c0) outs : f32
+      %t = pto.tgetval ins(%x, %then) outs : f32
+      return
+    }}"""
+    assert kinds(attempt(text)) == expected
