@@ -363,7 +363,8 @@ class Core:
         self, kind: Kind, message: str, fix: str | None = None, severity: Severity | None = None
     ) -> None:
         """A finding at the current instruction, after which the run goes on."""
-        self.report_at(self.step.instruction.op, kind, message, fix, severity)
+        if self.launch.ledger.is_open:
+            self.report_at(self.step.instruction.op, kind, message, fix, severity)
 
     def report_at(
         self,

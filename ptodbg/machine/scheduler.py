@@ -160,10 +160,15 @@ def _needs(thread: Thread) -> Sequence[Need]:
     if needs is None or thread.frame is None:
         return ()
     core.thread, core.frame = thread, thread.frame
+    # This only looks ahead. Running the instruction meets any trouble again, and reports it at its own line.
+    ledger = core.launch.ledger
+    was_open, ledger.is_open = ledger.is_open, False
     try:
         return needs(core)
-    except Fault:  # Running the instruction raises it again, where it can be reported.
+    except Fault:
         return ()
+    finally:
+        ledger.is_open = was_open
 
 
 def _unmet(thread: Thread) -> Need | None:

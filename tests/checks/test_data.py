@@ -109,3 +109,16 @@ def test_it_is_said_that_only_the_first_nan_of_a_store_is_traced():
 
     assert is_said(np.nan, -1)
     assert not is_said(np.nan)
+
+
+def test_an_undefined_event_id_is_blamed_on_its_wait_alone():
+    text = """
+    %c0 = arith.constant 0 : index
+    %x = pto.alloc_tile : !pto.tile_buf<vec, 1x64xi32>
+    %junk = pto.tgetval ins(%x, %c0) outs : i32
+    %index = arith.index_cast %junk : i32 to index
+    %id = arith.andi %index, %c0 : index
+    pto.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
+    pto.wait_flag_dyn[<PIPE_MTE2>, <PIPE_V>, %id]"""
+    finding = only_finding(text)
+    assert (finding.kind, finding.line) == ("uninitialized", line_of(text, "wait_flag_dyn"))
