@@ -68,3 +68,21 @@ def test_columns_of_other_cores_are_not_looked_at():
     for strip in strips:
         log.add(Record(Actor(None, Pipe.V), "write", 1, 1, strip, None, "", None))
     assert len(list(log.unordered("write", strips[500], None, lambda *_: 0))) < 25
+
+
+@pytest.mark.parametrize("make", [LogByPlace, LogByTime])
+def test_neighbouring_accesses_are_one_record_only_until_a_synchronisation(make):
+    log, actor, instruction = make(), Actor(None, Pipe.V), object()
+    log.add(Record(actor, "write", 1, 1, Footprint(0, 8), instruction, "", None))
+    assert log.extend(actor, "write", instruction, 8, 16).footprint.key == (0, 16)
+    actor.issuer.last_sync = 1
+    assert log.extend(actor, "write", instruction, 16, 24) is None
+
+
+def test_repeating_the_latest_write_does_not_excuse_an_earlier_one_that_differs():
+    log, first, second = LogByPlace(), Actor(None, Pipe.V), Actor(None, Pipe.V)
+    for actor, checksum in ((first, 1), (second, 2)):
+        log.add(Record(actor, "write", 1, 1, Footprint(0, 8), None, "", checksum))
+    for n in range(1, 40):
+        log.add(Record(second, "write", 1, 1, Footprint(64 * n, 64 * n + 8), None, "", n))
+    assert first in [record.actor for record in log.unordered("write", Footprint(0, 8), 2, lambda *_: 0)]

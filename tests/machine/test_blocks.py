@@ -180,3 +180,39 @@ def test_the_same_read_in_a_row_of_calls_is_no_spin():
       return
     }}"""
     assert attempt(text, blocks=2).findings == []
+
+
+def test_a_loop_that_gets_on_only_in_its_tiles_does_not_yield():
+    text = """
+    func.func @k(%x: !pto.ptr<i32>) {
+      %c0 = arith.constant 0 : index
+      %none = arith.constant 0 : i8
+      %count = pto.alloc_tile : !pto.tile_buf<vec, 1x64xf32>
+      %over = pto.alloc_tile : !pto.tile_buf<vec, 1x32xi8, valid=1x8>
+      pto.texpands ins(0.0) outs(%count)
+      scf.while : () -> () {
+        %v = pto.load_scalar %x[%c0] : !pto.ptr<i32> -> i32
+        pto.tadds ins(%count, 1.0) outs(%count)
+        pto.tcmps ins(%count, 30.0 {cmpMode = #pto<cmp gt>}) outs(%over)
+        %bits = pto.tgetval ins(%over, %c0) outs : i8
+        %goes_on = arith.cmpi eq, %bits, %none : i8
+        scf.condition(%goes_on)
+      } do {
+        scf.yield
+      }
+      return
+    }"""
+    assert (run(text, blocks=2)["%count"].array == 31).all()
+
+
+def test_the_same_values_stored_one_place_apart_race():
+    text = """
+    func.func @k(%x: !pto.tile_buf<vec, 1x8xf32>, %out: memref<1x9xf32>) {
+      %id = pto.get_block_idx
+      %at = arith.index_cast %id : i64 to index
+      %to = memref.subview %out[0, %at] [1, 8] [1, 1]
+          : memref<1x9xf32> to memref<1x8xf32, strided<[9, 1], offset: ?>>
+      pto.tstore ins(%x) outs(%to)
+      return
+    }"""
+    assert only_finding(text, blocks=2, x="arange", out=[0.0] * 9).kind == "race"

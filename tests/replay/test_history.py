@@ -156,3 +156,33 @@ def test_the_checks_go_on_where_they_were_after_going_back():
         halting.goto(halting._execution.device.ledger.frontier + 1)
     assert list(map(str, halting.findings)) == list(map(str, whole.findings))
     assert {finding.kind for finding in whole.findings} == {"race"}
+
+
+def test_a_mode_set_later_does_not_reach_back():
+    store = "pto.tstore ins(%x : !pto.tile_buf<vec, 1x8xf32>) outs(%out : memref<1x8xf32>)\n"
+    text = f"{store}pto.set_atomic_f32\n{store}pto.set_atomic_none"
+    debugger = ptodbg.loads(text, args={"x": "ones", "out": "ones"})
+    for position, number in ((3, 2), (1, 1), (3, 2)):
+        debugger.goto(position)
+        assert (debugger["%out"].array == number).all()
+
+
+def test_a_write_is_undone_beyond_a_page_that_was_written_before():
+    text = """memref.store %one, %out[0] : memref<20000xf32>
+              linalg.fill ins(%one : f32) outs(%out : memref<20000xf32>)"""
+    debugger = ptodbg.loads(text, args={"one": 1, "out": "zeros"})
+    debugger.run()
+    assert debugger["%out"].array.all()
+    debugger.goto(1)
+    assert debugger["%out"].array.sum() == 1
+
+
+@pytest.mark.parametrize("edited", [19, 21, 23])
+def test_thinning_keeps_an_edit(monkeypatch, edited):
+    monkeypatch.setattr(history, "WORK_BETWEEN_MARKS", 60)
+    debugger = ptodbg.loads(ACCUMULATING, args={"rounds": 100}, history_mb=1)
+    debugger.goto(edited)
+    debugger.set("%x", 1000)
+    debugger.run()
+    debugger.goto(edited + 4)
+    assert (debugger["%x"].array == 1002).all()
