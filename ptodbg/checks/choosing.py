@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ptodbg.checks.idle import Idleness
 from ptodbg.checks.left_set import ModesLeftSet
 from ptodbg.checks.overlap import Overlaps
 from ptodbg.checks.race import Races, Trust
@@ -17,7 +18,7 @@ from ptodbg.machine.launch import Launch
 from ptodbg.machine.observers import Observer
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.traits import Trait
-from ptodbg.program.types import PointerType, TileType, ViewType
+from ptodbg.program.types import MaskType, PointerType, RegisterType, TileType, ViewType
 
 
 def checks_for(
@@ -37,7 +38,14 @@ def checks_for(
     can_race = trust != "all" or len(launch.cores) > 1 or any(each.in_vector_scope for each in code)
     races = [Races(launch, routines, trust, words, spills)] if can_race else []
     bounds = [TensorBounds()] if any(Trait.BOUNDS in each.traits for each in code) else []
-    return [*races, *bounds, UnbalancedFlags(), ModesLeftSet(), Overlaps()]
+    idle = [Idleness(launch)] if code[0].op.statement and not _has_registers(routines) else []
+    return [*races, *bounds, *idle, UnbalancedFlags(), ModesLeftSet(), Overlaps()]
+
+
+def _has_registers(routines: Sequence[Routine]) -> bool:
+    """Work on them is no event, so no observer would see it."""
+    types = (variable.type for routine in routines for variable in routine.function.variables)
+    return any(isinstance(type, RegisterType | MaskType) for type in types)
 
 
 def _pipes_with_accesses(code: Sequence[Instruction]) -> set[Pipe]:

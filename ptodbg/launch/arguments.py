@@ -23,7 +23,7 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program import types
 from ptodbg.program.findings import Assumption, UsageError
-from ptodbg.program.ops import DEFAULT_INPUT, GUESSED_TYPE, Variable
+from ptodbg.program.ops import DEFAULT_INPUT, GUESSED_TYPE, UNTYPED_INPUT, Variable
 from ptodbg.program.types import Size, Space, format_shape
 
 DEFAULT_SIZE = 16
@@ -100,6 +100,10 @@ class Request:
         given = self.shape if array is None else array.shape
         return None if given is None else self.fit(type.sizes, given)
 
+    @property
+    def _takes_bytes(self) -> bool:
+        return UNTYPED_INPUT in self.variable.attributes and not self.options.first_release
+
     def array(self, element: Element) -> Array | None:
         """What was given, unless it is a pattern that has no size of its own."""
         given = self.given
@@ -111,6 +115,8 @@ class Request:
             return None
         if isinstance(given, supplied.Raw):
             self.guesses.add("raw")
+        elif isinstance(given, np.ndarray) and self._takes_bytes:
+            given = given if given.dtype == element.dtype else supplied.as_bytes(given)
         elif isinstance(given, np.ndarray) and not self.options.first_release:
             given, self.assumptions = supplied.recognised(self.name, given, element)
         elif isinstance(given, np.ndarray) and is_opaque(given) and given.itemsize == element.size:

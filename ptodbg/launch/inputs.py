@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ptodbg.launch import supplied
 from ptodbg.launch.bundles import read_bundle
 from ptodbg.launch.options import LaunchOptions, read_shape
 from ptodbg.launch.supplied import Supplied
-from ptodbg.numerics.elements import Element
+from ptodbg.numerics.elements import BY_DTYPE, Element
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.ops import Function
 
@@ -50,6 +52,11 @@ class Inputs:
         shape, element = self.declared(name, position)
         its_shape, its_element = supplied.describe(self.value(name, position))
         return shape or its_shape, element or its_element
+
+    def element(self, name: str, position: int) -> Element | None:
+        """Of an array, for a pointer that has no element type of its own."""
+        given = self.value(name, position)
+        return BY_DTYPE.get(given.dtype) if isinstance(given, np.ndarray) else None
 
     def require_parameters(self, entry: list[Function]) -> None:
         """Raises unless each input is for one of the entry's parameters."""

@@ -49,7 +49,13 @@ def read_program(source: Source, launch: LaunchOptions, inputs: Inputs, every_en
     from ptodbg.frontend.cpp.reader import Options, read_cpp
 
     options = Options(
-        launch.entry, launch.target or "a5", launch.defines, launch.includes, launch.headers, inputs.hint
+        launch.entry,
+        launch.target or "a5",
+        launch.defines,
+        launch.includes,
+        launch.headers,
+        inputs.hint,
+        (lambda name, position: None) if launch.first_release else inputs.element,
     )
     return read_cpp(source, options, every_entry)
 

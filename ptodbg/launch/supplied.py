@@ -120,6 +120,10 @@ def recognised(name: str, array: Array, element: Element) -> tuple[Array, list[A
     return array, []
 
 
+def as_bytes(array: Array) -> Raw:
+    return Raw(np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1).view(np.uint8))
+
+
 def as_elements(name: str, supplied: Raw | Literal | Array, element: Element) -> Array:
     """As stored elements. Only literals are ever rounded."""
     if isinstance(supplied, Raw):

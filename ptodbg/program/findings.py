@@ -28,6 +28,7 @@ Kind: TypeAlias = Literal[
     "overlap",
     "nonfinite",
     "inexact",
+    "overflow",
     "target-dependent",
     "internal",
 ]
@@ -36,7 +37,7 @@ OUTPUT_FAILURES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 """What is printed has nowhere to go, which is no fault of ptodbg's."""
 
 _PACKAGE = Path(__file__).parents[1]
-_WARNINGS = {"uninitialized", "overlap", "nonfinite", "inexact", "target-dependent"}
+_WARNINGS = {"uninitialized", "overlap", "nonfinite", "inexact", "overflow", "target-dependent"}
 
 
 def usual_severity(kind: Kind) -> Severity:

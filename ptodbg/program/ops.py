@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -17,6 +17,12 @@ DEFAULT_INPUT = "ptodbg.default"
 """The attribute of a scalar parameter that gives its value when the user gives none."""
 GUESSED_TYPE = "ptodbg.guessed"
 """The attribute of a parameter whose type the text leaves out."""
+UNTYPED_INPUT = "ptodbg.untyped"
+"""The attribute of a pointer parameter that takes its input's bytes as they are."""
+FOLDED = "ptodbg.folded"
+"""The attribute of a variable whose value is built into the ops that use it, so that it cannot be set."""
+FIELDS = "ptodbg.fields"
+"""The attribute of a pointer to a struct: by name, each field's offset, element type and shape."""
 
 
 @dataclass(eq=False, slots=True)
@@ -71,7 +77,7 @@ class Statement:
     span: Span
     stack: tuple[tuple[str, Span], ...] = ()
     """Each function that it is in, with the place of its call, the outermost first."""
-    names: dict[str, Variable] = field(default_factory=dict)
+    names: Mapping[str, Variable] = field(default_factory=dict)
     """What is in scope."""
 
 

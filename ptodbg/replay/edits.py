@@ -11,6 +11,7 @@ from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.core import Core
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.findings import UsageError
+from ptodbg.program.ops import FOLDED
 from ptodbg.program.types import MaskType, format_shape
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Edit, Execution
@@ -46,6 +47,8 @@ def _selection(execution: Execution, target: str) -> tuple[Contents, Array]:
     whole = execution.contents(expression.root)
     if whole.form == "handle":
         raise UsageError(f"{whole.name} is a {whole.description}, which cannot be set")
+    if not whole.place and FOLDED in execution.binding(expression.root).variable.attributes:
+        raise UsageError(f"{whole.name} is a constant that is built into the code, so it cannot be set")
     positions = expression.selection(whole, execution.contents)
     if whole.form == "tile" and expression.text.endswith(expression.root):
         positions = positions[whole.valid].reshape(whole.valid_part().shape)

@@ -39,6 +39,7 @@ from ptodbg.replay.extents import Extents
 from ptodbg.replay.history import History
 from ptodbg.replay.interrupts import held_interrupt
 from ptodbg.replay.locator import Moment
+from ptodbg.replay.members import fields_in_memory, members_of, with_dots
 
 Reason = TypeVar("Reason")
 
@@ -234,20 +235,34 @@ class Execution:
 
     def expression(self, text: str) -> Expression:
         """Read, and seen to mention only names that the program has."""
-        expression = Expression(text, self._is_name)
+        expression = Expression(text if self._sigil else with_dots(text), self._is_name)
         for name in expression.names:
             self.require_key(name)
         return expression
 
     def _is_name(self, name: str) -> bool:
-        return name in self._in_scope() or any(
-            not v.is_temporary for f in self.linker.routines for v in f.named(name)
-        )
+        is_variable = any(not v.is_temporary for f in self.linker.routines for v in f.named(name))
+        return is_variable or name in self._in_scope() or self._field(name) is not None
+
+    def _field(self, name: str) -> Place | None:
+        """Of a C++ struct in memory."""
+        return dict(fields_in_memory(self.bindings())).get(name) if "." in name and not self._sigil else None
+
+    def members(self, name: str) -> list[str]:
+        """The names of the parts of a C++ struct, or of an array of them."""
+        if self._sigil:
+            return []
+        bindings, in_scope = self.bindings(), self._in_scope()
+        fields = [field for field, _ in fields_in_memory(bindings)]
+        near = members_of(name, [*in_scope, *fields])
+        return near if near or name in in_scope else members_of(name, bindings)
 
     def require_key(self, key: str) -> None:
         """Raises unless `contents` could give it at some point of the run."""
         if key.isdecimal():
             self._argument(int(key))
+            return
+        if self._field(key):
             return
         with suppress(NoValueError):
             self.contents(key) if re.fullmatch(r"ret\d+", key) else self.binding(key)
@@ -309,6 +324,8 @@ class Execution:
             raise NoValueError(
                 f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
             )
+        if members := self.members(name):
+            raise UsageError(f"{name} has several parts. Name one: {', '.join(members[:12])}")
         hint = did_you_mean(name, {variable.name for variable in variables if not variable.is_temporary})
         raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
 
@@ -326,6 +343,11 @@ class Execution:
             variable, value = self.cores[0].state["results"][int(key[3:])]
             born = self.cores[0].returned[self.entry[0].name].born[variable.slot]
             return replace(self.describe(variable, value, born, most), name=key)
+        if place := self._field(key):
+            field = in_memory(
+                key, f"{format_shape(place.shape)} {place.element}".lstrip(), place, self.look(most)
+            )
+            return field if place.shape else replace(field, form="scalar")
         binding = self.binding(key)
         born = binding.frame.born[binding.variable.slot]
         return replace(self.describe(binding.variable, binding.value, born, most), name=self.spelling(key))

@@ -16,16 +16,20 @@ import numpy as np
 
 from ptodbg.launch import supplied
 from ptodbg.launch.options import LaunchOptions, shape_text
+from ptodbg.launch.sources import is_cpp
 from ptodbg.numerics.elements import BY_DTYPE, BY_NAME, Array
 from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
 from ptodbg.replay.breakpoints import Breakpoint
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.fingerprints import check_replay, fingerprints
+from ptodbg.replay.old_cpp_traces import SavedEdit, migrate
 from ptodbg.replay.saving import replacing
 from ptodbg.replay.stepper import Stepper
 
 FORMAT = 2
+CPP_STEPS = 2
+"""Raise it when a change to the C++ reader or its library renumbers the steps of a program."""
 SUFFIX = ".ptotrace"
 MAX_UNPACKED_BYTES = 8 << 30
 _MANIFEST = "trace.json"
@@ -54,6 +58,7 @@ def save_trace(stepper: Stepper, path: Path) -> None:
         }
         manifest = {
             "format": FORMAT,
+            **({"cpp_steps": CPP_STEPS} if is_cpp(execution.source) else {}),
             "name": Path(execution.source.name).name,
             "launch": options
             | {"shapes": {str(key): shape_text(shape) for key, shape in launch.shapes.items()}},
@@ -100,15 +105,22 @@ def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     options.setdefault("first_release", True)
     source = Source(str(manifest["name"]), archive.read("program.txt").decode())
     stepper = Stepper(execution := Execution(source, LaunchOptions(inputs, bundle=None, **options)))
-    for edit in manifest["edits"]:
-        stepper.goto(edit["position"])
-        with execution.viewing(execution.core_numbered(edit["core"])):
-            stepper.set(edit["target"], _take(archive, edit["value"]))
+    edits = [
+        SavedEdit(e["position"], e["core"], e["target"], _take(archive, e["value"]))
+        for e in manifest["edits"]
+    ]
+    position, results = manifest["position"], manifest["results"]
     for point in manifest["points"]:
         stepper.watch(point["watch"]) if "watch" in point else stepper.break_at(**point)
-    stepper.goto(manifest["position"])
+    if is_cpp(source) and manifest.get("cpp_steps") != CPP_STEPS:
+        results = migrate(stepper, edits, position, results)
+        position = execution.position
+    else:
+        for edit in edits:
+            edit.make(stepper, edit.position)
+        stepper.goto(position)
 
-    check_replay(execution, manifest["position"], manifest["results"], manifest.get("sketches", {}))
+    check_replay(execution, position, results, manifest.get("sketches", {}))
     return stepper
 
 

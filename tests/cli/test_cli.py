@@ -177,7 +177,7 @@ def test_a_header_is_found_in_a_folder_given_with_dash_i(cli):
     Path("my headers").mkdir()
     Path("my headers/answer.h").write_text("constexpr int ANSWER = 42;")
     Path("k.asc").write_text('#include "answer.h"\n__global__ void k(__gm__ int* out) { out[0] = ANSWER; }')
-    assert cli("run", "k.asc")[0] == 3
+    assert cli("run", "k.asc")[0] == 2
     assert cli("run", "k.asc", "-I", "my headers", "--save", "out=out.npy")[0] == 0
     assert np.load("out.npy").tolist() == [42]
 
@@ -194,7 +194,7 @@ def test_a_template_is_asked_for_by_its_parameters(cli):
 
 
 def test_the_banner_names_the_line_of_cpp_that_will_stop_a_run(cli):
-    assert "stop at line 2" in cli("run", "-c", "__global__ void k() {\n auto f = [] {};\n}")[1]
+    assert "stop at line 2" in cli("run", "-c", "__global__ void k() {\n Unheard();\n}")[1]
 
 
 def test_diff_shows_no_operand_without_its_value(cli):

@@ -57,6 +57,14 @@ def test_types_that_npy_lacks_and_headers_travel_too(tmp_path):
     assert debugger["q"].array.tolist() == [6]
 
 
+def test_a_cpp_trace_of_the_first_release_opens_at_its_statement_with_its_edit():
+    debugger = ptodbg.load(KEPT / "cpp-edited-total.ptotrace")
+    assert (debugger.line, debugger["i"].array, debugger["total"].array, kinds(debugger)) == (13, 3, 127, [])
+    debugger.run()
+    assert debugger["y"].array.tolist() == [0, 109, 127, 154]
+    assert ptodbg.load(KEPT / "cpp-finished.ptotrace").finished
+
+
 def test_a_replay_that_differs_says_so(trace):
     assert kinds(ptodbg.load(rewritten(trace, lambda manifest: manifest["edits"].clear()))) == ["mismatch"]
 

@@ -1,6 +1,10 @@
-"""The reader of Ascend C and of PTO's C++ intrinsics.
+"""The reader of C++: clang checks and lowers it, and its unoptimised LLVM IR is read into the program form.
 
-Device code has no recursion and no heap, so every call is inlined and every object is taken apart into frame
-slots. What is left is one function of the same ops that the other languages use. The libraries themselves are
-C++ too, in `include`: a function that is only declared there becomes the instruction of its name.
+    text      outline, phrases, headers, library, entries    what is given to clang
+    clang     clang, repairs                                 running it, and going round what it rejects
+    IR        llvm, debuginfo                                what it gives back
+    ops       lowering, scalars, objects, calls, tidying     one function, with every call inlined
+
+Nothing is compiled to machine code. Objects are taken apart into frame slots, and a pointer to one is
+followed while reading wherever the text settles what it points to.
 """

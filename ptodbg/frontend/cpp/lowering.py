@@ -1,145 +1,277 @@
-"""The state of lowering one entry: the scope in hand, the calls and loops around it, and the ops so far."""
+"""Lowering the entry and all that it calls to one function, instruction by instruction."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from tree_sitter import Node
-
-from ptodbg.frontend.cpp.emitter import Emitter
-from ptodbg.frontend.cpp.entities import FunctionText, Object, Scope, Slot, Value
-from ptodbg.frontend.cpp.preprocess import OutsideSubset, text_of
-from ptodbg.frontend.cpp.statements import Inlined
-from ptodbg.program.findings import ReadError
-from ptodbg.program.ops import Block, Function, Statement, Variable
+from ptodbg.frontend.cpp import llvm
+from ptodbg.frontend.cpp.emitter import Label
+from ptodbg.frontend.cpp.evaluation import Evaluation, Result
+from ptodbg.frontend.cpp.instructions import call_instruction, call_intrinsic
+from ptodbg.frontend.cpp.llvm import Instruction
+from ptodbg.frontend.cpp.names import Declared, Names
+from ptodbg.frontend.cpp.outline import Piece, outline_of
+from ptodbg.frontend.cpp.scalars import LONG, TRUTH
+from ptodbg.frontend.cpp.values import Constant, Object, Place, Symbol, Value
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Statement
 from ptodbg.program.source import Span
-from ptodbg.program.types import Type
 
-MAX_DEPTH = 40
-MAX_CALLS = 10_000
-"""Of calls and template instantiations."""
+MAX_DEPTH = 120
+_JUMPS = ("break", "continue", "return", "goto")
+_SILENT = ("br", "switch", "ret", "phi", "unreachable")
+"""Their places are those of braces and keywords, so they begin no statement but for one that jumps."""
 
 
-class Lowering:
-    def __init__(self, function: Function, scope: Scope) -> None:
-        self.out: Emitter = Emitter(function)
-        self.globals = self.scope = scope
-        self.call: Inlined
-        self.loops: list[tuple[Block, Block]] = []
-        """Where `break` and `continue` go."""
-        self.in_vector_scope = False
-        self.defined_apart: dict[tuple[str, str], list[FunctionText]] = {}
-        """Methods defined outside their class, by class and name."""
-        self.array_types: dict[Value, Type] = {}
-        """Of the local arrays, which are otherwise pointers to their memory."""
-        self.free_name: Callable[[str], Value | None] = lambda name: None
-        self._stack: tuple[tuple[str, Span], ...] = ()
-        self._depth = self._calls = 0
+@dataclass(eq=False)
+class Frame:
+    """A function, at one of the places where it is inlined."""
 
-    @property
-    def library(self) -> Scope:
-        *_, outermost = self.globals.chain()
-        return outermost
+    function: llvm.Function
+    key: int
+    stack: tuple[tuple[str, Span], ...]
+    is_shown: bool
+    """It is the user's own: not the library's, nor one that the compiler wrote."""
+    values: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, Label] = field(default_factory=dict)
+    declared: list[Declared] = field(default_factory=list)
+    statements: dict[Piece, Statement] = field(default_factory=dict)
+    merged: dict[str, Object] = field(default_factory=dict)
+    """Where the ways into a block leave the value of each of its `phi`s."""
+    block: str = ""
+    rounds: int = 0
+    result: Result | None = None
 
-    @property
-    def this(self) -> Object | None:
-        return next((scope.this for scope in self.scope.chain() if scope.this), None)
 
-    @contextmanager
-    def inside(self, scope: Scope) -> Iterator[None]:
-        outer, self.scope = self.scope, scope
+class Lowering(Evaluation):
+    def inline(self, function: llvm.Function, arguments: Sequence[Result], site: Hashable) -> Result | None:
+        out, caller = self.out, self.out.statement
+        self._require_room(function)
+        self.run(frame := self.frame_for(function, arguments, site, self.info[function.debug].name))
+        if out.is_reachable and out.statement.stack != caller.stack:
+            out.begin(caller, is_resumed=True)
+        return frame.result
+
+    def frame_for(
+        self, function: llvm.Function, arguments: Sequence[Result], site: Hashable, name: str
+    ) -> Frame:
+        node, caller = self.info[function.debug], self.out.statement
+        is_shown = bool(node) and not node.is_artificial and self.place_of(node, node) is not None
+        stack = (*caller.stack, (name, caller.span)) if is_shown else caller.stack
+        values = {each.atom: argument for each, argument in zip(function.parameters, arguments, strict=False)}
+        return Frame(function, self.keys.setdefault(site, len(self.keys)), stack, is_shown, values)
+
+    def run(self, frame: Frame) -> None:
+        out, depth = self.out, self.out.vector_depth
+        if "vector function" in self.info.module.marks.get(frame.function.name, ()):
+            out.open_vector_scope()
+        self.active.append(frame.function)
+        self._body(frame)
+        self.active.pop()
+        # The library opens and closes a `__VEC_SCOPE__` in two calls.
+        while out.vector_depth > depth and (frame.is_shown or not out.is_reachable):
+            out.close_vector_scope()
+
+    def _require_room(self, function: llvm.Function) -> None:
+        """Recursion is unrolled a few levels, and only a run that goes deeper is refused."""
+        branching = max(function.callees.count(function.name), 1)
+        if (depth := self.active.count(function)) > (32 if branching == 1 else 12 // branching):
+            raise Fault("unsupported", f"this recursion is over {depth} calls deep, which is ptodbg's limit")
+        if len(self.active) >= MAX_DEPTH:
+            raise Fault("unsupported", f"calls are nested {MAX_DEPTH} deep, which is ptodbg's limit")
+
+    # Blocks
+
+    def _body(self, frame: Frame) -> None:
+        out, function = self.out, frame.function
+        blocks, loops = function.blocks, function.loops
+        if len(blocks) == 1:
+            frame.block, instructions = next(iter(blocks.items()))
+            return self._block(frame, instructions, None)
+        frame.labels = {name: out.label() for name in blocks}
+        done, ends = out.label(), list[int]()
+        for position, (name, instructions) in enumerate(blocks.items()):
+            is_loop = name in loops and not _is_unrolled(name)
+            if position:
+                out.place(frame.labels[name], is_loop)
+            if out.is_reachable:
+                if is_loop:
+                    ends.append(loops[name])
+                    out.loops.append(out.tick())
+                frame.block = name
+                self._block(frame, instructions, done)
+            elif name in loops:
+                del frame.labels[name]
+            while ends and ends[-1] <= position:
+                ends.pop()
+                out.loops.pop()
+        return out.place(done)
+
+    def _block(self, frame: Frame, instructions: list[Instruction], done: Label | None) -> None:
+        out, last = self.out, instructions[-1]
         try:
-            yield
-        finally:
-            self.scope = outer
+            while True:
+                self.spend(len(instructions))
+                for instruction in instructions:
+                    if frame.is_shown and instruction.location:
+                        self._arrive(frame, instruction)
+                    if instruction is not last:
+                        frame.values[instruction.result] = self._lower(frame, instruction)
+                    if not out.is_reachable:
+                        return
+                if not self._leave(frame, last, done):
+                    return
+                frame.rounds += 1
+        except Fault as fault:
+            out.refuse(fault)
 
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        if self._depth >= MAX_DEPTH:
-            raise OutsideSubset(f"recursion, or calls and templates nested over {MAX_DEPTH} deep")
-        self._calls += 1
-        if self._calls > MAX_CALLS:
-            raise self.out.beyond_limit(f"{MAX_CALLS} calls and template instances")
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
+    def _leave(self, frame: Frame, last: Instruction, done: Label | None) -> bool:
+        """True to go through the block again, as the loops that construct an array's items do here."""
+        values = [self.value(frame.values, operand) for operand in last.operands]
+        if last.opcode == "ret":
+            frame.result = values[0] if values else None
+            self.out.jump(done) if done else None
+        elif last.opcode == "switch":
+            self._switch(frame, last, values)
+        elif last.opcode == "refused":
+            raise Fault("unsupported", last.words[0])
+        elif last.opcode == "unreachable":
+            self.out.trap()
+        elif values and not (isinstance(values[0], Constant) and values[0].value is not None):
+            if _is_unrolled(frame.block) and frame.block in last.words:
+                raise Fault(
+                    "unsupported", "ptodbg does not model constructing an array that only the run places"
+                )
+            labels = [self._towards(frame, name) for name in last.words]
+            self.out.jump(*labels, condition=self.memory.variable(values[0], TRUTH))
+        else:
+            target = last.words[not values[0].value & 1] if values else last.words[0]
+            label = self._towards(frame, target)
+            if target == frame.block and _is_unrolled(target):
+                return True
+            self.out.jump(label)
+        return False
 
-    @contextmanager
-    def calling(self, call: Inlined, scope: Scope, name: str) -> Iterator[None]:
-        outer, statement = (getattr(self, "call", call), self.loops, self._stack), self.out.statement
-        is_visible = not (scope.unit.is_library or self.out.is_folding)
-        if is_visible and self.out.starts_statement:  # Otherwise there would be no stop on the call's line.
-            self.out.emit("cpp.call")
-        self.call, self.loops = call, []
-        self._stack += ((name, statement.span),) * is_visible
-        try:
-            with self.nested(), self.inside(scope):
-                yield
-        finally:
-            self.call, self.loops, self._stack = outer
-            if is_visible:
-                self.out.begin(statement)
+    def _switch(self, frame: Frame, last: Instruction, values: list[Any]) -> None:
+        (subject, *cases), (default, *targets) = values, last.words
+        for case, target in zip(cases, targets, strict=True):
+            test = self.scalars.binary("icmp", ["eq"], self.memory.number(subject), case, case.type)
+            if not isinstance(test, Constant):
+                following = self.out.label()
+                self.out.jump(self._towards(frame, target), following, condition=test.variable)
+                self.out.place(following)
+            elif test.value:
+                return self.out.jump(self._towards(frame, target))
+        return self.out.jump(self._towards(frame, default))
 
-    @contextmanager
-    def looping(self, done: Block, again: Block) -> Iterator[None]:
-        self.loops.append((done, again))
-        try:
-            yield
-        finally:
-            self.loops.pop()
-
-    @contextmanager
-    def vector_scope(self) -> Iterator[None]:
-        outer, self.in_vector_scope = self.in_vector_scope, True
-        try:
-            with self.out.region(self.out.emit("pto.vecscope")):
-                yield
-        finally:
-            self.in_vector_scope = outer
-
-    def begin(self, node: Node, end: int, start: int | None = None) -> None:
-        """The library's statements are not stopped at: its ops belong to the user's statement."""
-        if not (self.scope.unit.is_library or self.out.is_folding):
-            span = self.scope.unit.span(node.start_byte if start is None else start, end)
-            self.out.begin(Statement(span, self._stack, self._visible_names()))
-
-    def begin_at_end(self, node: Node | None) -> None:
-        if node:
-            self.begin(node, node.end_byte, node.end_byte - 1)
-
-    def _visible_names(self) -> dict[str, Variable]:
-        visible: dict[str, Variable] = {}
-
-        def add(name: str, value: object) -> None:
-            if isinstance(value, Slot):
-                visible.setdefault(name, value.variable)
-            elif isinstance(value, Object):
-                for key, member in value.members.items():
-                    add(
-                        name if key == "_" else f"{name}[{key}]" if isinstance(key, int) else f"{name}.{key}",
-                        member,
-                    )
-
-        for scope in self.scope.chain():
-            if scope is self.globals:
+    def _towards(self, frame: Frame, target: str) -> Label:
+        if target not in frame.labels:
+            raise Fault("unsupported", "ptodbg does not model a jump into the middle of a loop")
+        for phi in frame.function.blocks[target]:
+            if phi.opcode != "phi":
                 break
-            for name, value in (*scope.names.items(), *(scope.this.members.items() if scope.this else ())):
-                add(name, value)
-        return visible
+            if phi.result not in frame.merged:
+                frame.merged[phi.result] = self.objects.new((frame.key, phi.result), phi.type)
+            value = self.value(frame.values, phi.operands[phi.words.index(frame.block)])
+            self.store(frame.merged[phi.result].place, value, phi.type)
+        return frame.labels[target]
 
-    def require_well_formed(self, node: Node, scope: Scope) -> None:
-        """Only what is used has to parse."""
-        while node.has_error and not (node.is_error or node.is_missing):
-            node = next(child for child in node.children if child.has_error or child.is_missing)
-        if node.is_error or node.is_missing:
-            assert not scope.unit.is_library, text_of(node.parent or node)
-            message = (
-                f"expected `{node.type}` after this"
-                if node.is_missing
-                else f"cannot read `{text_of(node)[:40]}`"
+    # Statements
+
+    def _arrive(self, frame: Frame, instruction: Instruction) -> None:
+        location = self.info[instruction.location]
+        if not (found := self.place_of(location, location["scope"])):
+            return
+        source, offset, piece = found
+        outline = outline_of(source)
+        if piece is None or (
+            instruction.opcode in _SILENT and not outline.code.startswith(_JUMPS, piece.start)
+        ):
+            return
+        if instruction.opcode == "declare" and self.info[instruction.words[0]].number("arg"):
+            return
+        if piece not in frame.statements:
+            names = Names(frame.declared, location["scope"])
+            frame.statements[piece] = Statement(outline.span(piece), frame.stack, names)
+        self.out.begin(frame.statements[piece])
+        self.out.offset = offset
+
+    # Instructions
+
+    def _lower(self, frame: Frame, instruction: Instruction) -> Result | None:
+        opcode = instruction.opcode
+        if opcode == "alloca":
+            if instruction.operands:
+                raise Fault("unsupported", "ptodbg does not model an array whose size only the run decides")
+            return self.new_object(frame, instruction.result, instruction.type).place
+        if opcode == "phi":
+            return self.load(frame.merged[instruction.result].place, instruction.type)
+        values = [self.value(frame.values, operand) for operand in instruction.operands]
+        if opcode == "declare":
+            self._declare(frame, instruction, values[0])
+            return None
+        if opcode == "call":
+            return self._call(frame, instruction, values)
+        return self.evaluate(instruction, values)
+
+    def new_object(self, frame: Frame, address: str, type: llvm.Layout) -> Object:
+        variable, key = self.info[frame.function.declared.get(address, "")], (frame.key, address)
+        typed = variable["type"].bare
+        is_shown = frame.is_shown and bool(variable.name) and not variable.name.startswith("__")
+        try:
+            is_typed = typed.size == type.size and (is_shown or not type.held or type.held is llvm.UNTYPED)
+            made = self.objects.new(key, typed if is_typed else type, variable.name, is_shown and is_typed)
+        except Fault:  # It is raised again where the variable is declared.
+            made = self.objects.new(key, type)
+        for slot in made.slots:
+            if slot.is_array and slot.variable.is_temporary:
+                self.objects.allocate(slot, is_first=True)
+            slot.is_const = variable["type"].is_const and not variable.number("arg")
+        return made
+
+    def _declare(self, frame: Frame, instruction: Instruction, place: Value) -> None:
+        variable, address = self.info[instruction.words[0]], instruction.operands[0].atom
+        type = variable["type"].bare
+        parameter = next((each for each in frame.function.parameters if each.atom == address), None)
+        if way := tuple(instruction.words[1:]):  # A structured binding, or a result built in its caller.
+            if frame.is_shown and isinstance(place, Place):
+                frame.declared.append(declared := Declared(variable, place, way))
+                if target := declared.place:
+                    self.show(target, type, variable.name)
+            return
+        if parameter and parameter.is_copied:
+            own = self.objects.new((frame.key, address), type, variable.name, frame.is_shown)
+            for slot in own.slots:
+                self.objects.allocate(slot) if slot.is_array else None
+            self.memory.copy(own.place, place, Constant(type.size, LONG))
+            frame.values[address] = place = own.place
+        elif isinstance(place, Place) and not (parameter or variable.number("arg")):
+            self.begin_life(place.object, type)
+        if (
+            frame.is_shown
+            and isinstance(place, Place)
+            and variable.name
+            and not variable.name.startswith("__")
+        ):
+            frame.declared.append(Declared(variable, place))
+            self.show(place, type, variable.name)
+
+    def _call(self, frame: Frame, instruction: Instruction, values: list[Any]) -> Result | None:
+        callee, *arguments = values
+        if not isinstance(callee, Symbol):
+            raise Fault(
+                "unsupported", "ptodbg does not model a call through a pointer that only the run decides"
             )
-            span = scope.unit.span(node.start_byte - node.is_missing)
-            raise ReadError(message, span._replace(end=span.start + 1))
+        site = (frame.key, instruction, frame.rounds)
+        function = self.info.module.functions.get(callee.name)
+        if function is None:
+            return call_intrinsic(self, callee.name[1:], instruction, arguments)
+        if function.instruction is not None:
+            return call_instruction(self, function, instruction, arguments, site)
+        return self.inline(function, arguments, site)
+
+
+def _is_unrolled(label: str) -> bool:
+    return label.startswith(("%arrayctor.loop", "%arraydestroy.body", "%arrayinit.body"))

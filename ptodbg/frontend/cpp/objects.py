@@ -1,283 +1,133 @@
-"""Making objects and arrays, laying them over memory, and giving them their first values."""
+"""Local and global objects. Each is taken apart into frame slots, but for its longer arrays of numbers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Iterator
+from itertools import count
+from math import prod
+from typing import NamedTuple
 
-from ptodbg.frontend.cpp import calls, expressions, scalars
-from ptodbg.frontend.cpp.entities import (
-    AUTO,
-    LONG,
-    ArrayOf,
-    Braces,
-    Cell,
-    Class,
-    Constant,
-    Either,
-    Half,
-    InMemory,
-    Object,
-    Overloads,
-    PointerTo,
-    Punned,
-    Slot,
-    Value,
-    slot_type,
-)
-from ptodbg.frontend.cpp.preprocess import OutsideSubset
-from ptodbg.machine.targets import REGISTER_BYTES
+import numpy as np
+
+from ptodbg.frontend.cpp.debuginfo import Node
+from ptodbg.frontend.cpp.emitter import Emitter
+from ptodbg.frontend.cpp.llvm import Layout
+from ptodbg.frontend.cpp.values import Object, Slot
 from ptodbg.numerics import elements
-from ptodbg.numerics.integers import round_up
-from ptodbg.program.types import RegisterType, ScalarType, Space, Type
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import FIELDS, FOLDED, Variable
+from ptodbg.program.types import PointerType, ScalarType, Space, Type
 
-if TYPE_CHECKING:
-    from ptodbg.frontend.cpp.lowering import Lowering
-
-MAX_ITEMS = 256
-"""In an array that is not in memory."""
-
-
-def member_types(type: Type) -> dict[Any, Type] | None:
-    if isinstance(type, ArrayOf):
-        if type.count > MAX_ITEMS:
-            raise OutsideSubset(f"an array of over {MAX_ITEMS} items here")
-        return dict.fromkeys(range(type.count), type.item)
-    return {name: field[0] for name, field in type.fields.items()} if isinstance(type, Class) else None
+MAX_SLOTS = 20_000
+_SHORT = 8
+"""An array of numbers that is a member, and no longer than this, has a slot for each."""
 
 
-def layout(type: Type) -> tuple[int, int, dict[Any, int]]:
-    """Size, alignment, and each member's offset."""
-    if isinstance(type, ArrayOf):
-        size, alignment, _ = layout(type.item)
-        return size * type.count, alignment, {i: i * size for i in range(min(type.count, MAX_ITEMS))}
-    if isinstance(type, Class):
-        end, strictest, offsets = 0, 1, {}
-        for name, (member, *_) in type.fields.items():
-            size, alignment, _ = layout(member)
-            offsets[name] = 0 if type.is_union else round_up(end, alignment)
-            end, strictest = max(end, offsets[name] + size), max(strictest, alignment)
-        return max(round_up(end, strictest), 1), strictest, offsets
-    if isinstance(leaf := slot_type(type), RegisterType):
-        return leaf.lanes * leaf.element.size, 32, {}
-    if not isinstance(leaf, ScalarType) and not isinstance(type, PointerTo):
-        raise OutsideSubset(f"the size of a {type}")
-    size = leaf.element.size if isinstance(leaf, ScalarType) else 8
-    return size, size, {}
+class Leaf(NamedTuple):
+    path: str
+    offset: int
+    size: int
+    type: Type
+    is_array: bool = False
+    node: Node | None = None
 
 
-def size_of(type: Type) -> int:
-    return layout(type)[0]
-
-
-def allocate(cx: Lowering, type: Type, name: str) -> Value:
-    """Room for it, with nothing in it yet."""
-    members = member_types(type)
-    if members is None:
-        if cx.out.is_folding or (
-            isinstance(type, PointerTo) and isinstance(type.target, Class) and not type.space
-        ):
-            return Cell(type)
-        return (
-            Slot(type, cx.out.function.new_variable(name, slot_type(type)))
-            if name
-            else cx.out.temporary(type)
-        )
-
-    def member_name(key: Any) -> str:
-        return (
-            name if key == "_" or not name else f"{name}[{key}]" if isinstance(key, int) else f"{name}.{key}"
-        )
-
-    made = {key: allocate(cx, member, member_name(key)) for key, member in members.items()}
-    if isinstance(type, Class) and type.is_union:
-        storage = next(iter(made.values()))
-        if any(isinstance(member, Object) for member in made.values()):
-            raise OutsideSubset("a union of anything but scalars")
-        made = {key: each if each is storage else Punned(each.type, storage) for key, each in made.items()}
-    return Object(type, made)
-
-
-def leaves(value: Value) -> Iterator[Value]:
-    if isinstance(value, Object):
-        for member in value.members.values():
-            yield from leaves(member)
+def leaves(type: Node, path: str = "", offset: int = 0, is_whole: bool = True) -> Iterator[Leaf]:
+    """Those of a union's members overlap."""
+    if type.held:
+        yield Leaf(path, offset, type.size, type.held, node=type)
+    elif type.tag != "array_type":
+        yield from (Leaf(f"{path}.<bits>", offset + at, 1, ScalarType(elements.u8)) for at in type.bit_fields)
+        for name, at, member in type.members:
+            inner = path if name in ("", "_") else f"{path}.{name}"
+            yield from leaves(member, inner, offset + at, is_whole=False)
+    elif type.element and (is_whole or prod(type.shape) > _SHORT):
+        yield Leaf(path, offset, type.size, PointerType(type.element, Space.STACK), is_array=True)
     else:
-        yield value
+        _require_few(prod(type.shape))
+        for number, index in enumerate(np.ndindex(type.shape)):
+            item = path + "".join(f"[{n}]" for n in index)
+            yield from leaves(type.target, item, offset + number * type.target.size, is_whole=False)
 
 
-def mapped(function: Callable[..., Value], *values: Value) -> Value:
-    """Leaf by leaf."""
-    first = values[0]
-    if not isinstance(first, Object):
-        return function(*values)
-    trees = [value.members for value in values if isinstance(value, Object)]
-    return Object(
-        first.type, {key: mapped(function, *(tree[key] for tree in trees)) for key in first.members}
-    )
-
-
-def either(condition: Value, if_true: Value, if_false: Value) -> Value:
-    return mapped(lambda a, b: Either(a.type, condition, a, b), if_true, if_false)
-
-
-def punned(value: Value, type: Type) -> Value:
-    """`(RegTensor<U>&)reg`, or `*(int*)&x`."""
-    if value.type == type:
-        return value
-    value = value.members["_"] if isinstance(value, Object) and list(value.members) == ["_"] else value
-    if isinstance(type, Class) and list(type.fields) == ["_"]:
-        return Object(type, {"_": punned(value, type.fields["_"][0])})
-    if isinstance(value, Object) or member_types(type) is not None:
-        raise OutsideSubset(f"reading a {value.type} as a {type}")
-    return Punned(type, value)
-
-
-def registers_of(whole: Value) -> Object:
-    """A RegTensor's `reg`: itself, or its low halves or real parts and then the high or imaginary ones."""
-    type = whole.type
-    assert isinstance(type, RegisterType)
-    if type.lanes * type.element.size == REGISTER_BYTES:
-        return Object(ArrayOf(type, 1), {0: whole})
-    half = RegisterType(elements.COMPLEX_PARTS.get(type.element, elements.u32), type.lanes)
-    return Object(ArrayOf(half, 2), {number: Half(half, whole, number) for number in (0, 1)})
-
-
-def at_address(cx: Lowering, pointer: Value, index: Value) -> Value:
-    """`pointer[index]`."""
-    assert isinstance(pointer.type, PointerTo)
-    type, space, out = pointer.type.target, pointer.type.space, cx.out
-    if isinstance(type, PointerTo):
-        raise OutsideSubset("a pointer that is kept in memory")
-    members = member_types(type)
-    if members is None:
-        return InMemory(type, out.load(pointer), out.load(index))
-    start = scalars.cast(
-        out, scalars.binary(out, "+", pointer, index), PointerTo(ScalarType(elements.u8), space)
-    )
-    fields = {}
-    for key, offset in layout(type)[2].items():
-        address = scalars.binary(out, "+", start, Constant(LONG, offset))
-        fields[key] = at_address(
-            cx, scalars.cast(out, address, PointerTo(members[key], space)), Constant(LONG, 0)
-        )
-    return Object(type, fields)
-
-
-def stack_array(cx: Lowering, type: ArrayOf, name: str, first: Value | None) -> Value:
-    """A local array of numbers is memory, so that it can be indexed at run time."""
-    array = allocate(cx, PointerTo(type.item, Space.STACK), name)
-    cx.out.store(array, cx.out.compute("cpp.array", array.type, type.count))
-    cx.array_types[array] = type
-    if isinstance(first, Braces):
-        items = [item for _, item in first.items]
-        for i in range(type.count):
-            place = InMemory(type.item, array, Constant(LONG, i))
-            initialise(cx, place, items[i] if i < len(items) else Braces(type, []))
-    return array
-
-
-def initialise(cx: Lowering, place: Value, first: Value | None) -> None:
-    """From a value or from braces; with neither, by default."""
-    out = cx.out
-    if not isinstance(place, Object):
-        if isinstance(first, Braces) and len(first.items) == 2 and (part := scalars.part_type(place.type)):
-            first = out.compute("cpp.complex", place.type, *(convert(cx, v, part) for _, v in first.items))
-        elif isinstance(first, Braces):
-            zero = Constant(place.type, 0) if isinstance(place.type, PointerTo) else Constant(LONG, 0)
-            can_be_zero = scalars.is_arithmetic(place.type) or isinstance(place.type, PointerTo)
-            first = first.items[0][1] if first.items else zero if can_be_zero else None
-        if first is not None:
-            out.store(place, convert(cx, first, place.type))
-        elif isinstance(place, Slot):
-            out.emit("cpp.declare", [], [place.variable])
-    elif (
-        first is not None
-        and (first.type == place.type or is_kind_of(first.type, place.type))
-        and not isinstance(first, Braces)
-    ):
-        out.store(place, first)
-    elif first is None:
-        construct(cx, place, [], zero=False)
+def bare_leaves(type: Layout, offset: int = 0, is_whole: bool = True) -> Iterator[Leaf]:
+    """For a temporary, of which only the IR's type is known."""
+    innermost = type
+    while innermost.item:
+        innermost = innermost.item
+    if type.held:
+        yield Leaf("", offset, type.size, type.held)
+    elif isinstance(innermost.held, ScalarType) and (is_whole or type.size > _SHORT * innermost.size):
+        yield Leaf("", offset, type.size, PointerType(innermost.held.element, Space.STACK), is_array=True)
     else:
-        construct(cx, place, first.items if isinstance(first, Braces) else [(None, first)], zero=True)
+        _require_few(type.count)
+        for at, part in type.parts():
+            yield from bare_leaves(part, offset + at, is_whole=False)
 
 
-def construct(cx: Lowering, place: Object, items: list[tuple[str | None, Value]], zero: bool = False) -> None:
-    type = place.type
-    if len(items) == 1 and items[0][1].type == type:
-        return cx.out.store(place, items[0][1])
-    constructors = type.scope.names.get(f"{type.name}()") if isinstance(type, Class) else None
-    if constructors:
-        calls.call(cx, Overloads(constructors.functions, this=place), [item for _, item in items])
-        return None
-    keys = list(place.members)
-    if len(items) > len(keys) and any(isinstance(member, Object) for member in place.members.values()):
-        raise OutsideSubset("an initialiser that leaves out its inner braces")
-    if len(items) > len(keys) or any(name and name not in keys for name, _ in items):
-        raise OutsideSubset(
-            f"a {type} is not made of these {len(items)} values", kind="constraint", whole=True
-        )
-    for key, (name, item) in zip(keys, items, strict=False):
-        inner = place.members[name or key].type
-        has_constructor = isinstance(inner, Class) and f"{inner.name}()" in inner.scope.names
-        if (
-            isinstance(place.members[name or key], Object)
-            and not (has_constructor or isinstance(item, Object | Braces))
-            and len(items) > 1
-        ):
-            raise OutsideSubset("an initialiser that leaves out its inner braces")
-    return initialise_members(
-        cx, place, {name or keys[i]: item for i, (name, item) in enumerate(items)}, zero
-    )
+def is_followed(type: Node | None) -> bool:
+    """Whether its name stands for what it points to, where that is always the same local object."""
+    return type is not None and (type.is_reference or (type.is_pointer and bool(type.target.members)))
 
 
-def initialise_members(
-    cx: Lowering, place: Object, given: dict[Any, Value], zero: bool = False, only: Any = None
-) -> None:
-    type = place.type
-    for key, member in place.members.items() if only is None else [(only, place.members[only])]:
-        first = given.get(key)
-        if (
-            isinstance(type, Class)
-            and type.is_union
-            and first is None
-            and (given or isinstance(member, Punned))
-        ):
-            continue
-        if first is None and isinstance(type, Class) and (node := type.fields[key][1]):
-            with cx.inside(type.fields[key][2].child()):
-                cx.scope.this = place
-                first = expressions.value_of(cx, node)
-        initialise(cx, member, Braces(member.type, []) if first is None and zero else first)
+def _require_few(number: int) -> None:
+    if number > MAX_SLOTS:
+        raise Fault("unsupported", f"an array has over {MAX_SLOTS} objects, which is ptodbg's limit")
 
 
-def convert(cx: Lowering, value: Value, type: Type) -> Value:
-    """As an argument or an initialiser is."""
-    if isinstance(value, Object) and isinstance(type, Class) and is_kind_of(value.type, type):
-        return as_base(value, type)
-    if type is AUTO or (isinstance(value, Object) and value.type == type):
-        return value
-    if isinstance(value, Braces) or member_types(type) is not None:
-        made = allocate(cx, type, "")
-        initialise(cx, made, value)
+class Objects:
+    def __init__(self, out: Emitter, varying: set[Hashable]) -> None:
+        self._out, self._varying, self._numbers = out, varying, count(1)
+        self.all: list[Object] = []
+
+    def new(self, key: Hashable, type: Node | Layout, name: str = "", is_shown: bool = False) -> Object:
+        """What is not shown is the compiler's or the library's, and mostly takes no step."""
+        is_typed = isinstance(type, Node)
+        found = list(leaves(type) if isinstance(type, Node) else bare_leaves(type))
+        made, end = Object(name or "a temporary", type.size, next(self._numbers), is_typed), 0
+        for leaf in sorted(found, key=lambda leaf: (leaf.offset, -leaf.size)) if found[1:] else found:
+            if leaf.offset >= end and leaf.size:
+                end, its_key = leaf.offset + leaf.size, (key, leaf.offset)
+                variable = self._variable(leaf, name + leaf.path if is_shown else "")
+                made.slots.append(Slot(its_key, leaf.offset, leaf.size, variable, leaf.is_array))
+                made.slots[-1].is_bits = leaf.path.endswith("<bits>")
+                made.slots[-1].is_followed = is_followed(leaf.node)
+                made.slots[-1].varies = its_key in self._varying
+                made.offsets.append(leaf.offset)
+        self.all.append(made)
         return made
-    if isinstance(value, Object):
-        raise OutsideSubset(f"converting a {value.type} to a {type}")
-    return scalars.cast(cx.out, value, type)
+
+    def _variable(self, leaf: Leaf, name: str) -> Variable:
+        if not name:
+            return self._out.temporary(leaf.type)
+        variable = Variable(name, leaf.type, -1)
+        if (
+            leaf.node
+            and leaf.node.is_pointer
+            and leaf.node.target.members
+            and not leaf.node.target.stands_for
+        ):
+            variable.attributes[FIELDS] = Fields(leaf.node.target)
+        return variable
+
+    def allocate(self, slot: Slot, is_first: bool = False) -> None:
+        data = {} if slot.data is None else {"data": slot.data}
+        emit = self._out.emit_first if is_first else self._out.emit
+        emit("cpp.array", [slot.size], [slot.variable], attributes=data)
 
 
-def as_base(value: Value, type: Type) -> Value:
-    """An object as a reference of that type sees it, which decides the methods that are called."""
-    if (
-        isinstance(value, Object)
-        and isinstance(type, Class)
-        and value.type is not type
-        and is_kind_of(value.type, type)
-    ):
-        return Object(type, {name: value.members[name] for name in type.fields})
-    return value
+class Fields(NamedTuple):
+    """Of a struct in memory. They are listed only when someone looks."""
+
+    type: Node
+
+    def __call__(self) -> dict[str, tuple[int, elements.Element, tuple[int, ...]]]:
+        fields: dict[str, tuple[int, elements.Element, tuple[int, ...]]] = {}
+        for path, offset, size, type, is_array, _ in leaves(self.type):
+            if isinstance(type, ScalarType | PointerType) and (is_array or isinstance(type, ScalarType)):
+                fields[path] = offset, type.element, (size // type.element.size,) if is_array else ()
+        return fields
 
 
-def is_kind_of(type: Type, base: Type) -> bool:
-    return type is base or (isinstance(type, Class) and any(is_kind_of(each, base) for each in type.bases))
+def mark_folded(slot: Slot) -> None:
+    slot.variable.attributes[FOLDED] = True

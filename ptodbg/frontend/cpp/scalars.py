@@ -1,209 +1,186 @@
-"""C++'s arithmetic: its literals, conversions and operators, folded where the operands are constants."""
+"""Numbers: arithmetic, comparisons and conversions, folded where the operands are constants.
+
+LLVM's integers have no sign, and ours do. A value keeps the type of the variable that it came from for as
+long as that holds it, so most widening takes no step.
+"""
 
 from __future__ import annotations
 
-import operator
-import re
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ptodbg.frontend.cpp.emitter import Emitter, as_number
-from ptodbg.frontend.cpp.entities import (
-    BOOL,
-    DOUBLE,
-    INT,
-    LONG,
-    STRING,
-    Address,
-    ArrayOf,
-    Class,
-    Constant,
-    Enumeration,
-    PointerTo,
-    Value,
-    slot_type,
-)
-from ptodbg.frontend.cpp.preprocess import OutsideSubset
+from ptodbg.frontend.cpp.emitter import Emitter
+from ptodbg.frontend.cpp.values import Constant, Held
+from ptodbg.isa.builtin.values import constant_value
+from ptodbg.isa.cpp.integers import ARITHMETIC, COMPARISONS, is_defined_for
+from ptodbg.isa.cpp.variables import is_whole, unset
+from ptodbg.machine.cells import Cells
 from ptodbg.numerics import elements
-from ptodbg.program.types import MaskType, ScalarType, Type
+from ptodbg.numerics.conversion import encode
+from ptodbg.numerics.elements import Array, Element
+from ptodbg.program.ops import Variable
+from ptodbg.program.types import ScalarType, Type
+
+Number = Constant | Held
+scalar = cache(ScalarType)
+TRUTH, LONG = scalar(elements.i1), scalar(elements.i64)
+_BY_BITS = ("add", "sub", "mul", "and", "or", "xor", "shl")
+"""The low bits of their results depend only on those of their operands."""
 
 
-def _quotient(a: Any, b: Any) -> Any:
-    return np.float64(a) / b if isinstance(a, float) else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+def element_of(type: Type | None) -> Element:
+    assert isinstance(type, ScalarType), type
+    return type.element
 
 
-# How to fold each, and its op for signed, unsigned and floating operands.
-_ARITHMETIC: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
-    "+": (operator.add, "addi addi addf"),
-    "-": (operator.sub, "subi subi subf"),
-    "*": (operator.mul, "muli muli mulf"),
-    "/": (_quotient, "divsi divui divf"),
-    "%": (lambda a, b: a - _quotient(a, b) * b, "remsi remui"),
-    "&": (operator.and_, "andi andi"),
-    "|": (operator.or_, "ori ori"),
-    "^": (operator.xor, "xori xori"),
-    "<<": (lambda a, b: a << (b & 127), "shli shli"),
-    ">>": (lambda a, b: a >> (b & 127), "shrsi shrui"),
-}
-_COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+def type_of(value: Number) -> Type:
+    return value.type if isinstance(value, Constant) else value.variable.type
 
 
-def literal(text: str) -> Constant:
-    text = text.replace("'", "").lower()
-    if whole := re.fullmatch(r"(-?)(0x[0-9a-f]+|0b[01]+|\d+)([ul]*)", text):
-        sign, digits, suffix = whole.groups()
-        number = (
-            int(digits, 8)
-            if re.fullmatch(r"0[0-7]+", digits)
-            else int(digits.lstrip("0") or "0")
-            if digits.isdigit()
-            else int(digits, 0)
+def integer(bits: int, signed: bool) -> Element:
+    return elements.i1 if bits == 1 else elements.integer(bits, signed=signed)
+
+
+def bits_of(constant: Constant) -> Array:
+    """As the bytes that memory would hold."""
+    element = element_of(constant.type)
+    if isinstance(constant.value, np.ndarray):
+        return constant.value
+    number = element.wrap(constant.value) if is_whole(constant.type) else constant.value
+    return np.asarray(encode(number, element)).reshape(1).view(np.uint8)
+
+
+def from_bits(bits: Array, type: ScalarType) -> Constant:
+    """The types that clang lacks stay as their bytes."""
+    element = type.element
+    if is_whole(type) or element in (elements.f16, elements.bf16, elements.f32, elements.f64):
+        number = bits.view(element.dtype)[0]
+        return Constant(int(number) if is_whole(type) else float(number), type)
+    return Constant(bits, type)
+
+
+class Scalars:
+    def __init__(self, out: Emitter) -> None:
+        self._out = out
+
+    def variable(self, value: Number) -> Variable:
+        if isinstance(value, Held):
+            return value.variable
+        number, type = value
+        if number is None:
+            return self._out.constant("an undefined value", type, unset(type))
+        element = element_of(type)
+        if isinstance(number, np.ndarray):
+            cells = Cells(number.view(element.dtype).reshape(()), element)
+            return self._out.constant(str(cells.numbers), type, cells)
+        if is_whole(type):
+            number = element.wrap(number)
+            text = str(bool(number)).lower() if element is elements.i1 else str(number)
+            return self._out.constant(text, type, number, number)
+        held = constant_value(float(number), type)
+        return self._out.constant(str(held) if element.size > 2 else repr(number), type, held, number)
+
+    def converted(self, value: Number, element: Element) -> Number:
+        """Its value in another type."""
+        type = scalar(element)
+        if type_of(value) == type:
+            return value
+        if isinstance(value, Constant) and value.value is None:
+            return Constant(None, type)
+        if isinstance(value, Constant) and is_whole(value.type) and is_whole(type):
+            return Constant(element.wrap(value.value), type)
+        if (
+            isinstance(value, Constant)
+            and element in elements.FLOATS
+            and isinstance(value.value, int | float)
+        ):
+            with np.errstate(all="ignore"):
+                return Constant(float(encode(value.value, element)), type)
+        return self._derived("cpp.convert", type, value)
+
+    def _derived(self, name: str, type: ScalarType, value: Number) -> Held:
+        source = self.variable(value)
+        result = self._out.compute(name, type, source)
+        if name == "cpp.convert" and is_whole(type) and is_whole(source.type) and source.name:
+            result.name = source.name
+        return Held(
+            result,
+            value.store if isinstance(value, Held) and is_whole(type) and is_whole(source.type) else None,
         )
-        for bits in (64,) if "l" in suffix else (32, 64):
-            for signed in (
-                (False,) if "u" in suffix else (True, False) if digits[0] == "0" or bits == 64 else (True,)
-            ):
-                if number <= (element := elements.integer(bits, signed=signed)).limits[1]:
-                    return Constant(ScalarType(element), element.wrap(-number if sign else number))
-    if real := re.fullmatch(r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)([fl]?)", text):
-        type = ScalarType(elements.f32) if real[2] == "f" else DOUBLE
-        return Constant(type, as_number(float(real[1]), type))
-    raise OutsideSubset(f"the literal {text}")
 
+    def as_type(self, value: Number, type: ScalarType) -> Number:
+        """Its bits in another type of their size."""
+        own = type_of(value)
+        if own == type:
+            return value
+        if (is_whole(own) and is_whole(type)) or (isinstance(value, Constant) and value.value is None):
+            return self.converted(value, type.element)
+        if is_whole(own) and element_of(own).size != type.element.size:
+            value = self.converted(value, type.element.unsigned)
+        if isinstance(value, Constant):
+            return from_bits(bits_of(value), type)
+        return self._derived("cpp.reinterpret", type, value)
 
-def is_arithmetic(type: Type) -> bool:
-    return isinstance(type, ScalarType | Enumeration)
+    def read_as(self, value: Number, element: Element) -> Number:
+        """In a type whose values are all ones of the element."""
+        own = type_of(value)
+        if isinstance(value, Held) and is_whole(own) and is_whole(scalar(element)):
+            (low, high), (lowest, highest) = element_of(own).limits, element.limits
+            if lowest <= low and high <= highest:
+                return value
+        return self.as_type(value, scalar(element))
 
+    def _whole(self, value: Number) -> Number:
+        own = type_of(value)
+        return value if is_whole(own) else self.as_type(value, scalar(element_of(own).unsigned))
 
-def part_type(type: Type) -> ScalarType | None:
-    """Of the real and the imaginary part, if it is complex."""
-    part = elements.COMPLEX_PARTS.get(type.element) if isinstance(type, ScalarType) else None
-    return ScalarType(part) if part else None
-
-
-def cast(out: Emitter, value: Value, type: Type) -> Value:
-    """A leaf, converted."""
-    value = out.load(value)
-    source, target = slot_type(value.type), slot_type(type)
-    if value.type is STRING and isinstance(type, PointerTo):
-        return value
-    if isinstance(value, Address):
-        return Constant(BOOL, 1) if type == BOOL else Address(type, value.target)
-    if isinstance(type, PointerTo) and isinstance(value.type, PointerTo):
-        type = PointerTo(type.target, value.type.space or type.space)
-        source, target = slot_type(value.type), slot_type(type)
-    if source == target or (isinstance(source, MaskType) and isinstance(target, MaskType)):
-        return value.__class__(**{**vars(value), "type": type})
-    if (
-        isinstance(value, Constant)
-        and isinstance(target, ScalarType)
-        and isinstance(value.value, int | float)
-    ):
-        return Constant(type, as_number(value.value, target))
-    if isinstance(type, PointerTo) and isinstance(value, Constant) and isinstance(value.type, PointerTo):
-        return Constant(type, 0)
-    if isinstance(source, ScalarType) and isinstance(target, ScalarType):
-        return out.compute("cpp.convert", type, value)
-    if isinstance(value.type, PointerTo) and type == BOOL:
-        return binary(out, "!=", value, Constant(value.type, 0))
-    if isinstance(value.type, PointerTo) or isinstance(type, PointerTo):
-        return out.compute("cpp.pointer_cast", type, value)
-    raise OutsideSubset(f"converting a {value.type} to a {type}")
-
-
-def promoted(type: Type) -> ScalarType:
-    type = slot_type(type)
-    if not isinstance(type, ScalarType) or type.element.kind == "complex":
-        raise OutsideSubset(f"arithmetic on a {type}")
-    return INT if not type.element.is_float and type.element.size < 4 else type
-
-
-def common_type(left: Type, right: Type) -> ScalarType:
-    return max(
-        map(promoted, (left, right)),
-        key=lambda t: (t.element.is_float, t.element.size, t.element.kind == "uint"),
-    )
-
-
-def binary(out: Emitter, symbol: str, left: Value, right: Value) -> Value:
-    left, right = out.load(left), out.load(right)
-    if isinstance(left.type, PointerTo) or isinstance(right.type, PointerTo):
-        return _on_pointers(out, symbol, left, right)
-    type = promoted(left.type) if symbol in ("<<", ">>") else common_type(left.type, right.type)
-    if symbol in _COMPARISONS and isinstance(left.type, ScalarType) and _holds(left.type, right):
-        type = left.type  # Promotion would change nothing, and cost a loop two steps a round.
-    left, right = cast(out, left, type), cast(out, right, type)
-    flavour = 2 if type.element.is_float else int(type.element.kind == "uint")
-    numbers = (
-        (left.value, right.value) if isinstance(left, Constant) and isinstance(right, Constant) else None
-    )
-    if predicate := _COMPARISONS.get(symbol):
-        if numbers:
-            return Constant(BOOL, int(getattr(operator, predicate)(*numbers)))
-        if type.element.is_float:
-            return out.compute(
-                "arith.cmpf", BOOL, "une" if predicate == "ne" else f"o{predicate}", left, right
+    def binary(self, opcode: str, flags: list[str], a: Number, b: Number, type: Type | None) -> Number:
+        element = element_of(type)
+        if opcode[0] == "f":
+            operands = [self.variable(self.as_type(each, scalar(element))) for each in (a, b)]
+            if opcode == "fcmp":
+                return Held(self._out.compute("arith.cmpf", TRUTH, flags[-1], *operands))
+            return Held(self._out.compute(f"arith.{opcode[1:]}f", scalar(element), *operands))
+        a, b = self._whole(a), self._whole(b)
+        word = flags[-1] if opcode == "icmp" else opcode
+        is_signed_op = word in ("sdiv", "srem", "ashr", "slt", "sle", "sgt", "sge") or "nsw" in flags
+        name = word if word in (*_BY_BITS, "eq", "ne") else word[1:]
+        if name == word and "nsw" not in flags:
+            held = [element_of(each.variable.type) for each in (a, b) if isinstance(each, Held)]
+            unsigned = name in ("add", "sub", "mul") or any(
+                e.kind == "uint" and e.bits == element.bits for e in held
             )
-        return out.compute(
-            "arith.cmpi", BOOL, "su"[flavour] * (predicate not in ("eq", "ne")) + predicate, left, right
-        )
-    fold, names = _ARITHMETIC.get(symbol, (operator.add, ""))
-    if flavour >= len(names.split()):
-        raise OutsideSubset(f"`{symbol}` on a {type}")
-    if numbers and (numbers[1] or symbol not in "/%" or type.element.is_float):
-        with np.errstate(all="ignore"):
-            return Constant(type, as_number(fold(*numbers), type))
-    return out.compute(f"arith.{names.split()[flavour]}", type, left, right)
+            is_signed_op = not unsigned
+        reading = integer(element.bits, is_signed_op)
+        if name not in _BY_BITS or "nsw" in flags or name == "shl":
+            a, b = self.read_as(a, reading), self.read_as(b, reading)
+        a, b = (self.converted(each, reading) if isinstance(each, Constant) else each for each in (a, b))
+        return self._integer(name, a, b, reading, is_checked="nsw" in flags or word == "sdiv")
 
+    def _integer(self, name: str, a: Number, b: Number, element: Element, is_checked: bool) -> Number:
+        type = TRUTH if name in COMPARISONS else scalar(element)
+        x, y = (each.value if isinstance(each, Constant) else None for each in (a, b))
+        if x is not None and y is not None and is_defined_for(name, y, element):
+            exact = (COMPARISONS.get(name) or ARITHMETIC[name])[1](x, y)
+            if not is_checked or exact == element.wrap(exact):
+                return Constant(type.element.wrap(exact), type)
+        if (name, y) == ("ne", 0) and type_of(a) == TRUTH:
+            return a
+        attributes: dict[str, Any] = {"type": element, "undefined": is_checked}
+        return Held(self._out.compute(f"cpp.{name}", type, self.variable(a), self.variable(b), **attributes))
 
-def stepped(out: Emitter, symbol: str, operand: Value) -> Value:
-    """One more or one less, in its own type. An integer wraps alike with or without promotion."""
-    operand, type = out.load(operand), operand.type
-    if _is_integer(type) and not isinstance(operand, Constant):
-        return out.compute("arith.addi" if symbol == "+" else "arith.subi", type, operand, Constant(type, 1))
-    return cast(out, binary(out, symbol, operand, Constant(INT, 1)), type)
-
-
-def _is_integer(type: Type) -> bool:
-    return isinstance(type, ScalarType) and type.element.kind in ("int", "uint")
-
-
-def _holds(type: ScalarType, value: Value) -> bool:
-    """Whether this is an unsigned type that is sure to hold the value."""
-    if type.element.kind != "uint" or not _is_integer(value.type):
-        return False
-    return value.type == type or (isinstance(value, Constant) and 0 <= value.value <= type.element.limits[1])
-
-
-def unary(out: Emitter, symbol: str, operand: Value) -> Value:
-    if symbol == "!":
-        return binary(out, "==", cast(out, operand, BOOL), Constant(BOOL, 0))
-    type = promoted(operand.type)
-    factor = Constant(type, as_number(1 if symbol == "+" else -1, type))
-    return binary(out, "^" if symbol == "~" else "*", operand, factor)
-
-
-def _on_pointers(out: Emitter, symbol: str, left: Value, right: Value) -> Value:
-    from ptodbg.frontend.cpp.objects import size_of
-
-    if symbol == "+" and isinstance(right.type, PointerTo):
-        left, right = right, left
-    if isinstance(left, Address) or isinstance(right, Address):
-        if symbol not in ("==", "!="):
-            raise OutsideSubset("arithmetic on the address of a variable")
-        return Constant(
-            BOOL, int((getattr(left, "target", None) is getattr(right, "target", None)) == (symbol == "=="))
-        )
-    type = left.type if isinstance(left.type, PointerTo) else right.type
-    assert isinstance(type, PointerTo)
-    if symbol in "+-" and not isinstance(right.type, PointerTo):
-        stride = size_of(type.target) if isinstance(type.target, Class | ArrayOf) else 1
-        if symbol == "-" or stride != 1:
-            right = binary(
-                out, "*", cast(out, right, LONG), Constant(LONG, -stride if symbol == "-" else stride)
-            )
-        return out.compute("cpp.offset", type, left, right)
-    result = binary(out, symbol, cast(out, left, LONG), cast(out, right, LONG))
-    return binary(out, "/", result, Constant(LONG, size_of(type.target))) if symbol == "-" else result
+    def cast(self, opcode: str, value: Number, source: Element, to: Element) -> Number:
+        if opcode == "trunc":
+            return self.converted(value, to) if isinstance(value, Constant) or to.bits == 1 else value
+        if opcode == "bitcast":
+            return self.as_type(self.read_as(value, source), scalar(to))
+        if not source.is_float:
+            source = integer(source.bits, signed=opcode[0] == "s")
+        value = self.read_as(value, source)
+        if opcode == "sext" and source.bits == 1:
+            return self._integer("sub", Constant(0, scalar(to)), value, to, is_checked=False)
+        if opcode in ("zext", "sext"):
+            return self.converted(value, to) if isinstance(value, Constant) else value
+        return self.converted(value, to if to.is_float else integer(to.bits, signed=opcode == "fptosi"))

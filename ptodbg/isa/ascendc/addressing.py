@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.ascendc.registers import reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import Body
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.core import Core
@@ -70,3 +71,22 @@ def _create_addr_reg(
 ) -> int:
     count = index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3
     return u32.wrap(count * size)
+
+
+declare(
+    "AscendC::Reg",
+    """
+enum class PostLiteral { POST_MODE_NORMAL, POST_MODE_UPDATE };
+struct AddrReg { uint32_t _; };
+template <typename T, int size = sizeof(T)>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0);
+template <typename T, int size = sizeof(T)>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1);
+template <typename T, int size = sizeof(T)>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1, uint16_t index2,
+                      uint32_t stride2);
+template <typename T, int size = sizeof(T)>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1, uint32_t stride1, uint16_t index2,
+                      uint32_t stride2, uint16_t index3, uint32_t stride3);
+""",
+)

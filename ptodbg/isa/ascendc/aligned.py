@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Out, Register
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.addresses import require_aligned
@@ -169,3 +170,47 @@ def _store_pair(
     dist: Literal["DIST_INTLV_B8", "DIST_INTLV_B16", "DIST_INTLV_B32"],
 ) -> None:
     store_pair(core, src_reg0, src_reg1, dst_addr.plus_bytes(areg), _as_in_pto(dist))
+
+
+declare(
+    "AscendC::Reg",
+    """
+enum class LoadDist {
+    DIST_NORM, DIST_BRC_B8, DIST_BRC_B16, DIST_BRC_B32, DIST_US_B8 = 6, DIST_US_B16, DIST_DS_B8, DIST_DS_B16,
+    DIST_BDINTLV, DIST_DINTLV_B8, DIST_DINTLV_B16, DIST_UNPACK_B8, DIST_UNPACK_B16, DIST_BLK, DIST_E2B_B16,
+    DIST_E2B_B32, DIST_UNPACK_B32, DIST_DINTLV_B32, DIST_UNPACK4_B8
+};
+enum class StoreDist {
+    DIST_NORM_B8, DIST_NORM_B16, DIST_NORM_B32, DIST_FIRST_ELEMENT_B8, DIST_FIRST_ELEMENT_B16,
+    DIST_FIRST_ELEMENT_B32, DIST_PACK_B16, DIST_PACK_B32, DIST_INTLV_B8, DIST_INTLV_B16, DIST_PACK_B64,
+    DIST_INTLV_B32, DIST_PACK4_B32, DIST_NORM = 16
+};
+template <typename T, LoadDist dist = LoadDist::DIST_NORM, typename U>
+void LoadAlign(U& dstReg, __ubuf__ T* srcAddr);
+template <typename T, LoadDist dist = LoadDist::DIST_NORM, typename U>
+void LoadAlign(U& dstReg, __ubuf__ T* srcAddr, int32_t offset);
+template <typename T, LoadDist dist = LoadDist::DIST_NORM, typename U>
+void LoadAlign(U& dstReg, __ubuf__ T* srcAddr, AddrReg areg);
+template <typename T, PostLiteral postMode, LoadDist dist = LoadDist::DIST_NORM, typename U>
+void LoadAlign(U& dstReg, __ubuf__ T*& srcAddr, int32_t offset);
+template <typename T, LoadDist dist, typename U>
+void LoadAlign(U& dstReg0, U& dstReg1, __ubuf__ T* srcAddr);
+template <typename T, LoadDist dist, typename U>
+void LoadAlign(U& dstReg0, U& dstReg1, __ubuf__ T* srcAddr, AddrReg areg);
+template <typename T, PostLiteral postMode, LoadDist dist, typename U>
+void LoadAlign(U& dstReg0, U& dstReg1, __ubuf__ T*& srcAddr, int32_t offset);
+template <typename T, StoreDist dist = StoreDist::DIST_NORM, typename U>
+void StoreAlign(__ubuf__ T* dstAddr, const U& srcReg, MaskReg mask);
+template <typename T, StoreDist dist = StoreDist::DIST_NORM, typename U>
+void StoreAlign(__ubuf__ T* dstAddr, const U& srcReg, int32_t offset, MaskReg mask);
+template <typename T, StoreDist dist = StoreDist::DIST_NORM, typename U>
+void StoreAlign(__ubuf__ T* dstAddr, const U& srcReg, AddrReg areg, MaskReg mask);
+template <typename T, PostLiteral postMode, StoreDist dist = StoreDist::DIST_NORM, typename U>
+void StoreAlign(__ubuf__ T*& dstAddr, const U& srcReg, int32_t offset, MaskReg mask);
+template <typename T, StoreDist dist, typename U>
+void StoreAlign(__ubuf__ T* dstAddr, const U& srcReg0, const U& srcReg1, MaskReg mask);
+template <typename T, StoreDist dist, typename U>
+void StoreAlign(__ubuf__ T* dstAddr, const U& srcReg0, const U& srcReg1, AddrReg areg, MaskReg mask);
+""",
+    DataCopy="LoadAlign StoreAlign",
+)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import distinct, element_in
 from ptodbg.isa.define.verify import Rule
@@ -223,3 +224,88 @@ def _mull(
     core: Core, dst0: Register, dst1: Register, src0: Register, src1: Register, mask: Governs[Mask]
 ) -> Pair:
     return multiply_long(src0, src1, mask)
+
+
+declare(
+    "AscendC::Reg",
+    """
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U>
+void Abs(U& dst, const U& src, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src>
+void Neg(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src>
+void Not(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src>
+void Relu(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename V>
+void Abs(S& dst, const V& src, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Add(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Sub(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Mul(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Max(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Min(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void And(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Or(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Xor(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Prelu(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void AbsSub(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void MulAddDst(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U, typename Src0, typename Src1>
+void MulDstAdd(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void Adds(S& dst, const Src& src, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void Muls(S& dst, const Src& src, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void Maxs(S& dst, const Src& src, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void Mins(S& dst, const Src& src, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void LeakyRelu(S& dst, const Src& src, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void Axpy(S& dst, const Src& src, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void Adds(S& dst, const Src& src, typename S::ActualT scalar);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename V, typename Src0>
+void ShiftLeft(S& dst, const Src0& src0, const V& src1, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename V, typename Src0>
+void ShiftRight(S& dst, const Src0& src0, const V& src1, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void ShiftLefts(S& dst, const Src& src, int16_t scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = _ZEROING, typename S,
+    typename Src>
+void ShiftRights(S& dst, const Src& src, int16_t scalar, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void Add(MaskReg& carry, U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void Sub(MaskReg& carry, U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void AddC(MaskReg& carry, U& dst, const Src0& src0, const Src1& src1, MaskReg carrySrc, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void SubC(MaskReg& carry, U& dst, const Src0& src0, const Src1& src1, MaskReg carrySrc, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void Mull(U& dst0, U& dst1, const Src0& src0, const Src1& src1, MaskReg mask);
+""",
+)

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, merged, reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Operands, Rule
@@ -213,3 +214,30 @@ def _exp_sub(
     mode: MergeMode,
 ) -> Cells:
     return exp_of_difference(src0, src1, mask, _LAYOUTS.index(layout))
+
+
+declare(
+    "AscendC::Reg",
+    """
+struct CastTrait {
+    RegLayout layoutMode = RegLayout::UNKNOWN;
+    SatMode satMode = SatMode::UNKNOWN;
+    MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
+    RoundMode roundMode = RoundMode::UNKNOWN;
+};
+constexpr CastTrait castTrait = {};
+template <typename T = DefaultType, typename U = DefaultType, const CastTrait& trait = castTrait,
+    typename S, typename V>
+void Cast(S& dst, const V& src, MaskReg mask);
+template <typename T = DefaultType, RoundMode roundMode = RoundMode::CAST_NONE,
+    MaskMergeMode mode = _ZEROING, typename S, typename Src>
+void Truncate(S& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, typename R = DefaultType,
+    RegLayout layout = RegLayout::ZERO,
+          typename S, typename V>
+void MulsCast(S& dst, const V& src, float scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, RegLayout layout = RegLayout::ZERO,
+          MaskMergeMode mode = _ZEROING, typename S, typename V, typename Src1>
+void ExpSub(S& dst, const V& src0, const Src1& src1, MaskReg mask);
+""",
+)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.ascendc.tensors import require_room
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import in_fields
@@ -192,3 +193,52 @@ def _copy_out_padded(
 @instruction("SetPadValue", "DataCopyPad without is_pad pads with padding_value")
 def _set_pad_value(core: Core, padding_value: Scalar) -> None:
     core.control["pad_value"] = padding_value
+
+
+declare(
+    "AscendC",
+    """
+enum class PaddingMode : uint8_t { Normal, Compact };
+struct DataCopyParams { uint16_t blockCount = 1, blockLen = 0, srcStride = 0, dstStride = 0; };
+struct DataCopyExtParams {
+    uint16_t blockCount = 1;
+    uint32_t blockLen = 0;
+    int64_t srcStride = 0, dstStride = 0;
+    uint32_t rsv = 0;
+};
+template <typename T> struct DataCopyPadExtParams {
+    bool isPad = false;
+    uint8_t leftPadding = 0, rightPadding = 0;
+    T paddingValue = 0;
+};
+using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
+template <typename T> void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count);
+template <typename T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params);
+template <typename T> void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count);
+template <typename T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params);
+template <typename T> void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count);
+template <typename T>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params);
+template <PaddingMode mode, typename T, typename P> void _DataCopyPad(
+    __ubuf__ T* dst, __gm__ T* src, uint16_t blockCount, uint32_t blockLen, int64_t srcStride,
+        int64_t dstStride,
+    bool isPad, uint8_t leftPadding, uint8_t rightPadding, P paddingValue);
+template <PaddingMode mode, typename T> void _DataCopyPad(
+    __gm__ T* dst, __ubuf__ T* src, uint16_t blockCount, uint32_t blockLen, int64_t srcStride,
+        int64_t dstStride);
+template <typename T, PaddingMode mode = PaddingMode::Normal, typename P = DataCopyExtParams, typename V = T>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const P& p,
+    const DataCopyPadExtParams<V>& pad) {
+    _DataCopyPad<mode>(
+        dst._, src._, p.blockCount, p.blockLen, p.srcStride, p.dstStride,
+        pad.isPad, pad.leftPadding, pad.rightPadding, pad.paddingValue);
+}
+template <typename T, PaddingMode mode = PaddingMode::Normal, typename P = DataCopyExtParams>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const P& p) {
+    _DataCopyPad<mode>(dst._, src._, p.blockCount, p.blockLen, p.srcStride, p.dstStride);
+}
+template <typename T> void SetPadValue(T paddingValue);
+""",
+)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import count
 from typing import TypeAlias
 
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.endpoints import EVENT_EXISTS
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.units.sync.flags import EVENT_IDS, flag
@@ -93,3 +94,13 @@ def _alloc_event_id(core: Core, event: str) -> int:
 @instruction("ReleaseEventID", "the id is free again", rules=[EVENT_EXISTS])
 def _release_event_id(core: Core, event: str, event_id: int) -> None:
     _release(core, ends_of(event), event_id)
+
+
+declare(
+    "AscendC",
+    """
+TEventID _FetchEventID(HardEvent event);
+TEventID _AllocEventID(HardEvent event);
+void _ReleaseEventID(HardEvent event, TEventID eventId);
+""",
+)

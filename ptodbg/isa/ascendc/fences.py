@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, TypeAlias, get_args
 
 from ptodbg.isa.ascendc.registers import reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.sync.fences import MemoryBarrier
 from ptodbg.machine.core import Core
@@ -32,3 +33,12 @@ def _kind(src: str, dst: str) -> str:
 )
 def _local_mem_bar(core: Core, *, src: MemType, dst: MemType) -> None:
     core.fence(_kind(src, dst))
+
+
+declare(
+    "AscendC::Reg",
+    """
+enum class MemType { VEC_STORE, VEC_LOAD, SCALAR_STORE, SCALAR_LOAD, VEC_ALL, SCALAR_ALL };
+template <MemType src, MemType dst> void LocalMemBar();
+""",
+)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ptodbg.isa.ascendc.event_ids import ends_of, require_not_lent
 from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.endpoints import EVENT_EXISTS
 from ptodbg.isa.define.records import instruction, structure
 from ptodbg.isa.define.rules import each
@@ -62,3 +63,20 @@ def _sync_all(asm: Assembler, op: Op) -> None:
 
     asm.emit(op, run, Pipe.ALL)
     asm.emit(op, lambda core: None, needs=await_party)
+
+
+declare(
+    "AscendC",
+    """
+enum class HardEvent : uint8_t {
+    MTE2_MTE1, MTE1_MTE2, MTE1_M, M_MTE1, MTE2_V, V_MTE2, MTE3_V, V_MTE3, M_V, V_M, V_V, MTE3_MTE1, MTE1_MTE3,
+    MTE1_V, MTE2_M, M_MTE2, V_MTE1, M_FIX, FIX_M, MTE3_MTE2, MTE2_MTE3, S_V, V_S, S_MTE2, MTE2_S, S_MTE3,
+        MTE3_S,
+    MTE2_FIX, FIX_MTE2, FIX_S, M_S, FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX
+};
+template <HardEvent event> void SetFlag(int32_t eventId);
+template <HardEvent event> void WaitFlag(int32_t eventId);
+template <pipe_t pipe> void PipeBarrier();
+template <bool isAIVOnly = true> void SyncAll();
+""",
+)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from ptodbg.isa.ascendc.addressing import PostMode, addressed, points_to, single, transfer
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Addresses, Governs, Mask, Out, Register
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
@@ -139,3 +140,30 @@ def _store_blocks(
     dst, after = addressed(dst_addr, u16.wrap(repeat_stride) * BLOCK_BYTES, post_mode)
     store_blocks(core, src_reg, dst, u16.wrap(data_block_stride), mask)
     return after
+
+
+declare(
+    "AscendC::Reg",
+    """
+enum class DataCopyMode { DATA_BLOCK_COPY };
+template <typename T, DataCopyMode dataMode, typename U>
+void LoadAlign(U& dstReg, __ubuf__ T* srcAddr, uint32_t dataBlockStride, MaskReg mask);
+template <typename T, DataCopyMode dataMode, PostLiteral postMode, typename U>
+void LoadAlign(U& dstReg, __ubuf__ T*& srcAddr, uint32_t dataBlockStride, uint32_t repeatStride,
+    MaskReg mask);
+template <typename T, DataCopyMode dataMode, typename U>
+void StoreAlign(__ubuf__ T* dstAddr, const U& srcReg, uint32_t dataBlockStride, MaskReg mask);
+template <typename T, DataCopyMode dataMode, PostLiteral postMode, typename U>
+void StoreAlign(__ubuf__ T*& dstAddr, const U& srcReg, uint32_t dataBlockStride, uint32_t repeatStride,
+    MaskReg mask);
+template <typename T0 = DefaultType, typename T1, typename T2 = DefaultType, typename T3, typename T4>
+void Gather(T3& dstReg, __ubuf__ T1* baseAddr, const T4& index, MaskReg mask);
+template <typename T, typename U, typename S>
+void GatherB(U& dstReg, __ubuf__ T* baseAddr, const S& index, MaskReg mask);
+template <typename T, typename U = DefaultType, typename S, typename V>
+void Scatter(__ubuf__ T* baseAddr, const S& srcReg, const V& index, MaskReg mask);
+""",
+    DataCopyGather="Gather",
+    DataCopyGatherB="GatherB",
+    DataCopyScatter="Scatter",
+)

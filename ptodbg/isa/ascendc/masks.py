@@ -9,7 +9,8 @@ import numpy as np
 
 from ptodbg.isa.ascendc.rearrangement import SHUFFLES
 from ptodbg.isa.ascendc.registers import Part, reg
-from ptodbg.isa.builtin.cpp import may_span_two_registers
+from ptodbg.isa.cpp.variables import may_span_two_registers
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
@@ -125,3 +126,37 @@ def _shuffle(name: str, formula: str, shuffle: Callable[..., Pair]) -> None:
 
 for _name, (_formula, _function) in SHUFFLES.items():
     _shuffle(_name, _formula, _function)
+
+
+declare(
+    "AscendC::Reg",
+    """
+template <typename T, MaskPattern mode, const RegTrait& regTrait>
+__mask<sizeof(T) / regTrait.REG_NUM> _CreateMask();
+template <typename T, MaskPattern mode = MaskPattern::ALL, const RegTrait& regTrait = RegTraitNumOne>
+MaskReg CreateMask() { return _CreateMask<T, mode, regTrait>(); }
+template <typename T, const RegTrait& regTrait>
+__mask<sizeof(T) / regTrait.REG_NUM> _UpdateMask(uint32_t& count);
+template <typename T, const RegTrait& regTrait = RegTraitNumOne>
+MaskReg UpdateMask(uint32_t& count) { return _UpdateMask<T, regTrait>(count); }
+template <typename T> __mask<sizeof(T)> _MoveMask();
+template <typename T> MaskReg MoveMask() { return _MoveMask<T>(); }
+void And(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
+void Or(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
+void Xor(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
+void Select(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask);
+void Not(MaskReg& dst, MaskReg src, MaskReg mask);
+void Move(MaskReg& dst, MaskReg src, MaskReg mask);
+void Move(MaskReg& dst, MaskReg src);
+template <HighLowPart part = HighLowPart::LOWEST> void Pack(MaskReg& dst, MaskReg src);
+template <HighLowPart part = HighLowPart::LOWEST> void UnPack(MaskReg& dst, MaskReg src);
+template <typename T, int laneBytes = sizeof(T)>
+void Interleave(MaskReg& dst0, MaskReg& dst1, MaskReg src0, MaskReg src1);
+template <typename T, int laneBytes = sizeof(T)>
+void DeInterleave(MaskReg& dst0, MaskReg& dst1, MaskReg src0, MaskReg src1);
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U, typename Src1>
+void Compare(MaskReg& dst, const U& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U, typename S = DefaultType>
+void Compares(MaskReg& dst, const U& src, typename U::ActualT scalar, MaskReg mask);
+""",
+)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
@@ -128,3 +129,52 @@ def _div(
     elif dst.element in (i64, u64):
         division = replace(division, hazard=_all_ones_for_zero)
     return division.under(core, mask, src0, src1, last_role="src1")
+
+
+declare(
+    "AscendC",
+    """
+enum class ExpAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+enum class LnAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+enum class LogAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+enum class Log2Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+enum class Log10Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+enum class SqrtAlgo {
+    INTRINSIC, FAST_INVERSE, PRECISION_1ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE, PRECISION_1ULP_FTZ_FALSE
+};
+enum class DivAlgo {
+    INTRINSIC, DIFF_COMPENSATION, PRECISION_1ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE,
+    PRECISION_1ULP_FTZ_FALSE
+};
+""",
+)
+
+
+declare(
+    "AscendC::Reg",
+    """
+struct ExpSpecificMode { MaskMergeMode mrgMode = _ZEROING; ExpAlgo algo = ExpAlgo::INTRINSIC; };
+struct LnSpecificMode { MaskMergeMode mrgMode = _ZEROING; LnAlgo algo = LnAlgo::INTRINSIC; };
+struct LogSpecificMode { MaskMergeMode mrgMode = _ZEROING; LogAlgo algo = LogAlgo::INTRINSIC; };
+struct Log2SpecificMode { MaskMergeMode mrgMode = _ZEROING; Log2Algo algo = Log2Algo::INTRINSIC; };
+struct Log10SpecificMode { MaskMergeMode mrgMode = _ZEROING; Log10Algo algo = Log10Algo::INTRINSIC; };
+struct SqrtSpecificMode { MaskMergeMode mrgMode = _ZEROING; bool precisionMode = false;
+    SqrtAlgo algo = SqrtAlgo::INTRINSIC; };
+struct DivSpecificMode { MaskMergeMode mrgMode = _ZEROING; bool precisionMode = false;
+    DivAlgo algo = DivAlgo::INTRINSIC; };
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src>
+void Exp(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src>
+void Ln(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src>
+void Log(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src>
+void Log2(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src>
+void Log10(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src>
+void Sqrt(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, auto mode = _ZEROING, typename U, typename Src0, typename Src1>
+void Div(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+""",
+)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Register, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
@@ -56,3 +57,46 @@ def _assert(core: Core, condition: bool) -> None:
 @instruction("Trap", "ends the kernel with an error")
 def _trap(core: Core) -> None:
     raise Fault("constraint", "the program reached Trap", "Step back to see the condition that led here.")
+
+
+declare(
+    "",
+    """
+template <typename... A> void printf(const char* format, A... rest);
+template <typename R> void _DumpRegister(const R& src, uint32_t desc, uint32_t count);
+template <typename T> void _Dump(T* src, uint32_t desc, uint32_t count);
+template <typename T> void asc_dump(T* input, uint32_t desc, uint32_t count) {
+    if (!__in_vector_scope()) AscendC::PipeBarrier<PIPE_ALL>();
+    _Dump(input, desc, count);
+    if (!__in_vector_scope()) AscendC::PipeBarrier<PIPE_ALL>();
+}
+template <typename T, int n>
+void asc_dump(const __register<T, n>& input, uint32_t desc, uint32_t count) {
+    _DumpRegister(input, desc, count);
+}
+template <typename T>
+void asc_dump_ubuf(__ubuf__ T* input, uint32_t desc, uint32_t count) { asc_dump(input, desc, count); }
+template <typename T>
+void asc_dump_gm(__gm__ T* input, uint32_t desc, uint32_t count) { asc_dump(input, desc, count); }
+template <typename T, int n>
+void asc_dump_reg(const __register<T, n>& input, uint32_t desc, uint32_t count) {
+    asc_dump(input, desc, count);
+}
+void _Assert(bool condition);
+template <typename... A> void assert(bool condition, A&&...) { _Assert(condition); }
+template <typename... A> void ascendc_assert(bool condition, A&&...) { _Assert(condition); }
+""",
+)
+
+
+declare(
+    "AscendC",
+    """
+using ::printf;
+template <typename... A> void PRINTF(const char* format, A... rest);
+void Trap();
+template <typename Tensor> void DumpTensor(const Tensor& tensor, uint32_t desc, uint32_t dumpSize) {
+    asc_dump(tensor._, desc, dumpSize);
+}
+""",
+)

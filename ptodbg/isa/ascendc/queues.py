@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.ascendc.event_ids import Route, ends_of, lend, reclaim
 from ptodbg.isa.ascendc.tensors import IN_UB, in_ub
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
@@ -195,3 +196,86 @@ def _handover(setter: str, waiter: str, turn: Turn, giver: str, taker: str) -> N
 
 _handover("EnQue", "DeQue", "filled", "producing", "consuming")
 _handover("FreeTensor", "AllocTensor", "free", "consuming", "producing")
+
+
+declare(
+    "AscendC",
+    """
+struct Queue {};
+template <TPosition pos> __handle<Queue> _InitBuffer(uint8_t num, uint32_t len);
+template <typename T> __ubuf__ T* _FreeBuffer(__handle<Queue> queue);
+template <typename T> __ubuf__ T* _QueuedBuffer(__handle<Queue> queue);
+template <typename T> __ubuf__ T* _Get(__handle<Queue> queue);
+template <HardEvent event, typename T> void _AllocTensor(__handle<Queue> queue, __ubuf__ T* tensor);
+template <HardEvent event, typename T> void _EnQue(__handle<Queue> queue, __ubuf__ T* tensor);
+template <HardEvent event, typename T> void _DeQue(__handle<Queue> queue, __ubuf__ T* tensor);
+template <HardEvent event, typename T> void _FreeTensor(__handle<Queue> queue, __ubuf__ T* tensor);
+template <int32_t depth, typename T> void _Enqueued(__handle<Queue> queue, __ubuf__ T* tensor);
+template <typename T> void _Freed(__handle<Queue> queue, __ubuf__ T* tensor);
+int32_t _GetTensorCountInQue(__handle<Queue> queue);
+bool _HasIdleBuffer(__handle<Queue> queue);
+template <TPosition src, TPosition dst, int32_t depth, int32_t mask = 0> struct TQueBind {
+    static constexpr bool both = src == TPosition::VECIN && dst == TPosition::VECOUT;
+    static constexpr bool loads = src == TPosition::GM || both, stores = dst == TPosition::GM || both;
+    static constexpr TPosition position = src == TPosition::GM ? dst : src;
+    static constexpr HardEvent filled = loads ? (stores ? HardEvent::MTE2_MTE3 : HardEvent::MTE2_V)
+                                              : (stores ? HardEvent::V_MTE3 : HardEvent::V_V);
+    __handle<Queue> _;
+    template <typename T> LocalTensor<T> AllocTensor() {
+        LocalTensor<T> tensor;
+        tensor._ = _FreeBuffer<T>(_);
+        _AllocTensor<filled>(_, tensor._);
+        return tensor;
+    }
+    template <typename T> bool EnQue(const LocalTensor<T>& tensor) {
+        _Enqueued<depth>(_, tensor._);
+        _EnQue<filled>(_, tensor._);
+        return true;
+    }
+    template <typename T> LocalTensor<T> DeQue() {
+        LocalTensor<T> tensor;
+        tensor._ = _QueuedBuffer<T>(_);
+        _DeQue<filled>(_, tensor._);
+        return tensor;
+    }
+    template <typename T> void FreeTensor(const LocalTensor<T>& tensor) {
+        _Freed(_, tensor._);
+        _FreeTensor<filled>(_, tensor._);
+    }
+    int32_t GetTensorCountInQue() { return _GetTensorCountInQue(_); }
+    bool HasTensorInQue() { return _GetTensorCountInQue(_) > 0; }
+    bool VacantInQue() { return _GetTensorCountInQue(_) < depth; }
+    bool HasIdleBuffer() { return _HasIdleBuffer(_); }
+};
+template <TPosition pos, int32_t depth, int32_t mask = 0> struct TQue
+    : TQueBind<(pos == TPosition::VECIN ? TPosition::GM : pos),
+        (pos == TPosition::VECOUT ? TPosition::GM : pos), depth> {};
+template <TPosition pos = TPosition::LCM> struct TBuf {
+    static constexpr TPosition position = pos;
+    __handle<Queue> _;
+    template <typename T> LocalTensor<T> Get() {
+        LocalTensor<T> tensor; tensor._ = _Get<T>(_); return tensor;
+    }
+    template <typename T> LocalTensor<T> Get(uint32_t len) { return GetWithOffset<T>(len, 0); }
+    template <typename T> LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset) {
+        LocalTensor<T> tensor;
+        tensor._ = _SetSize((__ubuf__ T*)(_Get<uint8_t>(_) + bufOffset), size);
+        return tensor;
+    }
+};
+using TEventID = int8_t;
+struct TPipe {
+    template <typename Q> bool InitBuffer(Q& que, uint8_t num, uint32_t len) const {
+        que._ = _InitBuffer<Q::position>(num, len);
+        return true;
+    }
+    template <typename Q> bool InitBuffer(Q& buf, uint32_t len) const { return InitBuffer(buf, 1, len); }
+    TEventID FetchEventID(HardEvent event) const { return _FetchEventID(event); }
+    template <HardEvent event> TEventID FetchEventID() const { return _FetchEventID(event); }
+    template <HardEvent event> TEventID AllocEventID() const { return _AllocEventID(event); }
+    template <HardEvent event> void ReleaseEventID(TEventID id) const { _ReleaseEventID(event, id); }
+};
+TPipe _pipe = {};
+TPipe* GetTPipePtr() { return &_pipe; }
+""",
+)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from ptodbg.isa.ascendc.registers import ZEROES_OR_MERGES, MergeMode, Part, is_pair, merged, reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Addresses, Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import distinct, each, element_in
 from ptodbg.isa.define.verify import Rule
@@ -196,3 +197,41 @@ def _unsqueeze(core: Core, dst: Register, mask: Governs[Mask]) -> Cells:
 )
 def _gather(core: Core, dst: Register, src: Register, index: Addresses[Register]) -> Cells:
     return permute(src, index)
+
+
+declare(
+    "AscendC::Reg",
+    """
+template <typename T = DefaultType, HighLowPart pos = HighLowPart::LOWEST, MaskMergeMode mode = _ZEROING,
+    typename S>
+void Duplicate(S& dst, const S& src, MaskReg mask);
+template <typename T = DefaultType, MaskMergeMode mode = _ZEROING, typename U = DefaultType, typename S>
+void Duplicate(S& dst, typename S::ActualT scalar, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, typename S>
+void Duplicate(S& dst, typename S::ActualT scalar);
+template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U = DefaultType,
+    typename S>
+void Arange(S& dst, typename S::ActualT scalar);
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::MERGING, typename U, typename Src>
+void Move(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src> void Move(U& dst, const Src& src);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void Select(U& dst, const Src0& src0, const Src1& src1, MaskReg mask);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void Interleave(U& dst0, U& dst1, const Src0& src0, const Src1& src1);
+template <typename T = DefaultType, typename U, typename Src0, typename Src1>
+void DeInterleave(U& dst0, U& dst1, const Src0& src0, const Src1& src1);
+template <typename T = DefaultType, typename U = DefaultType, HighLowPart part = HighLowPart::LOWEST,
+          typename S, typename V>
+void Pack(S& dst, const V& src);
+template <typename T = DefaultType, typename U = DefaultType, HighLowPart part = HighLowPart::LOWEST,
+          typename S, typename V>
+void UnPack(S& dst, const V& src);
+template <typename T = DefaultType, GatherMaskMode store = GatherMaskMode::NO_STORE_REG, typename U,
+    typename Src>
+void Squeeze(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, typename U> void Unsqueeze(U& dst, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, typename S, typename V>
+void Gather(S& dst, const S& src, const V& index);
+""",
+)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Operands, Rule
@@ -99,3 +100,25 @@ def _histograms(
     type: Literal["FREQUENCY", "ACCUMULATE"],
 ) -> Cells:
     return add_counts(dst, src, mask, int(bin == "BIN1"), cumulative=type == "ACCUMULATE")
+
+
+declare(
+    "AscendC::Reg",
+    """
+template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename U = DefaultType,
+          MaskMergeMode mode = _ZEROING, typename S, typename V>
+void Reduce(S& dst, const V& src, MaskReg mask);
+template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename U = DefaultType,
+          MaskMergeMode mode = _ZEROING, typename S, typename V>
+void ReduceDataBlock(S& dst, const V& src, MaskReg mask);
+template <ReduceType type = ReduceType::SUM, typename T = DefaultType, MaskMergeMode mode = _ZEROING,
+    typename U>
+void ReduceDataBlock(U& dst, const U& src, MaskReg mask);
+template <PairReduce type = PairReduce::SUM, typename T = DefaultType, MaskMergeMode mode = _ZEROING,
+    typename U, typename Src>
+void PairReduceElem(U& dst, const Src& src, MaskReg mask);
+template <typename T = DefaultType, typename U = DefaultType, HistogramsBinType mode, HistogramsType type,
+          typename S, typename V>
+void Histograms(V& dst, const S& src, MaskReg mask);
+""",
+)

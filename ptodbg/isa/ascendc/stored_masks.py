@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from ptodbg.isa.ascendc.addressing import ONLY_UPDATING, PostMode, addressed, single, transfer
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle, Mask, Out, Register
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
@@ -89,3 +90,23 @@ def _store_unaligned(core: Core, dst_addr: Out[Pointer], src: Mask, ureg: Handle
 def _from_register(core: Core, src_reg: Register, offset: int) -> Cells:
     bits = unpack_bits(src_reg).reshape(-1, src_reg.shape[0])[offset]
     return bits.moved(lambda array: array.repeat(src_reg.element.size))
+
+
+declare(
+    "AscendC::Reg",
+    """
+enum class MaskDist { DIST_NORM, DIST_US, DIST_DS, DIST_PACK };
+template <typename T, MaskDist dist = MaskDist::DIST_NORM> void LoadAlign(MaskReg& dst, __ubuf__ T* srcAddr);
+template <typename T, MaskDist dist = MaskDist::DIST_NORM>
+void LoadAlign(MaskReg& dst, __ubuf__ T* srcAddr, AddrReg offset);
+template <typename T, PostLiteral postMode, MaskDist dist = MaskDist::DIST_NORM>
+void LoadAlign(MaskReg& dst, __ubuf__ T*& srcAddr, int32_t offset);
+template <typename T, MaskDist dist = MaskDist::DIST_NORM> void StoreAlign(__ubuf__ T* dstAddr, MaskReg src);
+template <typename T, MaskDist dist = MaskDist::DIST_NORM>
+void StoreAlign(__ubuf__ T* dstAddr, MaskReg src, AddrReg offset);
+template <typename T, PostLiteral postMode, MaskDist dist = MaskDist::DIST_NORM>
+void StoreAlign(__ubuf__ T*& dstAddr, MaskReg src, int32_t offset);
+template <typename T, int16_t offset, typename U> void MaskGenWithRegTensor(MaskReg& dst, const U& srcReg);
+template <typename T> void StoreUnAlign(__ubuf__ T*& dstAddr, MaskReg src, UnalignReg& ureg);
+""",
+)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
@@ -101,3 +102,19 @@ def _get_ctrl_spr(core: Core, *, start_bit: int, end_bit: int) -> int:
 @instruction("GetSystemCycle", "result = undefined, since ptodbg does not model time")
 def _system_cycle(core: Core) -> Cells:
     return poisoned(Cells.of(int.from_bytes(bytes([POISON]) * i64.size, "little", signed=True), i64))
+
+
+declare(
+    "AscendC",
+    """
+void InitSocState();
+template <int8_t startBit, int8_t endBit> void SetCtrlSpr(int64_t value);
+template <int8_t startBit, int8_t endBit> void ResetCtrlSpr();
+template <int8_t startBit, int8_t endBit> int64_t GetCtrlSpr();
+int64_t GetBlockIdx();
+int64_t GetBlockNum();
+int64_t GetSubBlockIdx();
+int64_t GetSubBlockNum();
+int64_t GetSystemCycle();
+""",
+)

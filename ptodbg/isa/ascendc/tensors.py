@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.units.addresses import require_aligned
@@ -87,3 +88,64 @@ def _set_size(core: Core, tensor: Pointer, count: int) -> Pointer:
 @instruction("GetSize", "result = how many elements the tensor has, or 0 if it was given no size")
 def _get_size(core: Core, tensor: Pointer) -> int:
     return 0 if tensor.end is None else max(tensor.end - tensor.offset, 0) // tensor.element.size
+
+
+declare(
+    "AscendC",
+    """
+template <typename T> __ubuf__ T* _LocalTensor(TPosition pos, uint32_t addr, uint32_t count);
+template <typename T> T* _SetSize(T* tensor, uint64_t count);
+template <typename T> __gm__ T* _SetGlobalBuffer(__gm__ T* tensor, uint64_t count);
+template <typename T> uint64_t _GetSize(T* tensor);
+template <typename T> struct LocalTensor {
+    using PrimType = T;
+    __ubuf__ T* _;
+    LocalTensor() {}
+    LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize) { _ = _LocalTensor<T>(pos, addr, tileSize); }
+    uint64_t GetPhyAddr(uint32_t offset = 0) const { return (uint64_t)(_ + offset); }
+    uint32_t GetSize() const { return _GetSize(_); }
+    uint32_t GetLength() const { return _GetSize(_) * sizeof(T); }
+    void SetSize(uint32_t size) { _ = _SetSize(_, size); }
+    T GetValue(uint32_t index) const { return _[index]; }
+    void SetValue(uint32_t index, T value) const { _[index] = value; }
+    __ubuf__ T& operator()(uint32_t offset) const { return _[offset]; }
+    LocalTensor operator[](uint32_t offset) const { LocalTensor rest; rest._ = _ + offset; return rest; }
+    template <typename U> LocalTensor<U> ReinterpretCast() const {
+        LocalTensor<U> same;
+        same._ = (__ubuf__ U*)_;
+        return same;
+    }
+};
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
+template <typename T> struct GlobalTensor {
+    using PrimType = T;
+    __gm__ T* _;
+    GlobalTensor() {}
+    void SetGlobalBuffer(__gm__ T* buffer) { _ = buffer; }
+    void SetGlobalBuffer(__gm__ T* buffer, uint64_t bufferSize) { _ = _SetGlobalBuffer(buffer, bufferSize); }
+    void SetL2CacheHint(CacheMode mode) {}
+    __gm__ T* GetPhyAddr(uint64_t offset) const { return _ + offset; }
+    __gm__ T* GetPhyAddr() const { return _; }
+    uint64_t GetSize() const { return _GetSize(_); }
+    T GetValue(uint64_t offset) const { return _[offset]; }
+    void SetValue(uint64_t offset, T value) const { _[offset] = value; }
+    __gm__ T& operator()(uint64_t offset) const { return _[offset]; }
+    GlobalTensor operator[](uint64_t offset) const { GlobalTensor rest; rest._ = _ + offset; return rest; }
+};
+template <Hardware hard = Hardware::UB> struct LocalMemAllocator {
+    static constexpr TPosition usual = hard == Hardware::UB ? TPosition::VECCALC : TPosition::A1;
+    uint32_t head = 0;
+    uint32_t GetCurAddr() const { return head; }
+    template <TPosition pos, typename T> LocalTensor<T> Alloc(uint32_t tileSize) {
+        LocalTensor<T> tensor(pos, head, tileSize);
+        head += tileSize * sizeof(T);
+        return tensor;
+    }
+    template <TPosition pos, typename T, uint32_t tileSize> LocalTensor<T> Alloc() {
+        return Alloc<pos, T>(tileSize);
+    }
+    template <typename T> LocalTensor<T> Alloc(uint32_t tileSize) { return Alloc<usual, T>(tileSize); }
+    template <typename T, uint32_t tileSize> LocalTensor<T> Alloc() { return Alloc<usual, T>(tileSize); }
+};
+""",
+)

@@ -13,6 +13,7 @@ from ptodbg.isa.ascendc.addressing import (
     single,
     transfer,
 )
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle, Out, Register
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
@@ -171,3 +172,47 @@ def _clear_ar(core: Core, *, spr: Literal["AR"]) -> None:
 )
 def _get_ar(core: Core, *, spr: Literal["AR"]) -> int:
     return ar(core)
+
+
+declare(
+    "AscendC",
+    """
+template <SpecialPurposeReg spr> int64_t GetSpr();
+template <SpecialPurposeReg spr> void ClearSpr();
+""",
+)
+
+
+declare(
+    "AscendC::Reg",
+    """
+using AscendC::ClearSpr;
+struct Unaligned {};
+using UnalignReg = __handle<Unaligned>;
+using UnalignRegForLoad = UnalignReg;
+using UnalignRegForStore = UnalignReg;
+template <typename T, typename U> void Load(U& dstReg, __ubuf__ T* srcAddr);
+template <typename T> void LoadUnAlignPre(UnalignReg& ureg, __ubuf__ T* srcAddr);
+template <typename T> void LoadUnAlignPre(UnalignReg& ureg, __ubuf__ T* srcAddr, AddrReg areg);
+template <typename T, typename U> void LoadUnAlign(U& dstReg, UnalignReg& ureg, __ubuf__ T* srcAddr);
+template <typename T, typename U>
+void LoadUnAlign(U& dstReg, UnalignReg& ureg, __ubuf__ T* srcAddr, AddrReg areg, uint32_t inc);
+template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
+void LoadUnAlign(U& dstReg, UnalignReg& ureg, __ubuf__ T*& srcAddr, uint32_t stride);
+template <typename T, typename U> void Store(__ubuf__ T* dstAddr, const U& srcReg);
+template <typename T, typename U> void Store(__ubuf__ T* dstAddr, const U& srcReg, uint32_t count);
+template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
+void StoreUnAlign(__ubuf__ T*& dstAddr, const U& srcReg, UnalignReg& ureg, uint32_t count);
+template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
+void StoreUnAlign(__ubuf__ T* dstAddr, const U& srcReg, UnalignReg& ureg, AddrReg& areg);
+template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
+void StoreUnAlign(__ubuf__ T* dstAddr, const U& srcReg, UnalignReg& ureg);
+template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE>
+void StoreUnAlignPost(__ubuf__ T*& dstAddr, UnalignReg& ureg, int32_t offset);
+template <typename T> void StoreUnAlignPost(__ubuf__ T* dstAddr, UnalignReg& ureg, AddrReg areg);
+template <typename T> void StoreUnAlignPost(__ubuf__ T* dstAddr, UnalignReg& ureg);
+""",
+    DataCopyUnAlign="LoadUnAlign StoreUnAlign",
+    DataCopyUnAlignPre="LoadUnAlignPre",
+    DataCopyUnAlignPost="StoreUnAlignPost",
+)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ptodbg.isa.ascendc.tensors import load, store
 from ptodbg.isa.ascendc.whole_tensors import NUMBERS, call
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
@@ -110,3 +111,12 @@ def _cast(core: Core, dst: Out[Pointer], src: Pointer, round_mode: str, count: i
     else:
         result = converted_on(core, source, to, rounding, saturate=True)
     store(core, dst, count, result)
+
+
+declare(
+    "AscendC",
+    """
+template <typename T, typename U>
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode, uint32_t count);
+""",
+)

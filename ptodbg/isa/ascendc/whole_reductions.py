@@ -7,6 +7,7 @@ from typing import Any
 
 from ptodbg.isa.ascendc.event_ids import lowest_free
 from ptodbg.isa.ascendc.tensors import first, load, store
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Borrows, Clobbers
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
@@ -153,3 +154,19 @@ def _extreme(name: str, word: str, extreme: Reduction) -> None:
 
 _extreme("ReduceMax", "largest", MAX)
 _extreme("ReduceMin", "smallest", MIN)
+
+
+declare(
+    "AscendC",
+    """
+template <typename T>
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& tmp,
+    int32_t count);
+template <typename T>
+void ReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& tmp,
+    int32_t count, bool calIndex = false);
+template <typename T>
+void ReduceMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& tmp,
+    int32_t count, bool calIndex = false);
+""",
+)

@@ -10,6 +10,7 @@ import numpy as np
 from ptodbg.isa.ascendc.masks import Comparison
 from ptodbg.isa.ascendc.tensors import first, load, store
 from ptodbg.isa.ascendc.whole_tensors import NUMBERS, call
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
@@ -126,3 +127,26 @@ def _select_or_scalar(
         core.clobber(Pointer(core.memory(Space.UB), dst.element, A2A3.usable_ub).window((32,)))
         core.barrier()
     store(core, dst, count, select(_bits(core, sel_mask, count), load(core, src0, count), scalar))
+
+
+declare(
+    "AscendC",
+    """
+enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+template <typename T, typename U>
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+    CMPMODE cmpMode, uint32_t count);
+template <typename T, typename U>
+void Compares(const LocalTensor<U>& dst, const LocalTensor<T>& src0, __as<T> scalar, CMPMODE cmpMode,
+    uint32_t count);
+template <typename T, typename U>
+void CompareScalar(const LocalTensor<U>& dst, const LocalTensor<T>& src0, __as<T> scalar, CMPMODE cmpMode,
+    uint32_t count);
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+    const LocalTensor<T>& src1, SELMODE selMode, uint32_t count);
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+    __as<T> scalar, SELMODE selMode, uint32_t count);
+""",
+)

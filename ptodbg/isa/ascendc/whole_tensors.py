@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.tensors import load, store
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
@@ -114,3 +115,44 @@ def _duplicate_scalar(core: Core, dst: Out[Pointer], scalar: Scalar, count: int)
 @call("Duplicate", "dst[i] = src[0]", a2a3=[Rule("the source is a scalar", lambda o: False)])
 def _duplicate_first(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
     store(core, dst, count, load(core, src, 1))
+
+
+declare(
+    "AscendC",
+    """
+template <typename T> void Abs(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+template <typename T> void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+template <typename T> void Ln(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+template <typename T> void Sqrt(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+template <typename T> void Relu(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+template <typename T> void Not(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+template <typename T>
+void Add(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Sub(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Mul(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Max(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Min(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void And(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Or(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count);
+template <typename T>
+void Adds(const LocalTensor<T>& dst, const LocalTensor<T>& src, __as<T> scalar, int32_t count);
+template <typename T>
+void Muls(const LocalTensor<T>& dst, const LocalTensor<T>& src, __as<T> scalar, int32_t count);
+template <typename T>
+void Maxs(const LocalTensor<T>& dst, const LocalTensor<T>& src, __as<T> scalar, int32_t count);
+template <typename T>
+void Mins(const LocalTensor<T>& dst, const LocalTensor<T>& src, __as<T> scalar, int32_t count);
+template <typename T>
+void LeakyRelu(const LocalTensor<T>& dst, const LocalTensor<T>& src, __as<T> scalar, int32_t count);
+template <typename T> void Duplicate(const LocalTensor<T>& dst, __as<T> scalar, int32_t count);
+template <typename T> void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count);
+""",
+)

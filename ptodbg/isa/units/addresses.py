@@ -27,11 +27,18 @@ def address_of(core: Core, pointer: Pointer) -> int:
     return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
 
 
-def pointer_at(core: Core, address: int, space: Space, element: Element) -> Pointer:
+def numbered_pointer(core: Core, address: int, space: Space, element: Element) -> Pointer | None:
+    """If the address is one of those made up."""
     numbered, spacing = _numbered(core, space), _spacing(space)
     number = (address + spacing // 2) // spacing
     if 1 <= number <= len(numbered):
         return Pointer(numbered[number - 1], element, address - number * spacing)
+    return None
+
+
+def pointer_at(core: Core, address: int, space: Space, element: Element) -> Pointer:
+    if pointer := numbered_pointer(core, address, space, element):
+        return pointer
     if space is not Space.GM:
         return Pointer(core.memory(space), element, address)
     # It may be a null pointer that is never used, so only an access is a finding.

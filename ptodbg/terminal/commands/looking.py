@@ -28,7 +28,7 @@ from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_a
 from ptodbg.terminal.grids import cell_texts, legend, padded
 from ptodbg.terminal.panes import source_lines
 from ptodbg.terminal.values import draw
-from ptodbg.views.cells import Radix, State, mask_summary, reread, states
+from ptodbg.views.cells import Radix, State, mask_summary, reread, states, texts
 from ptodbg.views.masks import decoded_by_name, mask_written_under
 from ptodbg.views.memory_map import Area, memory_map
 from ptodbg.views.source import lines_near, printable
@@ -67,6 +67,8 @@ def _print(context: Context, argument: str) -> Shown:
     if count is not None:
         raise UsageError("`print` takes no count: slice the value, or use `x`")
     execution = context.execution
+    if members := execution.members(text):
+        return [table(_member(execution.contents(member)) for member in members)]
     contents = execution.evaluate(text)
     if contents.shape == (0,) and contents.place and contents.place.buffer.size == MAX_BUFFER_BYTES:
         advice = f"`x/8{contents.element} {text}` shows what is there, and --shape gives it a size."
@@ -81,6 +83,11 @@ def _print(context: Context, argument: str) -> Shown:
     height = max(context.height, min(contents.shape[0] + 4, 260)) if contents.labels else context.height
     lines = draw(contents, context.width, height - len(notes), radix or "number")
     return [*lines, *(Text(printable(note), "quiet") for note in notes)]
+
+
+def _member(contents: Contents) -> tuple[str, str, str]:
+    is_short = contents.form != "handle" and 0 < contents.stored.size <= 16
+    return contents.name, " ".join(texts(contents)) if is_short else "", contents.description
 
 
 @command("x", "[/N/FORMAT] SPACE ADDRESS | NAME")

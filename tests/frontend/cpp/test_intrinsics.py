@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support import attempt, only_finding, run, valid_part
 
-from ptodbg.frontend.cpp.intrinsics import OVERLOADS
-from ptodbg.isa.define.records import records_of
+from ptodbg.isa.define.declarations import TILE_CALLS
+from ptodbg.isa.define.records import all_records, records_of
 
 TREMS_EXAMPLE = """#include <pto/pto-inst.hpp>
 
@@ -173,7 +173,8 @@ def test_findings(body, kind, words):
 
 
 def test_the_table_names_only_real_instructions_and_operands():
-    for name, overloads in OVERLOADS.items():
+    all_records()
+    for name, overloads in TILE_CALLS.items():
         for form in overloads:
             roles = {role for each in form.roles for role in each.lstrip("&").split("=")}
             assert any(roles <= {*r.signature.parameters} for r in records_of(form.op)) or name == "TMRGSORT"

@@ -1,34 +1,16 @@
-"""What the reader refuses, how it finds headers and macros, and how its programs step."""
+"""What the reader refuses, and how it finds entries, headers and macros."""
+
+import time
+import zipfile
 
 import numpy as np
 import pytest
+from support import attempt, only_finding, run
 
 import ptodbg
-
-PAIR = "struct Pair { int a, b; };"
-OUTSIDE_THE_SUBSET = {
-    "lambda": ("", "auto f = [](int x) { return x; };"),
-    "goto": ("", "goto end; end: ;"),
-    "range loop": ("", "int a[2] = {}; for (int x : a) out[0] = x;"),
-    "if with an initialiser": ("", "if (int n = 1; n) out[0] = n;"),
-    "switch with an initialiser": ("", "int n = 0; switch (n++; n) { case 1: out[0] = n; }"),
-    "static variable": ("", "static int n = 0;"),
-    "pointer moved in a branch": ("", "int a, b; int* p = &a; if (out[0] != 7) p = &b;"),
-    "inner braces left out": (PAIR, "Pair ps[2] = {1, 2};"),
-    "reference to a chosen item": ("", "int a[2] = {}; int& r = out[0] ? a[0] : a[1];"),
-    "copy constructor": ("struct S { int n; S() {} S(const S& s) : n(1) {} };", "S s;"),
-    "virtual function": ("struct S { virtual int f() { return 1; } };", "S s;"),
-    "destructor": ("struct S { int n; ~S() { n = 0; } };", "S s;"),
-    "hidden field": (PAIR + " struct S : Pair { int a; };", "S s;"),
-    "specialised function": (
-        "template <typename T> int f(T) { return 0; } template <> int f(float) { return 1; }",
-        "out[0] = f<float>(1);",
-    ),
-    "specialised variable": (
-        "template <typename T> constexpr int n = 0; template <> constexpr int n<bool> = 1;",
-        "out[0] = n<bool>;",
-    ),
-}
+from ptodbg.frontend.cpp import clang, library
+from ptodbg.launch.sources import check
+from ptodbg.program.source import Source
 
 
 def kernel(before, body):
@@ -39,93 +21,288 @@ def zeros():
     return {"out": np.zeros(2, np.int32)}
 
 
-@pytest.mark.parametrize("name", OUTSIDE_THE_SUBSET)
-def test_runs_up_to_what_it_does_not_read(name):
-    debugger = ptodbg.loads(kernel(*OUTSIDE_THE_SUBSET[name]), args=zeros())
-    debugger.run()
-    assert [(finding.kind, finding.line) for finding in debugger.findings] == [("unsupported", 4)]
-    assert debugger[0].array[1] == 5
+def result(program, **options):
+    load = ptodbg.loads if isinstance(program, str) else ptodbg.load
+    (debugger := load(program, args=zeros(), **options)).run()
+    assert debugger.findings == []
+    return debugger[0].array[0]
 
 
-def test_a_syntax_error_is_not_run():
-    with pytest.raises(ptodbg.Error, match=r"expected|cannot read"):
-        ptodbg.loads(kernel("", "int a = (1 + ;"))
+@pytest.mark.parametrize("architecture", [2201, 3510])
+def test_the_whole_library_compiles(architecture):
+    text = f"#define __NPU_ARCH__ {architecture}\n{library.header_for(library._by_name())}"
+    assert clang.compile_files({"/all.cpp": text}, "/all.cpp")[1] == []
 
 
-def test_local_headers_and_defines(tmp_path):
-    (tmp_path / "sizes.h").write_text("#pragma once\nconstexpr int SIZE = 2 * SCALE;\n")
-    (tmp_path / "kernel.cpp").write_text(kernel('#include "sizes.h"\n#include <vector>', "out[0] = SIZE;"))
-    debugger = ptodbg.load(tmp_path / "kernel.cpp", args=zeros(), defines={"SCALE": "21"})
-    debugger.run()
-    assert debugger[0].array[0] == 42
-
-
-STEPPED = """int twice(int x) {
-    return 2 * x;
-}
-__global__ void kernel(__gm__ int32_t* out) {
-    int a = 3;
-    int b = twice(a) + 1;
-    for (int i = 0; i < 3; i++) {
-        a += b * i;
-    }
-    out[0] = a;
-}"""
-
-
-def test_steps_by_statement_and_back():
-    debugger = ptodbg.loads(STEPPED, args=zeros())
-    debugger.break_at(6)
-    debugger.run()
-    debugger.next()
-    assert (debugger.line, debugger["b"].array) == (7, 7)
-    debugger.break_at(8, when="i == 2")
-    debugger.run()
-    assert debugger["a"].array == 10
-    debugger.step()
-    assert debugger["a"].array == 24
-    debugger.back()
-    assert (debugger.line, debugger["a"].array) == (8, 10)
-
-
-def test_next_stops_at_a_call_with_no_arguments():
-    debugger = ptodbg.loads(kernel("void f() { int a = 1; }", "f();\nout[0] = 1;"), args=zeros())
-    debugger.break_at(3)
-    debugger.run()
-    debugger.next()
-    assert debugger.line == 4
-    debugger.next()
-    assert debugger.line == 5
-
-
-@pytest.mark.parametrize("indices", ["", "0, 1"])
-def test_a_subscript_has_one_index(indices):
-    (debugger := ptodbg.loads(kernel("", f"int a[2]; a[{indices}] = 1;"))).run()
-    assert [(finding.kind, "indices" in finding.message) for finding in debugger.findings] == [
-        ("unsupported", True)
-    ]
-
-
-DOUBLING_MACROS = "#define A0 1+\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
-DOUBLING_CALLS = "template <int N> __aicore__ void f() { f<N + 1>(); f<N + 2>(); }"
+def test_the_library_has_only_what_is_mentioned():
+    assert "LoadAlign" not in library.header_for(["DataCopyPad"])
 
 
 @pytest.mark.parametrize(
-    ("before", "body"), [(DOUBLING_MACROS, "int y = A40 1;"), (DOUBLING_CALLS, "f<0>();")]
+    ("before", "body", "words"),
+    [
+        ("", "AscendC::Unheard(out);", "Unheard"),
+        ("", "AscendC::Novelty<int> n; n.use();", "Novelty"),
+        ("struct Op { Novelty n; void f() { n.use(); } };", "Op op; op.f();", "Novelty"),
+        ("struct Tiling {};", "REGISTER_NOVELTY(Tiling);", "REGISTER_NOVELTY"),
+        ("void elsewhere(int);", "elsewhere(1);", "elsewhere is only declared"),
+        ("", "out[0] = *new int(3);", "`new`"),
+        ("", "__int128 wide = out[1];", "128"),
+        ("", 'asm volatile("nop");', "assembly"),
+        ("int f(int n) { return n ? f(n - 1) : 0; }", "out[0] = f(99);", "recursion"),
+    ],
 )
-def test_what_grows_without_end_meets_a_limit(before, body, monkeypatch):
-    monkeypatch.setattr("ptodbg.frontend.cpp.lowering.MAX_CALLS", 500)
-    with pytest.raises(ptodbg.Error, match="ptodbg's limit"):
+def test_runs_up_to_what_it_does_not_model(before, body, words):
+    debugger = attempt(kernel(before, body), **zeros())
+    assert [(f.kind, words in f.message) for f in debugger.findings] == [("unsupported", True)]
+    assert debugger[0].array[1] == 5
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("int a = (1 + ;", "expected expression"),
+        ("out[0] = lenght;", "undeclared identifier 'lenght'"),
+        ("const int n = 1; n = 2;", "const-qualified"),
+        ('static_assert(sizeof(int) == 3, "odd");', "odd"),
+    ],
+)
+def test_a_compile_error_is_clangs_at_its_line(body, words):
+    with pytest.raises(ptodbg.Error, match=rf":4:\d+: error: .*{words}.*\[syntax\]"):
+        ptodbg.loads(kernel("", body))
+
+
+def test_an_error_that_is_never_reached_does_not_stop_the_run():
+    before = """#include <vector>
+    #include "acl/acl.h"
+    void broken() { int a = (1 + ; }
+    static bool read(const std::string& name, aclrtStream stream) { std::ifstream file(name); return true; }
+    template <typename T> void choose(T) { if (sizeof(T) == 3) Unheard(); }"""
+    host = "\nint main() { std::vector<int> v; kernel<<<1, nullptr, stream>>>(v.data()); }"
+    assert result(kernel(before, "choose(1); out[0] = 3;") + host) == 3
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "if (no) Unheard();",
+        "if (!no) {} else Unheard();",
+        "if (!no) {} else if (Unheard()) {} else {}",
+        "if (no) for (int i = 0; i < Unheard(); i++) {}",
+        "if (no) do Unheard(); while (Unheard());",
+        "switch (no) { case 1: auto n = Unheard(); n++; break; default: ; }",
+        "auto f = [&] { Unheard(); };",
+        "if (no) { UNHEARD(no, { log(1); }); }",
+    ],
+)
+def test_what_follows_a_call_that_is_lacking_still_runs_if_the_call_does_not(statement):
+    assert result(kernel("", f"int no = 0; {statement} out[0] = 3;")) == 3
+
+
+def test_check_looks_at_every_kernel():
+    text = "__global__ void a() { Unheard(); }\n__global__ void b() { AscendC::Reg::RegTensor<double> r; }"
+    assert [(f.kind, f.line) for f in check(Source("k.asc", text))] == [("unsupported", 1), ("constraint", 2)]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "words"),
+    [
+        ("int n = 1 << 30; out[0] = n * 4;", "overflow", "1073741824 * 4 overflows i32"),
+        ("int n = 32; out[0] = 1 << n;", "overflow", "shifted by 0 to 31"),
+        ("int n = 0; int q = 1 / n;", "divide-by-zero", "n is zero"),
+        ("int n; if (out[1] == 0) n = 1; int m = n + 1;", "uninitialized", "n is read"),
+        ("__gm__ int* p = nullptr; *p = 1;", "out-of-bounds", "null pointer"),
+        ("out[0] = *(__gm__ int*)0x100;", "out-of-bounds", "unallocated"),
+        ("int a[2] = {}; a[out[1]] = 1;", "out-of-bounds", "bytes 20:24 of a"),
+        ("struct { int n; } s[2] = {}; s[out[1]].n = 1;", "out-of-bounds", "bytes 20:24 of s"),
+    ],
+)
+def test_undefined_behaviour_is_found(body, kind, words):
+    finding = attempt(kernel("", body), **zeros()).findings[0]
+    assert (finding.kind, finding.line, words in finding.message) == (kind, 4, True)
+
+
+def test_unsigned_arithmetic_wraps_in_silence():
+    assert result(kernel("", "uint32_t n = 0; out[0] = (n - 1) >> 28;")) == 15
+
+
+def test_a_cast_may_change_the_address_space():
+    assert result(kernel("", "void* p = out; *reinterpret_cast<__gm__ int*>(p) = 3;")) == 3
+
+
+def test_headers_are_found_beside_their_includer_and_travel_in_a_trace(tmp_path):
+    for name, value in {"a": 1, "b": 20}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.h").write_text('#include "config.h"\n#include "../once.h"')
+        (tmp_path / name / "config.h").write_text(f"constexpr int {name} = {value} * SCALE;")
+    (tmp_path / "once.h").write_text("#pragma once\nconstexpr int once = 100;")
+    (tmp_path / "named.h").write_text("constexpr int named = 1000;")
+    (tmp_path / "b" / "pto").mkdir()
+    (tmp_path / "b" / "pto" / "pto-inst.hpp").write_text("#error the vendor's")
+    includes = (
+        '#include "a/a.h"\n#include <b.h>\n#include <pto/pto-inst.hpp>\n#define H "named.h"\n#include H'
+    )
+    (file := tmp_path / "k.cpp").write_text(kernel(includes, "out[0] = a + b + once + named;"))
+    options = {"defines": {"SCALE": "2"}, "includes": [str(tmp_path / "b")]}
+    assert result(file, **options) == 1142
+    ptodbg.load(file, args=zeros(), **options).save(trace := tmp_path / "k.ptotrace")
+    (tmp_path / "once.h").unlink()
+    (debugger := ptodbg.load(trace)).run()
+    assert debugger[0].array[0] == 1142
+
+
+def test_a_trace_reads_no_other_file(tmp_path):
+    (header := tmp_path / "outside.h").write_text("#define VALUE 1")
+    ptodbg.loads(kernel("", ""), args=zeros()).save(trace := tmp_path / "k.ptotrace")
+    before = f'#define H "{header}"\n#if __has_include(H)\n#include H\n#endif\n#include "{header}"\n'
+    before += "#ifndef VALUE\n#define VALUE 2\n#endif"
+    with zipfile.ZipFile(trace) as old, zipfile.ZipFile(changed := tmp_path / "c.ptotrace", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, kernel(before, "out[0] = VALUE;") if name == "program.txt" else old.read(name))
+    (debugger := ptodbg.load(changed)).run()
+    assert debugger[0].array[0] == 2
+
+
+def test_a_missing_header_is_named():
+    with pytest.raises(ptodbg.Error, match=r":1:.*'my_config.h' file not found"):
+        ptodbg.loads(kernel('#include "my_config.h"', ""))
+
+
+def test_comments_may_be_in_gbk(tmp_path):
+    (file := tmp_path / "k.asc").write_bytes(kernel("// 每核", "/* 处理 */ out[0] = 7;").encode("gbk"))
+    assert result(file) == 7
+
+
+ENTRIES = """namespace ops { template <typename T, int N> void fill(__gm__ T* out) { out[0] = N; } }
+template <int N> void twin(__gm__ int* out, int extra) { out[0] = N + extra; }
+template <int N> __global__ void twin(__gm__ int* out) { twin<N>(out, 10); }
+#define MAKE(name) extern "C" __global__ void name(__gm__ int* out) { out[0] = 4; }
+MAKE(made)
+"""
+
+
+@pytest.mark.parametrize(("entry", "expected"), [("fill<int32_t, 2>", 2), ("twin<3>", 13), ("made", 4)])
+def test_entries(entry, expected):
+    assert result(ENTRIES, entry=entry) == expected
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        (None, "made, twin"),
+        ("fill", "'fill<T, N>'"),
+        ("twine", "Did you mean twin"),
+        ("fill<1, 2>", "does not fit"),
+    ],
+)
+def test_an_entry_that_cannot_be_chosen(entry, words):
+    with pytest.raises(ptodbg.Error, match=words):
+        ptodbg.loads(ENTRIES, entry=entry)
+
+
+def test_macros_may_make_kernels_with_their_launchers():
+    text = """#define MAKE(N, T) __global__ void run_##N(__gm__ int* out) { T n = 6; out[0] = n; } \\
+        void launch_##N(int* out, void* stream) { run_##N<<<1, nullptr, stream>>>(out); }
+    MAKE(bad, Unheard)
+    MAKE(good, int)
+    """
+    assert result(text, entry="run_good") == 6
+    with pytest.raises(ptodbg.Error, match="Unheard"):
+        ptodbg.loads(text, entry="run_bad")
+
+
+def test_a_snippets_free_names_are_its_inputs():
+    text = """AscendC::Reg::RegTensor<uint32_t> reg;
+    auto mask = AscendC::Reg::CreateMask<uint32_t>();
+    for (int i = 0; i < 2; i++) {
+        AscendC::Reg::LoadAlign(reg, src + 64 * i);
+        AscendC::Reg::Adds(reg, reg, step, mask);
+        AscendC::Reg::StoreAlign(dst + 64 * i, reg, mask);
+    }"""
+    source = np.arange(128, dtype=np.uint32)
+    assert (run(text, src=source, dst=source * 0, step=3)["dst"].array == source + 3).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_gm_addr_takes_bytes(dtype):
+    text = "__global__ void k(GM_ADDR x, __gm__ int32_t* out) { out[0] = ((__gm__ int32_t*)x)[1]; }"
+    x = np.array([3 << 32, 5], dtype)
+    assert run(text, x=x, **zeros())["out"].array[0] == x.view(np.int32)[1]
+
+
+@pytest.mark.parametrize("parameter", ["Tiling t", "const __gm__ Tiling& t"])
+def test_a_struct_parameter_is_its_bytes(parameter):
+    text = f"""struct Tiling {{ int16_t a; int32_t sizes[10]; }};
+    __global__ void k(__gm__ int32_t* out, {parameter}) {{ out[0] = t.a + t.sizes[t.a]; }}"""
+    debugger = run(text, t=np.arange(2, 13, dtype=np.int32), **zeros())
+    assert (debugger["out"].array[0], debugger["t.sizes[9]"].array) == (7, 12)
+
+
+def test_a_parameter_that_moves_still_names_its_argument_at_the_end():
+    assert run(kernel("", "*out++ = 4;"), **zeros())["out"].array.tolist() == [4, 5]
+
+
+@pytest.mark.parametrize(("target", "expected"), [("a2a3", 220), ("a5", 310)])
+def test_the_targets_macros(target, expected):
+    body = f"#if defined(__DAV_C{expected}_VEC__)\nout[0] = __CCE_AICORE__;\n#endif"
+    assert result(kernel("", body), target=target) == expected
+
+
+def test_block_idx_is_a_variable_that_a_kernel_may_hide():
+    body = "out[32 * block_idx] = block_num; { int block_idx = 7; out[1] = block_idx; }"
+    out = run(kernel("", body).replace("out[1] = 5;", ""), blocks=1, out=np.zeros(64, np.int32))["out"]
+    assert out.array[:2].tolist() == [1, 7]
+
+
+def test_guards_make_a_mixed_launch():
+    text = """__global__ void k(__gm__ int32_t* out) {
+    #ifdef __DAV_CUBE__
+        out[0] = 1;
+    #endif
+        if ASCEND_IS_AIV { out[32 + 32 * get_subblockid()] = 2; }
+    }"""
+    assert run(text, out=np.zeros(96, np.int32))["out"].array[::32].tolist() == [1, 2, 2]
+
+
+@pytest.mark.parametrize(("condition", "is_said"), [("0", True), ("1", False)])
+def test_a_run_that_does_nothing_says_so(condition, is_said):
+    debugger = run(f"__global__ void k(__gm__ int* out) {{\n#if {condition}\nout[0] = 1;\n#endif\n}}")
+    assert any("no instruction" in what for what, _ in debugger._execution.assumptions) == is_said
+
+
+DOUBLING_MACROS = "#define A0 1+\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
+DOUBLING_CALLS = "template <int N> void f() { if constexpr (N > 0) { f<N - 1>(); f<N - 1>(); } }"
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        (DOUBLING_MACROS, "int y = A40 1;"),
+        (DOUBLING_CALLS, "f<40>();"),
+        ("template <int N> void f() { f<N + 1>(); f<N + 2>(); }", "f<0>();"),
+        ("constexpr int spin() { int n = 1; while (n) {} return n; }", "constexpr int n = spin();"),
+    ],
+)
+def test_what_grows_without_end_is_refused(before, body, monkeypatch):
+    monkeypatch.setattr(clang, "MAX_CPU_SECONDS", 1)
+    start = time.process_time()
+    with pytest.raises(ptodbg.Error, match=r"limit|maximum depth|constant expression"):
         ptodbg.loads(kernel(before, body))
+    assert time.process_time() - start < 4
 
 
-def test_packing_that_would_move_fields_is_refused():
-    ptodbg.loads(kernel("#pragma pack(push, 8)", ""))
-    with pytest.raises(ptodbg.Error, match="packed"):
-        ptodbg.loads(kernel("#pragma pack(push, 1)", ""))
-    for struct in (
-        "struct __attribute__((packed)) S { char c; int i; };",
-        "struct S { int i; } __attribute__((aligned(32)));",
-    ):
-        with pytest.raises(ptodbg.Error, match="packed"):
-            ptodbg.loads(kernel(struct, ""))
+def test_a_finding_in_the_librarys_helper_code_is_at_the_users_line():
+    finding = only_finding(
+        kernel("using namespace AscendC;", "TQue<TPosition::VECIN, 1> q; q.DeQue<float>();")
+    )
+    assert (finding.line, "q has no buffers" in finding.message) == (4, True)
+
+
+def test_a_mask_variable_may_be_given_lanes_of_two_sizes():
+    text = """using namespace AscendC::Reg;
+    __simd_vf__ void f(__ubuf__ float* out) {
+        RegTensor<float> ones; Duplicate(ones, 1);
+        MaskReg m = CreateMask<float, MaskPattern::VL4>(); StoreAlign(out, ones, m);
+        m = CreateMask<uint8_t>();
+    }"""
+    assert run(text, out=np.zeros(64, np.float32))["out"].array.sum() == 4

@@ -169,7 +169,7 @@ def test_an_access_past_the_length_of_a_tensor(access):
 
 @pytest.mark.parametrize("lanes", [8, 9])
 def test_a_register_stored_past_its_tensor(lanes):
-    text = kernel(f"""{TENSORS} __ubuf__ float* p = a.GetPhyAddr(); __VEC_SCOPE__ {{
+    text = kernel(f"""{TENSORS} auto p = (__ubuf__ float*)a.GetPhyAddr(); __VEC_SCOPE__ {{
     Reg::RegTensor<float> r; Reg::Duplicate(r, 1.0f);
     uint32_t n = {lanes}; Reg::MaskReg m = Reg::UpdateMask<float>(n);
     Reg::StoreAlign(p + 56, r, m); }}""")

@@ -1,11 +1,6 @@
-// PTO's tiles, global tensors and options. The TXXX calls on them are a table, in intrinsics.py.
+// PTO's tiles, global tensors and options.
 
 using aclFloat16 = uint16_t;
-using float8_e4m3_t = fp8_e4m3fn_t;
-using float8_e5m2_t = fp8_e5m2_t;
-using float8_e8m0_t = fp8_e8m0_t;
-using float4_e2m1x2_t = fp4x2_e2m1_t;
-using float4_e1m2x2_t = fp4x2_e1m2_t;
 
 namespace pto {
 enum class TileType { Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft, ScaleRight, Ctrl };
@@ -40,18 +35,39 @@ enum class MxQuantAlg { OcpMxFp8E4M3, NvMxFp8E4M3, OcpMxFp4E2M1, NvMxFp4E2M1, Hi
 enum class VecStoreMode { ND, NZ };
 enum class PrintFormat { Width8_Precision4, Width8_Precision2, Width10_Precision6 };
 enum class Algorithm { DEFAULT, HIGH_PRECISION };
-typedef Algorithm DivAlgorithm, RecipAlgorithm, SqrtAlgorithm, RsqrtAlgorithm, ExpAlgorithm, LogAlgorithm,
-    PowAlgorithm, RemAlgorithm, RemSAlgorithm, FmodAlgorithm, FmodSAlgorithm;
+using DivAlgorithm = Algorithm;
+using RecipAlgorithm = Algorithm;
+using SqrtAlgorithm = Algorithm;
+using RsqrtAlgorithm = Algorithm;
+using ExpAlgorithm = Algorithm;
+using LogAlgorithm = Algorithm;
+using PowAlgorithm = Algorithm;
+using RemAlgorithm = Algorithm;
+using RemSAlgorithm = Algorithm;
+using FmodAlgorithm = Algorithm;
+using FmodSAlgorithm = Algorithm;
 
 constexpr int DYNAMIC = -1, BLOCK_BYTE_SIZE = 32, C0_SIZE_BYTE = 32, REPEAT_BYTE = 256, REPEAT_MAX = 255;
 constexpr int BLOCK_LEN = 16, FRACTAL_NZ_ROW = 16, CUBE_BLOCK_SIZE = 512;
 namespace GlobalTensorDim { constexpr int DIM_0 = 0, DIM_1 = 1, DIM_2 = 2, DIM_3 = 3, DIM_4 = 4, TOTAL_DIM = 5; }
 namespace TileConfig {
-constexpr int alignedSize = 32, fixedRowSize = 16, fixedColSize = 16;
-constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
+    constexpr int alignedSize = 32, fixedRowSize = 16, fixedColSize = 16;
+    constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
 }
 
 // Tiles
+
+template <TileType where, typename T> constexpr auto __pointer_into() {
+    if constexpr (where == TileType::Vec) return (__ubuf__ T*)0;
+    else if constexpr (where == TileType::Mat) return (__cbuf__ T*)0;
+    else if constexpr (where == TileType::Left) return (__ca__ T*)0;
+    else if constexpr (where == TileType::Right) return (__cb__ T*)0;
+    else if constexpr (where == TileType::Acc) return (__cc__ T*)0;
+    else if constexpr (where == TileType::Bias) return (__biasbuf__ T*)0;
+    else if constexpr (where == TileType::ScaleLeft) return (__ca_scale__ T*)0;
+    else if constexpr (where == TileType::ScaleRight) return (__cb_scale__ T*)0;
+    else return (__fbuf__ T*)0;
+}
 
 template <TileType Where, typename T, int R, int C, BLayout Outer = BLayout::RowMajor, int VR = R, int VC = C,
           SLayout Inner = SLayout::NoneBox, int Fractal = 512, PadValue Pad = PadValue::Null,
@@ -59,7 +75,7 @@ template <TileType Where, typename T, int R, int C, BLayout Outer = BLayout::Row
 struct Tile {
     using DType = T;
     using __Descriptor = __tile<Where, T, R, C, Outer, VR, VC, Inner, Fractal, Pad, Packing>;
-    using TileDType = __pointer_into<__Descriptor>;
+    using TileDType = decltype(__pointer_into<Where, T>());
     static constexpr TileType Loc = Where;
     static constexpr BLayout BFractal = Outer;
     static constexpr SLayout SFractal = Inner;
@@ -70,15 +86,22 @@ struct Tile {
     static constexpr int RowStride = isRowMajor ? C : 1, ColStride = isRowMajor ? 1 : R;
     __Descriptor _;
 
-    Tile() : _(__new_tile<__Descriptor>(R, C)) {}
-    Tile(int valid) : _(__new_tile<__Descriptor>(valid, valid)) {
+    Tile() : _(__allocate(R, C)) {}
+    Tile(int valid) : _(__allocate(valid, valid)) {
         static_assert((VR == DYNAMIC) != (VC == DYNAMIC), "Tile(n) needs exactly one DYNAMIC valid size");
     }
-    Tile(int rows, int cols) : _(__new_tile<__Descriptor>(rows, cols)) {
+    Tile(int rows, int cols) : _(__allocate(rows, cols)) {
         static_assert(VR == DYNAMIC && VC == DYNAMIC, "Tile(rows, cols) needs two DYNAMIC valid sizes");
     }
-    unsigned GetValidRow() { return VR == DYNAMIC ? __op<int>("pto.tile_valid_rows", _) : VR; }
-    unsigned GetValidCol() { return VC == DYNAMIC ? __op<int>("pto.tile_valid_cols", _) : VC; }
+    static __Descriptor __allocate(int rows, int cols) {
+        constexpr auto& op = "pto.alloc_tile";
+        if constexpr (VR != DYNAMIC && VC != DYNAMIC) return __op<__Descriptor>(op);
+        else if constexpr (VC != DYNAMIC) return __op<__Descriptor>(op, "valid_row=", rows);
+        else if constexpr (VR != DYNAMIC) return __op<__Descriptor>(op, "valid_col=", cols);
+        else return __op<__Descriptor>(op, "valid_row=", rows, "valid_col=", cols);
+    }
+    unsigned GetValidRow() const { return VR == DYNAMIC ? __op<int>("pto.tile_valid_rows", _) : VR; }
+    unsigned GetValidCol() const { return VC == DYNAMIC ? __op<int>("pto.tile_valid_cols", _) : VC; }
     void SetValidRow(int rows) {
         static_assert(VR == DYNAMIC, "only a DYNAMIC valid size can be set");
         __op("pto.set_validshape", _, rows, GetValidCol());
@@ -91,10 +114,10 @@ struct Tile {
         static_assert(VR == DYNAMIC && VC == DYNAMIC, "only a DYNAMIC valid size can be set");
         __op("pto.set_validshape", _, rows, cols);
     }
-    TileDType data() { return __op<TileDType>("pto.tile_buf_addr", _); }
-    T GetValue(uint32_t offset) { return __op<T>("pto.tgetval", _, offset); }
-    void SetValue(uint32_t offset, T value) { __op("pto.tsetval", offset, value, _); }
-    void __assign(int64_t address) { __op("pto.tassign", _, address); }
+    TileDType data() const { return __op<TileDType>("pto.tile_buf_addr", _); }
+    T GetValue(uint32_t offset) const { return __op<T>("pto.tgetval", _, offset); }
+    void SetValue(uint32_t offset, T value) const { __op("pto.tsetval", offset, value, _); }
+    template <typename Address> void __assign(Address address) { __op("pto.tassign", _, (int64_t)address); }
 };
 
 constexpr BLayout __left = __is_a2a3 ? BLayout::RowMajor : BLayout::ColMajor;
@@ -121,10 +144,11 @@ using TileRightScaleCompact = TileRightScale<T, R, C, VR, VC, CompactMode::Norma
 
 // Global tensors
 
-constexpr int64_t __static_or(int64_t size, int64_t given) { return size == DYNAMIC ? given : size; }
 constexpr int64_t __nth(int n, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) {
     return n == 0 ? a : n == 1 ? b : n == 2 ? c : n == 3 ? d : e;
 }
+
+template <int64_t... sizes> constexpr int __open = ((sizes == DYNAMIC) + ...);
 
 // Five numbers give every axis. Fewer give the DYNAMIC ones, in order.
 template <int64_t A = DYNAMIC, int64_t B = DYNAMIC, int64_t C = DYNAMIC, int64_t D = DYNAMIC, int64_t E = DYNAMIC>
@@ -134,12 +158,10 @@ struct Shape {
 
     Shape(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) : shape{a, b, c, d, e} {}
     Shape(int64_t a = 1, int64_t b = 1, int64_t c = 1, int64_t d = 1)
-        : shape{__static_or(A, a), __static_or(B, __nth(__open(1), a, b, c, d, 1)),
-                __static_or(C, __nth(__open(2), a, b, c, d, 1)), __static_or(D, __nth(__open(3), a, b, c, d, 1)),
-                __static_or(E, __nth(__open(4), a, b, c, d, 1))} {}
-    static constexpr int __open(int axes) {
-        return axes == 0 ? 0 : __open(axes - 1) + (staticShape[axes - 1] == DYNAMIC);
-    }
+        : shape{A != DYNAMIC ? A : a, B != DYNAMIC ? B : __nth(__open<A>, a, b, c, d, 1),
+                C != DYNAMIC ? C : __nth(__open<A, B>, a, b, c, d, 1),
+                D != DYNAMIC ? D : __nth(__open<A, B, C>, a, b, c, d, 1),
+                E != DYNAMIC ? E : __nth(__open<A, B, C, D>, a, b, c, d, 1)} {}
 };
 template <int64_t A = DYNAMIC, int64_t B = DYNAMIC, int64_t C = DYNAMIC, int64_t D = DYNAMIC, int64_t E = DYNAMIC>
 using Stride = Shape<A, B, C, D, E>;
@@ -150,7 +172,7 @@ constexpr int64_t __per(int64_t a, int64_t b) { return a == DYNAMIC ? DYNAMIC : 
 // One of the five sizes, or strides, of a matrix.
 template <typename T, Layout L, bool IsStride> constexpr int64_t __extent(int axis, int64_t rows, int64_t cols) {
     constexpr int64_t c0 = 32 / sizeof(T);
-    if constexpr (L != Layout::ND && L != Layout::DN && L != Layout::NZ) __unmodelled("a 2D shape in an MX layout");
+    static_assert(L == Layout::ND || L == Layout::DN || L == Layout::NZ, "ptodbg does not model a 2D shape in an MX layout");
     if constexpr (!IsStride && L == Layout::NZ) return __nth(axis, 1, __per(cols, c0), __per(rows, 16), 16, c0);
     if constexpr (!IsStride) return __nth(axis, 1, 1, 1, rows, cols);
     if constexpr (L == Layout::NZ) return __nth(axis, __times(rows, cols), __times(rows, c0), 16 * c0, c0, 1);
@@ -159,10 +181,9 @@ template <typename T, Layout L, bool IsStride> constexpr int64_t __extent(int ax
 }
 
 template <typename T, int64_t R, int64_t C, Layout L, bool IsStride> struct Shape2D {
-    static constexpr int64_t __at(int axis, int64_t rows = R, int64_t cols = C) {
-        return __extent<T, L, IsStride>(axis, rows, cols);
-    }
-    static constexpr int64_t staticShape[5] = {__at(0), __at(1), __at(2), __at(3), __at(4)};
+    template <int axis> static constexpr int64_t __fixed = __extent<T, L, IsStride>(axis, R, C);
+    static int64_t __at(int axis, int64_t r, int64_t c) { return __extent<T, L, IsStride>(axis, r, c); }
+    static constexpr int64_t staticShape[5] = {__fixed<0>, __fixed<1>, __fixed<2>, __fixed<3>, __fixed<4>};
     int64_t shape[5];
 
     Shape2D() : shape{1, 1, 1, 1, 1} {}
@@ -174,50 +195,39 @@ template <typename T, int64_t R = DYNAMIC, int64_t C = DYNAMIC, Layout L = Layou
 using BaseShape2D = Shape2D<T, R, C, L, true>;
 
 template <int Axis, typename S> int64_t __size(const S& sizes) {
-    return __static_or(S::staticShape[Axis], sizes.shape[Axis]);
+    constexpr int64_t size = S::staticShape[Axis];
+    return size != DYNAMIC ? size : sizes.shape[Axis];
 }
 
 template <typename T, typename Sizes, typename Steps, Layout L = Layout::ND> struct GlobalTensor {
-    using DType = T;
+    using DType = __gm__ T;
     using RawDType = T;
     using Shape = Sizes;
     using Stride = Steps;
-    using __Descriptor = __view<T, Sizes::staticShape>;
+    using __Descriptor = __view<T, Sizes::staticShape[0], Sizes::staticShape[1], Sizes::staticShape[2],
+                                Sizes::staticShape[3], Sizes::staticShape[4]>;
     using __Pointer = __gm__ T*;
     static constexpr Layout layout = L;
-    static constexpr auto staticShape = Sizes::staticShape, staticStride = Steps::staticShape;
+    static constexpr auto &staticShape = Sizes::staticShape, &staticStride = Steps::staticShape;
     __Descriptor _;
 
     GlobalTensor(__gm__ T* data = nullptr, const Sizes& n = Sizes(), const Steps& s = Steps())
-        : _(__new_view<__Descriptor>(data, __size<0>(n), __size<1>(n), __size<2>(n), __size<3>(n), __size<4>(n),
-                                     __size<0>(s), __size<1>(s), __size<2>(s), __size<3>(s), __size<4>(s))) {
+        : _(__op<__Descriptor>("pto.make_tensor_view", data,
+                               "shape=", __size<0>(n), __size<1>(n), __size<2>(n), __size<3>(n), __size<4>(n),
+                               "strides=", __size<0>(s), __size<1>(s), __size<2>(s), __size<3>(s), __size<4>(s))) {
         if constexpr (L == Layout::MX_A_ND || L == Layout::MX_A_DN || L == Layout::MX_B_ND || L == Layout::MX_B_DN)
             __unmodelled("MX scales that are not yet in boxes in GM");
     }
-    int64_t GetShape(int axis) { return __op<int64_t>("pto.get_tensor_view_dim", _, axis); }
-    int64_t GetStride(int axis) { return __op<int64_t>("pto.get_tensor_view_stride", _, axis); }
+    int64_t GetShape(int axis) const { return __op<int64_t>("pto.get_tensor_view_dim", _, axis); }
+    int64_t GetStride(int axis) const { return __op<int64_t>("pto.get_tensor_view_stride", _, axis); }
     template <int Axis> static constexpr int64_t GetShape() { return staticShape[Axis]; }
     template <int Axis> static constexpr int64_t GetStride() { return staticStride[Axis]; }
-    __Pointer data() { return __op<__Pointer>("pto.tensor_view_addr", _); }
+    __Pointer data() const { return __op<__Pointer>("pto.tensor_view_addr", _); }
     void __assign(__gm__ T* data) {
-        _ = __new_view<__Descriptor>(data, GetShape(0), GetShape(1), GetShape(2), GetShape(3), GetShape(4),
-                                     GetStride(0), GetStride(1), GetStride(2), GetStride(3), GetStride(4));
+        _ = __op<__Descriptor>("pto.make_tensor_view", data,
+                               "shape=", GetShape(0), GetShape(1), GetShape(2), GetShape(3), GetShape(4),
+                               "strides=", GetStride(0), GetStride(1), GetStride(2), GetStride(3), GetStride(4));
     }
 };
 
-// The calls that are more than one instruction's operands
-
-template <typename T, typename Address> void TASSIGN(T& object, Address address) { object.__assign(address); }
-template <size_t Address, typename T> void TASSIGN(T& tile) { tile.__assign(Address); }
-
-template <typename Dst, typename Src> RecordEvent TSUBVIEW(Dst& dst, Src& src, uint16_t row, uint16_t col) {
-    static_assert(Dst::Loc == Src::Loc, "both tiles of TSUBVIEW have the same TileType");
-    dst.__assign((int64_t)(src.data() + row * Src::RowStride + col * Src::ColStride));
-    return RecordEvent();
-}
-
-template <typename T> uint64_t GetScaleAddr(T* operand) { return (uint64_t)operand >> 4; }
-
-typedef uint32_t TRandomKey[2], TRandomCounter[4];
-struct MrgSortExecutedNumList { uint16_t mrgSortList0, mrgSortList1, mrgSortList2, mrgSortList3; };
-}
+}  // namespace

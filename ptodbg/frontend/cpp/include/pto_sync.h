@@ -8,6 +8,10 @@ int64_t get_block_idx() { return __op<int64_t>("pto.get_block_idx"); }
 int64_t get_block_num() { return __op<int64_t>("pto.get_block_num"); }
 int64_t get_subblockid() { return __op<int64_t>("pto.get_subblock_idx"); }
 int64_t get_subblockdim() { return __op<int64_t>("pto.get_subblock_num"); }
+struct __BlockIndex { operator int64_t() const { return __op<int64_t>("pto.get_block_idx"); } };
+struct __BlockCount { operator int64_t() const { return __op<int64_t>("pto.get_block_num"); } };
+constexpr __BlockIndex block_idx = {};
+constexpr __BlockCount block_num = {};
 
 namespace pto {
 // Pipe by pipe, in the order that __pipe_of goes through them.
@@ -47,18 +51,19 @@ template <Op SrcOp, Op DstOp, bool AutoToken = true, event_t EventID = EVENT_ID0
     static constexpr pipe_t srcPipe = __pipe_of(SrcOp), dstPipe = __pipe_of(DstOp);
     static constexpr bool IsCrossCore = SrcOp == Op::TMOV_A2V ? !__is_a2a3 || dstPipe == PIPE_V
         : (SrcOp == Op::TMOV_V2M || SrcOp == Op::TEXTRACT_V2M) && (!__is_a2a3 || dstPipe == PIPE_MTE1);
+    static constexpr bool __is_event = true;
     int token = __token();
 
     Event() {}
-    Event(RecordEvent recorded) { Record(); }
-    void operator=(RecordEvent recorded) { Record(); }
+    Event(RecordEvent) { Record(); }
+    Event& operator=(RecordEvent) { Record(); return *this; }
     void Init() { Record(); }
     void Record() {
-        if constexpr (srcPipe != dstPipe) set_flag(srcPipe, dstPipe, token);
+        if constexpr (srcPipe != dstPipe) __op("pto.set_flag", srcPipe, dstPipe, token);
     }
     void Wait() {
-        if constexpr (srcPipe != dstPipe) wait_flag(srcPipe, dstPipe, token);
-        else if constexpr (__is_a2a3 || srcPipe == PIPE_MTE2 || srcPipe == PIPE_MTE3) pipe_barrier(srcPipe);
+        if constexpr (srcPipe != dstPipe) __op("pto.wait_flag", srcPipe, dstPipe, token);
+        else if constexpr (__is_a2a3 || srcPipe == PIPE_MTE2 || srcPipe == PIPE_MTE3) __op("pto.barrier", srcPipe);
     }
     static int __token() {
         if constexpr (IsCrossCore) __unmodelled("an Event between a cube core and a vector core");
@@ -67,7 +72,9 @@ template <Op SrcOp, Op DstOp, bool AutoToken = true, event_t EventID = EVENT_ID0
     }
 };
 
-template <Op OpCode> void __barrier() {
+template <typename... Events> void WaitAllEvents(Events&... events) { (events.Wait(), ...); }
+template <typename... Events> void TSYNC(Events&... events) { (events.Wait(), ...); }
+template <Op OpCode> void TSYNC() {
     constexpr pipe_t pipe = __pipe_of(OpCode);
     static_assert(__is_a2a3 || pipe == PIPE_MTE2 || pipe == PIPE_MTE3, "a5 has TSYNC<Op> only for MTE2 and MTE3");
     pipe_barrier(pipe);
@@ -87,4 +94,4 @@ template <pipe_t Source, pipe_t Destination> void PtoSetWaitFlag(event_t set = E
     set_flag(Source, Destination, set);
     wait_flag(Source, Destination, wait);
 }
-}
+}  // namespace

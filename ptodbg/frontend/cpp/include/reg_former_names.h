@@ -1,7 +1,6 @@
 // The names that AscendC::Reg calls had in earlier releases, which kernels still use.
 
-namespace AscendC {
-namespace Reg {
+namespace AscendC::Reg {
 void MaskAnd(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask) { And(dst, src0, src1, mask); }
 void MaskOr(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask) { Or(dst, src0, src1, mask); }
 void MaskXor(MaskReg& dst, MaskReg src0, MaskReg src1, MaskReg mask) { Xor(dst, src0, src1, mask); }
@@ -82,5 +81,4 @@ template <typename T = DefaultType, GatherMaskMode store = GatherMaskMode::NO_ST
 void GatherMask(U& dst, const U& src, MaskReg mask) { Squeeze<T, store>(dst, src, mask); }
 template <typename T = DefaultType, typename U>
 void PrefixSum(U& dst, MaskReg mask) { Unsqueeze(dst, mask); }
-}
-}
+}  // namespace

@@ -1,0 +1,97 @@
+"""Running the clang of the `ziglang` wheel on files that exist only for it."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from ptodbg.program.findings import Fault, UsageError
+
+MAX_CPU_SECONDS = 4
+MAX_MEMORY_BYTES = 4 << 30
+_MAX_WAIT_SECONDS = 120
+# Of clang's targets, only nvptx lets a method be called on an object in another address space.
+_OPTIONS = (
+    "clang -cc1 -triple nvptx64 -x c++ -std=c++17 -nostdsysteminc -nobuiltininc -I/included -o - -emit-llvm "
+    "-disable-llvm-passes -debug-info-kind=standalone -fno-rtti -fno-threadsafe-statics -fgnuc-version=4.2.1 "
+    "-ffp-contract=off -fnative-half-type -fbfloat16-excess-precision=none -fdollars-in-identifiers "
+    "-Wno-everything -ferror-limit 200 -ftemplate-backtrace-limit=0 -fno-caret-diagnostics"
+)
+_DIAGNOSTIC = re.compile(r"^(?:(.+?):(\d+):(\d+): )?(fatal error|error|note): (.*)", re.MULTILINE)
+
+
+class Point(NamedTuple):
+    path: str
+    line: int
+    column: int
+    """In bytes."""
+
+
+@dataclass
+class Diagnostic:
+    point: Point
+    message: str
+    is_fatal: bool = False
+    notes: list[Diagnostic] = field(default_factory=list)
+
+
+def compile_files(files: Mapping[str, str], root: str) -> tuple[str, list[Diagnostic]]:
+    """LLVM IR, or else the errors. `files` are by absolute path, and are all that clang can open."""
+    with tempfile.TemporaryDirectory(prefix="ptodbg-") as folder:
+        entries = []
+        for number, (path, text) in enumerate(files.items()):
+            (copy := Path(folder, str(number))).write_bytes(text.encode(errors="replace"))
+            entries.append({"type": "file", "name": path, "external-contents": str(copy)})
+        overlay = {"version": 0, "redirecting-with": "redirect-only", "use-external-names": False}
+        Path(folder, "files").write_text(
+            json.dumps(overlay | {"roots": entries}, ensure_ascii=False), "utf-8"
+        )
+        status, output, said = _run([*_OPTIONS.split(), "-ivfsoverlay", str(Path(folder, "files")), root])
+    errors: list[Diagnostic] = []
+    for path, line, column, level, message in _DIAGNOSTIC.findall(said):
+        diagnostic = Diagnostic(
+            Point(path, int(line or 1), int(column or 1)), message, level == "fatal error"
+        )
+        if not message.startswith("too many errors"):
+            (errors[-1].notes if level == "note" and errors else errors).append(diagnostic)
+    if status not in (0, 1) or (status and not errors):
+        limits = f"{MAX_CPU_SECONDS} s and {MAX_MEMORY_BYTES >> 30} GB"
+        fix = "A template, a macro or a constant expression may grow without end."
+        raise Fault("unsupported", f"clang did not finish within {limits}, which is ptodbg's limit", fix)
+    return output, errors
+
+
+def _run(arguments: list[str]) -> tuple[int, str, str]:
+    package = find_spec("ziglang")
+    if not (package and package.origin):
+        raise UsageError("reading C++ needs the package ziglang, which ptodbg depends on. Reinstall ptodbg.")
+    command, pipe = [str(Path(package.origin).with_name("zig")), *arguments], subprocess.PIPE
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:
+        try:
+            _limit(process.pid)
+            # Only Linux can limit the CPU time of another process.
+            output, said = process.communicate(timeout=_MAX_WAIT_SECONDS if sys.platform == "linux" else 20)
+        except subprocess.TimeoutExpired:
+            return -1, "", ""
+        finally:
+            process.kill()
+    return process.returncode, output.decode(errors="replace"), said.decode(errors="replace")
+
+
+def _limit(pid: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        limits = {resource.RLIMIT_CPU: MAX_CPU_SECONDS, resource.RLIMIT_AS: MAX_MEMORY_BYTES}
+        for kind, most in (limits | {resource.RLIMIT_CORE: 0}).items():
+            with suppress(OSError, ValueError):  # It has ended, or has a lower limit already.
+                resource.prlimit(pid, kind, (most, most))

@@ -1,0 +1,104 @@
+"""Finding a program's own headers. clang is given copies of these, and sees no other file."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ptodbg.program.source import Source
+
+INCLUDE = re.compile(
+    r'(?P<before>^[ \t]*#[ \t]*include[ \t]*|__has_include\s*\(\s*)(?P<quoted>[<"](?P<name>[^>"\n]+)[>"])',
+    re.MULTILINE,
+)
+MAX_HEADERS = 2000
+_BUILT_IN = re.compile(
+    r"pto/.*|kernel_operator\w*\.h|kernel_tiling/kernel_tiling\.h|(basic|adv|micro|reg|c|simt|tensor)_api/.*"
+)
+"""ptodbg has its own of these, even where `-I` leads to the vendor's."""
+_OF_THE_TOOLKIT = re.compile(
+    r"(acl|aclnn|lib|tiling|register|runtime|graph|exe_graph|platform|utils|ascendc|torch|torch_npu|ATen|c10"
+    r"|pybind11|gtest|hccl|sys|bits|linux|arpa)/.*|aclrtlaunch_\w+\.h|aclnn_\w+\.h|__clang_cce\w*\.h"
+    r"|kernel_(tensor|tpipe|type|common|event|macros|log|utils|reg|(basic|vec|cube)_intf|struct_\w+)\.h"
+    r"|(securec|tikicpulib|cpu_debug_launch|stub_def)\.h"
+)
+_OF_THE_SYSTEM = re.compile(
+    r"[a-z_]+|(assert|ctype|dlfcn|errno|fcntl|float|getopt|inttypes|libgen|limits|malloc|math|memory|pthread"
+    r"|signal|std(arg|bool|def|int|io|lib)|string|strings|time|unistd)\.h"
+)
+
+
+def is_provided(name: str) -> bool:
+    """Whether the library stands for a header that is not among the program's own."""
+    return any(each.fullmatch(name) for each in (_BUILT_IN, _OF_THE_TOOLKIT, _OF_THE_SYSTEM))
+
+
+def _decoded(data: bytes, name: str) -> str:
+    """Comments are often in GBK, and mean nothing to a compiler."""
+    if b"\0" in data:
+        return f"#error {name} is not UTF-8 text. If it is UTF-16, save it as UTF-8."
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+class Headers:
+    """By name, which is the path from the folder where the search found it.
+
+    Where two files would share a name, or one would have two, an entry `= NAME` says which an include means.
+    So the names and texts alone, as a trace keeps them, give the same program.
+    """
+
+    def __init__(self, main: Source, folders: Sequence[str], kept: Mapping[str, str] | None) -> None:
+        self.main, self.are_kept = main, kept is not None
+        self.sources = {name: Source(name, text) for name, text in (kept or {}).items()}
+        self._folders = [Path(main.name).parent, *map(Path, folders)]
+        self._paths = {main: Path(main.name)}
+        self._by_path: dict[Path, Source] = {}
+        self.used = [main]
+        for source in self.used:
+            for include in INCLUDE.finditer(source.text):
+                self.add(source, include["name"])
+
+    def look_up(self, includer: Source, name: str) -> Source | None:
+        if _BUILT_IN.fullmatch(name) and not self.are_kept:
+            return None
+        found = next((self.sources[key] for key in self._keys(includer, name) if key in self.sources), None)
+        return self.sources.get(found.text[2:]) if found and found.text.startswith("= ") else found
+
+    def add(self, includer: Source, name: str) -> Source | None:
+        if not (self.are_kept or _BUILT_IN.fullmatch(name)) and len(self.used) < MAX_HEADERS:
+            read = self._read(includer, name)
+            if read is not self.look_up(includer, name):
+                key = self._keys(includer, name)[0]
+                self.sources[key] = Source(key, f"= {read.name if read else ''}")
+        found = self.look_up(includer, name)
+        if found and found not in self.used:
+            self.used.append(found)
+        return found
+
+    def _keys(self, includer: Source, name: str) -> tuple[str, str, str]:
+        own = "" if includer is self.main else includer.name
+        return f"({name} in {own})", posixpath.normpath(posixpath.join(posixpath.dirname(own), name)), name
+
+    def _read(self, includer: Source, name: str) -> Source | None:
+        _, beside, _ = self._keys(includer, name)
+        places = [(self._paths[includer].parent, beside), *((folder, name) for folder in self._folders)]
+        for folder, key in places:
+            try:
+                if not (path := folder / name).is_file():
+                    continue
+                if path.resolve() not in self._by_path:
+                    self._by_path[path.resolve()] = self._new(key, path)
+            except (OSError, ValueError):
+                continue
+            return self._by_path[path.resolve()]
+        return None
+
+    def _new(self, key: str, path: Path) -> Source:
+        text = _decoded(path.read_bytes(), key)
+        while key in self.sources:
+            key = f"_/{key}"
+        self.sources[key] = source = Source(key, text)
+        self._paths[source] = path
+        return source

@@ -1,0 +1,113 @@
+"""The header that stands for the vendor's libraries: just the declarations whose names a program mentions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ptodbg.frontend.cpp.outline import after_template
+from ptodbg.isa.define.declarations import all_declared
+
+_INCLUDE = Path(__file__).parent / "include"
+_ALWAYS = ("builtin.h", "standard.h")
+_DECLARATION = re.compile(
+    r"^(?:template(?:.*,\n )*.*>\n)?[^\s}].*(?:\n+(?:[ \t]|\}.).*|\n\}(?=\n))*", re.MULTILINE
+)
+"""It begins at the margin, and goes on over the lines that are indented or close it."""
+_NAMESPACE = re.compile(r"^namespace ([\w:]+) \{\n(.*?)^\}  // namespace\n", re.MULTILINE | re.DOTALL)
+_TYPE = re.compile(r"\s*(?:enum class|struct|class|union|using|namespace) (?:[\w:]*::)?(\w+)")
+_FUNCTION = re.compile(r"(?<![\w<])(?!sizeof|decltype)(\w+)\((?=[^{;]*(;$|\{))")
+
+
+@dataclass(eq=False)
+class _Declaration:
+    namespace: str
+    text: str
+    names: list[str]
+    is_type: bool = False
+    instruction: str | None = None
+
+    def __str__(self) -> str:
+        start = after_template(self.text, 0)
+        template, rest = self.text[:start], self.text[start:]
+        if self.instruction:
+            # Without a body that uses them, the debug information leaves out template arguments.
+            kept = re.findall(r"(?:&|auto) (\w+)(?= =|[,>])", template)
+            body = "".join(f"auto&& __{name} = {name}; " for name in kept)
+            rest = f' __instruction("{self.instruction}") {rest.removesuffix(";")} {{ {body}}}'
+        elif not self.is_type and "constexpr" not in rest.partition("(")[0]:
+            rest = f" inline {rest}"
+        return f"namespace {self.namespace} {{ {template}{rest} }}" if self.namespace else template + rest
+
+
+def _split(namespace: str, text: str) -> Iterator[_Declaration]:
+    for each in _DECLARATION.findall(re.sub(r" *//.*", "", text)):
+        rest = each[after_template(each, 0) :]
+        if call := re.fullmatch(r"__TILE_CALL\((\w+)\)", each):
+            yield _Declaration(namespace, f"{each} /* RecordEvent */", [call[1]], is_type=True)
+        elif named := _TYPE.match(rest):
+            yield _Declaration(namespace, each, [named[1]], is_type=True)
+        elif "=" in rest.partition("(")[0] and "operator" not in rest:
+            yield _Declaration(namespace, each, re.findall(r"(\w+) =", rest), is_type=True)
+        else:
+            function = _FUNCTION.search(rest)
+            assert function, f"the library cannot tell what this declares: {each}"
+            prefix = f"{namespace}::".removeprefix("AscendC").removeprefix("::")
+            instruction = prefix + function[1].lstrip("_") if function[2] == ";" else None
+            yield _Declaration(namespace, each, [function[1]], instruction=instruction)
+
+
+@cache
+def _by_name() -> dict[str, list[_Declaration]]:
+    declarations: list[_Declaration] = []
+    for file in sorted(_INCLUDE.glob("*.h")):
+        if file.name not in _ALWAYS:
+            declarations += _split("", _NAMESPACE.sub("", text := file.read_text("utf-8")))
+            declarations += [each for found in _NAMESPACE.findall(text) for each in _split(*found)]
+    blocks, aliases = all_declared()
+    declarations += [each for block in blocks for each in _split(*block)]
+    by_name: dict[str, list[_Declaration]] = {}
+    for declaration in declarations:
+        for name in declaration.names:
+            by_name.setdefault(name, []).append(declaration)
+    for namespace, alias, name in aliases:
+        by_name.setdefault(alias, []).extend(
+            _Declaration(
+                namespace, each.text.replace(f" {name}(", f" {alias}("), [alias], False, each.instruction
+            )
+            for each in by_name[name]
+            if each.namespace == namespace
+        )
+    return by_name
+
+
+def words_of(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"[A-Za-z_]\w*", text)))
+
+
+def declares(name: str) -> bool:
+    return name in _by_name()
+
+
+def header_for(words: Iterable[str]) -> str:
+    """Each declaration comes after those that it mentions."""
+    by_name, lines = _by_name(), [(_INCLUDE / name).read_text("utf-8") for name in _ALWAYS]
+    seen: set[_Declaration] = set()
+
+    def add(declaration: _Declaration) -> None:
+        seen.add(declaration)
+        for word in words_of(declaration.text):
+            for other in by_name.get(word, ()) if word not in declaration.names else ():
+                # A class's methods may be named like calls that take the class.
+                if other not in seen and (other.is_type or not declaration.is_type or word[0] == "_"):
+                    add(other)
+        lines.append(str(declaration))
+
+    for word in words:
+        for declaration in by_name.get(word, ()):
+            if declaration not in seen:
+                add(declaration)
+    return "\n".join(lines)

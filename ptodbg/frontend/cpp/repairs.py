@@ -1,0 +1,313 @@
+"""Compiling a program although parts of it cannot be: host code, and calls that the library lacks.
+
+The statement with an error becomes a call that reports that error if the run gets
+there. A declaration with one is left out. Then clang is run again. Nothing moves to another line or column.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from pathlib import PurePath
+
+from ptodbg.frontend.cpp import library
+from ptodbg.frontend.cpp.clang import Diagnostic, Point, compile_files
+from ptodbg.frontend.cpp.headers import INCLUDE, Headers, is_provided
+from ptodbg.frontend.cpp.llvm import Module
+from ptodbg.frontend.cpp.outline import DIRECTIVE, Outline, Piece, after_template, outline_of
+from ptodbg.program.findings import Fault, Finding, Kind, ReadError
+from ptodbg.program.source import Source, Span
+
+MAX_ROUNDS = 12
+_LIBRARY, _EMPTY, _ROOT = "/library/library.h", "/library/empty.h", "/library/root.cpp"
+_UNKNOWN_NAME = re.compile(
+    r"(?:undeclared identifier|no (?:member|template|type) named|unknown (?:type|template) name) '(\w+)'"
+)
+_DEVICE_CODE = re.compile(r"__(global|aicore|simd_\w+)__|AICORE|PTO_IN")
+_VENDORS_OWN = re.compile("expected namespace name|automatic variable qualified with an address space")
+_CAST = re.compile(r"(reinterpret|const|static)_cast")
+_MACRO_BEFORE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\([^();]*$")
+_LAUNCH = re.compile(r"<\s*<\s*<[^;]*?>\s*>\s*>(?=[\s\\]*\()")
+_LACKING = "If it is spelt as the vendor's library has it, ptodbg does not model it."
+
+
+def refusal(finding: Finding) -> ReadError:
+    return ReadError(finding.message, finding._span, finding.fix, finding.kind)
+
+
+class Compilation:
+    """One set of macros on one program. Subclasses add the text that names the entry."""
+
+    def __init__(self, headers: Headers, macros: Mapping[str, str]) -> None:
+        self.headers, self._macros = headers, macros
+        self.errors: list[Finding] = []
+        """What each `__no(n)` in the repaired text stands for."""
+        self.dropped: dict[str, Finding] = {}
+        """The error that took away each name."""
+        self._edits: dict[Source, dict[int, tuple[int, str]]] = {}
+        self._computed: dict[str, Source | None] = {}
+        self._words = [word for text in macros.values() for word in library.words_of(text)]
+
+    def main_text(self, repaired: str) -> str:
+        return repaired
+
+    def ending(self) -> str:
+        """What follows the program."""
+        return ""
+
+    def is_entry(self, function: Piece) -> bool:
+        return False
+
+    def mends(self, error: Diagnostic) -> bool:
+        """Deals with an error in its own way, if it has one."""
+        return False
+
+    def compile(self) -> Module:
+        for source in self.headers.used:
+            self._leave_out_host_code(source)
+        start = Span(self.headers.main, 0, 0)
+        for _ in range(MAX_ROUNDS):
+            try:
+                text, errors = compile_files(self._files(), _ROOT)
+            except Fault as fault:
+                raise ReadError(fault.message, start, fault.fix, fault.kind) from None
+            if not errors:
+                return Module(text)
+            if not self._repair(errors):
+                break
+        raise refusal(self.finding(errors[0]))
+
+    # Places
+
+    def _path(self, source: Source) -> str:
+        name = re.sub(r"[^\w.]", "_", PurePath(source.name).name, flags=re.ASCII)
+        return f"/{self.headers.used.index(source)}/_{name}"
+
+    def locate(self, point: Point) -> tuple[Source, int] | None:
+        """In the user's own text."""
+        if not (found := re.match(r"/?(\d+)/", point.path)):
+            return None
+        source = self.headers.used[int(found[1])]
+        line = min(max(point.line, 1), len(source.lines))
+        before = source.lines[line - 1].encode(errors="replace")[: max(point.column - 1, 0)]
+        return source, source.offset_of(line) + len(before.decode(errors="ignore"))
+
+    def _places(self, error: Diagnostic) -> list[tuple[Source, int]]:
+        """Where it is, then the places that led there."""
+        led = [n for n in error.notes if re.match("in instantiation|while |in (implicit|default)", n.message)]
+        return [place for each in (error, *led) if (place := self.locate(each.point))]
+
+    def extent_of(self, point: Point) -> tuple[Span, Span]:
+        """The head and the closing brace of the function whose body begins on a line."""
+        source, offset = self.locate(point) or (self.headers.main, 0)
+        outline = outline_of(source)
+        begun = [each for each in outline.functions if source.locate(each.opening)[0] == point.line]
+        if function := max(begun, key=self.is_entry, default=None):
+            return outline.span(function), Span(source, function.end - 1, function.end)
+        line = Span(source, offset, offset + len(source.lines[source.locate(offset)[0] - 1]))
+        return line, line
+
+    def shown_name(self, name: str) -> str:
+        return name
+
+    # The text that clang sees
+
+    def _files(self) -> dict[str, str]:
+        texts = {source: self._repaired(source) for source in self.headers.used}
+        texts[self.headers.main] = self.main_text(texts[self.headers.main])
+        ending = self.ending()
+        words = [*library.words_of(" ".join([*texts.values(), ending])), *self._words]
+        macros = "".join(f"#define {name} {value}\n" for name, value in self._macros.items())
+        root = f'{macros}#include "{_LIBRARY}"\n#include "{self._path(self.headers.main)}"\n{ending}'
+        files = {_ROOT: root, _LIBRARY: library.header_for(words), _EMPTY: ""}
+        for name, source in self._computed.items():
+            files[f"/included/{name}"] = f'#include "{self._path(source)}"' if source else ""
+        return files | {self._path(source): self._linked(source, text) for source, text in texts.items()}
+
+    def _linked(self, source: Source, text: str) -> str:
+        def link(include: re.Match[str]) -> str:
+            if header := self.headers.look_up(source, include["name"]):
+                return f'{include["before"]}"{self._path(header)}"'
+            # The first release passed over a missing header, and its traces must still open.
+            is_passed_over = self.headers.are_kept and "#" in include["before"]
+            return (
+                f'{include["before"]}"{_EMPTY}"'
+                if is_passed_over or is_provided(include["name"])
+                else include[0]
+            )
+
+        def in_macro(directive: re.Match[str]) -> str:
+            return _LAUNCH.sub(lambda launch: ", __launched" + "\\\n" * launch[0].count("\n"), directive[0])
+
+        if _LAUNCH.search(text):
+            text = re.sub(DIRECTIVE, in_macro, text, flags=re.MULTILINE)
+            text = _LAUNCH.sub(
+                lambda launch: overwritten(launch[0]), text
+            )  # In the entry, it is a plain call.
+        return INCLUDE.sub(link, text.replace("\ufeff", "   ").replace("\u00a0", "  "))  # As many bytes.
+
+    def _repaired(self, source: Source) -> str:
+        text, pieces, done = source.text, [], 0
+        for start, (end, new) in sorted(self._edits.get(source, {}).items()):
+            if start >= done:
+                pieces += [text[done:start], overwritten(text[start:end], new)]
+                done = end
+        return "".join([*pieces, text[done:]])
+
+    def edit(self, source: Source, start: int, end: int, new: str = "") -> bool:
+        """False if that much is gone already."""
+        edits = self._edits.setdefault(source, {})
+        if any(first <= start and end <= last for first, (last, _) in edits.items()):
+            return False
+        edits[start] = end, new
+        return True
+
+    def undo(self, source: Source, start: int) -> None:
+        del self._edits[source][start]
+
+    def _leave_out_host_code(self, source: Source) -> None:
+        """It would cost a round, and instantiate kernels that nobody asked for."""
+        if not re.search(r"<\s*<\s*<|\bmain\s*\(|\btemplate\s+\w", source.text):
+            return
+        outline = outline_of(source)
+        for piece in outline.declarations:
+            text = outline.code[piece.start : piece.end]
+            is_host = piece.name == "main" or _LAUNCH.search(text)
+            if re.match(r"(extern\s+)?template\s+\w", text):
+                self.edit(source, piece.start, piece.end)
+            elif is_host and piece.body and not self.is_entry(piece):
+                self.edit(source, piece.opening + 1, piece.body.end, f"__no({len(self.errors)});")
+                message = f"{piece.name} is host code, which ptodbg does not run"
+                self.errors.append(Finding("unsupported", "error", message, outline.span(piece)))
+
+    # Errors
+
+    def finding(self, error: Diagnostic) -> Finding:
+        source, offset = next(iter(self._places(error)), (self.headers.main, 0))
+        unknown, text = _UNKNOWN_NAME.search(error.message), source.text
+        if unknown and unknown[1] in self.dropped:
+            return self.dropped[unknown[1]]
+        is_variable = unknown and re.compile(r"[a-z]\w*\b(?<!_t)\s*[^\s(<:\w]").match(text, offset)
+        is_ours = any(each.point.path == _LIBRARY for each in (error, *error.notes))
+        kind: Kind = "syntax"
+        if error.message.startswith("static assertion") and is_ours:
+            kind = "constraint"
+        elif (
+            is_ours
+            or _VENDORS_OWN.match(error.message)
+            or (unknown and not (is_variable and "undeclared" in error.message))
+        ):
+            kind = "unsupported"
+        message = re.sub(r"/\d+/_", "", error.message)
+        message = re.sub(r"__attribute__\(\(address_space\((\d)\)\)\)", _qualifier, message)
+        if message.endswith("refer to a value") and (
+            macro := _MACRO_BEFORE.search(text, max(offset - 200, 0), offset)
+        ):
+            kind, message = "unsupported", f"{macro[1]} is given a type, and is no macro that ptodbg knows"
+        fix = _LACKING if kind == "unsupported" else None
+        if message.endswith("file not found"):
+            fix = "Give its folder with -I."
+        return Finding(kind, "error", message, Span(source, offset, offset + 1), fix=fix)
+
+    def _repair(self, errors: list[Diagnostic]) -> bool:
+        """Whether anything has changed. What is mended may be the cause of the rest, so that comes first."""
+        if any([self._mends(error) or self.mends(error) for error in errors]):  # noqa: C419
+            return True
+        changes: list[bool] = []
+        for error in errors:
+            finding = self.finding(error)
+            is_directive = re.match(r"\s*#", finding._span.source.lines[finding.line - 1])
+            culprit = next(self._culprits(error), None)
+            if error.is_fatal or (is_directive and not changes):
+                raise refusal(finding)
+            if culprit:
+                changes.append(self._cut_out(*culprit, finding, is_first=not (changes or self.dropped)))
+        return any(changes)
+
+    def _mends(self, error: Diagnostic) -> bool:
+        place = self.locate(error.point)
+        if (missing := re.fullmatch(r"'(.+)' file not found", error.message)) and place:
+            name = missing[1]  # A macro gave it.
+            if name not in self._computed and (self.headers.add(place[0], name) or is_provided(name)):
+                self._computed[name] = self.headers.look_up(place[0], name)
+                return True
+        elif (
+            place
+            and re.search(r"address_space|__\w+__", error.message)
+            and (cast := _CAST.match(place[0].text, place[1]))
+        ):
+            # The vendor's compiler lets it change a pointer's address space.
+            return self.edit(place[0], *cast.span(), "__any_cast")
+        elif (unknown := _UNKNOWN_NAME.search(error.message)) and library.declares(name := unknown[1]):
+            is_pasted = name not in self._words and not any(name in each.text for each in self.headers.used)
+            self._words.append(name)
+            return is_pasted  # A macro put it together, so the library left it out.
+        return False
+
+    def _culprits(self, error: Diagnostic) -> Iterator[tuple[Source, Piece]]:
+        """The best place to cut first. A template is spared where only another kernel misuses it."""
+        pieces = [(source, outline_of(source).piece_at(at)) for source, at in self._places(error)]
+        for source, piece in pieces[1:][-1:]:
+            if piece and (function := piece.function) and not self.is_entry(function):
+                head = outline_of(source).text(function)
+                if "__global__" in head and "template" not in head:
+                    yield source, piece
+        yield from ((source, piece) for source, piece in pieces if piece)
+
+    def _cut_out(self, source: Source, piece: Piece, finding: Finding, is_first: bool) -> bool:
+        outline = outline_of(source)
+        if piece.scope.kind == "code" or self.is_statement(source, piece):
+            start, end, form = self._to_cut(outline, piece)
+            changed = self.edit(source, start, end, form.format(f"__no({len(self.errors)})"))
+        elif made := re.match(r"[A-Z_\d]+\s*\(\s*(\w*)", outline.text(piece)):  # It may make a function.
+            changed = self.edit(source, piece.start, piece.end)
+            self.dropped.setdefault(made[1], finding)
+        elif finding.kind == "syntax" and (is_first or "static assertion" in finding.message):
+            raise refusal(finding)
+        else:
+            changed = self.edit(source, piece.start, piece.end)
+            self.dropped.setdefault(piece.name or _declared_name(outline.text(piece)), finding)
+        if changed:
+            self.errors.append(finding)
+        return changed
+
+    def _to_cut(self, outline: Outline, piece: Piece) -> tuple[int, int, str]:
+        """With what takes its place. The rest of a block goes too, as it may need what is declared here."""
+        function, code = piece.function, outline.code
+        if function and function.body and not self.is_entry(function):
+            is_for_host = not _DEVICE_CODE.search(outline.text(function))
+            if is_for_host and re.search(r"\b(std::|acl|cout)", code[function.opening : function.end]):
+                return (
+                    function.opening + 1,
+                    function.body.end,
+                    "{};",
+                )  # Or it takes many rounds.
+        head = piece.head or piece
+        if control := re.compile(r"(if|for|while|switch)(\s+constexpr)?\s*\(").match(code, head.start):
+            last = max(each.end for each in piece.scope.pieces if each.head is head or each is head)
+            return head.start, last, ("while" if control[1] == "for" else control[1]) + "({},0)"
+        if piece.is_governed:
+            return piece.start, piece.end, "{};"
+        later = [each for each in piece.scope.pieces if each.start >= piece.start]
+        ends = (a.end for a, b in pairwise(later) if re.search(r"\w.*:", code[a.end : b.start], re.DOTALL))
+        return piece.start, next(ends, piece.scope.end), "{};"  # A label may be reached from elsewhere.
+
+    def is_statement(self, source: Source, piece: Piece) -> bool:
+        """Although it stands in no function."""
+        return False
+
+
+def _qualifier(match: re.Match[str]) -> str:
+    return {"1": "__gm__", "3": "__ubuf__", "4": "__cbuf__"}.get(match[1], match[0])
+
+
+def _declared_name(text: str) -> str:
+    found = re.search(r"\b(\w+)\s*(?=[=;{(\[]|:(?!:)|$)", text[after_template(text, 0) :])
+    return found[1] if found else ""
+
+
+def overwritten(old: str, new: str = "") -> str:
+    """As many lines and columns as the old text, of which only the directives are left."""
+    blank = re.sub(rf"({DIRECTIVE})|[^\n]", lambda found: found[1] or " ", old, flags=re.MULTILINE)
+    return new + blank[min(len(new), len(blank) - len(blank.lstrip(" "))) :]
