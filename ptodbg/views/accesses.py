@@ -43,7 +43,7 @@ def as_it_was_read(now: Contents, reads: list[Access]) -> Contents:
     stored, valid, defined = now.stored.copy(), np.zeros(now.shape, np.bool_), np.zeros(now.shape, np.bool_)
     for read in reads:
         part = _in_elements(as_accessed(now.name, read, locator.moment), now.element)
-        if part and part.locator and part.valid.any():
+        if part and part.locator and part.locator.home is locator.home and part.valid.any():
             addresses = part.locator.addresses[part.valid]
             order = np.argsort(addresses, kind="stable")
             nearest = order[np.searchsorted(addresses, locator.addresses, sorter=order) % order.size]
@@ -74,7 +74,17 @@ def behind_pointer(
     if not accesses:
         where = f"pointer to {pointer.element} in {address(pointer)}"
         return Contents.of_array(name, "handle", where, np.zeros(0, np.uint8), elements.u8)
-    moment = execution.look().moment
+    # A matmul finds its scales in a memory of their own, and a fixpipe may write to another core's UB.
+    buffers = list(dict.fromkeys(access.place.buffer for access in accesses))
+    buffer, moment = pointer.buffer if pointer.buffer in buffers else buffers[0], execution.look().moment
+    remark = (
+        ", on another core" if buffer is not pointer.buffer and buffer.name == pointer.buffer.name else ""
+    )
+    if others := [
+        f"another {b.name}" if b.name == buffer.name else b.name for b in buffers if b is not buffer
+    ]:
+        remark += f"; what it reached in {', '.join(others)} is not shown"
+    pointer, accesses = replace(pointer, buffer=buffer), [a for a in accesses if a.place.buffer is buffer]
     accessed = [as_accessed(name, access, moment) for access in accesses]
     # In the pointer's own type if it can be, else in that of the access, else in bytes.
     for element in (pointer.element, accessed[0].element, elements.u8):
@@ -84,9 +94,22 @@ def behind_pointer(
         if len(placed) == len(parts) and not any(np.any((a - 8 * pointer.offset) % bits) for _, a in placed):
             break
     contents, addresses = _joined(placed)
-    numbers = (addresses - 8 * pointer.offset) // bits
-    shape = _shape_by_name(execution, pointer) if element is pointer.element else ()
-    if not shape[1:] or numbers.min() < 0 or numbers.max() >= np.prod(shape):
+    first = address(Pointer(buffer, element, min(access.place.low for access in accesses)))
+    description = f"{format_shape(contents.shape) or 1} {element} in {first}{remark}"
+    return _indexed(execution, replace(contents, description=description), pointer, addresses)
+
+
+def _indexed(execution: Execution, contents: Contents, pointer: Pointer, addresses: Array) -> Contents:
+    """With a locator that counts from the pointer, as an index after its name would."""
+    name, element = contents.name, contents.element
+    numbers = (addresses - 8 * pointer.offset) // (8 * element.size)
+    if element is not pointer.element:
+        name = f"{indexable(name)} as {element}"
+    if (behind := -int(numbers.min())) > 0:  # A negative index would seem to count from the end.
+        name, numbers = f"{indexable(name)} - {behind}", numbers + behind
+        pointer = pointer.plus_bytes(-behind * element.size)
+    shape = _shape_by_name(execution, pointer) if name == contents.name else ()
+    if not shape[1:] or numbers.max() >= np.prod(shape):
         shape = (int(numbers.max()) + 1,)
 
     def pick() -> Indices:
@@ -94,13 +117,10 @@ def behind_pointer(
 
     assert contents.locator
     whole = Locator.of_place(pointer.window(shape, element=element), contents.locator.moment)
-    label = name if element is pointer.element else f"{indexable(name)} as {element}"
-    first = address(Pointer(pointer.buffer, element, min(access.place.low for access in accesses)))
     return replace(
         contents,
-        description=f"{format_shape(contents.shape) or 1} {element} in {first}",
-        locator=replace(whole, within=contents.locator.within, pick=pick, name=label),
-        labels=(numbers,) if numbers.ndim == 1 and not shape[1:] else None,
+        locator=replace(whole, within=contents.locator.within, pick=pick, name=name),
+        labels=(numbers,) if numbers.ndim == 1 and not shape[1:] and name == contents.name else None,
     )
 
 

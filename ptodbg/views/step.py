@@ -182,6 +182,9 @@ def _operand(execution: Execution, step: Step, role: str, variable: Variable) ->
         # One pointer may be given as both a source and the destination.
         outputs = [(step.operands or {}).get(output) for output in step.instruction.outputs]
         is_result = bool(writes) and (is_result or not any(each is value for each in outputs))
+        # A post-update has moved it on, and its name now counts from there.
+        now = step.frame.values[variable.slot]
+        value = now if isinstance(now, Pointer) and now.buffer is value.buffer else value
         contents = behind_pointer(execution, variable, value, writes if is_result else reads)
         return Operand(role, contents, is_result, contents.form != "handle")
     contents = execution.describe(variable, value, most=MOST_CELLS)

@@ -174,3 +174,15 @@ def test_the_account_of_a_second_result_is_its_own_formula_and_a_mode_is_spelled
     debugger = registers("vcmps", "%i == 64")
     assert "pto.plt_b32: max(933 - 64, 0)" in repr(debugger.why("%rest")).splitlines()[0]
     assert "pto.vcmps: -61 gt 0" in repr(debugger.why("%above", 0)).splitlines()[0]
+
+
+def test_a_cell_behind_a_pointer_that_has_moved_on_is_not_given_an_index_from_the_end():
+    debugger = ptodbg.loads(
+        "%x, %next = pto.vlds %ub[%step] : !pto.ptr<f32, ub> -> !pto.vreg<64xf32>, !pto.ptr<f32, ub>\n"
+        "%y = pto.vlds %next[%back] : !pto.ptr<f32, ub> -> !pto.vreg<64xf32>",
+        args={"ub": DATA[:128], "step": 64, "back": -8},
+    )
+    debugger.run()
+    (read,) = (card for card in cards(debugger).values() if card.name == "%next")
+    cause, _ = explain(debugger, read, (2,))
+    assert (cause.name, cause.index, cause.number) == ("%next - 8", (2,), DATA[58])

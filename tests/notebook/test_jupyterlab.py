@@ -70,7 +70,7 @@ def test_a_widget_works_and_its_notebook_keeps_the_picture_of_where_it_stood(pag
     expect(page.get_by_text("| Idle")).to_be_visible(timeout=120_000)
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-    expect(page.locator(".pd-status")).to_contain_text("step 3 of", timeout=90_000)
+    expect(page.locator(".pd-status")).to_contain_text("step 3 of", timeout=60_000)
     picture = page.locator(".jp-OutputArea img")
     expect(picture).to_be_hidden()
 
@@ -86,10 +86,9 @@ def test_a_widget_works_and_its_notebook_keeps_the_picture_of_where_it_stood(pag
     saved = (tmp_path / "first.ipynb").read_text()
     for name, text in (("trusted", saved), ("untrusted", saved.replace("range(3)", "range(4)"))):
         (tmp_path / f"{name}.ipynb").write_text(text)
-        page.locator(f".jp-DirListing-item:has-text('{name}.ipynb')").first.wait_for(state="attached")
+        page.get_by_role("button", name="Refresh the file browser").click()
         page.locator(".jp-DirListing-item").get_by_text(f"{name}.ipynb", exact=True).dblclick()
-        notebook = page.locator(".jp-NotebookPanel:visible")
-        expect(page.locator(".lm-TabBar-tab.jp-mod-current")).to_contain_text(name)
+        notebook = page.get_by_role("tabpanel", name=f"{name}.ipynb", exact=True)
         expect(notebook.get_by_alt_text(f"ptodbg debugger at step {AFTER_TREMS}")).to_be_visible()
         assert (
             notebook.locator("img").evaluate("(image) => image.decode().then(() => image.naturalWidth)") > 0

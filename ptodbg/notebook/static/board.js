@@ -48,7 +48,6 @@ export class Board {
     const differing = { flags, count: flags.reduce((sum, flag) => sum + flag, 0) }, view = this.viewOf(first, "pair");
     const onChange = () => both.forEach((each) => each.redraw());
     const both = cards.map((card) => this.add(card, card.element === first.element ? view : sharing(view, card), { differing, onChange }));
-    for (const each of both) each.element.style.flexBasis = "340px";
     const showNext = () => {
       if (view.element !== first.element) (view.element = first.element), onChange();
       const from = view.cursor ? both[0].canvas.matrix.grid.cellAt(...view.cursor) + 1 : 0, next = flags.indexOf(1, from);

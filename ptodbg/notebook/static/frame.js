@@ -8,7 +8,9 @@ const PATIENCE_MILLISECONDS = 400;
 export function mount(parent, backend, makeView) {
   const root = parent.appendChild(h("div.root", { tabindex: 0 })), notice = root.appendChild(h("div.notice", { role: "alert" }));
   const view = makeView(root);
-  root.dataset.lmSuppressShortcuts = "true"; // Keeps JupyterLab from taking the keys.
+  // JupyterLab is kept from taking the keys, except while Ctrl is down, so that Ctrl-S still saves.
+  const claimKeys = ({ ctrlKey, metaKey, target }) => root.toggleAttribute("data-lm-suppress-shortcuts", !(ctrlKey || metaKey) || target.matches("input"));
+  for (const type of ["focusin", "keydown", "keyup"]) root.addEventListener(type, claimKeys);
   root.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Escape") backend.isBusy ? backend.stop() : event.target.matches("input") ? root.focus() : backend.send("dismiss");

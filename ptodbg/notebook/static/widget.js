@@ -27,7 +27,8 @@ function viewOfKind(kind, root, backend) {
 export default {
   render({ model, el }) {
     const backend = new KernelBackend(model), draw = mount(el, backend, (root) => viewOfKind(model.get("kind"), root, backend));
-    el.append(h("style", {}, `.pd-still-${model.get("token")} { display: none; }`));
+    // Its picture is the next output. Outside JupyterLab, where style.css cannot tell that, it goes by a token.
+    el.append(h("style", {}, `.pd-still-${model.get("token")}:not(.jp-OutputArea *) { display: none; }`));
     // One message changes several of these, and is drawn once.
     let isDue = false;
     const update = () => {
