@@ -46,16 +46,15 @@ class Past:
         return steps[number - start - 1]
 
     def last_step_of(self, core: Core) -> int:
-        """Its number, or 0 if the core has taken none by now."""
+        """Its number, passing over scalar steps if one on data is near. 0 if the core has taken none."""
         frame, end = core.issue.frame, self._execution.position
         if core.phase == "new" or (frame and not (frame.pc or frame.caller or any(frame.born))):
             return 0
         if core.has_ended and 0 < core.dropped_at < end:
             end = core.dropped_at
         for start, stop in list(self._execution.history.intervals_before(end)):
-            for step in reversed(self._interval_around(start + 1)[1][: stop - start]):
-                if step.core is core:
-                    return step.number
+            if own := [s for s in self._interval_around(start + 1)[1][: stop - start] if s.core is core]:
+                return next((step for step in reversed(own) if step.events or step.results), own[-1]).number
         return 0
 
     def writes(

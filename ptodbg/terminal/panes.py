@@ -78,13 +78,17 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     instruction = _in_view(stepper) or (last and last.instruction)
     assert instruction
     facts = [f"step {execution.position}"]
-    facts += [execution.core.name] * (len(execution.cores) > 1)
+    if execution.cores[1:]:
+        facts.append(execution.core.name)
     if stack := execution.stack():
         function = stack[0].routine.function
         inlined = instruction.op.statement and instruction.op.statement.stack
-        facts += [inlined[-1][0] if inlined else f"@{function.name}"] * (not function.is_snippet)
-        facts += [instruction.op.span.source.name] * (instruction.op.span.source is not execution.source)
-        facts += [f"from {instruction.op.origin}"] * bool(instruction.op.origin)
+        if not function.is_snippet:
+            facts.append(inlined[-1][0] if inlined else f"@{function.name}")
+        if instruction.op.span.source is not execution.source:
+            facts.append(instruction.op.span.source.name)
+        if instruction.op.origin:
+            facts.append(f"from {instruction.op.origin}")
     lines = lines_near(execution.program, instruction.op.span.source, instruction.op.span.line, reach, reach)
     return [rule(Text(printable(" · ".join(facts)), "heading"), width), *source_lines(stepper, lines, width)]
 
@@ -142,7 +146,7 @@ def _role(operand: Operand) -> Text:
 
 def _scalar(operand: Operand) -> Text:
     contents = operand.contents
-    name = Text.assemble((printable(contents.name), "name"), " = " * bool(contents.name))
+    name = Text.assemble((printable(contents.name), "name"), " = " if contents.name else "")
     return Text.assemble(_role(operand), name, scalar_text(contents))
 
 

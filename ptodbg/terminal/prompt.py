@@ -65,11 +65,14 @@ def status(context: Context) -> str:
     execution = context.execution
     instruction = execution.current_instruction
     facts = [Path(execution.source.name).name + (f":{instruction.op.span.line}" if instruction else "")]
-    facts += [f"step {execution.position}" + " (end)" * execution.completed, str(execution.device.target)]
-    facts += [execution.core.name] * (len(execution.cores) > 1)
+    facts += [
+        f"step {execution.position}" + (" (end)" if execution.completed else ""),
+        str(execution.device.target),
+    ]
+    facts += [execution.core.name] if len(execution.cores) > 1 else []
     for severity in ("error", "warning"):
         count = sum(finding.severity == severity for finding in findings_of(execution))
-        facts += [f"{count} {severity}{'s' * (count > 1)}"] * bool(count)
+        facts += [f"{count} {severity}{'s' if count > 1 else ''}"] if count else []
     return printable(" " + " │ ".join(facts))
 
 

@@ -11,7 +11,7 @@ from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend, wrapped
 from ptodbg.terminal.lanes import mask_lines, register_lines
 from ptodbg.terminal.theme import LOOKS
-from ptodbg.views.cells import Radix, State, digest, register_pair, states, texts
+from ptodbg.views.cells import Radix, State, digest, index_text, register_pair, states, texts
 from ptodbg.views.source import printable
 
 
@@ -31,7 +31,7 @@ def scalar_text(scalar: Contents, radix: Radix = "number") -> Text:
     if not scalar.defined.all():
         return Text(state.label, LOOKS[state].style)
     return Text(
-        word + " (outside the valid region)" * (state is State.OUTSIDE),
+        word + (" (outside the valid region)" if state is State.OUTSIDE else ""),
         "error" if state is State.NONFINITE else "",
     )
 
@@ -91,6 +91,13 @@ def _whole_vector(contents: Contents, width: int, height: int, radix: Radix) -> 
 def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -> list[Text]:
     drawing = _whole_vector(contents, width, height - 3, radix) or body(contents, width, height - 3, radix)
     summary = [] if contents.form in ("scalar", "handle") else [Text(f"  {digest(contents)}")]
+    written = contents.just_written & contents.valid
+    if (
+        contents.stored.size > 256 and written.any() and not written[contents.valid].all()
+    ):  # Perhaps out of view.
+        summary.append(
+            Text(f"  {written.sum()} just written, from {index_text(contents, written)}", "result")
+        )
     pair = [
         line
         for half in register_pair(contents)

@@ -47,7 +47,8 @@ def channel_rows(execution: Execution) -> list[ChannelRow]:
         states = [f"awaited at line {w.instruction.op.span.line}" for w in waiting if w.channel == channel]
         if tally.pending:
             states.append(
-                f"{len(tally.pending)} pending" + f" since step {tally.pending[0]}" * bool(tally.pending[0])
+                f"{len(tally.pending)} pending"
+                + (f" since step {tally.pending[0]}" if tally.pending[0] else "")
             )
         scope = getattr(channel.scope, "name", "") if len(device.launch.cores) > 1 else ""
         rows.append(

@@ -24,7 +24,9 @@ def finding_parts(finding: Finding, width: int = 100) -> Iterator[Part]:
         finding.count > 1 and f"{finding.count} times",
     ]
     when = ", ".join(fact for fact in facts if fact)
-    heading = f"{span}: {finding.severity} [{finding.kind}]: {finding.message}" + f" ({when})" * bool(when)
+    heading = f"{span}: {finding.severity} [{finding.kind}]: {finding.message}" + (
+        f" ({when})" if when else ""
+    )
     yield Part(finding.severity, printable(heading))
     if finding.kind == "syntax":
         yield from _with_caret(span, width)

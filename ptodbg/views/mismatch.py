@@ -22,14 +22,14 @@ def pattern(wrong: Array) -> str:
     flat = wrong.ravel()
     if flat[flat.argmax() :].all():
         return f"every element from number {flat.argmax()} on"
-    return "scattered" + f" within {' of '.join(reversed(parts))}" * bool(parts)
+    return "scattered" + (f" within {' of '.join(reversed(parts))}" if parts else "")
 
 
 def _lines(flags: Array, noun: str) -> str:
     count, first = int(flags.sum()), int(flags.argmax())
     if flags[first:].all():
         return f"the last {noun}" if count == 1 else f"the last {count} {noun}s (≥ {first})"
-    return f"{noun}{'s' * (count > 1)} {runs(flags)}"
+    return f"{noun}{'s' if count > 1 else ''} {runs(flags)}"
 
 
 def mismatch_map(wrong: Array, width: int = 64, height: int = 12) -> list[str]:
@@ -44,5 +44,5 @@ def mismatch_map(wrong: Array, width: int = 64, height: int = 12) -> list[str]:
         lines.append(
             f"{top:>6} │" + "".join("#" if block.all() else "+" if block.any() else "·" for block in blocks)
         )
-    scale = f"; each character is {down}×{across}, + partly wrong" * (down * across > 1)
+    scale = f"; each character is {down}×{across}, + partly wrong" if down * across > 1 else ""
     return [*lines, f"{'':>8}# wrong{scale}"]

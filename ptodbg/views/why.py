@@ -40,7 +40,7 @@ class WhyLine:
 
 def value_text(cause: Cause) -> str:
     if cause.value is None or cause.is_undefined:
-        return "undefined" * cause.is_undefined
+        return "undefined" if cause.is_undefined else ""
     return texts(Contents.of_array("", "scalar", "", cause.value.values, cause.value.element))[0]
 
 
@@ -77,8 +77,8 @@ def account(cause: Cause) -> str:
             "bytes": "",
             "counter": "loop counter",
         }[derivation.kind]
-    parts = [text, derivation.note * (derivation.kind != "input")]
-    return "decides; " * cause.decides + "; ".join(part for part in parts if part)
+    parts = [text, derivation.note if derivation.kind != "input" else ""]
+    return ("decides; " if cause.decides else "") + "; ".join(part for part in parts if part)
 
 
 def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
@@ -89,7 +89,7 @@ def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
     if made and Trait.CONVERTS in made.traits and made.op.results[0].is_temporary:
         # An implicit conversion bears the text of the whole expression around it.
         label = f"({made.op.results[0].type}){indexable(made.op.operands[0].name)}"
-    value = value_text(cause) * (label != value_text(cause))
+    value = value_text(cause) if label != value_text(cause) else ""
     return WhyLine(prefix, label, value, account(cause) + more, step, line, spots_of([cause]))
 
 
@@ -146,10 +146,10 @@ def _telling(group: list[Cause], result: Cause) -> Cause:
 def _to_origin(root: Cause, most: int) -> list[WhyLine]:
     chain = trail(root, lambda cause: cause.is_undefined) if root.is_undefined else nonfinite_trail(root)
     *path, origin = chain
-    lines = [_line(cause, "↑ " * bool(position)) for position, cause in enumerate(path)]
+    lines = [_line(cause, "↑ " if position else "") for position, cause in enumerate(path)]
     if len(lines) > (room := max(most - 8, 4)):
         hidden = WhyLine("↑ ", "…", account=f"{len(lines) - room + 1} more steps pass it on")
         lines = [*lines[: room // 2], hidden, *lines[room // 2 + 1 - room :]]
-    first, *sources = _tree(origin, 1, "↑ " * bool(path), "  " * bool(path), set())
+    first, *sources = _tree(origin, 1, "↑ " if path else "", "  " if path else "", set())
     is_origin = bool(path) and len(chain) < LONGEST_TRAIL
-    return [*lines, _line(origin, first.prefix, " ← the origin" * is_origin), *sources]
+    return [*lines, _line(origin, first.prefix, " ← the origin" if is_origin else ""), *sources]

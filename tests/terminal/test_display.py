@@ -1,7 +1,13 @@
 """What a stop and a `print` put on the screen is true, and has no noise."""
 
+import io
+
 import pytest
+from browsing import PROGRAMS, load
 from support import example, line_of, script
+
+from ptodbg.notebook.export import export_page
+from ptodbg.terminal.progress import showing_progress
 
 WHERE, REGTENSOR = example("where"), example("regtensor")
 SCALARS = """__global__ __vector__ void k(__gm__ float* out, __gm__ int* at)
@@ -94,3 +100,30 @@ def test_slips(command, words):
 def test_an_implicit_conversion_is_not_named_after_the_expression_around_it(tmp_path):
     (file := tmp_path / "k.asc").write_text(SCALARS)
     assert "(f32)a = 3  converted\n" in script(file, "until 5", "why b")
+
+
+def test_a_write_to_a_small_part_of_a_large_value_is_pointed_out():
+    assert "64 just written, from [128]" in script(
+        PROGRAMS / "registers.pto", "b vsts if %i == 128", "c", "s", "p %ub"
+    )
+
+
+def test_another_core_shows_its_own_last_instruction():
+    output = script(PROGRAMS / "tiles.pto", "break tadd", "c", "core 0", height=40)
+    assert "pto.tpush_to_aiv at step " in output and "%product" in output and "%result" not in output
+
+
+def test_progress_is_shown_on_a_terminal_only_and_leaves_nothing_behind(monkeypatch):
+    monkeypatch.setattr("ptodbg.terminal.progress._SECONDS_BEFORE", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    for is_terminal in (True, False):
+        stepper, file = load("registers.pto")._stepper, io.StringIO()
+        file.isatty = lambda answer=is_terminal: answer
+        with showing_progress(stepper.execution, file, "Ctrl-C stops."):
+            export_page(stepper)
+        shown = file.getvalue()
+        assert (
+            (shown.startswith("\r\x1b[Kstep 64, line ") and shown.endswith("\r\x1b[K"))
+            if is_terminal
+            else not shown
+        )

@@ -31,7 +31,7 @@ def _linked(context: Context, rows: Sequence[tuple[int | None, int | None, Text]
         else ("", "", "", text)
         for step, line, text in rows
     ]
-    hint = [Text("Type a number in [brackets] to go to its step.", "quiet")] * bool(context.links)
+    hint = [Text("Type a number in [brackets] to go to its step.", "quiet")] if context.links else []
     return [table(cells, "", "step", "line", ""), *hint]
 
 
@@ -55,7 +55,7 @@ def _why_text(line: WhyLine, width: int) -> Text:
     text = Text.assemble(
         (line.prefix, "quiet"),
         (printable(line.subject), "name"),
-        (f" = {line.value}" * bool(line.value), "heading"),
+        (f" = {line.value}" if line.value else "", "heading"),
     )
     fits = len(text) + len(line.account) + 2 <= width
     rails = "".join("│" if mark in "│├" else " " for mark in line.prefix)
@@ -107,7 +107,7 @@ def _who(context: Context, argument: str) -> Shown:
     if write is None:
         return [Text(printable(f"No instruction has written {address(pointer)}."))]
     step, place, op = write.step, write.access.place, write.step.instruction.op
-    core = f" of {step.core}" * (len(execution.cores) > 1)
+    core = f" of {step.core}" if len(execution.cores) > 1 else ""
     element = f"{step.name(place, True)}[{', '.join(map(str, write.position))}]"
     text = f"{op.name} wrote {address(pointer)} as {element}, on pipe {write.access.pipe}{core}"
     return _linked(context, [(step.number, op.span.line, Text(printable(text)))])

@@ -50,7 +50,7 @@ def _overview() -> Iterator[RenderableType]:
             rows.append(
                 (
                     Text(each.name, "name"),
-                    Text(short * (short != each.name), "quiet"),
+                    Text(short if short != each.name else "", "quiet"),
                     each.help.split("\n")[0],
                 )
             )
@@ -67,7 +67,7 @@ def _command_help(found: Command) -> Iterator[RenderableType]:
 
 def _instruction_help(entry: Entry) -> Iterator[RenderableType]:
     yield Text.assemble(
-        (entry.usage or entry.name, "heading"), (f"   pipe: {entry.pipe}" * bool(entry.pipe), "quiet")
+        (entry.usage or entry.name, "heading"), (f"   pipe: {entry.pipe}" if entry.pipe else "", "quiet")
     )
     yield Padding(Text(entry.formula, "result"), (0, 2), expand=False)
     if entry.note:

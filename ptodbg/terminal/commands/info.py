@@ -34,7 +34,11 @@ def _latest(context: Context, bindings: Iterable[Binding], empty: str) -> Shown:
             rows.append((Text(printable(binding.variable.name), "name"), Text(str(type), "quiet"), ""))
         else:
             rows.append(_row(context.execution.describe(binding.variable, binding.value)))
-    earlier = [Text(f"… {len(ordered) - _MOST_LOCALS} earlier ones", "quiet")] * (len(ordered) > _MOST_LOCALS)
+    earlier = (
+        [Text(f"… {len(ordered) - _MOST_LOCALS} earlier ones", "quiet")]
+        if len(ordered) > _MOST_LOCALS
+        else []
+    )
     return [*earlier, table(rows) if rows else Text(empty)]
 
 
@@ -54,7 +58,7 @@ def _registers(context: Context) -> Shown:
     settings = [(name, hex(value) if type(value) is int else value) for name, value in control.items()]
     return [
         *_latest(context, registers, "No register or mask has a value yet."),
-        *[table(settings)] * bool(settings),
+        *([table(settings)] if settings else []),
     ]
 
 

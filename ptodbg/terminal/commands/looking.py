@@ -149,7 +149,7 @@ def _map(context: Context, argument: str) -> Shown:
         return [Text("No name has a place on the chip yet.")]
     areas = whole if argument else memory_map(context.execution)
     hidden = sum(len(area.residents) for area in whole) - sum(len(area.residents) for area in areas)
-    hint = [Text(f"`map all` adds {hidden} that the program is done with.", "quiet")] * bool(hidden)
+    hint = [Text(f"`map all` adds {hidden} that the program is done with.", "quiet")] if hidden else []
     return [*(part for area in areas for part in _area(area, context.width)), *hint]
 
 
@@ -166,9 +166,9 @@ def _area(area: Area, width: int) -> Iterator[RenderableType]:
             bar = Text.assemble(
                 ("·" * first, "quiet"), (mark, style), ("·" * (cells - first - length), "quiet")
             )
-        shared = f"\nshares with {', '.join(resident.overlaps[:3])}{' …' * bool(resident.overlaps[3:])}"
+        shared = f"\nshares with {', '.join(resident.overlaps[:3])}{' …' if resident.overlaps[3:] else ''}"
         name = Text.assemble(
-            (printable(resident.name), "name"), (shared * bool(resident.overlaps), "warning")
+            (printable(resident.name), "name"), (shared if resident.overlaps else "", "warning")
         )
         description = resident.description + (", done with" if resident.is_done_with else "")
         rows.append(("" if start is None else f"{start:#07x}", resident.size or "", bar, name, description))
@@ -301,7 +301,7 @@ def _save(context: Context, argument: str) -> Shown:
     contents = context.execution.evaluate(parts[1]).valid_part()
     save_contents(contents, path)
     undefined = np.count_nonzero(~contents.defined)
-    caveat = f" {undefined} of them are undefined, and hold arbitrary bits." * bool(undefined)
+    caveat = f" {undefined} of them are undefined, and hold arbitrary bits." if undefined else ""
     return [Text(printable(f"Saved {contents.stored.size} {contents.element} to {path}.{caveat}"))]
 
 

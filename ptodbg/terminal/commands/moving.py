@@ -177,12 +177,13 @@ def _run(context: Context, argument: str) -> Shown:
 
 @command("core", "N")
 def _core(context: Context, argument: str) -> Shown:
-    """Look at another core, until the next move.
+    """Look at another core and its last instruction, until the next move.
 
     `info cores` gives their numbers. `next`, `until` and `finish` then follow this core.
     """
     execution = context.execution
     execution.selected_core = execution.core_numbered(whole_number(argument, "the number of a core"))
     if not execution.stack():
-        return [Text(f"Core {argument} ({execution.core}) has finished. Its names can still be printed.")]
-    return source_pane(context.stepper, context.width, 3)
+        finished = Text(f"Core {argument} ({execution.core}) has finished. Its names can still be printed.")
+        return [*step_pane(context.stepper, context.width, context.height - 1), finished]
+    return stop_display(context, [])

@@ -95,7 +95,7 @@ def whole_number(text: str, what: str = "a count", default: int | None = None) -
     if not text and default is not None:
         return default
     if not (text.isdecimal() and len(text) < 20):
-        raise UsageError(f"expected {what}" + f", but found `{text}`" * bool(text))
+        raise UsageError(f"expected {what}" + (f", but found `{text}`" if text else ""))
     return int(text)
 
 
