@@ -22,7 +22,7 @@ def goes_through_cache(instruction: Instruction) -> bool:
     return instruction.pipe is Pipe.S and Trait.BYPASSES_CACHE not in instruction.traits
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class _Copy:
     """A line in one core's cache."""
 
@@ -40,6 +40,8 @@ class CacheLines:
         """By line, those of the last two cores to store to it."""
         self._cached_stores: set[Instruction] = set()
         self._has_direct_writes = False
+        self._echoes: dict[tuple[_Copy, _Copy], int] = {}
+        """Copies of a line that are excused for as long as they may yet turn out the same."""
 
     def sharers(self, write: Record, is_scalar: bool) -> Iterator[tuple[Record, int]]:
         """Takes in a write. Gives other cores' unordered writes to its lines, each with the line's offset."""
@@ -56,6 +58,14 @@ class CacheLines:
                 if self._is_unordered(copy.latest, write.actor) and footprint.shared(_bytes_of(line)):
                     yield copy.latest, line * LINE_BYTES
 
+    def unequal_echoes(self) -> Iterator[tuple[Record, Record, int]]:
+        """Of cores that have both ended: the latest store of each, and the line's offset."""
+        for pair, line in list(self._echoes.items()):
+            if all(copy.latest.actor.core.has_ended for copy in pair):
+                del self._echoes[pair]
+                if pair[0].stores != pair[1].stores:
+                    yield pair[0].latest, pair[1].latest, line * LINE_BYTES
+
     def _store(self, write: Record, line: int) -> Iterator[Record]:
         actor, copies = write.actor, self._copies.get(line, [])
         own = next((copy for copy in copies if copy.latest.actor is actor), None)
@@ -67,7 +77,11 @@ class CacheLines:
         for copy in others:
             # Cores that all make the same stores write back the same line.
             is_echo = store in copy.stores or copy.stores <= own.stores
-            if not is_echo and self._is_unordered(copy.latest, actor):
+            if not self._is_unordered(copy.latest, actor):
+                continue
+            if is_echo:
+                self._echoes[own, copy] = line
+            else:
                 yield copy.latest
         if self._has_direct_writes and is_new_to_others:
             whole = _bytes_of(line)

@@ -36,6 +36,8 @@ class Actor:
 
 
 def _joined(clock: Clock, other: Clock) -> Clock:
+    if len(other) > len(clock):  # After a barrier, all the cores can then share one clock.
+        clock, other = other, clock
     later = {actor: tick for actor, tick in other.items() if tick > clock.get(actor, 0)}
     return clock | later if later else clock
 
@@ -46,6 +48,8 @@ class Clocks:
         self._pipes_act_as_one = pipes_act_as_one
         self._actors: dict[Core, dict[Pipe, Actor]] = {}
         self._signals: dict[tuple[Channel, int], Clock] = {}
+        self._release: tuple[int, int, Clock] = 0, 0, {}
+        """The latest signal's step, the tick that followed it, and its clock."""
         self.tick = 1
         """What an access is stamped with. It goes up at each synchronisation."""
 
@@ -74,7 +78,11 @@ class Clocks:
     def synchronise(self, core: Core, step: int, event: Sync) -> None:
         actor = self.actors(core)[event.pipe]
         if event.action == "signal" and event.channel:
-            self._signals[event.channel, step] = self.after(core, event.pipe)
+            # A barrier releases all its cores in a row of signals, which can share one clock.
+            if event.channel.kind != "barrier" or self._release[:2] != (step, self.tick):
+                self._release = step, self.tick, self.after(core, event.pipe)
+            clock = self._signals[event.channel, step] = self._release[2]
+            self._release = step, self.tick + 1, clock
         elif event.action == "wait" and event.channel:
             actor.learn(self._signals.get((event.channel, event.cause), {}))
             if event.cause not in core.launch.tally(event.channel).pending:

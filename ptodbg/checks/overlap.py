@@ -7,7 +7,7 @@ from one name to the next at the same address. None of those is a finding.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -37,6 +37,8 @@ class _Write:
     is_scratch: bool
     checked_to: dict[tuple[int, int], int] = field(default_factory=dict)
     """For each part that has been read, the number of the latest write that it was compared with."""
+    intact_to: int = 0
+    """The number of the latest write that updated a part of it."""
     was_read: bool = False
     overruns: bool = False
     """Scratch that went past its own tile, which no reuse of addresses explains."""
@@ -92,12 +94,26 @@ class _Memory:
         if is_scratch:
             write.overruns = isinstance(owner, Tile) and place.high > owner.offset + owner.type.size
             self._holdings.pop(allocation, None)
-        elif (
-            (own := self._holdings.get(allocation)) is None
-            or own.number < number - 1
-            or not _is_padding(step, access)
-        ):
+        elif (own := self._holdings.get(allocation)) and self._only_updates(own, write):
+            own.intact_to, own.was_read = number, False
+        elif own is None or own.number < number - 1 or not _is_padding(step, access):
             self._holdings[allocation] = self._starting_at[place.low] = write
+
+    def _only_updates(self, own: _Write, write: _Write) -> bool:
+        """Whether it changes a part of data that is still whole, so that the rest stays in use."""
+        whole, part = own.footprint, write.footprint
+        if part.low < whole.low or part.high > whole.high or (part.low, part.high) == (whole.low, whole.high):
+            return False
+        since = self._writes_since(own.intact_to or own.number, whole.low, whole.high)
+        return all(each.allocation == own.allocation for each in since)
+
+    def _writes_since(self, number: int, low: int, high: int) -> Iterator[_Write]:
+        for page in _pages(low, high):
+            for write in reversed(self._pages[page].values()):
+                if write.number <= number:
+                    break
+                if write.footprint.low < high and low < write.footprint.high:
+                    yield write
 
     def read(self, step: Step, access: Access) -> None:
         place = access.place
@@ -115,14 +131,7 @@ class _Memory:
 
     def _check(self, step: Step, place: Place, own: _Write, checked_to: int) -> None:
         low, high = max(place.low, own.footprint.low), min(place.high, own.footprint.high)
-        since: list[_Write] = []
-        for page in _pages(low, high):
-            for write in reversed(self._pages[page].values()):
-                if write.number <= checked_to:
-                    break
-                if write.footprint.low < high and low < write.footprint.high:
-                    since.append(write)
-        for write in sorted(since, key=lambda write: -write.number):
+        for write in sorted(self._writes_since(checked_to, low, high), key=lambda write: -write.number):
             shared = write.allocation != own.allocation and write.footprint.shared(Footprint.of(place))
             if not (shared and write.footprint.shared(own.footprint)):
                 continue

@@ -57,6 +57,7 @@ class Races(Observer):
         self._polls = Polls(self._clocks, routines if self._has_many_cores else ())
         self._logs: WeakValueDictionary[Buffer, Log] = WeakValueDictionary()
         self._scopes: defaultdict[Core, Scope] = defaultdict(lambda: Scope(0, self._feeders))
+        self._lines: dict[Buffer, CacheLines] = {}
         self._streaks: dict[Instruction, Streak] = {}
         self._feeders: dict[Instruction, set[Op]] = {}
 
@@ -66,7 +67,8 @@ class Races(Observer):
     def on_write(self, buffer: Buffer) -> Watch | None:
         if buffer.space is Space.GM and self._has_many_cores:
             log = self._log_of(buffer)
-            return partial(self._shared_write, log, CacheLines(self._clocks, log))
+            lines = self._lines[buffer] = CacheLines(self._clocks, log)
+            return partial(self._shared_write, log, lines)
         return self.on_read(buffer)
 
     def synchronise(self, step: Step, event: Sync) -> None:
@@ -80,6 +82,10 @@ class Races(Observer):
         self._clocks.synchronise(step.core, step.number, event)
 
     def end_block(self, cores: Sequence[Core]) -> None:
+        for buffer, lines in self._lines.items():
+            for later, earlier, offset in lines.unequal_echoes():
+                message, fix, related = self._reports.unequal_lines(buffer, later, earlier, offset)
+                later.actor.core.report_at(later.instruction.op, "race", message, fix, "error", related)
         self._clocks.forget(cores)
         for core in cores:
             self._scopes.pop(core, None)

@@ -13,6 +13,7 @@ from ptodbg.machine.channels import Channel
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access, Sync
 from ptodbg.machine.footprint import describe_bytes
+from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.ops import Op
 from ptodbg.program.source import Span
@@ -73,6 +74,15 @@ class Reports:
                 (*related, (f"{verb} comes too early", span)),
             )
         return Report(message, self._cure(step, access, record), related)
+
+    def unequal_lines(self, buffer: Buffer, later: Record, earlier: Record, offset: int) -> Report:
+        message = (
+            f"{later.actor.core} and {earlier.actor.core} both store to the cache line at bytes "
+            f"{offset}:{offset + LINE_BYTES} of {buffer.name}, and one stores more of it than the other. "
+            "Each writes the line back whole"
+        )
+        fix = f"Let one core make these stores, or give each core {LINE_BYTES} bytes of its own."
+        return Report(message, fix, (("the other core's store", earlier.instruction.op.span),))
 
     def shared_line(self, step: Step, access: Access, record: Record, line: int) -> Report:
         earlier = record.instruction.op

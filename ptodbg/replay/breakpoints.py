@@ -31,11 +31,9 @@ class Breakpoint:
         lines = sorted({instruction.op.span.line for instruction in self.instructions})
         places = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} lines"
         text = places if re.fullmatch(r"(.+:)?\d+", str(self.where)) else f"{self.where} ({places})"
-        return (
-            text
-            + f" on core {self.core}" * (self.core is not None)
-            + f" if {self.condition}" * bool(self.condition)
-        )
+        if self.core is not None:
+            text += f" on core {self.core}"
+        return f"{text} if {self.condition}" if self.condition else text
 
     def is_hit(self, execution: Execution) -> bool:
         """Given that one of its instructions is next."""

@@ -80,7 +80,9 @@ def overhang(shape: Integers, offsets: Integers, sizes: Integers, strides: Integ
         0 <= end < limit for pair, limit in zip(ends, shape, strict=True) for end in pair
     ):
         return None
-    spans = [f"{first}:{first + size * step}" + f":{step}" * (step != 1) for first, size, step in axes]
+    spans = [
+        f"{first}:{first + size * step}" + (f":{step}" if step != 1 else "") for first, size, step in axes
+    ]
     return f"[{', '.join(spans)}] of {format_shape(shape)}"
 
 

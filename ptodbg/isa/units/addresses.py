@@ -6,6 +6,8 @@ first asks for it, so far from the rest that an integer always tells which buffe
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import BLOCK_BYTES
@@ -23,7 +25,7 @@ def address_of(core: Core, pointer: Pointer) -> int:
         return pointer.offset
     numbered = _numbered(core, buffer.space)
     if buffer not in numbered:
-        numbered = core.launch.shared["addresses", buffer.space] = (*numbered, buffer)
+        numbered = core.launch.shared[_key(core, buffer.space)] = (*numbered, buffer)
     return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
 
 
@@ -52,7 +54,13 @@ def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) 
 
 
 def _numbered(core: Core, space: Space) -> tuple[Buffer, ...]:
-    return core.launch.shared.get(("addresses", space)) or ()
+    return core.launch.shared.get(_key(core, space)) or ()
+
+
+def _key(core: Core, space: Space) -> Hashable:
+    """Each block numbers its own on-chip buffers, so that their addresses stay within 32 bits."""
+    is_shared = space is Space.GM or core.launch.replays_first_release
+    return "addresses", space, None if is_shared else core.block
 
 
 def _spacing(space: Space) -> int:
