@@ -8,7 +8,7 @@ from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
-from ptodbg.isa.tile.descriptors import identity
+from ptodbg.isa.units import identity
 from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_ctrl_bits
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells

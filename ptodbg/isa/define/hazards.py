@@ -259,6 +259,12 @@ def _coincide(one: Place, other: Place) -> bool:
 
 
 def _is_written_too_soon(src: Place, dst: Place) -> bool:
+    """Whether any byte is read after the turn that first writes it.
+
+    An accumulator is not: each turn reads just what that same turn writes.
+    """
+    if src.element.size == dst.element.size and np.array_equal(src.offsets(), dst.offsets()):
+        return False
     lanes = REGISTER_BYTES // max(src.element.size, dst.element.size)
     width = src.shape[-1] if src.shape else 1
     number = np.arange(src.offsets().size)
@@ -267,8 +273,9 @@ def _is_written_too_soon(src: Place, dst: Place) -> bool:
     def turn_of_each_byte(place: Place) -> Array:
         return np.repeat(turns.ravel() if place.active is None else turns[place.active], place.element.size)
 
-    _, read, written = np.intersect1d(src.byte_offsets(), dst.byte_offsets(), return_indices=True)
-    return bool((turn_of_each_byte(dst)[written] < turn_of_each_byte(src)[read]).any())
+    # intersect1d finds a byte's first occurrence, so the reads go in backwards.
+    _, read, written = np.intersect1d(src.byte_offsets()[::-1], dst.byte_offsets(), return_indices=True)
+    return bool((turn_of_each_byte(dst)[written] < turn_of_each_byte(src)[::-1][read]).any())
 
 
 def _name(core: Core, access: Access) -> str:

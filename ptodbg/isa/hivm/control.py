@@ -8,7 +8,7 @@ from ptodbg.isa.builtin.shaped import Operand
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.tile.descriptors import identity
+from ptodbg.isa.units import identity
 from ptodbg.isa.units.ctrl import ATOMIC_TYPES, COUNT_MODE_BIT, MODELLED_BITS, set_atomic_mode, set_ctrl_bits
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import View

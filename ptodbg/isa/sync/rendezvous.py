@@ -10,7 +10,7 @@ from ptodbg.isa.define.binding import bind
 from ptodbg.isa.define.records import Record, structure
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import elementwise
+from ptodbg.isa.units.atomics import increment
 from ptodbg.isa.units.sync.parties import Party
 from ptodbg.isa.units.sync.rendezvous import arrive, await_party
 from ptodbg.machine.core import Core
@@ -51,13 +51,8 @@ def _arrive(
     core.barrier()
     with core.on(Pipe.S):
         if gm_workspace and party.has(core):
-            _count_arrival(core, gm_workspace)
+            increment(core, pointer_of(gm_workspace).window((1,)))
     arrive(core, party, "syncall", after=Pipe.S)
-
-
-def _count_arrival(core: Core, workspace: Pointer | View) -> None:
-    counter = pointer_of(workspace).window((1,))
-    core.write(counter, elementwise(lambda count: count + 1, core.read(counter, atomic=True)), atomic=True)
 
 
 def _is_large_enough(type: Any) -> bool:

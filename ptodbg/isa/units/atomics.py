@@ -23,8 +23,8 @@ from ptodbg.program.types import Space
 
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {"add": np.add, "max": maximum, "min": minimum}
 _ON_BITS: dict[str, Callable[..., Any]] = {
-    "umax": np.maximum,
-    "umin": np.minimum,
+    "umax": maximum,
+    "umin": minimum,
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "xor": np.bitwise_xor,
@@ -43,6 +43,10 @@ def update(core: Core, place: Place, change: Callable[[Cells], Cells]) -> Cells:
     old = core.read(place, atomic=True)
     core.write(place, change(old), atomic=True)
     return old
+
+
+def increment(core: Core, counter: Place) -> None:
+    update(core, counter, lambda count: combined("add", count, Cells.of(1, count.element)))
 
 
 def combine_into(core: Core, place: Place, cells: Cells, mode: AtomicMode) -> None:

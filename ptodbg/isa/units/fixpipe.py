@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.families import convert, elementwise
+from ptodbg.isa.units.compare import minimum
 from ptodbg.isa.units.convert import converted
 from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, KEEPS_NAN, ctrl_bit
 from ptodbg.machine.cells import Cells
@@ -58,9 +59,9 @@ def drain(
         result = elementwise(arithmetic.relu, result)
     if quant is not None and is_word and to in (i8, u8):
         result = elementwise(_requantised, result, quant, to=i16)
-        return convert(result if clip is None else elementwise(np.minimum, result, clip), to)
+        return convert(result if clip is None else elementwise(minimum, result, clip), to)
     if clip is not None:
-        result = elementwise(np.minimum, result, clip)
+        result = elementwise(minimum, result, clip)
     return _narrowed(result, to, saturation or ("nosat" if quant is None else "preserve_nan"))
 
 

@@ -113,3 +113,24 @@ def test_borrowed_flags_order_the_pipes(declare, borrows, expected):
     text = flag("set", "V", "M", 1) + flag("wait", "V", "M", 1) + dps("tmade", {"src": F32}, {"dst": F32})
     text += f"%c0 = arith.constant 0 : index\n%x = pto.tgetval ins(%dst, %c0 : {F32}, index) outs : f32"
     assert kinds(attempt(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("src", "dst", "expected"),
+    [
+        ("[0, 1]", "[64, 1]", ["overlap"]),
+        ("[0, 1], offset: 192", "[64, 1]", []),
+        ("[0, 1]", "[0, 1]", []),
+    ],
+    ids=["overwritten, then read again", "overwritten last", "an accumulator"],
+)
+def test_a_source_that_every_row_reads(src, dst, expected):
+    space = "#hivm.address_space<ub>"
+    whole, text = f"memref<256xf32, {space}>", ""
+    types = {name: f"memref<4x64xf32, strided<{at}>, {space}>" for name, at in (("src", src), ("dst", dst))}
+    for name, layout in (("src", src), ("dst", dst)):
+        strides, _, offset = layout.partition(", offset: ")
+        text += f"%{name} = memref.reinterpret_cast %x to offset: [{offset or 0}], sizes: [4, 64], "
+        text += f"strides: {strides} : {whole} to {types[name]}\n"
+    text += f"hivm.hir.vabs ins(%src : {types['src']}) outs(%dst : {types['dst']})"
+    assert kinds(attempt(text, "a2a3")) == expected

@@ -14,13 +14,13 @@ from ptodbg.isa.define.rules import element_in, same_element, same_valid
 from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import elementwise, overlay, poisoned, select
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS, deliver_counted, same_shape
-from ptodbg.isa.units.compare import maximum, minimum
+from ptodbg.isa.units.compare import Comparison, compared, maximum, minimum
 from ptodbg.isa.units.convert import under_ctrl
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import INT16, INT32, Array, Element, i1
+from ptodbg.numerics.elements import INT16, INT32, Array, Element
 from ptodbg.program.types import TileType
 
 _WITHIN_DST = [
@@ -102,7 +102,7 @@ _partial("max", "max(src0[i, j], src1[i, j])", maximum)
 _partial("min", "min(src0[i, j], src1[i, j])", minimum)
 
 
-def _partial_with_indices(name: str, beats: np.ufunc, holds_off: np.ufunc) -> None:
+def _partial_with_indices(name: str, beats: Comparison, holds_off: Comparison) -> None:
     @instruction(
         f"pto.tpartarg{name}",
         f"dst[i, j] = {name}(src0[i, j], src1[i, j]), or whichever is valid; dst_idx[i, j] = its index",
@@ -139,12 +139,13 @@ def _partial_with_indices(name: str, beats: np.ufunc, holds_off: np.ufunc) -> No
     ) -> None:
         values = _read_pair(core, src0, src1, dst)
         indices = _read_pair(core, src0_idx, src1_idx, dst_idx)
-        keeps_first = holds_off if core.target is A2A3 else lambda a, b: ~beats(b, a)
-        choose = partial(select, _where_both(partial(elementwise, keeps_first, to=i1), *values))
+        # Each target asks its question of one source, and a NaN answers no.
+        comparison, order = (holds_off, 1) if core.target is A2A3 else (beats, -1)
+        choose = partial(select, _where_both(partial(compared, comparison), *values[::order]))
         for tile, sources in ((dst, values), (dst_idx, indices)):
-            both = _where_both(choose, *sources)
+            both = _where_both(choose, *sources[::order])
             deliver_counted(core, tile, _layered(_nothing(both.element), tile.valid, *sources, both))
 
 
-_partial_with_indices("max", np.greater, np.greater_equal)
-_partial_with_indices("min", np.less, np.less_equal)
+_partial_with_indices("max", "gt", "ge")
+_partial_with_indices("min", "lt", "le")

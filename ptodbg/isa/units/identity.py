@@ -1,0 +1,21 @@
+"""Which core this is, and of how many."""
+
+from __future__ import annotations
+
+from ptodbg.machine.core import Core
+
+
+def block_index(core: Core) -> int:
+    return core.block
+
+
+def block_count(core: Core) -> int:
+    return core.launch.blocks
+
+
+def subblock_index(core: Core) -> int:
+    return core.subblock
+
+
+def subblock_count(core: Core) -> int:
+    return sum(sibling.kind == core.kind for sibling in core.siblings)
