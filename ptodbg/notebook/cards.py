@@ -80,10 +80,10 @@ class Card:
         card |= {"role": self.role, "isResult": self.is_result}
         if contents.form == "handle" or not contents.stored.size:
             return card | {"form": "handle"}
-        if contents.locator:
-            card["locator"] = _locator_json(self.drawn, contents.place and self.drawn.place)
         if contents.form == "scalar":
-            return card | {"text": scalar_text(contents)}
+            return card | {"text": scalar_text(contents), "hasWhy": contents.locator is not None}
+        if contents.locator:
+            card["locator"] = _locator_json(self.drawn)
         element, shape = contents.element, self.drawn.shape or (1,)
         card |= {"element": element.name, "size": element.size, "shape": shape, "planes": keep(self)}
         if element.size == 1 and (element.is_float or element.is_packed):
@@ -124,8 +124,8 @@ def _table(element: Element) -> list[str]:
     return [number_text(number, element) for number in numbers]
 
 
-def _locator_json(contents: Contents, place: Place | None) -> Json:
-    locator = contents.locator
+def _locator_json(contents: Contents) -> Json:
+    locator, place = contents.locator, contents.place
     assert locator
     result: Json = {"name": indexable(locator.name or contents.name), "width": locator.width}
     result |= locator.moment._asdict()

@@ -17,6 +17,7 @@ _CHUNKS_PER_PACK = 1 << 16
 _CHUNK_ROWS, _CHUNK_CELLS = 16, 1024
 """A matrix is cut as tiles are, so a tensor, a view of it and the tile that loads it share chunks."""
 _TEXT = 0
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Store:
         """Of the packs that are closed, as they will be in the page."""
 
     def keep_json(self, value: Any) -> int:
-        return self._keep(json.dumps(value, separators=(",", ":")).encode(), _TEXT)
+        return self._keep(_ENCODER.encode(value).encode(), _TEXT)
 
     def keep_plane(self, plane: Array) -> dict[str, Any]:
         size = plane.itemsize

@@ -124,8 +124,7 @@ def contents_of(variable: Variable, value: Any, born: int | None, look: Look) ->
     """`born` is the step that gave the variable its value, if that is known."""
     name, type = variable.name, variable.type
     if isinstance(value, Tile):
-        where = f" at {value.offset:#x}" if value.buffer.is_whole_memory else ""
-        text = str(value.type).replace(f" in {value.type.space}", f" in {value.type.space}{where}")
+        text = _tile_text(value.type, value.offset if value.buffer.is_whole_memory else None)
         valid = everywhere(True, value.shape)
         if value.valid != value.shape:
             valid = np.zeros(value.shape, np.bool_)
@@ -142,6 +141,12 @@ def contents_of(variable: Variable, value: Any, born: int | None, look: Look) ->
         locator = _held_at(variable, cells, born, look.moment)
         return Contents.of_array(name, "scalar", str(type), cells.values, type.element, locator=locator)
     return Contents.of_array(name, "handle", str(type), np.zeros(0, np.uint8), elements.u8)
+
+
+@lru_cache(maxsize=256)
+def _tile_text(type: types.TileType, offset: int | None) -> str:
+    where = "" if offset is None else f" at {offset:#x}"
+    return str(type).replace(f" in {type.space}", f" in {type.space}{where}")
 
 
 def address(pointer: Pointer) -> str:

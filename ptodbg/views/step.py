@@ -135,8 +135,8 @@ def _held(execution: Execution, step: Step, variable: Variable, is_result: bool)
     if isinstance(value, Pointer) and value.end is None:
         return Operand("", behind_pointer(execution, variable, value, []), is_result, False)
     contents = execution.describe(variable, value, step.frame.born[variable.slot], most=1)
-    # Nothing is drawn of its elements, so it need not say that only one was read.
-    contents = replace(contents, description=contents.description.partition("; only")[0])
+    if contents.place:  # Nothing is drawn of its elements, so it need not say that only one was read.
+        contents = replace(contents, description=contents.description.partition("; only")[0])
     return Operand("", contents, is_result, contents.place is None)
 
 

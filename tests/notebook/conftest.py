@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or with PTODBG_BROWSER=firefox, that."""
+    """Chromium, or with PTODBG_BROWSER=firefox, that. Firefox ESR 153 takes Playwright 1.58, and not 1.66."""
     name = os.environ.get("PTODBG_BROWSER", "chromium")
     if not (path := shutil.which(name)) and not os.environ.get("PTODBG_REQUIRE_BROWSER"):
         pytest.skip(f"there is no `{name}` on the PATH")

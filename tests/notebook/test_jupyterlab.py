@@ -48,7 +48,7 @@ def lab(tmp_path):
             wait_for(f"http://127.0.0.1:{port}/api")
             yield lambda name: f"http://127.0.0.1:{port}/lab/tree/{name}?reset&token={token}"
         finally:
-            server.terminate()
+            server.kill()  # Asked politely, it may wait for ever for a kernel that is just starting.
 
 
 def wait_for(url):

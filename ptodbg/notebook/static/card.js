@@ -14,7 +14,7 @@ export class CardView {
   constructor(card, view, { name, onPick, onChange, differing }) {
     Object.assign(this, { card, view, name, onPick, differing, onChange: onChange ?? (() => this.redraw()) });
     const role = card.role && `%${card.role}` !== card.name && card.role !== card.name && h("span.role", {}, card.role);
-    const number = card.form === "scalar" && (card.locator && card.key
+    const number = card.form === "scalar" && (card.hasWhy && card.key
       ? h("button.number.jump", { title: "Why?", "data-focus": name, onclick: () => onPick(card, 0) }, card.text)
       : h("span.number", {}, card.text));
     const title = h("div.title", {}, card.isResult && h("span.arrow", {}, "→"), role, h("span.name", {}, card.name),
