@@ -192,7 +192,7 @@ class Compilation:
         is_ours = any(each.point.path == _LIBRARY for each in (error, *error.notes))
         kind: Kind = "syntax"
         if error.message.startswith("static assertion") and is_ours:
-            kind = "constraint"
+            kind = "unsupported" if "ptodbg" in error.message else "constraint"
         elif (
             is_ours
             or _VENDORS_OWN.match(error.message)

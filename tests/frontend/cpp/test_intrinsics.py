@@ -161,6 +161,7 @@ def test_flags_and_events(body):
         ("Tile<TileType::Vec, float, 8, 3> c;", "constraint", "32-byte"),
         ("T c(3, 5);", "constraint", "DYNAMIC"),
         ("TSYNC<Op::TADD>();", "constraint", "MTE2"),
+        ("TileShape2D<float, 16, 16, Layout::MX_A_ND> s(16, 16);", "unsupported", "MX layout"),
         ("TADD(b, a);", "unsupported", "no TADD"),
         ("TCVT<false>(b, a, RoundMode::CAST_RINT);", "unsupported", "need_set_ctrl"),
         ("TCVT(b, a, (RoundMode)get_block_idx());", "unsupported", "RoundMode"),
