@@ -86,6 +86,10 @@ def test_a_template_argument_picks_the_algorithm(option, expected):
     assert (output(body, np.full_like(X, 1e10)) == expected).all()
 
 
+def test_a_global_tensor_takes_a_plain_pointer():
+    assert (output("G from(const_cast<float*>(in)); TLOAD(a, from); TSTORE(y, a);") == X).all()
+
+
 def test_an_atomic_store_adds():
     assert (output("TLOAD(a, x); TSTORE(y, a); TSTORE<T, G, AtomicType::AtomicAdd>(y, a);") == 2 * X).all()
 

@@ -218,6 +218,8 @@ template <typename T, typename Sizes, typename Steps, Layout L = Layout::ND> str
         if constexpr (L == Layout::MX_A_ND || L == Layout::MX_A_DN || L == Layout::MX_B_ND || L == Layout::MX_B_DN)
             __unmodelled("MX scales that are not yet in boxes in GM");
     }
+    template <typename U, typename = std::enable_if_t<std::is_same_v<U, T>>>
+    GlobalTensor(U* data, const Sizes& n = Sizes(), const Steps& s = Steps()) : GlobalTensor((__gm__ T*)data, n, s) {}
     int64_t GetShape(int axis) const { return __op<int64_t>("pto.get_tensor_view_dim", _, axis); }
     int64_t GetStride(int axis) const { return __op<int64_t>("pto.get_tensor_view_stride", _, axis); }
     template <int Axis> static constexpr int64_t GetShape() { return staticShape[Axis]; }
