@@ -16,6 +16,7 @@ _GROUPS = {
     "sync": "PTO cores and synchronisation",
     "hivm": "HIVM",
     "ascendc": "Ascend C",
+    "cce": "Compiler intrinsics",
     "cpp": "C++'s own operations",
     "builtin": "MLIR's own dialects",
 }

@@ -48,6 +48,8 @@ def _split(namespace: str, text: str) -> Iterator[_Declaration]:
         rest = each[after_template(each, 0) :]
         if call := re.fullmatch(r"__TILE_CALL\((\w+)\)", each):
             yield _Declaration(namespace, f"{each} /* RecordEvent */", [call[1]], is_type=True)
+        elif plain := re.match(r"enum (?!class)(\w+)[^{]*\{([^}]*)", each):
+            yield _Declaration(namespace, each, [plain[1], *words_of(plain[2])], is_type=True)
         elif named := _TYPE.match(rest):
             yield _Declaration(namespace, each, [named[1]], is_type=True)
         elif "=" in rest.partition("(")[0] and "operator" not in rest:

@@ -25,7 +25,7 @@ Lowering: TypeAlias = Callable[[Any, Op], None]
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 # Each is imported only when a name is not found in those before it.
-_PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc", "cpp")
+_PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc", "cce", "cpp")
 _RECORDS: dict[str, list[Record]] = {}
 _OF_DIALECT = {
     "arith": (Trait.EXPRESSION, Trait.ARITHMETIC),

@@ -46,7 +46,9 @@ def _addresses_second_vector_core(function: Function) -> bool:
 
 
 _SIGNALLING_PIPES = (Pipe.FIX, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.V)
-_PIPE = each("pipe", "is FIX, MTE1, MTE2, MTE3 or V", lambda pipe: pipe in _SIGNALLING_PIPES)
+_PIPE = each(
+    "pipe", "is FIX, MTE1, MTE2, MTE3 or V", lambda pipe: pipe in _SIGNALLING_PIPES, verifier_only=True
+)
 _ID, _ID_OF_EITHER_CORE = numbered("event_id", SEMAPHORE_IDS), numbered("event_id", 2 * SEMAPHORE_IDS)
 _ID_WITH_MODE = Rule(
     f"event_id is below {SEMAPHORE_IDS} where ffts_mode is given",
@@ -58,7 +60,7 @@ _FFTS: dict[str, Any] = {
     "a5": [_PIPE, _ID_OF_EITHER_CORE, _ID_WITH_MODE],
 }
 _INTRA_BLOCK: dict[str, Any] = {"rules": [_PIPE], "a2a3": [_ID], "a5": [_ID_OF_EITHER_CORE]}
-_MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and 2 its cube and vector cores."
+MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and 2 its cube and vector cores."
 
 
 @instruction(
@@ -66,7 +68,7 @@ _MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and
     "signals event_id to the cores that ffts_mode names, once the pipe has done all before it",
     traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=lambda o: o.pipe,
-    note=_MODES,
+    note=MODES,
     **_FFTS,
 )
 def _sync_set(core: Core, pipe: Endpoint, event_id: int, *, ffts_mode: int | None = None) -> None:
@@ -86,7 +88,7 @@ def _sync_needs(core: Core, o: Any) -> list[Need]:
     traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=_waiting_pipe,
     waits=_sync_needs,
-    note=_MODES,
+    note=MODES,
     **_FFTS,
 )
 def _sync_wait(core: Core, pipe: Endpoint, event_id: int, *, ffts_mode: int | None = None) -> None:
