@@ -12,7 +12,7 @@ from ptodbg.machine.core import Step
 from ptodbg.machine.events import Access
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.observers import Observer, Watch
-from ptodbg.numerics.elements import Array
+from ptodbg.numerics.elements import Array, are_all_true
 from ptodbg.program.findings import Finding
 from ptodbg.program.ops import Op
 from ptodbg.program.types import Space
@@ -48,7 +48,7 @@ class Outputs(Observer):
             self._suspect("undefined", step, access, cells.undefined)
         if element.is_float and not element.is_packed:
             numbers = cells.numbers
-            if np.count_nonzero(np.isfinite(numbers)) < numbers.size:
+            if not are_all_true(np.isfinite(numbers)):
                 self._suspect("NaN", step, access, np.isnan(numbers) & ~cells.undefined_array)
                 self._suspect("Inf", step, access, np.isinf(numbers) & ~cells.undefined_array)
 

@@ -22,6 +22,7 @@ from ptodbg.program.ops import Op
 from ptodbg.program.traits import Use
 
 _PAGE_SHIFT = 14
+_SHAPED = (Tile, View)
 
 
 @dataclass(eq=False, slots=True)
@@ -76,15 +77,14 @@ class _Memory:
 
     def write(self, step: Step, access: Access) -> None:
         place, instruction = access.place, step.instruction
-        if not (place.high and (allocation := _allocation(place))):
+        owner = _owner(place)
+        if not (place.high and (allocation := getattr(owner, "allocation", None))):
             return
         self._count = number = self._count + 1
-        role, owner, footprint = step.role(place, True), _owner(place), Footprint.of(place)
+        role, footprint = step.role(place, True), Footprint.of(place)
         name = getattr(instruction.roles.get(role or ""), "name", place.buffer.name)
-        shape, is_scratch = (
-            owner.shape if isinstance(owner, Tile | View) else (),
-            instruction.has_use(role, Use.SCRATCH),
-        )
+        shape = owner.shape if isinstance(owner, _SHAPED) else ()
+        is_scratch = bool(instruction.uses) and instruction.has_use(role, Use.SCRATCH)
         write = _Write(number, allocation, footprint, place.element, shape, instruction.op, name, is_scratch)
         key = footprint.key
         for page in _pages(place.low, place.high):

@@ -95,5 +95,6 @@ class GeneratedBuffer(Buffer):
                 new[page] = old[page]
             return new
 
+        self.windows.clear()  # They would keep the old bytes alive.
         self.data = grown(self.data)
         self.shadow = None if self.shadow is None else grown(self.shadow)

@@ -40,6 +40,7 @@ class BitPlace(ScatteredPlace):
     def store(self, values: Array, undefined: Array | None) -> None:
         data, shadow = self.buffer.data, self.buffer.shadow
         assert shadow is not None
+        self.buffer.latest = None
         touched, written = self._gathered(True)
         data[touched] = data[touched] & ~written | self._gathered(values != 0)[1]
         left = _undefined_bits(shadow[touched]) & ~written

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -18,7 +19,8 @@ Sources: TypeAlias = Callable[[Index], Iterable[Source]]
 """The cells from which the one at an index was computed. It is called only when someone asks why."""
 
 
-class Made(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)
+class Made:
     """The origin of a value that lives outside memory: a step (0 for an input), and the slot it filled."""
 
     step: int

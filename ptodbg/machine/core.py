@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -13,7 +13,7 @@ import numpy as np
 from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.channels import Channel, Need, Tally
 from ptodbg.machine.code import Frame, Instruction
-from ptodbg.machine.events import Access, Sync
+from ptodbg.machine.events import Access, Sync, accesses_among
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.local import Key, LocalMemory
 from ptodbg.machine.memory import POISON, Buffer, Place
@@ -33,6 +33,7 @@ Phase: TypeAlias = Literal["new", "live", "dropped"]
 MAX_BUFFER_BYTES = 1 << 34
 MAX_ACCESS_ELEMENTS = 1 << 30
 _BYTES_OF_WORK = 12  # As a power of two: moving so many takes about as long as a scalar step.
+_MOST_KEPT = 64  # Such units of one store. History does not count the room that they take.
 _BLOCK_PIPES = (Pipe.V, Pipe.MTE2, Pipe.MTE3)  # A tile that these use must start on a block.
 
 
@@ -65,7 +66,7 @@ class Step:
 
     @property
     def accesses(self) -> list[Access]:
-        return [event for event in self.events if isinstance(event, Access)]
+        return accesses_among(self.events)
 
     @property
     def weight(self) -> int:
@@ -75,11 +76,16 @@ class Step:
 
     def role(self, place: Place, is_write: bool) -> str | None:
         """The operand through which a place was reached."""
-        owner = place.owner
-        owners = (owner, getattr(owner, "owner", None) or owner)
-        roles = [role for role, value in (self.operands or {}).items() if any(value is o for o in owners)]
-        fitting = [role for role in roles if (role in self.instruction.outputs) == is_write]
-        return next(iter(fitting or roles), None) if owner else None
+        if not (owner := place.owner):
+            return None
+        outer, operands, first = getattr(owner, "owner", None) or owner, self.operands or {}, None
+        for role in (*self.instruction.outputs, *operands) if is_write else operands:
+            value = operands.get(role)
+            if value is owner or value is outer:
+                if (role in self.instruction.outputs) == is_write:
+                    return role
+                first = first or role
+        return first
 
     def name_in(self, role: str) -> str:
         """What the program calls the operand in that role."""
@@ -104,6 +110,12 @@ class _Saved(NamedTuple):
 class Core:
     """It is only a name until it is first scheduled, and again once its block has ended."""
 
+    __slots__ = (
+        *("launch", "target", "journal", "name", "kind", "block", "subblock", "number", "siblings", "local"),
+        *("_first_frame", "_memories", "phase", "issue", "queues", "returned", "state", "saved_at"),
+        *("dropped_at", "thread", "frame", "step", "pipe", "__weakref__"),
+    )
+
     def __init__(
         self,
         launch: Launch[Core],
@@ -124,6 +136,7 @@ class Core:
         launch.cores.append(self)
         self.siblings.append(self)
         self._first_frame = first_frame
+        self._memories: dict[tuple[Space, int | None], Buffer] = {}
         self.phase: Phase = "new"
         self.issue = Thread(self, None)
         self.queues: dict[Pipe, tuple[Thread, ...]] = {}
@@ -188,8 +201,8 @@ class Core:
             frame.pc, frame.values, frame.born = copy.pc, copy.values, copy.born
         # These three only matter during a step, and would keep its data alive.
         self.thread = self.issue
-        vars(self).pop("frame", None)
-        vars(self).pop("step", None)
+        with suppress(AttributeError):
+            del self.frame, self.step
         return current._replace(size=max(current.size, saved.size))
 
     def weigh(self, saved: _Saved) -> int:
@@ -231,10 +244,12 @@ class Core:
 
     def memory(self, space: Space, subblock: int | None = None) -> Buffer:
         """An on-chip memory. Each vector core has its own UB; a block shares the rest."""
+        if buffer := self._memories.get((space, subblock)):
+            return buffer
         if space not in self.target.capacity:
             raise Fault("constraint", f"{self.target} has no on-chip {space}")
-        size = self.target.capacity[space]
-        buffer = self.local.buffer(Key(None, str(space), space, size, self._owner(space, subblock)))
+        key = Key(None, str(space), space, self.target.capacity[space], self._owner(space, subblock))
+        buffer = self._memories[space, subblock] = self.local.buffer(key)
         buffer.is_whole_memory = True
         return buffer
 
@@ -260,8 +275,12 @@ class Core:
         """
         place = source if isinstance(source, Place) else source.place
         inside = place if place.is_sound else self._confine(place, False, may_overhang)
-        values, shadow = inside.load()
-        undefined = None if shadow is None else shadow != 0
+        latest = inside.buffer.latest
+        if latest and latest[0] is inside.window and latest[1].shape == inside.shape:
+            values, undefined = latest[1], None
+        else:
+            values, shadow = inside.load()
+            undefined = None if shadow is None else shadow != 0
         if inside is not place:
             outside = ~place.inside() if place.active is None else ~place.inside() & place.active
             values[outside] = np.full(place.element.size, POISON, np.uint8).view(values.dtype)[0]
@@ -280,10 +299,14 @@ class Core:
         if not place.is_sound:
             place = self._confine(place, True, False)
         journal = self.journal
-        if place.saved_at != journal.epoch:
+        if place.window.saved_at != journal.epoch:
             journal.remember_pages(place)
-        journal.work += 2 + (cells.values.nbytes >> _BYTES_OF_WORK)
-        place.store(cells.values, cells.undefined)
+        values = cells.values
+        bulk = values.nbytes >> _BYTES_OF_WORK
+        journal.work += 2 + bulk
+        place.store(values, cells.undefined)
+        if 0 < bulk <= _MOST_KEPT and cells.undefined is None:
+            place.keep(values)
         self.step.events.append(Access(place, cells, True, self.pipe, atomic))
 
     def clobber(self, scratch: Tile | View | Place) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
@@ -65,43 +66,49 @@ class Device:
         self.launch, self._has_many_cores = launch, len(launch.cores) > 1
         self.choose_next(launch.cores[0])
 
-    def step(self) -> None:
-        thread, ledger = self.thread, self.ledger
-        assert thread and thread.frame
-        core, frame = thread.core, thread.frame
-        if self._ended:
-            self._drop_block(self._ended)
-        if core.saved_at != self.journal.epoch:
-            core.wake()
-        instruction = frame.code[frame.pc]
-        frame.pc += 1
-        self.position = ledger.position = number = self.position + 1
-        ledger.is_open = is_new = number > ledger.frontier
-        if is_new:
-            ledger.frontier = number
-        core.step = self.last = step = Step(number, core, frame, instruction)
-        core.thread, core.frame, core.pipe = thread, frame, instruction.pipe
-        try:
-            if number - 1 == self.max_steps:
-                fix = "A loop may never end. If the run is only long, raise --max-steps."
-                raise Fault("capacity", f"the run has not ended after {self.max_steps} steps", fix)
-            if instruction.needs:
-                for need in instruction.needs(core):
-                    core.take(need)
-            instruction.run(core)
-        except Exception as error:
-            return self._halt(step, self._explain(instruction, error))
-        try:
-            if step.events:
-                if is_new:
-                    self.observers.notify(step)
-                if self._has_many_cores and spinning.has_begun(step):
-                    return self.choose_next(core)
-            following = thread.frame
-            if following is None or core.queues or following.code[following.pc].needs:
-                self.choose_next(core)
-        except Exception as error:
-            self._halt(step, our_fault(error, f"checking {instruction.op.name}"))
+    def run(self, end: int, due: int = sys.maxsize) -> None:
+        """Takes at least one step, and goes on towards a position.
+
+        It stops short after a new error, and once the position and the journal's work add up to `due`.
+        """
+        journal, ledger, notify = self.journal, self.ledger, self.observers.notify
+        number, max_steps, error_steps = self.position, self.max_steps, ledger.error_steps
+        while thread := self.thread:
+            core, frame = thread.core, thread.frame
+            assert frame
+            if self._ended:
+                self._drop_block(self._ended)
+            if core.saved_at != journal.epoch:
+                core.wake()
+            instruction = frame.code[frame.pc]
+            frame.pc += 1
+            self.position = ledger.position = number = number + 1
+            ledger.is_open = is_new = number > ledger.frontier
+            if is_new:
+                ledger.frontier = number
+            core.step = self.last = step = Step(number, core, frame, instruction)
+            core.thread, core.frame, core.pipe = thread, frame, instruction.pipe
+            try:
+                if max_steps is not None and number - 1 == max_steps:
+                    fix = "A loop may never end. If the run is only long, raise --max-steps."
+                    raise Fault("capacity", f"the run has not ended after {max_steps} steps", fix)
+                if instruction.needs:
+                    for need in instruction.needs(core):
+                        core.take(need)
+                instruction.run(core)
+            except Exception as error:
+                return self._halt(step, self._explain(instruction, error))
+            try:
+                if step.events and is_new:
+                    notify(step)
+                spins = self._has_many_cores and step.events and spinning.has_begun(step)
+                frame = thread.frame
+                if spins or frame is None or core.queues or frame.code[frame.pc].needs:
+                    self.choose_next(core)
+            except Exception as error:
+                return self._halt(step, our_fault(error, f"checking {instruction.op.name}"))
+            if number >= end or number + journal.work >= due or number in error_steps:
+                break
         return None
 
     def choose_next(self, current: Core) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -28,3 +29,7 @@ class Sync(NamedTuple):
     """For a wait, the step whose signal it took."""
     detail: str = ""
     """For a fence, what it orders, such as `VST_VLD`."""
+
+
+def accesses_among(events: Iterable[Access | Sync]) -> list[Access]:
+    return [event for event in events if isinstance(event, Access)]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
-from ptodbg.machine.memory import PAGE_BYTES, Place
+from ptodbg.machine.memory import PAGE_BYTES, Buffer, Place
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -34,21 +35,25 @@ class Journal:
         """That checkpoint's position."""
         self.work = 0
         """Done since then, beyond the steps themselves. Its unit takes about as long as a scalar step."""
+        self._pages: defaultdict[Buffer, set[int]] = defaultdict(set)
+        """Some of those among the changes, in a form that is quick to ask about many."""
 
     def begin(self, position: int) -> None:
         self.changes, self.since, self.work = {}, position, 0
         self.epoch += 1
+        self._pages.clear()
 
     def remember_pages(self, place: Place) -> None:
         """Called before a write."""
-        changes, buffer, place.saved_at = self.changes, place.buffer, self.epoch
+        changes, buffer, place.window.saved_at = self.changes, place.buffer, self.epoch
         if not place.high:
             return
-        first, last = place.low // PAGE_BYTES, (place.high - 1) // PAGE_BYTES
-        if last - first < 2 and (buffer, first) in changes and (buffer, last) in changes:
+        saved, first, last = self._pages[buffer], place.low // PAGE_BYTES, (place.high - 1) // PAGE_BYTES
+        if last - first < len(saved) and saved.issuperset(range(first, last + 1)):
             return
         buffer.prepare(place)
         for number in place.pages():
+            saved.add(number)
             if (buffer, number) not in changes:
                 changes[buffer, number] = buffer.save(number)
 

@@ -56,12 +56,14 @@ class LocalBuffer(Buffer):
             self.written.remove(number)
             self.data[page_span(number)], self.shadow[page_span(number)] = POISON, NEVER_WRITTEN
             self.lapses += 1
+            self.latest = None
             self.release_if_blank()
 
     def release_if_blank(self) -> None:
         if not self.written and self.data is not _NOTHING and self.shadow is not None:
             self._spares.append((self.data, self.shadow))
             self.data = self.shadow = _NOTHING
+            self.windows.clear()
 
 
 class Key(NamedTuple):

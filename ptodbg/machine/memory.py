@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ptodbg.numerics.elements import Array, Element
+from ptodbg.numerics.elements import Array, Element, are_all_true
 from ptodbg.program.types import Space
 
 PAGE_BYTES = 16384
@@ -19,6 +19,27 @@ POISON = 0xCD
 DEFINED, NEVER_WRITTEN, UNDEFINED = 0, 1, 2
 
 Page: TypeAlias = tuple[Array, Array | None]
+Sizes: TypeAlias = tuple[int, ...]
+_MOST_WINDOWS = 1024
+
+
+class Window:
+    """Where some elements lie in a buffer, NumPy's view of them, and what has been learnt of their bytes."""
+
+    __slots__ = ("bounds", "defined_at", "elements", "memory", "runs", "saved_at")
+
+    def __init__(self, bounds: tuple[Sizes, int, int, bool]) -> None:
+        self.bounds = bounds
+        """A place's `strides`, `low`, `high` and `is_solid`."""
+        self.saved_at = -1
+        """The journal's epoch when it last noted their pages."""
+        self.defined_at = -1
+        """The buffer's `lapses` when they were last seen to be all defined."""
+        self.memory: Array | None = None
+        """The buffer's data, when the next two were taken from it."""
+        self.elements: Array
+        self.runs: Array | None
+        """The short rows of fractals as one item each, which NumPy copies twice as fast."""
 
 
 class Buffer:
@@ -35,6 +56,10 @@ class Buffer:
         self.is_argument = False
         self.lapses = 0
         """Goes up whenever a byte that was defined may have ceased to be."""
+        self.windows: dict[tuple[Element, int, Sizes, Sizes | None], Window] = {}
+        """A loop makes its places anew in each round, and they keep falling on the same bytes."""
+        self.latest: tuple[Window, Array] | None = None
+        """The last thing stored, if it is large and all defined, since it is often the next to be loaded."""
 
     @classmethod
     def unwritten(cls, name: str, space: Space, size: int) -> Buffer:
@@ -42,6 +67,16 @@ class Buffer:
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.size} bytes of {self.space}>"
+
+    def new_window(self, element: Element, start: int, sizes: Sizes, given: Sizes | None) -> Window:
+        strides, before, after, is_solid = _reach(sizes, given, element.size)
+        window = Window(
+            (strides, start + before, start + after, is_solid) if after else (strides, 0, 0, False)
+        )
+        if len(self.windows) >= _MOST_WINDOWS:
+            self.windows.clear()
+        self.windows[element, start, sizes, given] = window
+        return window
 
     def prepare(self, place: Place) -> None:
         """Called before each access, for buffers whose bytes are made on demand."""
@@ -54,7 +89,7 @@ class Buffer:
     def swap(self, number: int, saved: Page | None) -> Page | None:
         assert saved
         current, span = self.save(number), page_span(number)
-        self.data[span] = saved[0]
+        self.data[span], self.latest = saved[0], None
         self.lapses += 1
         if self.shadow is not None:
             self.shadow[span] = DEFINED if saved[1] is None else saved[1]
@@ -72,19 +107,8 @@ class Place:
     """An array of elements at known bytes of one buffer: what one access reads or writes."""
 
     __slots__ = (
-        *(
-            "_defined_at",
-            "_memory",
-            "_runs",
-            "_window",
-            "active",
-            "buffer",
-            "element",
-            "high",
-            "is_solid",
-            "low",
-        ),
-        *("is_sound", "overrun", "owner", "saved_at", "shape", "sizes", "start", "strides"),
+        *("active", "buffer", "element", "high", "is_solid", "is_sound", "low", "overrun", "owner"),
+        *("shape", "sizes", "start", "strides", "window"),
     )
     is_strided = True
 
@@ -95,19 +119,16 @@ class Place:
         start: int,
         sizes: Sequence[int],
         strides: Sequence[int] | None = None,
-        *,
-        shape: Sequence[int] | None = None,
         owner: object = None,
+        shape: Sequence[int] | None = None,
     ) -> None:
         """`start` and `strides` are in bytes; with no strides it is dense. `shape` regroups the `sizes`."""
         self.buffer, self.element, self.start = buffer, element, start
         self.sizes = sizes = tuple(sizes)
         self.shape = sizes if shape is None or shape == sizes else tuple(shape)
-        self.strides, before, after, self.is_solid = _reach(
-            sizes, None if strides is None else tuple(strides), element.size
-        )
-        self.low = start + before if after else 0
-        self.high = start + after if after else 0
+        key = element, start, sizes, None if strides is None else tuple(strides)
+        self.window = window = buffer.windows.get(key) or buffer.new_window(*key)
+        self.strides, self.low, self.high, self.is_solid = window.bounds
         self.owner = owner
         """The operand through which it was reached."""
         self.active: Array | None = None
@@ -116,15 +137,10 @@ class Place:
         """How it goes past its owner's own bounds, if it does."""
         self.is_sound = False
         """It has been seen to be aligned and in bounds. A tile's place is used many times."""
-        self.saved_at = -1
-        """The journal's epoch when it last noted the pages of this."""
-        self._memory: Array | None = None
-        self._defined_at = -1
-        """The buffer's `lapses` when all of it was last seen to be defined."""
 
     def where(self, active: Array) -> Place:
         """The same place, of which only some elements are accessed."""
-        if np.count_nonzero(active) == active.size:
+        if are_all_true(active):
             return self
         active = np.broadcast_to(active if self.active is None else active & self.active, self.shape)
         place = self._restricted(active)
@@ -164,76 +180,91 @@ class Place:
 
     def load(self) -> tuple[Array, Array | None]:
         """A copy of the elements, and their shadows unless all are defined. Inactive elements read as 0."""
-        buffer, element = self.buffer, self.element
-        if self._memory is not buffer.data:
-            buffer.prepare(self)
-        values = self._take(buffer.data)
+        buffer, element, window = self.buffer, self.element, self.window
+        if window.memory is not buffer.data and not self._open():
+            values = self._take(buffer.data)
+        else:
+            values = (
+                window.elements.copy() if window.runs is None else window.runs.copy().view(element.carrier)
+            )
+            if self.shape is not self.sizes:
+                values = values.reshape(self.shape)
         if values.dtype is not element.dtype:
             values = values != 0 if element.kind == "bool" else values.view(element.dtype)
-        if buffer.shadow is None or self._defined_at == buffer.lapses:
+        if buffer.shadow is None or window.defined_at == buffer.lapses:
             return values, None
         if not self._is_amid_defined(buffer.shadow) and np.count_nonzero(shadow := self._take(buffer.shadow)):
             return values, shadow
-        self._defined_at = buffer.lapses
+        window.defined_at = buffer.lapses
         return values, None
 
     def store(self, values: Array, undefined: Array | None) -> None:
-        buffer, carrier, raw = self.buffer, self.element.carrier, self.element.unsigned.dtype
-        if self._memory is not buffer.data:
-            buffer.prepare(self)
-        self._put(buffer.data, values if values.dtype is carrier else values.view(carrier))
+        buffer, carrier, window = self.buffer, self.element.carrier, self.window
+        bits = values if values.dtype is carrier else values.view(carrier)
+        buffer.latest = None
+        if window.memory is not buffer.data and not self._open():
+            self._put(buffer.data, bits)
+        else:
+            bits = bits if self.shape is self.sizes else self._ungrouped(bits)
+            if window.runs is not None and bits.shape == self.sizes and bits.flags.c_contiguous:
+                window.runs[...] = bits.view(window.runs.dtype)
+            else:
+                window.elements[...] = bits
         if undefined is not None:
             if buffer.shadow is None:
                 buffer.shadow = np.zeros(buffer.data.size, np.uint8)
             buffer.lapses += 1
+            raw = self.element.unsigned.dtype
             self._put(buffer.shadow, undefined * np.frombuffer(bytes([UNDEFINED]) * raw.itemsize, raw)[0])
-        elif buffer.shadow is not None and self._defined_at != buffer.lapses:
+        elif buffer.shadow is not None and window.defined_at != buffer.lapses:
             if self.is_solid:
                 buffer.shadow[self.low : self.high] = DEFINED
             elif not self._is_amid_defined(buffer.shadow):
-                self._put(buffer.shadow, np.zeros((), raw))
-            self._defined_at = buffer.lapses
+                self._put(buffer.shadow, np.zeros((), self.element.unsigned.dtype))
+            window.defined_at = buffer.lapses
+
+    def keep(self, values: Array) -> None:
+        """After a store of defined values that nobody will change, where loading would give just those."""
+        is_alike = (
+            values.shape == self.shape and values.dtype is self.element.dtype and values.flags.c_contiguous
+        )
+        if is_alike and self.is_solid and self.element.kind != "bool":
+            self.buffer.latest = self.window, values
+
+    def _open(self) -> bool:
+        """Readies the buffer, and the window on its data if NumPy can have one."""
+        self.buffer.prepare(self)
+        if not (self.is_strided and self.high):
+            return False
+        window, dtype, sizes = self.window, self.element.carrier, self.sizes
+        window.memory = self.buffer.data
+        window.elements = np.ndarray(sizes, dtype, window.memory, self.start, self.strides)
+        has_runs = len(sizes) > 2 and self.strides[-1] == dtype.itemsize
+        window.runs = window.elements.view(f"V{sizes[-1] * dtype.itemsize}") if has_runs else None
+        return True
 
     def _is_amid_defined(self, shadow: Array) -> bool:
         """The usual case, and quicker to see in one contiguous range than element by element."""
         return self.high - self.low <= 8 * PAGE_BYTES and not np.count_nonzero(shadow[self.low : self.high])
 
     def _take(self, memory: Array) -> Array:
-        """A copy of the bits."""
+        """A copy of the bits, from the buffer's data or its shadow."""
         if not self.high:
             return np.zeros(self.shape, self.element.unsigned.dtype)
-        window = self._window if memory is self._memory else self._window_on(memory)
-        bits = window.copy() if self._runs is None else self._runs.copy().view(window.dtype)
-        return bits if self.shape is self.sizes else bits.reshape(self.shape)
+        return self._within(memory).copy().reshape(self.shape)
 
     def _put(self, memory: Array, bits: Array) -> None:
-        if not self.high:
-            return
-        if self.shape is not self.sizes and bits.ndim:
-            bits = bits if bits.shape == self.shape else np.broadcast_to(bits, self.shape)
-            bits = bits.reshape(self.sizes)
-        window = self._window if memory is self._memory else self._window_on(memory)
-        if (
-            self._runs is not None
-            and bits.shape == self.sizes
-            and bits.flags.c_contiguous
-            and bits.dtype == window.dtype
-        ):
-            self._runs[...] = bits.view(self._runs.dtype)
-        else:
-            window[...] = bits
+        if self.high:
+            self._within(memory)[...] = bits if self.shape is self.sizes else self._ungrouped(bits)
 
-    def _window_on(self, memory: Array) -> Array:
-        """Of the buffer's data or its shadow. A tile's place is used many times, so it is kept."""
-        dtype = self.element.carrier if memory is self.buffer.data else self.element.unsigned.dtype
-        self._window: Array = np.ndarray(self.sizes, dtype, memory, self.start, self.strides)
-        self._memory = memory
-        # NumPy copies the short rows of fractals twice as fast when each is one item.
-        has_runs = len(self.sizes) > 2 and self.strides[-1] == dtype.itemsize
-        self._runs: Array | None = (
-            self._window.view(f"V{self.sizes[-1] * dtype.itemsize}") if has_runs else None
-        )
-        return self._window
+    def _within(self, memory: Array) -> Array:
+        return np.ndarray(self.sizes, self.element.unsigned.dtype, memory, self.start, self.strides)
+
+    def _ungrouped(self, bits: Array) -> Array:
+        """From its `shape` to its `sizes`."""
+        if not bits.ndim:
+            return bits
+        return (bits if bits.shape == self.shape else np.broadcast_to(bits, self.shape)).reshape(self.sizes)
 
 
 class ScatteredPlace(Place):
@@ -250,7 +281,8 @@ class ScatteredPlace(Place):
         active: Array | None = None,
         owner: object = None,
     ) -> None:
-        super().__init__(buffer, element, 0, (0,), shape=offsets.shape, owner=owner)
+        super().__init__(buffer, element, 0, (0,), None, owner, offsets.shape)
+        self.window = Window(self.window.bounds)  # Its own, since no other place has these bytes.
         self._offsets, self.active = offsets.astype(np.int64, copy=False), active
         used = offsets if active is None else offsets[active]
         if used.size:

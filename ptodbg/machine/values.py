@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from math import prod
 from operator import add, mul
 from typing import TypeAlias
@@ -11,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ptodbg.machine.bits import BitPlace
-from ptodbg.machine.memory import Buffer, Place, ScatteredPlace, dense_strides
+from ptodbg.machine.memory import Buffer, Place, ScatteredPlace, Sizes, dense_strides
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.types import Space, TileType, format_shape
 
@@ -24,21 +25,18 @@ class Tile:
     offset: int
     storage: TileType
     """The type whose strides it follows: its own, or for a subview that of the tile it was cut from."""
-    allocation: object = field(default_factory=object)
+    allocation: object
     """The same for a tile and for every other name that is derived from it."""
-    _place: Place | None = field(default=None, init=False, repr=False)
+    element: Element = field(init=False)
+    valid: tuple[int, int] = field(init=False)
+    _place: Place | None = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.element, self.valid, self._place = self.type.element, self.type.valid_sizes, None  # type: ignore[assignment]
 
     @classmethod
     def at(cls, type: TileType, buffer: Buffer, offset: int = 0, allocation: object = None) -> Tile:
         return cls(type, buffer, offset, type.storage, allocation or object())
-
-    @property
-    def element(self) -> Element:
-        return self.type.element
-
-    @property
-    def valid(self) -> tuple[int, int]:
-        return self.type.valid
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -48,7 +46,7 @@ class Tile:
     def place(self) -> Place:
         """Its valid region."""
         if self._place is None:
-            self._place = self._window(*self.type.valid)
+            self._place = self._window(*self.valid)
         return self._place
 
     @property
@@ -73,29 +71,21 @@ class Tile:
 
     def window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
         """Any rectangle of it, valid or not."""
-        if row or col or (rows, cols) != self.type.valid_sizes:
+        if row or col or (rows, cols) != self.valid:
             return self._window(rows, cols, row, col)
-        return self._place or self.place
+        if self._place is None:
+            self._place = self._window(rows, cols)
+        return self._place
 
     def _window(self, rows: int, cols: int, row: int = 0, col: int = 0) -> Place:
-        storage, element = self.storage, self.type.element
-        (height, width), size = storage.fractal_shape, element.size
-        strides = [stride * size for stride in storage.strides]
-        if rows % height or row % height or cols % width or col % width:
-            offsets = self.offset_of(np.arange(row, row + rows)[:, None], np.arange(col, col + cols))
-            place: Place = ScatteredPlace(self.buffer, element, offsets, owner=self)
+        type = self.type
+        if grid := _grid_of(self.storage, type.element.size, rows, cols, row, col):
+            shift, sizes, strides = grid
+            place = Place(self.buffer, type.element, self.offset + shift, sizes, strides, self, (rows, cols))
         else:
-            start = self.offset + row // height * strides[0] + col // width * strides[2]
-            if height * width == 1:
-                place = Place(self.buffer, element, start, (rows, cols), strides[::2], owner=self)
-            else:
-                fractals = (rows // height, height, cols // width, width)
-                place = Place(self.buffer, element, start, fractals, strides, shape=(rows, cols), owner=self)
-        if (
-            rows
-            and cols
-            and (min(row, col) < 0 or row + rows > self.type.rows or col + cols > self.type.cols)
-        ):
+            offsets = self.offset_of(np.arange(row, row + rows)[:, None], np.arange(col, col + cols))
+            place = ScatteredPlace(self.buffer, type.element, offsets, owner=self)
+        if (row < 0 or col < 0 or row + rows > type.rows or col + cols > type.cols) and rows and cols:
             place.overrun = (
                 f"[{row}:{row + rows}, {col}:{col + cols}] of a tile that is {format_shape(self.shape)}"
             )
@@ -105,6 +95,21 @@ class Tile:
     def pointer(self) -> Pointer:
         """To its first byte, for instructions that ignore its layout."""
         return Pointer(self.buffer, self.element, self.offset, self)
+
+
+@lru_cache(maxsize=4096)
+def _grid_of(
+    storage: TileType, unit: int, rows: int, cols: int, row: int, col: int
+) -> tuple[int, Sizes, Sizes] | None:
+    """A rectangle's first byte in a tile, its sizes and its strides. None unless it is whole fractals."""
+    height, width = storage.fractal_shape
+    if rows % height or row % height or cols % width or col % width:
+        return None
+    strides = tuple(stride * unit for stride in storage.strides)
+    shift = row // height * strides[0] + col // width * strides[2]
+    if height * width == 1:
+        return shift, (rows, cols), strides[::2]
+    return shift, (rows // height, height, cols // width, width), strides
 
 
 @dataclass(eq=False, slots=True)
@@ -140,7 +145,7 @@ class Pointer:
     ) -> Place:
         """Elements from here on, of its own type unless another is given. `strides` are in bytes."""
         element = element or self.element
-        return Place(self.buffer, element, self.offset, sizes, strides, owner=self.owner or self)
+        return Place(self.buffer, element, self.offset, sizes, strides, self.owner or self)
 
     def picks(self, byte_offsets: Array, active: Array | None = None) -> Place:
         offsets = self.offset + byte_offsets.astype(np.int64)
@@ -239,17 +244,9 @@ class View:
         else:
             bounds = tuple(offsets), self.shape
         offset, lead = self.offset + shift * self.element.size, self.lead + shift
-        return View(
-            self.buffer,
-            self.element,
-            offset,
-            tuple(sizes),
-            self.strides,
-            self.layout,
-            bounds,
-            lead,
-            allocation=self.allocation,
-        )
+        part = View(self.buffer, self.element, offset, tuple(sizes), self.strides, self.layout, bounds, lead)
+        part.allocation = self.allocation
+        return part
 
 
 Address: TypeAlias = Pointer | View

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from enum import Enum
 from functools import cache
+from typing import Any
 
 import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
-from ptodbg.numerics.elements import Array, Element, complex32, f4e1m2x2, f4e2m1x2, f8e8m0, f16, hif8
+from ptodbg.numerics.elements import Array, Element, bf16, complex32, f4e1m2x2, f4e2m1x2, f8e8m0, f16, hif8
 
 
 class Rounding(Enum):
@@ -20,6 +21,8 @@ class Rounding(Enum):
     TRUNCATE = "toward zero"
     ODD = "to odd"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python.
+
 
 _TF32_BITS = 11
 
@@ -29,6 +32,8 @@ def decode(stored: Array, element: Element) -> Array:
 
     A packed type gives two numbers an element, along the last axis.
     """
+    if element.is_native:
+        return stored
     if element.table is not None:
         if element.is_packed:
             stored = np.stack([stored & 15, stored >> 4], axis=-1).reshape(*stored.shape[:-1], -1)
@@ -36,7 +41,7 @@ def decode(stored: Array, element: Element) -> Array:
     if element is complex32:
         halves = np.ascontiguousarray(stored).view(np.float16)
         return halves.astype(np.float32).view(np.complex64).reshape(stored.shape)
-    return stored.astype(np.float32) if element.is_float and element.size < 4 else stored
+    return stored.astype(np.float32)
 
 
 def encode(
@@ -51,7 +56,8 @@ def encode(
     An infinity has no low bits, so it always becomes an integer's limit.
     An array that has the type already is not copied.
     """
-    numbers = np.asarray(numbers)
+    if type(numbers) is not np.ndarray:
+        numbers = np.asarray(numbers)
     if numbers.dtype == element.dtype and not saturate and element.table is None and element is not complex32:
         return numbers
     if element.is_float:
@@ -107,14 +113,12 @@ def _to_integer(numbers: Array, element: Element, rounding: Rounding, saturate: 
 
 
 def _to_float(numbers: Array, element: Element, rounding: Rounding, saturate: bool) -> Array:
-    exact = element.size >= 4 and numbers.itemsize < 8 and np.can_cast(numbers.dtype, element.dtype)
-    # ml_dtypes narrows through f32, so only from there does its cast round once.
-    is_direct = (
-        numbers.dtype == np.float32 or element.size >= 4 or (element is f16 and numbers.dtype == float)
-    )
-    cast_rounds = rounding is Rounding.NEAREST_EVEN and is_direct
-    if (exact or cast_rounds) and not saturate and element.table is None and element is not f8e8m0:
+    if not saturate and _cast_rounds(numbers.dtype, element, rounding):
         return numbers.astype(element.dtype)
+    if element is bf16 and numbers.dtype == np.float32 and rounding is Rounding.NEAREST_AWAY and not saturate:
+        # Compilers ask for this on every result. With its last bit set, a tie lies just past the middle.
+        nudged = (numbers.view(np.uint32) | 1).view(np.float32)
+        return np.where(np.isinf(numbers), numbers, nudged).astype(element.dtype)
 
     wide = _to_float64(numbers)
     quantum = np.ldexp(1.0, _quantum_exponent(np.frexp(wide)[1] - 1, element))
@@ -127,6 +131,16 @@ def _to_float(numbers: Array, element: Element, rounding: Rounding, saturate: bo
         overflows = (np.abs(rounded) > highest) & (np.isinf(wide) | _rounds_outward(wide, rounding))
         clamped = np.where(overflows, np.copysign(np.inf, rounded), clamped)
     return clamped.astype(element.dtype) if element.table is None else _codes(clamped, element)
+
+
+@cache
+def _cast_rounds(source: np.dtype[Any], element: Element, rounding: Rounding) -> bool:
+    """Whether NumPy's own cast rounds like that, or has nothing to round."""
+    exact = element.size >= 4 and source.itemsize < 8 and np.can_cast(source, element.dtype)
+    # ml_dtypes narrows through f32, so only from there does its cast round once.
+    is_direct = source == np.float32 or element.size >= 4 or (element is f16 and source == np.float64)
+    is_alike = exact or (rounding is Rounding.NEAREST_EVEN and is_direct)
+    return is_alike and element.table is None and element is not f8e8m0
 
 
 def _to_float64(numbers: Array) -> Array:

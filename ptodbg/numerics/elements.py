@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import ml_dtypes
@@ -14,52 +12,37 @@ Array: TypeAlias = npt.NDArray[Any]
 Kind: TypeAlias = Literal["bool", "int", "uint", "float", "complex"]
 
 
-@dataclass(frozen=True, eq=False)
 class Element:
     """One element type. Those that NumPy lacks are stored as bytes, and `table` gives each code's value."""
 
-    name: str
-    dtype: np.dtype[Any]
-    kind: Kind
-    table: Array | None = field(default=None, repr=False)
+    __slots__ = (
+        *("name", "dtype", "kind", "table", "size", "bits", "carrier", "limits"),
+        *("is_float", "is_integer", "is_packed", "is_native"),
+    )
 
-    def __str__(self) -> str:
+    def __init__(self, name: str, dtype: np.dtype[Any], kind: Kind, table: Array | None = None) -> None:
+        self.name, self.dtype, self.kind, self.table = name, dtype, kind, table
+        self.size = dtype.itemsize
+        self.bits = 1 if kind == "bool" else 8 * self.size
+        self.is_float, self.is_integer = kind == "float", kind in ("int", "uint")
+        self.is_packed = table is not None and len(table) == 16
+        """Whether one element is a pair of 4-bit numbers, the first in the low nibble."""
+        self.is_native = table is None and name != "complex32" and not (self.is_float and self.size < 4)
+        """Whether NumPy computes well with it as it is stored."""
+        self.carrier = dtype if dtype.isbuiltin == 1 and kind != "bool" else np.dtype(f"u{self.size}")
+        """The type to copy it as. NumPy is slow to copy those of ml_dtypes, and a bool is a whole byte."""
+        self.limits = self._limits()
+        """The lowest and the highest finite number, or part of one."""
+
+    def __repr__(self) -> str:
         return self.name
 
-    @cached_property
-    def size(self) -> int:
-        return self.dtype.itemsize
-
-    @cached_property
-    def bits(self) -> int:
-        return 1 if self.kind == "bool" else 8 * self.size
-
-    @cached_property
-    def is_float(self) -> bool:
-        return self.kind == "float"
-
-    @cached_property
-    def is_integer(self) -> bool:
-        return self.kind in ("int", "uint")
-
-    @cached_property
-    def is_packed(self) -> bool:
-        """Whether one element is a pair of 4-bit numbers, the first in the low nibble."""
-        return self.table is not None and len(self.table) == 16
-
-    @cached_property
+    @property
     def unsigned(self) -> Element:
         """The unsigned integer type of the same size, which holds the raw bits."""
-        return integer(8 * self.size, signed=False)
+        return _INTEGERS[8 * self.size, False]
 
-    @cached_property
-    def carrier(self) -> np.dtype[Any]:
-        """The type to copy it as. NumPy is slow to copy those of ml_dtypes, and a bool is a whole byte."""
-        return self.dtype if self.dtype.isbuiltin == 1 and self.kind != "bool" else self.unsigned.dtype
-
-    @cached_property
-    def limits(self) -> tuple[Any, Any]:
-        """The lowest and the highest finite number."""
+    def _limits(self) -> tuple[Any, Any]:
         if self.table is not None:
             finite = self.table[np.isfinite(self.table)]
             return finite.min().item(), finite.max().item()
@@ -67,7 +50,7 @@ class Element:
             return 0, 1
         if self.is_integer:
             return int(np.iinfo(self.dtype).min), int(np.iinfo(self.dtype).max)
-        info = ml_dtypes.finfo(self.dtype)
+        info = ml_dtypes.finfo(np.float16 if self.name == "complex32" else self.dtype)
         return float(info.min), float(info.max)
 
     def wrap(self, number: int) -> int:
@@ -131,7 +114,18 @@ BY_NAME: dict[str, Element] = {
     "f8E8M0FNU": f8e8m0,
 }
 BY_DTYPE: dict[np.dtype[Any], Element] = {element.dtype: element for element in _NATIVE}
+_INTEGERS = {(element.bits, element.kind == "int"): element for element in INTEGERS}
 
 
 def integer(bits: int, *, signed: bool = True) -> Element:
-    return BY_NAME[f"i{bits}" if signed else f"ui{bits}"]
+    return _INTEGERS[bits, signed]
+
+
+def are_all_true(truths: Array) -> bool:
+    """Up to a tile's size this is quicker than any of NumPy's own ways."""
+    return 0 not in truths.tobytes()
+
+
+def is_any_true(truths: Array) -> bool:
+    """Of what a comparison gave, whose bytes are 0 or 1."""
+    return 1 in truths.tobytes()

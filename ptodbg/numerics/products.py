@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ptodbg.numerics.conversion import decode
-from ptodbg.numerics.elements import Array, Element, bf16, f64
+from ptodbg.numerics.elements import Array, Element, bf16, f64, is_any_true
 
 _TERMS_AT_ONCE = 1 << 20
 
@@ -30,7 +30,8 @@ def float_product(left: Array, left_element: Element, right: Array, right_elemen
         slack = _reordering_bound(a, b)
         if (doubtful := (sums - slack).astype(result.dtype) < (sums + slack).astype(result.dtype)).any():
             result[doubtful] = _summed_in_order(a, b, doubtful)
-    np.copyto(result, np.nan, where=np.isnan(result))  # A NaN's sign is the host's too.
+    if is_any_true(is_nan := np.isnan(result)):
+        result[is_nan] = np.nan  # Its sign is the host's too.
     return result
 
 

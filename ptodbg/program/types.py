@@ -82,7 +82,7 @@ class ScalarType(Type):
         return str(self.element)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class TileType(Type):
     space: Space
     element: Element
@@ -162,9 +162,9 @@ class TileType(Type):
         return _packed(self, rows, cols)
 
     def with_valid(self, rows: int, cols: int) -> TileType:
-        if (rows, cols) not in self._with_valid:
-            self._with_valid[rows, cols] = replace(self, valid_sizes=(rows, cols))
-        return self._with_valid[rows, cols]
+        if (type := self._with_valid.get((rows, cols))) is None:
+            type = self._with_valid[rows, cols] = replace(self, valid_sizes=(rows, cols))
+        return type
 
     @cached_property
     def _with_valid(self) -> dict[tuple[int, int], TileType]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -42,6 +43,8 @@ from ptodbg.replay.locator import Moment
 from ptodbg.replay.members import fields_in_memory, members_of, with_dots
 
 Reason = TypeVar("Reason")
+_STRIDE = 64
+"""The most steps between two looks at Ctrl-C and at the clock."""
 
 
 class Binding(NamedTuple):
@@ -130,15 +133,24 @@ class Execution:
         instruction = self.current_instruction or (self.device.last and self.device.last.instruction)
         return instruction.op.span.source if instruction else self.source
 
-    def advance(self, stop: Callable[[], Reason | None] = lambda: None) -> Reason | None:
-        """Takes steps until `stop` gives a reason after one, or none is left."""
-        device, step = self.device, self.history.step
+    def advance(
+        self,
+        stop: Callable[[], Reason | None] | None = None,
+        *,
+        end: int = sys.maxsize,
+        at_errors: bool = False,
+    ) -> Reason | None:
+        """Takes steps until `stop` gives a reason after one, the position is `end`, or none is left.
+
+        `at_errors` says that it can have a reason only after a new error, and need not be asked at each step.
+        """
+        device, run, is_watched = self.device, self.history.run, stop and not at_errors
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
-            while device.thread and not interrupted:
-                step()
-                if reason := stop():
+            while device.thread and (position := device.position) < end and not interrupted:
+                run(position + 1 if is_watched else min(end, position - position % _STRIDE + _STRIDE))
+                if stop and (reason := stop()):
                     return reason
-                if self.on_progress and not device.position & 63:
+                if self.on_progress and not device.position % _STRIDE:
                     self.on_progress()
         return None
 
@@ -146,16 +158,16 @@ class Execution:
         with held_interrupt():
             self.history.seek(position := max(position, 0))
         if self.position < position:
-            self.advance(lambda: self.device.position >= position)
+            self.advance(end=position)
 
     def replay(self, end: int) -> Iterator[Step]:
         """The steps from here to a position, each while the machine stands just after it."""
         with held_interrupt() as interrupted, np.errstate(all="ignore"):
             while self.device.thread and self.position < end and not interrupted:
-                self.history.step()
+                self.history.run(self.position + 1)
                 assert self.device.last
                 yield self.device.last
-                if self.on_progress and not self.position & 63:
+                if self.on_progress and not self.position % _STRIDE:
                     self.on_progress()
 
     def note_edit(self, edit: Edit) -> None:

@@ -54,13 +54,16 @@ class History:
         self.size, self._thin_above = 0, self._room
         self._begin_interval()
 
-    def step(self) -> None:
+    def run(self, end: int) -> None:
+        """At least one step towards a position. It stops short at a mark, and after a new error."""
         device = self._device
-        device.step()
         if self._next_mark is None:
+            device.run(end, self._due)
             if device.position + self._journal.work >= self._due:
                 self._add_mark()
-        elif device.position == self._next_mark:
+            return
+        device.run(min(end, self._next_mark))
+        if device.position == self._next_mark:
             if self._checkpoints[self._current + 1].position == device.position:
                 self._move_to(self._nearest(device.position))
             else:

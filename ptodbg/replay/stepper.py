@@ -120,8 +120,9 @@ class Stepper:
         def interruption_or_arrival() -> Stop | None:
             return interruption() or (Stop("arrived") if arrived and arrived() else None)
 
+        stop = interruption_or_arrival if arrived else interruption
         try:
-            return self.execution.advance(interruption_or_arrival if arrived else interruption) or Stop("end")
+            return self.execution.advance(stop, at_errors=not (arrived or self.points)) or Stop("end")
         finally:
             self.notify()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal
 
 from ptodbg.isa.builtin.poison import check_promises, check_shift
@@ -29,16 +30,24 @@ def apply(
 ) -> int | Cells:
     """The formula on the op's operands, each read as signed or as unsigned whatever its type says."""
     source: Element = op.items[-1].type.element
-    reading = source if source.bits == 1 else elements.integer(source.bits, signed=not unsigned)
-    sign = -1 if source.bits == 1 and not unsigned else 1  # A signed i1 that is set is -1.
+    reading, sign = _read_as(source, unsigned)
     if Cells not in map(type, operands):
-        return to.wrap(int(formula(*[reading.wrap(operand) * sign for operand in operands])))
+        numbers = map(reading.wrap, operands)
+        return to.wrap(int(formula(*(numbers if sign > 0 else map(operator.neg, numbers)))))
 
     def on_arrays(*arrays: Any) -> Any:
         result = formula(*(array.astype("int8") * sign if source.bits == 1 else array for array in arrays))
         return result & 1 if to.bits == 1 else result
 
     return elementwise(on_arrays, *[reinterpret(as_cells(core, v), reading) for v in op.operands], to=to)
+
+
+@cache
+def _read_as(element: Element, unsigned: bool) -> tuple[Element, int]:
+    """The type that its bits are read as, and a sign to apply: a signed i1 that is set is -1."""
+    if element.bits == 1:
+        return element, 1 if unsigned else -1
+    return elements.integer(element.bits, signed=not unsigned), 1
 
 
 def _truncated_quotient(a: Any, b: Any) -> Any:

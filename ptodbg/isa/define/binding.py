@@ -160,7 +160,10 @@ class _Binding:
         passed: set[tuple[Any, ...]] = set()
 
         def check(core: Core, values: dict[str, Any]) -> None:
-            key = tuple([_extent(values[name]) for name in dynamic]) if dynamic else ()
+            key: tuple[Any, ...] = ()
+            for name in dynamic:
+                now = values[name]
+                key += (now.valid if type(now) is Tile else now.shape if type(now) is View else now,)
             if key in passed:
                 return
             facts = self.facts | {name: _resolved(self.facts[name], values[name]) for name in dynamic}
@@ -188,6 +191,7 @@ class _Binding:
         hazards = [each for each in self.record.hazards if applies(each, self.target, self.items)]
         streams = pipe is Pipe.V and bool(outputs) and not any(map(_is_in_registers, self.op.operands))
         unread = self.record.unread(facts) if self.record.unread else ()
+        only = results[0] if len(results) == 1 else None
 
         def fetch(core: Core) -> dict[str, Any]:
             operands, values = constants.copy(), core.frame.values
@@ -206,8 +210,8 @@ class _Binding:
                 check_streaming(core)
             if hazards:
                 apply_hazards(core, hazards)
-            if len(results) == 1 and returned is not None and type(returned) is not tuple:
-                core.assign(results[0], returned)
+            if only and returned is not None and type(returned) is not tuple:
+                core.assign(only, returned)
             elif results:
                 # An op in destination-passing style may also name its destinations as results.
                 returned = [operands[p.name] for p in outputs] if returned is None else returned
@@ -262,10 +266,6 @@ def _is_dynamic(fact: Any) -> bool:
     if isinstance(fact, TileType | ViewType):
         return None in (fact.valid_sizes if isinstance(fact, TileType) else fact.sizes)
     return fact is DYNAMIC
-
-
-def _extent(value: Any) -> Any:
-    return value.type.valid_sizes if type(value) is Tile else value.shape if type(value) is View else value
 
 
 def _resolved(fact: Any, value: Any) -> Any:

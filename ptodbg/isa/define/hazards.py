@@ -6,7 +6,7 @@ share bytes can spoil each other.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -18,13 +18,15 @@ from ptodbg.isa.units.sync.flags import flag
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core, Step
-from ptodbg.machine.events import Access
+from ptodbg.machine.events import Access, accesses_among
 from ptodbg.machine.footprint import Footprint, describe_bytes
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe, Target
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import either
+from ptodbg.program.ops import Item
 from ptodbg.program.traits import Use
+from ptodbg.program.types import TileType
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Clobbers:
     place: Callable[[Any], Place | None]
     """From the operands' values by role, and `core`. It is the device's, even where that overruns `tmp`."""
     on: Target | None = None
+    given: str | None = None
+    """An optional role without which there are no such bytes."""
 
     def __str__(self) -> str:
         return f"it clobbers {self.text}"
@@ -99,29 +103,39 @@ class ResetsMask:
 Hazard = Clobbers | Apart | Borrows | ResetsMask
 
 
-def applies(hazard: Hazard, target: Target, roles: Collection[str]) -> bool:
-    """To an op that has these operands."""
-    if isinstance(hazard, Apart) and not (hazard.written in roles and set(hazard.others.split()) & {*roles}):
+def applies(hazard: Hazard, target: Target, items: Mapping[str, Item]) -> bool:
+    """To an op that has these operands, by role."""
+    if hazard.on not in (None, target):
         return False
-    return hazard.on in (None, target)
+    if isinstance(hazard, Apart):
+        others = [items[role] for role in hazard.others.split() if role in items]
+        return hazard.written in items and any(_may_meet(items[hazard.written], other) for other in others)
+    return not isinstance(hazard, Clobbers) or hazard.given is None or hazard.given in items
+
+
+def _may_meet(*items: Item) -> bool:
+    """Tiles in different memories never do."""
+    types = [getattr(item, "type", None) for item in items]
+    return len({type.space for type in types if isinstance(type, TileType) and not type.elided}) < 2
 
 
 def apply_hazards(core: Core, hazards: Sequence[Hazard]) -> None:
     """After the instruction's body."""
     step = core.step
-    operands, accesses = SimpleNamespace(core=core, **step.operands or {}), step.accesses
-    results = [access for access in accesses if access.is_write]
+    operands, own = SimpleNamespace(core=core, **step.operands or {}), step.events.copy()
     scratch = []
     for hazard in hazards:
         if isinstance(hazard, Clobbers) and (place := hazard.place(operands)):
+            accesses = accesses_among(own)
             if place.overrun and _is_on_the_chip(place):
                 _report_overrun(core, place, accesses)
                 place.overrun = None
             scratch.append(Access(place, core.poison(place.element), True, core.pipe))
-            core.clobber(_without(place, results))
+            core.clobber(_without(place, [access for access in accesses if access.is_write]))
     for hazard in hazards:
-        if isinstance(hazard, Apart) and hazard.when(operands):
-            _keep_apart(core, hazard, accesses, scratch)
+        if isinstance(hazard, Apart):
+            if hazard.when(operands) and _share_a_buffer(hazard, vars(operands)):
+                _keep_apart(core, hazard, accesses_among(own), scratch)
         elif isinstance(hazard, Borrows) and hazard.when(operands):
             _borrow(core, hazard)
         elif isinstance(hazard, ResetsMask) and core.control and hazard.when(operands):
@@ -139,11 +153,11 @@ def check_streaming(core: Core) -> None:
             continue
         dst = write.place
         for read in events:
-            if not isinstance(read, Access) or read.is_write or (src := read.place) is dst:
+            if not isinstance(read, Access) or read.is_write or (src := read.place).window is dst.window:
                 continue
             if src.buffer is not dst.buffer or src.high <= dst.low or dst.high <= src.low:
                 continue
-            if src.shape == dst.shape and not _coincide(src, dst) and _is_written_too_soon(src, dst):
+            if src.shape == dst.shape and _is_written_too_soon(src, dst):
                 shared = max(src.low, dst.low), min(src.high, dst.high)
                 because = f"it writes {REGISTER_BYTES} bytes at a time, before it has read the rest"
                 return _spoil(core, write, read, shared, because, [write])
@@ -179,26 +193,30 @@ def _without(place: Place, results: Sequence[Access]) -> Place:
 
 def _roles(step: Step, access: Access, is_scratch: bool) -> set[str]:
     """One value may be given in several roles, or be one of a list."""
-    owner, instruction = access.place.owner, step.instruction
-    owners = (owner, getattr(owner, "owner", None) or owner)
-    roles = {
-        role
-        for role, given in (step.operands or {}).items()
-        for value in (given if isinstance(given, tuple) else (given,))
-        if owner is not None and any(value is each for each in owners)
-    }
+    if (owner := access.place.owner) is None:
+        return set()
+    outer, instruction, roles = getattr(owner, "owner", None) or owner, step.instruction, set()
+    for role, given in (step.operands or {}).items():
+        for value in given if isinstance(given, tuple) else (given,):
+            if value is owner or value is outer:
+                roles.add(role)
+    if len(roles) < 2:
+        return roles
     spare = {role for role in roles if instruction.has_use(role, Use.SCRATCH)}
     fitting = {role for role in roles - spare if (role in instruction.outputs) == access.is_write}
     return (spare if is_scratch else fitting) or roles
 
 
-def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], scratch: Sequence[Access]) -> None:
-    operands = core.step.operands or {}
+def _share_a_buffer(apart: Apart, operands: Mapping[str, Any]) -> bool:
+    """Or may do so, for all that their values tell."""
     written = getattr(operands.get(apart.written), "buffer", None)
-    if written and all(
-        getattr(operands.get(role), "buffer", written) is not written for role in apart.others.split()
-    ):
-        return None
+    for role in apart.others.split():
+        if not written or getattr(operands.get(role), "buffer", written) is written:
+            return True
+    return False
+
+
+def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], scratch: Sequence[Access]) -> None:
     every, results = [*accesses, *scratch], [access for access in accesses if access.is_write]
     for write in (*results, *scratch):
         place = write.place
@@ -212,8 +230,8 @@ def _keep_apart(core: Core, apart: Apart, accesses: Sequence[Access], scratch: S
             ):
                 continue
             if (
-                apart.written in _roles(core.step, write, write in scratch)
-                and _roles(core.step, other, other in scratch).intersection(apart.others.split())
+                _roles(core.step, other, other in scratch).intersection(apart.others.split())
+                and apart.written in _roles(core.step, write, write in scratch)
                 and (shared := Footprint.of(place).shared(Footprint.of(its)))
             ):
                 return _spoil(core, write, other, shared, apart.because, results)
@@ -258,11 +276,25 @@ def _coincide(one: Place, other: Place) -> bool:
     return one.is_strided and (one.start, one.strides, one.high) == (other.start, other.strides, other.high)
 
 
+def _keeps_behind(src: Place, dst: Place) -> bool:
+    """The source goes up through memory, and no result ends after its own source does."""
+    if not (src.is_strided and dst.is_strided and src.sizes == dst.sizes) or dst.start > src.start:
+        return False
+    reach = src.element.size
+    for size, stride, its_stride in zip(src.sizes[::-1], src.strides[::-1], dst.strides[::-1], strict=True):
+        if size > 1 and (stride < reach or its_stride > stride):
+            return False
+        reach += (size - 1) * stride
+    return dst.element.size <= src.element.size
+
+
 def _is_written_too_soon(src: Place, dst: Place) -> bool:
     """Whether any byte is read after the turn that first writes it.
 
     An accumulator is not: each turn reads just what that same turn writes.
     """
+    if _coincide(src, dst) or _keeps_behind(src, dst):
+        return False
     if src.element.size == dst.element.size and np.array_equal(src.offsets(), dst.offsets()):
         return False
     lanes = REGISTER_BYTES // max(src.element.size, dst.element.size)

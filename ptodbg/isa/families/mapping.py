@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ptodbg.machine.cells import Cells, Index, Source, before_broadcast
-from ptodbg.numerics.conversion import Rounding, decode, encode
-from ptodbg.numerics.elements import Array, Element
+from ptodbg.numerics.conversion import Rounding, encode
+from ptodbg.numerics.elements import Array, Element, are_all_true
 
 
 class SameIndex(tuple[Cells, ...]):
@@ -32,7 +32,7 @@ class Computation(SameIndex):
 def elementwise(function: Callable[..., Any], *inputs: Cells, to: Element | None = None) -> Cells:
     """`function` gets decoded numbers. Its result is rounded or wrapped to `to`, else to the first's type."""
     element = to or inputs[0].element
-    numbers = function(*[decode(cells.values, cells.element) for cells in inputs])
+    numbers = function(*[c.values if c.element.is_native else c.numbers for c in inputs])
     return _same_index(encode(numbers, element), element, Computation(inputs))
 
 
@@ -41,7 +41,7 @@ def convert(
 ) -> Cells:
     """To another type. Packing halves the last axis, and unpacking doubles it."""
     values = encode(cells.numbers, to, rounding, saturate=saturate)
-    if values.shape == cells.shape:
+    if values.shape == cells.values.shape:
         return _same_index(values, to, Computation([cells]))
     if to.is_packed:
         return _same_index(values, to, Computation([cells[..., 0::2], cells[..., 1::2]]))
@@ -101,7 +101,7 @@ def _select(selection: Selection) -> Cells:
     condition, if_true, if_false = selection.condition, selection.if_true, selection.if_false
     values = if_true.values
     # Most masks enable every lane.
-    is_all = condition.values.shape == values.shape and np.count_nonzero(condition.values) == values.size
+    is_all = condition.values.shape == values.shape and are_all_true(condition.values)
     if not is_all or if_false.values.ndim:
         values = np.where(condition.values, values, if_false.values.view(values.dtype))
     undefined = None

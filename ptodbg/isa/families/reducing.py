@@ -22,7 +22,7 @@ def along(
     `function` gets decoded numbers. It keeps their rank, and may change the length of the axes.
     """
     element, rank = to or inputs[0].element, inputs[0].values.ndim
-    axes = tuple(a % rank for a in (axis if isinstance(axis, tuple) else (axis,)))
+    axes = tuple(a % rank for a in axis) if isinstance(axis, tuple) else (axis % rank,)
     values = encode(function(*[cells.numbers for cells in inputs]), element)
     undefined = None
     for cells in inputs:

@@ -87,7 +87,7 @@ def same_shape(roles: str) -> Rule:
 
 def over(core: Core, dst: Tile, *sources: Tile) -> list[Cells]:
     """The sources' elements under dst's valid region, which is what the hardware walks."""
-    rows, cols = dst.type.valid
+    rows, cols = dst.valid
     return [core.read(tile.window(rows, cols)) for tile in sources]
 
 

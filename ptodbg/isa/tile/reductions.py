@@ -79,7 +79,9 @@ def _is_tuned(src: TileType, dst: TileType) -> bool:
 
 
 def _takes_tuned_path(core: Core, src: Tile) -> bool:
-    return src.shape in _TUNED_SHAPES and _is_tuned(as_written(core, "src"), as_written(core, "dst"))
+    if core.target is not A2A3 or src.shape not in _TUNED_SHAPES:
+        return False
+    return _is_tuned(as_written(core, "src"), as_written(core, "dst"))
 
 
 def _goes_by_blocks(reduction: Reduction, element: Element) -> bool:

@@ -59,6 +59,8 @@ def converted_on(
     core: Core, cells: Cells, to: Element, rounding: Rounding = Rounding.NEAREST_EVEN, *, saturate: bool
 ) -> Cells:
     """On the vector unit, where CTRL can overrule `saturate`, unless an integer is only widened."""
+    if not core.control:
+        return converted(cells, to, rounding, saturate=saturate)
     if not (cells.element.is_integer and to.is_integer and to.bits > cells.element.bits):
         saturate = saturates(core, to, saturate)
     return converted(cells, to, rounding, saturate=saturate, keep_nan=keeps_nan(core, to))

@@ -45,7 +45,8 @@ class AtomicMode(NamedTuple):
 
 
 def ctrl_bits(core: Core, first: int = 0, count: int = 64) -> int:
-    return bits(int(core.control.get("CTRL", 0) | core.control.get("atomic", 0)), first, count)
+    control = core.control
+    return bits(int(control.get("CTRL", 0) | control.get("atomic", 0)), first, count) if control else 0
 
 
 def ctrl_bit(core: Core, number: int) -> bool | None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ptodbg.isa.families import along, convert, reinterpret, scan, select
 from ptodbg.machine.cells import Cells
-from ptodbg.numerics.elements import Array, Element, u8, u16
+from ptodbg.numerics.elements import Array, Element, is_any_true, u8, u16
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def _lines(numbers: Array, axis: int | tuple[int, ...]) -> tuple[Array, tuple[in
 def _with_plain_nan(numbers: Array) -> Array:
     """Which NaN an operation gives is up to the host's processor."""
     is_nan = numbers != numbers
-    return np.where(is_nan, numbers.dtype.type(np.nan), numbers) if np.count_nonzero(is_nan) else numbers
+    return np.where(is_nan, numbers.dtype.type(np.nan), numbers) if is_any_true(is_nan) else numbers
 
 
 def _winning_zeros(extreme: Reduction, numbers: Array) -> Array:

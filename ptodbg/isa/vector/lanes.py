@@ -15,12 +15,12 @@ from ptodbg.numerics.elements import Array, Element, i1
 @lru_cache(maxsize=16)
 def active_lanes(mask: Cells, lane_bytes: int) -> Cells:
     """A bool for each lane of that size: the mask's bit for the lane's first byte."""
-    return mask[::lane_bytes]
+    return mask.moved(lambda bits: bits[::lane_bytes].copy())
 
 
 def lanes_on(mask: Cells, register: Cells) -> Cells:
     """A bool for each of its lanes. A pair of registers has twice as many, at half the distance."""
-    return active_lanes(mask, REGISTER_BYTES // register.shape[0])
+    return active_lanes(mask, REGISTER_BYTES // len(register.values))
 
 
 def mask_of(active: Cells) -> Cells:

@@ -27,8 +27,9 @@ def with_valid(
 
     A C++ constructor only notes the sizes, which a tmp is seldom asked for. There an access is the error.
     """
-    given = zip((rows, cols), type.valid_sizes, type.shape, strict=True)
-    rows, cols = (next(size for size in sizes if size is not None) for sizes in given)
+    if rows is None or cols is None:
+        given = zip((rows, cols), type.valid_sizes, type.shape, strict=True)
+        rows, cols = (next(size for size in sizes if size is not None) for sizes in given)
     if not (0 <= rows <= type.rows and 0 <= cols <= type.cols):
         message = f"the valid region {rows}×{cols} does not fit {name}, which is {type.rows}×{type.cols}"
         fix = "Clamp it to the tile's shape."

@@ -69,7 +69,7 @@ def _partition_view(
     result: ViewType,
     op: Op,
 ) -> View:
-    if not len(offsets) == len(sizes) == source.rank:
+    if not len(offsets) == len(sizes) == len(source.shape):
         message = f"{op.operands[0].name} has {source.rank} axes, which offsets and sizes do not match"
         raise Fault("constraint", message, "Give one of each for every axis.")
     _require_sizes(op, sizes)

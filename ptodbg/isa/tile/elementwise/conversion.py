@@ -116,6 +116,9 @@ def _saturates(target: Target, source: Element, to: Element, mode: SatMode | Non
 
 def _check_range(core: Core, cells: Cells, to: Element) -> None:
     numbers, (lowest, highest) = cells.numbers, to.limits
+    # The sum of their squares settles the usual case in one pass.
+    if cells.element.is_float and float(np.vdot(numbers, numbers)) < (highest / 2) ** 2:
+        return
     beyond = (numbers < lowest) | (numbers > highest)
     if np.count_nonzero(beyond) and (beyond := beyond & np.isfinite(numbers) & ~cells.undefined_array).any():
         at = tuple(np.argwhere(beyond)[0].tolist())
@@ -205,6 +208,7 @@ _EXISTS = Rule(
             "the start of tmp with up to a row as i32, when it wraps a float to 8 or 16 bits",
             lambda o: first_bytes(o.tmp, _scratch_bytes(o.src.type, o.dst.type, o.sat_mode)),
             on=A2A3,
+            given="tmp",
         ),
         tmp_apart("src dst"),
     ],

@@ -42,10 +42,11 @@ _INDICES_IN_FP = Clobbers(
     "64 bytes of an fp in UB, and one for each column of each 16 rows, unless grp_axis is axis0",
     lambda o: (
         flat(o.fp, 1, move_rules.scratch_bytes(*o.dst.valid))
-        if o.fp and move_rules.is_scratch(o.fp.type) and o.grp_axis != "axis0"
+        if move_rules.is_scratch(o.fp.type) and o.grp_axis != "axis0"
         else None
     ),
     on=A5,
+    given="fp",
 )
 
 

@@ -44,7 +44,7 @@ class _Corner(NamedTuple):
 
 def paired(core: Core, view: View, tile: Tile) -> Place:
     """The view as a matrix, clipped to the tile's valid region. It warns where the DMA would differ."""
-    type, (rows, cols) = tile.type, tile.type.valid
+    type, (rows, cols) = tile.type, tile.valid
     if _holds_scales(type) and view.rank == 2 and type.rows > 1:
         view = _as_fractal_scales(view, type)
     extent, sizes, strides, shape, is_enough, inner_stride, doubt = _corner(
@@ -54,7 +54,7 @@ def paired(core: Core, view: View, tile: Tile) -> Place:
     if is_collapsed:
         place = view.window(view.shape, tile.valid)
     else:
-        place = Place(view.buffer, view.element, view.offset, sizes, strides, shape=shape, owner=view)
+        place = Place(view.buffer, view.element, view.offset, sizes, strides, view, shape)
         if shape[0] > rows or shape[1] > cols:
             place = ScatteredPlace(view.buffer, view.element, place.offsets()[:rows, :cols], owner=view)
         place.overrun = view.overrun(extent)
