@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import pkgutil
 import re
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any, TypeAlias, TypeVar
 
 from ptodbg.isa.define.hazards import Hazard
+from ptodbg.isa.define.homes import Homes, homes_in, modules_of
 from ptodbg.isa.define.signature import Signature
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.machine.channels import Need
@@ -24,7 +25,7 @@ Lowering: TypeAlias = Callable[[Any, Op], None]
 """It takes the Assembler, and lays out the op's regions and jumps."""
 Body = TypeVar("Body", bound=Callable[..., Any])
 
-# Each is imported only when a name is not found in those before it.
+# Each is looked at only when a name is not found in those before it.
 _PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc", "cce", "cpp")
 _RECORDS: dict[str, list[Record]] = {}
 _OF_DIALECT = {
@@ -33,6 +34,14 @@ _OF_DIALECT = {
     # They work on whole arrays, which the compiler will move by DMA.
     **dict.fromkeys(("bufferization", "linalg", "vector"), (Trait.BYPASSES_CACHE,)),
 }
+
+
+def _module_being_imported() -> str:
+    """A family's records have their bodies in one module, and are made by calls in others."""
+    frame = sys._getframe()
+    while frame.f_code.co_name != "<module>" and frame.f_back:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
 
 
 @dataclass(eq=False)
@@ -54,6 +63,7 @@ class Record:
     also_on: Sequence[Pipe] = ()
     unread: Callable[[Operands], Collection[str]] | None = None
     hazards: Sequence[Hazard] = ()
+    home: str = field(default_factory=_module_being_imported)
 
     @cached_property
     def signature(self) -> Signature:
@@ -135,11 +145,7 @@ def short_name(name: str) -> str:
 
 
 def records_of(name: str) -> list[Record]:
-    for package in _PACKAGES:
-        _import_package(package)
-        if name in _RECORDS:
-            return _RECORDS[name]
-    return []
+    return _RECORDS[name] if _load(name) else all_records().get(name, [])
 
 
 def all_records() -> Mapping[str, list[Record]]:
@@ -149,10 +155,29 @@ def all_records() -> Mapping[str, list[Record]]:
 
 
 @cache
-def _import_package(name: str) -> None:
-    package = import_module(f"ptodbg.isa.{name}")
-    for module in pkgutil.iter_modules(package.__path__):
-        if module.ispkg:
-            _import_package(f"{name}.{module.name}")
-        else:
-            import_module(f"{package.__name__}.{module.name}")
+def _load(name: str) -> bool:
+    """Imports the modules that hold the name's records, if it is known which they are."""
+    modules = next((homes[name] for homes in map(_homes_in, _PACKAGES) if name in homes), [])
+    for module in modules:
+        import_module(module)
+    if modules[1:] and name in _RECORDS:  # Other ops may have asked for them in any order.
+        _RECORDS[name].sort(key=lambda record: modules.index(record.home) if record.home in modules else 0)
+    return bool(modules) and name in _RECORDS
+
+
+@cache
+def _homes_in(package: str) -> Homes:
+    return homes_in(package, _learn_homes)
+
+
+def _learn_homes(package: str) -> Homes:
+    modules, homes = _import_package(package), Homes()
+    for name, records in _RECORDS.items():
+        if own := [record.home for record in records if record.home in modules]:
+            homes[name] = list(dict.fromkeys(own))
+    return homes
+
+
+@cache
+def _import_package(package: str) -> set[str]:
+    return {import_module(module).__name__ for module in modules_of(package)}
