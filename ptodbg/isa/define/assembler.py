@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from ptodbg.isa.define.binding import bind
+from ptodbg.isa.define.binding import Precedents, bind
 from ptodbg.isa.define.records import Record, all_records, records_of, traits_of
 from ptodbg.isa.define.unmodelled import reason_not_modelled
 from ptodbg.machine.code import Instruction, Routine
@@ -32,6 +32,7 @@ class Linker:
         self.program, self.target = program, target
         self.routines: dict[Function, Routine] = {}
         self.findings: list[Finding] = []
+        self.precedents: Precedents = {}
 
     def routine(self, function: Function) -> Routine:
         if function not in self.routines:
@@ -150,12 +151,13 @@ class Assembler:
         return pass_and_go if values else go
 
     def _bind(self, op: Op, records: Sequence[Record]) -> None:
-        instruction, findings = bind(op, records, self.function, self.target)
+        instruction, findings = bind(op, records, self.function, self.target, self.linker.precedents)
         instruction.depth = self._depth
-        instruction.broken_rule = next((f for f in findings if f.kind == "constraint"), None)
-        lacking = next((f for f in findings if f.kind == "unsupported"), None)
-        if lacking and not instruction.broken_rule:
-            raise Fault(lacking.kind, lacking.message, lacking.fix)
+        if findings:
+            instruction.broken_rule = next((f for f in findings if f.kind == "constraint"), None)
+            lacking = next((f for f in findings if f.kind == "unsupported"), None)
+            if lacking and not instruction.broken_rule:
+                raise Fault(lacking.kind, lacking.message, lacking.fix)
         self.code.append(instruction)
         self.linker.findings += findings
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from ptodbg.isa.define.hazards import applies, apply_hazards, check_streaming
 from ptodbg.isa.define.operands import Computed, Fetch, is_steering
@@ -23,8 +23,25 @@ from ptodbg.program.ops import Function, Item, Op, Variable
 from ptodbg.program.types import DynamicError, MaskType, RegisterType, TileType, ViewType
 
 
+class _Settled(NamedTuple):
+    """What became of a record's rules for one outline of operands. Those that it leaves out hold."""
+
+    open: list[tuple[Rule, bool]]
+    """Each with whether it is known to wait for the run."""
+    facts: dict[str, Any]
+    """They keep the outline's ids in use."""
+
+
+Precedents: TypeAlias = dict[Hashable, _Settled]
+"""On one target. A compiler repeats the same few ops on the same few types."""
+
+
 def bind(
-    op: Op, records: Sequence[Record], function: Function, target: Target
+    op: Op,
+    records: Sequence[Record],
+    function: Function,
+    target: Target,
+    precedents: Precedents | None = None,
 ) -> tuple[Instruction, list[Finding]]:
     """The instruction, and the rules that it breaks whatever it is run on. A Fault if no record fits."""
     faults = []
@@ -34,7 +51,7 @@ def bind(
         except Fault as fault:
             faults.append(fault)
         else:
-            findings = binding.verify()
+            findings = binding.verify({} if precedents is None else precedents)
             return binding.instruction(), findings
     # A name that another form of the op takes is not one that ptodbg lacks.
     known = {name for record in records for name in record.signature.parameters}
@@ -116,27 +133,37 @@ class _Binding:
 
         return allocate
 
-    def verify(self) -> list[Finding]:
+    def verify(self, precedents: Precedents) -> list[Finding]:
+        if not self.record.rules[self.target.name]:
+            return []
         findings: dict[str, Finding] = {}
-        operands = self.operands
-        for rule in self._rules_on(self.target):
+        operands, still_open = self.operands, []
+        key = self.record, self.op.statement is None, operands.outline()
+        settled = precedents.get(key)
+        for rule, waits in settled.open if settled else [(r, r.at_run) for r in self._rules_on(self.target)]:
             try:
-                if rule.at_run:
-                    self.deferred.append(rule)
-                elif rule.is_broken(operands) and rule.kind not in findings:
-                    message = rule.complaint(self.op.name, operands, self.items)
-                    severity = rule.severity or usual_severity(rule.kind)
-                    fix = self._fix(rule, self.facts)
-                    findings[rule.kind] = Finding(
-                        rule.kind, severity, message, self.op.span, self.op.name, fix
-                    )
+                if not waits and rule.is_broken(operands) and rule.kind not in findings:
+                    findings[rule.kind] = self._finding(rule)
             except DynamicError:
                 self.deferred.append(rule)
+                still_open.append((rule, not operands.went_past_outline))
             except (ArithmeticError, LookupError, ValueError):
                 # A rule may take for granted those before it.
                 if not findings:
                     raise
+            else:
+                if waits:
+                    self.deferred.append(rule)
+                if waits or operands.went_past_outline:
+                    still_open.append((rule, waits))
+        if not (settled or findings):
+            precedents[key] = _Settled(still_open, self.facts)
         return list(findings.values())
+
+    def _finding(self, rule: Rule) -> Finding:
+        message = rule.complaint(self.op.name, self.operands, self.items)
+        severity, fix = rule.severity or usual_severity(rule.kind), self._fix(rule, self.facts)
+        return Finding(rule.kind, severity, message, self.op.span, self.op.name, fix)
 
     def _rules_on(self, target: Target) -> Sequence[Rule]:
         rules = self.record.rules[target.name]

@@ -228,6 +228,8 @@ def _fit(parameters: list[Parameter], items: list[Item]) -> dict[str, Item] | No
     """The items shared out in order. Brackets that no parameter wants, as in `%p[%i]`, are looked through."""
     if not parameters:
         return {} if items.count([]) == len(items) else None
+    if len(items) == len(parameters) and all(map(_accepts, parameters, items)):
+        return {parameter.name: item for parameter, item in zip(parameters, items, strict=True)}
     first, *rest = parameters
     takes: list[tuple[Item, int]] = [(items[0], 1)] if items and first.kind.accepts(items[0]) else []
     if isinstance(first.kind, Several):
@@ -238,6 +240,10 @@ def _fit(parameters: list[Parameter], items: list[Item]) -> dict[str, Item] | No
     if first.is_optional and (others := _fit(rest, items)) is not None:
         return others
     return _fit(parameters, items[0] + items[1:]) if items and isinstance(items[0], list) else None
+
+
+def _accepts(parameter: Parameter, item: Item) -> bool:
+    return parameter.kind.accepts(item)
 
 
 def _merge_static_lists(named: list[tuple[str, Item]]) -> list[tuple[str, Item]]:

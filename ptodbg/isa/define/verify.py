@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from types import NoneType
 from typing import Any
 
 from ptodbg.machine.targets import Target
@@ -11,8 +12,14 @@ from ptodbg.program.findings import Kind, Severity
 from ptodbg.program.ops import Item, Variable
 from ptodbg.program.types import DynamicError, Type
 
-DYNAMIC = object()
+
+class _Dynamic:
+    pass
+
+
+DYNAMIC = _Dynamic()
 """In place of an integer that only the run will tell."""
+_OUTLINED = (Type, NoneType, str, _Dynamic)
 
 
 class AbsentError(Exception):
@@ -28,17 +35,25 @@ class Operands:
     def __init__(self, facts: Mapping[str, Any], target: Target, items: Mapping[str, Item]) -> None:
         self._facts, self.target, self._items = facts, target, items
         self.consulted: dict[str, Any] = {}
+        self.went_past_outline = False
+        """Whether the latest rule asked for more than `outline` tells."""
+
+    def outline(self) -> tuple[object, ...]:
+        """The types and options by identity, since equal types may differ in how they were written."""
+        return tuple([id(fact) if isinstance(fact, _OUTLINED) else None for fact in self._facts.values()])
 
     def has(self, role: str) -> bool:
         return self._facts.get(role) is not None
 
     def are_distinct(self, roles: list[str]) -> bool:
         """Whether the text names another value for each."""
+        self.went_past_outline = True
         given = [self._items[role] for role in roles if role in self._items]
         return len(set(map(id, given))) == len(given)
 
     def constant(self, role: str) -> Any:
         """The number that a scalar always holds, else None."""
+        self.went_past_outline = True
         item = self._items.get(role)
         return item.constant if isinstance(item, Variable) else item
 
@@ -48,6 +63,8 @@ class Operands:
             raise AbsentError
         if fact is DYNAMIC:
             raise DynamicError
+        if not isinstance(fact, _OUTLINED):
+            self.went_past_outline = True
         self.consulted[role] = fact
         return fact
 
@@ -71,6 +88,7 @@ class Rule:
     def is_broken(self, operands: Operands) -> bool:
         """May raise DynamicError."""
         operands.consulted.clear()
+        operands.went_past_outline = False
         try:
             return not self.holds(operands)
         except AbsentError:
