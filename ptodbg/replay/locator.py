@@ -109,6 +109,11 @@ class Locator:
             name=self.name or name,
         )
 
+    def as_a_whole(self) -> Locator:
+        """The same cells, under the grid's own name and indices."""
+        addresses = self.addresses
+        return Locator(self.moment, self.within, self.width, addresses.shape, addresses.__getitem__)
+
     def regrouped(self, width: int, shape: tuple[int, ...], name: str) -> Locator | None:
         """The same bits in cells of another width, along the last axis. Joined cells must be neighbours."""
         if width > self.width:

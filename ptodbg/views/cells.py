@@ -129,12 +129,11 @@ def register_pair(contents: Contents) -> list[Contents]:
     is_complex, bits = contents.element.kind == "complex", 4 * contents.element.size
     halves = reread(contents, BY_NAME[f"{'f' if is_complex else 'ui'}{bits}"])
     nouns = ("real parts", "imaginary parts") if is_complex else ("low halves", "high halves")
-    return [
-        replace(
-            halves.rearranged(itemgetter(slice(i, None, 2)), f"{contents.name}.reg[{i}]"), description=noun
-        )
-        for i, noun in enumerate(nouns)
-    ]
+    pair = []
+    for number, noun in enumerate(nouns):
+        half = halves.rearranged(itemgetter(slice(number, None, 2)), f"{contents.name}.reg[{number}]")
+        pair.append(replace(half, description=noun, locator=half.locator and half.locator.as_a_whole()))
+    return pair
 
 
 def statistics(contents: Contents) -> str:

@@ -34,9 +34,8 @@ def data_steps(debugger, generator):
 
 def by_label(debugger, label):
     """The element that a hover text names, or None if the name is that of a temporary of C++."""
-    if reread := re.fullmatch(r"\((\S+) as (\w+)\)\[(\d+)\]", label):
-        dtype = reread[2].replace("ui", "uint").replace("f", "float")
-        return debugger[reread[1]].array.view(dtype)[int(reread[3])]
+    if half := re.fullmatch(r"(\w+)\.reg\[(\d)\]\[(\d+)\]", label):
+        return debugger[half[1]].array.view("u4")[2 * int(half[3]) + int(half[2])]
     return None if label.startswith("(") else debugger[label].array[()]
 
 

@@ -12,7 +12,7 @@ export function pipesPanel({ events, eventsEnd }, position, goTo) {
   const shown = events.slice(first, first + MOST_EVENTS), lanes = [...new Set(shown.map((event) => event.lane))].sort();
   let right = 0;
   const placed = shown.map((event) => {
-    const name = event.label.split(/\.|::/).at(-1), width = event.action === "work" ? name.length * 6.7 + 12 : PITCH - 8;
+    const name = event.label.replace(/^\w+(\.hir)?\.|^.*::/, ""), width = event.action === "work" ? name.length * 6.7 + 12 : PITCH - 8;
     right += width + 6;
     return { ...event, name, width, x: right - width / 2, y: lanes.indexOf(event.lane) * LANE + LANE / 2 };
   });
