@@ -172,14 +172,16 @@ class _Binding:
     def _fix(self, rule: Rule, facts: dict[str, Any]) -> str:
         if rule.fix:
             return rule.fix
+        rules_are_listed = f"`help {self.op.name}` lists its rules."
         for other in TARGETS.values():
             try:
                 rules = self._rules_on(other)
                 if not any(each.is_broken(Operands(facts, other, self.items)) for each in rules):
-                    return f"{other} accepts these operands: use --target {other} if that is your chip."
+                    elsewhere = f"{other} accepts these operands: use --target {other} if that is your chip."
+                    return f"{rules_are_listed} {elsewhere}"
             except (DynamicError, ArithmeticError, LookupError, ValueError):
                 continue
-        return f"`help {self.op.name}` lists its rules."
+        return rules_are_listed
 
     def _run_time_check(self) -> Callable[[Core, dict[str, Any]], None]:
         """Applies the deferred rules, once for each combination of what was dynamic."""

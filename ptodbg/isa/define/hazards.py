@@ -330,7 +330,12 @@ def _spoil(
         f"{names} at {describe_bytes(write.place, *shared)}. On {core.target} the result of "
         f"{step.instruction.op.name} is then undefined, because {because}"
     )
-    core.report("overlap", message, f"Give {written} memory of its own.")
+    fix = f"Give {written} memory of its own."
+    core.report(
+        "overlap",
+        message,
+        f"Use another buffer in one of the two places where {written} is given." if written == its else fix,
+    )
     for result in results:
         result.cells = poisoned(result.cells)
         result.place.store(result.cells.values, result.cells.undefined)

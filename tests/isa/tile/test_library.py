@@ -205,3 +205,33 @@ def test_a_saturating_reduction_is_not_passed_in_silence(name, expected):
     text = f"%bits = arith.constant {1 << 60} : i64\npto.set_ctrl %bits : i64\n"
     text += dps(name, {"src": tile("8x16xf16")}, {"dst": tile("1x16xf16")})
     assert kinds(attempt(text)) == expected
+
+
+@pytest.mark.parametrize("target", ["a2a3", "a5"])
+@pytest.mark.parametrize(
+    ("name", "src", "dst", "is_spoilt"),
+    [
+        ("trowexpand", (0, COLUMN), WIDE, True),
+        ("trowexpand", (448, COLUMN), WIDE, False),
+        ("trowexpand", (0, WIDE), WIDE, False),
+        ("trowexpand", (0, COLUMN), F32, False),
+        ("trowexpand", (0, tile("16x1xf32", "blayout=col_major")), tile("16x8xf32"), True),
+        ("tcolexpand", (32, tile("1x16xf32")), WIDE, True),
+        ("tcolexpand", (64, tile("1x16xf32")), WIDE, False),
+    ],
+)
+def test_an_expansion_over_its_own_source(name, src, dst, is_spoilt, target):
+    text = at_addresses(name, {"src": src}, {"dst": (0, dst)})
+    assert kinds(attempt(text, target)) == (["overlap"] if is_spoilt else [])
+
+
+def test_the_cure_for_one_tile_in_two_roles_is_a_second_tile():
+    text = dps("tfmods", {"x": F32, "by": "f32"}, {"x": F32})
+    assert attempt(text, "a2a3").findings[0].fix.startswith("Use another buffer")
+
+
+def test_another_target_is_not_the_only_cure_for_a_broken_rule():
+    text = dps("trowsum", {"src": LONG, "tmp": tile("32x64xf32")}, {"dst": COLUMN})
+    fix = attempt(text, "a2a3").findings[0].fix
+    assert "`help pto.trowsum`" in fix
+    assert "--target a5" in fix

@@ -22,6 +22,7 @@ from ptodbg.isa.define.rules import (
 )
 from ptodbg.isa.define.verify import Operands, Rule, if_static, of_the_verifier
 from ptodbg.isa.families import elementwise
+from ptodbg.isa.tile.library import pitch
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, unless_elided, unless_idle
 from ptodbg.isa.tile.pointwise import (
     MASK_NOTE,
@@ -75,6 +76,17 @@ def _goes_row_by_row(src: Tile, dst: Tile) -> bool:
     )
 
 
+def _lands_on_later_rows(o: Any) -> bool:
+    """Whether a row of dst covers an element of src that is read in a later turn."""
+    (rows, cols), size = o.dst.valid, o.dst.element.size
+    if o.src.buffer is not o.dst.buffer or not (rows and cols):
+        return False
+    covering, byte = np.divmod(o.src.window(rows, 1).offsets().ravel() - o.dst.offset, pitch(o.dst))
+    at_once = 1 if _goes_row_by_row(o.src, o.dst) else REGISTER_BYTES // BLOCK_BYTES
+    is_sooner = covering // at_once < np.arange(rows) // at_once
+    return bool(((covering >= 0) & (byte < cols * size) & is_sooner).any())
+
+
 @instruction(
     "pto.trowexpand",
     "dst[i, j] = src[i, 0]",
@@ -97,7 +109,8 @@ def _goes_row_by_row(src: Tile, dst: Tile) -> bool:
             on=A2A3,
             when=lambda o: _goes_row_by_row(o.src, o.dst),
             case="unless it spreads a whole column over one block, it reads src on the scalar pipe, and",
-        )
+        ),
+        Apart("dst", "src", "it fills each row before it reads the next", when=_lands_on_later_rows),
     ],
 )
 def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
@@ -121,6 +134,14 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
         ),
     ],
     **_MOVED,
+    hazards=[
+        Apart(
+            "dst",
+            "src",
+            "it reads src again for each row, which is safe only if src is one of them",
+            when=lambda o: o.dst.valid[0] > 1 and (o.src.offset - o.dst.offset) % pitch(o.dst),
+        )
+    ],
     note="a2a3 copies whole 32-byte blocks, past the valid columns too.",
 )
 def _tcolexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
