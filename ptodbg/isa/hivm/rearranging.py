@@ -30,7 +30,7 @@ from ptodbg.machine.values import View
 from ptodbg.numerics.elements import FLOATS, Array, i1, i16, i32, i64
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
-from ptodbg.program.types import ShapedType, Space, format_shape
+from ptodbg.program.types import ShapedType, Space, ViewType, format_shape
 
 _OFF_BLOCK = "for an operand that starts inside a block or has gaps"
 _PIECEMEAL = "it writes dst while any part of a source may still be needed"
@@ -53,6 +53,18 @@ def _spreads_by_scalar(o: Any) -> bool:
     return o.dst.space is not Space.L1 and (is_one_element or is_off_block(o.dst))
 
 
+def _spread_bytes(o: Operands) -> int:
+    """One instruction spreads eight elements, each over a block. Rows with gaps go one by one instead."""
+    src, dst = o.src, o.dst
+    if not isinstance(src, ViewType) or dst.rank != 2 or dst.element.bits not in (16, 32):
+        return 0
+    rows, cols = dst.shape
+    if tuple(o.broadcast_dims) != (1,) or rows == 1 or cols * dst.element.size <= BLOCK_BYTES:
+        return 0
+    has_gaps = src.strides not in (None, (1, 1)) or dst.strides not in (None, (cols, 1))
+    return 0 if has_gaps else round_up(rows, 8) * BLOCK_BYTES
+
+
 @vector_op(
     "vbrc",
     "dst = src, repeated along broadcast_dims; a scalar fills it",
@@ -62,6 +74,11 @@ def _spreads_by_scalar(o: Any) -> bool:
         *_ALIKE,
         axes_of("broadcast_dims", "dst"),
         Rule("broadcast_dims lists axes where src has size 1, and none for a scalar", _spreads_from_one),
+    ],
+    a2a3=[
+        temp_buffer_holds(
+            "a block for each row, in eights, to spread a column over longer rows", _spread_bytes
+        )
     ],
     segments="src dst temp_buffer*",
     hazards=[

@@ -101,3 +101,14 @@ def test_a2a3_skips_an_atomic_store_of_rows_off_their_blocks(pitch, expected):
     text = placed("rows", rows, 0) + move("load", "x", outside, "rows", rows)
     text += move("store", "rows", rows, "x", outside, "atomic = <add>")
     assert kinds(attempt(text, "a2a3")) == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "cols", "room", "expected"), [(12, 64, 128, []), (12, 64, 120, ["constraint"]), (16, 8, 8, [])]
+)
+def test_a_column_is_spread_through_a_block_for_each_row(rows, cols, room, expected):
+    src, dst, temp = (
+        f"memref<{s}xf32, #hivm.address_space<ub>>" for s in (f"{rows}x1", f"{rows}x{cols}", room)
+    )
+    text = f"hivm.hir.vbrc ins(%x : {src}) outs(%y : {dst}) temp_buffer(%t : {temp}) broadcast_dims = [1]"
+    assert kinds(attempt(text, "a2a3")) == expected
