@@ -163,3 +163,10 @@ def test_a_view_is_listed_with_the_sizes_that_the_run_gave_it():
       return
     }"""
     assert "7×7 f32" in script(text, "s", "info locals", args={"n": 7})
+
+
+def test_info_cores_folds_a_long_row_of_cores_in_one_state():
+    shown = script(example("grid"), "break vmul core 20", "continue", "info cores", grid=(40, 1, 1))
+    assert "0–19" in shown
+    assert "* 20" in shown
+    assert "21–39" in shown

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from rich.text import Text
 
@@ -18,6 +19,7 @@ from ptodbg.views.cores import channel_rows, core_rows
 from ptodbg.views.source import printable
 
 _MOST_LOCALS = 40
+_MOST_CORES_ALIKE = 8
 
 
 def _row(contents: Contents, with_digest: bool = True) -> tuple[Text, Text, Text | str]:
@@ -91,15 +93,16 @@ def _output(context: Context) -> Shown:
 
 def _cores(context: Context) -> Shown:
     execution = context.execution
-    rows = [
-        (
-            f"{'*' if row.name == execution.core.name else ' '} {row.number}",
-            row.name,
-            row.line or "",
-            row.state,
-        )
-        for row in core_rows(execution)
-    ]
+    rows = []
+    for (is_in_view, line, state), group in groupby(
+        core_rows(execution), lambda row: (row.name == execution.core.name, row.line or "", row.state)
+    ):
+        alike = list(group)
+        if len(alike) > _MOST_CORES_ALIKE:
+            first, last = alike[0], alike[-1]
+            rows.append((f"  {first.number}–{last.number}", f"{first.name} to {last.name}", line, state))
+        else:
+            rows += [(f"{'*' if is_in_view else ' '} {row.number}", row.name, line, state) for row in alike]
     return [table(rows, "  core", "", "line", "state")]
 
 
