@@ -52,15 +52,15 @@ class Reports:
         self._handovers.pop(core, None)
 
     def race(self, step: Step, access: Access, record: Record, shared: tuple[int, int]) -> Report:
-        op, earlier, other = step.instruction.op, record.instruction.op, record.actor
+        earlier, other = record.instruction.op, record.actor
         here, there = f"pipe {access.pipe}", f"pipe {_pipe_of(record)}"
         if other.core is not step.core:
             here, there = f"{here} of {step.core}", f"{there} of {other.core}"
         does = "writes" if access.is_write else "reads"
         doing = "reading" if record.kind == "read" else "writing"
         message = (
-            f"{op.name} {does} {step.name(access.place, access.is_write)} on {here} "
-            f"while {earlier.name} at line {earlier.span.line} may still be {doing} "
+            f"{step.instruction.title} {does} {step.name(access.place, access.is_write)} on {here} "
+            f"while {record.instruction.title} at line {earlier.span.line} may still be {doing} "
             f"{record.name} on {there}: they share {describe_bytes(access.place, *shared)}"
         )
         related = (("the earlier access", earlier.span),)
@@ -87,10 +87,11 @@ class Reports:
     def shared_line(self, step: Step, access: Access, record: Record, line: int) -> Report:
         earlier = record.instruction.op
         message = (
-            f"{step.instruction.op.name} writes {step.name(access.place, True)} on {step.core}, and "
-            f"{earlier.name} at line {earlier.span.line} writes {record.name} on {record.actor.core}, within "
-            f"one cache line: {describe_bytes(access.place, line, line + LINE_BYTES)}. A scalar store "
-            "writes the whole line back, so one core's data can be lost"
+            f"{step.instruction.title} writes {step.name(access.place, True)} on {step.core}, and "
+            f"{record.instruction.title} at line {earlier.span.line} writes {record.name} "
+            f"on {record.actor.core}, within one cache line: "
+            f"{describe_bytes(access.place, line, line + LINE_BYTES)}. "
+            "A scalar store writes the whole line back, so one core's data can be lost"
         )
         fix = (
             f"Give each core whole lines of {LINE_BYTES} bytes, or keep both writes out of the cache: "

@@ -96,13 +96,15 @@ def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
     else:
         reader, source = (
             origin,
-            f"{origin.label}, which {made.instruction.op.name} at line {made.instruction.op.span.line} "
+            f"{origin.label}, which {made.instruction.title} at line {made.instruction.op.span.line} "
             "left undefined",
         )
     entry = (reader.derivation.instruction or suspect.step.instruction).op
     ledger = suspect.step.core.launch.ledger
-    if ledger.ever_has(entry, "divide-by-zero") or ledger.ever_has(entry, "out-of-bounds"):
+    if any(ledger.ever_has(entry, kind) for kind in ("divide-by-zero", "out-of-bounds")):
         return None  # That error has said it all.
+    if reader is origin and ledger.ever_has(entry, "overlap"):
+        return None  # The op spoilt its own result, and has said why.
     reach = "element reaches" if suspect.elements == 1 else "elements reach"
     message = f"{suspect.elements} undefined {reach} global memory: {stored.label} comes from {source}"
     if made.kind == "unwritten" and (spent := _spent_count(origin)):
@@ -167,7 +169,7 @@ def _nonfinite(suspect: Suspect, stored: Cause) -> Finding | None:
     trouble = "NaN" if maker.is_nan else "Inf"
     later = "" if trouble == suspect.trouble else f" as {suspect.trouble}"
     message = (
-        f"{made.instruction.op.name} makes {maker.label} {trouble} at step {made.step}, from {operands}"
+        f"{made.instruction.title} makes {maker.label} {trouble} at step {made.step}, from {operands}"
         f"{' and more' if made.sources[3:] else ''}, and it reaches {stored.label}{later}"
     )
     fix = f"Clamp or mask the operands. `why {stored.label}` shows its path."

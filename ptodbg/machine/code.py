@@ -44,6 +44,11 @@ class Instruction:
     """What the text gives for each role: lists and literals too."""
     in_vector_scope: bool = False
 
+    @property
+    def title(self) -> str:
+        """What a message calls it. The user never wrote the ops that C++'s expressions become."""
+        return "the statement" if self.op.statement and Trait.EXPRESSION in self.traits else self.op.name
+
     def has_use(self, role: str | None, use: Use) -> bool:
         return role in self.uses.get(use, ())
 

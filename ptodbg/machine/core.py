@@ -340,7 +340,7 @@ class Core:
         if fits and not place.overrun:
             place.is_sound = not start % BLOCK_BYTES
             return place
-        subject = f"{self.step.instruction.op.name} {'writes' if is_write else 'reads'}"
+        subject = f"{self.step.instruction.title} {'writes' if is_write else 'reads'}"
         name = self.step.name(place, is_write)
         if place.overrun:
             fix = "Lower the offset, or shrink the size or the valid region."

@@ -55,9 +55,9 @@ def check_replay(
         names = either(differing[:5], "and")
         doubt = "by no more than rounding" if sketches else "and its format cannot show by how little"
         execution.device.launch.assume(
-            f"The last places of {names} can depend on the computer. "
+            f"The last places of {names} can depend on the computer, or on ptodbg's version. "
             f"They differ from the trace's record, {doubt}.",
-            "Save the trace again to record this computer's.",
+            "Save the trace again to record these.",
         )
 
 

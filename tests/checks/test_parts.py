@@ -41,3 +41,16 @@ func.func @k(%p: !pto.ptr<f32>) {{
 @pytest.mark.parametrize(("skips", "found"), [(0, ["race"]), (1, ["race"]), (2, [])])
 def test_cores_may_share_a_line_only_if_they_make_all_the_same_stores(skips, found):
     assert kinds(attempt(ECHOING.format(skips=skips), blocks=2)) == found
+
+
+def test_a_result_that_an_overlap_spoils_is_reported_once():
+    x = "%x : !pto.tile_buf<vec, 1x8xf32>"
+    text = f"pto.tfmods ins(%x, %s : !pto.tile_buf<vec, 1x8xf32>, f32) outs({x})\n"
+    text += f"pto.tstore ins({x}) outs(%out : memref<1x8xf32>)"
+    assert kinds(attempt(text, "a2a3")) == ["overlap"]
+
+
+def test_a_race_between_statements_names_no_op_of_ours():
+    text = "__global__ void k(__gm__ int* p) { p[get_block_idx()] = 1; }"
+    (finding,) = attempt(text, blocks=2).findings
+    assert finding.message.startswith("the statement writes p on block 1, and the statement at line 1")
