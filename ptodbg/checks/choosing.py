@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ptodbg.checks.idle import Idleness
 from ptodbg.checks.left_set import ModesLeftSet
 from ptodbg.checks.overlap import Overlaps
-from ptodbg.checks.race import Races, Trust
-from ptodbg.checks.race_reports import SyncWords
 from ptodbg.checks.spills import Spills
 from ptodbg.checks.tensor_bounds import TensorBounds
 from ptodbg.checks.unbalanced_sync import UnbalancedFlags
@@ -19,6 +18,10 @@ from ptodbg.machine.observers import Observer
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import MaskType, PointerType, RegisterType, TileType, ViewType
+
+if TYPE_CHECKING:
+    from ptodbg.checks.race import Trust
+    from ptodbg.checks.race_reports import SyncWords
 
 
 def checks_for(
@@ -36,7 +39,11 @@ def checks_for(
     elif sync == "auto" and any(Trait.AUTO_SYNCED in instruction.traits for instruction in code):
         trust = "auto-sync"
     can_race = trust != "all" or len(launch.cores) > 1 or any(each.in_vector_scope for each in code)
-    races = [Races(launch, routines, trust, words, spills)] if can_race else []
+    races: list[Observer] = []
+    if can_race:
+        from ptodbg.checks.race import Races  # A kernel that cannot race starts sooner without it.
+
+        races.append(Races(launch, routines, trust, words, spills))
     bounds = [TensorBounds()] if any(Trait.BOUNDS in each.traits for each in code) else []
     idle = [Idleness(launch)] if code[0].op.statement and not _has_registers(routines) else []
     return [*races, *bounds, *idle, UnbalancedFlags(), ModesLeftSet(), Overlaps()]
