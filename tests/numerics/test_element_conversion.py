@@ -116,3 +116,12 @@ def test_a_long_integer_rounds_only_once():
 def test_the_first_of_a_packed_pair_is_the_low_nibble():
     assert encode([0.5, -6], e.f4e2m1x2).tolist() == [0xF1]
     assert round_trip(np.array([-8, 7]), e.i4x2).tolist() == [-8, 7]
+
+
+def test_bf16_ties_away_from_f32_as_by_adding_half_a_unit():
+    bits = (np.arange(1 << 16)[:, None] << 16 | [0, 1, 0x7FFF, 0x8000, 0x8001, 0xFFFF]).astype(np.uint32)
+    numbers = bits.view(np.float32)
+    stored = encode(numbers, e.bf16, Rounding.NEAREST_AWAY)
+    is_nan = np.isnan(numbers)
+    np.testing.assert_array_equal(stored.view(np.uint16)[~is_nan], (bits + 0x8000 >> 16)[~is_nan])
+    assert np.isnan(stored.astype(np.float32)[is_nan]).all()
