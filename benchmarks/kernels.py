@@ -70,6 +70,82 @@ func.func @rmsnorm(%x: !pto.ptr<bf16>, %gain: !pto.ptr<f32>, %out: !pto.ptr<bf16
 """
 
 
+class _Emitter:
+    """Writes as PyPTO does: a new tile at a planned address for each result, and every offset worked out."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.types: dict[str, str] = {}
+
+    def value(self, op: str, type: str) -> str:
+        name = f"%{len(self.types)}"
+        self.types[name] = type.rpartition("-> ")[2]
+        self.lines.append(f"{name} = {op} : {type}")
+        return name
+
+    def tile(self, address: int, rows: int, cols: int, element: str = "f32") -> str:
+        return self.value(
+            f"pto.alloc_tile addr = %at{address} valid_row = %c{rows} valid_col = %c{cols}",
+            f"!pto.tile_buf<loc=vec, dtype={element}, rows={rows}, cols={cols}, v_row=?, v_col=?, "
+            f"blayout={'col' if cols == 1 else 'row'}_major, slayout=none_box, fractal=512, pad=0>",
+        )
+
+    def chunk(self, of: str, rows: int, element: str, number: int) -> str:
+        """The 512 columns that come so many after those of the loop's round."""
+        start = self.value("arith.muli %round, %c512", "index")
+        start = self.value(f"arith.addi {start}, %c{512 * number}", "index")
+        start = self.value(f"arith.maxsi {start}, %c0", "index")
+        return self.value(
+            f"pto.partition_view %{of}_view, offsets = [%c0, {start}], sizes = [%c{rows}, %c512]",
+            f"!pto.tensor_view<?x?x{element}> -> !pto.partition_tensor_view<{rows}x512x{element}>",
+        )
+
+    def op(self, name: str, out: str, *ins: str, options: str = "") -> str:
+        typed = f"{', '.join(ins)} {options} : {', '.join(self.types[each] for each in ins)}"
+        self.lines.append(f"pto.{name} ins({typed}) outs({out} : {self.types[out]})")
+        return out
+
+    def convert(self, out: str, source: str) -> str:
+        return self.op("tcvt", out, source, options="{rmode = #pto<round_mode ROUND>}")
+
+
+def emitted_rmsnorm_program() -> str:
+    """The same work, with each loop unrolled four times."""
+    e, loop = _Emitter(), "scf.for %round = %c0 to %c16 step %c4 {"
+    narrow, gains = [16384 * n for n in range(4)], [65536 + 2048 * n for n in range(4)]
+    wide, scratch, sums, total = 73728, 106496, 139264, 139328
+    e.op("texpands", e.tile(total, 1, 16), e.value("arith.constant 0.0", "f32"))
+    e.lines.append(loop)
+    for x in [
+        e.op("tload", e.tile(narrow[n], 16, 512, "bf16"), e.chunk("x", 16, "bf16", n)) for n in range(4)
+    ]:
+        v = e.convert(e.tile(wide, 16, 512), x)
+        v = e.op("tmul", e.tile(wide, 16, 512), v, v)
+        e.op("trowsum", e.tile(sums, 16, 1), v, e.tile(scratch, 16, 512))
+        e.op("tadd", e.tile(total, 1, 16), e.tile(total, 1, 16), e.tile(sums, 1, 16))
+    e.lines.append("}")
+    mean = e.op(
+        "tmuls", e.tile(total, 1, 16), e.tile(total, 1, 16), e.value("arith.constant 1.220703125e-4", "f32")
+    )
+    e.op("trsqrt", e.tile(total, 1, 16), mean)
+    scale = e.tile(total, 16, 1)
+    e.lines.append(loop)
+    xs = [e.op("tload", e.tile(narrow[n], 16, 512, "bf16"), e.chunk("x", 16, "bf16", n)) for n in range(4)]
+    gs = [e.op("tload", e.tile(gains[n], 1, 512), e.chunk("gain", 1, "f32", n)) for n in range(4)]
+    for n in range(4):
+        v = e.convert(e.tile(wide, 16, 512), xs[n])
+        v = e.op("trowexpandmul", e.tile(wide, 16, 512), v, scale)
+        v = e.op("tcolexpandmul", e.tile(wide, 16, 512), v, gs[n])
+        e.op("tstore", e.chunk("out", 16, "bf16", n), e.convert(e.tile(wide, 16, 512, "bf16"), v))
+    addresses = [
+        f"%at{at} = arith.constant {at} : i64" for at in (*narrow, *gains, wide, scratch, sums, total)
+    ]
+    views = view("x", 16, 8192, "bf16"), view("gain", 1, 8192, "f32"), view("out", 16, 8192, "bf16")
+    head = "func.func @rmsnorm(%x: !pto.ptr<bf16>, %gain: !pto.ptr<f32>, %out: !pto.ptr<bf16>) {"
+    numbers = constants(0, 1, 4, 16, 512, 1024, 1536, 8192)
+    return "\n".join([head, numbers, *addresses, *views, *e.lines, "}", "return", "}"])
+
+
 def rmsnorm(x: np.ndarray, gain: np.ndarray, out: np.ndarray) -> None:
     total = np.zeros((16, 1), np.float32)
     for k in range(0, 8192, 512):

@@ -57,7 +57,7 @@ def row(work: str, measured: str, target: str) -> None:
     print(f"| {work} | {measured} | {target} |", flush=True)
 
 
-def ratio(work: str, ours: float, baseline: float, most: int) -> None:
+def ratio(work: str, ours: float, baseline: float, most: float) -> None:
     row(work, f"{ours / baseline:.1f}× ({ours * 1e3:.1f} ms against {baseline * 1e3:.1f})", f"≤ {most}×")
 
 
@@ -89,7 +89,7 @@ def start_up() -> None:
             command("run", "--example", "trems"),
             *(command(str(file)) for file in files),
         )
-    ratio("`ptodbg run` of the TREMS example, against `import numpy`", example, numpy, 2)
+    ratio("`ptodbg run` of the TREMS example, against `import numpy`", example, numpy, 1.8)
     ratio("Loading 5,000 lines, beyond start-up, against `import numpy`", short - tiny, numpy, 2)
     ratio("Loading 50,000 lines, against 5,000", long - tiny, short - tiny, 12)
 
@@ -98,15 +98,17 @@ def throughput() -> None:
     uniform = np.random.default_rng(0).random
     x, weight = uniform((16, 8192)).astype(bfloat16), uniform((8192, 256)).astype(bfloat16)
     gain, vector = uniform((1, 8192), np.float32), uniform(16384, np.float32)
-    against_numpy(
-        "RMSNorm, 16×8192 bf16", kernels.RMSNORM, kernels.rmsnorm, 10, x=x, gain=gain, out=np.zeros_like(x)
-    )
+    for work, text, most in (
+        ("RMSNorm, 16×8192 bf16", kernels.RMSNORM, 10),
+        ("The same as PyPTO emits it", kernels.emitted_rmsnorm_program(), 25),
+    ):
+        against_numpy(work, text, kernels.rmsnorm, most, x=x, gain=gain, out=np.zeros_like(x))
     product = np.zeros((16, 256), np.float32)
     against_numpy(
         "Matmul, 16×8192 by 8192×256 bf16",
         kernels.matmul_program(256),
         kernels.matmul,
-        8,
+        5,
         a=x,
         b=weight,
         out=product,
@@ -115,7 +117,7 @@ def throughput() -> None:
         "64-lane load, add, store",
         kernels.LANES,
         kernels.lanes,
-        10,
+        15,
         x=vector,
         out=np.zeros_like(vector),
         rounds=8,
@@ -132,7 +134,7 @@ def history() -> None:
     row(
         "One step back, at 100 places in a million",
         f"median {median(times):.1f} ms, most {max(times):.1f}",
-        "≤ 20 ms",
+        "≤ 5 ms",
     )
 
 
