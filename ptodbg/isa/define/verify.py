@@ -57,6 +57,12 @@ class Operands:
         item = self._items.get(role)
         return item.constant if isinstance(item, Variable) else item
 
+    def producer(self, role: str) -> str | None:
+        """The name of the op whose result it is."""
+        self.went_past_outline = True
+        item = self._items.get(role)
+        return item.definition.name if isinstance(item, Variable) and item.definition else None
+
     def __getitem__(self, role: str) -> Any:
         fact = self._facts[role]
         if fact is None:

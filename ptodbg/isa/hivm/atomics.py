@@ -8,9 +8,10 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.builtin.shaped import Operand, Shaped, read_for
 from ptodbg.isa.define.operands import Governs, InOut
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import same_element
+from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.families import select
+from ptodbg.isa.hivm.vector_ops import FP8, SIGNED
 from ptodbg.isa.units import atomics
 from ptodbg.isa.units.compare import compared
 from ptodbg.isa.units.ctrl import AtomicMode
@@ -19,9 +20,10 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import i1
+from ptodbg.numerics.elements import FLOATS, bf16, i1
 
 AtomicKind: TypeAlias = Literal["none", "add", "max", "min", "and", "or", "xor", "umax", "umin"]
+_NUMBERS = (*SIGNED, *FLOATS, bf16)
 
 
 def _update(core: Core, dst: Cells | View, change: Callable[[Cells], Cells]) -> Cells:
@@ -43,7 +45,7 @@ def store_out(
     "hivm.hir.atomic_rmw",
     "result = dst; dst = atomic_kind(dst, src)",
     pipe=Pipe.MTE3,
-    rules=[same_element("src dst")],
+    rules=[element_in("src", (i1, *_NUMBERS)), same_element("src dst")],
     ignores=[MARKS],
     segments="src dst",
 )
@@ -58,7 +60,7 @@ def _atomic_rmw(core: Core, src: Operand, *, dst: InOut[View], atomic_kind: Atom
     "hivm.hir.atomic_xchg",
     "result = dst; dst = src where mask is true",
     pipe=Pipe.MTE3,
-    rules=[same_element("src dst")],
+    rules=[element_in("src", _NUMBERS), same_element("src dst")],
     ignores=[MARKS],
     segments="src dst mask",
     note="A src that is a memref receives the old values.",
@@ -78,7 +80,7 @@ def _atomic_xchg(
     "hivm.hir.atomic_cas",
     "result = dst; dst = new where dst == expected",
     pipe=Pipe.MTE3,
-    rules=[same_element("expected new dst")],
+    rules=[element_in("expected", (*_NUMBERS, *FP8)), same_element("expected new dst")],
     ignores=[MARKS],
     segments="expected new dst",
 )

@@ -11,6 +11,7 @@ from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver, read_for
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret
+from ptodbg.isa.hivm.cast_modes import has_cast
 from ptodbg.isa.hivm.library import elementwise_hazards, row_length, temp_buffer_holds
 from ptodbg.isa.hivm.vector_ops import lined_up, unsigned_if, vector_op
 from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
@@ -20,7 +21,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import Element, i1
+from ptodbg.numerics.elements import INTEGERS, Element, i1
 
 
 def _scratch_bytes(o: Operands) -> int:
@@ -36,6 +37,14 @@ def _scratch_bytes(o: Operands) -> int:
     return 2 * row_length(o.src) * int(src.size) if is_cut else 0
 
 
+def _is_known_to_the_compiler(o: Operands) -> bool:
+    source, to = (
+        element.unsigned if o.cast == "cast_unsigned" and element in INTEGERS else element
+        for element in (o.src.element, o.dst.element)
+    )
+    return has_cast(o.target, source, to, o.round_mode)
+
+
 @vector_op(
     "vcast",
     "dst[i] = src[i] as dst's type, rounded by round_mode",
@@ -45,6 +54,12 @@ def _scratch_bytes(o: Operands) -> int:
             lambda o: o.cast != "bitcast" or o.src.element.bits == o.dst.element.bits,
         ),
         *lined_up("src"),
+        Rule(
+            "the compiler has a cast between the two types with this round_mode",
+            _is_known_to_the_compiler,
+            severity="warning",
+            fix="Cast in two steps, through f32 or f16, or in another mode. ptodbg runs it as written.",
+        ),
     ],
     a2a3=[
         temp_buffer_holds(

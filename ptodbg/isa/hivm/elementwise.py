@@ -8,11 +8,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, deliver_all, read_for
+from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.hivm.library import elementwise_hazards, row_length, temp_buffer_holds
+from ptodbg.isa.hivm.library import (
+    SPREAD_AT_ONCE,
+    elementwise_hazards,
+    is_off_block,
+    row_length,
+    temp_buffer_holds,
+)
 from ptodbg.isa.hivm.vector_ops import (
     ANY_ELEMENT,
     SIGNED,
@@ -21,6 +28,7 @@ from ptodbg.isa.hivm.vector_ops import (
     same_rank,
     unsigned_if,
     vector_op,
+    without_fp8,
 )
 from ptodbg.isa.units import compare, maths
 from ptodbg.isa.units.bitwise import on_bits, shifted
@@ -28,7 +36,7 @@ from ptodbg.isa.units.convert import under_ctrl
 from ptodbg.isa.units.division import quotient, unless_divided_by_zero
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import View
 from ptodbg.numerics import arithmetic
 from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, Element, bf16, f64, i1, i8, i16, i32, integer
@@ -44,17 +52,13 @@ _ANY_FLOAT = (*FLOATS, bf16, f64)
 _BITS = (i1, *INTEGERS, *FLOATS, bf16)
 
 
-_SPREAD_AT_ONCE = 8
-"""The elements that one instruction spreads, each over a block."""
-
-
 def _spread_bytes(o: Operands, role: str) -> int:
     """What the library makes of a source that has one element for each row of dst."""
     source = o[role]
     if not isinstance(source, ShapedType) or row_length(source) != 1 or row_length(o.dst) == 1:
         return 0
     rows = source.shape[-2] if source.rank > 1 else 1
-    return BLOCK_BYTES * (round_up(rows, _SPREAD_AT_ONCE) if rows > 1 else 1)
+    return BLOCK_BYTES * (round_up(rows, SPREAD_AT_ONCE) if rows > 1 else 1)
 
 
 def _spreads(sources: str) -> Rule:
@@ -136,17 +140,19 @@ def _binary(
     shaped: str = "src0",
     unsigned: bool = False,
     room: Rule | None = None,
+    hazards: Sequence[Hazard] = (),
     **options: Any,
 ) -> None:
     """`shaped` lists the sources that may not be scalars."""
     rules = [element_in("src0", elements), same_element("src0 src1 dst"), *lined_up("src0 src1")]
+    fp8 = [without_fp8("dst")] if elements is ANY_ELEMENT else []
 
     @vector_op(
         name,
         f"dst[i] = {text}",
         rules=[not_scalar(shaped), *rules] if shaped else rules,
-        a2a3=[_spreads("src0 src1"), *([room] if room else [])],
-        hazards=elementwise_hazards("src0 src1 dst"),
+        a2a3=[_spreads("src0 src1"), *([room] if room else []), *fp8],
+        hazards=[*elementwise_hazards("src0 src1 dst"), *hazards],
         **options,
     )
     def body(
@@ -191,6 +197,21 @@ def _remainder(core: Core, dividend: Cells, divisor: Cells) -> Cells:
     return unless_divided_by_zero(core, elementwise(np.fmod, dividend, divisor), divisor, "src1")
 
 
+def _squares_in_place(o: Any) -> bool:
+    """Without a temp_buffer the op has not yet been given to the library."""
+    operands = o.src0, o.src1, o.dst
+    is_lowered = all(isinstance(operand, View) for operand in (*operands, o.temp_buffer))
+    return is_lowered and o.dst.element is i32 and not is_off_block(*operands)
+
+
+def _spent_by_squaring(role: str) -> Clobbers:
+    return Clobbers(
+        f"{role} too, for i32, since it squares the base and halves the exponent where they lie",
+        lambda o: getattr(o, role).place if _squares_in_place(o) else None,
+        on=A2A3,
+    )
+
+
 _BOTH = "src0 src1"
 _SCALAR_AS_A_BLOCK = temp_buffer_holds(
     "a block, if a source is a scalar",
@@ -223,6 +244,11 @@ _binary(
         "two rows and a block, for i32",
         lambda o: 2 * row_length(o.dst) * i32.size + BLOCK_BYTES if o.dst.element is i32 else 0,
     ),
+    hazards=[
+        _spent_by_squaring("src0"),
+        _spent_by_squaring("src1"),
+        Apart("dst", "src0 src1", "for i32 it first fills dst with ones", on=A2A3, when=_squares_in_place),
+    ],
     traits=[Trait.HOST_ROUNDED],
 )
 _binary(

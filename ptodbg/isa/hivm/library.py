@@ -13,6 +13,8 @@ from ptodbg.machine.values import View
 from ptodbg.program.types import Space
 
 LIBRARY_EVENT = 7
+SPREAD_AT_ONCE = 8
+"""The elements that one instruction spreads, each over a block."""
 
 
 def with_a_scalar_loop(
@@ -92,10 +94,28 @@ def works_in_temp_buffer(sources: str) -> list[Hazard]:
     ]
 
 
+def _reread(role: str) -> Apart:
+    """A source that is broadcast along the last axis is safe, since it goes to temp_buffer first."""
+
+    def applies(o: Any) -> bool:
+        src, dst = getattr(o, role), o.dst
+        if not (isinstance(src, View) and isinstance(dst, View) and src.rank == dst.rank > 1):
+            return False
+        is_transposed = list(o.transpose) != sorted(o.transpose)
+        is_repeated = src.shape[-1] == dst.shape[-1] and src.shape != dst.shape
+        last_row = sum((size - 1) * stride for size, stride in zip(dst.shape[:-1], dst.strides, strict=False))
+        starts_before_it = src.offset < dst.offset + last_row * dst.element.size
+        return is_transposed or (is_repeated and starts_before_it)
+
+    because = "it is still reading a source that is transposed, or repeated for each row"
+    return Apart("dst", role, because, on=A2A3, when=applies)
+
+
 def elementwise_hazards(roles: str) -> list[Hazard]:
     names = roles.split()
     return [
         *works_in_temp_buffer(roles),
+        *(_reread(role) for role in names if not role.startswith("dst")),
         with_a_scalar_loop(
             "for an operand that starts inside a block or has gaps",
             lambda o: is_off_block(*(getattr(o, name) for name in names)),

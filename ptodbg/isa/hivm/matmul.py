@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ptodbg.isa.builtin.shaped import Shaped, deliver
@@ -21,10 +22,11 @@ from ptodbg.isa.units.sync.flags import flag, hand_over
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A5, Pipe
+from ptodbg.machine.targets import A2A3, A5, Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding
 from ptodbg.numerics.elements import f32, i32
+from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space, format_shape
@@ -33,6 +35,7 @@ UnitFlag: TypeAlias = Literal["DISABLED", "RESERVED", "ENABLED_WITHOUT_UPDATE", 
 
 _FRACTAL = 16
 _NO_EVENT = -1
+_FALLBACK = "whether flags stand in for the unit flag"
 _UNIT_FLAG = "With a unit flag, the hardware orders it against the other user of the accumulator."
 
 
@@ -67,8 +70,50 @@ def _mmad_needs(core: Core, o: Any) -> list[Need]:
     return [Need(channel, Pipe.MTE1) for channel in events.l0_free(core) + events.loaded(core)]
 
 
-def _has_unit_flag(modes: Sequence[UnitFlag], conditions: Sequence[bool]) -> bool:
-    return any(mode.startswith("ENABLED") for mode in modes) and (not conditions or any(conditions))
+def _unit_flag(modes: Sequence[UnitFlag], conditions: Sequence[bool]) -> UnitFlag | None:
+    """The first mode whose condition holds, if it enables the flag."""
+    chosen: UnitFlag = next(iter(compress(modes, conditions) if conditions else modes), "DISABLED")
+    return chosen if chosen.startswith("ENABLED") else None
+
+
+class _Fallback(NamedTuple):
+    """A unit flag cannot cover a product that leaves part of c unwritten. Plain flags stand in."""
+
+    before: bool = False
+    """As the last product found it."""
+    now: bool = False
+
+    @classmethod
+    def of(cls, core: Core) -> _Fallback:
+        fallback: _Fallback = core.state.get(_FALLBACK, cls())
+        return fallback
+
+
+def _leaves_part_of(core: Core, c: Cells | View, m: int, n: int, size: int) -> bool:
+    """`size` is that of the factors' elements, by which a2a3's library may round n up."""
+    if not (isinstance(c, View) and is_fractal(c)):
+        return False
+    if core.target is A5:
+        return (m, n) != _sides(c)
+    return round_up(n, {1: 2 * _FRACTAL, 4: _FRACTAL}.get(size, 1)) < _sides(c)[1]
+
+
+def _without_l0_event(event: int, name: str) -> Borrows:
+    def applies(o: Any) -> bool:
+        events = _Events(*o.sync_related_args[: len(_Events._fields)])
+        return isinstance(o.c, View) and getattr(events, f"{name}_free") == _NO_EVENT
+
+    case = f"if sync_related_args has no id for L0's {name} buffer,"
+    return Borrows(event, before="M→MTE1", on=A2A3, when=applies, case=case)
+
+
+def _in_place_of_unit_flag(route: str, applies: Callable[[_Fallback], bool]) -> Borrows:
+    return Borrows(
+        LIBRARY_EVENT,
+        before=route,
+        when=lambda o: _unit_flag(o.unit_flag_mode, o.unit_flag_cond) and applies(_Fallback.of(o.core)),
+        case="with a unit flag, after a product that left part of the accumulator unwritten,",
+    )
 
 
 def _swapped(cells: Cells) -> Cells:
@@ -139,8 +184,12 @@ def _mmad(
         for channel in events.l1_free(core):
             core.signal(channel)
     hand_over(core, Pipe.MTE1, Pipe.M)
-    if _has_unit_flag(unit_flag_mode, unit_flag_cond):
+    if mode := _unit_flag(unit_flag_mode, unit_flag_cond):
         hand_over(core, Pipe.FIX, Pipe.M)
+        falls_back = mode == "ENABLED_WITH_UPDATE" and _leaves_part_of(
+            core, c, real_m, real_n, a.element.size
+        )
+        core.state[_FALLBACK] = _Fallback(_Fallback.of(core).now, falls_back)
     tf32 = Rounding.NEAREST_EVEN if enable_hf32 else None
     addend = bias if init_condition else read_corner(core, c, (*extent(c)[:-2], m, n))
     result = write_corner(core, c, product(left, right, c.element, addend, tf32=tf32))
@@ -167,7 +216,12 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
             Rule("its operands are not 4-bit pairs", lambda o: not o.enable_i4, kind="unsupported"),
         ],
         waits=_mmad_needs,
-        hazards=[Borrows(LIBRARY_EVENT, after="MTE1→M")],
+        hazards=[
+            Borrows(LIBRARY_EVENT, after="MTE1→M"),
+            _without_l0_event(0, "ping"),
+            _without_l0_event(1, "pong"),
+            _in_place_of_unit_flag("FIX→M", lambda fallback: fallback.before),
+        ],
         ignores=(MARKS, "unit_flag_group_id"),
         segments="a b init_condition real_m real_k real_n c "
         "sync_related_args unit_flag_cond per_channel_bias",
@@ -203,9 +257,11 @@ _SPLIT_AXES = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}
     ],
     a2a3=[
         Rule("dma_mode is not nz2dn", lambda o: o.dma_mode != "nz2dn", at_run=True),
+        Rule("dual_dst_mode is NO_DUAL", lambda o: o.dual_dst_mode == "NO_DUAL", at_run=True),
         Rule("dst is not in UB", lambda o: getattr(o.dst, "space", None) is not Space.UB, at_run=True),
     ],
     ignores=(MARKS, "channel_split", "c0_pad_en", "unit_flag_group_id"),
+    hazards=[_in_place_of_unit_flag("M→FIX", lambda fallback: fallback.now)],
     segments="src dst unit_flag_cond quant_scale",
     note="With a dual_dst_mode, each vector core's dst gets one half. " + _UNIT_FLAG,
 )
@@ -224,7 +280,7 @@ def _fixpipe(
     unit_flag_mode: tuple[UnitFlag, ...] = (),
     unit_flag_cond: tuple[bool, ...] = (),
 ) -> Cells | None:
-    if _has_unit_flag(unit_flag_mode, unit_flag_cond):
+    if _unit_flag(unit_flag_mode, unit_flag_cond):
         hand_over(core, Pipe.M, Pipe.FIX)
     sizes = list(extent(dst))
     if dual_dst_mode in _SPLIT_AXES:

@@ -14,6 +14,7 @@ from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, concatenate, elementwise, gather, overlay
 from ptodbg.isa.hivm.library import (
+    SPREAD_AT_ONCE,
     has_rows_off_block,
     is_off_block,
     row_length,
@@ -21,19 +22,30 @@ from ptodbg.isa.hivm.library import (
     with_a_scalar_loop,
     works_in_temp_buffer,
 )
-from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, SIGNED, axes_of, one_axis_of, same_rank, vector_op
+from ptodbg.isa.hivm.vector_ops import (
+    ANY_ELEMENT,
+    FP8,
+    SIGNED,
+    axes_of,
+    one_axis_of,
+    same_rank,
+    vector_op,
+    without_fp8,
+)
 from ptodbg.isa.units.indices import in_range, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import FLOATS, Array, i1, i16, i32, i64
+from ptodbg.numerics.elements import FLOATS, INT16, INT32, INTEGERS, Array, bf16, i1, i8, i16, i32, i64
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
-from ptodbg.program.types import ShapedType, Space, ViewType, format_shape
+from ptodbg.program.types import ShapedType, Space, format_shape
 
 _OFF_BLOCK = "for an operand that starts inside a block or has gaps"
 _PIECEMEAL = "it writes dst while any part of a source may still be needed"
+_NUMBERS = (*INTEGERS, *FLOATS, bf16)
+_OF_2_OR_4_BYTES = (*INT16, *INT32, *FLOATS, bf16)
 _ALIKE = (same_element("src dst"), same_rank("src dst"))
 
 
@@ -53,16 +65,22 @@ def _spreads_by_scalar(o: Any) -> bool:
     return o.dst.space is not Space.L1 and (is_one_element or is_off_block(o.dst))
 
 
-def _spread_bytes(o: Operands) -> int:
-    """One instruction spreads eight elements, each over a block. Rows with gaps go one by one instead."""
-    src, dst = o.src, o.dst
-    if not isinstance(src, ViewType) or dst.rank != 2 or dst.element.bits not in (16, 32):
+def _spreading_scratch(o: Operands) -> int:
+    """For a dense dst. A row that ends inside a block is made in whole blocks there, and then packed."""
+    dst = o.dst
+    if dst.rank != 2 or dst.element.bits not in (16, 32) or len(o.broadcast_dims) != 1:
         return 0
-    rows, cols = dst.shape
-    if tuple(o.broadcast_dims) != (1,) or rows == 1 or cols * dst.element.size <= BLOCK_BYTES:
+    rows, length = dst.shape
+    row = length * dst.element.size
+    if 1 in dst.shape or getattr(dst, "strides", None) not in (None, (length, 1)):
         return 0
-    has_gaps = src.strides not in (None, (1, 1)) or dst.strides not in (None, (cols, 1))
-    return 0 if has_gaps else round_up(rows, 8) * BLOCK_BYTES
+    if o.broadcast_dims == (0,):
+        return rows * round_up(row, BLOCK_BYTES) if row % BLOCK_BYTES else 0
+    if row % BLOCK_BYTES:
+        return round_up(rows, SPREAD_AT_ONCE) * round_up(row, BLOCK_BYTES)
+    is_direct = row == BLOCK_BYTES and not rows % SPREAD_AT_ONCE
+    goes_row_by_row = getattr(o.src, "strides", None) not in (None, (1, 1))
+    return 0 if is_direct or goes_row_by_row else round_up(rows, SPREAD_AT_ONCE) * BLOCK_BYTES
 
 
 @vector_op(
@@ -76,9 +94,12 @@ def _spread_bytes(o: Operands) -> int:
         Rule("broadcast_dims lists axes where src has size 1, and none for a scalar", _spreads_from_one),
     ],
     a2a3=[
+        without_fp8("dst"),
         temp_buffer_holds(
-            "a block for each row, in eights, to spread a column over longer rows", _spread_bytes
-        )
+            "the rows of a dense matrix, in eights along the last axis: a block for each, or all of its "
+            "blocks if it ends inside one",
+            _spreading_scratch,
+        ),
     ],
     segments="src dst temp_buffer*",
     hazards=[
@@ -125,6 +146,14 @@ def _varange(
     return deliver(core, dst, elementwise(progression, start, *strides, to=dst.element))
 
 
+_STAGED_SIDE, _STAGING_BYTES = 4, 4096
+"""64-bit elements cross the last axis in squares of this side, through two areas of temp_buffer."""
+
+
+def _transposing_scratch(o: Operands) -> int:
+    return _STAGING_BYTES if o.src.element.bits == 64 and o.permutation[-1] != o.src.rank - 1 else 0
+
+
 @vector_op(
     "vtranspose",
     "axis i of dst = axis permutation[i] of src",
@@ -133,11 +162,17 @@ def _varange(
         *_ALIKE,
         Rule("permutation lists each axis of src", lambda o: sorted(o.permutation) == [*range(o.src.rank)]),
     ],
+    a2a3=[
+        without_fp8("src"),
+        temp_buffer_holds(
+            f"{_STAGING_BYTES} bytes, if 64-bit elements leave the last axis", _transposing_scratch
+        ),
+    ],
     ignores=["disable_align"],
     segments="src dst temp_buffer*",
     hazards=[
         *works_in_temp_buffer("src"),
-        Apart("dst", "src", _PIECEMEAL, when=lambda o: not o.temp_buffer),
+        Apart("dst", "src", _PIECEMEAL, when=lambda o: not o.temp_buffer or max(o.src.shape) > _STAGED_SIDE),
         with_a_scalar_loop("for rows that start inside a block", lambda o: has_rows_off_block(o.src, o.dst)),
     ],
 )
@@ -155,7 +190,7 @@ def _vtranspose(
 @vector_op(
     "vflip",
     "dst = src, reversed along flip_axis",
-    rules=[*_ALIKE, one_axis_of("flip_axis", "src")],
+    rules=[element_in("src", _NUMBERS), *_ALIKE, one_axis_of("flip_axis", "src")],
     segments="src dst",
     hazards=[
         Apart("dst", "src", _PIECEMEAL, when=lambda o: o.dst.shape[o.flip_axis] > 1),
@@ -218,13 +253,16 @@ def _vpad(
 
 def _interleaving_scratch(o: Operands) -> int:
     length = row_length(o.src0)
-    return round_up(length, 8) * BLOCK_BYTES + round_up(2 * length * o.src0.element.size, BLOCK_BYTES)
+    return round_up(length, SPREAD_AT_ONCE) * BLOCK_BYTES + round_up(
+        2 * length * o.src0.element.size, BLOCK_BYTES
+    )
 
 
 @vector_op(
     "vinterleave",
     "dst[…, 2i] = src0[…, i]; dst[…, 2i + 1] = src1[…, i]",
     rules=[
+        element_in("src0", ANY_ELEMENT),
         same_element("src0 src1 dst"),
         same_rank("src0 src1 dst"),
         Rule("there are two channels", lambda o: o.interleave_channel_nums == 2),
@@ -232,7 +270,8 @@ def _interleaving_scratch(o: Operands) -> int:
     a2a3=[
         temp_buffer_holds(
             "a block for each element in a row of src0, in eights, and a row of dst", _interleaving_scratch
-        )
+        ),
+        without_fp8("dst"),
     ],
     hazards=[
         *works_in_temp_buffer("src0 src1"),
@@ -257,6 +296,7 @@ def _vinterleave(
     "vdeinterleave",
     "dst[…, i] = src[…, i * channel_num + c], for the channel c of index_mode, or a dst for each",
     rules=[
+        element_in("src", (*_NUMBERS, *FP8)),
         Rule("channel_num is positive", lambda o: o.channel_num > 0),
         Rule(
             "there is a dst for each channel that is taken",
@@ -267,6 +307,7 @@ def _vinterleave(
             lambda o: {(type.element, type.rank) for type in o.dst} == {(o.src.element, o.src.rank)},
         ),
     ],
+    a2a3=[without_fp8("src")],
     segments="src dst*",
     hazards=[with_a_scalar_loop(_OFF_BLOCK, lambda o: is_off_block(o.src, *o.dst))],
 )
@@ -287,12 +328,16 @@ def _vdeinterleave(
     "vgather",
     "dst[…, i] = src[…, indices[…, i]], along gather_axis",
     rules=[
+        element_in("src", (i1, i8, *_OF_2_OR_4_BYTES, *FP8)),
         same_element("src dst"),
         same_rank("src indices dst"),
         element_in("indices", (i16, i32)),
         one_axis_of("gather_axis", "src"),
     ],
-    a2a3=[temp_buffer_holds("a row of indices", lambda o: row_length(o.indices) * o.indices.element.size)],
+    a2a3=[
+        temp_buffer_holds("a row of indices", lambda o: row_length(o.indices) * o.indices.element.size),
+        without_fp8("src"),
+    ],
     segments="src indices dst temp_buffer*",
     hazards=[
         *works_in_temp_buffer("src"),
@@ -323,6 +368,7 @@ def _vgather(
     "vgathermask",
     "dst starts with the elements of src where mask holds; dst_size = how many they are",
     rules=[
+        element_in("src", _OF_2_OR_4_BYTES),
         same_element("src dst"),
         same_rank("src mask dst dst_size"),
         element_in("mask", [i1]),

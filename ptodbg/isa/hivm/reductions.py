@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.builtin.shaped import Axes, Shaped, deliver, deliver_all, read, read_for
@@ -45,9 +46,9 @@ from ptodbg.isa.units.sort import GROUP, RECORD_BYTES, ordering
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, REGISTER_BYTES
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, i1, i32
+from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, i1, i16, i32
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.traits import Trait
 
@@ -77,6 +78,22 @@ def _needs_the_scalar_pipe(o: Any) -> bool:
     return not src.element.is_float or o.arith == "prod" or (src.rank == 1 and o.arith != "sum")
 
 
+def _reducing_scratch(o: Operands) -> int:
+    """The least of the library's paths, for one row or one plane."""
+    src = o.src
+    if len(o.reduce_dims) != 1 or o.has("dst_index") or src.element.bits not in (16, 32):
+        return 0
+    (axis,), size = o.reduce_dims, int(src.element.size)
+    length = int(src.shape[axis])
+    if axis < src.rank - 1:
+        halved = 1 << length.bit_length() - 2 if length >= 4 else 0
+        return halved * row_length(src) * size
+    if length * size <= REGISTER_BYTES:
+        return 0
+    by_block = length * size // BLOCK_BYTES * size
+    return min(by_block, REGISTER_BYTES) if src.element.is_float and o.arith != "prod" else REGISTER_BYTES
+
+
 @vector_op(
     "vreduce",
     "dst = arith of src over reduce_dims; dst_index = where that element is",
@@ -96,7 +113,15 @@ def _needs_the_scalar_pipe(o: Any) -> bool:
             "andi, ori and xori are given integers",
             lambda o: o.arith not in ("andi", "ori", "xori") or not o.src.element.is_float,
         ),
+        Rule("dst_index has dst's sizes", lambda o: agree(o.dst_index.sizes, o.dst.sizes)),
         same_element("src dst", severity="warning"),
+    ],
+    a2a3=[
+        temp_buffer_holds(
+            "half of the rows, along an outer axis; along a last axis of over 256 bytes, 256 bytes, or with "
+            "a float sum or extreme an element for each block if that is less",
+            _reducing_scratch,
+        )
     ],
     traits=[Trait.HOST_ROUNDED],
     hazards=[
@@ -141,6 +166,14 @@ def _vreduce(
     return deliver_all(core, [dst, dst_index] if dst_index else [dst], results)
 
 
+def _scanning_scratch(o: Operands, reduction: Reduction) -> int:
+    src = o.src
+    if o.cum_dims != (1,) or src.rank > 3:
+        return 0
+    is_direct = reduction is SUM and src.rank == 2 and src.element in (i16, i32)
+    return 0 if is_direct else int(prod(src.shape) * src.element.size)
+
+
 def _running(name: str, text: str, reduction: Reduction, past_nan: Reduction | None = None) -> None:
     @vector_op(
         name,
@@ -151,6 +184,11 @@ def _running(name: str, text: str, reduction: Reduction, past_nan: Reduction | N
             Rule("cum_dims lists one axis", lambda o: len(o.cum_dims) == 1),
             axes_of("cum_dims", "src"),
             same_element("src dst", severity="warning" if reduction is SUM else None),
+        ],
+        a5=[
+            temp_buffer_holds(
+                "a copy of src, to transpose it if cum_dims is [1]", lambda o: _scanning_scratch(o, reduction)
+            )
         ],
         hazards=works_in_temp_buffer("src"),
         segments="src dst temp_buffer*",

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Literal
 
 import numpy as np
 
 from ptodbg.isa.builtin.shaped import Axes, Operand, Shaped, deliver, fitted, name_of, read, read_for
+from ptodbg.isa.define.hazards import Apart
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.verify import Operands
 from ptodbg.isa.families import convert, select, unpack_bits
 from ptodbg.isa.hivm.library import elementwise_hazards, temp_buffer_holds
-from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, lined_up, not_scalar, same_rank, unsigned_if, vector_op
+from ptodbg.isa.hivm.vector_ops import (
+    ANY_ELEMENT,
+    lined_up,
+    not_scalar,
+    same_rank,
+    unsigned_if,
+    vector_op,
+    without_fp8,
+)
 from ptodbg.isa.units.compare import compared
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import Element, i1, i8, i64
 from ptodbg.program.findings import Fault
@@ -37,6 +47,7 @@ _READING = "VSEL_I8_CONDITION"
         *lined_up("src0 src1"),
         same_element("src0 src1", severity="warning"),
     ],
+    a2a3=[without_fp8("src0")],
     hazards=elementwise_hazards("src0 src1 dst"),
     note="With a NaN, only ne holds. An i8 dst gets 0 or 1.",
 )
@@ -77,9 +88,21 @@ def _selection_scratch(o: Operands) -> int:
         ),
     ],
     a2a3=[
-        temp_buffer_holds("a block, and one more for each scalar source, except with i64", _selection_scratch)
+        temp_buffer_holds(
+            "a block, and one more for each scalar source, except with i64", _selection_scratch
+        ),
+        without_fp8("dst"),
     ],
-    hazards=elementwise_hazards("condition src0 src1 dst"),
+    hazards=[
+        *elementwise_hazards("condition src0 src1 dst"),
+        Apart(
+            "dst",
+            "condition",
+            "for i64 and an i1 condition, the compiler's memory planner takes that to be unsafe",
+            on=A2A3,
+            when=lambda o: o.dst.element is i64 and o.condition.element is i1 and prod(o.dst.shape) > 1,
+        ),
+    ],
     note="The condition and the sources may be scalars, and any rank runs. An i8 condition holds where it is "
     "not zero. The device library reads one as packed bits unless the data is i64, and so does ptodbg with "
     f"-D {_READING}=bits.",

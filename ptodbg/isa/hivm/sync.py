@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.define.assembler import Assembler
@@ -9,14 +10,17 @@ from ptodbg.isa.define.binding import bind
 from ptodbg.isa.define.endpoints import EVENT_EXISTS, Endpoint, numbered
 from ptodbg.isa.define.operands import Scalar
 from ptodbg.isa.define.records import Record, instruction, structure
+from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.sync.flags import flag
 from ptodbg.isa.units.sync.parties import Party
-from ptodbg.isa.units.sync.rendezvous import arrive, await_party
+from ptodbg.isa.units.sync.rendezvous import Ids, arrive, await_party
 from ptodbg.isa.units.sync.semaphores import SEMAPHORE_IDS, Mode, await_cores, held_pipe, signal_cores
 from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import TARGETS, Pipe
+from ptodbg.program.findings import either
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 
@@ -154,15 +158,49 @@ def _arrive(
     vector_pipe: Endpoint | None = None,
 ) -> None:
     sender = (tcube_pipe if core.kind == "cube" else tvector_pipe) or Pipe.ALL
-    arrive(core, _party(core, sync_block_mode), "sync_block", after=sender)
+    arrive(core, _party(core, sync_block_mode), "sync_block", sender, _ids(core, sync_block_mode, flag_id))
 
 
-_SYNC_BLOCK = "holds the core until every core that the mode names has arrived"
+def _ids(core: Core, mode: Attendance, flag_id: int | None) -> Ids | None:
+    """Those that the compiler gives the sets and waits that it makes of the op."""
+    if "BARRIER" in mode:
+        return None
+    if mode == "ALL":
+        is_mixed = any(sibling.kind != core.kind for sibling in core.siblings)
+        return Ids((10, 13), (11,)) if is_mixed else Ids((13,), (12,))
+    return Ids((15,), (14,)) if flag_id is None else Ids((flag_id,), (flag_id,))
+
+
+def _pipes_of(kind: str, modes: Sequence[Attendance], foreign: Sequence[Pipe]) -> list[Rule]:
+    sender, waiter = f"t{kind}_pipe", f"{kind}_pipe"
+    return [
+        Rule(
+            f"{sender} is given for {either(modes, 'and')}, and {waiter} for no others",
+            lambda o: o.has(sender) if o.sync_block_mode in modes else not (o.has(sender) or o.has(waiter)),
+        ),
+        each(f"{sender} {waiter}", f"is/are not {either(foreign)}", lambda pipe: pipe not in foreign),
+    ]
+
+
+_MEETING_RULES = [
+    *_pipes_of("cube", ("ALL", "ALL_CUBE"), (Pipe.V, Pipe.MTE3)),
+    *_pipes_of("vector", ("ALL", "ALL_VECTOR", "ALL_SUB_VECTOR"), (Pipe.M, Pipe.MTE1, Pipe.FIX)),
+    numbered("flag_id", SEMAPHORE_IDS, at_run=True),
+]
+
+
+_SYNC_BLOCK = (
+    "holds the core until every core that the mode names has arrived; "
+    "it takes semaphore flag_id, else 15 on cube and 14 on vector cores, or 10 to 13 for ALL"
+)
 
 
 @structure("hivm.hir.sync_block", _SYNC_BLOCK)
 def _sync_block(asm: Assembler, op: Op) -> None:
-    record = Record(op.name, _SYNC_BLOCK, _arrive, rules={asm.target.name: ()}, ignores=[MARKS])
-    arrival, _ = bind(op, [record], asm.function, asm.target)
+    record = Record(
+        op.name, _SYNC_BLOCK, _arrive, rules=dict.fromkeys(TARGETS, _MEETING_RULES), ignores=[MARKS]
+    )
+    arrival, findings = bind(op, [record], asm.function, asm.target)
     asm.emit(op, arrival.run, Pipe.ALL, roles=arrival.roles)
     asm.emit(op, lambda core: None, needs=await_party)
+    asm.linker.findings += findings

@@ -7,18 +7,26 @@ from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 from ptodbg.isa.builtin.shaped import Shaped, deliver, name_of, read, read_for
+from ptodbg.isa.define.hazards import Borrows
 from ptodbg.isa.define.operands import Out, Scalar, Tensor
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import same, same_element
+from ptodbg.isa.define.rules import element_in, same, same_element
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate
 from ptodbg.isa.hivm.atomics import AtomicKind, store_out
-from ptodbg.isa.hivm.library import defeats_the_dma, is_off_block, moves_by_scalar, with_a_scalar_loop
+from ptodbg.isa.hivm.library import (
+    LIBRARY_EVENT,
+    defeats_the_dma,
+    is_off_block,
+    moves_by_scalar,
+    with_a_scalar_loop,
+)
+from ptodbg.isa.hivm.vector_ops import ANY_ELEMENT, without_fp8
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import View
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.ops import Function, Variable
@@ -46,7 +54,11 @@ def _sizes_agree(o: Operands) -> bool:
     return all(a == b or None in (a, b) for a, b in zip(o.src.sizes, o.dst.sizes, strict=False))
 
 
-_ALIKE = [same_element("src dst"), same("src dst", "rank", lambda type: type.rank)]
+_ALIKE = [
+    element_in("src", ANY_ELEMENT),
+    same_element("src dst"),
+    same("src dst", "rank", lambda type: type.rank),
+]
 _PADDING = [
     Rule("src and dst have the same shape, unless it pads", lambda o: o.has("pad_mode") or _sizes_agree(o)),
     Rule("PadValue comes with a pad_value", lambda o: o.pad_mode != "PadValue" or o.has("pad_value")),
@@ -128,14 +140,47 @@ def _pad_around(core: Core, dst: View, cells: Cells, filler: Cells, left: int, t
     core.write(place, cells)
 
 
+def _pads_by_vector(o: Any, *ranks: int) -> bool:
+    """The DMA's pad register has 32 bits, so the vector unit writes the padding of wider elements."""
+    dst = o.dst
+    if not (o.pad_mode == "PadValue" and o.pad_value and isinstance(dst, View) and dst.element.bits == 64):
+        return False
+    is_by_dma = dst.count and not defeats_the_dma(dst, o.core.target, o.left_padding_num or 0)
+    return bool(dst.space is Space.UB and dst.rank in ranks and is_by_dma and dst.strides[-1] == 1)
+
+
+_PADS_BY_VECTOR = [
+    Borrows(
+        LIBRARY_EVENT,
+        after=flags,
+        on=target,
+        when=when,
+        case=f"to pad {what} of 64-bit elements with {value}",
+    )
+    for target, what, value, flags, when in (
+        (A2A3, "rows", "a value", "MTE2→V", lambda o: _pads_by_vector(o, 1, 2, 3)),
+        (
+            A5,
+            "a vector",
+            "other than 0",
+            "MTE2→V V→MTE2",
+            lambda o: _pads_by_vector(o, 1) and o.pad_value.values != 0,
+        ),
+        (A5, "a matrix", "a value", "MTE2→V V→MTE3", lambda o: _pads_by_vector(o, 2)),
+    )
+]
+
+
 @instruction(
     "hivm.hir.load",
     "dst = src, padded along the last axis as pad_mode says",
     pipe=Pipe.MTE2,
     rules=[*_ALIKE, *_PADDING, _path((Space.GM, Space.UB), (Space.GM, Space.L1))],
+    a2a3=[without_fp8("src")],
     ignores=_HINTS,
     hazards=[
-        moves_by_scalar(Pipe.MTE2, lambda o: defeats_the_dma(o.dst, o.core.target, o.left_padding_num or 0))
+        moves_by_scalar(Pipe.MTE2, lambda o: defeats_the_dma(o.dst, o.core.target, o.left_padding_num or 0)),
+        *_PADS_BY_VECTOR,
     ],
     segments="src dst pad_value left_padding_num right_padding_num init_condition",
     note="Where dst has the shape of src, left padding lands before it, and at an address in UB each row is "
@@ -178,6 +223,7 @@ def _copy_pipe(o: Operands) -> Pipe:
     "dst = src, padded on the left as pad_mode says",
     pipe=_copy_pipe,
     rules=[*_ALIKE, *_PADDING],
+    a2a3=[without_fp8("src")],
     ignores=(MARKS, "collapse_reassociation"),
     hazards=[
         with_a_scalar_loop(
@@ -214,6 +260,7 @@ def _stores_by_scalar(o: Any) -> bool:
     "dst = src, or atomic(dst, src)",
     pipe=Pipe.MTE3,
     rules=[*_ALIKE, Rule("src and dst have the same shape", _sizes_agree), _path((Space.UB, Space.GM))],
+    a2a3=[without_fp8("src")],
     aliases={"atomic_kind": "atomic"},
     ignores=_HINTS,
     segments="src dst",

@@ -17,7 +17,13 @@ from ptodbg.program.findings import either
 from ptodbg.program.types import ShapedType, Size, TensorType
 
 SIGNED = (i8, i16, i32, i64)
-ANY_ELEMENT = (i1, *INTEGERS, f16, bf16, f32, f8e4m3, f8e5m2)
+FP8 = (f8e4m3, f8e5m2)
+ANY_ELEMENT = (i1, *INTEGERS, f16, bf16, f32, *FP8)
+
+
+def without_fp8(roles: str) -> Rule:
+    """For a2a3. Its library has no such code, though the verifier does not always say so."""
+    return each(roles, "holds/hold no 8-bit floats", lambda type: type.element not in FP8, at_run=True)
 
 
 def vector_op(

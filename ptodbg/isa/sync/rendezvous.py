@@ -12,7 +12,7 @@ from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.atomics import increment
 from ptodbg.isa.units.sync.parties import Party
-from ptodbg.isa.units.sync.rendezvous import arrive, await_party
+from ptodbg.isa.units.sync.rendezvous import Ids, arrive, await_party
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import TARGETS, Pipe
 from ptodbg.machine.values import Pointer, View, pointer_of
@@ -22,6 +22,7 @@ from ptodbg.program.types import PointerType, Space
 
 CoreType: TypeAlias = Literal["aiv_only", "aic_only", "mix"]
 _LEFT_OUT = {"aiv_only": "cube", "aic_only": "vector", "mix": None}
+_IDS = {"aiv_only": Ids((), (14,)), "aic_only": Ids((11,)), "mix": Ids((11, 12), (13,))}
 _WORKSPACE_ELEMENTS = 16
 
 
@@ -52,7 +53,7 @@ def _arrive(
     with core.on(Pipe.S):
         if gm_workspace and party.has(core):
             increment(core, pointer_of(gm_workspace).window((1,)))
-    arrive(core, party, "syncall", after=Pipe.S)
+    arrive(core, party, "syncall", after=Pipe.S, ids=_IDS[core_type] if mode == "hard" else None)
 
 
 def _is_large_enough(type: Any) -> bool:
@@ -66,7 +67,10 @@ _RULES = [
     each("gm_workspace", "holds i32", lambda type: type.element.size == 4 and not type.element.is_float),
     each("gm_workspace", f"has at least {_WORKSPACE_ELEMENTS} elements", _is_large_enough),
 ]
-_FORMULA = "drains the core's pipes, then holds it until every core of core_type has arrived"
+_FORMULA = (
+    "drains the core's pipes, then holds it until every core of core_type has arrived; "
+    "the hard mode takes semaphores 11 to 14"
+)
 _ARRIVAL = Record(
     "pto.syncall",
     _FORMULA,

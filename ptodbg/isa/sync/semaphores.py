@@ -49,6 +49,14 @@ _SIGNALLING_PIPES = (Pipe.FIX, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.V)
 _PIPE = each(
     "pipe", "is FIX, MTE1, MTE2, MTE3 or V", lambda pipe: pipe in _SIGNALLING_PIPES, verifier_only=True
 )
+_CAN_SIGNAL = each(
+    "pipe",
+    "is not S or ALL, from which the chip sends no such signal",
+    lambda pipe: pipe not in (Pipe.S, Pipe.ALL),
+    at_run=True,
+    severity="warning",
+    fix="Name the pipe whose work the other cores wait for, such as PIPE_MTE3 or PIPE_FIX.",
+)
 _ID, _ID_OF_EITHER_CORE = numbered("event_id", SEMAPHORE_IDS), numbered("event_id", 2 * SEMAPHORE_IDS)
 _ID_WITH_MODE = Rule(
     f"event_id is below {SEMAPHORE_IDS} where ffts_mode is given",
@@ -59,6 +67,7 @@ _FFTS: dict[str, Any] = {
     "a2a3": [numbered("event_id", SEMAPHORE_IDS, at_run=True)],
     "a5": [_PIPE, _ID_OF_EITHER_CORE, _ID_WITH_MODE],
 }
+_FFTS_SET: dict[str, Any] = _FFTS | {"a2a3": [*_FFTS["a2a3"], _CAN_SIGNAL]}
 _INTRA_BLOCK: dict[str, Any] = {"rules": [_PIPE], "a2a3": [_ID], "a5": [_ID_OF_EITHER_CORE]}
 MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and 2 its cube and vector cores."
 
@@ -69,7 +78,7 @@ MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and 
     traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=lambda o: o.pipe,
     note=MODES,
-    **_FFTS,
+    **_FFTS_SET,
 )
 def _sync_set(core: Core, pipe: Endpoint, event_id: int, *, ffts_mode: int | None = None) -> None:
     signal_cores(core, event_id, _mode(core, event_id, ffts_mode))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -26,6 +26,7 @@ from ptodbg.numerics.elements import (
     FLOAT8,
     FLOATS,
     INTEGERS,
+    SMALL_INTEGERS,
     Array,
     Element,
     bf16,
@@ -108,8 +109,10 @@ def _shift(symbol: str, function: np.ufunc) -> Operation:
 
 
 _ANY = (*ORDINARY, *FLOAT8, *FLOAT4, f8e8m0)
-_NUMBERS = (*INTEGERS, *FLOATS)
-_MULTIPLIED = tuple(element for element in ORDINARY if element.size > 1)
+# Where Ascend C has 64-bit integers, its library builds them from 32-bit instructions.
+_NUMBERS = (*SMALL_INTEGERS, *FLOATS)
+_ORDERED = (*_NUMBERS, bf16)
+_MULTIPLIED = tuple(element for element in _ORDERED if element.size > 1)
 
 UNARY = {
     "vabs": Operation("|{}|", np.abs, on_chip=_NUMBERS),
@@ -125,15 +128,16 @@ BINARY = {
     "vsub": Operation("{} - {}", np.subtract),
     "vmul": Operation("{} * {}", np.multiply, on_chip=_MULTIPLIED),
     "vdiv": Operation("{} / {}", divide, on_chip=(i16, i32, *FLOATS), hazard=_zero_divisor),
-    "vmax": Operation("max({}, {})", maximum),
-    "vmin": Operation("min({}, {})", minimum),
+    "vmax": Operation("max({}, {})", maximum, on_chip=_ORDERED),
+    "vmin": Operation("min({}, {})", minimum, on_chip=_ORDERED),
     "vand": Operation("{} & {}", np.bitwise_and, _ANY, on_bits=True),
     "vor": Operation("{} | {}", np.bitwise_or, _ANY, on_bits=True),
     "vxor": Operation("{} ^ {}", np.bitwise_xor, _ANY, on_bits=True),
     "vprelu": Operation("{0} if {0} > 0 else {0} * {1}", leaky_relu, FLOATS),
 }
-WITH_SCALAR = {f"{name}s": BINARY[name] for name in ("vadd", "vmul", "vmax", "vmin")} | {
-    "vlrelu": BINARY["vprelu"]
+WITH_SCALAR = {f"{name}s": BINARY[name] for name in ("vmul", "vmax", "vmin")} | {
+    "vadds": replace(BINARY["vadd"], on_chip=_ORDERED),
+    "vlrelu": BINARY["vprelu"],
 }
 SHIFTS = {"vshl": _shift("<<", np.left_shift), "vshr": _shift(">>", np.right_shift)}
 ACCUMULATING = {

@@ -168,6 +168,13 @@ def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
         kind="unsupported",
         fix='rnd = "A" differs from it by at most one unit in the last place.',
     ),
+    Rule(
+        "rnd is O only from f32 to f16, the one conversion that the chip rounds to odd",
+        lambda o: _short(o.rnd) != "O" or (o.input.element, o.result.element) == (f32, f16),
+        at_run=True,
+        severity="warning",
+        fix="Use another rounding. ptodbg rounds to odd as written.",
+    ),
     aliases={"round_mode": "rnd"},
     note="rnd is R (nearest, ties to even), A (nearest, ties away), F (floor), C (ceiling), Z (toward zero) "
     "or O (to odd). SAT clamps and turns NaN to 0; NOSAT wraps integers, but gives ±inf the limit. "

@@ -12,7 +12,7 @@ from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.vector.addressing import accessed, advanced, returns_base
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
-from ptodbg.isa.vector.unaligned import Align, align_of, store_unaligned
+from ptodbg.isa.vector.unaligned import OF_STORES, Align, align_of, store_unaligned
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES
@@ -92,6 +92,7 @@ _aligned_forms("i", "× 32 bytes (× 16 for US and PK)", is_immediate=True)
     "pstu",
     "the bits at dst = one for each lane of value, at any address; what fills no block waits in align",
     in_space("dst", Space.UB),
+    OF_STORES,
     element_in("dst", (u16, i16, u32, i32)),
     returns_base("dst", 1),
     Rule(

@@ -13,7 +13,7 @@ import numpy as np
 
 from ptodbg.isa.define.operands import Handle, Out, Register, as_cells
 from ptodbg.isa.define.rules import element_in, in_space
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, poisoned, reduce, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.vector.addressing import accessed, advanced, read_lanes, returns_base
@@ -123,6 +123,19 @@ def align_of(handle: object) -> Align:
     return handle if isinstance(handle, Align) else Align()
 
 
+def _stream_of(direction: str, *strangers: str) -> Rule:
+    def holds(o: Operands) -> bool:
+        return o.producer("align") not in strangers
+
+    return Rule(
+        f"align belongs to a stream of {direction}",
+        holds,
+        fix="Begin loads with pto.vldas, and stores with pto.init_align.",
+    )
+
+
+OF_STORES = _stream_of("stores", "pto.vldas", "pto.vldus")
+_OF_LOADS = _stream_of("loads", "pto.init_align", "pto.vstus", "pto.vstur", "pto.pstu")
 _FROM_UB, _TO_UB = in_space("src", Space.UB), in_space("dst", Space.UB)
 
 
@@ -135,6 +148,7 @@ def _vldas(core: Core, src: Pointer) -> Align:
     "vldus",
     "result[i] = src[i], at any address; the stream moves on by increment, else by a register",
     _FROM_UB,
+    _OF_LOADS,
     returns_base("src", 2),
     Rule(
         "increment and the updated pointer come together",
@@ -170,6 +184,7 @@ def _init_align(core: Core) -> Align:
     "vstus",
     "dst[i] = value[i] for i < count, at any address; what fills no block waits in align",
     _TO_UB,
+    OF_STORES,
     returns_base("dst", 1),
     note="The stream must end with pto.vstas, or its last bytes never reach UB.",
 )
@@ -184,6 +199,7 @@ def _vstus(
     "vstur",
     "the lanes that vsqz kept in value go to dst + AR bytes; POST_UPDATE adds their bytes to AR",
     _TO_UB,
+    OF_STORES,
     note="The stream must end with pto.vstar, or its last bytes never reach UB.",
 )
 def _vstur(
@@ -207,14 +223,18 @@ def _vstur(
 
 
 @micro(
-    "vstas", "writes the bytes that wait in align, which end at dst + offset", _TO_UB, returns_base("dst", 0)
+    "vstas",
+    "writes the bytes that wait in align, which end at dst + offset",
+    _TO_UB,
+    OF_STORES,
+    returns_base("dst", 0),
 )
 def _vstas(core: Core, align: Handle, dst: Out[Address], offset: int, *, results: Results) -> Address:
     flush(core, align_of(align), pointer_of(dst).plus(offset))
     return advanced(dst, offset * dst.element.size)
 
 
-@micro("vstar", "writes the bytes that wait in align, which end at dst + AR bytes", _TO_UB)
+@micro("vstar", "writes the bytes that wait in align, which end at dst + AR bytes", _TO_UB, OF_STORES)
 def _vstar(core: Core, align: Handle, dst: Out[Address]) -> None:
     flush(core, align_of(align), pointer_of(dst).plus_bytes(ar(core)))
 

@@ -5,6 +5,7 @@ from numpy import float16, float32, int8, int16, int32
 from support import attempt, run
 
 HALVES = float32([-2.5, -0.75, 0.5, 1.5, 2.5])
+TRUNC = "round_mode = <trunc>"
 
 
 @pytest.mark.parametrize("dtype", [int32, float32])
@@ -16,7 +17,6 @@ HALVES = float32([-2.5, -0.75, 0.5, 1.5, 2.5])
         ("floor", [-3, -1, 0, 1, 2]),
         ("ceil", [-2, 0, 1, 2, 3]),
         ("trunc", [-2, 0, 0, 1, 2]),
-        ("odd", [-3, -1, 1, 1, 3]),
     ],
 )
 def test_rounding_modes(dtype, mode, expected):
@@ -33,9 +33,9 @@ def test_rounding_modes(dtype, mode, expected):
         ("", float32([1]), "cast = <bitcast>", int32([0x3F800000])),
         ("", np.bool_([1, 0]), "", float16([1, 0])),
         ("", int16([256, 0]), "", np.bool_([1, 0])),
-        ("{enable_saturate = true}", int32([300]), "", int8([127])),
-        ("{enable_overflow = true, enable_saturate = false}", int32([300]), "", int8([44])),
-        ('{overflow_mode = "saturate", saturate_dst_unsigned}', int32([300, -4]), "", int8([-1, 0])),
+        ("{enable_saturate = true}", int32([300]), TRUNC, int8([127])),
+        ("{enable_overflow = true, enable_saturate = false}", int32([300]), TRUNC, int8([44])),
+        ('{overflow_mode = "saturate", saturate_dst_unsigned}', int32([300, -4]), TRUNC, int8([-1, 0])),
         ("{hivm.unsigned_mode = #hivm.unsigned_mode<ui2si>}", int8([-1]), "", int16([255])),
     ],
 )
@@ -58,3 +58,21 @@ def test_overflow_that_the_op_leaves_open_is_reported(target, source, expected):
     debugger = attempt(text, target, **args)
     assert debugger["%result0"].array == expected
     assert [finding.kind for finding in debugger.findings] == ["target-dependent"]
+
+
+@pytest.mark.parametrize(
+    ("source", "tail", "expected", "lacking"),
+    [
+        (HALVES, "round_mode = <odd>", int32([-3, -1, 1, 1, 3]), ["a2a3", "a5"]),
+        (int32([7]), "", float16([7]), ["a2a3", "a5"]),
+        (int32([7]), TRUNC, int8([7]), ["a2a3"]),
+        (int8([-1]), "cast = <cast_unsigned>", int16([255]), ["a2a3"]),
+        (int8([-1]), "", int16([-1]), []),
+    ],
+)
+@pytest.mark.parametrize("target", ["a2a3", "a5"])
+def test_a_cast_that_the_compiler_lacks_runs_with_a_warning(source, tail, expected, lacking, target):
+    text, args = program("vcast", [source], [expected], tail)
+    debugger = attempt(text, target, **args)
+    assert [finding.severity for finding in debugger.findings] == (["warning"] if target in lacking else [])
+    np.testing.assert_array_equal(debugger["%result0"].array, expected)

@@ -138,3 +138,22 @@ def test_matmul_from_global_memory(name):
       bias = %bias : tensor<18xf32> descale = %scale : tensor<18xf32> b_transpose
       descale_mode = #hivm.descale_mode<DescalePerChannel> -> {tensor(C)}"""
     assert (run(text, a=A, b=B.T, bias=C[0], scale=C[1])["%y"].array == (A @ B + C[0]) * C[1]).all()
+
+
+@pytest.mark.parametrize(("mode", "clashes"), [("ENABLED_WITH_UPDATE", True), ("DISABLED", False)])
+@pytest.mark.parametrize("target", ["a2a3", "a5"])
+def test_a_unit_flag_on_part_of_the_accumulator_falls_back_on_event_7(target, mode, clashes):
+    unit, flag = f"unit_flag_mode([#hivm.unit_flag<{mode}>])", "[<PIPE_M>, <PIPE_FIX>, <EVENT_ID7>]\n"
+    text = product_in_l0c(sync=unit).replace("%n = arith.constant 18", "%n = arith.constant 16")
+    drained = move("fixpipe", "acc", L0C, "y", memref("20x16xf32"), unit, ND2ND)
+    text += f"hivm.hir.set_flag{flag}{drained}hivm.hir.wait_flag{flag}"
+    findings = attempt(text, target, a=A, b=B).findings
+    assert any("raises and waits for that same flag" in finding.message for finding in findings) == clashes
+
+
+@pytest.mark.parametrize(("event", "expected"), [(1, ["unbalanced-sync"]), (2, [])])
+def test_on_a2a3_mmad_guards_l0_with_events_0_and_1(event, expected):
+    flag = f"[<PIPE_M>, <PIPE_MTE1>, <EVENT_ID{event}>]\n"
+    text = product_in_l0c(f"hivm.hir.set_flag{flag}") + f"hivm.hir.wait_flag{flag}"
+    findings = attempt(text, "a2a3", a=A, b=B).findings
+    assert [finding.kind for finding in findings if finding.kind != "race"] == expected

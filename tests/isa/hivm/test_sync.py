@@ -1,5 +1,5 @@
 import pytest
-from support import only_finding, run
+from support import attempt, kinds, only_finding, run
 
 from tests.isa.hivm.memrefs import constants, kernel, memref
 
@@ -95,3 +95,20 @@ def test_each_vector_core_runs_its_own_iteration_of_a_mapped_loop(loop):
 def test_blocks_share_a_mapped_loop(loop, blocks, expected):
     text = kernel(mapped(loop, 3, "#hivm.block", noting("get_block_idx")), core="AIV", x=LINES)
     assert run(text, blocks=blocks, x="ones")["%x"].array[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize(("flag_id", "expected"), [(", 1 : i16", ["unbalanced-sync"]), ("", [])])
+def test_a_meeting_needs_its_semaphore_free(flag_id, expected):
+    body = f"""hivm.hir.sync_block_set[<VECTOR>, <PIPE_MTE3>, <PIPE_S>] {REACH}
+    hivm.hir.sync_block[#hivm.sync_block_mode<ALL_VECTOR>{flag_id}] tvector_pipe = <PIPE_ALL>
+    hivm.hir.sync_block_wait[<VECTOR>, <PIPE_MTE3>, <PIPE_S>] {REACH}"""
+    assert kinds(attempt(kernel(body, core="AIV"), blocks=2)) == expected
+
+
+@pytest.mark.parametrize(
+    ("pipes", "expected"),
+    [("", "tvector_pipe is given for"), ("tvector_pipe = <PIPE_FIX>", "are not M, MTE1 or FIX")],
+)
+def test_a_meeting_names_pipes_of_its_own_cores(pipes, expected):
+    body = f"hivm.hir.sync_block[#hivm.sync_block_mode<ALL_VECTOR>] {pipes}"
+    assert expected in only_finding(kernel(body, core="AIV")).message

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from kernels import complaint, function, handovers, on_vector, repeat, sections
-from support import only_finding, run
+from support import attempt, only_finding, run
 
 WORKSPACE = "%w: !pto.ptr<i32>, %used: i32"
 
@@ -68,3 +68,10 @@ def test_used_cores_must_be_those_that_arrive(used, kind):
 )
 def test_rules(mode, type, expected):
     assert expected in complaint(function(syncall("mix", mode, f"%w : {type}"), f"%w: {type}"))
+
+
+@pytest.mark.parametrize(("event", "expected"), [(13, ["unbalanced-sync"]), (10, [])])
+def test_the_hard_mode_takes_semaphores_of_its_own(event, expected):
+    cube, vector = f"pto.sync.set <PIPE_FIX>, {event}\n", f"pto.sync.wait <PIPE_V>, {event}\n"
+    findings = attempt(sections(cube + syncall("mix"), syncall("mix") + vector), "a2a3").findings
+    assert [finding.kind for finding in findings] == expected

@@ -86,3 +86,8 @@ def test_set_ffts_changes_nothing():
 )
 def test_rules(target, op, expected):
     assert expected in complaint(function(f"pto.{op}", "%p: !pto.ptr<f32>"), target)
+
+
+def test_a2a3_sends_no_signal_from_the_scalar_pipe():
+    text = sections("pto.sync.set <PIPE_S>, 1\n", "pto.sync.wait <PIPE_V>, 1\n")
+    assert "is not S or ALL" in only_finding(text, "a2a3").message

@@ -67,3 +67,9 @@ def test_a_dynamic_offset_may_pick_any_row_of_an_nz_tile():
     whole, row = tile("32x16xi32", *nz), tile("16x16xi32", "valid=1x16", *nz)
     text = f"%r = pto.subview %src[%i, 0] sizes [16, 16] : {whole} -> {row}"
     assert valid_part(run(text, src="arange", i=17)["%r"]).tolist() == [list(range(17 * 16, 18 * 16))]
+
+
+def test_only_an_open_valid_region_can_be_set():
+    type = tile("8x8xf32")
+    text = f"%t = pto.alloc_tile : {type}\npto.set_validshape %t, 2, 2 : {type}"
+    assert "`?` for both" in only_finding(text).message

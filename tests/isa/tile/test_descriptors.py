@@ -92,3 +92,9 @@ __global__ AICORE void kernel() {{
     assert debugger.findings[0].kind == "constraint"
     assert debugger["wide"].array.shape == (1, 8)
     assert "wide" in script(text, "continue", "print wide", target="a5")
+
+
+def test_planned_slots_lie_apart():
+    type = f"!pto.multi_tile_buf<{tile('8x8xf32')}, count=2>"
+    text = f"%m = pto.alloc_multi_tile {{pto.multi_buffer_addrs = array<i64: 0, 128>}} : {type}"
+    assert "do not overlap" in only_finding(text).message

@@ -68,3 +68,7 @@ def test_a_pointer_to_another_type():
 
 def test_a_pointer_stays_in_its_memory():
     assert "same memory" in only_finding(f"%q = pto.castptr %p : {P} -> {UB}").message
+
+
+def test_addptr_keeps_the_element_type():
+    assert "castptr" in only_finding("%q = pto.addptr %p, 1 : !pto.ptr<f32> -> !pto.ptr<f16>").fix

@@ -38,3 +38,9 @@ def test_print_is_printf(format, type, value, expected):
 
 def test_a_trap_is_an_error():
     assert "pto.trap" in only_finding("pto.trap").message
+
+
+@pytest.mark.parametrize(("loc", "expected"), [("mat", "is not in L1"), ("left", "is in GM, UB, L1 or L0C")])
+def test_not_every_memory_can_be_printed(loc, expected):
+    types = f"{tile('16x16xf16', loc=loc)}, !pto.partition_tensor_view<16x16xf16>"
+    assert expected in only_finding(f"pto.tprint ins(%t, %tmp : {types})").message

@@ -29,3 +29,14 @@ def test_a_declared_view_has_no_memory_yet():
         %t = pto.tload %g : !pto.tensor_view<1x8xf32> -> !pto.tile<...>
     """
     assert "not yet given an address" in only_finding(text).message
+
+
+@pytest.mark.parametrize(
+    ("offset", "part", "expected"), [(0, "2x4", "those of the result's type"), (3, "2x2", "lie within")]
+)
+def test_constants_must_suit_the_types_of_a_partition(offset, part, expected):
+    whole = "!pto.tensor_view<3x4xf32>"
+    cut = f"offsets = [0, {offset}], sizes = [2, 2] : {whole} -> !pto.partition_tensor_view<{part}xf32>"
+    assert (
+        expected in only_finding(f"{VIEW.replace(WHOLE, whole)} %part = pto.partition_view %v, {cut}").message
+    )

@@ -101,3 +101,8 @@ def test_the_generic_form():
     text = f"""%m = "pto.pset_b32"() {{pattern = "PAT_VL2"}} : () -> {mask_type}
     %r = "pto.vadd"(%a, %a, %m) : ({register_type}, {register_type}, {mask_type}) -> {register_type}"""
     assert attempt(text, a="ones")["%r"].array[:3].tolist() == [2, 2, 0]
+
+
+@pytest.mark.parametrize(("name", "count"), [("vabs", 1), ("vmul", 2), ("vmax", 2)])
+def test_the_chip_has_no_64_bit_form(name, count):
+    assert complaint(name, *[register([1], "i8")] * count, lanes(64)).startswith("constraint")

@@ -137,3 +137,8 @@ def test_rules(dtype, to, named, words):
 def test_ctrl_may_override_sat(bits, sat, expected):
     result = vcvt(register([257], "f2"), "ui8", before=with_ctrl(*bits), rnd="R", sat=sat, part="EVEN")
     assert result[0] == expected
+
+
+def test_only_f32_to_f16_rounds_to_odd():
+    options = {"to": vreg("i32"), "attributes": '{rnd = "O", sat = "SAT"}'}
+    assert "rnd is O only" in complaint("vcvt", register([1.5], "f4"), lanes(64), **options)

@@ -112,3 +112,15 @@ def test_faulty_transfers(body, kind, words):
 def test_a2a3_moves_whole_blocks_only():
     text = kernel("pto.mte_ub_gm %ub, %gm, 40 nburst(1, 0, 0)", gm=GM, ub=UB)
     assert only_finding(text, "a2a3").kind == "target-dependent"
+
+
+@pytest.mark.parametrize(
+    ("op", "src", "dst"),
+    [
+        (f"mte_gm_ub %src, %dst, 0, 32 nburst(1, 32, 32) loop(1, 32, {1 << 21})", GM, UB),
+        (f"mte_ub_gm %src, %dst, 32 nburst(1, 32, 32) loop(1, {1 << 21}, 32)", UB, GM),
+        (f"mte_ub_ub %src, %dst, {1 << 16} nburst(0, 0, 0)", UB, UB),
+    ],
+)
+def test_loops_and_lengths_have_narrow_fields(op, src, dst):
+    assert "keeps only the low bits" in attempt(kernel(f"pto.{op}", src=src, dst=dst)).findings[0].fix

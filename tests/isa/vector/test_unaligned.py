@@ -64,3 +64,14 @@ def test_vstur_takes_its_count_from_a_squeeze():
     body = f"""%s0 = pto.init_align : {ALIGN}
         %s1 = pto.vstur %s0, %v, %dst, "POST_UPDATE" : {ALIGN}, {V}, {P} -> {ALIGN}"""
     assert "%v is not its result" in only_finding(kernel(body, v=V, dst=P)).message
+
+
+@pytest.mark.parametrize(
+    ("start", "use", "direction"),
+    [
+        (f"vldas %p : {P} -> {ALIGN}", f"pto.vstar %s, %p : {ALIGN}, {P}", "stores"),
+        (f"init_align : {ALIGN}", f"%a, %t = pto.vldus %p, %s : {P}, {ALIGN} -> {V}, {ALIGN}", "loads"),
+    ],
+)
+def test_a_stream_goes_one_way(start, use, direction):
+    assert f"a stream of {direction}" in only_finding(kernel(f"%s = pto.{start}\n{use}", p=P)).message

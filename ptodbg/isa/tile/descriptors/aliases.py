@@ -57,6 +57,11 @@ def _in_whole_fractals(role: str) -> Rule:
         _same_memory("source result"),
         _same_configuration("source result"),
         *WELL_FORMED,
+        Rule(
+            "valid_row and valid_col come together",
+            lambda o: o.has("valid_row") == o.has("valid_col"),
+            verifier_only=True,
+        ),
         Rule("valid is the result's valid region", _valid_matches_type),
         Rule("valid is given if the result's type has `?`", _open_sizes_are_given),
         Rule("offsets are not negative", lambda o: min(o.offsets) >= 0),
@@ -146,6 +151,13 @@ def _bitcast(core: Core, src: Tile, *, result: TileType) -> Tile:
     rules=[
         Rule("valid_row is within the tile", if_static(lambda o: 0 <= o.valid_row <= o.source.rows)),
         Rule("valid_col is within the tile", if_static(lambda o: 0 <= o.valid_col <= o.source.cols)),
+        Rule(
+            "the type of source has `?` for both valid sizes",
+            lambda o: o.source.elided or o.source.valid_sizes == (None, None),
+            severity="warning",
+            fix="PTOAS rejects it. Give the type valid=?x?, and the first sizes to pto.alloc_tile.",
+            verifier_only=True,
+        ),
     ],
 )
 def _set_validshape(core: Core, source: Tile, valid_row: int, valid_col: int, *, op: Op) -> None:

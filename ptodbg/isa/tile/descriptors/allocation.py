@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from ptodbg.isa.define.operands import Counts, Handle
 from ptodbg.isa.define.records import instruction
@@ -151,6 +152,14 @@ class Slots:
         Rule("there are 2 to 16 slots", lambda o: 2 <= o.result.count <= 16),
         _tile_rule("a slot is not row_plus_one", lambda tile: tile.compact != "row_plus_one"),
         Rule("each slot has one planned address", lambda o: len(o.planned) == o.result.count),
+        Rule(
+            "addr and planned addresses are not both given",
+            lambda o: not (o.has("addr") and o.has("planned")),
+        ),
+        Rule(
+            "the planned slots do not overlap",
+            lambda o: all(high - low >= o.result.slot.size for low, high in pairwise(sorted(o.planned))),
+        ),
     ],
     aliases={"pto.multi_buffer_addrs": "planned"},
     segments="addr valid_row valid_col",

@@ -23,7 +23,20 @@ _SAME_MEMORY = Rule(
 )
 
 
-@instruction("pto.addptr", "result = ptr + offset, in elements")
+@instruction(
+    "pto.addptr",
+    "result = ptr + offset, in elements",
+    rules=[
+        Rule(
+            "the result points to ptr's element type",
+            lambda o: all(
+                type.element is o.ptr.element for type in o.results if isinstance(type, PointerType)
+            ),
+            fix="Change the type with pto.castptr.",
+            verifier_only=True,
+        )
+    ],
+)
 def _addptr(core: Core, ptr: Pointer, offset: int) -> Pointer:
     return Pointer(ptr.buffer, ptr.element, ptr.plus(offset).offset)
 

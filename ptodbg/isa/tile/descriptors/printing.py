@@ -17,6 +17,7 @@ from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
 from ptodbg.program.types import Space, format_shape
 
+_PRINTABLE = (Space.GM, Space.UB, Space.L1, Space.L0C, None)
 _FORMATS = {"width8_precision4": (8, 4), "width8_precision2": (8, 2), "width10_precision6": (10, 6)}
 
 
@@ -29,8 +30,10 @@ _FORMATS = {"width8_precision4": (8, 4), "width8_precision2": (8, 2), "width10_p
             "a tile outside UB is printed through tmp",
             lambda o: o.src.space in (Space.UB, Space.GM, None) or o.has("tmp"),
         ),
+        each("src", "is in GM, UB, L1 or L0C", lambda type: type.space in _PRINTABLE, at_run=True),
         element_in("src", (f16, f32, i8, u8, i16, u16, i32, u32), at_run=True),
     ],
+    a5=[each("src", "is not in L1", lambda type: type.space is not Space.L1, at_run=True)],
     segments="src tmp",
     note="All of a tile is printed, with rules around its valid region, and ? for what is undefined.",
 )

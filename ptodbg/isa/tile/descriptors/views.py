@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.define.operands import Addresses, Counts, Dimensions, Strides
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import same_element
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.verify import Operands, Rule, if_static
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
 from ptodbg.machine.values import Pointer, View
@@ -49,6 +49,33 @@ def _make_tensor_view(
     return View(ptr.buffer, result.element, ptr.offset, shape, strides, layout)
 
 
+def _sizes_are_stated(o: Operands) -> bool:
+    stated = o.result.sizes
+    return len(stated) != len(o.sizes) or all(
+        size in (None, n) for size, n in zip(stated, o.sizes, strict=True)
+    )
+
+
+def _is_inside(o: Operands) -> bool:
+    axes = zip(o.offsets, o.sizes, o.source.sizes, strict=False)
+    return all(offset >= 0 and (whole is None or offset + size <= whole) for offset, size, whole in axes)
+
+
+_STATIC_PARTITION = [
+    Rule(
+        text,
+        if_static(holds),
+        severity="warning",
+        fix="PTOAS rejects it. ptodbg follows the operands.",
+        verifier_only=True,
+    )
+    for text, holds in (
+        ("constant sizes are those of the result's type", _sizes_are_stated),
+        ("constant offsets and sizes lie within the source's type", _is_inside),
+    )
+]
+
+
 @instruction(
     "pto.subview", "result = source[offsets : offsets + sizes]", note="On a view, partition_view's old name."
 )
@@ -56,9 +83,9 @@ def _make_tensor_view(
     "pto.partition_view",
     "result = source[offsets : offsets + sizes]",
     traits=[Trait.DESCRIBES],
-    rules=[same_element("source result")],
+    rules=[same_element("source result"), *_STATIC_PARTITION],
     segments="source offsets sizes",
-    note="It may hang over the edge of the source, as long as nothing accesses that part.",
+    note="At run time it may hang over the edge of the source, as long as nothing accesses that part.",
 )
 def _partition_view(
     core: Core,

@@ -8,12 +8,20 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ptodbg.isa.units.sync.parties import Party
+from ptodbg.isa.units.sync.semaphores import untaken
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
 
 _VERBS = ("arrival", "wait")
 _ATTENDED = "the meeting at which the core last arrived"
+
+
+class Ids(NamedTuple):
+    """The semaphores that a core waits on, where the chip makes the meeting out of those."""
+
+    on_cube: tuple[int, ...] = ()
+    on_vector: tuple[int, ...] = ()
 
 
 class _Meeting(NamedTuple):
@@ -28,7 +36,7 @@ class _Meeting(NamedTuple):
         return Channel("barrier", self.name, (self.party, core), verbs=_VERBS)
 
 
-def arrive(core: Core, party: Party, name: str, after: Pipe = Pipe.ALL) -> None:
+def arrive(core: Core, party: Party, name: str, after: Pipe = Pipe.ALL, ids: Ids | None = None) -> None:
     """Once that pipe has done all before it. A core that is not of the party passes by."""
     if not party.has(core):
         core.state[_ATTENDED] = None
@@ -48,6 +56,17 @@ def arrive(core: Core, party: Party, name: str, after: Pipe = Pipe.ALL) -> None:
                 core.take(Need(arrivals))
             for member in party.members(core):
                 core.signal(meeting.release(member))
+                if ids:
+                    _require_free(core, member, name, ids)
+
+
+def _require_free(core: Core, member: Core, name: str, ids: Ids) -> None:
+    # While a pipe has a queue, a signal may only be waiting for its turn there.
+    for number in () if member.queues else ids.on_cube if member.kind == "cube" else ids.on_vector:
+        if channel := untaken(member, number):
+            message = f"{member} has not yet waited for {channel}, and {name} waits on that same id by itself"
+            fix = f"{name} would take that signal for its own. Wait for it first, or use another id."
+            core.report("unbalanced-sync", message, fix, "warning")
 
 
 def await_party(core: Core) -> list[Need]:

@@ -62,6 +62,15 @@ def await_cores(core: Core, number: int, *modes: Mode) -> list[Need]:
     return [Need(channel) for channel in max(groups, key=progress)]
 
 
+def untaken(core: Core, number: int) -> Channel | None:
+    """A semaphore of that id that has been signalled to the core, in any mode, and not yet waited for."""
+    modes = [Mode.BLOCK, Mode.VECTOR_PAIR]
+    if core.launch.shared.get((_TO_ALL, number)):
+        modes.append(Mode.ALL_OF_KIND)
+    channels = (channel for mode in modes for channel in _incoming(core, number, mode))
+    return next((channel for channel in channels if core.launch.tally(channel).pending), None)
+
+
 def _incoming(core: Core, number: int, mode: Mode) -> list[Channel]:
     channels = [_semaphore(partner, core, number, mode) for partner in _partners(core, number, mode)]
     return channels or [Channel("semaphore", f"{number} from a core that was not launched", core)]
