@@ -217,7 +217,8 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
         ],
         waits=_mmad_needs,
         hazards=[
-            Borrows(LIBRARY_EVENT, after="MTE1→M"),
+            Borrows(LIBRARY_EVENT, after="MTE1→M", on=A2A3),
+            Borrows(0, after="MTE1→M", on=A5),
             _without_l0_event(0, "ping"),
             _without_l0_event(1, "pong"),
             _in_place_of_unit_flag("FIX→M", lambda fallback: fallback.before),

@@ -81,10 +81,12 @@ def _needs_the_scalar_pipe(o: Any) -> bool:
 def _reducing_scratch(o: Operands) -> int:
     """The least of the library's paths, for one row or one plane."""
     src = o.src
-    if len(o.reduce_dims) != 1 or o.has("dst_index") or src.element.bits not in (16, 32):
+    if len(o.reduce_dims) != 1 or src.element.bits not in (16, 32):
         return 0
     (axis,), size = o.reduce_dims, int(src.element.size)
     length = int(src.shape[axis])
+    if o.has("dst_index"):
+        return BLOCK_BYTES if src.element.is_float and length > 1 else 0
     if axis < src.rank - 1:
         halved = 1 << length.bit_length() - 2 if length >= 4 else 0
         return halved * row_length(src) * size
@@ -118,6 +120,7 @@ def _reducing_scratch(o: Operands) -> int:
     ],
     a2a3=[
         temp_buffer_holds(
+            "a block, to find the index of a float; else "
             "half of the rows, along an outer axis; along a last axis of over 256 bytes, 256 bytes, or with "
             "a float sum or extreme an element for each block if that is less",
             _reducing_scratch,

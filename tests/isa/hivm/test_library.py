@@ -76,6 +76,7 @@ LONG, SQUARE = np.zeros(1024, "f4"), np.zeros((4, 4), "i8")
         ("vreduce <max>", [LONG], [LONG[:1]], "reduce_dims = [0]", 256),
         ("vreduce <sum>", [LONG[:128]], [LONG[:1]], "reduce_dims = [0]", 64),
         ("vreduce <sum>", [LONG[:160].reshape(10, 16)], [LONG[None, :16]], "reduce_dims = [0]", 256),
+        ("vreduce <max_with_index_left>", [FLOATS], [FLOATS[:1], INTEGERS[:1]], "reduce_dims = [0]", 32),
         ("vbrc", [LONG[:9, None]], [LONG[:144].reshape(9, 16)], "broadcast_dims = [1]", 512),
         ("vbrc", [LONG[:3, None]], [LONG[:30].reshape(3, 10)], "broadcast_dims = [1]", 512),
         ("vbrc", [LONG[None, :10]], [LONG[:30].reshape(3, 10)], "broadcast_dims = [0]", 192),

@@ -157,3 +157,12 @@ def test_on_a2a3_mmad_guards_l0_with_events_0_and_1(event, expected):
     text = product_in_l0c(f"hivm.hir.set_flag{flag}") + f"hivm.hir.wait_flag{flag}"
     findings = attempt(text, "a2a3", a=A, b=B).findings
     assert [finding.kind for finding in findings if finding.kind != "race"] == expected
+
+
+@pytest.mark.parametrize("event", [0, 7])
+@pytest.mark.parametrize(("target", "taken"), [("a2a3", 7), ("a5", 0)])
+def test_each_library_hands_l0_to_the_cube_with_its_own_event(target, taken, event):
+    flag = f"[<PIPE_MTE1>, <PIPE_M>, <EVENT_ID{event}>]\n"
+    text = product_in_l0c(f"hivm.hir.set_flag{flag}") + f"hivm.hir.wait_flag{flag}"
+    findings = attempt(text, target, a=A, b=B).findings
+    assert any(finding.kind == "unbalanced-sync" for finding in findings) == (event == taken)
