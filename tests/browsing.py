@@ -104,14 +104,26 @@ def numbers_on(canvas):
     }""")
 
 
+def _point_at(card, number):
+    return card.evaluate(
+        """(card, { x, y }) => {
+          const canvas = card.querySelector("canvas");
+          canvas.parentElement.parentElement.scrollIntoView({ block: "nearest" });
+          const { left, top } = canvas.getBoundingClientRect();
+          return [left + x, top + y];
+        }""",
+        number,
+    )
+
+
 def hover(card, number):
     """The lines of its hover text."""
-    card.locator("canvas").hover(position={"x": number["x"], "y": number["y"]})
+    card.page.mouse.move(*_point_at(card, number))
     return card.locator(".pd-tip > *").all_inner_texts()
 
 
 def click(card, number):
     """The first line of the tree that opens, without its account."""
-    card.locator("canvas").click(position={"x": number["x"], "y": number["y"]})
+    card.page.mouse.click(*_point_at(card, number))
     settle(card.page)
     return card.page.locator(".pd-cause").first.inner_text().strip().split("  ")[0]

@@ -167,7 +167,14 @@ class Recording:
         for name, binding in bindings.items():
             (variable, frame), known = binding, table.get(name)
             value, born = frame.values[variable.slot], frame.born[variable.slot]
-            if not known or known.is_stale or known.value is not value or known.row["born"] != born:
+            if (
+                known
+                and not known.is_stale
+                and known.value is not value
+                and _is_same_tile(known.value, value)
+            ):
+                known.value, known.row = value, known.row | {"born": born}
+            elif not known or known.is_stale or known.value is not value or known.row["born"] != born:
                 self._has_moved |= _place_on_chip(value) != _place_on_chip(known and known.value)
                 if known:
                     known.is_stale = True
@@ -193,6 +200,13 @@ class Recording:
             is_open = place.buffer.is_whole_memory and getattr(value, "end", 0) is None
             known.low, known.high = place.low, inf if is_open else place.high
         return known
+
+
+def _is_same_tile(old: object, new: object) -> bool:
+    """A loop allocates its tiles anew in each round."""
+    if not (isinstance(old, Tile) and isinstance(new, Tile)):
+        return False
+    return (old.buffer, old.offset, old.type, old.storage) == (new.buffer, new.offset, new.type, new.storage)
 
 
 def _place_on_chip(value: object) -> object:

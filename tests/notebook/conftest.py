@@ -14,7 +14,9 @@ def browser():
         pytest.skip(f"there is no `{name}` on the PATH")
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        options = {"channel": "moz-firefox"} if name == "firefox" else {}
+        # With no graphics card, Chromium would spend most of the tests' time on emulating one.
+        plain = ["--disable-gpu", "--disable-software-rasterizer"]
+        options = {"channel": "moz-firefox"} if name == "firefox" else {"args": plain}
         browser = getattr(playwright, name).launch(executable_path=path, **options)
         yield browser
         browser.close()
@@ -22,7 +24,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page, errors = browser.new_page(viewport={"width": 900, "height": 1400}), []
+    page, errors = browser.new_page(viewport={"width": 900, "height": 900}), []
     page.add_init_script(WATCH_CANVASES)
     page.on("pageerror", lambda error: errors.append(error.stack))
     yield page

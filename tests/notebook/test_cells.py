@@ -52,7 +52,7 @@ def by_address(debugger, facts, size):
 def check_a_cell(card, debugger, generator, can_explain):
     """`debugger` is another run, standing at the card's moment. Says whether the card had a number."""
     canvas = card.locator("canvas")
-    card.get_by_label("Zoom to the numbers").click()
+    card.get_by_label("Zoom to the numbers").dispatch_event("click")
     scroll = "(view, [x, y]) => view.scrollTo(x * view.scrollWidth, y * view.scrollHeight)"
     for place in ([generator.random(), generator.random()], [0, 0]):
         card.locator(".pd-viewport").evaluate(scroll, place)

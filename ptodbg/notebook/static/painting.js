@@ -65,7 +65,7 @@ function paintCells(sheet, matrix) {
 function fitting(cells, i, width) {
   const fits = (text) => text.length * CHARACTER <= width - 4;
   if (width < 30) return fits(cells.text(i, 4)) && Number(cells.text(i, 4)) == cells.value(i) && cells.text(i, 4);
-  return [4, 3, 2].map((digits) => cells.text(i, digits)).find(fits);
+  return [4, 3, 2].map((digits) => cells.text(i, digits)).find(fits) ?? "…";
 }
 
 // Where many cells share a pixel, the one in the worst state has it, so that trouble is never painted over.
