@@ -70,6 +70,10 @@ class Layout(Enum):
         self.inner_row_major = value in ("NZ", "ZZ")
 
 
+Pad: TypeAlias = Literal["null", "zero", "max", "min"] | int
+"""A number is the bits of a value that a C++ program chose."""
+
+
 class Type:
     """The base of all types."""
 
@@ -91,12 +95,14 @@ class TileType(Type):
     valid_sizes: tuple[Size, Size]
     layout: Layout = Layout.ROW_MAJOR
     fractal: int = 512
-    pad: Literal["null", "zero", "max", "min"] = "null"
+    pad: Pad = "null"
     compact: Literal["null", "normal", "row_plus_one"] = "null"
     elided: bool = field(default=False, compare=False)
     """The text left the type out, as in `!pto.tile<...>`, so its place and layout are our defaults."""
     says_ieee: bool = field(default=False, compare=False)
     """The text has `f8E4M3`, which PTOAS compiles as the chip's `f8E4M3FN`."""
+    is_k_aligned: bool = False
+    """a2a3 then packs the f32 fractals of L0A in pairs along K, as its transposing load leaves them."""
 
     def __hash__(self) -> int:
         return self._hash
@@ -185,7 +191,9 @@ class TileType(Type):
 
 @lru_cache(maxsize=4096)
 def _packed(tile: TileType, rows: int, cols: int) -> TileType:
-    rows, cols = round_up(rows, tile.fractal_shape[0]), round_up(cols, tile.fractal_shape[1])
+    height, width = tile.fractal_shape
+    is_paired = tile.is_k_aligned and tile.layout is Layout.ZZ and width == 8
+    rows, cols = round_up(rows, height), round_up(cols, 16 if is_paired else width)
     return tile if (rows, cols) == tile.shape else replace(tile, rows=rows, cols=cols)
 
 

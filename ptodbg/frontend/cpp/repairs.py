@@ -118,6 +118,7 @@ class Compilation:
         texts[self.headers.main] = self.main_text(texts[self.headers.main])
         ending = self.ending()
         words = [*library.words_of(" ".join([*texts.values(), ending])), *self._words]
+        words = [word for word in words if word not in self._macros]
         macros = "".join(f"#define {name} {value}\n" for name, value in self._macros.items())
         root = f'{macros}#include "{_LIBRARY}"\n#include "{self._path(self.headers.main)}"\n{ending}'
         files = {_ROOT: root, _LIBRARY: library.header_for(words), _EMPTY: ""}

@@ -16,8 +16,10 @@ from ptodbg.program.ops import Clause, Item, Variable
 from ptodbg.program.types import ScalarType, Space, TensorType, TileType, Type, ViewType
 
 _OF_THE_ELEMENT_TYPE = ("scalar", "slope", "start")
+_INDICES = ("index_row", "index_col", "index_row0", "index_col0", "index_row1", "index_col1")
 _NUMBERS: dict[str, ScalarType] = {
-    **dict.fromkeys(("index_row", "index_col", "block_len", "diagonal"), ScalarType(elements.i32)),
+    **dict.fromkeys(_INDICES, ScalarType(elements.i32)),
+    **dict.fromkeys(("block_len", "diagonal", "first"), ScalarType(elements.i32)),
     "is_binary": ScalarType(elements.i1),
     "deq_scale": ScalarType(elements.f32),
     "pre_quant_scalar": ScalarType(elements.i64),
@@ -38,14 +40,17 @@ _DEFAULTS: dict[str, dict[str, Item]] = {
     "TINSERT": {"index_row": 0, "index_col": 0},
 }
 """Of the overload that takes just `dst` and `src`."""
+_AS_IN_MLIR = (None, "ND", "DN", "NZ", "SCALE", "MX_A_DN", "MX_A_ZZ", "MX_B_ND", "MX_B_NN")
+"""Layouts whose axes a tile's type alone tells apart."""
 _WAITED_FOR = ("Event<", "RecordEvent")
-_AS_IF_LEFT_OUT = ("DEFAULT", "Unspecified", "NoRelu", "AtomicNone")
+_AS_IF_LEFT_OUT = ("DEFAULT", "Unspecified", "NoRelu", "AtomicNone", "Scalar")
 
 
 def lower_tile_call(calls: Calls, scalars: Scalars, call: Call) -> None:
     literals = [each for each in call.arguments if each.is_literal]
     first, *rest = (each for each in call.arguments if not each.is_literal)
-    name, given = calls.item(first), [each for each in rest if not each.type.name.startswith(_WAITED_FOR)]
+    name = calls.item(first).removesuffix("_IMPL")
+    given = [each for each in rest if not each.type.name.startswith(_WAITED_FOR)]
     enumerators = [each for each in (*literals, *given) if each.type.enumerators]
     numbers = [each for each in literals if not each.type.enumerators]
     operands = [each for each in given if not (each.type.enumerators or _is_null(calls, each))]
@@ -79,14 +84,24 @@ def _descriptor(argument: Argument) -> Type | None:
     return (argument.type.target if argument.type.is_pointer else argument.type).stands_for
 
 
+def _layout(argument: Argument) -> Item | None:
+    """Of a GlobalTensor or a ConvTile."""
+    given = argument.type.template_arguments
+    return next((type.given(value) for _, type, value in given if type.name == "Layout"), None)
+
+
 def _form(name: str, operands: list[Argument], numbers: int) -> TileCall:
     for form in TILE_CALLS[name]:
         has_room = len(operands) == len(form.roles) and numbers <= len(form.settings)
         if has_room and all(map(_fits, form.roles, operands)):
             return form
-    types = ", ".join(str(_descriptor(each) or each.type.name) for each in operands)
-    known = " and ".join(f"{name}({', '.join(form.roles)})" for form in TILE_CALLS[name])
+    types = ", ".join(str(_descriptor(each) or each.type.name) + _in_layout(each) for each in operands)
+    known = " and ".join(f"{name}({', '.join(form.roles).replace('~', '')})" for form in TILE_CALLS[name])
     raise Fault("unsupported", f"ptodbg knows no {name} that takes ({types})", f"It knows {known}.")
+
+
+def _in_layout(argument: Argument) -> str:
+    return "" if (layout := _layout(argument)) in _AS_IN_MLIR else f" in {layout}"
 
 
 def _fits(role: str, argument: Argument) -> bool:
@@ -98,6 +113,8 @@ def _fits(role: str, argument: Argument) -> bool:
         return argument.type.name == "MrgSortExecutedNumList"
     type = _descriptor(argument)
     if not isinstance(type, TileType | ViewType) or argument.type.is_pointer != role.startswith("&"):
+        return False
+    if (_layout(argument) in _AS_IN_MLIR) == role.startswith("~"):
         return False
     # This is what tells the MX multiplications that accumulate from those that add a bias.
     return role != "acc_in" or type.space is not Space.L0A
@@ -137,11 +154,22 @@ def _clauses(calls: Calls, scalars: Scalars, by_role: dict[str, Argument]) -> li
             continue
         type = ScalarType(source.element) if roles in _OF_THE_ELEMENT_TYPE else _NUMBERS.get(roles)
         item = _number(calls, scalars, argument, type) if type else calls.item(next(calls.parts(argument)))
-        for role in roles.lstrip("&").split("="):
+        if roles.startswith("~"):
+            named |= _described(calls, roles[1:], argument)
+        for role in roles.lstrip("&~").split("="):
             named.setdefault(role.rstrip("0123456789") if role.startswith("srcs") else role, []).append(item)
     if list(named)[1:] == ["scalar", "src"]:  # The order alone makes it scalar / src.
         named["ins"] = named.pop("scalar") + named.pop("src")
     return [Clause(role, items) for role, items in named.items()]
+
+
+def _described(calls: Calls, role: str, argument: Argument) -> dict[str, list[Item]]:
+    described = {f"{role}_layout": [_layout(argument)]}
+    for member in argument.type.members:
+        if member.name == "shape":
+            start = calls.memory.moved(argument.value, member.offset)
+            described[f"{role}_shape"] = calls.item(argument._replace(type=member.type, value=start))
+    return described
 
 
 def _number(calls: Calls, scalars: Scalars, argument: Argument, type: ScalarType) -> Variable:

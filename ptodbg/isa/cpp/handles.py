@@ -13,6 +13,7 @@ from ptodbg.program.types import (
     Layout,
     MaskType,
     OpaqueType,
+    Pad,
     RegisterType,
     ScalarType,
     Size,
@@ -39,8 +40,7 @@ _LAYOUTS = {
     "RowMajor": {"NoneBox": Layout.ROW_MAJOR, "RowMajor": Layout.ZZ, "ColMajor": Layout.ZN},
     "ColMajor": {"NoneBox": Layout.COL_MAJOR, "RowMajor": Layout.NZ, "ColMajor": Layout.NN},
 }
-_PADS: dict[str, Literal["null", "zero", "max", "min"]]
-_PADS = {"Null": "null", "Zero": "zero", "Max": "max", "Min": "min"}
+_PADS: dict[str, Pad] = {"Null": "null", "Zero": "zero", "Max": "max", "Min": "min", "CustomBase": 0}
 _COMPACT_MODES: dict[str, Literal["null", "normal", "row_plus_one"]]
 _COMPACT_MODES = {"Null": "null", "Normal": "normal", "RowPlusOne": "row_plus_one"}
 
@@ -62,6 +62,12 @@ def _element(type: object, holder: str) -> Element:
     return type.element
 
 
+def _pad(pad: str | int) -> Pad:
+    if isinstance(pad, int):
+        return pad % (1 << 32)
+    return _meaning("PadValue", pad, _PADS)
+
+
 def _size(number: int) -> Size:
     return None if number == _DYNAMIC else number
 
@@ -81,7 +87,7 @@ def _tile(
     valid_cols: int,
     inner: str,
     fractal: int,
-    pad: str,
+    pad: str | int,
     compact: str,
 ) -> TileType:
     return TileType(
@@ -92,7 +98,7 @@ def _tile(
         (_size(valid_rows), _size(valid_cols)),
         _meaning("SLayout", inner, _meaning("BLayout", outer, _LAYOUTS)),
         fractal,
-        _meaning("PadValue", pad, _PADS),
+        _pad(pad),
         _meaning("CompactMode", compact, _COMPACT_MODES),
     )
 

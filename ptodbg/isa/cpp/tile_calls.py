@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ptodbg.isa.define.declarations import declare, declare_tile_call
 
+_TWO_CORNERS = ("index_row0", "index_col0", "index_row1", "index_col1")
 _TABLE = {
-    "TABS TNEG TNOT TRELU TEXP TLOG TSQRT TRECIP TLOAD TPREFETCH TRESHAPE TROWEXPAND TCOLEXPAND TCOLPROD "
-    "TCOLMAX TCOLMIN TFILLPAD TFILLPAD_INPLACE TFILLPAD_EXPAND TGET_SCALE_ADDR": ["dst src"],
+    "TABS TNEG TNOT TRELU TEXP TLOG TSQRT TRECIP TPAIRREDUCESUM TPREFETCH TRESHAPE TROWEXPAND TCOLEXPAND "
+    "TCOLPROD TCOLMAX TCOLMIN TFILLPAD TFILLPAD_INPLACE TFILLPAD_EXPAND TGET_SCALE_ADDR": ["dst src"],
     "TADD TSUB TMUL TDIV TMAX TMIN TAND TOR TSHL TSHR TFMOD TCMP TADDRELU TSUBRELU TADDRELUCONV TSUBRELUCONV "
     "TMULADDDST TFUSEDMULADD TFUSEDMULADDRELU TPARTADD TPARTMUL TPARTMAX TPARTMIN": ["dst src0 src1"],
     "TCOLEXPANDADD TCOLEXPANDSUB TCOLEXPANDMUL TCOLEXPANDDIV TCOLEXPANDMAX TCOLEXPANDMIN TCOLEXPANDEXPDIF": [
@@ -18,25 +19,31 @@ _TABLE = {
     ],
     "TXOR TREM TPRELU": ["dst src0 src1 tmp"],
     "TADDC TSUBC": ["dst src0 src1 src2"],
-    "TADDS TSUBS TMULS TMAXS TMINS TANDS TORS TSHLS TSHRS TFMODS TAXPY TCMPS": ["dst src scalar"],
+    "TADDS TSUBS TMULS TMAXS TMINS TANDS TORS TSHLS TSHRS TFMODS TAXPY": ["dst src scalar"],
+    "TCMPS": ["dst src scalar", "dst src holder"],
     "TXORS TREMS TPOWS": ["dst src scalar tmp"],
     "TADDSC TSUBSC": ["dst src0 scalar src1"],
     "TDIVS": ["dst src scalar", "dst scalar src"],
     "TLRELU": ["dst src slope"],
     "TPOW": ["dst base exp tmp"],
-    "TEXPANDS": ["dst scalar"],
+    "TEXPANDS": ["dst scalar", "pto.texpands.conv ~dst scalar"],
     "TSEL": ["dst mask src0 src1 tmp"],
     "TSELS": ["dst mask src tmp scalar"],
     "TRSQRT": ["dst src", "dst src tmp"],
     "TCVT": ["dst src <need_set_ctrl>", "dst src tmp <need_set_ctrl>"],
-    "TROWSUM TROWPROD TROWMAX TROWMIN TTRANS": ["dst src tmp"],
+    "TROWSUM TROWPROD TROWMAX TROWMIN": ["dst src tmp"],
+    "TTRANS": ["dst src tmp", "pto.ttrans.conv ~dst ~src tmp"],
     "TCOLSUM": ["dst src", "dst src tmp is_binary"],
     "TROWARGMAX TROWARGMIN TCOLARGMAX TCOLARGMIN": ["dst src tmp", "value dst src tmp"],
     "TPARTARGMAX TPARTARGMIN": ["dst src0 src1 dst_idx src0_idx src1_idx"],
-    "TCONCAT": ["dst src0 src1", "pto.tconcatidx dst src0 src1 src0_idx src1_idx"],
+    "TCONCAT": [
+        "dst src0 src1",
+        "pto.tconcatidx dst src0 src1 src0_idx src1_idx",
+        "pto.tconcatidx dst src0 src1 dst_idx src0_idx src1_idx",
+    ],
     "TINTERLEAVE": ["dst1 dst0 src1 src0"],
     "TDEINTERLEAVE": ["dst1 dst0 src1 src0", "dst1 dst0 src"],
-    "TGATHER": ["dst src", "dst src indices tmp"],
+    "TGATHER": ["dst src", "dst src indices tmp", "pto.tgather.rows dst src k_values cdst tmp first"],
     "TGATHERB": ["dst src offsets"],
     "TSCATTER": ["dst src", "dst src indexes"],
     "MGATHER": ["dst mem idx", "dst mem idx scratch"],
@@ -60,15 +67,27 @@ _TABLE = {
     ],
     "TDEQUANT": ["dst src scale offset"],
     "TADDDEQRELU": ["dst src0 src1 deq_scale tmp"],
-    "TSTORE": ["dst src", "dst src pre_quant_scalar"],
-    "TSTORE_FP": ["pto.tstore dst src fp"],
-    "TMOV": ["dst src", "dst src fp <grp_axis>", "dst src pre_quant_scalar"],
+    "TLOAD": ["dst src", "pto.tload.scales dst ~src", "pto.tload.conv ~dst ~src"],
+    "TSTORE": [
+        "dst src",
+        "dst src pre_quant_scalar",
+        "pto.tstore.conv ~dst src",
+        "pto.tstore.conv ~dst src pre_quant_scalar",
+    ],
+    "TSTORE_FP": ["pto.tstore dst src fp", "pto.tstore.conv ~dst src fp"],
+    "TMOV": ["dst src", "dst src fp <grp_axis>", "dst src pre_quant_scalar", "pto.textract.conv dst ~src"],
+    "TSUBVIEW": ["dst src index_row index_col"],
     "TMOV_FP": ["pto.tmov dst src fp"],
     "TEXTRACT TINSERT": [
         "dst src",
         "dst src index_row index_col",
         "dst src fp index_row index_col",
         "dst src pre_quant_scalar index_row index_col",
+    ],
+    "TEXTRACT": [
+        "pto.textract.conv dst ~src",
+        "pto.textract.conv dst ~src index_row index_col",
+        *(" ".join(["pto.textract.two dst0 dst1 src", *_TWO_CORNERS[:given]]) for given in range(5)),
     ],
     "TEXTRACT_FP": ["pto.textract dst src fp index_row index_col"],
     "TINSERT_FP": ["pto.tinsert dst src fp index_row index_col"],
@@ -97,11 +116,7 @@ declare(
     """
 template <typename T, typename Address> void TASSIGN(T& object, Address address) { object.__assign(address); }
 template <size_t Address, typename T> void TASSIGN(T& tile) { tile.__assign(Address); }
-template <typename Dst, typename Src> RecordEvent TSUBVIEW(Dst& dst, Src& src, uint16_t row, uint16_t col) {
-    static_assert(Dst::Loc == Src::Loc, "both tiles of TSUBVIEW have the same TileType");
-    dst.__assign((int64_t)(src.data() + row * Src::RowStride + col * Src::ColStride));
-    return RecordEvent();
-}
+template <typename T, typename Address> void TASSIGN_IMPL(T& object, Address at) { object.__assign(at); }
 template <typename T> uint64_t GetScaleAddr(T* operand) { return (uint64_t)operand >> 4; }
 using TRandomKey = uint32_t[2];
 using TRandomCounter = uint32_t[4];

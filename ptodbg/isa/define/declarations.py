@@ -44,11 +44,12 @@ def declare_tile_call(name: str, *forms: str) -> None:
     """One of PTO's `TXXX(…)` calls, with any events last, and options in its brackets or its arguments.
 
     Each form lists the record's names for the other arguments. `a=b` is one argument in two roles, `&a` a
-    pointer to a tile, and `<a>` a number in the template's brackets. The op is the call's name in lower case,
-    unless the form begins with another.
+    pointer to a tile, and `<a>` a number in the template's brackets. `~a` is in a layout that MLIR lacks,
+    which goes to `a_layout`, as the shape of a ConvTile does to `a_shape`. The op is the call's name in lower
+    case, unless the form begins with another. `TXXX_IMPL` is the same call.
     """
     if name not in TILE_CALLS:
-        declare("pto", f"__TILE_CALL({name})")
+        declare("pto", f"__TILE_CALL({name})\n__TILE_CALL({name}_IMPL)")
     for words in map(str.split, forms):
         op = words.pop(0) if "." in words[0] else f"pto.{name.lower()}"
         settings = [word.strip("<>") for word in words if word[0] == "<"]

@@ -8,11 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard
+from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard, ResetsMask
 from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import element_in, laid_out, located, nonempty, same, same_element
+from ptodbg.isa.define.rules import (
+    element_in,
+    laid_out,
+    located,
+    nonempty,
+    row_major,
+    same,
+    same_element,
+    same_valid,
+)
 from ptodbg.isa.define.verify import Operands, Rule, if_static, of_the_verifier
+from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.library import as_written, lie_alike, pitch, rows_from, with_a_scalar_loop
 from ptodbg.isa.tile.lines import plain, sized, unless_elided, unless_idle
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
@@ -39,7 +49,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target, lanes_of, per_block
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import INT8, INT64, Array, Element, bf16, f32
+from ptodbg.numerics.elements import FLOATS, INT8, INT64, Array, Element, bf16, f32
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Layout, Space, TileType
@@ -347,3 +357,30 @@ def _tcolsum(
     core: Core, src: Tile, tmp: Scratch[Tile] | None = None, *, dst: Out[Tile], is_binary: bool = False
 ) -> None:
     _fold_columns(core, SUM, src, dst, as_tree=is_binary)
+
+
+@instruction(
+    "pto.tpairreducesum",
+    "dst[i, j] = src[i, 2j] + src[i, 2j + 1]",
+    pipe=Pipe.V,
+    rules=[
+        located("src dst", Space.UB),
+        row_major("src dst"),
+        same_element("src dst"),
+        element_in("src", FLOATS),
+        same_valid("src dst"),
+    ],
+    hazards=[
+        ResetsMask("for rows that end inside a vector,", lambda o: o.dst.valid[1] % lanes_of(o.dst.element))
+    ],
+    note="Only the left half of dst is written. Where both types say that rows are wholly valid, the "
+    "sums are packed row after row instead.",
+)
+def _tpairreducesum(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
+    rows, cols = dst.valid
+    terms = core.read(src.window(rows, cols - cols % 2))
+    sums = elementwise(np.add, terms[:, 0::2], terms[:, 1::2])
+    is_dense = all(
+        as_written(core, role).valid_sizes[1] == tile.type.cols for role, tile in (("src", src), ("dst", dst))
+    )
+    core.write(dst.pointer.window(sums.shape) if is_dense else dst.window(*sums.shape), sums)

@@ -165,7 +165,7 @@ def test_flags_and_events(body):
         ("Tile<TileType::Vec, float, 8, 3> c;", "constraint", "32-byte"),
         ("T c(3, 5);", "constraint", "DYNAMIC"),
         ("TSYNC<Op::TADD>();", "constraint", "MTE2"),
-        ("TileShape2D<float, 16, 16, Layout::MX_A_ND> s(16, 16);", "unsupported", "MX layout"),
+        ("TileShape2D<float, 16, 16, Layout::NCHW> s(16, 16);", "unsupported", "this layout"),
         ("TADD(b, a);", "unsupported", "no TADD"),
         ("TCVT<false>(b, a, RoundMode::CAST_RINT);", "unsupported", "need_set_ctrl"),
         ("TCVT(b, a, (RoundMode)get_block_idx());", "unsupported", "RoundMode"),
@@ -181,5 +181,5 @@ def test_the_table_names_only_real_instructions_and_operands():
     all_records()
     for name, overloads in TILE_CALLS.items():
         for form in overloads:
-            roles = {role for each in form.roles for role in each.lstrip("&").split("=")}
+            roles = {role for each in form.roles for role in each.lstrip("&~").split("=")}
             assert any(roles <= {*r.signature.parameters} for r in records_of(form.op)) or name == "TMRGSORT"

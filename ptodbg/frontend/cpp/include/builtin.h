@@ -34,6 +34,16 @@
 #endif
 #define PTO_INTERNAL inline
 #define PTO_INST inline
+#define PTO_INLINE inline
+#define PTO_STATIC_ASSERT static_assert
+#define PTO_CPU_ASSERT(...) ((void)0)
+#define OP_NAME(name)
+#define OP_TYPE(kind)
+#ifdef PTO_NPU_ARCH_A5
+#define PTO_DIV_ROUNDUP(x, y) (((x) + (y) - 1) / (y))
+#define PTO_CEIL(x, y) (PTO_DIV_ROUNDUP(x, y) * (y))
+#endif
+#define __fp16 _Float16
 #define KERNEL_TASK_TYPE_DEFAULT(type)
 
 using int8_t = signed char;

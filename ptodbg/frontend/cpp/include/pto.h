@@ -6,9 +6,13 @@ namespace pto {
 enum class TileType { Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft, ScaleRight, Ctrl };
 enum class BLayout { RowMajor, ColMajor };
 enum class SLayout { NoneBox, RowMajor, ColMajor };
-enum class PadValue { Null, Zero, Max, Min };
+enum class PadValue : uint64_t { Null, Zero, Max, Min, CustomBase = 1UL << 32 };
 enum class CompactMode { Null, Normal, RowPlusOne, RowAlignedPadding };
-enum class Layout { ND, DN, NZ, MX_A_ND = 4, MX_A_DN, MX_A_ZZ, MX_B_ND, MX_B_DN, MX_B_NN };
+enum class Layout {
+    ND, DN, NZ, SCALE, MX_A_ND, MX_A_DN, MX_A_ZZ, MX_B_ND, MX_B_DN, MX_B_NN, HIF4_A_ZZ, HIF4_B_NN, NC1HWC0,
+    GNC1HWC0, NCHW, GNCHW, NHWC, NDC1HWC0, NCDHW, FRACTAL_Z, FRACTAL_Z_S16S8, FRACTAL_Z_3D, MAX,
+};
+enum class TileLayoutCustom { ND, DN, NZ, ZN, ZZ, NONE };
 
 enum class CmpMode { EQ, NE, LT, LE, GT, GE };
 enum class RoundMode { CAST_NONE, CAST_RINT, CAST_ROUND, CAST_FLOOR, CAST_CEIL, CAST_TRUNC, CAST_ODD };
@@ -25,6 +29,7 @@ enum class GatherAxis { GATHER_ROW, GATHER_COL };
 enum class ScatterAxis { SCATTER_ROW, SCATTER_COL };
 enum class Coalesce { Row, Elem };
 enum class GatherOOB { Undefined, Clamp, Wrap, Zero };
+enum class GatherExec { Scalar, Simt };
 enum class ScatterOOB { Undefined, Skip, Clamp, Wrap };
 enum class ScatterAtomicOp { None, Add, Max, Min };
 enum class ScatterConflict { Last, Default };
@@ -34,6 +39,7 @@ enum class QuantScaleAlg { OCP, NV };
 enum class MxQuantAlg { OcpMxFp8E4M3, NvMxFp8E4M3, OcpMxFp4E2M1, NvMxFp4E2M1, Hif4 };
 enum class VecStoreMode { ND, NZ };
 enum class PrintFormat { Width8_Precision4, Width8_Precision2, Width10_Precision6 };
+enum class TCopyMode { SHALLOW_COPY, DEEP_COPY };
 enum class Algorithm { DEFAULT, HIGH_PRECISION };
 using DivAlgorithm = Algorithm;
 using RecipAlgorithm = Algorithm;
@@ -49,11 +55,34 @@ using FmodSAlgorithm = Algorithm;
 
 constexpr int DYNAMIC = -1, BLOCK_BYTE_SIZE = 32, C0_SIZE_BYTE = 32, REPEAT_BYTE = 256, REPEAT_MAX = 255;
 constexpr int BLOCK_LEN = 16, FRACTAL_NZ_ROW = 16, CUBE_BLOCK_SIZE = 512;
+constexpr int FRACTAL_ZZ_ROW = 16, ACC_C0_SIZE = 16, FIXP_BURST_UNIT_LEN = 64, REPEAT_STRIDE_MAX = 255;
+constexpr int MX_ROW_LEN = 16, MX_COL_LEN = 2, MX_BLOCK_SIZE = 32;
+constexpr uint32_t SHIFT_BLOCK_LEN = 4, SHIFT_BLOCK_BYTE = 5, SHIFT_FRACTAL_BYTE = 9, B4_C0_SIZE = 64;
+constexpr uint32_t TMP_UB_SIZE = 8 * 1024, TMP_UB_OFFSET = 184 * 1024;
+constexpr uint32_t BLOCK_SIZE = 32;
+constexpr uint64_t BLOCK_MAX_PER_REPEAT = 8, MASK_LEN = 64;
 namespace GlobalTensorDim { constexpr int DIM_0 = 0, DIM_1 = 1, DIM_2 = 2, DIM_3 = 3, DIM_4 = 4, TOTAL_DIM = 5; }
 namespace TileConfig {
     constexpr int alignedSize = 32, fixedRowSize = 16, fixedColSize = 16;
     constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
+    constexpr int fixedMxRowSize = 16, fixedMxColSize = 2;
 }
+
+constexpr int32_t CeilDivision(int32_t count, int32_t unit) { return unit ? (count + unit - 1) / unit : 0; }
+constexpr uint32_t CeilAlignment(uint32_t count, uint32_t unit) { return unit ? (count + unit - 1) / unit * unit : 0; }
+template <MaskPattern Pattern> constexpr int GetTimesByMask() {
+    return Pattern == MaskPattern::P1111 ? 1 : Pattern <= MaskPattern::P1010 ? 2 : 4;
+}
+
+// A pad value of the program's own is its bits, above which one more is set.
+constexpr PadValue PadValueCustom16(uint16_t bits) { return PadValue(1UL << 32 | bits); }
+template <typename T> constexpr PadValue PadValueCustom(T value) {
+    if constexpr (sizeof(T) == 1) return PadValue(1UL << 32 | __builtin_bit_cast(uint8_t, value));
+    else if constexpr (sizeof(T) == 2) return PadValue(1UL << 32 | __builtin_bit_cast(uint16_t, value));
+    else return PadValue(1UL << 32 | __builtin_bit_cast(uint32_t, value));
+}
+constexpr bool isCustomPadValue(PadValue pad) { return pad >= PadValue::CustomBase; }
+constexpr uint32_t getCustomPadBits(PadValue pad) { return (uint32_t)pad; }
 
 // Tiles
 
@@ -84,6 +113,11 @@ struct Tile {
     static constexpr bool isRowMajor = Outer == BLayout::RowMajor, isBoxedLayout = Inner != SLayout::NoneBox;
     static constexpr int Rows = R, Cols = C, ValidRow = VR, ValidCol = VC, Numel = R * C, SFractalSize = Fractal;
     static constexpr int RowStride = isRowMajor ? C : 1, ColStride = isRowMajor ? 1 : R;
+    static constexpr bool isInnerRowMajor = Inner == SLayout::RowMajor, isInnerColMajor = Inner == SLayout::ColMajor;
+    static constexpr int __across = Fractal == 1024 ? 16 : Fractal == 32 ? 2 : 32 / sizeof(T);
+    static constexpr int InnerRows = !isBoxedLayout ? 1 : isInnerRowMajor ? 16 : __across;
+    static constexpr int InnerCols = !isBoxedLayout ? 1 : isInnerRowMajor ? __across : 16;
+    static constexpr int InnerNumel = InnerRows * InnerCols;
     __Descriptor _;
 
     Tile() : _(__allocate(R, C)) {}
@@ -114,6 +148,10 @@ struct Tile {
         static_assert(VR == DYNAMIC && VC == DYNAMIC, "only a DYNAMIC valid size can be set");
         __op("pto.set_validshape", _, rows, cols);
     }
+    void SetKAligned(bool isAligned) { __op("pto.set_k_aligned", _, isAligned); }
+    bool GetKAligned() const { return __op<bool>("pto.get_k_aligned", _); }
+    void SetMadTF32Mode(RoundMode mode = RoundMode::CAST_ROUND) { __op("pto.set_mad_mode", mode); }
+    void ResetMadMode() { __op("pto.set_mad_mode"); }
     TileDType data() const { return __op<TileDType>("pto.tile_buf_addr", _); }
     T GetValue(uint32_t offset) const { return __op<T>("pto.tgetval", _, offset); }
     void SetValue(uint32_t offset, T value) const { __op("pto.tsetval", offset, value, _); }
@@ -142,6 +180,19 @@ using TileRightScale = Tile<TileType::ScaleRight, T, R, C, BLayout::ColMajor, VR
 template <typename T, int R, int C, int VR = R, int VC = C>
 using TileRightScaleCompact = TileRightScale<T, R, C, VR, VC, CompactMode::Normal>;
 
+template <typename T> constexpr TileLayoutCustom GetTileLayoutCustom() {
+    if (!T::isBoxedLayout) return T::isRowMajor ? TileLayoutCustom::ND : TileLayoutCustom::DN;
+    if (T::SFractalSize != 512) return TileLayoutCustom::NONE;
+    if (T::isRowMajor) return T::isInnerRowMajor ? TileLayoutCustom::ZZ : TileLayoutCustom::ZN;
+    return T::isInnerRowMajor ? TileLayoutCustom::NZ : TileLayoutCustom::NONE;
+}
+template <typename T, typename = void> constexpr bool is_tile_data_v = false;
+    template <typename T> constexpr bool is_tile_data_v<T, decltype((void)T::SFractal)> = true;
+template <typename T, typename = void> constexpr bool is_conv_tile_v = false;
+    template <typename T> constexpr bool is_conv_tile_v<T, decltype((void)T::bufferSize)> = true;
+template <typename T, typename = void> constexpr bool is_global_data_v = false;
+    template <typename T> constexpr bool is_global_data_v<T, decltype((void)T::staticStride)> = true;
+
 // Global tensors
 
 constexpr int64_t __nth(int n, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) {
@@ -169,10 +220,21 @@ using Stride = Shape<A, B, C, D, E>;
 constexpr int64_t __times(int64_t a, int64_t b) { return a == DYNAMIC || b == DYNAMIC ? DYNAMIC : a * b; }
 constexpr int64_t __per(int64_t a, int64_t b) { return a == DYNAMIC ? DYNAMIC : a / b; }
 
+// MX scales lie in pairs along K, which is across a left matrix and down a right one.
+template <Layout L, bool IsStride> constexpr int64_t __of_scales(int axis, int64_t rows, int64_t cols) {
+    int64_t lines = L < Layout::MX_B_ND ? rows : cols, k = L < Layout::MX_B_ND ? cols : rows, all = __times(rows, cols);
+    if constexpr (L == Layout::MX_A_ZZ || L == Layout::MX_B_NN)
+        return IsStride ? __nth(axis, all, __times(k, 16), 32, 2, 1) : __nth(axis, 1, __per(lines, 16), __per(k, 2), 16, 2);
+    else if constexpr (L == Layout::MX_A_ND || L == Layout::MX_B_DN)
+        return IsStride ? __nth(axis, all, all, k, 2, 1) : __nth(axis, 1, 1, lines, __per(k, 2), 2);
+    else return IsStride ? __nth(axis, all, all, __times(lines, 2), 2, 1) : __nth(axis, 1, 1, __per(k, 2), lines, 2);
+}
+
 // One of the five sizes, or strides, of a matrix.
 template <typename T, Layout L, bool IsStride> constexpr int64_t __extent(int axis, int64_t rows, int64_t cols) {
     constexpr int64_t c0 = 32 / sizeof(T);
-    static_assert(L == Layout::ND || L == Layout::DN || L == Layout::NZ, "ptodbg does not model a 2D shape in an MX layout");
+    static_assert(L <= Layout::MX_B_NN && L != Layout::SCALE, "ptodbg does not model a 2D shape in this layout");
+    if constexpr (L > Layout::SCALE) return __of_scales<L, IsStride>(axis, rows, cols);
     if constexpr (!IsStride && L == Layout::NZ) return __nth(axis, 1, __per(cols, c0), __per(rows, 16), 16, c0);
     if constexpr (!IsStride) return __nth(axis, 1, 1, 1, rows, cols);
     if constexpr (L == Layout::NZ) return __nth(axis, __times(rows, cols), __times(rows, c0), 16 * c0, c0, 1);
@@ -214,16 +276,22 @@ template <typename T, typename Sizes, typename Steps, Layout L = Layout::ND> str
     GlobalTensor(__gm__ T* data = nullptr, const Sizes& n = Sizes(), const Steps& s = Steps())
         : _(__op<__Descriptor>("pto.make_tensor_view", data,
                                "shape=", __size<0>(n), __size<1>(n), __size<2>(n), __size<3>(n), __size<4>(n),
-                               "strides=", __size<0>(s), __size<1>(s), __size<2>(s), __size<3>(s), __size<4>(s))) {
-        if constexpr (L == Layout::MX_A_ND || L == Layout::MX_A_DN || L == Layout::MX_B_ND || L == Layout::MX_B_DN)
-            __unmodelled("MX scales that are not yet in boxes in GM");
-    }
+                               "strides=", __size<0>(s), __size<1>(s), __size<2>(s), __size<3>(s), __size<4>(s))) {}
     template <typename U, typename = std::enable_if_t<std::is_same_v<U, T>>>
     GlobalTensor(U* data, const Sizes& n = Sizes(), const Steps& s = Steps()) : GlobalTensor((__gm__ T*)data, n, s) {}
     int64_t GetShape(int axis) const { return __op<int64_t>("pto.get_tensor_view_dim", _, axis); }
     int64_t GetStride(int axis) const { return __op<int64_t>("pto.get_tensor_view_stride", _, axis); }
     template <int Axis> static constexpr int64_t GetShape() { return staticShape[Axis]; }
     template <int Axis> static constexpr int64_t GetStride() { return staticStride[Axis]; }
+    template <int... Axes, typename... N> void SetShape(N... sizes) {
+        static_assert(((staticShape[Axes] == DYNAMIC) && ...), "only a DYNAMIC size can be set");
+        (__set(Axes, sizes), ...);
+    }
+    template <int... Axes, typename... N> void SetStride(N... steps) {
+        static_assert(((staticStride[Axes] == DYNAMIC) && ...), "only a DYNAMIC stride can be set");
+        (__set(5 + Axes, steps), ...);
+    }
+    void __set(int which, int64_t number) { _ = __op<__Descriptor>("pto.set_tensor_view_dim", _, which, number); }
     __Pointer data() const { return __op<__Pointer>("pto.tensor_view_addr", _); }
     void __assign(__gm__ T* data) {
         _ = __op<__Descriptor>("pto.make_tensor_view", data,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ptodbg.isa.units.matmul import SCALE_RATIO, SCALES_OF
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -34,6 +36,10 @@ def check_packing(core: Core, dst: Tile, rows: int, cols: int) -> None:
             f"{format_shape(used.shape)} that its valid region needs, and so finds its fractals elsewhere"
         )
         core.report("target-dependent", message, "Give dst compact=1, or the shape of its valid region.")
+
+
+def k_aligned(tile: Tile, is_aligned: bool) -> Tile:
+    return Tile.at(replace(tile.type, is_k_aligned=is_aligned), tile.buffer, tile.offset, tile.allocation)
 
 
 def flat(tile: Tile, rows: int, cols: int) -> Place:

@@ -11,7 +11,7 @@ import numpy as np
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.tile.cube import matmul_rules
-from ptodbg.isa.tile.cube.fractals import beside, check_packing, flat, in_bytes_along_k, packed
+from ptodbg.isa.tile.cube.fractals import beside, check_packing, flat, in_bytes_along_k, k_aligned, packed
 from ptodbg.isa.units.matmul import mx_groups, product, tf32_in_ctrl
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -43,6 +43,8 @@ def _multiply(
         core.fence("unit_flag")
     if not (m and k and n):
         return
+    if rhs.type.is_k_aligned:
+        lhs = k_aligned(lhs, True)
     read_left = flat if is_gemv else _operand
     left = core.read(read_left(lhs, *in_bytes_along_k(lhs, m, k)))
     right = core.read(_operand(rhs, *in_bytes_along_k(rhs, k, n)))

@@ -136,6 +136,25 @@ def _tcmps(
     _write_mask(core, dst, _compare(core, cmp_mode, core.read(src), cast_as_in_c(scalar, src.element)), src)
 
 
+@instruction(
+    "pto.tcmps",
+    "bit j of dst's row i = src[i, j] cmp_mode holder[0, 0]",
+    pipe=Pipe.V,
+    also_on=[Pipe.S],
+    rules=[located("src holder dst", Space.UB), same_element("src holder"), _same_rows("src dst")],
+    a2a3=[element_in("src", NUMBERS), _EQUALITY_ONLY],
+    a5=[element_in("src", A5_NUMBERS)],
+    hazards=[Borrows(0, before="V→S MTE1→S MTE2→S", on=A2A3, case="to read holder on the scalar pipe,")],
+    note=f"{_NOTE} For 64-bit elements a5 compares with all of holder, as pto.tcmp does.",
+)
+def _tcmps_held(
+    core: Core, src: Tile, holder: Tile, *, dst: Out[Packed[Tile]], cmp_mode: Comparison = "eq"
+) -> None:
+    with core.on(Pipe.S if core.target is A2A3 else Pipe.V):
+        other = core.read(holder.window(*src.valid) if src.element.size == 8 else holder.window(1, 1))
+    _write_mask(core, dst, _compare(core, cmp_mode, core.read(src), other), src)
+
+
 def _read_mask(core: Core, mask: Tile, dst: Tile) -> Cells:
     rows, cols = dst.valid
     return unpack_bits(core.read(mask.window(rows, ceil_div(cols, 8 * mask.element.size))))[:, :cols]

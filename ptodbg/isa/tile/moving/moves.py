@@ -11,6 +11,7 @@ import numpy as np
 from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, ResetsMask
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import laid_out, located, same_element
 from ptodbg.isa.families import concatenate, convert
 from ptodbg.isa.tile.cube.fractals import flat, packed
 from ptodbg.isa.tile.moving import move_rules
@@ -19,7 +20,7 @@ from ptodbg.isa.units.fixpipe import ReluMode, VectorCores
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, per_block
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import f32, u8
 from ptodbg.numerics.integers import round_up
@@ -100,6 +101,7 @@ def _tmov(
     acc_to_vec_mode: VectorCores | None = None,
     relu_pre_mode: ReluMode = "no_relu",
     grp_axis: Literal["axis0", "axis1"] | None = None,
+    st_phase: Literal["unspecified", "partial", "final"] = "unspecified",
 ) -> None:
     fixpipe = Fixpipe(fp, pre_quant_scalar, acc_to_vec_mode, relu_pre_mode)
     if fp and move_rules.is_scratch(fp.type):
@@ -227,6 +229,53 @@ def _tinsert(
         if core.target is A5 and src.type.layout is Layout.NZ:
             cols = _in_whole_blocks(cols, dst, src.type.cols, dst.type.cols - index_col)
         core.write(dst.window(rows, cols, index_row, index_col), core.read(src.window(rows, cols)))
+
+
+def _extracts_one_by_one(core: Core, dst: Tile, col: int) -> bool:
+    return dst.valid == (1, 1) or (core.target is A2A3 and col % per_block(dst.element) != 0)
+
+
+@instruction(
+    "pto.textract.two",
+    "dst0[i, j] = src[index_row0 + i, index_col0 + j], and dst1 likewise",
+    pipe=Pipe.V,
+    also_on=[Pipe.S],
+    rules=[
+        located("src dst0 dst1", Space.UB),
+        same_element("src dst0 dst1"),
+        laid_out("src", Layout.ROW_MAJOR),
+        laid_out("dst0 dst1", Layout.NZ),
+    ],
+    hazards=[
+        ResetsMask(),
+        *(Apart(dst, "src", "it rearranges the elements as it reads them") for dst in ("dst0", "dst1")),
+        Borrows(
+            0,
+            after="V→S S→V",
+            when=lambda o: (
+                _extracts_one_by_one(o.core, o.dst0, o.index_col0)
+                or _extracts_one_by_one(o.core, o.dst1, o.index_col1)
+            ),
+            case="for one element, or on a2a3 from inside a block, in a scalar loop,",
+        ),
+    ],
+    note="TEXTRACT with two destinations. Columns count 4-bit numbers singly.",
+)
+def _textract_two(
+    core: Core,
+    src: Tile,
+    index_row0: int = 0,
+    index_col0: int = 0,
+    index_row1: int = 0,
+    index_col1: int = 0,
+    *,
+    dst0: Out[Tile],
+    dst1: Out[Tile],
+) -> None:
+    per_element = 2 if src.element.is_packed else 1
+    for dst, row, col in ((dst0, index_row0, index_col0), (dst1, index_row1, index_col1)):
+        rows, cols = dst.valid[0], dst.valid[1] // per_element
+        core.write(dst.window(rows, cols), core.read(src.window(rows, cols, row, col // per_element)))
 
 
 def _as_inserted_into(core: Core, dst: Tile, row: int, col: int) -> Tile:

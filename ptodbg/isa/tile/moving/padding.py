@@ -25,6 +25,8 @@ def pad_value(core: Core, tile: TileType) -> Cells:
     Floats of 8 bits or fewer always pad with zero bits.
     """
     element = tile.element
+    if isinstance(tile.pad, int):
+        return Cells.of(element.unsigned.wrap(tile.pad), element.unsigned)
     if tile.pad in ("null", "zero") or (element.is_float and element.size == 1):
         return Cells.of(0, element.unsigned)
     is_finite = not element.is_float or _is_for_vpto(core.frame.routine.function)

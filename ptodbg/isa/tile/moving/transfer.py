@@ -6,6 +6,8 @@ from dataclasses import replace
 from math import prod
 from typing import Literal
 
+import numpy as np
+
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, same_element_size
@@ -17,7 +19,8 @@ from ptodbg.isa.units.ctrl import AtomicMode
 from ptodbg.isa.units.fixpipe import ReluMode, drain
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.memory import Place
+from ptodbg.machine.targets import Pipe, per_block
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics.elements import INTEGERS, Element, bf16, f8e4m3, f16, f32, hif8, i8, i16, i32, u8, u32
 from ptodbg.program.findings import Fault, either
@@ -98,6 +101,25 @@ def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile
         core.clobber(rest)
     else:
         core.write(rest, pad_value(core, type))
+
+
+@instruction(
+    "pto.tload.scales",
+    "dst = the MX scales in src, which has a line of pairs for each row of A or column of B",
+    pipe=Pipe.MTE2,
+    rules=[same_element_size("src dst"), located("dst", Space.L1)],
+    note="TLOAD from a GlobalTensor in one of these two layouts.",
+)
+def _tload_scales(
+    core: Core, src: View, *, dst: Out[Tile], src_layout: Literal["MX_A_ND", "MX_B_DN"]
+) -> None:
+    def pairs_first(axes: tuple[int, ...]) -> tuple[int, ...]:
+        return *axes[:-3], axes[-2], axes[-3], axes[-1]
+
+    turned = replace(src, shape=pairs_first(src.shape), strides=pairs_first(src.strides))
+    place = paired(core, turned, dst)
+    place.owner = src
+    core.write(dst.window(*place.shape), core.read(place))
 
 
 def _is_from_l0c(o: Operands) -> bool:
@@ -198,14 +220,61 @@ def _tstore(
     atomic_type: Literal["atomic_none", "atomic_add", "add"] = "atomic_none",
     relu_pre_mode: ReluMode = "no_relu",
 ) -> None:
-    place = paired(core, dst, src)
+    _store(core, src, paired(core, dst, src), fp or pre_quant_scalar, atomic_type, relu_pre_mode)
+
+
+def _store(
+    core: Core, src: Tile, place: Place, quant: Tile | Cells | None, atomic_type: str, relu: ReluMode
+) -> None:
     cells = core.read(src.window(*place.shape))
-    if src.type.space is Space.L0C or fp:
-        quant = core.read(fp.window(1, place.shape[1])) if fp else pre_quant_scalar
-        cells = drain(cells, dst.element, quant, relu=relu_pre_mode == "normal_relu")
+    if src.type.space is Space.L0C or isinstance(quant, Tile):
+        quant = core.read(quant.window(1, place.shape[1])) if isinstance(quant, Tile) else quant
+        cells = drain(cells, place.element, quant, relu=relu == "normal_relu")
     atomics.store(
-        core, place, cells, None if atomic_type == "atomic_none" else AtomicMode("add", dst.element)
+        core, place, cells, None if atomic_type == "atomic_none" else AtomicMode("add", place.element)
     )
+
+
+def _as_feature_map(dst: View, layout: str, rows: int, cols: int) -> Place:
+    """A row is a pixel, and a column a channel. As in the library, pixels follow one another with no gaps."""
+    pixel, channel = np.ogrid[:rows, :cols]
+    shape, strides = dst.shape, dst.strides
+    if layout == "NHWC":
+        if shape[0] != 1:
+            raise Fault("unsupported", "ptodbg does not model a store in NHWC whose first size is not 1")
+        return dst.picks(pixel * strides[3] + channel)
+    if layout in ("NCHW", "NCDHW"):
+        return dst.picks(channel * strides[2 if layout == "NCHW" else 1] + pixel)
+    if layout == "NC1HWC0":
+        c0, pixels = shape[4], shape[0] * strides[1] // max(strides[3], 1)
+    else:
+        c0 = 16 if dst.element is i32 else per_block(dst.element)
+        pixels = shape[0] * strides[2] // max(strides[4], 1)
+    return dst.picks((channel // c0 * pixels + pixel) * c0 + channel % c0)
+
+
+@instruction(
+    "pto.tstore.conv",
+    "channel j of pixel i in dst = src[i, j]",
+    pipe=Pipe.FIX,
+    rules=[located("src", Space.L0C), located("fp", Space.SCALING), element_in("src", (i32, f32))],
+    a2a3=[Rule("dst is in NC1HWC0 or NDC1HWC0", lambda o: o.dst_layout.endswith("C0"))],
+    note="TSTORE to a GlobalTensor in the layout of a convolution. Its options are those of pto.tstore.",
+)
+def _tstore_conv(
+    core: Core,
+    src: Tile,
+    fp: Tile | None = None,
+    pre_quant_scalar: Scalar | None = None,
+    *,
+    dst: Out[View],
+    dst_layout: Literal["NC1HWC0", "NDC1HWC0", "NHWC", "NCHW", "NCDHW"],
+    st_phase: Literal["unspecified", "partial", "final"] = "unspecified",
+    atomic_type: Literal["atomic_none", "atomic_add"] = "atomic_none",
+    relu_pre_mode: ReluMode = "no_relu",
+) -> None:
+    place = _as_feature_map(dst, dst_layout, *src.valid)
+    _store(core, src, place, fp or pre_quant_scalar, atomic_type, relu_pre_mode)
 
 
 @instruction(

@@ -1,14 +1,13 @@
-"""Gathers and scatters between tiles: by index, by a repeating pattern, and by comparison."""
+"""Gathers and scatters between tiles: by index, and by a repeating pattern."""
 
 from __future__ import annotations
 
-from math import prod
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ptodbg.isa.define.hazards import Apart, Borrows, Clobbers, ResetsMask
-from ptodbg.isa.define.operands import Addresses, Out, Scalar, Scratch
+from ptodbg.isa.define.operands import Addresses, Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import (
     each,
@@ -20,30 +19,24 @@ from ptodbg.isa.define.rules import (
     same_valid,
 )
 from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
-from ptodbg.isa.families import along, elementwise, overlay, poisoned, reduce, reinterpret, steered
+from ptodbg.isa.families import overlay, poisoned, reinterpret, steered
 from ptodbg.isa.tile.library import LIBRARY_EVENT, extent, pitch, rows_from, within_memory
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, as_indices, sized, unless_elided
 from ptodbg.isa.tile.pointwise import A5_NUMBERS, NUMBERS
-from ptodbg.isa.units.compare import COMPARISONS
-from ptodbg.isa.units.convert import cast_as_in_c
 from ptodbg.isa.units.indices import contested, in_range, last_writers, require_defined
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, lanes_of, per_block
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, lanes_of, per_block
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import (
     FLOAT8,
-    FLOATS,
     INT16,
     INT32,
     Array,
-    i1,
     i32,
-    i64,
-    u8,
 )
-from ptodbg.numerics.integers import ceil_div, round_up
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType
 
 Pattern: TypeAlias = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
@@ -192,86 +185,6 @@ def _tgather_by_pattern(
         core.write(dst.window(*result.shape), result)
     elif packed := rows_from(dst, dst.element, result.shape):
         core.write(packed, result)
-
-
-def _comparison_scratch(o: Any) -> Place:
-    """a2a3 takes tmp's elements for bytes of mask, and puts the rest behind those."""
-    size = prod(o.tmp.shape) + prod(o.src.shape) * i32.size + o.src.valid[0] * o.src.element.size
-    return within_memory(o.tmp.pointer.window([size], element=u8))
-
-
-def _check_whole_numbers(core: Core, *compared: Cells) -> None:
-    for cells in compared:
-        numbers = cells.numbers[~cells.undefined_array]
-        if (other := numbers[(numbers < 0) | (numbers != np.rint(numbers))]).size:
-            message = (
-                f"a5 compares as unsigned integers, but {other[0]} is not one; ptodbg compares the numbers"
-            )
-            core.report("target-dependent", message, "Map the scores to unsigned integer keys first.")
-            return
-
-
-@instruction(
-    "pto.tgather",
-    "dst[i, :] = offset + each flat position where src[i, :] cmp_mode k_value; cdst[i] = how many",
-    pipe=Pipe.V,
-    rules=[
-        located("src tmp dst cdst", Space.UB),
-        row_major("src tmp dst cdst"),
-        element_in("dst", INT32),
-        same_element("dst cdst"),
-        same_element("src k_value"),
-        Rule("cmp_mode is eq or gt", lambda o: o.cmp_mode in ("eq", "gt")),
-    ],
-    a2a3=[
-        element_in("src", (*FLOATS, *INT32)),
-        Rule("integers are compared with eq", lambda o: o.src.element.is_float or o.cmp_mode == "eq"),
-    ],
-    a5=[element_in("src", NUMBERS)],
-    segments=_TGATHER_SEGMENTS,
-    hazards=[
-        Clobbers(
-            "a byte for each element of tmp, then a 32-bit position for each of src and a threshold for each "
-            "row, even past tmp's end",
-            _comparison_scratch,
-            on=A2A3,
-        ),
-        Apart("tmp", "src", "it numbers the positions there before it reads src", on=A2A3),
-        ResetsMask(),
-        Borrows(LIBRARY_EVENT, before="S→V V→S", on=A2A3, case="to number the positions on the scalar pipe,"),
-    ],
-    note="a5's library gives each count in bytes, starts each row's positions at a whole register, and "
-    "compares as unsigned integers, so other scores are target-dependent. The rest of dst's row stays.",
-)
-def _tgather_by_comparison(
-    core: Core,
-    src: Tile,
-    k_value: Scalar,
-    tmp: Scratch[Tile],
-    *,
-    dst: Out[Tile],
-    cdst: Out[Tile],
-    cmp_mode: Literal["eq", "ne", "lt", "le", "gt", "ge"] = "eq",
-    offset: int = 0,
-) -> None:
-    if not all(src.valid):
-        return
-    (rows, cols), lanes = src.valid, lanes_of(src.element)
-    scores, threshold = core.read(src), cast_as_in_c(k_value, src.element)
-    if core.target is A5:
-        _check_whole_numbers(core, scores, threshold)
-        stride, unit = round_up(cols, lanes), dst.element.size
-    else:
-        stride, unit = src.type.cols, 1
-    hits = elementwise(COMPARISONS[cmp_mode], scores, threshold, to=i1)
-    counts, starts = reduce(np.sum, hits, to=i64), offset + stride * np.arange(rows)[:, None]
-    positions = along(lambda truths: starts + np.argsort(~truths, kind="stable"), hits, to=dst.element)
-    found = np.where(counts.undefined_array, min(cols, dst.type.cols), counts.values)
-    width = int(found.max())
-    core.write(dst.window(rows, width).where(np.arange(width) < found), positions[:, :width])
-    core.write(
-        cdst.pointer.window((rows, 1)), elementwise(lambda count: count * unit, counts, to=cdst.element)
-    )
 
 
 def _rest_of_registers(o: Any) -> Place | None:

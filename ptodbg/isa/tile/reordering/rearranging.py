@@ -21,7 +21,7 @@ from ptodbg.isa.define.rules import (
     same_valid,
 )
 from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
-from ptodbg.isa.families import concatenate, move, steered
+from ptodbg.isa.families import concatenate, elementwise, move, steered
 from ptodbg.isa.tile.library import LIBRARY_EVENT, lie_alike, pitch, rows_from
 from ptodbg.isa.tile.moving.padding import rest_of_blocks
 from ptodbg.isa.tile.pointwise import scalar_loop
@@ -196,7 +196,7 @@ def _wrote_inside_a_block(o: Any) -> bool:
     pipe=Pipe.V,
     rules=[
         *_alike("src0 src1 dst"),
-        same_element("src0_idx src1_idx"),
+        same_element("src0_idx src1_idx dst_idx"),
         element_in("src0_idx", SMALL_INTEGERS),
         located("src0_idx src1_idx", Space.UB),
         _same_rows("src0 src1 src0_idx src1_idx dst"),
@@ -219,14 +219,29 @@ def _wrote_inside_a_block(o: Any) -> bool:
         ),
     ],
     note="The device divides each count by an index's size, though the manual says elements. A row stops at "
-    "dst's valid columns. What it does not reach stays as it was.",
+    "dst's valid columns. What it does not reach stays as it was. dst_idx, which only C++ has, gets the "
+    "length of each joined row, times an index's size.",
 )
 def _tconcatidx(
-    core: Core, src0: Tile, src1: Tile, src0_idx: Tile, src1_idx: Tile, *, dst: Out[Tile]
+    core: Core,
+    src0: Tile,
+    src1: Tile,
+    src0_idx: Tile,
+    src1_idx: Tile,
+    *,
+    dst: Out[Tile],
+    dst_idx: Out[Tile] | None = None,
 ) -> None:
     rows, cols = dst.valid
     with core.on(Pipe.S if core.target is A2A3 else Pipe.V):
         counts = [core.read(idx.window(rows, 1)) for idx in (src0_idx, src1_idx)]
+        if dst_idx:
+            size = dst_idx.element.size
+            lengths = elementwise(lambda left, right: left // size + right // size, *counts)
+            joined = elementwise(
+                lambda length: np.minimum(length, dst_idx.element.wrap(cols)) * size, lengths
+            )
+            core.write(dst_idx.window(rows, 1), joined)
     for row in range(rows):
         start = 0
         for src, count, role in zip((src0, src1), counts, ("src0_idx", "src1_idx"), strict=True):
