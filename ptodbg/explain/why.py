@@ -154,7 +154,9 @@ class Tracer:
                 or byte in argument.value.place.byte_offsets()
             )
         ):
-            return Derivation("input", note=argument.origin)
+            is_reread = argument.value.element.size != place.element.size
+            reread = f"; the {place.element} at that address" if is_reread else ""
+            return Derivation("input", note=argument.origin + reread)
         for step, access in self._past.writes(buffer, before):
             if access.place.low < place.high and place.low < access.place.high:
                 # A load may pad its rows as well. The user knows it by the first of its writes.

@@ -186,3 +186,12 @@ def test_a_cell_behind_a_pointer_that_has_moved_on_is_not_given_an_index_from_th
     (read,) = (card for card in cards(debugger).values() if card.name == "%next")
     cause, _ = explain(debugger, read, (2,))
     assert (cause.name, cause.index, cause.number) == ("%next - 8", (2,), DATA[58])
+
+
+def test_an_input_that_is_read_as_another_type_says_so(tmp_path):
+    (file := tmp_path / "k.asc").write_text("""
+        __global__ __vector__ void k(__gm__ unsigned char* in, __gm__ float* out)
+        { out[0] = ((__gm__ float*)in)[2]; }""")
+    debugger = ptodbg.load(file, args={"in": DATA[:4].view("u1")})
+    debugger.run()
+    assert "in[8] = 2  input, supplied; the f32 at that address" in repr(debugger.why("out", 0))
