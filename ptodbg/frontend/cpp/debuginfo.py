@@ -179,10 +179,15 @@ class Node:
 
     @cached_property
     def bit_fields(self) -> list[int]:
-        """The bytes that hold them."""
+        """The bytes that hold them, with the padding that clang may load and store along with those."""
         fields = [each for each in self.listed("elements") if "BitField" in each.fields.get("flags", "")]
         ends = [(each.number("offset"), each.number("offset") + each.number("size")) for each in fields]
-        return sorted({bit // 8 for first, last in ends for bit in range(first, last)})
+        near = {
+            at for first, last in ends for at in range(first // 8 - 7, last // 8 + 8) if 0 <= at < self.size
+        }
+        taken = [range(at, at + type.size) for _, at, type in self.members if self.tag != "union_type"]
+        own = {bit // 8 for first, last in ends for bit in range(first, last)}
+        return sorted(own | {at for at in near if not any(at in member for member in taken)})
 
     @cached_property
     def wrapped(self) -> Member | None:

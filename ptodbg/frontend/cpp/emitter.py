@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from math import isnan
 from typing import Any
 
 from ptodbg.frontend.cpp.values import Region
@@ -83,7 +84,7 @@ class Emitter:
 
     def constant(self, text: str, type: Type, value: Any, number: Any = None) -> Variable:
         """`value` is as a frame holds it."""
-        if (text, type) not in self._known or number is None:
+        if (text, type) not in self._known or number is None or isnan(number):
             definition = Op("cpp.constants", self.head.span, attributes={"value": number}, is_constant=True)
             self._known[text, type] = variable = Variable(text, type, -1, definition, is_temporary=True)
             self.constants[variable] = value

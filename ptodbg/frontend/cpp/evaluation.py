@@ -131,6 +131,12 @@ class Evaluation:
             if slot.is_bits:  # They are set one field at a time, by masking.
                 self.memory.write(slot, Constant(0, slot.variable.type))
 
+    def _clear_bits(self, place: Place, size: int) -> None:
+        """Of a temporary, which shows that it has bit-fields only when one is used."""
+        for slot in () if place.object.is_typed else place.object.overlapping(place.offset, size):
+            if slot.set_in is None and isinstance(slot.variable.type, ScalarType):
+                self.memory.write(slot, Constant(0, slot.variable.type), is_first=True)
+
     def show(self, place: Place, type: Node, name: str) -> None:
         """Gives a temporary the name of the variable that has come to stand for it."""
         slots = place.object.overlapping(place.offset, type.size)
@@ -160,6 +166,8 @@ class Evaluation:
     def evaluate(self, instruction: Instruction, values: list[Any]) -> Result | None:
         opcode, type, memory = instruction.opcode, instruction.type, self.memory
         if opcode == "load":
+            if instruction.result.startswith("%bf.load") and isinstance(values[0], Place):
+                self._clear_bits(values[0], type.size)
             return self.load(values[0], type, is_use=True)
         if opcode == "store":
             self.store(values[1], values[0], instruction.operands[0].type)
@@ -256,7 +264,7 @@ def _made_up_address(pointer: Place | Symbol | Constant) -> int:
 def _constants(initial: Operand, offset: int = 0) -> Iterator[tuple[int, Operand]]:
     """Those that are not zero."""
     if isinstance(initial.atom, list) and not initial.type.held:
-        for (at, _), part in zip(initial.type.parts(), initial.atom, strict=True):
+        for (at, _), part in zip(initial.type.parts(), initial.atom, strict=False):
             yield from _constants(part, offset + at)
     elif initial.atom is not None and initial.type.held is not llvm.UNTYPED and repr(initial.atom) != "0":
         yield offset, initial

@@ -53,6 +53,12 @@ class Layout:
     count: int = 0
     fields: list[tuple[int, Layout]] = field(default_factory=list)
 
+    def used_bytes(self, start: int = 0) -> set[int]:
+        """All but its padding."""
+        if self.held or (self.item and self.item.held):
+            return set(range(start, start + self.size))
+        return {byte for at, part in self.parts() for byte in part.used_bytes(start + at)}
+
     def parts(self) -> list[tuple[int, Layout]]:
         return [(n * self.item.size, self.item) for n in range(self.count)] if self.item else self.fields
 
@@ -197,6 +203,9 @@ class Module:
             size = round_up(int(name.lstrip("ifp")), 8) // 8 if name != "void" else 0
             return Layout(size, 1 << max(size - 1, 0).bit_length(), UNTYPED if size else None)
         layout = _Parser(self, self._structs[name]).type()
+        if name.startswith(("%union.", '%"union.')):  # It lists one member, whose padding another may use.
+            padding = sorted(set(range(layout.size)) - layout.used_bytes())
+            layout.fields += [(at, self.named_type("i8")) for at in padding]
         if name.startswith("%struct.__register"):  # A pair of them is one slot too.
             layout.held = UNTYPED
         return layout

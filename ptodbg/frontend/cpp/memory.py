@@ -301,7 +301,8 @@ class Memory:
             self._out.emit("cpp.copy", [self.variable(target), self.variable(source), self.variable(size)])
             return
         place = max(places, key=lambda each: (not self._in_array(each), each.object.is_typed))
-        for at, length, slot in _parts(place, size.value):
+        is_upwards = places[0].object is places[-1].object and places[0].offset > places[-1].offset
+        for at, length, slot in _parts(place, size.value)[:: -1 if is_upwards else 1]:  # They may overlap.
             to, of = (_narrowed(self.moved(each, at), length) for each in (target, source))
             if slot and length == slot.size and not slot.is_array:
                 self.store(to, self.load(of, slot.variable.type, length), slot.variable.type, length)

@@ -21,6 +21,7 @@ from ptodbg.program.types import PointerType, ScalarType, Space, Type
 MAX_SLOTS = 20_000
 _SHORT = 8
 """An array of numbers that is a member, and no longer than this, has a slot for each."""
+_BOOL, _BYTES = ScalarType(elements.i1), PointerType(elements.u8, Space.STACK)
 
 
 class Leaf(NamedTuple):
@@ -65,6 +66,17 @@ def bare_leaves(type: Layout, offset: int = 0, is_whole: bool = True) -> Iterato
             yield from bare_leaves(part, offset + at, is_whole=False)
 
 
+def _disjoint(found: list[Leaf]) -> Iterator[Leaf]:
+    """Where a union's members overlap, the widest holds the bytes. A bool cannot hold another's."""
+    end = 0
+    for leaf in sorted(found, key=lambda leaf: (leaf.offset, -leaf.size, leaf.type == _BOOL)):
+        if leaf.size and (rest := leaf.offset + leaf.size - end) > 0:
+            yield (
+                leaf if leaf.offset >= end else Leaf(f"{leaf.path}.<rest>", end, rest, _BYTES, is_array=True)
+            )
+            end = leaf.offset + leaf.size
+
+
 def is_followed(type: Node | None) -> bool:
     """Whether its name stands for what it points to, where that is always the same local object."""
     return type is not None and (type.is_reference or (type.is_pointer and bool(type.target.members)))
@@ -84,16 +96,17 @@ class Objects:
         """What is not shown is the compiler's or the library's, and mostly takes no step."""
         is_typed = isinstance(type, Node)
         found = list(leaves(type) if isinstance(type, Node) else bare_leaves(type))
-        made, end = Object(name or "a temporary", type.size, next(self._numbers), is_typed), 0
-        for leaf in sorted(found, key=lambda leaf: (leaf.offset, -leaf.size)) if found[1:] else found:
-            if leaf.offset >= end and leaf.size:
-                end, its_key = leaf.offset + leaf.size, (key, leaf.offset)
-                variable = self._variable(leaf, name + leaf.path if is_shown else "")
-                made.slots.append(Slot(its_key, leaf.offset, leaf.size, variable, leaf.is_array))
-                made.slots[-1].is_bits = leaf.path.endswith("<bits>")
-                made.slots[-1].is_followed = is_followed(leaf.node)
-                made.slots[-1].varies = its_key in self._varying
-                made.offsets.append(leaf.offset)
+        made = Object(name or "a temporary", type.size, next(self._numbers), is_typed)
+        for leaf in _disjoint(found):
+            variable = self._variable(leaf, name + leaf.path if is_shown else "")
+            made.slots.append(
+                slot := Slot((key, leaf.offset), leaf.offset, leaf.size, variable, leaf.is_array)
+            )
+            slot.is_followed, slot.varies = is_followed(leaf.node), slot.key in self._varying
+            made.offsets.append(leaf.offset)
+        for leaf in found:
+            for slot in made.overlapping(leaf.offset, 1) if leaf.path.endswith("<bits>") else ():
+                slot.is_bits = isinstance(slot.variable.type, ScalarType)
         self.all.append(made)
         return made
 

@@ -7,6 +7,7 @@ long as that holds it, so most widening takes no step.
 from __future__ import annotations
 
 from functools import cache
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,11 @@ def bits_of(constant: Constant) -> Array:
 
 
 def from_bits(bits: Array, type: ScalarType) -> Constant:
-    """The types that clang lacks stay as their bytes."""
+    """The types that clang lacks stay as their bytes, and so does a NaN, whose bits a float would change."""
     element = type.element
     if is_whole(type) or element in (elements.f16, elements.bf16, elements.f32, elements.f64):
-        number = bits.view(element.dtype)[0]
-        return Constant(int(number) if is_whole(type) else float(number), type)
+        number = (int if is_whole(type) else float)(bits.view(element.dtype)[0])
+        return Constant(bits if isnan(number) else number, type)
     return Constant(bits, type)
 
 

@@ -13,6 +13,7 @@ from ptodbg.frontend.cpp.values import Object
 from ptodbg.isa.cpp.integers import ARITHMETIC, COMPARISONS
 from ptodbg.isa.cpp.variables import is_whole, unset
 from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.numerics.elements import i1
 from ptodbg.program.ops import Block, Function, Item, Op, Variable, walk
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ScalarType, TileType
 
@@ -112,9 +113,13 @@ def _takes_any_type(op: Op, given: Variable, wanted: Variable) -> bool:
         return is_cast and isinstance(wanted.type, PointerType)
     if not (isinstance(given.type, ScalarType) and isinstance(wanted.type, ScalarType)):
         return False
-    is_same_size = given.type.element.bits == wanted.type.element.bits
-    is_load = op.name == "cpp.load" and is_same_size
-    return is_whole(given.type) and is_whole(wanted.type) and (op.name in _OPERATORS or is_load)
+    if not (is_whole(given.type) and is_whole(wanted.type)):
+        return False
+    own, other = given.type.element, wanted.type.element
+    if op.name not in _OPERATORS:
+        return op.name == "cpp.load" and own.bits == other.bits
+    # One that has taken a conversion over already must not lose what that cuts off.
+    return other.bits <= own.bits or own in (op.attributes["type"], i1)
 
 
 def _write_in_place(block: Block, uses: Counter[Variable], stored: set[Variable]) -> None:

@@ -90,7 +90,7 @@ class Slot:
     variable: Variable
     is_array: bool = False
     is_bits: bool = False
-    """A byte of bit-fields."""
+    """It holds bit-fields."""
     data: bytes | None = None
     """Of a constant array."""
     varies: bool = False

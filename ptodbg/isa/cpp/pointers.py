@@ -48,7 +48,8 @@ def _offset(asm: Assembler, op: Op) -> None:
 def _address(core: Core, pointer: Pointer | Reference) -> int:
     if isinstance(pointer, Reference):
         return pointer.extent.address + pointer.offset
-    return pointer.offset if pointer.buffer in (NULL, UNSET) else addresses.address_of(core, pointer)
+    is_nowhere = pointer.buffer in (NULL, UNSET) or pointer.buffer.name == addresses.UNALLOCATED
+    return pointer.offset if is_nowhere else addresses.address_of(core, pointer)
 
 
 def _pointer(core: Core, address: int, type: PointerType) -> Pointer:
@@ -130,7 +131,8 @@ def _copy(core: Core, target: Pointer, source: Pointer, size: int) -> None:
         if size:
             core.write(_reached(core, target, u8, 0, size), core.read(_reached(core, source, u8, 0, size)))
         return
-    for field in list(local.extent.overlapping(local.offset, size)):
+    fields = list(local.extent.overlapping(local.offset, size))
+    for field in reversed(fields) if target.offset > source.offset else fields:  # They may overlap.
         at = max(field.offset - local.offset, 0)
         length = min(field.offset + field.size - local.offset, size) - at
         if length == field.size and not field.is_array:

@@ -17,6 +17,7 @@ from ptodbg.program.types import Space
 
 _GLOBAL_SPACING = 4 * MAX_BUFFER_BYTES
 _LOCAL_SPACING = 1 << 22  # Several times the largest on-chip memory, yet an address still fits in 32 bits.
+UNALLOCATED = "unallocated GM"
 
 
 def address_of(core: Core, pointer: Pointer) -> int:
@@ -44,7 +45,7 @@ def pointer_at(core: Core, address: int, space: Space, element: Element) -> Poin
     if space is not Space.GM:
         return Pointer(core.memory(space), element, address)
     # It may be a null pointer that is never used, so only an access is a finding.
-    return Pointer(core.allocate("unallocated GM", space, 0, "unallocated"), element, address)
+    return Pointer(core.allocate(UNALLOCATED, space, 0, "unallocated"), element, address)
 
 
 def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) -> None:
