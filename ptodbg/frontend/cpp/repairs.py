@@ -29,6 +29,13 @@ _VENDORS_OWN = re.compile("expected namespace name|automatic variable qualified 
 _CAST = re.compile(r"(reinterpret|const|static)_cast")
 _MACRO_BEFORE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\([^();]*$")
 _LAUNCH = re.compile(r"<\s*<\s*<[^;]*?>\s*>\s*>(?=[\s\\]*\()")
+_INITIALISERS = re.compile(r"\)[\w\s]*(:)(?!:)")
+_NO_FIELD, _METHOD = re.compile(r"^(static|using|typedef|friend|template)\b|^[^=]*\("), re.compile(r"[^=]*\(")
+_WANTS_POINTER = re.compile(
+    r"\*.*'uint64_t'|'uint64_t'.*\*|subscripted value|requires pointer operand|deduce type .auto \*"
+)
+_LINE = re.compile(r"^[ \t]*#[ \t]*(line\b|\d)[^/\n\"]*(\".*\"[ \d]*)?", re.MULTILINE)
+"""It would have clang place the code in another file than the one that the user steps through."""
 _LACKING = "If it is spelt as the vendor's library has it, ptodbg does not model it."
 
 
@@ -149,7 +156,7 @@ class Compilation:
         return INCLUDE.sub(link, text.replace("\ufeff", "   ").replace("\u00a0", "  "))  # As many bytes.
 
     def _repaired(self, source: Source) -> str:
-        text, pieces, done = source.text, [], 0
+        text, pieces, done = _LINE.sub(lambda line: " " * len(line[0]), source.text), [], 0
         for start, (end, new) in sorted(self._edits.get(source, {}).items()):
             if start >= done:
                 pieces += [text[done:start], overwritten(text[start:end], new)]
@@ -244,6 +251,10 @@ class Compilation:
             is_pasted = name not in self._words and not any(name in each.text for each in self.headers.used)
             self._words.append(name)
             return is_pasted  # A macro put it together, so the library left it out.
+        elif place and any(_WANTS_POINTER.search(each.message) for each in (error, *error.notes)):
+            # It gives a number on the chip, and a pointer in the vendor's build for the CPU.
+            calls = _addresses_used(outline_of(place[0]), place[1])
+            return any([self.edit(place[0], *call, "__PhyPoint") for call in calls])  # noqa: C419
         return False
 
     def _culprits(self, error: Diagnostic) -> Iterator[tuple[Source, Piece]]:
@@ -261,12 +272,17 @@ class Compilation:
         if piece.scope.kind == "code" or self.is_statement(source, piece):
             start, end, form = self._to_cut(outline, piece)
             changed = self.edit(source, start, end, form.format(f"__no({len(self.errors)})"))
+        elif initialisers := piece.body and _INITIALISERS.search(outline.code, piece.start, piece.opening):
+            # Left out, a constructor would give way to the compiler's own.
+            changed = self.edit(source, initialisers.start(1), piece.end, f"{{__no({len(self.errors)});}}")
+            changed = changed or self.edit(source, piece.start, piece.end)
         elif made := re.match(r"[A-Z_\d]+\s*\(\s*(\w*)", outline.text(piece)):  # It may make a function.
             changed = self.edit(source, piece.start, piece.end)
             self.dropped.setdefault(made[1], finding)
         elif finding.kind == "syntax" and (is_first or "static assertion" in finding.message):
             raise refusal(finding)
         else:
+            piece = _with_its_record(outline, piece)
             changed = self.edit(source, piece.start, piece.end)
             self.dropped.setdefault(piece.name or _declared_name(outline.text(piece)), finding)
         if changed:
@@ -297,6 +313,28 @@ class Compilation:
     def is_statement(self, source: Source, piece: Piece) -> bool:
         """Although it stands in no function."""
         return False
+
+
+def _addresses_used(outline: Outline, offset: int) -> list[tuple[int, int]]:
+    """The `GetPhyAddr`s of a statement, and those that gave its `auto` variables their values."""
+    if not ((piece := outline.piece_at(offset)) and piece.function):
+        return []
+    names, found = library.words_of(outline.text(piece)), []
+    for call in re.compile(r"\bGetPhyAddr\b").finditer(outline.code, piece.function.start, piece.end):
+        its = outline.piece_at(call.start())
+        declared = re.match(r"(?:const\s+)?auto\s+(\w+)\s*=\s*\w", outline.text(its)) if its else None
+        if its is piece or (declared and declared[1] in names):
+            found.append(call.span())
+    return found
+
+
+def _with_its_record(outline: Outline, piece: Piece) -> Piece:
+    """A struct of plain data goes with its field, or the other fields would be read from the wrong bytes."""
+    owner, is_field = piece.scope.owner, not _NO_FIELD.search(outline.text(piece))
+    has_methods = any(f.scope is piece.scope for f in outline.functions) or any(
+        _METHOD.match(outline.text(each)) for each in piece.scope.pieces
+    )
+    return owner if piece.scope.kind == "class" and owner and is_field and not has_methods else piece
 
 
 def _qualifier(match: re.Match[str]) -> str:

@@ -103,6 +103,7 @@ template <typename T> struct LocalTensor {
     LocalTensor() {}
     LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize) { _ = _LocalTensor<T>(pos, addr, tileSize); }
     uint64_t GetPhyAddr(uint32_t offset = 0) const { return (uint64_t)(_ + offset); }
+    __ubuf__ T* __PhyPoint(uint32_t offset = 0) const { return _ + offset; }
     uint32_t GetSize() const { return _GetSize(_); }
     uint32_t GetLength() const { return _GetSize(_) * sizeof(T); }
     void SetSize(uint32_t size) { _ = _SetSize(_, size); }
@@ -126,6 +127,7 @@ template <typename T> struct GlobalTensor {
     void SetL2CacheHint(CacheMode mode) {}
     __gm__ T* GetPhyAddr(uint64_t offset) const { return _ + offset; }
     __gm__ T* GetPhyAddr() const { return _; }
+    __gm__ T* __PhyPoint(uint64_t offset = 0) const { return _ + offset; }
     uint64_t GetSize() const { return _GetSize(_); }
     T GetValue(uint64_t offset) const { return _[offset]; }
     void SetValue(uint64_t offset, T value) const { _[offset] = value; }

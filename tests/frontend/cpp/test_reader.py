@@ -306,3 +306,30 @@ def test_a_mask_variable_may_be_given_lanes_of_two_sizes():
         m = CreateMask<uint8_t>();
     }"""
     assert run(text, out=np.zeros(64, np.float32))["out"].array.sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("struct T { Lacking first; int n; };", "out[0] = ((__gm__ T*)out)->n;"),
+        ("struct T { int n = 1; T() : n(Lacking()) {} };", "T t; out[0] = t.n;"),
+    ],
+)
+def test_a_struct_does_not_run_without_a_field_or_its_constructor(before, body):
+    (debugger := ptodbg.loads(kernel(before, body), args=zeros())).run()
+    assert [(each.kind, "Lacking" in each.message) for each in debugger.findings] == [("unsupported", True)]
+
+
+def test_a_tensors_address_serves_as_a_pointer_and_as_a_number():
+    body = """AscendC::LocalTensor<int> t(AscendC::TPosition::VECCALC, 64, 8);
+    __ubuf__ int* p = t.GetPhyAddr(); p[0] = 1000;
+    auto q = t.GetPhyAddr(); q[1] = 2000;
+    third(t.GetPhyAddr());
+    out[0] = t(0) + t(1) + t(2) + (t.GetPhyAddr() + 1);"""
+    assert result(kernel("template <typename T> void third(__ubuf__ T* p) { p[2] = 4000; }", body)) == 7065
+
+
+def test_a_line_directive_does_not_move_the_code():
+    debugger = ptodbg.loads(kernel('#line 100 "/7/other.cpp"', "out[0] = 1;"), args=zeros())
+    debugger.step()
+    assert debugger.line == 3
