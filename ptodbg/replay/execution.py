@@ -326,8 +326,8 @@ class Execution:
             return binding
         for frame in self.stack()[:1]:  # The usual case, and the one that breakpoint conditions repeat.
             variables = [v for v in frame.routine.function.named(name) if frame.values[v.slot] is not None]
-            if variables:
-                return Binding(max(variables, key=lambda v: frame.born[v.slot]), frame)
+            if variables:  # A temporary is named after the variable that it was converted from.
+                return Binding(max(variables, key=lambda v: (not v.is_temporary, frame.born[v.slot])), frame)
         if binding := (bindings := self.bindings()).get(name) or bindings.get(f"{name}#0"):
             return binding
         variables = [variable for function in self.linker.routines for variable in function.variables]

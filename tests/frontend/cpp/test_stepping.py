@@ -124,3 +124,11 @@ def test_why_speaks_in_the_sources_terms():
     shown = script(STEPPED, "c", "why out[0]", height=60)
     assert "b * i" in shown
     assert not any(word in shown for word in ("cpp.", "%", "arith"))
+
+
+def test_a_callers_variable_is_not_mistaken_for_a_conversion_of_it():
+    text = "void f(float x) {\nx += 1;\n}\n__global__ void k() {\nint n = 300;\nf((int8_t)n);\n}"
+    debugger = ptodbg.loads(text)
+    debugger.break_at(2)
+    debugger.run()
+    assert debugger["n"].array == 300
