@@ -13,7 +13,7 @@ from ptodbg.numerics import elements
 from ptodbg.program.findings import Finding, either
 from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents
-from ptodbg.replay.execution import Execution
+from ptodbg.replay.execution import Binding, Execution
 
 _NAMES_RECORDED = 32
 _SUMS = 13
@@ -24,14 +24,20 @@ _PLACES_OF_ROUNDING = 4
 def fingerprints(execution: Execution) -> dict[str, dict[str, Any]]:
     """Of the outputs so far, and of the latest values."""
     bindings = execution.bindings()
-    latest = sorted(bindings.values(), key=lambda binding: binding.frame.born[binding.variable.slot])
-    small = [b for b in latest if not hasattr(b.value, "buffer") or hasattr(b.value, "valid")]
-    variables = [a.variable for a in execution.outputs()] + [b.variable for b in small[-_NAMES_RECORDED:]]
+    variables = [a.variable for a in execution.outputs()] + [b.variable for b in latest_values(execution)]
     values = {v.name: execution.contents(v.name) for v in variables if v.name in bindings}
     return {
         "results": {name: digest(contents) for name, contents in values.items()},
         "sketches": {name: _sketch(contents) for name, contents in values.items() if _can_round(contents)},
     }
+
+
+def latest_values(execution: Execution) -> list[Binding]:
+    """But for pointers and views, whose contents may be large."""
+    latest = sorted(execution.bindings().values(), key=lambda each: each.frame.born[each.variable.slot])
+    return [b for b in latest if not hasattr(b.value, "buffer") or hasattr(b.value, "valid")][
+        -_NAMES_RECORDED:
+    ]
 
 
 def check_replay(

@@ -188,3 +188,14 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
     with pytest.raises(ptodbg.Error, match="read-only"):
         debugger.save(path)
     assert path.read_text() == "kept"
+
+
+@pytest.mark.parametrize("line", [13, 27, 29])
+def test_a_cpp_trace_of_the_first_release_opens_among_statements_that_set_nothing(line):
+    debugger = ptodbg.load(KEPT / f"cpp-line-{line}.ptotrace")
+    assert (debugger.line, kinds(debugger)) == (line, [])
+
+
+def test_a_finished_cpp_trace_of_the_first_release_may_have_moved_a_parameter():
+    debugger = ptodbg.load(KEPT / "cpp-moved-parameter.ptotrace")
+    assert (debugger.finished, kinds(debugger)) == (True, [])
