@@ -245,7 +245,7 @@ def test_a_parameter_that_moves_still_names_its_argument_at_the_end():
 @pytest.mark.parametrize(("target", "expected"), [("a2a3", 220), ("a5", 310)])
 def test_the_targets_macros(target, expected):
     body = f"#if defined(__DAV_C{expected}_VEC__)\nout[0] = __CCE_AICORE__;\n#endif"
-    assert result(kernel("", body), target=target) == expected
+    assert result(f"__global__ void kernel(__gm__ int32_t* out) {{\n{body}\n}}", target=target) == expected
 
 
 def test_block_idx_is_a_variable_that_a_kernel_may_hide():
