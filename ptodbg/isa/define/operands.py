@@ -226,9 +226,11 @@ def uses_of(annotation: Any) -> list[Use]:
 
 
 def is_steering(kind: Kind, item: Item) -> bool:
-    """Whether the body gets a plain integer, or a tuple of them."""
+    """Whether the body gets a plain integer, or tuples of them."""
     kind = kind.narrowed(item)
-    return isinstance(kind.each if isinstance(kind, Several) else kind, _Steering)
+    while isinstance(kind, Several):
+        kind = kind.each
+    return isinstance(kind, _Steering)
 
 
 def fetcher(bound: Any) -> Fetch:

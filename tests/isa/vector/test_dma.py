@@ -124,3 +124,10 @@ def test_a2a3_moves_whole_blocks_only():
 )
 def test_loops_and_lengths_have_narrow_fields(op, src, dst):
     assert "keeps only the low bits" in attempt(kernel(f"pto.{op}", src=src, dst=dst)).findings[0].fix
+
+
+@pytest.mark.parametrize(("stride", "count"), [(32, 0), (1 << 21, 1)])
+def test_a_loop_s_fields_may_be_values(stride, count):
+    copy = "pto.mte_gm_ub %src, %dst, 0, 32 nburst(1, 32, 32) loop(1, 32, %stride)"
+    debugger = attempt(kernel(f"%stride = arith.constant {stride} : i64\n{copy}", src=GM, dst=UB))
+    assert [finding.kind for finding in debugger.findings] == ["constraint"] * count
