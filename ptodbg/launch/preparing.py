@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 
 from ptodbg.isa.define.assembler import Linker
@@ -20,12 +19,13 @@ from ptodbg.machine.code import Frame, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.device import Device
 from ptodbg.program.findings import ReadError
+from ptodbg.program.immutable import immutable
 from ptodbg.program.ops import Function, Variable
 from ptodbg.program.source import Source
 from ptodbg.program.traits import Trait, Use
 
 
-@dataclass(frozen=True)
+@immutable
 class Prepared:
     linker: Linker
     entry: list[Function]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,20 +21,21 @@ from ptodbg.launch.arrays import (
 from ptodbg.numerics.conversion import decode, encode
 from ptodbg.numerics.elements import BY_DTYPE, Array, Element, bf16, f32, f64, integer
 from ptodbg.program.findings import Assumption, UsageError
+from ptodbg.program.immutable import immutable
 
 SUFFIXES = (".npy", ".bin", ".pt")
 PATTERNS = ("zeros", "ones", "arange")
 _WORDS = {"true": True, "false": False, "inf": np.inf, "-inf": -np.inf, "nan": np.nan}
 
 
-@dataclass(frozen=True)
+@immutable
 class Raw:
     """Bytes, to be read as the parameter's type."""
 
     data: Array
 
 
-@dataclass(frozen=True)
+@immutable
 class Literal:
     """Numbers as they were typed, which are rounded to the parameter's type as a literal would be."""
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum
 from functools import cached_property, lru_cache
 from typing import Literal, TypeAlias
 
 from ptodbg.numerics.elements import Element
 from ptodbg.numerics.integers import ceil_div, round_up
+from ptodbg.program.immutable import immutable
 
 Size: TypeAlias = int | None
 
@@ -78,7 +79,7 @@ class Type:
     """The base of all types."""
 
 
-@dataclass(frozen=True)
+@immutable
 class ScalarType(Type):
     element: Element
 
@@ -86,7 +87,7 @@ class ScalarType(Type):
         return str(self.element)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TileType(Type):
     space: Space
     element: Element
@@ -197,7 +198,7 @@ def _packed(tile: TileType, rows: int, cols: int) -> TileType:
     return tile if (rows, cols) == tile.shape else replace(tile, rows=rows, cols=cols)
 
 
-@dataclass(frozen=True)
+@immutable
 class MultiTileType(Type):
     slot: TileType
     count: int
@@ -206,7 +207,7 @@ class MultiTileType(Type):
         return f"{self.count} slots of {self.slot}"
 
 
-@dataclass(frozen=True)
+@immutable
 class PointerType(Type):
     element: Element
     space: Space = Space.GM
@@ -215,7 +216,7 @@ class PointerType(Type):
         return f"pointer to {self.element} in {self.space}"
 
 
-@dataclass(frozen=True)
+@immutable
 class ShapedType(Type):
     element: Element
     sizes: tuple[Size, ...]
@@ -232,7 +233,7 @@ class ShapedType(Type):
         return f"{format_shape(self.sizes)} {self.element} {noun}".lstrip()
 
 
-@dataclass(frozen=True)
+@immutable
 class ViewType(ShapedType):
     """A strided window on memory: a tensor view, a partition of one, a memref or a local array."""
 
@@ -245,7 +246,7 @@ class ViewType(ShapedType):
         return self._describe(self.spelling + (f" in {self.space}" if self.space else ""))
 
 
-@dataclass(frozen=True)
+@immutable
 class TensorType(ShapedType):
     """A value that lives outside memory: MLIR's tensor or vector."""
 
@@ -255,7 +256,7 @@ class TensorType(ShapedType):
         return self._describe(self.spelling)
 
 
-@dataclass(frozen=True)
+@immutable
 class RegisterType(Type):
     element: Element
     lanes: int
@@ -266,7 +267,7 @@ class RegisterType(Type):
         return f"register of {self.lanes} {self.element}"
 
 
-@dataclass(frozen=True)
+@immutable
 class MaskType(Type):
     lane_bytes: int | None
     """The size of the lanes that it governs. The older syntax does not say."""
@@ -275,7 +276,7 @@ class MaskType(Type):
         return f"b{8 * self.lane_bytes} mask" if self.lane_bytes else "mask"
 
 
-@dataclass(frozen=True)
+@immutable
 class StructType(Type):
     fields: tuple[Type, ...]
 
@@ -283,13 +284,13 @@ class StructType(Type):
         return f"struct of ({', '.join(map(str, self.fields))})"
 
 
-@dataclass(frozen=True)
+@immutable
 class FunctionType(Type):
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class OpaqueType(Type):
     """A handle such as `!pto.pipe`, or a type that ptodbg does not model."""
 

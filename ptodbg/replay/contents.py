@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from math import prod
 from typing import Any, Literal, NamedTuple
@@ -20,6 +20,7 @@ from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program import types
 from ptodbg.program.findings import UsageError
+from ptodbg.program.immutable import immutable
 from ptodbg.program.ops import Variable
 from ptodbg.replay.locator import Held, Locator, Moment
 
@@ -39,7 +40,7 @@ class Look(NamedTuple):
     """Of a view or pointer with more elements, only the leading corner is read."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Contents:
     name: str
     form: Form

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from ptodbg.frontend.mlir.tokens import comma_separated, split_bracket
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import either
+from ptodbg.program.immutable import immutable
 from ptodbg.program.types import (
     Layout,
     MaskType,
@@ -64,7 +65,7 @@ _IEEE_E4M3 = re.compile(r"f8E4M3\b")
 _TYPE = re.compile(r"!|(memref|tensor|vector|complex|tuple) *<|([su]?i\d+|b?f\d+(E\w+)?|index|none|dtype)$")
 
 
-@dataclass(frozen=True)
+@immutable
 class Elided(Type):
     """A type that the text leaves out, as the ISA manual does, with the default for it."""
 
@@ -79,6 +80,7 @@ class UnmodelledError(Exception):
     """A well-formed part of a type that ptodbg has no model for."""
 
 
+@lru_cache(maxsize=4096)
 def is_type(token: str) -> bool:
     return _TYPE.match(token) is not None
 

@@ -7,7 +7,6 @@ share bytes can spoil each other.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,12 +23,13 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe, Target
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import either
+from ptodbg.program.immutable import immutable
 from ptodbg.program.ops import Item
 from ptodbg.program.traits import Use
 from ptodbg.program.types import TileType
 
 
-@dataclass(frozen=True)
+@immutable
 class Clobbers:
     """Bytes that the device writes on its way to the result, and leaves undefined."""
 
@@ -45,7 +45,7 @@ class Clobbers:
         return f"it clobbers {self.text}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Apart:
     """What the instruction writes through one role may share no byte with its accesses through others."""
 
@@ -62,7 +62,7 @@ class Apart:
         return f"{self.written} must not overlap {others}, because {self.because}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Borrows:
     """Flags that its library code raises and waits for by itself. They order those pipes, as any flags do."""
 
@@ -87,7 +87,7 @@ class Borrows:
         return f"{self.case} it raises and waits for {routes} with {event} by itself".lstrip()
 
 
-@dataclass(frozen=True)
+@immutable
 class ResetsMask:
     """Its library code sets a2a3's vector mask for itself, so whatever the program had set is gone."""
 

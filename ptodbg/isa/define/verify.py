@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import NoneType
 from typing import Any
 
 from ptodbg.machine.targets import Target
 from ptodbg.program.findings import Kind, Severity
+from ptodbg.program.immutable import immutable
 from ptodbg.program.ops import Item, Variable
 from ptodbg.program.types import DynamicError, Type
 
@@ -78,7 +79,7 @@ class Operands:
         return self[role]
 
 
-@dataclass(frozen=True)
+@immutable
 class Rule:
     text: str
     """Completes "requires that …"."""

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ptodbg.numerics.elements import Array
+from ptodbg.program.immutable import immutable
 from ptodbg.program.traits import Trait
 
 
-@dataclass(frozen=True)
+@immutable
 class Transcendental:
     function: Callable[..., Any]
 

@@ -7,7 +7,6 @@ one rounded operation, which gives the same bits on every host.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from math import prod
 from typing import Literal, TypeAlias
@@ -17,9 +16,10 @@ import numpy as np
 from ptodbg.isa.families import along, convert, reinterpret, scan, select
 from ptodbg.machine.cells import Cells
 from ptodbg.numerics.elements import Array, Element, is_any_true, u8, u16
+from ptodbg.program.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Reduction:
     combine: np.ufunc
     identity: Callable[[Element], float]
