@@ -92,6 +92,14 @@ class Request:
         is_dense = getattr(type, "strides", None) in (None, (), (None,), (1,))
         return is_flat and is_dense and self.shape is None and not self.is_snippet
 
+    @property
+    def is_bare_zero(self) -> bool:
+        """The integer, with no shape: for a pointer, it may mean null."""
+        given = self.given
+        if not isinstance(given, supplied.Literal) or self.shape or self.options.first_release:
+            return False
+        return given.numbers.dtype.kind == "i" and given.numbers.tolist() == 0
+
     def given_shape(self) -> tuple[int, ...] | None:
         """Of a tensor or a view, if its input or `--shape` settles it."""
         type = self.variable.type
@@ -191,6 +199,7 @@ def make_argument(request: Request) -> Argument:
         argument.value = _scalar(request, type)
     elif isinstance(type, types.PointerType):
         buffer, argument.shape = _memory(request, type.element, type.space)
+        buffer.may_be_null = request.is_bare_zero
         argument.value = Pointer(buffer, type.element)
     elif isinstance(type, types.ViewType):
         argument.value = _view(request, type)

@@ -54,6 +54,8 @@ class Buffer:
         self.is_whole_memory = False
         """An offset into it is an address on the chip."""
         self.is_argument = False
+        self.may_be_null = False
+        """An argument given as 0. It holds zeros, but a program that asks is told that it is null."""
         self.lapses = 0
         """Goes up whenever a byte that was defined may have ceased to be."""
         self.windows: dict[tuple[Element, int, Sizes, Sizes | None], Window] = {}

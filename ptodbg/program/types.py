@@ -270,6 +270,8 @@ class RegisterType(Type):
 @immutable
 class MaskType(Type):
     lane_bytes: int | None
+    is_guessed: bool = field(default=False, compare=False)
+    """C++ gives a mask no width, so this one only says how to show it."""
     """The size of the lanes that it governs. The older syntax does not say."""
 
     def __str__(self) -> str:

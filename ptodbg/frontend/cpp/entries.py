@@ -26,6 +26,10 @@ _IS_STATEMENT = re.compile(
 )
 
 
+class HiddenEntry(UsageError):
+    """An `#if` leaves the entry out, as it may for one kind of core."""
+
+
 class Candidate(NamedTuple):
     outline: Outline
     piece: Piece
@@ -162,7 +166,7 @@ class OfFunction(Compilation):
             reasons = [note.message.partition(": ")[2] for note in error.notes if "ignored" in note.message]
             raise UsageError(f"--entry {self._entry} does not fit: {next(iter(reasons), error.message)}")
         if self._candidates:
-            raise UsageError(
+            raise HiddenEntry(
                 f"{main.name} has {self.name} only behind an #if that does not hold. See -D and --target."
             )
         if made := next((error for stem, error in self.dropped.items() if stem and stem in self.name), None):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from ptodbg.frontend.cpp import llvm
@@ -181,9 +181,7 @@ class Evaluation:
         elif opcode in llvm.CASTS:
             return self._cast(instruction, values[0])
         elif opcode == "extractvalue":
-            for index in instruction.words:
-                values[0] = values[0][int(index)]
-            return values[0]  # type: ignore[no-any-return]
+            return _extracted(values[0], instruction.operands[0].type, map(int, instruction.words))
         elif opcode == "select":
             return self._select(type, *values)
         elif opcode == "fneg":
@@ -226,7 +224,9 @@ class Evaluation:
     def _compare_pointers(self, predicate: str, a: Value, b: Value) -> Value:
         if isinstance(a, Place | Symbol | Constant) and isinstance(b, Place | Symbol | Constant):
             a, b = (Constant(_made_up_address(each), LONG) for each in (a, b))
-        return self.scalars.binary("icmp", [predicate], self.memory.number(a), self.memory.number(b), LONG)
+        is_null_test = any(isinstance(each, Constant) and each.value == 0 for each in (a, b))
+        x, y = (self.memory.number(each, is_null_test) for each in (a, b))
+        return self.scalars.binary("icmp", [predicate], x, y, LONG)
 
     def _cast(self, instruction: Instruction, value: Value) -> Value:
         opcode, type, memory = instruction.opcode, instruction.type.held, self.memory
@@ -259,6 +259,18 @@ def _made_up_address(pointer: Place | Symbol | Constant) -> int:
     if isinstance(pointer, Place):
         return (pointer.object.number << 32) + pointer.offset
     return hash(pointer.name) | 1 if isinstance(pointer, Symbol) else pointer.value or 0
+
+
+def _extracted(value: Result, type: Layout, indices: Iterable[int]) -> Result:
+    """A handle is held whole, though clang takes it for a struct around one field."""
+    for index in indices:
+        type = type.parts()[index][1]
+        value = value[index] if isinstance(value, list) else _wrapped(value, type)
+    return value
+
+
+def _wrapped(value: Value, type: Layout) -> Result:
+    return value if type.held else [_wrapped(value, part) for _, part in type.parts()]
 
 
 def _constants(initial: Operand, offset: int = 0) -> Iterator[tuple[int, Operand]]:

@@ -44,12 +44,14 @@ class _Declaration:
 
 
 def _split(namespace: str, text: str) -> Iterator[_Declaration]:
-    for each in _DECLARATION.findall(re.sub(r" *//.*", "", text)):
+    for each in _DECLARATION.findall(re.sub(r" *//.*", "", text) + "\n"):
         rest = each[after_template(each, 0) :]
         if call := re.fullmatch(r"__TILE_CALL\((\w+)\)", each):
             yield _Declaration(namespace, f"{each} /* RecordEvent */", [call[1]], is_type=True)
         elif plain := re.match(r"enum (?!class)(\w+)[^{]*\{([^}]*)", each):
-            yield _Declaration(namespace, each, [plain[1], *words_of(plain[2])], is_type=True)
+            # The words of a private one come only with a call that takes them, being as common as NORM.
+            enumerators = [] if plain[1].startswith("__") else re.findall(r"\b[A-Za-z]\w*", plain[2])
+            yield _Declaration(namespace, each, [plain[1], *enumerators], is_type=True)
         elif named := _TYPE.match(rest):
             yield _Declaration(namespace, each, [named[1]], is_type=True)
         elif "=" in rest.partition("(")[0] and "operator" not in rest:

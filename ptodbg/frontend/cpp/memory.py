@@ -55,7 +55,7 @@ class Memory:
             mark_folded(store.slot)
         return value
 
-    def number(self, value: Value) -> Number:
+    def number(self, value: Value, is_null_test: bool = False) -> Number:
         """A pointer is its address."""
         if isinstance(value, Constant):
             return value if isinstance(value.type, ScalarType) else Constant(value.value, LONG)
@@ -64,7 +64,8 @@ class Memory:
         pointer = self.variable(value)
         if not isinstance(pointer.type, PointerType):
             raise Fault("unsupported", f"ptodbg does not model the bits of a {pointer.type}")
-        return Held(self._out.compute("cpp.pointer_cast", scalar(elements.u64), pointer), pointer=value)
+        op = "cpp.tested_address" if is_null_test else "cpp.pointer_cast"
+        return Held(self._out.compute(op, scalar(elements.u64), pointer), pointer=value)
 
     def variable(self, value: Value, type: Type | None = None, escapes: bool = True) -> Variable:
         """That holds the value at run time, as the type if one is given."""
@@ -91,7 +92,7 @@ class Memory:
             return self._scalars.variable(value)
         if value.value is None or not isinstance(type, PointerType):
             return self._out.constant("an undefined value", type, unset(type))
-        if value.value or (isinstance(value.type, ScalarType) and type.space not in (Space.GM, Space.STACK)):
+        if value.value or type.space not in (Space.GM, Space.STACK):  # On the chip, 0 is an address.
             return self._out.compute("cpp.pointer_cast", type, self._scalars.variable(self.number(value)))
         return self._out.constant("nullptr", type, Pointer(NULL, type.element))
 

@@ -7,7 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ptodbg.frontend.cpp.debuginfo import DebugInfo
-from ptodbg.frontend.cpp.entries import POINTER, OfFunction, OfSnippet, is_snippet, likely_entries
+from ptodbg.frontend.cpp.entries import (
+    POINTER,
+    HiddenEntry,
+    OfFunction,
+    OfSnippet,
+    is_snippet,
+    likely_entries,
+)
 from ptodbg.frontend.cpp.headers import Headers
 from ptodbg.frontend.cpp.parameters import ElementOf, lower_entry
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
@@ -93,10 +100,16 @@ class _Reader:
 
     def halves(self, entry: str | None) -> list[Function]:
         """The entry, or where guards give the two kinds of core different work, one for each."""
-        vector, marks = self._lower(entry, "vector")
+        try:
+            vector, marks = self._lower(entry, "vector")
+        except HiddenEntry:
+            return [self._lower(entry, "cube")[0]]
         if "vector" in marks or not any(_ASKS_FOR_CORE.search(source.text) for source in self._headers.used):
             return [vector]
-        cube, _ = self._lower(entry, "cube")
+        try:
+            cube, _ = self._lower(entry, "cube")
+        except HiddenEntry:
+            return [vector]
         if "cube" in marks or (_work(cube) and not _work(vector)):
             return [cube]
         if not _work(cube) or _work(cube) == _work(vector):

@@ -180,9 +180,7 @@ def _number(function: Function, out: Emitter, escaped: list[Variable], undeclare
         used.update(dict.fromkeys(variables))
         if lanes := [each.type.lanes for each in variables if isinstance(each.type, RegisterType)]:
             for mask in (each for each in variables if each.type == MaskType(None)):
-                mask.type = MaskType(
-                    max(REGISTER_BYTES // min(lanes), 1)
-                )  # It is shown by the lanes it governs.
+                mask.type = MaskType(max(REGISTER_BYTES // min(lanes), 1), is_guessed=True)
     values = {}
     for variable in used:
         variable.slot = len(function.variables)

@@ -31,7 +31,7 @@ from ptodbg.numerics.elements import (
 from ptodbg.program.findings import either
 
 _ROUNDED = ("RINT", "FLOOR", "CEIL", "ROUND", "TRUNC")
-_CASTS: dict[tuple[Element, Element], Sequence[str]] = {
+CASTS: dict[tuple[Element, Element], Sequence[str]] = {
     **dict.fromkeys(
         [(i8, f16), (u8, f16), (i16, f32), (f16, f32), (bf16, f32), (i32, i16), (i32, i64), (i64, i32)],
         ("NONE",),
@@ -43,7 +43,7 @@ _CASTS: dict[tuple[Element, Element], Sequence[str]] = {
 }
 """From and to, with the modes. For any other, the library does nothing."""
 _CASTS_OF_A5 = {
-    **_CASTS,
+    **CASTS,
     **dict.fromkeys([(f16, bf16), (bf16, f16)], _ROUNDED),
     **{
         (source, to): ("NONE",)
@@ -98,7 +98,7 @@ def _cast_rules(casts: Mapping[tuple[Element, Element], Sequence[str]]) -> list[
         lambda o: o.dst.element.is_float or o.src.element.is_float,
         kind="unsupported",
     ),
-    a2a3=_cast_rules(_CASTS),
+    a2a3=_cast_rules(CASTS),
     a5=_cast_rules(_CASTS_OF_A5),
 )
 def _cast(core: Core, dst: Out[Pointer], src: Pointer, round_mode: str, count: int) -> None:

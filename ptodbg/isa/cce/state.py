@@ -36,6 +36,7 @@ declare(
     "",
     """
 void set_vector_mask(int64_t high, int64_t low);
+int64_t get_sys_cnt() { return __op<int64_t>("GetSystemCycle"); }
 void set_mask_count();
 void set_mask_norm();
 int64_t get_ctrl() { return __op<int64_t>("pto.get_ctrl"); }

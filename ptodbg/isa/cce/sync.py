@@ -78,5 +78,14 @@ constexpr uint16_t FFTS_MODE_VAL = 2, SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SY
 constexpr uint16_t getFFTSMsg(uint16_t mode, uint16_t id, uint16_t count = 1) {
     return (count & 15) | (mode & 3) << 4 | (id & 15) << 8;
 }
+enum CVSyncMode : uint16_t { C_ALL_CORE_SYNC, V_ALL_CORE_SYNC = 0, V_SUBCORES_SYNC, CV_CORE_SYNC };
+constexpr uint16_t _getFFTSMsg(CVSyncMode mode, uint16_t id, uint16_t count = 1) {
+    return getFFTSMsg(mode, id, count);
+}
+constexpr int kCvCommSlotBytes = 512, kCvMaxCores = 25;
+template <int slotBytes = kCvCommSlotBytes, int cores = kCvMaxCores>
+int TSYNC_CVID(int block, __gm__ uint8_t* slots) {
+    __unmodelled("TSYNC_CVID, which asks on which physical core a block runs");
+}
 """,
 )

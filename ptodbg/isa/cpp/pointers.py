@@ -73,6 +73,15 @@ def _pointer_cast(core: Core, value: Pointer | int, *, result: PointerType | Sca
     return (value,)
 
 
+@instruction("cpp.tested_address", "result = the address in pointer, to be compared with null")
+def _tested_address(core: Core, pointer: Pointer) -> int:
+    if isinstance(pointer, Pointer) and pointer.buffer.may_be_null and not pointer.offset:
+        name = pointer.buffer.name
+        core.assume(f"{name} is given as 0, and is taken for null.", "For a buffer of zeros, give `zeros`.")
+        return 0
+    return u64.wrap(_address(core, pointer))
+
+
 @instruction("cpp.array", "a new local array, which holds nothing yet but any constants")
 def _array(core: Core, size: int, *, data: Any = None, result: PointerType, op: Op) -> Pointer:
     buffer = core.allocate(op.results[0].name, Space.STACK, size)

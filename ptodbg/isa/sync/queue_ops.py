@@ -22,12 +22,12 @@ from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space, TileType, Type, ViewType
 
-_SPLITS = "split is 0 for none, 1 by rows and 2 by columns; 3 and 4 do the same to an odd number of them."
+SPLITS = "split is 0 for none, 1 by rows and 2 by columns; 3 and 4 do the same to an odd number of them."
 
 
 def _checked(queue: Queue, split: int) -> Queue:
     if split not in list(Split):
-        raise Fault("constraint", f"there is no split {split}", _SPLITS)
+        raise Fault("constraint", f"there is no split {split}", SPLITS)
     if queue.nosplit is not None and bool(queue.nosplit) == bool(split):
         message = f"split is {split}, but {queue.name} has nosplit = {str(bool(queue.nosplit)).lower()}"
         raise Fault("constraint", message)
@@ -79,10 +79,10 @@ _VALID_REGION = [
     ),
 ]
 
-_ALLOCATES = "waits for a free slot in GM; the entry is a view of it"
-_PUSHES = "waits for a free slot and copies the tile there, or takes a global entry as filled; then signals"
+ALLOCATES = "waits for a free slot in GM; the entry is a view of it"
+PUSHES = "waits for a free slot and copies the tile there, or takes a global entry as filled; then signals"
 _POPS = "waits for the next entry; the result is that tile, or a view of its slot in GM"
-_FREES = "hands back the slot of the oldest entry popped"
+FREES = "hands back the slot of the oldest entry popped"
 
 
 def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str, source: str) -> None:
@@ -104,7 +104,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
 
     @instruction(
         f"pto.talloc_to_{to}",
-        _ALLOCATES,
+        ALLOCATES,
         pipe=pushing,
         rules=[_EVEN_ONLY],
         waits=lambda core, o: outlet(core, o.id, o.split).await_slot(core, o.split),
@@ -114,12 +114,12 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
 
     @instruction(
         f"pto.tpush_to_{to}",
-        _PUSHES,
+        PUSHES,
         traits=[Trait.CROSSES_CORES],
         pipe=pushing,
         rules=[*splits, *_entry_rules("tile", Space.L0C if to_vector else Space.UB), _PARITY],
         waits=lambda core, o: await_room(core, outlet(core, o.id, o.split), o.tile, o.split),
-        note=_SPLITS,
+        note=SPLITS,
     )
     def tpush(
         core: Core, tile: Tile | View, aiv_subblockid: int | None = None, *, id: int = 0, split: int
@@ -134,7 +134,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
         rules=[*splits, *_entry_rules("result", Space.UB if to_vector else Space.L1), *_VALID_REGION],
         waits=lambda core, o: inlet(core, o.id, o.split).await_entry(core, o.split),
         segments="valid_row valid_col aiv_subblockid" if to_vector else "valid_row valid_col",
-        note=_SPLITS,
+        note=SPLITS,
     )
     def tpop(
         core: Core,
@@ -151,7 +151,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
         type = with_valid(core, result, name, valid_row, valid_col) if isinstance(result, TileType) else None
         return pop(core, inlet(core, id, split), type, split, aiv_subblockid)
 
-    @instruction(f"pto.tfree_from_{source}", _FREES, pipe=popping, rules=[*splits, _SPLIT])
+    @instruction(f"pto.tfree_from_{source}", FREES, pipe=popping, rules=[*splits, _SPLIT])
     def tfree(core: Core, entry: Tile | View | None = None, *, id: int = 0, split: int) -> None:
         free(core, inlet(core, id, split), split)
 
@@ -181,7 +181,7 @@ def _consuming(core: Core, handle: Any, split: int) -> Queue:
 
 @instruction(
     "pto.talloc",
-    _ALLOCATES,
+    ALLOCATES,
     rules=[_EVEN_ONLY],
     waits=lambda core, o: _producing(core, o.pipe_handle, o.split).await_slot(core, o.split),
 )
@@ -191,12 +191,12 @@ def _talloc(core: Core, entry: View, pipe_handle: Handle, *, split: int) -> None
 
 @instruction(
     "pto.tpush",
-    _PUSHES,
+    PUSHES,
     traits=[Trait.CROSSES_CORES],
     pipe=lambda o: {Space.L0C: Pipe.FIX, Space.UB: Pipe.MTE3}.get(o.tile.space, Pipe.S),
     rules=[*_entry_rules("tile", Space.L0C, Space.UB), _PARITY],
     waits=lambda core, o: await_room(core, _producing(core, o.pipe_handle, o.split), o.tile, o.split),
-    note=_SPLITS,
+    note=SPLITS,
 )
 def _tpush(
     core: Core, tile: Tile | View, pipe_handle: Handle, aiv_subblockid: int | None = None, *, split: int
@@ -210,7 +210,7 @@ def _tpush(
     traits=[Trait.CROSSES_CORES],
     rules=_entry_rules("tile", Space.UB, Space.L1),
     waits=lambda core, o: _consuming(core, o.pipe_handle, o.split).await_entry(core, o.split),
-    note=_SPLITS,
+    note=SPLITS,
 )
 def _tpop(
     core: Core, tile: Tile | View, pipe_handle: Handle, aiv_subblockid: int | None = None, *, split: int
@@ -219,6 +219,6 @@ def _tpop(
     core.rebind(tile, pop(core, _consuming(core, pipe_handle, split), type, split, aiv_subblockid))
 
 
-@instruction("pto.tfree", _FREES, rules=[_SPLIT])
+@instruction("pto.tfree", FREES, rules=[_SPLIT])
 def _tfree(core: Core, entry: Tile | View | None = None, pipe_handle: Handle = None, *, split: int) -> None:
     free(core, _consuming(core, pipe_handle, split), split)

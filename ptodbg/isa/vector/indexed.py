@@ -125,7 +125,9 @@ def _indices_suit(role: str) -> list[Rule]:
             f"offsets are 32-bit integers if {role} has 32-bit elements, else 16-bit",
             lambda o: o.offsets.element.is_integer and o.offsets.element.size == width(o),
         ),
-        Rule("mask is as wide as offsets", lambda o: o.mask.lane_bytes in (None, width(o))),
+        Rule(
+            "mask is as wide as offsets", lambda o: o.mask.is_guessed or o.mask.lane_bytes in (None, width(o))
+        ),
     ]
 
 
@@ -162,7 +164,7 @@ def _vgather2(
     "block i of result = the 32 bytes at src + offsets[i] bytes where mask[i], else 0, for i < 8",
     _FROM_UB,
     element_in("offsets", (i32, u32)),
-    each("mask", "is b32", lambda type: type.lane_bytes in (None, 4)),
+    each("mask", "is b32", lambda type: type.is_guessed or type.lane_bytes in (None, 4)),
 )
 def _vgatherb(
     core: Core, src: Pointer, offsets: Addresses[Register], mask: Governs[Mask], *, result: RegisterType

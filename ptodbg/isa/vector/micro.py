@@ -28,8 +28,12 @@ def micro(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Bo
     return instruction(f"pto.{name}", formula, pipe=Pipe.V, rules=rules, a2a3=[HAS_REGISTERS], **details)
 
 
+def as_declared(type: Type) -> Type:
+    return MaskType(None) if isinstance(type, MaskType) and type.is_guessed else type
+
+
 def same_type(roles: str) -> Rule:
-    return same(roles, "type", lambda type: type)
+    return same(roles, "type", as_declared)
 
 
 def one_of(role: str, choices: Sequence[object], **options: Any) -> Rule:
@@ -38,7 +42,7 @@ def one_of(role: str, choices: Sequence[object], **options: Any) -> Rule:
 
 def is_mask_for(type: Type, lane_bytes: int) -> bool:
     """PTOAS has no b64 mask, so 8-byte lanes use every other lane of a b32 one."""
-    return isinstance(type, MaskType) and type.lane_bytes in (None, lane_bytes, min(lane_bytes, 4))
+    return as_declared(type) in (MaskType(None), MaskType(lane_bytes), MaskType(min(lane_bytes, 4)))
 
 
 def governs(register: str, mask: str = "mask") -> Rule:
@@ -63,5 +67,5 @@ def yields(*roles: str) -> Rule:
     """For an op with several results."""
     return Rule(
         f"its {len(roles)} results have the types of {either(roles, 'and')}",
-        lambda o: o.results == tuple(o[role] for role in roles),
+        lambda o: [*map(as_declared, o.results)] == [as_declared(o[role]) for role in roles],
     )

@@ -17,6 +17,7 @@ from ptodbg.isa.vector.micro import (
     ORDINARY,
     Half,
     Results,
+    as_declared,
     governs,
     is_mask_for,
     micro,
@@ -102,7 +103,10 @@ _shuffles("dintlv", "low, high = the even and the odd lanes of lhs followed by r
 def _one_step(wide: str, narrow: str) -> Rule:
     return Rule(
         f"{wide} is for lanes as wide as those of {narrow}, or twice as wide",
-        lambda o: o[wide] == o[narrow] or o[wide].lane_bytes == 2 * (o[narrow].lane_bytes or 0),
+        lambda o: (
+            as_declared(o[wide]) == as_declared(o[narrow])
+            or o[wide].lane_bytes == 2 * (o[narrow].lane_bytes or 0)
+        ),
     )
 
 

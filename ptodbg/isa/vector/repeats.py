@@ -50,14 +50,14 @@ class Walk(NamedTuple):
 def run_repeats(core: Core, compute: Callable[..., Cells], repeat: int, dst: Walk, *sources: Walk) -> None:
     for walk in (dst, *sources):
         require_aligned(core, walk.start)
-    active = _active(core, repeat, lanes_of(dst.start.element))
+    active = active_in_repeats(core, repeat, min(lanes_of(walk.start.element) for walk in (dst, *sources)))
     in_turn = _feeds_itself(dst.place(active), [source.place(active) for source in sources])
     for first, rows in enumerate(active[:, None] if in_turn else [active]):
         result = compute(*[core.read(source.place(rows, first)) for source in sources])
         core.write(dst.place(rows, first), result.broadcast_to(rows.shape))
 
 
-def _active(core: Core, repeat: int, lanes: int) -> Array:
+def active_in_repeats(core: Core, repeat: int, lanes: int) -> Array:
     low, high = vector_mask(core)
     if not is_counting(core):
         bits = np.unpackbits(np.array([low, high], np.int64).view(np.uint8), bitorder="little")
@@ -88,11 +88,13 @@ def _shift_zeros_in(numbers: Array, counts: Array) -> Array:
     return shift_out(np.right_shift, numbers.view(f"u{numbers.itemsize}"), counts)
 
 
+COMPUTES_IN_UB = Rule(
+    "the chip computes in UB, as only a2a3 does", lambda o: False, True, fix="Use --target a2a3."
+)
+
+
 def _ub(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Body], Body]:
-    exists = Rule(
-        "the chip computes in UB, as only a2a3 does", lambda o: False, True, fix="Use --target a2a3."
-    )
-    return instruction(f"pto.ub.{name}", formula, rules=rules, a5=[exists], **details)
+    return instruction(f"pto.ub.{name}", formula, rules=rules, a5=[COMPUTES_IN_UB], **details)
 
 
 def _computing(
@@ -105,7 +107,13 @@ def _computing(
         in_space(pointers, Space.UB, at_run=True),
         same_element(pointers, at_run=True),
         element_in("dst", elements, at_run=True),
-        each(f"repeat {strides}", "is/are from 0 to 255", lambda field: 0 <= field <= 255, at_run=True),
+        each(
+            f"repeat {strides}",
+            "is/are from 0 to 255",
+            lambda field: 0 <= field <= 255,
+            at_run=True,
+            verifier_only=True,
+        ),
         pipe=Pipe.V,
         note="Strides count 32-byte blocks. In count mode the mask gives the number of elements, not repeat.",
         **details,

@@ -13,7 +13,7 @@ from ptodbg.isa.families import move, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.vector.addressing import accessed, advanced, returns_base, sized_like, write_active
 from ptodbg.isa.vector.lanes import active_lanes
-from ptodbg.isa.vector.micro import Results, micro
+from ptodbg.isa.vector.micro import Results, is_mask_for, micro
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Address, Pointer, pointer_of
@@ -56,7 +56,7 @@ def store_pair(core: Core, low: Cells, high: Cells, dst: Pointer, dist: PairDist
 
 def _mask_suits_packing(o: Operands) -> bool:
     family, lane_bytes = _parse(o.dist)
-    return family not in _PACKING or o.mask.lane_bytes in (None, min(lane_bytes, 4))
+    return family not in _PACKING or is_mask_for(o.mask, min(lane_bytes, 4))
 
 
 @micro(

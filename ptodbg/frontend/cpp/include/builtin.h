@@ -78,6 +78,11 @@ constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 namespace pto {}
 
 constexpr bool __is_a2a3 = __NPU_ARCH__ == 2201;
+#define PTO_UBUF_SIZE_BYTES ((__is_a2a3 ? 192u : 256u) * 1024u)
+#define PTO_CBUF_SIZE_BYTES (512u * 1024u)
+#define PTO_L0A_SIZE_BYTES (64u * 1024u)
+#define PTO_L0B_SIZE_BYTES (64u * 1024u)
+#define PTO_L0C_SIZE_BYTES ((__is_a2a3 ? 128u : 256u) * 1024u)
 #ifdef __DAV_CUBE__
 constexpr int32_t g_coreType = AscendC::AIC;
 #else

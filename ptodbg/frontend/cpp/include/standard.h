@@ -171,6 +171,10 @@ template <> struct numeric_limits<float> {
 };
 }
 
+// The vendor's compiler has these outside std too. As weaker matches, they give way to a program's own.
+template <typename A, typename B, typename... None> constexpr auto min(A a, B b, None...) { return b < a ? b : a; }
+template <typename A, typename B, typename... None> constexpr auto max(A a, B b, None...) { return a < b ? b : a; }
+
 namespace AscendC {
 namespace Std = std;
 }

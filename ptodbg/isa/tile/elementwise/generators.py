@@ -46,7 +46,8 @@ def _sequence_pipe(o: Operands) -> Pipe:
     "dst[0, j] = start + j, or start - j if descending",
     pipe=_sequence_pipe,
     rules=[
-        element_in("dst", _SEQUENCE_ELEMENTS),
+        element_in("dst", _SEQUENCE_ELEMENTS, verifier_only=True),
+        Rule("dst's elements have 16 or 32 bits", lambda o: o.dst.element.size in (2, 4)),
         unless_elided(same_element("start dst")),
         Rule("dst has more than one column", lambda o: o.dst.cols != 1),
         Rule("dst has one row", lambda o: o.dst.rows == 1, at_run=True),

@@ -220,12 +220,20 @@ def _tstore(
     atomic_type: Literal["atomic_none", "atomic_add", "add"] = "atomic_none",
     relu_pre_mode: ReluMode = "no_relu",
 ) -> None:
-    _store(core, src, paired(core, dst, src), fp or pre_quant_scalar, atomic_type, relu_pre_mode)
+    _store(core, src, paired(core, dst, src), fp or pre_quant_scalar, st_phase, atomic_type, relu_pre_mode)
 
 
 def _store(
-    core: Core, src: Tile, place: Place, quant: Tile | Cells | None, atomic_type: str, relu: ReluMode
+    core: Core,
+    src: Tile,
+    place: Place,
+    quant: Tile | Cells | None,
+    phase: str,
+    atomic_type: str,
+    relu: ReluMode,
 ) -> None:
+    if phase != "unspecified" and src.type.space is Space.L0C:
+        core.fence("unit_flag")
     cells = core.read(src.window(*place.shape))
     if src.type.space is Space.L0C or isinstance(quant, Tile):
         quant = core.read(quant.window(1, place.shape[1])) if isinstance(quant, Tile) else quant
@@ -274,7 +282,7 @@ def _tstore_conv(
     relu_pre_mode: ReluMode = "no_relu",
 ) -> None:
     place = _as_feature_map(dst, dst_layout, *src.valid)
-    _store(core, src, place, fp or pre_quant_scalar, atomic_type, relu_pre_mode)
+    _store(core, src, place, fp or pre_quant_scalar, st_phase, atomic_type, relu_pre_mode)
 
 
 @instruction(
