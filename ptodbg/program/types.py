@@ -144,7 +144,8 @@ class TileType(Type):
     def strides(self) -> tuple[int, int, int, int]:
         """Elements from one to the next: row of fractals, row within one, and the same for columns."""
         height, width = self.fractal_shape
-        extra = int(self.compact == "row_plus_one")
+        # A C++ tile counts the extra row among its own.
+        extra = int(self.compact == "row_plus_one" and not (height > 1 and self.rows % height == 1))
         inner = (width, 1) if self.layout.inner_row_major else (1, height)
         if self.layout.outer_row_major:
             return (self.cols + extra) * height, inner[0], height * width, inner[1]

@@ -1,6 +1,7 @@
 // PTO's tiles, global tensors and options.
 
 using aclFloat16 = uint16_t;
+template <typename Pointer> Pointer __cce_get_tile_ptr(Pointer data) { return data; }
 
 namespace pto {
 enum class TileType { Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft, ScaleRight, Ctrl };
@@ -60,6 +61,7 @@ constexpr int MX_ROW_LEN = 16, MX_COL_LEN = 2, MX_BLOCK_SIZE = 32;
 constexpr uint32_t SHIFT_BLOCK_LEN = 4, SHIFT_BLOCK_BYTE = 5, SHIFT_FRACTAL_BYTE = 9, B4_C0_SIZE = 64;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024, TMP_UB_OFFSET = 184 * 1024;
 constexpr uint32_t BLOCK_SIZE = 32;
+constexpr int CCE_VL = 256;
 constexpr uint64_t BLOCK_MAX_PER_REPEAT = 8, MASK_LEN = 64;
 namespace GlobalTensorDim { constexpr int DIM_0 = 0, DIM_1 = 1, DIM_2 = 2, DIM_3 = 3, DIM_4 = 4, TOTAL_DIM = 5; }
 namespace TileConfig {

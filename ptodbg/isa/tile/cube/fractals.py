@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ptodbg.isa.units.matmul import SCALE_RATIO, SCALES_OF
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Tile
+from ptodbg.numerics.elements import FLOAT4
 from ptodbg.numerics.integers import ceil_div
-from ptodbg.program.types import format_shape
+from ptodbg.program.types import Layout, format_shape
 
 
 def packed(tile: Tile, rows: int, cols: int) -> Place:
@@ -47,12 +48,31 @@ def flat(tile: Tile, rows: int, cols: int) -> Place:
     return tile.pointer.window((rows, cols))
 
 
+def is_along_rows(tile: Tile) -> bool:
+    """Whether the neighbours in a row are neighbours in memory."""
+    return tile.type.layout.inner_row_major or tile.type.layout is Layout.ROW_MAJOR
+
+
 def in_bytes_along_k(tile: Tile, rows: int, cols: int) -> tuple[int, int]:
     """The cube counts 4-bit numbers, and memory holds them in pairs along the short side of a fractal."""
     if not tile.element.is_packed:
         return rows, cols
-    is_along_rows = tile.type.layout.inner_row_major or not tile.type.layout.is_fractal
-    return (rows, ceil_div(cols, 2)) if is_along_rows else (ceil_div(rows, 2), cols)
+    return (rows, ceil_div(cols, 2)) if is_along_rows(tile) else (ceil_div(rows, 2), cols)
+
+
+@dataclass(eq=False, slots=True)
+class _InPairs(Tile):
+    owner: object = None
+    """The operand that it stands in for."""
+
+
+def in_pairs(core: Core, tile: Tile) -> Tile:
+    """To move, pad or convert them, C++ counts 4-bit floats singly, where MLIR counts their bytes."""
+    if not (tile.element in FLOAT4 and core.step.instruction.op.statement):
+        return tile
+    (rows, cols), valid = in_bytes_along_k(tile, *tile.shape), in_bytes_along_k(tile, *tile.valid)
+    type = replace(tile.type, rows=rows, cols=cols, valid_sizes=valid)
+    return _InPairs(type, tile.buffer, tile.offset, type.storage, tile.allocation, tile)
 
 
 def beside(core: Core, operand: Tile, scales: Tile) -> Tile:

@@ -13,6 +13,7 @@ from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import row_major
 from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
+from ptodbg.isa.tile.cube.fractals import in_pairs
 from ptodbg.isa.tile.pointwise import (
     TMP_IS_A_TILE_IN_UB,
     deliver,
@@ -190,7 +191,15 @@ _EXISTS = Rule(
             _same_numbers,
             verifier_only=True,
         ),
-        Rule("src and dst have the same valid region, counting a packed pair as two", _same_valid_numbers),
+        Rule(
+            "src and dst have the same valid region, counting a packed pair as two",
+            _same_valid_numbers,
+            verifier_only=True,
+        ),
+        Rule(
+            "src and dst have the same valid region",
+            lambda o: o.src.valid == o.dst.valid or _same_valid_numbers(o),
+        ),
         *TMP_IS_A_TILE_IN_UB,
     ],
     a2a3=[
@@ -230,6 +239,8 @@ def _tcvt(
     rmode: RoundMode = "CAST_RINT",
     sat_mode: SatMode | None = None,
 ) -> None:
+    if {src.element, dst.element} & {*FLOAT4}:
+        src, dst = in_pairs(core, src), in_pairs(core, dst)
     source, to, (rows, cols) = src.element, dst.element, dst.valid
     width = ceil_div(_numbers(cols, to), _numbers(1, source)) if source.is_packed or to.is_packed else cols
     cells = core.read(src.window(rows, width))

@@ -13,7 +13,8 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, nonempty, row_major, same_element
 from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
-from ptodbg.isa.families import elementwise, reduce
+from ptodbg.isa.families import concatenate, elementwise, reduce
+from ptodbg.isa.tile.library import pitch, rows_from
 from ptodbg.isa.units.convert import converted
 from ptodbg.isa.units.ctrl import saturates
 from ptodbg.isa.units.matmul import MX_GROUP
@@ -82,7 +83,7 @@ def _has_group_shape(role: str) -> Rule:
         flat = [(1, rows * cols)] if o.grp_axis == "axis1" else []
         return o[role].valid in [(rows, cols), *flat]
 
-    return Rule(f"{role} has a valid element for each group", holds)
+    return Rule(f"{role} has a valid element for each group", holds, verifier_only=True)
 
 
 def _pack(o: Operands) -> int:
@@ -129,7 +130,13 @@ _RULES = [
     Rule("storeMode has the ocp scale", lambda o: not o.has("store_mode") or o.quant_scale_alg == "ocp"),
     nonempty("src"),
     Rule(
-        "src's valid region is whole groups of 32", lambda o: prod(_groups(o)) * MX_GROUP == prod(o.src.valid)
+        "src's valid region is whole groups of 32",
+        lambda o: prod(_groups(o)) * MX_GROUP == prod(o.src.valid),
+        verifier_only=True,
+    ),
+    Rule(
+        "src has room for whole groups of 32",
+        lambda o: (o.src.valid_rows if o.grp_axis == "axis0" else o.src.cols) % MX_GROUP == 0,
     ),
     Rule(
         "dst has src's valid region, counting a packed pair as two",
@@ -137,14 +144,11 @@ _RULES = [
         verifier_only=True,
     ),
     Rule(
-        "dst has src's valid region, or is one row that holds all of a src without padding",
-        lambda o: (o.dst.valid_rows, o.dst.valid_cols * _pack(o)) == o.src.valid or _is_one_run(o),
-    ),
-    Rule(
         "dst has src's row length, counting a packed pair as two",
         lambda o: (
             o.dst.cols * _pack(o) == o.src.cols or (o.grp_axis, _pack(o)) == ("axis0", 1) or _is_one_run(o)
         ),
+        verifier_only=True,
     ),
     *map(_has_group_shape, ("exp", "max", "scaling")),
     Rule("exp_zz has a valid element for each group", lambda o: prod(o.exp_zz.valid) == prod(_groups(o))),
@@ -244,8 +248,12 @@ def _tquant_mx(
     interleave: bool = False,
 ) -> None:
     to, (rows, cols), down = _FORMATS[quant_type], src.valid, grp_axis == "axis0"
+    numbers = core.read(src)
+    if not down and cols % MX_GROUP:
+        numbers = concatenate([numbers, Cells.of(np.zeros((rows, -cols % MX_GROUP)), src.element)])
+        cols = round_up(cols, MX_GROUP)
     grouped = (rows // MX_GROUP, MX_GROUP, cols) if down else (rows, cols // MX_GROUP, MX_GROUP)
-    groups = core.read(src).reshape(*grouped)
+    groups = numbers.reshape(*grouped)
     largest = reduce(np.max, elementwise(np.abs, groups), axis=1 if down else 2)
     if src.element is f16 and quant_scale_alg == "ocp":
         largest = converted(largest, bf16, Rounding.TRUNCATE)
@@ -254,17 +262,29 @@ def _tquant_mx(
     scales = elementwise(_reciprocal_scale, exponents, to=f32 if src.element is f32 else bf16)
     scaled = elementwise(_scaled_for_fp4 if to.is_packed else np.multiply, groups, scales, to=f32)
 
-    if src.element is not f32 and cols < src.type.cols:
-        core.write(src.window(rows, src.type.cols - cols, col=cols), Cells.of(0, src.element))
-    core.write(max, largest.reshape(*max.valid))
+    if src.element is not f32 and (padding := src.type.cols - src.valid[1]):
+        core.write(src.window(rows, padding, col=src.valid[1]), Cells.of(0, src.element))
+    lines = len(groups.values)
+    _write_groups(core, max, largest.reshape(lines, -1), is_flat=not down)
     if interleave:
         exponents = exponents.reshape(-1, 2, cols).transpose(0, 2, 1)
-    core.write(exp, exponents.reshape(*exp.valid))
+    _write_groups(core, exp, exponents.reshape(len(exponents.values), -1), is_flat=_is_flat(exp.type))
     if not down and _repeats_scaling(src.type, exp.type):
         core.write(scaling.pointer.window((scales.values.size, 2)), scales.reshape(-1, 1))
     else:
-        core.write(scaling, scales.reshape(*scaling.valid))
-    result = converted(
-        scaled.reshape(dst.valid[0], -1), to, saturate=saturates(core, to, True), keep_nan=True
-    )
-    core.write(dst.window(*result.shape), result)
+        _write_groups(core, scaling, scales.reshape(lines, -1), is_flat=not down)
+    result = converted(scaled.reshape(rows, -1), to, saturate=saturates(core, to, True), keep_nan=True)
+    # The device takes dst's pitch from src, except for bytes that are grouped down the columns.
+    row_bytes = dst.type.cols if down and not to.is_packed else src.type.cols // (2 if to.is_packed else 1)
+    if row_bytes == dst.type.cols:
+        core.write(dst.window(*result.shape), result)
+    elif place := rows_from(dst, dst.element, result.shape, row_bytes):
+        core.write(place, result)
+
+
+def _write_groups(core: Core, tile: Tile, cells: Cells, *, is_flat: bool) -> None:
+    """The device never asks for this tile's valid region."""
+    if prod(tile.valid) == cells.values.size:
+        core.write(tile, cells.reshape(*tile.valid))
+    elif place := rows_from(tile, tile.element, cells.shape, None if is_flat else pitch(tile)):
+        core.write(place, cells)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ptodbg.isa.define.rules import distinct, each, element_in, laid_out, located, same, same_element
-from ptodbg.isa.define.verify import Operands, Rule, if_static
+from ptodbg.isa.define.verify import Operands, Rule, if_static, of_the_verifier
 from ptodbg.isa.units.matmul import SCALES_OF
 from ptodbg.machine.targets import BLOCK_BYTES, per_block
 from ptodbg.numerics.elements import (
@@ -294,12 +294,14 @@ TMOV_A5 = [
         element_in("src", (u8, hif8, f8e8m0)),
         laid_out("src", ROW_MAJOR),
         laid_out("dst", ZZ),
-        each("src dst", "has/have static valid sizes", lambda tile: None not in tile.valid_sizes),
-        same("src dst", "count of valid elements", lambda tile: tile.valid_rows * tile.valid_cols),
-        each(
-            "src",
-            "has no gaps between rows",
-            lambda tile: tile.valid_rows == 1 or tile.valid_cols == tile.cols,
+        *of_the_verifier(
+            each("src dst", "has/have static valid sizes", lambda tile: None not in tile.valid_sizes),
+            same("src dst", "count of valid elements", lambda tile: tile.valid_rows * tile.valid_cols),
+            each(
+                "src",
+                "has no gaps between rows",
+                lambda tile: tile.valid_rows == 1 or tile.valid_cols == tile.cols,
+            ),
         ),
     ),
     *_when(

@@ -10,6 +10,7 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, located, same, same_element_size
 from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.tile.cube.fractals import in_pairs
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
@@ -93,6 +94,7 @@ def _pipe(o: Operands) -> Pipe:
 def _tfillpad(
     core: Core, src: Tile, *, dst: Out[Tile], pad_value: Literal["null", "zero", "max", "min"] | None = None
 ) -> None:
+    src, dst = in_pairs(core, src), in_pairs(core, dst)
     if dst.type.space is Space.L1:
         rows, cols = dst.valid
         cols += -cols % dst.type.fractal_shape[1]

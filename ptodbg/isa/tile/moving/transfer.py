@@ -12,6 +12,7 @@ from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, located, same_element_size
 from ptodbg.isa.define.verify import Operands, Rule
+from ptodbg.isa.tile.cube.fractals import in_pairs, is_along_rows
 from ptodbg.isa.tile.moving.padding import pad_value, rest_of_blocks
 from ptodbg.isa.tile.moving.pairing import paired
 from ptodbg.isa.units import atomics
@@ -23,6 +24,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import Pipe, per_block
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics.elements import INTEGERS, Element, bf16, f8e4m3, f16, f32, hif8, i8, i16, i32, u8, u32
+from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -67,6 +69,18 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
     )
 
 
+def _paired(core: Core, view: View, tile: Tile) -> tuple[Place, Tile]:
+    """The part of the view that is moved, and the tile, both in whole bytes."""
+    if (halved := in_pairs(core, tile)) is tile:
+        return paired(core, view, tile), tile
+    run = view.rank - (1 if is_along_rows(tile) else 2)
+    shape = tuple(ceil_div(size, 2) if axis == run else size for axis, size in enumerate(view.shape))
+    strides = tuple(step if axis == run else ceil_div(step, 2) for axis, step in enumerate(view.strides))
+    place = paired(core, replace(view, shape=shape, strides=strides), halved)
+    place.owner = view
+    return place, halved
+
+
 @instruction(
     "pto.tload",
     "dst[i, j] = src[i, j]",
@@ -90,7 +104,8 @@ def _from(view: View, offsets: tuple[int, ...]) -> View:
     + _ON_A2A3,
 )
 def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile]) -> None:
-    cells = core.read(paired(core, _from(src, offsets), dst))
+    place, dst = _paired(core, _from(src, offsets), dst)
+    cells = core.read(place)
     type, shape = dst.type, cells.values.shape
     core.write(dst.window(*shape), cells)
     if type.fractal == 32 or shape == type.shape or not (rest := rest_of_blocks(dst, *shape)):
@@ -220,7 +235,8 @@ def _tstore(
     atomic_type: Literal["atomic_none", "atomic_add", "add"] = "atomic_none",
     relu_pre_mode: ReluMode = "no_relu",
 ) -> None:
-    _store(core, src, paired(core, dst, src), fp or pre_quant_scalar, st_phase, atomic_type, relu_pre_mode)
+    place, src = _paired(core, dst, src)
+    _store(core, src, place, fp or pre_quant_scalar, st_phase, atomic_type, relu_pre_mode)
 
 
 def _store(
