@@ -305,7 +305,7 @@ class Core:
         bulk = values.nbytes >> _BYTES_OF_WORK
         journal.work += 2 + bulk
         place.store(values, cells.undefined)
-        if 0 < bulk <= _MOST_KEPT and cells.undefined is None:
+        if 0 < bulk <= _MOST_KEPT and place.is_solid and cells.undefined is None:
             place.keep(values)
         self.step.events.append(Access(place, cells, True, self.pipe, atomic))
 

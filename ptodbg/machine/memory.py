@@ -226,11 +226,11 @@ class Place:
             window.defined_at = buffer.lapses
 
     def keep(self, values: Array) -> None:
-        """After a store of defined values that nobody will change, where loading would give just those."""
+        """After a solid place is given defined values, if loading it would give just those."""
         is_alike = (
             values.shape == self.shape and values.dtype is self.element.dtype and values.flags.c_contiguous
         )
-        if is_alike and self.is_solid and self.element.kind != "bool":
+        if is_alike and self.element.kind != "bool":
             self.buffer.latest = self.window, values
 
     def _open(self) -> bool:

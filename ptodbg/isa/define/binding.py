@@ -183,18 +183,21 @@ class _Binding:
                 continue
         return rules_are_listed
 
-    def _run_time_check(self) -> Callable[[Core, dict[str, Any]], None]:
-        """Applies the deferred rules, once for each combination of what was dynamic."""
+    def _run_time_check(self) -> Callable[[Core, dict[str, Any]], bool]:
+        """Applies the deferred rules, once for each combination of what was dynamic.
+
+        It tells whether they hold for good.
+        """
         dynamic = [name for name in self.signature.parameters if _is_dynamic(self.facts[name])]
         passed: set[tuple[Any, ...]] = set()
 
-        def check(core: Core, values: dict[str, Any]) -> None:
+        def check(core: Core, values: dict[str, Any]) -> bool:
             key: tuple[Any, ...] = ()
             for name in dynamic:
                 now = values[name]
                 key += (now.valid if type(now) is Tile else now.shape if type(now) is View else now,)
             if key in passed:
-                return
+                return False
             facts = self.facts | {name: _resolved(self.facts[name], values[name]) for name in dynamic}
             operands = Operands(facts, self.target, self.items)
             rule = next((rule for rule in self.deferred if _breaks(rule, operands)), None)
@@ -205,6 +208,7 @@ class _Binding:
                 core.report(rule.kind, message, self._fix(rule, facts), rule.severity)
             elif len(passed) < 1024:
                 passed.add(key)
+            return not (rule or dynamic)
 
         return check
 
@@ -231,9 +235,10 @@ class _Binding:
             return operands
 
         def run(core: Core) -> None:
+            nonlocal check
             core.step.operands = operands = fetch(core)
-            if check:
-                check(core, operands)
+            if check and check(core, operands):
+                check = None
             returned = body(core, **operands)
             if streams:
                 check_streaming(core)

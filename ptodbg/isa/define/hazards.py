@@ -149,15 +149,15 @@ def check_streaming(core: Core) -> None:
     """
     events = core.step.events
     for write in events:
-        if not (isinstance(write, Access) and write.is_write and write.cells.origin):
+        if not (isinstance(write, Access) and write.is_write):
             continue
         dst = write.place
         for read in events:
-            if not isinstance(read, Access) or read.is_write or (src := read.place).window is dst.window:
+            if read is write or not isinstance(read, Access) or (src := read.place).buffer is not dst.buffer:
                 continue
-            if src.buffer is not dst.buffer or src.high <= dst.low or dst.high <= src.low:
+            if src.window is dst.window or read.is_write or src.high <= dst.low or dst.high <= src.low:
                 continue
-            if src.shape == dst.shape and _is_written_too_soon(src, dst):
+            if write.cells.origin and src.shape == dst.shape and _is_written_too_soon(src, dst):
                 shared = max(src.low, dst.low), min(src.high, dst.high)
                 because = f"it writes {REGISTER_BYTES} bytes at a time, before it has read the rest"
                 return _spoil(core, write, read, shared, because, [write])
