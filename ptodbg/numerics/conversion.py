@@ -187,8 +187,9 @@ def _codes(numbers: Array, element: Element) -> Array:
     return np.where(np.isnan(numbers), nan, codes | negative * sign_bit).astype(np.uint8)
 
 
-def to_tf32(numbers: Array, rounding: Rounding) -> Array:
-    """Still as f32, with 11 significant bits."""
+def to_tf32(numbers: Array, rounding: Rounding, is_hf32: bool = False) -> Array:
+    """Still as f32, with 11 significant bits, or 12 for HF32."""
+    bits = _TF32_BITS + 1 if is_hf32 else _TF32_BITS
     fraction, exponent = np.frexp(numbers)
-    rounded = np.ldexp(round_to_integral(np.ldexp(fraction, _TF32_BITS), rounding), exponent - _TF32_BITS)
+    rounded = np.ldexp(round_to_integral(np.ldexp(fraction, bits), rounding), exponent - bits)
     return np.where(np.isfinite(numbers), rounded, numbers)

@@ -43,7 +43,11 @@ def _get_k_aligned(core: Core, tile: Tile) -> int:
     return int(tile.type.is_k_aligned)
 
 
-@instruction("pto.set_mad_mode", "the cube rounds f32 operands to TF32 in this way, or with none does not")
+@instruction(
+    "pto.set_mad_mode",
+    "the cube rounds f32 operands to TF32 in this way, or with none does not",
+    note="a2a3 keeps one bit more than a5, and calls it HF32.",
+)
 def _set_mad_mode(core: Core, rounding: Literal["CAST_RINT", "CAST_ROUND"] | None = None) -> None:
     set_ctrl_bits(core, rounding is not None, TF32_BIT, 1)
     if rounding:

@@ -36,6 +36,7 @@ def product(
     *,
     scales: tuple[Cells, Cells] | None = None,
     tf32: Rounding | None = None,
+    is_hf32: bool = False,
     saturate: bool = False,
 ) -> Cells:
     """`left @ right + addend`, for M×K and K×N. A 4-bit operand comes in pairs along K.
@@ -43,6 +44,7 @@ def product(
     addend    the accumulator, or a bias with an entry for each column
     scales    for MX, M×G and G×N bytes of E8M0: one for each group along K
     tf32      how f32 operands are first rounded to 11 bits
+    is_hf32   to 12 bits instead, as on a2a3
     saturate  ±inf counts as the largest number and NaN as 0, in the operands and in the result
     """
     if left.element.is_packed:
@@ -50,7 +52,9 @@ def product(
     if right.element.is_packed:
         right = _unpacked(right.transpose()).transpose()
     if tf32 and left.element is f32:
-        left, right = (elementwise(partial(to_tf32, rounding=tf32), each) for each in (left, right))
+        left, right = (
+            elementwise(partial(to_tf32, rounding=tf32, is_hf32=is_hf32), each) for each in (left, right)
+        )
     if saturate:
         left, right = _finite(left), _finite(right)
     if scales:

@@ -16,7 +16,7 @@ from ptodbg.isa.units.matmul import mx_groups, product, tf32_in_ctrl
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import A2A3, Pipe
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import f8e8m0, f32, i32
 from ptodbg.program.ops import Op
@@ -58,7 +58,13 @@ def _multiply(
         _read_scales(core, rhs, scales[1], _operand, k, n, k_axis=0),
     )
     result = product(
-        left, right, f32 if scales else dst.element, addend, scales=factors, tf32=tf32_in_ctrl(core)
+        left,
+        right,
+        f32 if scales else dst.element,
+        addend,
+        scales=factors,
+        tf32=tf32_in_ctrl(core),
+        is_hf32=core.target is A2A3,
     )
     core.write(_operand(dst, m, n), result)
     _clobber_rest_of_fractals(core, dst, m, n)

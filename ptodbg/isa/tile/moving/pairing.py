@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
@@ -50,6 +51,8 @@ def paired(core: Core, view: View, tile: Tile) -> Place:
     extent, sizes, strides, shape, is_enough, inner_stride, doubt = _corner(
         view.shape, view.strides, view.element.size, type, core.target is A2A3
     )
+    if is_enough and inner_stride != 1 and core.step.instruction.op.statement:
+        return _ignoring_inner_stride(core, view, tile, inner_stride)
     is_collapsed = not is_enough and view.count == rows * cols
     if is_collapsed:
         place = view.window(view.shape, tile.valid)
@@ -73,6 +76,21 @@ def paired(core: Core, view: View, tile: Tile) -> Place:
             f"{rows}×{cols}; ptodbg moves {format_shape(place.shape)}, and the chip may do otherwise"
         )
         core.report("target-dependent", message, _SAME_SHAPE)
+    return place
+
+
+def _ignoring_inner_stride(core: Core, view: View, tile: Tile, stride: int) -> Place:
+    """The C++ library never reads that stride."""
+    down, across = _axes(view.shape, tile.type)
+    strides = list(view.strides)
+    strides[(across if tile.type.layout is Layout.ROW_MAJOR else down)[-1]] = 1
+    place = paired(core, replace(view, strides=tuple(strides)), tile)
+    place.owner = view
+    message = (
+        f"{core.step.name(place, False)} has stride {stride} along the tile's contiguous axis, "
+        "but the DMA moves only contiguous runs, and so takes it for 1"
+    )
+    core.report("target-dependent", message, "Use a tile of the other blayout, and transpose it.")
     return place
 
 

@@ -173,7 +173,8 @@ def _selected_type(o: Operands) -> TileType:
     ],
     segments=_TGATHER_SEGMENTS,
     note="A pattern's rightmost digit is the first of each four elements. The bits are copied as they are. "
-    "Selected columns are packed row after row, whatever dst's own width. With no axis it selects columns.",
+    "Selected columns are packed row after row, whatever dst's own width. With no axis it selects columns. "
+    "In C++, rows of 64-bit elements lie dst's width / the pattern's period apart.",
 )
 def _tgather_by_pattern(
     core: Core, src: Tile, *, dst: Out[Tile], mask_pattern: Pattern, axis: Axis = "row"
@@ -181,9 +182,11 @@ def _tgather_by_pattern(
     selection, selected = _selection(mask_pattern, axis), np.zeros(src.valid, np.bool_)
     selected[selection] = True
     result = core.read(src.place.where(selected))[selection]
-    if axis == "col" or result.shape[1] == dst.storage.cols or dst.type.elided:
+    is_wide = src.element.size == 8 and axis == "row" and core.step.instruction.op.statement
+    row_bytes = pitch(dst) // _period(mask_pattern) if is_wide else result.shape[1] * dst.element.size
+    if axis == "col" or row_bytes == pitch(dst) or dst.type.elided:
         core.write(dst.window(*result.shape), result)
-    elif packed := rows_from(dst, dst.element, result.shape):
+    elif packed := rows_from(dst, dst.element, result.shape, row_bytes):
         core.write(packed, result)
 
 
