@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from math import isnan
@@ -65,11 +66,15 @@ class Emitter:
         self.blocks[-1].ops.append(op)
         return op
 
-    def emit_first(self, name: str, items: Sequence[Item], results: Sequence[Variable], **parts: Any) -> None:
-        self.emit(name, items, results, **parts)
-        op = self.blocks[-1].ops.pop()
-        op.statement, op.span = self.head, self.head.span
-        self.prologue.ops.append(op)
+    @contextmanager
+    def in_prologue(self, is_wanted: bool = True) -> Iterator[None]:
+        before = self.blocks, self.statement
+        if is_wanted:
+            self.blocks, self.statement = [self.prologue], self.head
+        try:
+            yield
+        finally:
+            self.blocks, self.statement = before
 
     def temporary(self, type: Type, name: str = "") -> Variable:
         variable = Variable(name, type, -1, is_temporary=True)

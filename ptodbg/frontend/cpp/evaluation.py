@@ -110,7 +110,8 @@ class Evaluation:
                 self.objects.allocate(slot, is_first=True)
                 slot.data = data if is_constant else None
             elif slot.offset in pointers:
-                self.memory.write(slot, self.value({}, pointers[slot.offset]), is_first=True)
+                with self.out.in_prologue():
+                    self.memory.write(slot, self.value({}, pointers[slot.offset]), is_first=True)
             else:
                 self.memory.write(slot, self.memory.from_bytes(data, type), is_first=True)
 

@@ -219,8 +219,8 @@ class Memory:
         elif slot.is_const:  # clang has put its value wherever it is read.
             mark_folded(slot)
         self._settle(slot, value)
-        source = self.variable(value, target.type, escapes=slot.is_read_at_run)
-        (out.emit_first if is_first else out.emit)("cpp.assign", [source], [target])
+        with out.in_prologue(is_first):
+            out.emit("cpp.assign", [self.variable(value, target.type, escapes=slot.is_read_at_run)], [target])
         region = out.root if is_first else out.region
         slot.last = Store(slot, value, region, 0 if is_first else out.tick())
         slot.set_in = slot.set_in if out.has_run(slot.set_in) else region

@@ -125,8 +125,8 @@ class Objects:
 
     def allocate(self, slot: Slot, is_first: bool = False) -> None:
         data = {} if slot.data is None else {"data": slot.data}
-        emit = self._out.emit_first if is_first else self._out.emit
-        emit("cpp.array", [slot.size], [slot.variable], attributes=data)
+        with self._out.in_prologue(is_first):
+            self._out.emit("cpp.array", [slot.size], [slot.variable], attributes=data)
 
 
 class Fields(NamedTuple):

@@ -63,3 +63,11 @@ void a_number_survives_being_a_pointer(OUT) {
     int* p = (int*)n;
     put((uint64_t)p);
 }
+
+int table[12] = {1, 2, 3};
+int* cursor = &table[2];
+
+// Puts 3 2
+void a_global_points_into_another(OUT) {
+    for (int i = 0; i < 2; i++) put(*cursor--);
+}
