@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ptodbg.frontend.cpp.first_release import old_steps, was_a_stop
+from ptodbg.isa.cpp.variables import is_whole
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import FOLDED
@@ -70,6 +71,7 @@ class _Search:
         parameters = {each for function in self._execution.entry for each in function.parameters}
         own = {each.name for each in variables if not (each.is_temporary or each in parameters)}
         self._moved = {each.name for each in parameters if isinstance(each.type, PointerType)} & own
+        self._integers = {each.name for each in variables if is_whole(each.type)}
         self._reach = 2 * position + 100
         self._trials = max(min(MAX_TRIALS, MAX_STEPS // self._reach), 1)
 
@@ -125,8 +127,10 @@ class _Search:
             stops = self._stops(places[-1] if places else _START, self._reach)
             if matches := self._matching(stops):
                 return places, matches
-        self._replay(edits, first or [])
-        return first or [], []
+        self._replay(edits, places := first or [])
+        # Some float is computed otherwise now, and the counters still tell where the run stood.
+        self._order = [name for name in self._order if name in self._integers]
+        return places, self._matching(self._stops(places[-1] if places else _START, self._reach))
 
     def is_comparable(self, name: str) -> bool:
         """At the end, a pointer that the kernel moved means its whole argument again. Once it did not."""

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -199,3 +200,13 @@ def test_a_cpp_trace_of_the_first_release_opens_among_statements_that_set_nothin
 def test_a_finished_cpp_trace_of_the_first_release_may_have_moved_a_parameter():
     debugger = ptodbg.load(KEPT / "cpp-moved-parameter.ptotrace")
     assert (debugger.finished, kinds(debugger)) == (True, [])
+
+
+def test_a_cpp_trace_whose_floats_differ_is_placed_by_its_counters(tmp_path):
+    def change(manifest):
+        manifest["results"]["sum"] = "0" * 16
+        manifest["position"] += 13  # A round of its loop.
+
+    path = Path(shutil.copy(KEPT / "cpp-line-13.ptotrace", tmp_path))
+    debugger = ptodbg.load(rewritten(path, change))
+    assert (debugger["i"].array, kinds(debugger)) == (0, ["mismatch"])
