@@ -14,6 +14,8 @@ INCLUDE = re.compile(
     re.MULTILINE,
 )
 MAX_HEADERS = 2000
+_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*|/\*[\s\S]*?\*/')
+"""Or a string, which may look like one. A file that only a comment names must not travel in a trace."""
 _BUILT_IN = re.compile(
     r"pto/.*|kernel_operator\w*\.h|kernel_tiling/kernel_tiling\.h|(basic|adv|micro|reg|c|simt|tensor)_api/.*"
 )
@@ -57,7 +59,7 @@ class Headers:
         self._by_path: dict[Path, Source] = {}
         self.used = [main]
         for source in self.used:
-            for include in INCLUDE.finditer(source.text):
+            for include in INCLUDE.finditer(_COMMENT.sub(r"\1", source.text)):
                 self.add(source, include["name"])
 
     def look_up(self, includer: Source, name: str) -> Source | None:

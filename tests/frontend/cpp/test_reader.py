@@ -333,3 +333,11 @@ def test_a_line_directive_does_not_move_the_code():
     debugger = ptodbg.loads(kernel('#line 100 "/7/other.cpp"', "out[0] = 1;"), args=zeros())
     debugger.step()
     assert debugger.line == 3
+
+
+def test_a_file_that_only_a_comment_includes_stays_out_of_a_trace(tmp_path):
+    (tmp_path / "notes.h").write_text("private")
+    (tmp_path / "k.cpp").write_text(kernel('/*\n#include "notes.h"\n*/', ""))
+    ptodbg.load(tmp_path / "k.cpp").save(tmp_path / "k.ptotrace")
+    with zipfile.ZipFile(tmp_path / "k.ptotrace") as archive:
+        assert b"private" not in archive.read("trace.json")
