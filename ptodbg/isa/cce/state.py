@@ -37,6 +37,7 @@ declare(
     """
 void set_vector_mask(int64_t high, int64_t low);
 int64_t get_sys_cnt() { return __op<int64_t>("GetSystemCycle"); }
+void trap() { __builtin_trap(); }
 void set_mask_count();
 void set_mask_norm();
 int64_t get_ctrl() { return __op<int64_t>("pto.get_ctrl"); }
@@ -49,3 +50,4 @@ constexpr uint64_t sbitset1(uint64_t value, int bit) { return value | 1UL << bit
         for name in (*ATOMIC_TYPES, *ATOMIC_OPERATIONS)
     ),
 )
+declare("cce", "using ::printf;")

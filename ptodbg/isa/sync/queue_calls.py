@@ -21,8 +21,9 @@ from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.numerics.elements import i8, u8
 from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
-from ptodbg.program.types import Layout, Space, ViewType
+from ptodbg.program.types import Layout, Space, TileType, ViewType
 
 _LAYOUTS = {"NZ2NZ": Layout.NZ, "NZ2ND": Layout.ROW_MAJOR, "NZ2DN": Layout.COL_MAJOR}
 _BYTE = "quant byte"
@@ -99,6 +100,14 @@ def _inlet(core: Core, pipe: _TPipe, entry: Tile | View | None) -> Queue:
     return pipe.queue(core, entry, producing=False)
 
 
+def _as_drained(pipe: _TPipe, acc: Tile, op: Op) -> Tile:
+    """On the way to UB, dynamic valid rows give the height of the fractals, as they did for the cube."""
+    declared = op.operands[1].type
+    if pipe.ring or not isinstance(declared, TileType) or declared.valid_sizes[0] is not None:
+        return acc
+    return Tile(acc.type, acc.buffer, acc.offset, acc.type.packed(*acc.valid), acc.allocation)
+
+
 def _pushing(operands: Operands) -> Pipe:
     """FIX for an accumulator, and MTE3 for a tile in UB."""
     return {Space.L0C: Pipe.FIX, Space.UB: Pipe.MTE3}.get(operands.entry.space, Pipe.S)
@@ -134,9 +143,13 @@ def _talloc(core: Core, pipe: Handle, entry: View, split: int) -> View:
 
 
 @instruction("pto::TPUSH", PUSHES, rules=[_tile_in(Space.L0C, Space.UB)], **_PUSH)
-def _tpush(core: Core, pipe: Handle, entry: Tile | View, split: int, half: int | None = None) -> None:
-    if pipe.has_unit_flag and pipe.ring and isinstance(entry, Tile) and entry.type.space is Space.L0C:
-        core.fence("unit_flag")
+def _tpush(
+    core: Core, pipe: Handle, entry: Tile | View, split: int, half: int | None = None, *, op: Op
+) -> None:
+    if isinstance(entry, Tile) and entry.type.space is Space.L0C:
+        entry = _as_drained(pipe, entry, op)
+        if pipe.has_unit_flag and pipe.ring:
+            core.fence("unit_flag")
     push(core, _outlet(core, pipe, entry), entry, split, half)
 
 
@@ -150,7 +163,10 @@ def _tpush_converted(
     quant: str,
     relu: Literal["NoRelu", "NormalRelu"],
     phase: Literal["Unspecified", "Partial", "Final"],
+    *,
+    op: Op,
 ) -> None:
+    entry = _as_drained(pipe, entry, op)
     if phase != "Unspecified":
         core.fence("unit_flag")
     epilogue = Epilogue(

@@ -3,6 +3,7 @@ import pytest
 from support import attempt, kinds, run
 
 X = np.arange(64, dtype=np.int32)
+EVENT = "pto::Event<pto::Op::TMOV_A2V, pto::Op::TADD, false>"
 
 
 def relay(signal, wait):
@@ -29,6 +30,7 @@ __global__ AICORE void relay(__gm__ int* shared, __gm__ int* out, uint64_t ffts)
     ("target", "signal", "wait"),
     [
         ("a2a3", "ffts_cross_core_sync(PIPE_FIX, pto::getFFTSMsg(2, 3))", "wait_flag_dev(3)"),
+        ("a2a3", f"{EVENT}().Record<3>()", f"{EVENT}().Wait<3>()"),
         ("a5", "ffts_cross_core_sync(PIPE_FIX, 0x321)", "wait_flag_dev(PIPE_S, 3)"),
         ("a5", "set_intra_block(PIPE_FIX, 3); set_intra_block(PIPE_FIX, 19)", "wait_intra_block(PIPE_S, 3)"),
     ],
@@ -54,3 +56,12 @@ def test_ctrl_holds_the_modes():
     }"""
     out = run(text, "a2a3", out=np.zeros(2, np.int64))["out"].array
     assert out.tolist() == [1 << 56 | 1 << 9 | 2 << 6, 1 << 59]
+
+
+def test_printf_and_trap():
+    text = """__global__ AICORE void k(__gm__ int* out) {
+        cce::printf("%d", 1); out[0] = 1; trap(); out[0] = 2;
+    }"""
+    debugger = attempt(text, out=X * 0)
+    assert (len(debugger.findings), debugger["out"].array[0]) == (1, 1)
+    assert "unsupported" not in kinds(debugger)

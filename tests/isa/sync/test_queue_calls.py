@@ -77,6 +77,21 @@ def test_each_vector_core_gets_half_of_each_entry(target, text):
     assert (run(text, target, **inputs())["out"].array.reshape(A.shape) == SQUARES).all()
 
 
+def test_a_strip_of_a_tall_accumulator_needs_only_its_valid_rows():
+    tall = """TileRight<half, 16, 32> b2; TileAcc<float, 32, 32, -1, -1> tall(16, 32);
+        Tile<TileType::Mat, half, 16, 32, BLayout::ColMajor, 16, 32, SLayout::RowMajor> wide;
+        GlobalTensor<half, Shape<1, 1, 1, 16, 32>, Stride<1, 1, 1, 32, 1>> both(in);
+        TLOAD(wide, both); pipe_barrier(PIPE_ALL); TMOV(b2, wide); pipe_barrier(PIPE_ALL);
+        TMATMUL(tall, a, b2); pipe_barrier(PIPE_ALL); TPUSH<P, decltype(tall), TILE_NO_SPLIT>(pipe, tall)"""
+    right_half = f"""Tile<TileType::Vec, float, 16, 32> whole;
+        TPOP<P, decltype(whole), TILE_NO_SPLIT>(pipe, whole); TEXTRACT(part, whole, 0, 16); {STORE} {FREE}"""
+    text = squaring("TPipe<0, DIR_C2V, 2048, 2>", tall, right_half, 16)
+    out = attempt(text, **inputs())
+    assert [finding.kind for finding in out.findings if finding.severity == "error"] == []
+    expected = A.astype(np.float32) @ A[:2].reshape(16, 32)[:, 16:]
+    assert (out["out"].array.reshape(A.shape) == expected).all()
+
+
 def test_a_push_converts_on_its_way():
     config = "FixpipeParams<LayoutMode_t::NZ2ND, QuantMode_t::QF322F16_PRE, ReluPreMode::NormalRelu>"
     push = f"{MULTIPLY} SET_QUANT_SCALAR<half>(0.5f); TPUSH<P, Acc, {config}>(pipe, acc)"

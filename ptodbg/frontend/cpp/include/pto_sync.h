@@ -57,16 +57,22 @@ template <Op SrcOp, Op DstOp, bool AutoToken = true, event_t EventID = EVENT_ID0
     Event() {}
     Event(RecordEvent) { Record(); }
     Event& operator=(RecordEvent) { Record(); return *this; }
-    void Init() { Record(); }
-    void Record() {
-        if constexpr (srcPipe != dstPipe) __op("pto.set_flag", srcPipe, dstPipe, token);
+    Event& InitAddr(uint64_t) { return *this; }
+    template <int Id = -1> void Init() { Record<Id>(); }
+    template <int Id = -1> void Record() {
+        static_assert(!IsCrossCore || Id >= 0, "an Event between cores needs an id, as in Record<1>()");
+        if constexpr (IsCrossCore) __op("pto.set_intra_block", srcPipe, Id);
+        else if constexpr (srcPipe != dstPipe) __op("pto.set_flag", srcPipe, dstPipe, token);
     }
-    void Wait() {
-        if constexpr (srcPipe != dstPipe) __op("pto.wait_flag", srcPipe, dstPipe, token);
+    template <int Id = -1> void Wait() {
+        static_assert(!IsCrossCore || Id >= 0, "an Event between cores needs an id, as in Wait<1>()");
+        if constexpr (IsCrossCore) __op("pto.wait_intra_block", srcPipe, Id);
+        else if constexpr (srcPipe != dstPipe) __op("pto.wait_flag", srcPipe, dstPipe, token);
         else if constexpr (__is_a2a3 || srcPipe == PIPE_MTE2 || srcPipe == PIPE_MTE3) __op("pto.barrier", srcPipe);
     }
     static int __token() {
-        if constexpr (IsCrossCore) __unmodelled("an Event between a cube core and a vector core");
+        static_assert(!IsCrossCore || !AutoToken, "an Event between cores has AutoToken = false");
+        if constexpr (IsCrossCore && !__is_a2a3) __unmodelled("an Event between a cube core and a vector core on a5");
         if constexpr (AutoToken) return __op<int>("cpp.next_event_id", srcPipe, dstPipe);
         else return EventID;
     }

@@ -137,9 +137,11 @@ def _deliver_to_vector_cores(
     rows, cols = acc.type.rows // (1 + (split == Split.ROWS)), acc.type.cols // (1 + (split == Split.COLUMNS))
     layout = queue.epilogue.layout if queue.epilogue else Layout.ROW_MAJOR
     type = TileType(Space.UB, cells.element, rows, cols, (rows, cols), layout)
-    _require_fit(core, queue, type.size)
     for lane, part in shared_out(cells, _SHARING[split]).items():
-        core.write(queue.local_slot(core, index, type, lane).window(*part.shape), part)
+        slot = queue.local_slot(core, index, type, lane)
+        place = slot.window(*part.shape)
+        _require_fit(core, queue, place.high - slot.offset)
+        core.write(place, part)
 
 
 def _deliver_to_cube(
