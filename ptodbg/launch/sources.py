@@ -69,4 +69,6 @@ def check(source: Source, target: str | None = None, **options: Any) -> list[Fin
         if function.blocks:
             its_target = target_of(function, target)
             linkers.setdefault(its_target.name, Linker(program, its_target)).routine(function)
-    return sorted((f for linker in linkers.values() for f in linker.findings), key=lambda f: f.line)
+    # A C++ function is inlined at each call, and has its findings again there.
+    distinct = {(f._span, f.message): f for linker in linkers.values() for f in linker.findings}
+    return sorted(distinct.values(), key=lambda f: f.line)

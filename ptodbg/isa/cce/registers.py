@@ -12,7 +12,7 @@ _TYPES = {
     **{f"s{bits}": f"int{bits}_t" for bits in (8, 16, 32, 64)},
     **{f"u{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)},
     "f16": "half", "bf16": "bfloat16_t", "f32": "float", "hif8": "hifloat8_t", "f8e4m3": "fp8_e4m3fn_t",
-    "f8e5m2": "fp8_e5m2_t", "f8e8m0": "fp8_e8m0_t",
+    "f8e5m2": "fp8_e5m2_t", "f8e8m0": "fp8_e8m0_t", "f4e2m1x2": "fp4x2_e2m1_t", "f4e1m2x2": "fp4x2_e1m2_t",
 }  # fmt: skip
 _TAGS = {
     "Load": get_args(loads.Distribution),

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from support import run
 
+from ptodbg.launch.sources import check
+from ptodbg.program.source import Source
+
 OUT = np.zeros(2, np.int32)
 
 
@@ -31,3 +34,8 @@ def test_a_program_may_have_its_own_min_and_its_own_vadd():
         out[0] = min(1, 2); out[1] = NORM;
     }"""
     assert run(text, out=OUT)["out"].array.tolist() == [9, 4]
+
+
+def test_check_names_a_fault_once_however_often_it_is_inlined():
+    text = "void f() { Lacking(); } __global__ AICORE void k() { f(); f(); }"
+    assert [finding.kind for finding in check(Source("k.cpp", text))] == ["unsupported"]
