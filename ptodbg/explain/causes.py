@@ -15,6 +15,8 @@ from ptodbg.machine.code import Instruction
 from ptodbg.replay.locator import Spot
 
 LONGEST_TRAIL = 5000
+_SUBSCRIPT = r"(?:(?:\.flat)?\[(?:[^\[\]]|\[[^\]]*\])*\])?"
+"""After an operand in a formula: nothing, `[i, j]`, or `.flat[indices[i, j]]`."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
         0
     ]  # What follows is about other modes.
     roles, outputs = derivation.instruction.roles, derivation.instruction.outputs
+    numbers = {}
     for role in {source.role for source in derivation.sources if source.role} | roles.keys():
         # One value may be given as several operands, as in `x + x`.
         same = {role} | {other for other in roles if role not in outputs and roles[other] is roles.get(role)}
@@ -122,7 +125,15 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
             source for source in derivation.sources if source.role in same and source.value is not None
         ]
         if len(sources) == 1:
-            formula = re.sub(rf"\b{role}\b(?!'s)(\[[^\]]*\])?", text_of(sources[0]), formula)
+            numbers[role] = text_of(sources[0])
+
+    def number(element: re.Match[str]) -> str:
+        text = numbers[element[1]]
+        is_base = formula.startswith(" **", element.end())
+        return f"({text})" if is_base and text.startswith("-") else text
+
+    if numbers:
+        formula = re.sub(rf"\b({'|'.join(numbers)})\b(?!'s){_SUBSCRIPT}", number, formula)
     for clause in derivation.instruction.op.clauses:
         if len(clause.items) == 1 and isinstance(mode := clause.items[0], str) and mode.isidentifier():
             formula = re.sub(rf"\b{re.escape(clause.name)}\b", mode, formula)

@@ -90,7 +90,12 @@ def _of_held(
 
     if not held.made.step and not execution.edits:
         yield Version(0, None, lane(held.cells) or held.cells)
-    edited = {e.position for e in execution.edits if e.slot == variable.slot and e.core == core.number}
+    edited = {
+        edit.position
+        for edit in execution.edits
+        if edit.held and edit.held.after.slot == variable.slot and edit.core == core.number
+        if edit.held.chosen.ravel()[first : last + 1].any()
+    }
     execution.seek(0)
     for step in execution.replay(end):
         for frame in {step.frame, step.core.thread.frame or step.frame} if step.core is core else ():

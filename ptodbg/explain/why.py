@@ -61,7 +61,8 @@ class Tracer:
         name, index, spot = locator.name or contents.name, locator.index(at), locator.spot(at)
         value = Cells(np.asarray(contents.stored[at]), contents.element, np.asarray(~contents.defined[at]))
         if isinstance(within := locator.within, Held):
-            return Cause(name, index, value, spot, lambda: self._derive_held(within, spot, value), spot=spot)
+            derive = partial(self._derive_held, within, spot, value, locator.moment.core)
+            return Cause(name, index, value, spot, derive, spot=spot)
         cause = self._in_memory(name, index, value, within, spot)
         if isinstance(tile := within.owner, Tile) and contents.form != "access" and not contents.valid[at]:
             note = f"it is outside the valid region, which is {format_shape(tile.valid)}"
@@ -246,7 +247,7 @@ class Tracer:
             index,
             value,
             key,
-            lambda: self._derive_made(origin, at, step.number),
+            lambda: self._derive_made(origin, at, step.number, step.core.number),
             role,
             spot=spot,
         )
@@ -268,7 +269,7 @@ class Tracer:
                 and frame.values[variable.slot] is not None
                 and not getattr(frame.values[variable.slot], "values", np.zeros(())).ndim
             ):
-                yield replace(self._in_frame(variable, frame, (), step.number), decides=True)
+                yield replace(self._in_frame(variable, frame, step), decides=True)
 
     # Values outside memory
 
@@ -283,38 +284,42 @@ class Tracer:
         variables = frame.routine.function.variables
         return variables[made.slot] if made.slot < len(variables) else user.instruction.op.operands[0]
 
-    def _in_frame(self, variable: Variable, frame: Frame, at: Index, before: int) -> Cause:
+    def _in_frame(self, variable: Variable, frame: Frame, user: Step) -> Cause:
+        """A scalar or a descriptor, as that step found it."""
         held, made = frame.values[variable.slot], Made(frame.born[variable.slot], variable.slot)
         value = None
         if isinstance(held, Cells):
-            value, made = _one(held, at), held.origin if isinstance(held.origin, Made) else made
+            value, made = _one(held, ()), held.origin if isinstance(held.origin, Made) else made
         elif isinstance(variable.type, ScalarType):
             value = Cells(np.array(held, variable.type.element.dtype), variable.type.element)
-        return Cause(variable.name, at, value, (made, at), lambda: self._derive_made(made, at, before))
+        derive = partial(self._derive_made, made, (), user.number, user.core.number)
+        return Cause(variable.name, (), value, (made, ()), derive)
 
-    def _derive_held(self, held: Held, spot: Spot, value: Cells) -> Derivation:
+    def _derive_held(self, held: Held, spot: Spot, value: Cells, core: int) -> Derivation:
         variable, made, cells = held
         bits, before = cells.element.bits, spot.position + 1
         numbers = range(spot.address // bits, (spot.address + spot.width - 1) // bits + 1)
         if value.element is cells.element:
-            return self._derive_made(made, unravel(numbers[0], cells.shape), before)
+            return self._derive_made(made, unravel(numbers[0], cells.shape), before, core)
         parts = tuple(
             Cause(
                 variable.name,
                 at,
                 _one(cells, at),
                 (made, at),
-                partial(self._derive_made, made, at, before),
+                partial(self._derive_made, made, at, before, core),
                 spot=_held_spot(made, cells, at, spot.position),
             )
             for at in (unravel(number, cells.shape) for number in numbers)
         )
         return Derivation("bytes", sources=parts, note=f"these bits, read as {value.element}")
 
-    def _derive_made(self, made: Made, at: Index, before: int) -> Derivation:
+    def _derive_made(self, made: Made, at: Index, before: int, core: int) -> Derivation:
         for edit in reversed(self._edits):
-            if edit.slot == made.slot and made.step <= edit.position < before:
-                return Derivation("edit", edit.position)
+            if (held := edit.held) and held.after == made and edit.core == core and edit.position < before:
+                if held.chosen[at]:
+                    return Derivation("edit", edit.position)
+                made = held.before
         if not made.step:
             origins = [a.origin for a in self._execution.arguments if a.variable.slot == made.slot]
             return Derivation("input", note=next(iter(origins), ""))
@@ -327,7 +332,7 @@ class Tracer:
             return replace(self._derive_cells(step, step.results[made.slot], at), result=result)
         frame = self._frame_before(step.number)
         operands = [
-            replace(self._in_frame(v, frame, (), step.number), role=_role(step, v))
+            replace(self._in_frame(v, frame, step), role=_role(step, v))
             for v in op.operands
             if np.ndim(getattr(frame.values[v.slot], "values", 0)) == 0
         ]
@@ -339,7 +344,7 @@ class Tracer:
         """A loop, branch, call or return only hands a value on."""
         operands = step.instruction.op.operands
         causes = [
-            self._in_frame(v, before, (), step.number)
+            self._in_frame(v, before, step)
             if np.ndim(getattr(before.values[v.slot], "values", 0)) == 0
             else None
             for v in operands

@@ -14,7 +14,7 @@ from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import FOLDED
 from ptodbg.program.types import MaskType, format_shape
 from ptodbg.replay.contents import Contents
-from ptodbg.replay.execution import Edit, Execution
+from ptodbg.replay.execution import Edit, Execution, HeldEdit
 from ptodbg.replay.interrupts import held_interrupt
 
 
@@ -77,17 +77,26 @@ def _apply(execution: Execution, core: Core, target: str, new: Array) -> None:
         whole, positions = _selection(execution, target)
         stored, chosen = whole.stored.copy(), np.zeros(whole.shape, np.bool_)
         stored.reshape(-1)[positions], chosen.reshape(-1)[positions] = new, True
-        place, slot = None, None
+        place, held = None, None
         if whole.place:
             place = whole.place.where(chosen & whole.place.inside())
             execution.device.journal.remember_pages(place)
             place.store(stored, None)
         else:
             name = execution.expression(target).root or target
-            slot = execution.binding(name).variable.slot
             core.wake()
+            before = _made(execution, name)
             _set_in_frame(execution, name, stored, ~(whole.defined | chosen), whole.mask_bits)
-    execution.note_edit(Edit(execution.position, core.number, target, new.copy(), place, slot))
+            if whole.mask_bits is not None:
+                chosen = chosen.repeat(whole.mask_bits.size // chosen.size)
+            held = HeldEdit(before, _made(execution, name), chosen)
+    execution.note_edit(Edit(execution.position, core.number, target, new.copy(), place, held))
+
+
+def _made(execution: Execution, name: str) -> Made:
+    variable, frame = execution.binding(name)
+    origin = getattr(frame.values[variable.slot], "origin", None)
+    return origin if isinstance(origin, Made) else Made(frame.born[variable.slot], variable.slot)
 
 
 def _set_in_frame(

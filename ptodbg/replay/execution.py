@@ -20,7 +20,7 @@ from ptodbg.launch.arguments import Argument
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.launch.preparing import prepare
 from ptodbg.launch.sources import is_cpp
-from ptodbg.machine.cells import Cells
+from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.code import Frame, Instruction
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core, Step
 from ptodbg.machine.events import Access
@@ -65,6 +65,15 @@ class Binding(NamedTuple):
         return replace(type, sizes=value.shape) if is_sized and isinstance(type, ShapedType) else type
 
 
+class HeldEdit(NamedTuple):
+    """Of a value outside memory."""
+
+    before: Made
+    after: Made
+    chosen: Array
+    """The cells that were set. Of a mask, the bits."""
+
+
 class Edit(NamedTuple):
     position: int
     core: int
@@ -72,7 +81,7 @@ class Edit(NamedTuple):
     stored: Array
     place: Place | None
     """The memory that it wrote, or else:"""
-    slot: int | None
+    held: HeldEdit | None
 
 
 class Execution:

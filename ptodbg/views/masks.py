@@ -10,7 +10,7 @@ import numpy as np
 from ptodbg.explain.writers import Past
 from ptodbg.isa.families.mapping import Selection
 from ptodbg.machine.cells import Made
-from ptodbg.machine.code import Frame, Routine
+from ptodbg.machine.code import Frame, Instruction, Routine
 from ptodbg.machine.core import Step
 from ptodbg.machine.values import Tile
 from ptodbg.numerics.elements import Array
@@ -27,13 +27,16 @@ def decoded_by_name(execution: Execution, contents: Contents) -> Contents:
     return decoded_if_packed(*binding, contents) if binding else contents
 
 
-def decoded_if_packed(variable: Variable, frame: Frame, contents: Contents) -> Contents:
-    """Compare results are packed eight to a byte."""
-    governed = (frame.values[each.slot] for each in _governed(frame.routine).get(variable, ()))
-    tile = next((each for each in governed if isinstance(each, Tile)), None)
-    if tile is None or contents.form not in ("tile", "access"):
+def decoded_if_packed(
+    variable: Variable, frame: Frame, contents: Contents, user: Instruction | None = None
+) -> Contents:
+    """Compare results are packed eight to a byte. One that serves several shapes needs its `user`."""
+    uses = _governed(frame.routine).get(variable, {})
+    governed = [frame.values[tile.slot] for each, tile in uses.items() if user not in uses or each is user]
+    shapes = {each.valid for each in governed if isinstance(each, Tile)}
+    if len(shapes) != 1 or contents.form not in ("tile", "access"):
         return contents
-    rows, cols = tile.valid
+    rows, cols = shapes.pop()
     bits = contents.bits().rearranged(lambda array: array[:rows, :cols])
     description = f"mask for {format_shape(bits.shape)}, packed in a {contents.description}"
     if contents.form == "access":
@@ -42,14 +45,14 @@ def decoded_if_packed(variable: Variable, frame: Frame, contents: Contents) -> C
 
 
 @lru_cache(maxsize=16)
-def _governed(routine: Routine) -> dict[Variable, list[Variable]]:
-    """For each packed mask, the tiles that have an element for each of its bits."""
-    found: dict[Variable, list[Variable]] = {}
+def _governed(routine: Routine) -> dict[Variable, dict[Instruction, Variable]]:
+    """For each packed mask, the tile of each of its users that has an element for each of its bits."""
+    found: dict[Variable, dict[Instruction, Variable]] = {}
     for instruction in routine.code:
         for packed in instruction.used_as(Use.PACKED):
             result = instruction.roles[instruction.outputs[0]]
             tile = next(iter(instruction.roles.values())) if result is packed else result
-            found.setdefault(packed, []).append(tile)
+            found.setdefault(packed, {})[instruction] = tile
     return found
 
 

@@ -35,12 +35,15 @@ class Line(NamedTuple):
 
 def printable(text: str) -> str:
     """With control characters made visible, so that a program cannot drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text).expandtabs(4)
+    return re.sub(
+        r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]", "\ufffd", text
+    ).expandtabs(4)
 
 
 def indexable(name: str) -> str:
     """In brackets if it is an expression of C++, such as `src + i`."""
-    return f"({name})" if " " in name or name.startswith(("(", "*", "&")) else name
+    is_sum = not name.startswith("%") and re.search(r"[+-]", re.sub(r"->|\[[^\]]*\]", "", name))
+    return f"({name})" if is_sum or " " in name or name.startswith(("(", "*", "&")) else name
 
 
 @lru_cache(maxsize=8)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ from ptodbg.numerics.elements import Array
 from ptodbg.program.ops import Variable
 from ptodbg.program.traits import Trait, Use
 from ptodbg.program.types import TensorType
-from ptodbg.replay.contents import Contents
-from ptodbg.replay.execution import Execution
+from ptodbg.replay.contents import Contents, may_overlap
+from ptodbg.replay.execution import Edit, Execution
 from ptodbg.replay.locator import Moment
 from ptodbg.views.accesses import as_accessed, as_it_was_read, behind_pointer
 from ptodbg.views.cells import MOST_CELLS, mask_summary, runs, texts
@@ -124,9 +125,17 @@ def _view(execution: Execution, step: Step) -> StepView:
             operands.append(_held(execution, step, variable, is_result))
     present = sorted((operand for operand in operands if operand), key=lambda operand: operand.is_result)
     notes = [_describe_sync(event) for event in step.events if isinstance(event, Sync)]
-    notes += [text for number, text in execution.output[-4:] if number == step.number]
+    printed = takewhile(lambda each: each[0] == step.number, reversed(execution.output))
+    notes += [text for _, text in printed][::-1]
+    if edits := _edits_since(execution, step):
+        targets = ", ".join(dict.fromkeys(edit.target for edit in edits))
+        notes.append(f"{targets} set by hand since: sources are as they were read, results as they are now")
     lanes = _lanes(step, present)
     return StepView(step, op.name, step.instruction.formula, present, lanes, _sides(step), notes)
+
+
+def _edits_since(execution: Execution, step: Step) -> list[Edit]:
+    return [edit for edit in execution.edits if edit.position == step.number]
 
 
 def _held(execution: Execution, step: Step, variable: Variable, is_result: bool) -> Operand:
@@ -162,9 +171,10 @@ def _statement_results(execution: Execution, step: Step) -> list[Operand]:
 def _operand(execution: Execution, step: Step, role: str, variable: Variable) -> Operand | None:
     if role in step.instruction.overwritten and isinstance(variable.type, TensorType):
         return None  # It only gives the result its shape.
-    value = (step.operands or {}).get(role)
+    value, edits = (step.operands or {}).get(role), _edits_since(execution, step)
     if not isinstance(value, Tile | Pointer) and not hasattr(value, "place"):
-        is_overwritten = step.frame.born[variable.slot] == step.number
+        is_set = any(edit.held and edit.held.after.slot == variable.slot for edit in edits)
+        is_overwritten = is_set or step.frame.born[variable.slot] == step.number
         value = value if is_overwritten else step.frame.values[variable.slot]
         if value is None:
             return None
@@ -188,10 +198,11 @@ def _operand(execution: Execution, step: Step, role: str, variable: Variable) ->
         contents = behind_pointer(execution, variable, value, writes if is_result else reads)
         return Operand(role, contents, is_result, contents.form != "handle")
     contents = execution.describe(variable, value, most=MOST_CELLS)
-    if reads and not is_result and contents.just_written.any():
+    is_set = any(edit.place and may_overlap(edit.place, read.place) for edit in edits for read in reads)
+    if reads and not is_result and (is_set or contents.just_written.any()):
         contents = as_it_was_read(contents, reads)
     if isinstance(value, Tile):
-        contents = decoded_if_packed(variable, step.frame, contents)
+        contents = decoded_if_packed(variable, step.frame, contents, step.instruction)
     return Operand(
         role, contents, is_result, bool(accesses) and not step.instruction.has_use(role, Use.SCRATCH)
     )
@@ -236,8 +247,11 @@ def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
 
 def _sides(step: Step) -> Contents | None:
     for cells in _outputs(step):
-        if isinstance(cells.origin, Selection) and not cells.origin.inactive and cells.shape:
-            first = np.broadcast_to(cells.origin.condition.values != 0, cells.shape)
+        if not isinstance(choice := cells.origin, Selection) or choice.inactive or not cells.shape:
+            continue
+        # What an op fills in by itself, such as a gather's zeros, is no second source.
+        if choice.if_false.origin is not None:
+            first = np.broadcast_to(choice.condition.values != 0, cells.shape)
             return Contents.of_array(
                 "", "tensor", "1: from the first source; 0: the second", first, elements.i1
             )

@@ -14,6 +14,7 @@ from ptodbg.views.cells import reread
 from ptodbg.views.history import cell_history
 from ptodbg.views.masks import mask_written_under
 from ptodbg.views.memory_map import memory_map
+from ptodbg.views.source import indexable
 from ptodbg.views.step import view_of_last_step
 from ptodbg.views.timeline import survey
 from ptodbg.views.why import spots_of
@@ -195,3 +196,89 @@ def test_an_input_that_is_read_as_another_type_says_so(tmp_path):
     debugger = ptodbg.load(file, args={"in": DATA[:4].view("u1")})
     debugger.run()
     assert "in[8] = 2  input, supplied; the f32 at that address" in repr(debugger.why("out", 0))
+
+
+def test_who_names_an_element_behind_an_advanced_pointer_by_the_pointer_s_own_index():
+    assert "as %ub[130]" in script(PROGRAMS / "registers.pto", "c", f"who UB {4096 + 4 * 130}")
+
+
+def test_only_the_lanes_that_were_set_are_said_to_be():
+    debugger = registers("vcmps", "%i == 64")
+    made = debugger.why("%x", 5).step
+    debugger.set("%x[3]", 1)
+    debugger.set("%x[4]", 2)
+    debugger.set("%above[4]", 1)
+    assert all("set by hand" in repr(debugger.why(*cell)) for cell in (("%x", 3), ("%x", 4), ("%above", 4)))
+    assert debugger.why("%x", 5).step == made and debugger.why("%above", 5).step == debugger.position
+    debugger.step()
+    assert debugger.why("%small", 5).inputs() == {("%in", (61 + 5,))}
+    history = cell_history(debugger._execution, debugger["%x[5]"]._contents, (), 100)
+    assert {entry.account for entry in history.entries} == {"pto.vlds"}
+
+
+def test_an_edit_on_one_core_explains_nothing_on_another():
+    debugger = ptodbg.loads(
+        "func.func @f(%a: i32) {\n%b = arith.addi %a, %a : i32\nreturn\n}", blocks=2, args={"a": 3}
+    )
+    debugger.set("%a", 5)
+    debugger.run()
+    debugger.core = 1
+    assert "%a = 3  input" in repr(debugger.why("%b"))
+    debugger.core = 0
+    assert "%a = 5  set by hand" in repr(debugger.why("%b"))
+
+
+def test_a_source_that_is_set_after_its_step_is_still_shown_as_it_was_read():
+    debugger = registers("vmuls", "%i == 64")
+    debugger.set("%x", 5)
+    np.testing.assert_array_equal(cards(debugger)["input"].numbers, PADDED[1])
+    assert "%x set by hand since" in view_of_last_step(debugger._execution).notes[0]
+    shape = tile("2x8xf32")
+    debugger = ptodbg.loads(dps("tabs", {"x": shape}, {"y": shape}), args={"x": "arange"})
+    debugger.step()
+    debugger.set("%x", 99)
+    old, _ = explain(debugger, cards(debugger)["src"], (1, 2))
+    assert (old.number, old.derivation.kind) == (10, "input")
+
+
+def test_a_mask_that_serves_two_shapes_is_decoded_to_that_of_its_step():
+    bits = tile("2x32xi8", "valid=2x2")
+    program = "".join(
+        dps("tcmp", {f"a{n}": shape, f"b{n}": shape}, {"m": bits})
+        for n, shape in enumerate((tile("2x16xf32", "valid=2x10"), tile("2x16xf32")))
+    )
+    debugger = ptodbg.loads(program)
+    for shape in ((2, 10), (2, 16)):
+        debugger.step()
+        assert cards(debugger)["dst"].shape == shape
+    assert "mask for" not in script(program, "c", "p %m")
+
+
+def test_a_formula_stays_true_with_its_numbers_in_it():
+    floats, integers = tile("2x8xf32"), tile("2x8xi32")
+    program = dps("tpow", {"x": floats, "e": floats}, {"y": floats})
+    program += dps("tgather", {"y": floats, "at": integers, "tmp": integers}, {"z": floats})
+    debugger = ptodbg.loads(program, args={"x": -3, "e": 2, "at": "ones"})
+    debugger.run()
+    text = repr(debugger.why("%z", (0, 2)))
+    assert text.startswith("%z[0, 2] = 9  pto.tgather  (") and "pto.tpow: (-3) ** 2" in text
+
+
+def test_the_zeros_that_a_gather_fills_in_are_no_second_source():
+    view, rows = "!pto.partition_tensor_view<4x8xf32>", tile("1x8xi32")
+    program = dps(
+        "mgather",
+        {"table": view, "at": rows},
+        {"y": tile("8x8xf32")},
+        "{coalesce = #pto<coalesce row>, gatherOob = #pto<gather_oob zero>}",
+    )
+    debugger = ptodbg.loads(program, args={"at": "arange"})
+    debugger.run()
+    assert not debugger["%y"].array[4:].any() and view_of_last_step(debugger._execution).sides is None
+
+
+@pytest.mark.parametrize(
+    ("name", "whole"), [("src+i", "(src+i)"), ("p->x", "p->x"), ("rows[i+1]", "rows[i+1]"), ("%a-b", "%a-b")]
+)
+def test_a_sum_is_bracketed_before_it_is_indexed(name, whole):
+    assert indexable(name) == whole

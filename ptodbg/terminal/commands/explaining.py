@@ -103,11 +103,11 @@ def _who(context: Context, argument: str) -> Shown:
     """
     execution, pointer = context.execution, pointer_from(context, argument)
     with execution.excursion():
-        write = Tracer(execution).last_write(pointer.window((1,)))
-    if write is None:
-        return [Text(printable(f"No instruction has written {address(pointer)}."))]
-    step, place, op = write.step, write.access.place, write.step.instruction.op
+        tracer = Tracer(execution)
+        if (write := tracer.last_write(pointer.window((1,)))) is None:
+            return [Text(printable(f"No instruction has written {address(pointer)}."))]
+        element = tracer.written(*write).label
+    step, op = write.step, write.step.instruction.op
     core = f" of {step.core}" if len(execution.cores) > 1 else ""
-    element = f"{step.name(place, True)}[{', '.join(map(str, write.position))}]"
     text = f"{op.name} wrote {address(pointer)} as {element}, on pipe {write.access.pipe}{core}"
     return _linked(context, [(step.number, op.span.line, Text(printable(text)))])
