@@ -7,12 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 from rich.text import Text
 
-from ptodbg.numerics.elements import Array
+from ptodbg.numerics.elements import Array, f64
 from ptodbg.replay.contents import Contents
 from ptodbg.terminal.theme import HEAT, LOOKS
 from ptodbg.views.cells import Radix, State, as_matrix, number_text, overview, states, texts
 
 GRID_DIGITS = 4
+_GAP = " …"
 
 
 def cell_texts(contents: Contents, radix: Radix = "number", digits: int | None = GRID_DIGITS) -> list[Text]:
@@ -40,7 +41,9 @@ class Grid:
             self._fill(matrix, valid_cols, count, radix, digits)
             if self._cell_width * count <= room:
                 break
-        while self._cell_width * count + 2 * (count < matrix.shape[1]) > room and count > 1:
+        while count > 1 and self._cell_width * count > (
+            room if count == matrix.shape[1] else room - len(_GAP)
+        ):
             count = max(min(count - 1, room // self._cell_width + 1), 1)
             self._fill(matrix, valid_cols, count, radix, GRID_DIGITS)
         self.is_whole = (len(self._rows), len(self._cols)) == matrix.shape
@@ -52,9 +55,8 @@ class Grid:
         self._cells = cell_texts(self._shown, radix, digits)
         labels = self._contents.labels
         self._headings = [f"{labels[-1][col] if labels else col} " for col in self._cols]
-        self._cell_width = max(*map(len, self._cells), *map(len, self._headings)) + (
-            self._shown.element.kind != "bool"
-        )
+        spacing = 0 if self._shown.element.kind == "bool" else 1
+        self._cell_width = max(*map(len, self._cells), *map(len, self._headings)) + spacing
 
     def _row_label(self, row: int) -> str:
         shape, labels = self._contents.shape[:-1], self._contents.labels
@@ -75,7 +77,7 @@ class Grid:
         line = Text.assemble((f" {label:>{self._margin}} {bar}", "quiet"), no_wrap=True)
         for position, cell in enumerate(cells):
             if position and self._cols[position] > self._cols[position - 1] + 1:
-                line.append(" …", "quiet")
+                line.append(_GAP, "quiet")
             line += padded(cell, self._cell_width)
         return line
 
@@ -119,7 +121,8 @@ def heat_map(contents: Contents, width: int, height: int) -> list[Text]:
         for level, state, is_counted in zip(levels[row], blocks[row], counted[row], strict=True):
             line.append(*(HEAT[level] if is_counted else LOOKS[State(state)][1:]))
         lines.append(line)
-    scale = [number_text(extreme, matrix.element, 3) for extreme in (low, high)]
+    element = f64 if down * across > 1 else matrix.element  # A mean of integers is none.
+    scale = [number_text(extreme, element, 3) for extreme in (low, high)]
     each = f", each the mean of {down}×{across}" if down * across > 1 else ""
     return [*lines, Text.assemble((f"       {scale[0]} ", "quiet"), *HEAT, (f" {scale[1]}{each}", "quiet"))]
 

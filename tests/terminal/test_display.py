@@ -2,9 +2,10 @@
 
 import io
 
+import numpy as np
 import pytest
 from browsing import PROGRAMS, load
-from support import example, line_of, script
+from support import dps, example, line_of, script, tile
 
 from ptodbg.notebook.export import export_page
 from ptodbg.terminal.progress import showing_progress
@@ -127,3 +128,22 @@ def test_progress_is_shown_on_a_terminal_only_and_leaves_nothing_behind(monkeypa
             if is_terminal
             else not shown
         )
+
+
+def test_a_member_that_holds_nothing_is_given_no_number(tmp_path):
+    (file := tmp_path / "k.asc").write_text("""struct P { int a; int c[2]; };
+        __global__ __vector__ void k(__gm__ int* out, int n) {
+          P p;
+          p.a = 1;
+          p.c[n] = 7;
+          out[0] = p.c[n] + p.a;
+        }""")
+    rows = script(file, "b 6", "c", "p p", args={"n": 0}).splitlines()
+    assert [row.split()[1] for row in rows] == ["1", "7", "??"]
+
+
+def test_the_scale_of_a_heat_map_of_integers_gives_their_means():
+    data = np.zeros((64, 256), "i4")
+    data[32:, ::2] = 1
+    program = dps("tabs", {"x": tile("64x256xi32")}, {"y": tile("64x256xi32")})
+    assert "0.5, each the mean" in script(program, "p %x", args={"x": data})

@@ -87,7 +87,14 @@ def _print(context: Context, argument: str) -> Shown:
 
 def _member(contents: Contents) -> tuple[str, str, str]:
     is_short = contents.form != "handle" and 0 < contents.stored.size <= 16
-    return contents.name, " ".join(texts(contents)) if is_short else "", contents.description
+    if not is_short:
+        return contents.name, "", contents.description
+    cells = zip(texts(contents), contents.defined.ravel(), strict=True)
+    return (
+        contents.name,
+        " ".join(text if is_known else "??" for text, is_known in cells),
+        contents.description,
+    )
 
 
 @command("x", "[/N/FORMAT] SPACE ADDRESS | NAME")
