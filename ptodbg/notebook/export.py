@@ -12,6 +12,7 @@ from ptodbg.notebook.mismatches import MismatchMap
 from ptodbg.notebook.recording import MOST_CELLS_IN_PAGE, Recording
 from ptodbg.program.findings import UsageError
 from ptodbg.replay.stepper import Stepper
+from ptodbg.views.source import printable
 from ptodbg.views.timeline import MOST_PIPE_EVENTS, Timeline
 
 MOST_STEPS = 20_000
@@ -67,7 +68,7 @@ def export_page(
     run |= {"first": first, "start": min(max(start, first), end), "leftOut": _left_out(first, timeline)}
     head = store.keep_json({"run": run, "mismatches": maps, **recording.finish()})
     html = _PAGE.format(
-        title=escape(execution.source.name),
+        title=escape(printable(execution.source.name)),
         style=assets.read("style.css"),
         head=head,
         packs="\n".join(f'<script type="application/octet-stream">{pack}</script>' for pack in store.packs()),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,15 +48,14 @@ class MismatchMap:
         # Of a large output, the part that has the first wrong element.
         sizes = leading_corner(wrong.shape, MOST_CELLS) if wrong.size > MOST_CELLS else wrong.shape
         part = tuple(slice(i - i % n, i - i % n + n) for i, n in zip(mismatch.first, sizes, strict=True))
+        actual, expected = (each.rearranged(lambda array: array[part]) for each in (actual, expected))
         if sizes != wrong.shape:
-            self.title += f". Only [{', '.join(f'{each.start}:{each.stop}' for each in part)}] is shown"
-        self.cards = [
-            Card(
-                each.rearranged(lambda array: array[part]),
-                differs=np.asarray(wrong[part]),
-            )
-            for each in (actual, expected)
-        ]
+            labels = tuple(np.arange(size)[each] for size, each in zip(wrong.shape, part, strict=True))
+            subscript = f"[{', '.join(f'{axis[0]}:{axis[-1] + 1}' for axis in labels)}]"
+            self.title += f". Only {subscript} is shown"
+            # With no locator, its cells are counted from the corner of the part.
+            actual, expected = replace(actual, labels=labels), replace(expected, name=f"expected{subscript}")
+        self.cards = [Card(each, differs=np.asarray(wrong[part])) for each in (actual, expected)]
 
     def recorded(self, keep: Callable[[Card], int]) -> Json:
         """For a page, which cannot ask: with the why of the first wrong cells, and of some from all over."""

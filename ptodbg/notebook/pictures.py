@@ -20,6 +20,7 @@ from ptodbg.views.timeline import PipeEvent
 
 _WIDTH, _CHARACTER, _LINE = 820, 7.25, 18
 _INK, _QUIET, _ACCENT, _ALARM = "#1f2328", "#6e7781", "#0072b2", "#d55e00"
+_MOST_FINDINGS = 4
 _LIT = "#e0218a"
 _FILLS = {
     State.NOT_ACCESSED: "url(#outside)",
@@ -86,9 +87,10 @@ def _draw_value(
     if contents.form == "handle" or not contents.stored.size:
         return None
     matrix = as_matrix(contents.unpacked())
-    if contents.form in ("register", "mask") or (len(contents.shape) == 1 and matrix.stored.size % 16 == 0):
+    has_rows = len(contents.shape) > 1
+    if len(contents.shape) == 1 and matrix.stored.size % 16 == 0:
         matrix = matrix.rearranged(
-            lambda array: array.reshape(-1, min(array.size, 16 if array.size < 256 else 32))
+            lambda array: array.reshape(-1, 32 if array.size >= 256 and array.size % 32 == 0 else 16)
         )
     means, blocks, block = overview(matrix, most_rows, 32 if matrix.shape[1] <= 32 else 64)
     rows, cols = means.shape
@@ -115,9 +117,7 @@ def _draw_value(
             )
             sheet.text(x + width / 2, y + 14, word, colour, "middle", size)
         if words and col == 0:
-            number = (
-                row * cols if matrix.shape != as_matrix(contents).shape or len(contents.shape) < 2 else row
-            )
+            number = row if has_rows else row * cols
             labels = contents.labels if contents.labels and len(contents.labels) <= 2 else None
             is_labelled = labels and number < len(labels[0])
             sheet.text(
@@ -127,7 +127,7 @@ def _draw_value(
         for row, col in np.unique(np.argwhere(marked.reshape(matrix.shape)) // block, axis=0):
             sheet.box(40 + col * width, top + row * height, width - 1, height - 1, "none", _LIT)
     if contents.form == "tile" and not contents.valid.all():
-        valid_rows, valid_cols = contents.valid_part().shape
+        valid_rows, valid_cols = contents.unpacked().valid_part().shape
         sheet.box(40, top, valid_cols / block[1] * width, valid_rows / block[0] * height, "none", _INK)
     sheet.y = top + rows * height
     hatched = [
@@ -172,8 +172,11 @@ def of_debugger(execution: Execution) -> str:
                 _draw_value(sheet, operand.contents, operand.prefix, most_rows=8)
         if view.lanes:
             sheet.line(view.lanes.summary)
-    for finding in findings_of(execution)[:4]:
+    findings = findings_of(execution)
+    for finding in findings[:_MOST_FINDINGS]:
         sheet.line(next(finding_parts(finding)).text.partition(": ")[2], _ALARM)
+    if others := len(findings[_MOST_FINDINGS:]):
+        sheet.line(f"and {others} more", _ALARM)
     for assumption in execution.assumptions:
         sheet.line(str(assumption), _QUIET)
     return sheet.svg()
@@ -220,4 +223,6 @@ def of_pipes(events: list[PipeEvent], position: int) -> str:
             sheet.text(x, y + 4, {"signal": "●", "wait": "○"}.get(event.action, "┃"), _INK, "middle")
     sheet.y = 14 + len(lanes) * 34
     sheet.line("● set   ○ wait   ┃ barrier; a line joins each set to the wait that it releases", _QUIET)
+    if len(shown) < len(events):
+        sheet.line(f"These are steps {shown[0].step} to {shown[-1].step}.", _QUIET)
     return sheet.svg()
