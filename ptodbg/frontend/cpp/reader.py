@@ -19,12 +19,13 @@ from ptodbg.frontend.cpp.headers import Headers
 from ptodbg.frontend.cpp.parameters import ElementOf, lower_entry
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.mlir.snippet import Hints
+from ptodbg.isa.define.declarations import TILE_CALLS
 from ptodbg.isa.define.records import records_of
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import ReadError, UsageError
-from ptodbg.program.ops import Function, Op, Program
+from ptodbg.program.ops import Block, Function, Op, Program
 from ptodbg.program.source import Source, Span
-from ptodbg.program.types import Space
+from ptodbg.program.types import Space, TileType
 
 _CHIPS = {"a5": ("310", "3510"), "a2a3": ("220", "2201")}
 _ASKS_FOR_CORE = re.compile(r"__DAV_(C\d+_)?(CUBE|VEC)__|ASCEND_IS_(NOT_)?AI[CV]|g_coreType")
@@ -115,6 +116,8 @@ class _Reader:
         if not _work(cube) or _work(cube) == _work(vector):
             return [vector]
         cube.attributes["pto.kernel_kind"], vector.attributes["pto.kernel_kind"] = "cube", "vector"
+        _drop_foreign_calls(cube.blocks, "cube")
+        _drop_foreign_calls(vector.blocks, "vector")
         return [cube, vector]
 
     def _lower(self, entry: str | None, kind: str) -> tuple[Function, set[str]]:
@@ -142,3 +145,20 @@ def _does_work(op: Op) -> bool:
     if op.name == "cpp.store":
         return op.items[1].type.space is not Space.STACK
     return op.name == "cpp.refused" or any(record.pipe is not Pipe.S for record in records_of(op.name))
+
+
+def _drop_foreign_calls(blocks: list[Block], kind: str) -> None:
+    """Outside any guard, a tile call is compiled for both kinds of core, and does nothing on one."""
+    for block in blocks:
+        block.ops[:] = [op for op in block.ops if _core_for(op) in (kind, None)]
+        for region in (region for op in block.ops for region in op.regions):
+            _drop_foreign_calls(region, kind)
+
+
+def _core_for(op: Op) -> str | None:
+    spaces = {each.type.space for each in op.operands if isinstance(each.type, TileType)}
+    if not (spaces and _does_work(op)):
+        return None
+    if all(op.name != form.op for forms in TILE_CALLS.values() for form in forms):
+        return None
+    return "vector" if Space.UB in spaces and Space.L0C not in spaces else "cube"

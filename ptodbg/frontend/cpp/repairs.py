@@ -36,6 +36,10 @@ _WANTS_POINTER = re.compile(
 )
 _LINE = re.compile(r"^[ \t]*#[ \t]*(line\b|\d)[^/\n\"]*(\".*\"[ \d]*)?", re.MULTILINE)
 """It would have clang place the code in another file than the one that the user steps through."""
+_ASSEMBLY = re.compile(
+    r'\basm(?: volatile)?\("(?:nop"|MOV %0, (?P<register>PC|SYS_CNT)(?:\\n)?" *: *"[+=]l"\((?P<to>\w+)\))\)'
+)
+"""The lines of it that kernels use to time themselves."""
 _LACKING = "If it is spelt as the vendor's library has it, ptodbg does not model it."
 
 
@@ -122,6 +126,7 @@ class Compilation:
 
     def _files(self) -> dict[str, str]:
         texts = {source: self._repaired(source) for source in self.headers.used}
+        texts = {source: _ASSEMBLY.sub(_in_cpp, text) for source, text in texts.items()}
         texts[self.headers.main] = self.main_text(texts[self.headers.main])
         ending = self.ending()
         words = [*library.words_of(" ".join([*texts.values(), ending])), *self._words]
@@ -344,6 +349,11 @@ def _qualifier(match: re.Match[str]) -> str:
 def _declared_name(text: str) -> str:
     found = re.search(r"\b(\w+)\s*(?=[=;{(\[]|:(?!:)|$)", text[after_template(text, 0) :])
     return found[1] if found else ""
+
+
+def _in_cpp(assembly: re.Match[str]) -> str:
+    value = "get_sys_cnt()" if assembly["register"] == "SYS_CNT" else "0"
+    return overwritten(assembly[0], f"{assembly['to']} = {value}" if assembly["to"] else "")
 
 
 def overwritten(old: str, new: str = "") -> str:

@@ -183,6 +183,14 @@ void vscatter(const __Reg<T>& value, __ubuf__ __as<T>* dst, const __Reg<I>& offs
     __op("pto.vscatter", value, dst, offsets, mask);
 }
 
+template <typename U> void vldas(AscendC::Reg::UnalignReg& state, __ubuf__ U* src) {
+    state = __op<AscendC::Reg::UnalignReg>("pto.vldas", src);
+}
+template <typename T, typename U>
+void vldus(__Reg<T>& dst, AscendC::Reg::UnalignReg& state, __ubuf__ U* src) {
+    __op<__Two<__Reg<T>, AscendC::Reg::UnalignReg>>("pto.vldus", src, state).give(dst, state);
+}
+
 template <typename T> void vbr(__Reg<T>& dst, __as<T> scalar) { dst = __op<__Reg<T>>("pto.vbr", scalar); }
 template <typename T>
 void vdup(__Reg<T>& dst, const __Reg<T>& a, vector_bool mask, __Position from, __Merging mode) {
@@ -217,6 +225,7 @@ declare(
     """
 using AscendC::Reg::RegTensor;
 using AscendC::Reg::MaskReg;
+using AscendC::Reg::UnalignReg;
 template <typename T> vector_bool CreatePredicate(uint32_t& count) {
     static_assert(sizeof(T) <= 4, "CreatePredicate is for elements of up to 4 bytes");
     if constexpr (sizeof(T) == 1) return plt_b8(count, POST_UPDATE);

@@ -37,6 +37,8 @@ declare(
     """
 void set_vector_mask(int64_t high, int64_t low);
 int64_t get_sys_cnt() { return __op<int64_t>("GetSystemCycle"); }
+void preload(const void*, int64_t) {}
+int64_t get_icache_prl_st() { return 0; }
 void trap() { __builtin_trap(); }
 void set_mask_count();
 void set_mask_norm();

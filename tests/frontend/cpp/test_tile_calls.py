@@ -228,3 +228,27 @@ def test_where_the_library_disregards_what_a_type_says():
     assert (got["first"] == x[0, :8]).all()
     assert (got["odd"] == longs[:, 1::2]).all()
     assert (got["exponents"] == 127 - 8 + np.floor(np.log2(x.reshape(2, 2, 32).max(2)))).all()
+
+
+def test_an_unguarded_call_runs_on_its_own_kind_of_core():
+    body = """
+    uint64_t pc; asm volatile("MOV %0, PC\\n" : "+l"(pc)); preload((void*)pc, 2);
+    while (get_icache_prl_st()) asm("nop");
+    Nz<float, 16, 16> a1; TileLeft<float, 16, 16> a; TileRight<float, 16, 16> b; TileAcc<float, 16, 16> c;
+    TASSIGN(a1, 0); load(a1, x); TMOV(a, a1); TMOV(b, a1); THEN TMATMUL(c, a, b); store(square, c);
+    Vec<float, 1, 128> line; TASSIGN(line, 0);
+    #ifdef __DAV_VEC__
+    if (get_subblockid()) return;
+    load(line, x);
+    __VEC_SCOPE__ {
+        RegTensor<float> lanes; UnalignReg state;
+        vldas(state, line.data() + 3); vldus(lanes, state, line.data() + 3);
+        vsts(lanes, line.data(), 0, NORM_B32, pset_b32(PAT_ALL));
+    }
+    #endif
+    store(shifted, line);
+    """
+    x = small(16, 16)
+    got = outputs(body, x=x, square=zeros(16, 16), shifted=zeros(128))
+    assert (got["square"] == x @ x).all()
+    assert (got["shifted"][:64] == x.ravel()[3:67]).all()
