@@ -205,6 +205,18 @@ def test_mx_scales_by_lines_and_4_bit_numbers_counted_singly():
     assert (y == (values[a] * left) @ (values[b] * right.T)).all()
 
 
+def test_tinsert_counts_4_bit_numbers_singly():
+    body = """
+    using F4 = float4_e2m1x2_t;
+    Tile<TileType::Vec, F4, 16, 64, BLayout::ColMajor, 16, 64, SLayout::RowMajor> part;
+    Tile<TileType::Vec, F4, 16, 192, BLayout::ColMajor, 16, 192, SLayout::RowMajor> whole;
+    Vec<uint8_t, 16, 32> from; Vec<uint8_t, 48, 32> to; load(from, x); load(to, y);
+    TSUBVIEW(part, from, 0, 0); TSUBVIEW(whole, to, 0, 0); TINSERT(whole, part, 0, 64); store(y, to);
+    """
+    x = RANDOM.integers(1, 256, (16, 32), "u1")
+    assert (outputs(body, x=x, y=zeros(3, 16, 32, dtype="u1"))["y"] == [0 * x, x, 0 * x]).all()
+
+
 def test_where_the_library_disregards_what_a_type_says():
     body = """
     Tile<TileType::Vec, float, 8, 1, BLayout::ColMajor> column; Vec<float, 1, 8> row;

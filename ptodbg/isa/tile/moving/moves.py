@@ -13,7 +13,7 @@ from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import laid_out, located, same_element
 from ptodbg.isa.families import concatenate, convert
-from ptodbg.isa.tile.cube.fractals import flat, packed
+from ptodbg.isa.tile.cube.fractals import flat, in_bytes_along_k, in_pairs, packed
 from ptodbg.isa.tile.moving import move_rules
 from ptodbg.isa.tile.moving.paths import CUBE_INPUTS, Fixpipe, copy_row_major, load_cube_input, pipe_between
 from ptodbg.isa.units.fixpipe import ReluMode, VectorCores
@@ -223,6 +223,9 @@ def _tinsert(
     elif dst.type.space is Space.L1 and src.type.layout is Layout.ROW_MAJOR:
         copy_row_major(core, src.place, dst, index_row, index_col, dst.type.cols)
     else:
+        if src.type.layout.is_fractal and (halved := in_pairs(core, src)) is not src:
+            index_row, index_col = in_bytes_along_k(src, index_row, index_col)
+            src, dst = halved, in_pairs(core, dst)
         rows, cols = src.valid
         if tinsert_mode:
             rows = min(src.type.packed(rows, cols).rows, src.type.rows)
