@@ -217,6 +217,16 @@ def test_tinsert_counts_4_bit_numbers_singly():
     assert (outputs(body, x=x, y=zeros(3, 16, 32, dtype="u1"))["y"] == [0 * x, x, 0 * x]).all()
 
 
+def test_the_librarys_own_move_into_fractals():
+    body = """
+    Vec<float, 16, 16> a; Vec<float, 32, 8> raw; load(a, x);
+    using Fractals = Tile<TileType::Vec, float, 16, 16, BLayout::ColMajor, 16, 16, SLayout::RowMajor>;
+    TMovToVecNd2Nz<float, Fractals, decltype(a)>(raw.data(), a.data(), 16, 16, 16); store(y, raw);
+    """
+    x = small(16, 16)
+    assert (outputs(body, x=x, y=zeros(2, 16, 8))["y"] == [x[:, :8], x[:, 8:]]).all()
+
+
 def test_where_the_library_disregards_what_a_type_says():
     body = """
     Tile<TileType::Vec, float, 8, 1, BLayout::ColMajor> column; Vec<float, 1, 8> row;
