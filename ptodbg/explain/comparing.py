@@ -124,7 +124,7 @@ def _expected_numbers(execution: Execution, output: Contents, given: supplied.Su
 
 def _element(execution: Execution, whole: Contents, index: Index) -> Cause:
     index = (*index[:-1], index[-1] // 2) if whole.element.is_packed else index
-    cause = Tracer(execution).element(whole.name, index)
+    cause = Tracer(execution).cell(whole, index)
     _ = cause.derivation  # Worked out now, while the machine may move.
     return cause
 

@@ -282,3 +282,14 @@ def test_the_zeros_that_a_gather_fills_in_are_no_second_source():
 )
 def test_a_sum_is_bracketed_before_it_is_indexed(name, whole):
     assert indexable(name) == whole
+
+
+def test_a_mismatch_is_explained_from_the_argument_whatever_its_name_means_by_then(tmp_path):
+    (file := tmp_path / "k.asc").write_text("""__global__ __vector__ void k(__gm__ int* out) {
+        *out++ = 5;
+        *out = 6;
+    }""")
+    debugger = ptodbg.load(file)
+    debugger.run()
+    finding = debugger.expect(0, np.array([4, 6], "i4"))
+    assert finding.line == 2 and "[0] is 5, not 4" in finding.message
