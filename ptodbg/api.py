@@ -124,7 +124,7 @@ class Explanation:
         from ptodbg.views.why import why_lines
 
         with self._looking_back():
-            return "\n".join(map(str, why_lines(self._cause)))
+            return "\n".join(line.text(self._stepper.execution.source) for line in why_lines(self._cause))
 
     def _looking_back(self) -> AbstractContextManager[None]:
         if list(map(id, self._edits)) != list(map(id, self._stepper.execution.edits)):

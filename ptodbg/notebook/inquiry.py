@@ -120,6 +120,7 @@ class Inquiry:
                 found = {str(key): cells_at(past, card.drawn, spots) for key, card in cards.items()}
                 return {key: cells.tolist() for key, cells in found.items() if cells.size}
 
-            lines = [why_line_json(line) | {"lit": lit(line.spots)} for line in question.lines]
+            program = stepper.execution.source
+            lines = [why_line_json(line, program) | {"lit": lit(line.spots)} for line in question.lines]
             near = lit(question.near)
         return {"why": lines, "lit": near, "history": self._history, "position": stepper.execution.position}

@@ -68,5 +68,5 @@ class MismatchMap:
             tracer = Tracer(self._execution)
             for number in (wrong if wrong.size <= _MOST_RECORDED else chosen).tolist():
                 cause = tracer.cell(card.drawn, unravel(number, card.drawn.shape))
-                trees[number] = [why_line_json(line) for line in why_lines(cause, 24)]
+                trees[number] = [why_line_json(line, self._execution.source) for line in why_lines(cause, 24)]
         return {"title": self.title, "cards": [keep(each) for each in self.cards], "trees": trees}

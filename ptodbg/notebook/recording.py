@@ -123,7 +123,7 @@ class Recording:
         execution, step = self._execution, self._execution.device.last
         assert step
         if len(self.events) < MOST_PIPE_EVENTS:
-            self.events += pipe_events(step, len(execution.cores) > 1)
+            self.events += pipe_events(step, execution)
         for point, hits in self._points.items():
             if isinstance(point, Watchpoint):
                 is_hit = point.change(execution, step) is not None

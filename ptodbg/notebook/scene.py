@@ -16,7 +16,7 @@ from ptodbg.replay.execution import Binding, Execution
 from ptodbg.views.cores import core_rows
 from ptodbg.views.launch import heading
 from ptodbg.views.memory_map import memory_map
-from ptodbg.views.source import listing, pieces
+from ptodbg.views.source import line_number, listing, pieces
 from ptodbg.views.step import view_of_last_step
 from ptodbg.views.timeline import Timeline
 from ptodbg.views.why import WhyLine
@@ -69,17 +69,19 @@ def run_json(execution: Execution, lines: Listing, timeline: Timeline) -> Json:
         "first": 0,
         "last": timeline.length,
         "isWhole": timeline.is_whole,
-        "findings": [_finding_json(finding, lines) for finding in timeline.findings],
+        "findings": [_finding_json(finding, lines, execution.source) for finding in timeline.findings],
         "events": [event._asdict() for event in timeline.events],
         "eventsEnd": timeline.events_end,
     }
 
 
-def _finding_json(finding: Finding, lines: Listing) -> Json:
+def _finding_json(finding: Finding, lines: Listing, program: Source) -> Json:
     related = [
-        {"note": note, "line": span.line, "listed": lines.line_at(span)} for note, span in finding._related
+        {"note": note, "line": line_number(span, program), "listed": lines.line_at(span)}
+        for note, span in finding._related
     ]
-    return as_json(finding) | {"listed": lines.line_at(finding._span), "related": related}
+    where = {"line": line_number(finding._span, program), "listed": lines.line_at(finding._span)}
+    return as_json(finding) | where | {"related": related}
 
 
 def standing_json(execution: Execution, lines: Listing) -> Json:
@@ -149,5 +151,6 @@ def memory_json(execution: Execution) -> list[Json]:
     ]
 
 
-def why_line_json(line: WhyLine) -> Json:
-    return {name: value for name, value in vars(line).items() if name != "spots"}
+def why_line_json(line: WhyLine, program: Source) -> Json:
+    plain = {name: value for name, value in vars(line).items() if name not in ("spots", "span")}
+    return plain | {"line": line.span and line_number(line.span, program)}

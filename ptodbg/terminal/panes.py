@@ -100,7 +100,7 @@ def step_pane(stepper: Stepper, width: int, height: int) -> list[RenderableType]
     elsewhere = f" on {view.step.core}" if view.step.core is not stepper.execution.core else ""
     if view.step.number != stepper.execution.position:
         elsewhere = f" at step {view.step.number}"
-    title, notes = Text.assemble((view.title, "op"), (elsewhere, "quiet")), view.notes
+    title, notes = Text.assemble((printable(view.title), "op"), (elsewhere, "quiet")), view.notes
     if len(title) + len(view.formula) + 6 > width:
         notes = [*wrap(view.formula, width - 1), *notes]
     elif view.formula:

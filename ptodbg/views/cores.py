@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from ptodbg.machine import scheduler
 from ptodbg.replay.execution import Execution
+from ptodbg.views.source import line_number
 
 
 class CoreRow(NamedTuple):
     number: int
     name: str
-    line: int | None
+    line: str | None
     state: str
 
 
@@ -32,7 +33,7 @@ def core_rows(execution: Execution) -> list[CoreRow]:
         states += [f"{len(queue)} queued on {pipe}" for pipe, queue in core.queues.items()]
         if device.thread and device.thread.core is core:
             states.insert(0, "runs next")
-        line = frame.code[frame.pc].op.span.line if frame else None
+        line = line_number(frame.code[frame.pc].op.span, execution.source) if frame else None
         idle = "stopped" if device.halted_by else "ready"
         rows.append(CoreRow(number, core.name, line, "; ".join(states) or (idle if frame else "done")))
     return rows
@@ -44,7 +45,11 @@ def channel_rows(execution: Execution) -> list[ChannelRow]:
     rows = []
     for channel in dict.fromkeys([*device.launch.channels, *(waiter.channel for waiter in waiting)]):
         tally, (signal, wait) = device.launch.tally(channel), channel.verbs
-        states = [f"awaited at line {w.instruction.op.span.line}" for w in waiting if w.channel == channel]
+        states = [
+            f"awaited at line {line_number(w.instruction.op.span, execution.source)}"
+            for w in waiting
+            if w.channel == channel
+        ]
         if tally.pending:
             states.append(
                 f"{len(tally.pending)} pending"

@@ -9,12 +9,12 @@ from ptodbg.machine.cells import Index
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
 from ptodbg.views.cells import texts
-from ptodbg.views.source import indexable
+from ptodbg.views.source import indexable, line_number
 
 
 class Entry(NamedTuple):
     step: int
-    line: int | None
+    line: str | None
     value: str
     account: str
 
@@ -37,7 +37,7 @@ def cell_history(execution: Execution, contents: Contents, at: Index, most: int)
                 entries.append(Entry(position, None, value, "set by hand" if position else "at the start"))
             else:
                 op, core = step.instruction.op, f" on {step.core}" if execution.cores[1:] else ""
-                entries.append(Entry(position, op.span.line, value, op.name + core))
+                entries.append(Entry(position, line_number(op.span, execution.source), value, op.name + core))
     entries.sort(key=lambda entry: entry.step)
     locator = contents.locator
     assert locator

@@ -8,6 +8,7 @@ from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.results import output_keys
 from ptodbg.views.cells import statistics, texts
+from ptodbg.views.source import line_number
 
 
 def banner(execution: Execution) -> list[str]:
@@ -21,7 +22,7 @@ def heading(execution: Execution) -> list[str]:
     cores = f", {count} cores" if count > 1 else ""
     lines = [f"{execution.source.name}: {kernel}on {execution.device.target}{cores}"]
     lacking = dict.fromkeys(
-        f"line {finding.line}" if is_cpp(execution.source) else finding.op
+        f"line {line_number(finding._span, execution.source)}" if is_cpp(execution.source) else finding.op
         for finding in execution.linker.findings
         if finding.kind == "unsupported"
     )

@@ -7,12 +7,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from ptodbg.frontend.mlir.tokens import COMMENT, TOKEN, is_word
 from ptodbg.frontend.mlir.types import is_type, read_type
 from ptodbg.program.ops import Program
-from ptodbg.program.source import Source
+from ptodbg.program.source import Source, Span
 from ptodbg.program.types import Layout, Space, TileType, ViewType, format_shape
 
 PieceKind = Literal["plain", "name", "op", "type", "literal", "comment"]
@@ -38,6 +39,11 @@ def printable(text: str) -> str:
     return re.sub(
         r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]", "\ufffd", text
     ).expandtabs(4)
+
+
+def line_number(span: Span, program: Source) -> str:
+    """With its file if that is a header, since a bare number would be looked for in the program."""
+    return str(span.line) if span.source is program else f"{span.line} of {PurePath(span.source.name).name}"
 
 
 def indexable(name: str) -> str:

@@ -25,7 +25,7 @@ from ptodbg.replay.locator import Moment
 from ptodbg.views.accesses import as_accessed, as_it_was_read, behind_pointer
 from ptodbg.views.cells import MOST_CELLS, mask_summary, runs, texts
 from ptodbg.views.masks import decoded_if_packed
-from ptodbg.views.source import indexable
+from ptodbg.views.source import indexable, line_number
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,8 @@ def _on_its_core(execution: Execution, step: Step) -> StepView:
 def _view(execution: Execution, step: Step) -> StepView:
     op, roles = step.instruction.op, step.instruction.roles
     if op.statement and Trait.EXPRESSION in step.instruction.traits:
-        return StepView(step, f"line {op.span.line}", "", _statement_results(execution, step), None, None, [])
+        title = f"line {line_number(op.span, execution.source)}"
+        return StepView(step, title, "", _statement_results(execution, step), None, None, [])
     operands = [_operand(execution, step, role, variable) for role, variable in roles.items()]
     operands = [o and replace(o, governs=step.instruction.has_use(o.role, Use.GOVERNS)) for o in operands]
     # A C++ variable may be both a source and the result.

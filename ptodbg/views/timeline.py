@@ -11,6 +11,7 @@ from ptodbg.machine.core import Step
 from ptodbg.machine.events import Sync
 from ptodbg.program.findings import Finding
 from ptodbg.replay.execution import Execution
+from ptodbg.views.source import line_number
 
 _SECONDS_TO_LOOK_AHEAD, _SECONDS_TO_LOOK_FURTHER = 2.0, 0.05
 MOST_PIPE_EVENTS = 20000
@@ -18,7 +19,7 @@ MOST_PIPE_EVENTS = 20000
 
 class PipeEvent(NamedTuple):
     step: int
-    line: int
+    line: str
     lane: str
     action: str
     """`work`, or that of a Sync."""
@@ -39,12 +40,15 @@ class Timeline:
     """The step after which events were left out, if any were."""
 
 
-def pipe_events(step: Step, several_cores: bool) -> list[PipeEvent]:
-    op, core = step.instruction.op, f"{step.core} " if several_cores else ""
+def pipe_events(step: Step, execution: Execution) -> list[PipeEvent]:
+    if not step.events:
+        return []
+    op, core = step.instruction.op, f"{step.core} " if len(execution.cores) > 1 else ""
+    line = line_number(op.span, execution.source)
     events = [
         PipeEvent(
             step.number,
-            op.span.line,
+            line,
             f"{core}{e.pipe}",
             e.action,
             str(e.channel or e.detail or e.action),
@@ -52,7 +56,7 @@ def pipe_events(step: Step, several_cores: bool) -> list[PipeEvent]:
             f"{e.channel} {e.channel.scope}" if e.channel else "",
         )
         if isinstance(e, Sync)
-        else PipeEvent(step.number, op.span.line, f"{core}{e.pipe}", "work", op.name)
+        else PipeEvent(step.number, line, f"{core}{e.pipe}", "work", op.name)
         for e in step.events
     ]
     return list(dict.fromkeys(events))
@@ -68,7 +72,7 @@ def survey(execution: Execution, known: Timeline | None = None) -> Timeline:
 
         def record() -> bool:
             if device.last and not known and len(events) < MOST_PIPE_EVENTS:
-                events.extend(pipe_events(device.last, len(device.launch.cores) > 1))
+                events.extend(pipe_events(device.last, execution))
             return monotonic() > deadline
 
         execution.advance(record)

@@ -9,11 +9,12 @@ from itertools import groupby
 from typing import Any
 
 from ptodbg.explain.causes import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
+from ptodbg.program.source import Source, Span
 from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.locator import Spot
 from ptodbg.views.cells import texts
-from ptodbg.views.source import indexable
+from ptodbg.views.source import indexable, line_number
 
 _WIDE = 4
 """From more elements of one operand than this, only the telling ones are followed."""
@@ -28,12 +29,12 @@ class WhyLine:
     value: str = ""
     account: str = ""
     step: int | None = None
-    line: int | None = None
+    span: Span | None = None
     spots: tuple[Spot, ...] = ()
     """The elements that it stands for."""
 
-    def __str__(self) -> str:
-        where = f"  (step {self.step}, line {self.line})" if self.line else ""
+    def text(self, program: Source) -> str:
+        where = f"  (step {self.step}, line {line_number(self.span, program)})" if self.span else ""
         value = f" = {self.value}" if self.value else ""
         return f"{self.prefix}{self.subject}{value}  {self.account}{where}".rstrip()
 
@@ -84,13 +85,13 @@ def account(cause: Cause) -> str:
 def _line(cause: Cause, prefix: str, more: str = "") -> WhyLine:
     derivation = cause.derivation
     made = derivation.instruction
-    step, line = (derivation.step, made.op.span.line) if made else (None, None)
+    step, span = (derivation.step, made.op.span) if made else (None, None)
     label = indexable(cause.name) + cause.label.removeprefix(cause.name) if cause.index else cause.label
     if made and Trait.CONVERTS in made.traits and made.op.results[0].is_temporary:
         # An implicit conversion bears the text of the whole expression around it.
         label = f"({made.op.results[0].type}){indexable(made.op.operands[0].name)}"
     value = value_text(cause) if label != value_text(cause) else ""
-    return WhyLine(prefix, label, value, account(cause) + more, step, line, spots_of([cause]))
+    return WhyLine(prefix, label, value, account(cause) + more, step, span, spots_of([cause]))
 
 
 def _tree(cause: Cause, depth: int, first: str, rest: str, shown: set[Any]) -> Iterator[WhyLine]:

@@ -290,6 +290,21 @@ def test_a_mismatch_is_explained_from_the_argument_whatever_its_name_means_by_th
         *out = 6;
     }""")
     debugger = ptodbg.load(file)
-    debugger.run()
+    debugger.until(4)
+    assert debugger["out[0]"].array == 6
     finding = debugger.expect(0, np.array([4, 6], "i4"))
     assert finding.line == 2 and "[0] is 5, not 4" in finding.message
+
+
+def test_a_line_of_a_header_is_given_with_its_file(tmp_path):
+    (tmp_path / "h.h").write_text("\n\ninline __aicore__ void twice(__gm__ float* x) { x[0] = x[1] * 2; }\n")
+    (file := tmp_path / "k.asc").write_text("""#include "h.h"
+        __global__ __vector__ void k(__gm__ float* x) { twice(x);
+        x[2] = x[0]; }""")
+    debugger = ptodbg.load(file)
+    debugger.run()
+    text = repr(debugger.why("x", 2))
+    assert text.splitlines()[0].endswith("line 3)") and "line 3 of h.h)" in text
+    for command in ("why x[0]", "history x[0]", "who x"):
+        assert "3 of h.h" in script(file, "c", command)
+    assert {event.line for event in survey(debugger._execution).events} == {"3", "3 of h.h"}

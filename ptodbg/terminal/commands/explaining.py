@@ -13,18 +13,18 @@ from ptodbg.replay.contents import address
 from ptodbg.terminal.commands.looking import pointer_from
 from ptodbg.terminal.commands.registry import Context, Shown, command, table
 from ptodbg.views.history import cell_history
-from ptodbg.views.source import printable
+from ptodbg.views.source import line_number, printable
 from ptodbg.views.why import WhyLine, why_lines
 
 
-def _linked(context: Context, rows: Sequence[tuple[int | None, int | None, Text]]) -> Shown:
+def _linked(context: Context, rows: Sequence[tuple[int | None, str | None, Text]]) -> Shown:
     """A table of steps, lines and texts, in which each step gets a number to jump to it by."""
     context.links = list(dict.fromkeys(step for step, _, _ in rows if step))
     cells = [
         (
             Text(f"[{context.links.index(step) + 1}]", "current"),
             Text(str(step), "quiet"),
-            Text(str(line or ""), "quiet"),
+            Text(printable(line or ""), "quiet"),
             text,
         )
         if step
@@ -48,7 +48,10 @@ def _why(context: Context, argument: str) -> Shown:
     execution = context.execution
     with execution.excursion():
         lines = why_lines(Tracer(execution).element(argument), max(context.height * 2 // 3, 12))
-    return _linked(context, [(line.step, line.line, _why_text(line, context.width - 20)) for line in lines])
+    numbers = [line_number(line.span, execution.source) if line.span else "" for line in lines]
+    room = context.width - 16 - max(len("line"), *map(len, numbers))
+    rows = [(line.step, number, _why_text(line, room)) for line, number in zip(lines, numbers, strict=True)]
+    return _linked(context, rows)
 
 
 def _why_text(line: WhyLine, width: int) -> Text:
@@ -110,4 +113,4 @@ def _who(context: Context, argument: str) -> Shown:
     step, op = write.step, write.step.instruction.op
     core = f" of {step.core}" if len(execution.cores) > 1 else ""
     text = f"{op.name} wrote {address(pointer)} as {element}, on pipe {write.access.pipe}{core}"
-    return _linked(context, [(step.number, op.span.line, Text(printable(text)))])
+    return _linked(context, [(step.number, line_number(op.span, execution.source), Text(printable(text)))])

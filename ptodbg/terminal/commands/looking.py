@@ -31,7 +31,7 @@ from ptodbg.terminal.values import draw
 from ptodbg.views.cells import Radix, State, mask_summary, reread, states, texts
 from ptodbg.views.masks import decoded_by_name, mask_written_under
 from ptodbg.views.memory_map import Area, memory_map
-from ptodbg.views.source import lines_near, printable
+from ptodbg.views.source import line_number, lines_near, printable
 
 _RADICES: dict[str, Radix] = {"x": "hex", "t": "bits", "d": "number"}
 _MOST_EXAMINED = 65536
@@ -214,15 +214,11 @@ def _where(context: Context, argument: str) -> Shown:
     """Show the calls and loops that lead to the current instruction."""
     nothing_after(argument)
     execution, rows = context.execution, []
-    waits = [
-        Text(
-            printable(
-                f"Pipe {w.instruction.pipe} waits at line {w.instruction.op.span.line} for {w.channel}."
-            )
-        )
-        for w in waiters(execution.device.launch)
-        if w.core is execution.core
-    ]
+    waits = []
+    for waiter in waiters(execution.device.launch):
+        if waiter.core is execution.core:
+            pipe, line = waiter.instruction.pipe, line_number(waiter.instruction.op.span, execution.source)
+            waits.append(Text(printable(f"Pipe {pipe} waits at line {line} for {waiter.channel}.")))
     for depth, frame in enumerate(execution.stack()):
         pc = frame.pc - bool(depth)
         op, level = frame.code[pc].op, frame.code[pc].depth
