@@ -107,7 +107,9 @@ def card_of(execution: Execution, contents: Contents) -> Card:
 
 
 def scalar_text(scalar: Contents) -> str:
-    return texts(scalar)[0] if scalar.defined.all() else "undefined"
+    if not scalar.defined.all():
+        return "undefined"
+    return texts(scalar)[0] + ("" if scalar.valid.all() else " (outside the valid region)")
 
 
 def _per_cell(plane: Array, shape: tuple[int, ...]) -> Array:

@@ -7,7 +7,7 @@ from html import escape
 import numpy as np
 
 from ptodbg.explain.blame import findings_of
-from ptodbg.notebook.cards import Card
+from ptodbg.notebook.cards import Card, scalar_text
 from ptodbg.numerics.elements import Array
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
@@ -81,8 +81,7 @@ def _draw_value(
     sheet: _Sheet, contents: Contents, role: str = "", most_rows: int = 16, marked: Array | None = None
 ) -> None:
     if contents.form == "scalar":
-        value = texts(contents)[0] if contents.defined.all() else "undefined"
-        return sheet.line(f"{role}{contents.name} = {value}", _ACCENT)
+        return sheet.line(f"{role}{contents.name} = {scalar_text(contents)}", _ACCENT)
     sheet.line(f"{role}{contents.name}  {contents.description}", _ACCENT)
     if contents.form == "handle" or not contents.stored.size:
         return None

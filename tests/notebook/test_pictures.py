@@ -57,3 +57,10 @@ def test_a_file_name_of_any_bytes_stays_text(tmp_path):
     debugger = ptodbg.load(file)
     assert "&lt;b&gt;caf\ufffd.pto · ptodbg</title>".encode() in export_page(debugger._stepper).html.encode()
     assert "<b>caf\ufffd.pto" in words(pictures.of_debugger(debugger._execution))[0]
+
+
+def test_one_element_outside_the_valid_region_is_said_to_be():
+    shape = tile("2x8xf32", "valid=2x5")
+    debugger = ptodbg.loads(dps("tabs", {"x": shape}, {"y": shape}))
+    debugger.set("%x[0, 6]", 3)
+    assert words(debugger["%x[0, 6]"]._repr_svg_()) == ["%x[0, 6] = 3 (outside the valid region)"]
