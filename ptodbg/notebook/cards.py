@@ -20,7 +20,7 @@ from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents, leading_corner
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.locator import Locator
-from ptodbg.views.cells import MOST_CELLS, digest, number_text, register_pair, reread, states, texts
+from ptodbg.views.cells import MOST_CELLS, State, digest, number_text, register_pair, reread, states, texts
 from ptodbg.views.masks import decoded_by_name, mask_written_under
 from ptodbg.views.source import indexable
 
@@ -70,7 +70,11 @@ class Card:
         bits, shape = self._fitted.stored, self.drawn.shape or (1,)
         if self._fitted.element.is_packed:
             bits = np.stack([bits & 15, bits >> 4], axis=-1)
-        planes = {"bits": bits, "states": states(self.drawn), "active": self.active, "differs": self.differs}
+        state = states(self.drawn)
+        planes = {"bits": bits, "states": state, "active": self.active, "differs": self.differs}
+        written = self.drawn.just_written & self.drawn.valid
+        if (state[written] > State.JUST_WRITTEN).any():
+            planes["written"] = written
         shaped = {name: _per_cell(plane, shape) for name, plane in planes.items() if plane is not None}
         return shaped if self.contents.mask_bits is None else shaped | {"raw": self.contents.mask_bits}
 

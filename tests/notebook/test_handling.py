@@ -192,3 +192,29 @@ def test_a_page_s_values_are_those_of_each_step_and_it_says_what_it_lacks(page, 
         debugger.goto(position)
         size = debugger["%in"].array.size
         expect(page.locator(".pd-card .pd-title")).to_contain_text(f"{size} f32")
+
+
+def test_a_pair_is_side_by_side_and_no_number_is_cut_by_its_edge(page, tmp_path):
+    src = np.full(1024, -1.234e-5, "f4")
+    debugger = ptodbg.loads("%dst = tneg %src : !pto.tile<1x1024xf32>", args={"src": src.reshape(1, -1)})
+    debugger.run()
+    open_widget(page, debugger["%dst"].widget(beside=src.reshape(1, -1)), tmp_path)
+    page.get_by_role("button", name="Next difference").click()
+    ours, theirs = page.locator("canvas").all()
+    assert ours.bounding_box()["y"] == theirs.bounding_box()["y"]
+    for left in (20, 40):
+        page.locator(".pd-viewport").first.evaluate("(view, left) => view.scrollTo(left, 0)", left)
+        settle(page)
+        written, width = theirs.evaluate("(canvas) => [canvas.written, canvas.clientWidth]")
+        margin = max(each["x"] for each in written if each["isLabel"] and each["y"] > 12)
+        middles = [each["x"] for each in written if each["text"] == "-1.234e-5"]
+        assert margin + 29 < min(middles) and max(middles) < width - 29
+
+
+def test_a_nan_that_was_just_written_is_marked_so(page, show):
+    src = np.full((1, 8), -1, "f4")
+    debugger = ptodbg.loads("%dst = tsqrt %src : !pto.tile<1x8xf32>", args={"src": src})
+    show(after(debugger, "tsqrt"))
+    card = page.locator(".pd-result")
+    expect(card.locator(".pd-legend")).to_contain_text("just written")
+    assert hover(card, numbers_on(card.locator("canvas"))[0])[-2:] == ["NaN or Inf", "just written"]

@@ -26,7 +26,7 @@ export class Board {
 
   add(card, view, options = {}) {
     const name = `card ${this.shown.length}`;
-    const onPick = (...cell) => ((this.anchor = name), this.backend.explain(...cell));
+    const onPick = (...cell) => ((this.anchor = { name, of: card.name }), this.backend.explain(...cell));
     const shown = new CardView(card, view, { name, onPick, ...options });
     this.shown.push(shown);
     return shown;
@@ -57,7 +57,7 @@ export class Board {
     const summary = title ?? (differing.count ? `${count(differing.count, "cell")} of ${ours.count.toLocaleString("en")} differ${differing.count === 1 ? "s" : ""}` : "No cell differs");
     return [
       h("div.formula", {}, h("b.difference", {}, `${summary}.`), differing.count > 0 && h("button", { "data-focus": "next", onclick: showNext }, "Next difference")),
-      h("div.cards", {}, both.map((each) => each.element)),
+      h("div.cards.pair", {}, both.map((each) => each.element)),
     ];
   }
 
@@ -68,7 +68,7 @@ export class Board {
   // Once the cards are in the document. With no card to go under, the answer goes at the end of `home`.
   place(home) {
     for (const each of this.shown) each.canvas?.draw();
-    const isNew = this.panel.render(), anchor = this.shown.find((each) => each.name === this.anchor)?.element;
+    const isNew = this.panel.render(), anchor = this.shown.find((each) => each.name === this.anchor?.name && each.card.name === this.anchor.of)?.element;
     const last = anchor && [...anchor.parentElement.children].findLast((each) => each.offsetTop === anchor.offsetTop);
     if (this.panel.isEmpty) this.panel.element.remove();
     else if (!last) home.append(this.panel.element);

@@ -134,6 +134,8 @@ export class MatrixCanvas {
     const span = (start, length, size, count) => [Math.floor(start / size), Math.min(Math.ceil((start + length) / size), count)];
     const sheet = {
       context, colour, x: (col) => this.x(col), y: (row) => this.y(row), width: this.width, height: this.height,
+      // A number that the edge cut would read as another: -1.815e5 as 815e5.
+      isWhole: (text, middle) => middle - (text.length * CHARACTER) / 2 >= this.left - 2 && middle + (text.length * CHARACTER) / 2 <= width,
       rows: span(element.scrollTop, height - TOP, this.height, grid.rows), cols: span(element.scrollLeft, width - this.left, this.width, grid.cols),
     };
     paint(sheet, matrix);
@@ -150,12 +152,12 @@ export class MatrixCanvas {
     }
   }
 
-  drawLabels({ context, colour, rows, cols, x, y, width, height }) {
+  drawLabels({ context, colour, rows, cols, x, y, width, height, isWhole }) {
     const { grid } = this.matrix, every = (size, room) => 2 ** Math.max(Math.ceil(Math.log2(room / size)), 0);
     const [down, across] = [every(height, 14), every(width, String(grid.colLabel(cols[1] - 1)).length * CHARACTER + 6)];
     context.fillStyle = colour("quiet");
     for (let col = Math.ceil(cols[0] / across) * across; col < cols[1]; col += across) {
-      if (x(col + 0.5) >= this.left) context.fillText(grid.colLabel(col), x(col + 0.5), TOP / 2 - 1);
+      if (x(col + 0.5) >= this.left && (!col || isWhole(String(grid.colLabel(col)), x(col + 0.5)))) context.fillText(grid.colLabel(col), x(col + 0.5), TOP / 2 - 1);
     }
     context.textAlign = "right";
     for (let row = Math.ceil(rows[0] / down) * down; row < rows[1]; row += down) {

@@ -25,7 +25,7 @@ export class CardView {
     this.redraw();
     const cols = isInLanes(card) ? card.shape.at(-1) / 8 : isLong(card.shape) ? 16 : card.shape.at(-1);
     const needed = cols * Math.min(this.canvas.numberWidth, 43) + 64;
-    this.element.style.flexBasis = `${Math.min(Math.max(needed, 300), cols > 32 ? 400 : 700)}px`;
+    this.element.style.setProperty("--pd-needed", `${Math.min(Math.max(needed, 300), cols > 32 ? 400 : 700)}px`);
   }
 
   light(cells) {

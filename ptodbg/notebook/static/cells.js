@@ -27,9 +27,9 @@ function fieldAt({ base, axes }, number, shape) {
 export class Cells {
   // `element` rereads a register's bytes as another type. A page shows one card at many steps, hence `isStale`.
   constructor(card, element = card.element, isStale = false) {
-    const { bits, states, active, differs, raw } = card.planes;
+    const { bits, states, active, differs, raw, written } = card.planes;
     Object.assign(this, { card, element, isStale, type: typeOf(element, card.table) });
-    Object.assign(this, { states: bytesOf(states), active: bytesOf(active), differs: bytesOf(differs), raw: bytesOf(raw) });
+    Object.assign(this, { states: bytesOf(states), active: bytesOf(active), differs: bytesOf(differs), raw: bytesOf(raw), written: bytesOf(written) });
     this.view = new DataView(bits.buffer, bits.byteOffset, bits.byteLength);
     this.count = bits.byteLength / this.type.size;
     this.perStored = this.type.size / card.size;
@@ -45,6 +45,11 @@ export class Cells {
   state(i) {
     const state = this.isReread ? this.rereadState(i) : this.states[i];
     return state === State.WRITTEN && this.isStale ? State.VALID : state;
+  }
+
+  // A cell has one state, so `written` also has those that a step left NaN, Inf or undefined.
+  isWritten(i) {
+    return !this.isStale && (this.written ? this.written[Math.floor(i * this.perStored)] !== 0 : this.state(i) === State.WRITTEN);
   }
 
   rereadState(i) {
@@ -94,6 +99,7 @@ export class Cells {
       form === "mask" && this.raw && `bit ${(i * this.raw.length) / this.count} of the mask register`,
       address >= 0 && `${locator.buffer} + ${hex(Math.floor(address / 8))}${part}`,
       state !== State.VALID && hasValue(state) && STATE_LABELS[state],
+      state !== State.WRITTEN && this.isWritten(i) && STATE_LABELS[State.WRITTEN],
       isActive != null && (isActive ? "active lane" : "inactive lane"),
     ].filter(Boolean);
   }
@@ -105,6 +111,7 @@ export class Cells {
     for (let i = 0; i < this.count; i++) {
       const state = this.state(i);
       present[state] = 1;
+      if (this.written && this.isWritten(i)) present[State.WRITTEN] = 1;
       if (!hasValue(state)) continue;
       const value = this.value(i), size = value < 0 ? -10 * Number(value) : Number(value);
       if (size > widest) widest = size;

@@ -29,7 +29,7 @@ function levelOf({ cells, survey: { low, high } }, i) {
 // Beside another card, the cells that are alike recede, as do the lanes that a mask leaves out.
 const isFaded = ({ cells, differing }, i) => cells.isActive(i) === false || (differing?.count > 0 && !differing.flags[i]);
 
-// `sheet` has the context, colour(name), the rows and columns in view, x(col), y(row), and a cell's width and height.
+// `sheet` has the context, colour(name), the rows and columns in view, x(col), y(row), a cell's width and height, and isWhole(text, x).
 export function paint(sheet, matrix) {
   (sheet.width > 7 && sheet.height > 7 ? paintCells : paintPixels)(sheet, matrix);
   paintOutlines(sheet, matrix.grid);
@@ -38,7 +38,7 @@ export function paint(sheet, matrix) {
 function paintCells(sheet, matrix) {
   const { context, colour, rows, cols, x, y, width, height } = sheet, { cells, grid, lit, differing } = matrix;
   const outside = hatch(context, colour("hatch"), colour("ground"), false), missing = hatch(context, colour("missing"), colour("ground"), true);
-  const [ink, alarm, accent] = ["ink", "alarm", "accent"].map(colour), [litCells, unlikeCells] = [new Path2D(), new Path2D()];
+  const [ink, ground, alarm, accent] = ["ink", "ground", "alarm", "accent"].map(colour), [litCells, unlikeCells] = [new Path2D(), new Path2D()];
   for (let row = rows[0]; row < rows[1]; row++) {
     for (let col = cols[0]; col < cols[1]; col++) {
       const i = grid.cellAt(row, col), [left, top] = [x(col), y(row)];
@@ -48,10 +48,10 @@ function paintCells(sheet, matrix) {
       context.globalAlpha = isPale ? 0.25 : 1;
       context.fillRect(left, top, width - 1, height - 1);
       context.globalAlpha = 1;
-      context.fillStyle = isPale || state < State.VALID ? ink : level > 140 && !cells.isBool ? "#111" : "#fff";
+      context.fillStyle = isPale || state < State.VALID || !hasValue(state) ? ink : state === State.NONFINITE ? ground : level > 140 && !cells.isBool ? "#111" : "#fff";
       const text = height >= 14 && hasValue(state) && fitting(cells, i, width);
-      if (text) context.fillText(text, left + width / 2, top + height / 2);
-      if (state === State.WRITTEN) context.fill(new Path2D(`M${left} ${top}h5l-5 5z`));
+      if (text && sheet.isWhole(text, left + width / 2)) context.fillText(text, left + width / 2, top + height / 2);
+      if (cells.isWritten(i)) context.fill(new Path2D(`M${left} ${top}h5l-5 5z`));
       if (cells.isActive(i)) Object.assign(context, { fillStyle: accent }).fillRect(left, top + height - 4, width - 1, 3);
       if (lit.has(i)) litCells.rect(left + 1, top + 1, width - 3, height - 3);
       if (differing?.flags[i]) unlikeCells.rect(left + 0.5, top + 0.5, width - 2, height - 2);
@@ -61,10 +61,10 @@ function paintCells(sheet, matrix) {
   Object.assign(context, { strokeStyle: colour("lit"), lineWidth: 3 }).stroke(litCells);
 }
 
-// A number is shown to at least two digits, or not at all.
+// A number is shown to at least two digits, or not at all. Among integers that fit, a blank would pass for no value.
 function fitting(cells, i, width) {
   const fits = (text) => text.length * CHARACTER <= width - 4;
-  if (width < 30) return fits(cells.text(i, 4)) && Number(cells.text(i, 4)) == cells.value(i) && cells.text(i, 4);
+  if (width < 30) return fits(cells.text(i, 4)) && Number(cells.text(i, 4)) == cells.value(i) ? cells.text(i, 4) : !cells.type.round && fits("…") && "…";
   return [4, 3, 2].map((digits) => cells.text(i, digits)).find(fits) ?? "…";
 }
 
@@ -82,7 +82,7 @@ function paintPixels(sheet, matrix) {
       const i = grid.cellAt(row, col), pixel = line + Math.floor(((col - cols[0]) * across) / (cols[1] - cols[0]));
       if (i == null) continue;
       const state = cells.state(i), differs = differing?.flags[i], rank = differs ? State.NONFINITE + 1 : state;
-      marks[pixel] |= (state === State.WRITTEN ? Mark.WRITTEN : 0) | (lit.size && lit.has(i) ? Mark.LIT : 0) | (differs ? Mark.DIFFERS : 0);
+      marks[pixel] |= (cells.isWritten(i) ? Mark.WRITTEN : 0) | (lit.size && lit.has(i) ? Mark.LIT : 0) | (differs ? Mark.DIFFERS : 0);
       if (rank <= worst[pixel]) continue;
       worst[pixel] = rank;
       const shade = rank >= State.NONFINITE ? alarm : isCounted(state) ? HEAT[levelOf(matrix, i)] : state > State.WRITTEN ? missing : pale;

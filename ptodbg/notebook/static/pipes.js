@@ -9,7 +9,7 @@ export function pipesPanel({ events, eventsEnd }, position, goTo) {
   if (!events.length) return cutShort || h("p.quiet", {}, "No pipe does anything in these steps.");
   const past = events.filter((event) => event.step <= position).length;
   const first = clamp(past - MOST_EVENTS / 2, 0, Math.max(events.length - MOST_EVENTS, 0));
-  const shown = events.slice(first, first + MOST_EVENTS), lanes = [...new Set(shown.map((event) => event.lane))].sort();
+  const shown = events.slice(first, first + MOST_EVENTS), lanes = [...new Set(shown.map((event) => event.lane))].sort(new Intl.Collator("en", { numeric: true }).compare);
   let right = 0;
   const placed = shown.map((event) => {
     const name = event.label.replace(/^\w+(\.hir)?\.|^.*::/, ""), width = event.action === "work" ? name.length * 6.7 + 12 : PITCH - 8;
