@@ -197,6 +197,9 @@ def _operand(execution: Execution, step: Step, role: str, variable: Variable) ->
         now = step.frame.values[variable.slot]
         value = now if isinstance(now, Pointer) and now.buffer is value.buffer else value
         contents = behind_pointer(execution, variable, value, writes if is_result else reads)
+        if step.instruction.has_use(role, Use.PACKED) and contents.form != "handle":
+            description = f"mask, packed in {contents.description}"
+            contents = replace(contents.bits(), form=contents.form, description=description)
         return Operand(role, contents, is_result, contents.form != "handle")
     contents = execution.describe(variable, value, most=MOST_CELLS)
     is_set = any(edit.place and may_overlap(edit.place, read.place) for edit in edits for read in reads)

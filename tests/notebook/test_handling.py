@@ -218,3 +218,22 @@ def test_a_nan_that_was_just_written_is_marked_so(page, show):
     card = page.locator(".pd-result")
     expect(card.locator(".pd-legend")).to_contain_text("just written")
     assert hover(card, numbers_on(card.locator("canvas"))[0])[-2:] == ["NaN or Inf", "just written"]
+
+
+def test_the_mask_of_an_ascend_c_compare_is_shown_and_explained_by_lane(page, tmp_path):
+    (tmp_path / "mask.asc").write_text("""#include "kernel_operator.h"
+using namespace AscendC;
+__global__ __vector__ void mask() {
+    LocalMemAllocator<Hardware::UB> ub;
+    LocalTensor<float> in = ub.Alloc<float, 64>();
+    LocalTensor<uint8_t> above = ub.Alloc<uint8_t, 64>();
+    Duplicate(in, 3.0f, 64);
+    Duplicate(in, 1.0f, 17);
+    Compares(above[32], in, 2.0f, CMPMODE::GT, 64);
+}""")
+    open_widget(page, after(ptodbg.load(tmp_path / "mask.asc"), "Compares").widget(), tmp_path)
+    card = page.locator(".pd-result")
+    lanes = numbers_on(card.locator("canvas"))
+    assert [lane["text"] for lane in lanes] == ["0"] * 17 + ["1"] * 47
+    assert hover(card, lanes[17])[0] == click(card, lanes[17])
+    expect(page.locator(".pd-why")).to_contain_text("in[17] = 3")

@@ -11,7 +11,7 @@ from ptodbg.isa.ascendc.masks import Comparison
 from ptodbg.isa.ascendc.tensors import first, load, store
 from ptodbg.isa.ascendc.whole_tensors import NUMBERS, call
 from ptodbg.isa.define.declarations import declare
-from ptodbg.isa.define.operands import Governs, Out, Scalar
+from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, pack_bits, select, unpack_bits
@@ -64,7 +64,7 @@ def _as_bytes(tensor: Pointer) -> Pointer:
 
 @call("Compare", "bit i of dst = src0[i] cmp_mode src1[i]", _MODELLED, **_COMPARING)
 def _compare(
-    core: Core, dst: Out[Pointer], src0: Pointer, src1: Pointer, cmp_mode: Comparison, count: int
+    core: Core, dst: Out[Packed[Pointer]], src0: Pointer, src1: Pointer, cmp_mode: Comparison, count: int
 ) -> None:
     count = _compared_count(core, src0.element, count)
     truths = compared(cmp_mode.lower(), load(core, src0, count), load(core, src1, count))
@@ -74,7 +74,7 @@ def _compare(
 @call("Compares", "bit i of dst = src0[i] cmp_mode scalar", _MODELLED, **_COMPARING)
 @call("CompareScalar", "bit i of dst = src0[i] cmp_mode scalar", _MODELLED, **_COMPARING)
 def _compares(
-    core: Core, dst: Out[Pointer], src0: Pointer, scalar: Scalar, cmp_mode: Comparison, count: int
+    core: Core, dst: Out[Packed[Pointer]], src0: Pointer, scalar: Scalar, cmp_mode: Comparison, count: int
 ) -> None:
     source = load(core, src0, _compared_count(core, src0.element, count))
     _store_bits(core, dst, compared(cmp_mode.lower(), source, scalar), src0.element)
@@ -95,7 +95,7 @@ def _bits(core: Core, sel_mask: Pointer, count: int) -> Cells:
 def _select(
     core: Core,
     dst: Out[Pointer],
-    sel_mask: Governs[Pointer],
+    sel_mask: Governs[Packed[Pointer]],
     src0: Pointer,
     src1: Pointer,
     sel_mode: SelectMode,
@@ -117,7 +117,7 @@ def _select(
 def _select_or_scalar(
     core: Core,
     dst: Out[Pointer],
-    sel_mask: Governs[Pointer],
+    sel_mask: Governs[Packed[Pointer]],
     src0: Pointer,
     scalar: Scalar,
     sel_mode: SelectMode,
