@@ -133,7 +133,7 @@ def formula_with_numbers(derivation: Derivation, text_of: Callable[[Cause], str]
         return f"({text})" if is_base and text.startswith("-") else text
 
     if numbers:
-        formula = re.sub(rf"\b({'|'.join(numbers)})\b(?!'s){_SUBSCRIPT}", number, formula)
+        formula = re.sub(rf"\b(?:bit i of )?({'|'.join(numbers)})\b(?!'s){_SUBSCRIPT}", number, formula)
     for clause in derivation.instruction.op.clauses:
         if len(clause.items) == 1 and isinstance(mode := clause.items[0], str) and mode.isidentifier():
             formula = re.sub(rf"\b{re.escape(clause.name)}\b", mode, formula)

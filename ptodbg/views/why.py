@@ -64,7 +64,8 @@ def account(cause: Cause) -> str:
         op = instruction.op.name
         formula = formula_with_numbers(derivation, value_text)
         copy = rf"(what )?{re.escape(value_text(cause))}((,| for| where| holds) .*)?"
-        is_copy = re.fullmatch(copy, formula)
+        behind = [value_text(source) for source in derivation.sources]
+        is_copy = (not derivation.computes and behind == [value_text(cause)]) or re.fullmatch(copy, formula)
         if instruction.op.statement and Trait.EXPRESSION in instruction.traits:
             op = "declared" if Trait.DECLARES in instruction.traits else "computed"
         plain = (word for trait, word in _PLAIN_WORDS.items() if trait in instruction.traits)

@@ -308,3 +308,18 @@ def test_a_line_of_a_header_is_given_with_its_file(tmp_path):
     for command in ("why x[0]", "history x[0]", "who x"):
         assert "3 of h.h" in script(file, "c", command)
     assert {event.line for event in survey(debugger._execution).events} == {"3", "3 of h.h"}
+
+
+def test_a_cell_that_was_only_moved_is_given_no_formula():
+    program = """func.func @f(%in: !pto.ptr<f32, gm>) attributes {pto.kernel_kind = #pto.kernel_kind<cube>} {
+      %c0 = arith.constant 0 : i64
+      %c1 = arith.constant 1 : i64
+      %c32 = arith.constant 32 : i64
+      %l1 = pto.castptr %c0 : i64 -> !pto.ptr<f32, l1>
+      pto.mte_gm_l1 %in, %l1, %c32 nburst(%c1, %c0, %c0)
+        : !pto.ptr<f32, gm>, !pto.ptr<f32, l1>, i64, i64, i64, i64
+      return
+    }"""
+    debugger = ptodbg.loads(program, args={"in": np.arange(8, dtype="f4")})
+    debugger.run()
+    assert repr(debugger.why("%l1", 4)).startswith("%l1[4] = 4  pto.mte_gm_l1  (")
