@@ -43,6 +43,7 @@ def guesses(
     cores: Sequence[Core],
     options: LaunchOptions,
 ) -> Iterator[Assumption]:
+    yield from linker.program.assumptions
     if linker.program.dump and not options.pass_name:
         yield Assumption(f"This is the dump {linker.program.dump}.", "--pass picks another.")
     if not options.entry and (unused := _other_kernels(linker)):

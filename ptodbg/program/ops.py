@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ptodbg.program.findings import Assumption
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import Type
 
@@ -208,6 +209,8 @@ class Program:
     headers: list[Source] = field(default_factory=list)
     dump: str | None = None
     """Which of the dumps in a compiler's log it is."""
+    assumptions: list[Assumption] = field(default_factory=list)
+    """What its reader had to assume."""
 
     def resolve(self, name: str, caller: Function) -> Function | None:
         """The function that `caller` means by a name: a definition before a declaration, then the nearest."""

@@ -24,9 +24,13 @@ _OPTIONS = (
     "clang -cc1 -triple nvptx64 -x c++ -std=c++17 -nostdsysteminc -nobuiltininc -I/included -o - -emit-llvm "
     "-disable-llvm-passes -debug-info-kind=standalone -fno-rtti -fno-threadsafe-statics -fgnuc-version=4.2.1 "
     "-ffp-contract=off -fnative-half-type -fbfloat16-excess-precision=none -fdollars-in-identifiers "
-    "-Wno-everything -ferror-limit 200 -ftemplate-backtrace-limit=0 -fno-caret-diagnostics"
+    "-Wno-everything -ferror-limit 200 -ftemplate-backtrace-limit=0 -fno-caret-diagnostics "
+    "-fdiagnostics-print-source-range-info -fdeclspec -H -sys-header-deps"
 )
-_DIAGNOSTIC = re.compile(r"^(?:(.+?):(\d+):(\d+): )?(fatal error|error|note): (.*)", re.MULTILINE)
+_DIAGNOSTIC = re.compile(
+    r"^(?:(.+?):(\d+):(\d+):(?:(\{[-\d:{}]+):)? )?(fatal error|error|note): (.*)", re.MULTILINE
+)
+_RANGE, _INCLUDED = re.compile(r"\{(\d+):(\d+)-(\d+):(\d+)\}"), re.compile(r"^\.+ (.+)", re.MULTILINE)
 
 
 class Point(NamedTuple):
@@ -41,11 +45,21 @@ class Diagnostic:
     point: Point
     message: str
     is_fatal: bool = False
+    ranges: list[tuple[Point, Point]] = field(default_factory=list)
+    """What clang would underline."""
     notes: list[Diagnostic] = field(default_factory=list)
 
 
-def compile_files(files: Mapping[str, str], root: str) -> tuple[str, list[Diagnostic]]:
-    """LLVM IR, or else the errors. `files` are by absolute path, and are all that clang can open."""
+class Compiled(NamedTuple):
+    ir: str
+    errors: list[Diagnostic]
+    included: set[str]
+    """The paths that the preprocessor went into."""
+
+
+def compile_files(files: Mapping[str, str], root: str, checks_access: bool = True) -> Compiled:
+    """`files` are by absolute path, and are all that clang can open."""
+    options = _OPTIONS.split() if checks_access else [*_OPTIONS.split(), "-fno-access-control"]
     with tempfile.TemporaryDirectory(prefix="ptodbg-") as folder:
         entries = []
         for number, (path, text) in enumerate(files.items()):
@@ -55,19 +69,22 @@ def compile_files(files: Mapping[str, str], root: str) -> tuple[str, list[Diagno
         Path(folder, "files").write_text(
             json.dumps(overlay | {"roots": entries}, ensure_ascii=False), "utf-8"
         )
-        status, output, said = _run([*_OPTIONS.split(), "-ivfsoverlay", str(Path(folder, "files")), root])
+        status, output, said = _run([*options, "-ivfsoverlay", str(Path(folder, "files")), root])
     errors: list[Diagnostic] = []
-    for path, line, column, level, message in _DIAGNOSTIC.findall(said):
+    for path, line, column, ranges, level, message in _DIAGNOSTIC.findall(said):
         diagnostic = Diagnostic(
             Point(path, int(line or 1), int(column or 1)), message, level == "fatal error"
         )
+        for numbers in _RANGE.findall(ranges):
+            first, start, last, end = map(int, numbers)
+            diagnostic.ranges.append((Point(path, first, start), Point(path, last, end)))
         if not message.startswith("too many errors"):
             (errors[-1].notes if level == "note" and errors else errors).append(diagnostic)
     if status not in (0, 1) or (status and not errors):
         limits = f"{MAX_CPU_SECONDS} s and {MAX_MEMORY_BYTES >> 30} GB"
         fix = "A template, a macro or a constant expression may grow without end."
         raise Fault("unsupported", f"clang did not finish within {limits}, which is ptodbg's limit", fix)
-    return output, errors
+    return Compiled(output, errors, set(_INCLUDED.findall(said)))
 
 
 def _run(arguments: list[str]) -> tuple[int, str, str]:

@@ -37,6 +37,13 @@ def is_provided(name: str) -> bool:
     return any(each.fullmatch(name) for each in (_BUILT_IN, _OF_THE_TOOLKIT, _OF_THE_SYSTEM))
 
 
+def may_be_the_programs(include: str) -> bool:
+    """Whether a header that was not found, given with its quotes or brackets, may not be the library's."""
+    name = include[1:-1]
+    is_known = _BUILT_IN.fullmatch(name) or _OF_THE_SYSTEM.fullmatch(name)
+    return not is_known and (include.startswith('"') or not is_provided(name))
+
+
 def _decoded(data: bytes, name: str) -> str:
     """Comments are often in GBK, and mean nothing to a compiler."""
     if b"\0" in data:
@@ -58,9 +65,28 @@ class Headers:
         self._paths = {main: Path(main.name)}
         self._by_path: dict[Path, Source] = {}
         self.used = [main]
+        self.included: set[Source] = set()
+        """Those of `used` that a compilation went into. An `#if` may hide the rest."""
         for source in self.used:
             for include in INCLUDE.finditer(_COMMENT.sub(r"\1", source.text)):
                 self.add(source, include["name"])
+
+    def to_keep(self) -> list[Source]:
+        """What gives the same program again. Of a file that `__has_include` asks for, that is its name."""
+        asked_for = {
+            self.look_up(source, include["name"])
+            for source in (self.main, *self.included)
+            for include in INCLUDE.finditer(_COMMENT.sub(r"\1", source.text))
+            if "#" not in include["before"]
+        }
+        kept = {name: each for name, each in self.sources.items() if each in self.included}
+        kept |= {each.name: Source(each.name, "") for each in asked_for - self.included if each}
+        redirections = {"= ", *(f"= {name}" for name in kept)}
+        return [
+            kept.get(name, each)
+            for name, each in self.sources.items()
+            if name in kept or each.text in redirections
+        ]
 
     def look_up(self, includer: Source, name: str) -> Source | None:
         if _BUILT_IN.fullmatch(name) and not self.are_kept:

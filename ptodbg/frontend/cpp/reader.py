@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ptodbg.frontend.cpp.aliases import mark_aliases
 from ptodbg.frontend.cpp.debuginfo import DebugInfo
 from ptodbg.frontend.cpp.entries import (
     POINTER,
@@ -22,7 +23,7 @@ from ptodbg.frontend.mlir.snippet import Hints
 from ptodbg.isa.define.declarations import TILE_CALLS
 from ptodbg.isa.define.records import records_of
 from ptodbg.machine.targets import Pipe
-from ptodbg.program.findings import ReadError, UsageError
+from ptodbg.program.findings import Assumption, ReadError, UsageError
 from ptodbg.program.ops import Block, Function, Op, Program
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import Space, TileType
@@ -55,7 +56,7 @@ def read_cpp(source: Source, options: Options, every_entry: bool = False) -> Pro
     except RecursionError:
         message = "calls, types or brackets are nested too deeply, which is ptodbg's limit"
         raise ReadError(message, Span(source, 0, 0), kind="unsupported") from None
-    return Program(source, functions, headers=list(headers.sources.values()))
+    return Program(source, functions, headers=headers.to_keep(), assumptions=list(reader.assumptions))
 
 
 def _macros(options: Options, kind: str) -> dict[str, str]:
@@ -69,6 +70,7 @@ def _macros(options: Options, kind: str) -> dict[str, str]:
 class _Reader:
     def __init__(self, headers: Headers, options: Options) -> None:
         self._headers, self._options = headers, options
+        self.assumptions: dict[Assumption, None] = {}
 
     def entries(self, every: bool) -> list[str]:
         main = self._headers.main
@@ -133,6 +135,8 @@ class _Reader:
             raise UsageError(f"{headers.main.name} only declares {entry}, so there is nothing to run")
         function = lower_entry(compilation, DebugInfo(module), found, options.element_of)
         function.is_snippet = entry is None
+        mark_aliases(function)
+        self.assumptions |= dict.fromkeys(compilation.assumptions())
         return function, module.marks.get(found.name, set())
 
 

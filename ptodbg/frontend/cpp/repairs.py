@@ -1,7 +1,8 @@
 """Compiling a program although parts of it cannot be: host code, and calls that the library lacks.
 
 The statement with an error becomes a call that reports that error if the run gets
-there. A declaration with one is left out. Then clang is run again. Nothing moves to another line or column.
+there. A declaration with one is left out. A laxity is cured by inserting words. Then clang is run again.
+Nothing moves to another line, and `locate` gives the user's own column.
 """
 
 from __future__ import annotations
@@ -13,14 +14,17 @@ from pathlib import PurePath
 
 from ptodbg.frontend.cpp import library
 from ptodbg.frontend.cpp.clang import Diagnostic, Point, compile_files
-from ptodbg.frontend.cpp.headers import INCLUDE, Headers, is_provided
+from ptodbg.frontend.cpp.headers import INCLUDE, Headers, is_provided, may_be_the_programs
+from ptodbg.frontend.cpp.insertions import Insertions
+from ptodbg.frontend.cpp.laxities import PRIVATE, Cure, Laxity, cure_for
+from ptodbg.frontend.cpp.layouts import with_its_record
 from ptodbg.frontend.cpp.llvm import Module
 from ptodbg.frontend.cpp.outline import DIRECTIVE, Outline, Piece, after_template, outline_of
-from ptodbg.program.findings import Fault, Finding, Kind, ReadError
+from ptodbg.program.findings import Assumption, Fault, Finding, Kind, ReadError, either
 from ptodbg.program.source import Source, Span
 
 MAX_ROUNDS = 12
-_LIBRARY, _EMPTY, _ROOT = "/library/library.h", "/library/empty.h", "/library/root.cpp"
+_LIBRARY, _ROOT = "/library/library.h", "/library/root.cpp"
 _UNKNOWN_NAME = re.compile(
     r"(?:undeclared identifier|no (?:member|template|type) named|unknown (?:type|template) name) '(\w+)'"
 )
@@ -30,7 +34,6 @@ _CAST = re.compile(r"(reinterpret|const|static)_cast")
 _MACRO_BEFORE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\([^();]*$")
 _LAUNCH = re.compile(r"<\s*<\s*<[^;]*?>\s*>\s*>(?=[\s\\]*\()")
 _INITIALISERS = re.compile(r"\)[\w\s]*(:)(?!:)")
-_NO_FIELD, _METHOD = re.compile(r"^(static|using|typedef|friend|template)\b|^[^=]*\("), re.compile(r"[^=]*\(")
 _WANTS_POINTER = re.compile(
     r"\*.*'uint64_t'|'uint64_t'.*\*|subscripted value|requires pointer operand|deduce type .auto \*"
 )
@@ -57,6 +60,13 @@ class Compilation:
         self.dropped: dict[str, Finding] = {}
         """The error that took away each name."""
         self._edits: dict[Source, dict[int, tuple[int, str]]] = {}
+        self._cures: list[Cure] = []
+        self._insertions = Insertions()
+        """Those of the text that clang saw last."""
+        self._checks_access = True
+        self._empty: dict[str, str] = {}
+        """The path that stands for each header that was not found, by how it is written."""
+        self._included: set[str] = set()
         self._computed: dict[str, Source | None] = {}
         self._words = [word for text in macros.values() for word in library.words_of(text)]
 
@@ -80,14 +90,28 @@ class Compilation:
         start = Span(self.headers.main, 0, 0)
         for _ in range(MAX_ROUNDS):
             try:
-                text, errors = compile_files(self._files(), _ROOT)
+                text, errors, self._included = compile_files(self._files(), _ROOT, self._checks_access)
             except Fault as fault:
                 raise ReadError(fault.message, start, fault.fix, fault.kind) from None
+            self.headers.included |= {s for s in self.headers.used if self._path(s) in self._included}
             if not errors:
                 return Module(text)
             if not self._repair(errors):
                 break
         raise refusal(self.finding(errors[0]))
+
+    def assumptions(self) -> Iterator[Assumption]:
+        places: dict[Laxity, dict[str, None]] = {}
+        for laxity, source, start, _ in self._standing_cures():
+            of_header = "" if source is self.headers.main else f" of {source.name}"
+            places.setdefault(laxity, {})[f"line {source.locate(start)[0]}{of_header}"] = None
+        for laxity, lines in places.items():
+            first, *rest = lines
+            where = f"{first} and {len(rest)} more" if rest else first
+            yield Assumption(f"At {where}, {laxity.what}. The device's compiler may refuse that.", laxity.fix)
+
+    def _standing_cures(self) -> list[Cure]:
+        return [cure for cure in self._cures if not self._is_gone(cure.source, cure.start, cure.end)]
 
     # Places
 
@@ -101,8 +125,7 @@ class Compilation:
             return None
         source = self.headers.used[int(found[1])]
         line = min(max(point.line, 1), len(source.lines))
-        before = source.lines[line - 1].encode(errors="replace")[: max(point.column - 1, 0)]
-        return source, source.offset_of(line) + len(before.decode(errors="ignore"))
+        return source, self._insertions.offset_at(source, line, point.column)
 
     def _places(self, error: Diagnostic) -> list[tuple[Source, int]]:
         """Where it is, then the places that led there."""
@@ -125,18 +148,25 @@ class Compilation:
     # The text that clang sees
 
     def _files(self) -> dict[str, str]:
+        self._insertions = Insertions(self._standing_cures())
         texts = {source: self._repaired(source) for source in self.headers.used}
         texts = {source: _ASSEMBLY.sub(_in_cpp, text) for source, text in texts.items()}
         texts[self.headers.main] = self.main_text(texts[self.headers.main])
+        texts = {source: self._insertions.expanded(text) for source, text in texts.items()}
         ending = self.ending()
         words = [*library.words_of(" ".join([*texts.values(), ending])), *self._words]
         words = [word for word in words if word not in self._macros]
         macros = "".join(f"#define {name} {value}\n" for name, value in self._macros.items())
         root = f'{macros}#include "{_LIBRARY}"\n#include "{self._path(self.headers.main)}"\n{ending}'
-        files = {_ROOT: root, _LIBRARY: library.header_for(words), _EMPTY: ""}
+        files = {_ROOT: root, _LIBRARY: library.header_for(words)}
         for name, source in self._computed.items():
-            files[f"/included/{name}"] = f'#include "{self._path(source)}"' if source else ""
-        return files | {self._path(source): self._linked(source, text) for source, text in texts.items()}
+            path = self._path(source) if source else self._empty_for(f'"{name}"')
+            files[f"/included/{name}"] = f'#include "{path}"'
+        files |= {self._path(source): self._linked(source, text) for source, text in texts.items()}
+        return files | dict.fromkeys(self._empty.values(), "")
+
+    def _empty_for(self, include: str) -> str:
+        return self._empty.setdefault(include, f"/library/empty{len(self._empty)}.h")
 
     def _linked(self, source: Source, text: str) -> str:
         def link(include: re.Match[str]) -> str:
@@ -145,7 +175,7 @@ class Compilation:
             # The first release passed over a missing header, and its traces must still open.
             is_passed_over = self.headers.are_kept and "#" in include["before"]
             return (
-                f'{include["before"]}"{_EMPTY}"'
+                f'{include["before"]}"{self._empty_for(include["quoted"])}"'
                 if is_passed_over or is_provided(include["name"])
                 else include[0]
             )
@@ -161,7 +191,8 @@ class Compilation:
         return INCLUDE.sub(link, text.replace("\ufeff", "   ").replace("\u00a0", "  "))  # As many bytes.
 
     def _repaired(self, source: Source) -> str:
-        text, pieces, done = _LINE.sub(lambda line: " " * len(line[0]), source.text), [], 0
+        text = _LINE.sub(lambda line: " " * len(line[0]), self._insertions.marked(source))
+        pieces, done = list[str](), 0
         for start, (end, new) in sorted(self._edits.get(source, {}).items()):
             if start >= done:
                 pieces += [text[done:start], overwritten(text[start:end], new)]
@@ -170,11 +201,13 @@ class Compilation:
 
     def edit(self, source: Source, start: int, end: int, new: str = "") -> bool:
         """False if that much is gone already."""
-        edits = self._edits.setdefault(source, {})
-        if any(first <= start and end <= last for first, (last, _) in edits.items()):
+        if self._is_gone(source, start, end):
             return False
-        edits[start] = end, new
+        self._edits.setdefault(source, {})[start] = end, new
         return True
+
+    def _is_gone(self, source: Source, start: int, end: int) -> bool:
+        return any(first <= start and end <= last for first, (last, _) in self._edits.get(source, {}).items())
 
     def undo(self, source: Source, start: int) -> None:
         del self._edits[source][start]
@@ -221,11 +254,13 @@ class Compilation:
         fix = _LACKING if kind == "unsupported" else None
         if message.endswith("file not found"):
             fix = "Give its folder with -I."
+        elif emptied := [name for name, path in self._empty.items() if path in self._included]:
+            fix = " ".join(filter(None, [_about_missing(emptied), fix])) or None
         return Finding(kind, "error", message, Span(source, offset, offset + 1), fix=fix)
 
     def _repair(self, errors: list[Diagnostic]) -> bool:
         """Whether anything has changed. What is mended may be the cause of the rest, so that comes first."""
-        if any([self._mends(error) or self.mends(error) for error in errors]):  # noqa: C419
+        if any([self._mends(error) or self.mends(error) or self._cures_laxity(error) for error in errors]):  # noqa: C419
             return True
         changes: list[bool] = []
         for error in errors:
@@ -262,6 +297,15 @@ class Compilation:
             return any([self.edit(place[0], *call, "__PhyPoint") for call in calls])  # noqa: C419
         return False
 
+    def _cures_laxity(self, error: Diagnostic) -> bool:
+        cure = cure_for(error, self.locate)
+        if re.search("is a (private|protected) member", error.message) and (at := self.locate(error.point)):
+            cure, self._checks_access = Cure(PRIVATE, *at, at[1] + 1), False
+        if not cure or cure in self._cures or cure.start >= cure.end:
+            return False
+        self._cures.append(cure)
+        return True
+
     def _culprits(self, error: Diagnostic) -> Iterator[tuple[Source, Piece]]:
         """The best place to cut first. A template is spared where only another kernel misuses it."""
         pieces = [(source, outline_of(source).piece_at(at)) for source, at in self._places(error)]
@@ -287,7 +331,7 @@ class Compilation:
         elif finding.kind == "syntax" and (is_first or "static assertion" in finding.message):
             raise refusal(finding)
         else:
-            piece = _with_its_record(outline, piece)
+            piece = with_its_record(outline, piece, self.headers.used)
             changed = self.edit(source, piece.start, piece.end)
             self.dropped.setdefault(piece.name or _declared_name(outline.text(piece)), finding)
         if changed:
@@ -333,13 +377,13 @@ def _addresses_used(outline: Outline, offset: int) -> list[tuple[int, int]]:
     return found
 
 
-def _with_its_record(outline: Outline, piece: Piece) -> Piece:
-    """A struct of plain data goes with its field, or the other fields would be read from the wrong bytes."""
-    owner, is_field = piece.scope.owner, not _NO_FIELD.search(outline.text(piece))
-    has_methods = any(f.scope is piece.scope for f in outline.functions) or any(
-        _METHOD.match(outline.text(each)) for each in piece.scope.pieces
+def _about_missing(includes: list[str]) -> str:
+    if not (names := list(filter(may_be_the_programs, includes))):
+        return ""
+    return (
+        f"Not found, and so taken for the toolkit's and read as empty: {either(names, 'and')}. "
+        "Give the folder of any that is your own with -I."
     )
-    return owner if piece.scope.kind == "class" and owner and is_field and not has_methods else piece
 
 
 def _qualifier(match: re.Match[str]) -> str:

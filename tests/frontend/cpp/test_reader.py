@@ -48,7 +48,7 @@ def test_the_library_has_only_what_is_mentioned():
         ("void elsewhere(int);", "elsewhere(1);", "elsewhere is only declared"),
         ("", "out[0] = *new int(3);", "`new`"),
         ("", "__int128 wide = out[1];", "128"),
-        ("", 'asm volatile("nop");', "assembly"),
+        ("", 'asm volatile("bar.all");', "assembly"),
         ("int f(int n) { return n ? f(n - 1) : 0; }", "out[0] = f(99);", "recursion"),
     ],
 )

@@ -114,6 +114,20 @@ struct __VectorScope {
 #define __VEC_SCOPE__ if (__VectorScope __scope; false) {} else
 
 template <typename To, typename From> To __any_cast(From&& value) { return (To)value; }
+// What laxities.py inserts. In a template, each leaves alone the instances that need no cure.
+template <typename T> __gm__ T* __into_gm(T* pointer) { return (__gm__ T*)pointer; }
+template <typename T> __gm__ T* __into_gm(__gm__ T* pointer) { return pointer; }
+template <typename T> __ubuf__ T* __into_ubuf(T* pointer) { return (__ubuf__ T*)pointer; }
+template <typename T> __ubuf__ T* __into_ubuf(__ubuf__ T* pointer) { return pointer; }
+template <typename T> constexpr T __widened(T value) { return value; }
+constexpr float __widened(half value) { return value; }
+constexpr float __widened(bfloat16_t value) { return value; }
+template <typename T> struct __Uncast {
+    T value;
+    template <typename To> constexpr operator To() const { return (To)value; }
+};
+template <typename T> constexpr __Uncast<T> __uncast(T value) { return {value}; }
+
 template <typename T> struct __identity { using type = T; };
 template <typename T> using __as = typename __identity<T>::type;  // A parameter that converts, and deduces nothing.
 

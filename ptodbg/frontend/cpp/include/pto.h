@@ -150,6 +150,13 @@ struct Tile {
         static_assert(VR == DYNAMIC && VC == DYNAMIC, "only a DYNAMIC valid size can be set");
         __op("pto.set_validshape", _, rows, cols);
     }
+    // The library looks at each only where that size is DYNAMIC, and sets it only then.
+    __declspec(property(get = __row_mask, put = __set_row_mask)) unsigned RowMaskInternal;
+    __declspec(property(get = __col_mask, put = __set_col_mask)) unsigned ColMaskInternal;
+    unsigned __row_mask() const { if (VR != DYNAMIC) __unmodelled("RowMaskInternal of a fixed size"); return GetValidRow(); }
+    unsigned __col_mask() const { if (VC != DYNAMIC) __unmodelled("ColMaskInternal of a fixed size"); return GetValidCol(); }
+    unsigned __set_row_mask(unsigned rows) { if constexpr (VR == DYNAMIC) SetValidRow(rows); return rows; }
+    unsigned __set_col_mask(unsigned cols) { if constexpr (VC == DYNAMIC) SetValidCol(cols); return cols; }
     void SetKAligned(bool isAligned) { __op("pto.set_k_aligned", _, isAligned); }
     bool GetKAligned() const { return __op<bool>("pto.get_k_aligned", _); }
     void SetMadTF32Mode(RoundMode mode = RoundMode::CAST_ROUND) { __op("pto.set_mad_mode", mode); }

@@ -117,6 +117,14 @@ template <typename T> constexpr T&& forward(remove_reference_t<T>&& value) { ret
 template <typename T> constexpr void swap(T& a, T& b) { T first = a; a = b; b = first; }
 template <typename T> constexpr T min(T a, T b) { return b < a ? b : a; }
 template <typename T> constexpr T max(T a, T b) { return a < b ? b : a; }
+template <typename Other, typename T> constexpr auto __in_common(T value) {
+    using Common = decltype(true ? T() : Other());
+    if constexpr (is_signed_v<T> && is_unsigned_v<Common>)
+        if (value < 0) __unmodelled("std::min or std::max of a negative number and an unsigned one");
+    return (Common)value;
+}
+template <typename A, typename B> constexpr auto __mixed_min(A a, B b) { return min(__in_common<B>(a), __in_common<A>(b)); }
+template <typename A, typename B> constexpr auto __mixed_max(A a, B b) { return max(__in_common<B>(a), __in_common<A>(b)); }
 template <typename T> constexpr T clamp(T value, T low, T high) { return min(max(value, low), high); }
 template <typename T> constexpr T abs(T value) { return value > 0 ? value : 0 - value; }
 

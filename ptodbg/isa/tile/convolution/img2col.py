@@ -130,6 +130,13 @@ RecordEvent {_call}(Src& src, E&... events) {{
 }}
 """,
     )
+declare(
+    "",
+    """
+void set_padding(uint64_t bits) { __op("pto.set_img2col_padding", "FMATRIX_A_MANUAL", bits); }
+void set_padding_b(uint64_t bits) { __op("pto.set_img2col_padding", "FMATRIX_B_MANUAL", bits); }
+""",
+)
 
 
 def _register(core: Core, name: str, mode: Mode) -> str:

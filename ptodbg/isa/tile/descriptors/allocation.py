@@ -214,14 +214,19 @@ def _declare_tile(core: Core, *, result: TileType, op: Op) -> Tile:
     "tile moves to addr, under all its names",
     traits=[Trait.REDESCRIBES],
     rules=[_aligned("tile")],
-    note="Its bytes do not move with it, except that an input of a snippet takes its contents along.",
+    note="Its bytes do not move with it, except that an input of a snippet takes its contents along. "
+    "In C++, an address within another tile, computed from its data(), makes this a name for part of that.",
 )
-def _tassign(core: Core, tile: Tile, addr: int, *, op: Op) -> Tile:
+def _tassign(core: Core, tile: Tile, addr: int, *, derived_from: tuple[int, ...] = (), op: Op) -> Tile:
     start = pointer_at(core, addr, tile.type.space, tile.element)
     if start.buffer.is_whole_memory:
         moved = place_tile(core, tile.type, op.operands[0].name, addr, op)
     else:  # The address was taken from a tile that has bytes of its own.
         moved = Tile.at(tile.type, start.buffer, start.offset)
+    for other in (core.frame.values[slot] for slot in derived_from):
+        is_beside = isinstance(other, Tile) and other.buffer is moved.buffer
+        if is_beside and 0 <= moved.offset - other.offset < other.type.size:
+            moved.allocation = other.allocation
     if tile.buffer.is_argument and not op.results:
         contents = core.read(tile.window(*tile.shape))
         core.write(moved.window(*tile.shape).where(~contents.undefined_array), contents)
