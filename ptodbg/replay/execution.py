@@ -322,11 +322,12 @@ class Execution:
         return found | self._in_scope()
 
     def _in_scope(self) -> dict[str, Binding]:
-        """In C++, what each name means at the current statement."""
-        instruction = self.current_instruction
-        if not (instruction and instruction.op.statement):
+        """In C++, what each name means at the current statement, which at the end is the kernel's last."""
+        frame = next(iter(self.stack() or self.core.returned.values()), None)
+        if self._sigil or not frame:
             return {}
-        frame, names = self.stack()[0], instruction.op.statement.names
+        statement = frame.code[frame.pc if self.stack() else -1].op.statement
+        names = statement.names if statement else {}
         return {name: Binding(v, frame) for name, v in names.items() if frame.values[v.slot] is not None}
 
     def binding(self, name: str) -> Binding:
@@ -347,6 +348,11 @@ class Execution:
             )
         if members := self.members(name):
             raise UsageError(f"{name} has several parts. Name one: {', '.join(members[:12])}")
+        if not self._sigil and name in re.findall(r"\w+", self.source_in_view.text):
+            raise UsageError(
+                f"{name} is no variable of this run. "
+                "Macros, template arguments and constants outside functions are built into the code."
+            )
         hint = did_you_mean(name, {variable.name for variable in variables if not variable.is_temporary})
         raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
 

@@ -28,7 +28,7 @@ def finding_parts(finding: Finding, width: int = 100) -> Iterator[Part]:
         f" ({when})" if when else ""
     )
     yield Part(finding.severity, printable(heading))
-    if finding.kind == "syntax":
+    if finding.kind == "syntax" or len(span.text) == 1:  # A compiler gives only the point.
         yield from _with_caret(span, width)
     else:
         yield _quoted(span, width)

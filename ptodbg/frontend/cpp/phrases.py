@@ -30,12 +30,20 @@ def phrase_at(text: str, offset: int) -> str:
         is_prefix = words[n] in "+-*&" and not (follows_value and words[n - 1] != "return")
         return _POSTFIX + 1 if is_prefix else _PRECEDENCE.get(words[n], _POSTFIX + 1)
 
+    def is_applied_later(n: int) -> bool:
+        """A prefix operator or a cast, which is no part of its operand."""
+        is_cast = words[n] == ")" and words[n + 1] not in (".", "->", "[", "(", "++", "--")
+        return is_cast or words[n] in ("!", "~", "-", "+", "*", "&")
+
     def edge(direction: int, loosest: int) -> int:
         n, depth = at, max(_BRACKETS.get(words[at], 0) * direction, 0)
         while 0 <= n + direction < len(words):
+            is_outside = not depth
             depth += _BRACKETS.get(words[n + direction], 0) * direction
             are_words = words[n].isidentifier() and words[n + direction].isidentifier()
             if depth < 0 or (not depth and (level(n + direction) < loosest or are_words)):
+                break
+            if direction < 0 and loosest == _POSTFIX and is_applied_later(n - 1) and is_outside:
                 break
             n += direction
         return n

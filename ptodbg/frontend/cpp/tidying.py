@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 from ptodbg.frontend.cpp.emitter import Emitter
 from ptodbg.frontend.cpp.llvm import UNTYPED
@@ -25,6 +27,7 @@ _WITHOUT_EFFECT = {
     ),
     *_OPERATORS,
 }
+_COPIES = ("cpp.assign", "cpp.convert", "cpp.pointer_cast")
 _THROUGH_POINTERS = ("cpp.store", "cpp.copy", "cpp.fill")
 
 
@@ -127,7 +130,7 @@ def _write_in_place(block: Block, uses: Counter[Variable], stored: set[Variable]
     ops: list[Op] = []
     for op in block.ops:
         maker = ops[-1] if ops else None
-        source = op.items[0] if op.name in ("cpp.assign", "cpp.convert", "cpp.pointer_cast") else None
+        source = op.items[0] if op.name in _COPIES else None
         if maker and source in maker.results and uses[source] == 1 and source not in stored:
             result, is_copy = op.results[0], op.name == "cpp.assign"
             is_alias = isinstance(result.type, TileType) and maker.name == "cpp.load"
@@ -172,6 +175,15 @@ def _drop_statements(block: Block) -> None:
     block.ops = ops
 
 
+def _unfinished(out: Emitter) -> set[Variable]:
+    """All that a macro or a library call computes is placed at its name, but only the last is its value."""
+    found: set[Variable] = set()
+    for _, group in groupby(out.origins, out.origins.get):
+        computed = [each for each in group if not (each.definition and each.definition.name in _COPIES)]
+        found.update(computed[:-1])
+    return found
+
+
 def _number(function: Function, out: Emitter, escaped: list[Variable], undeclared: set[Variable]) -> None:
     """Gives a slot and a name to each variable that is left, and the constants their values."""
     used = dict.fromkeys([*function.parameters, *escaped])
@@ -181,7 +193,7 @@ def _number(function: Function, out: Emitter, escaped: list[Variable], undeclare
         if lanes := [each.type.lanes for each in variables if isinstance(each.type, RegisterType)]:
             for mask in (each for each in variables if each.type == MaskType(None)):
                 mask.type = MaskType(max(REGISTER_BYTES // min(lanes), 1), is_guessed=True)
-    values = {}
+    values, unfinished = {}, _unfinished(out)
     for variable in used:
         variable.slot = len(function.variables)
         function.variables.append(variable)
@@ -192,6 +204,8 @@ def _number(function: Function, out: Emitter, escaped: list[Variable], undeclare
         if not variable.name:
             (source, start, end), offset = out.origins[variable]
             variable.name = phrase_at(outline_of(source).code[start:end], offset - start) or "value"
+            if variable in unfinished and re.fullmatch(r"[\w:]+(<.*>)? ?\(.*[)…]", variable.name):
+                variable.name = f"part of {variable.name}"
     first = Op("cpp.constants", function.span, attributes={"values": values}, is_constant=True)
     first.statement, first.starts_statement = out.head, False
     out.prologue.ops.insert(0, first)

@@ -1,10 +1,13 @@
 """Stepping by statement, with the source's names."""
 
+import re
+
 import numpy as np
 import pytest
 from support import script
 
 import ptodbg
+from ptodbg.frontend.cpp.phrases import phrase_at
 
 STEPPED = """int twice(int x) {
     return 2 * x;
@@ -132,3 +135,54 @@ def test_a_callers_variable_is_not_mistaken_for_a_conversion_of_it():
     debugger.break_at(2)
     debugger.run()
     assert debugger["n"].array == 300
+
+
+def test_at_the_end_a_name_means_the_argument_and_not_what_shadowed_it():
+    text = """void f(int n) {}
+    __global__ void k(__gm__ int* out, int n) {
+        out[0] = n;
+        { int n = 99; __gm__ int* next = out + 1; { __gm__ int* out = next; out[0] = n; } }
+        f(7);
+    }"""
+    debugger = ptodbg.loads(text, args={"out": np.zeros(3, np.int32), "n": 5})
+    debugger.run()
+    assert (debugger["n"].array, debugger["out"].array.tolist()) == (5, [5, 99, 0])
+
+
+@pytest.mark.parametrize(
+    ("marked", "phrase"),
+    [
+        ("if (!@f(a, b))", "f(a, b)"),
+        ("x = -@a[i] * 2;", "a[i]"),
+        ("x = @-a[i] * 2;", "-a[i]"),
+        ("x = ~p->@q;", "p->q"),
+        ("x = (int)@f(y);", "f(y)"),
+        ("x = -(*p).@q;", "(*p).q"),
+        ("x = f(-y).@q;", "f(-y).q"),
+        ("x = -a @* (int)b;", "-a * (int)b"),
+    ],
+)
+def test_a_value_is_not_named_after_what_is_done_to_it_later(marked, phrase):
+    assert phrase_at(marked.replace("@", ""), marked.index("@")) == phrase
+
+
+def test_what_a_macro_computes_on_the_way_is_not_called_its_value():
+    text = """#define CEIL(a, b) (((a) + (b) - 1) / (b))
+    __global__ void k(__gm__ int* out, int n) { out[0] = CEIL(n, 4) * n; }"""
+    shown = script(text, "c", "why out[0]", args={"n": 9}, height=60)
+    assert re.findall(r"(part of )?CEIL\(n, 4\) = (\d+)", shown) == [
+        ("", "3"),
+        ("part of ", "12"),
+        ("part of ", "13"),
+    ]
+
+
+def test_a_constant_that_is_built_in_is_not_said_to_be_missing():
+    debugger = ptodbg.loads("constexpr int N = 4;\n__global__ void k(__gm__ int* out) { out[0] = N; }")
+    with pytest.raises(ptodbg.Error, match="built into the code"):
+        debugger["N"]
+
+
+def test_a_call_that_is_not_modelled_is_quoted_with_its_line():
+    shown = script("__global__ void k() {\nno_such_intrinsic(1, 2);\n}", "c")
+    assert "2 │ no_such_intrinsic(1, 2);" in shown
