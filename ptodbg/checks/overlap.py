@@ -6,7 +6,7 @@ from one name to the next at the same address. None of those is a finding.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
@@ -22,6 +22,9 @@ from ptodbg.program.ops import Op
 from ptodbg.program.traits import Use
 
 _PAGE_SHIFT = 14
+MOST_TILES = 1 << 17
+"""That one memory keeps track of."""
+_ROUNDS_KEPT = 8
 _SHAPED = (Tile, View)
 
 
@@ -74,6 +77,7 @@ class _Memory:
         self._holdings: dict[object, _Write] = {}
         """The latest write through each allocation."""
         self._starting_at: dict[int, _Write] = {}
+        self._thin_above = MOST_TILES
 
     def write(self, step: Step, access: Access) -> None:
         place, instruction = access.place, step.instruction
@@ -98,6 +102,20 @@ class _Memory:
             own.intact_to, own.was_read = number, False
         elif own is None or own.number < number - 1 or not _is_padding(step, access):
             self._holdings[allocation] = self._starting_at[place.low] = write
+            if len(self._holdings) > self._thin_above:
+                self._forget_old_rounds(step)
+
+    def _forget_old_rounds(self, step: Step) -> None:
+        """A loop that allocates its tiles in each round would else leave a holding for every one."""
+        by_op: defaultdict[Op, deque[_Write]] = defaultdict(lambda: deque(maxlen=_ROUNDS_KEPT))
+        for write in sorted(self._holdings.values(), key=lambda write: write.number):
+            by_op[write.op].append(write)
+        self._holdings = {write.allocation: write for writes in by_op.values() for write in writes}
+        self._thin_above = len(self._holdings) + MOST_TILES
+        step.core.assume(
+            f"After {MOST_TILES} tiles, overlaps are checked only for each op's latest {_ROUNDS_KEPT}.",
+            "Run it on a smaller input to check them all.",
+        )
 
     def _only_updates(self, own: _Write, write: _Write) -> bool:
         """Whether it changes a part of data that is still whole, so that the rest stays in use."""

@@ -26,11 +26,12 @@ from ptodbg.launch.options import LaunchOptions
 from ptodbg.launch.runtime import leading_fillings, takes_grid
 from ptodbg.launch.sources import read_program, read_source
 from ptodbg.program.findings import UsageError
+from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.opening import is_trace, open_file
 from ptodbg.replay.results import output_keys
 from ptodbg.views.differences import differences
-from ptodbg.views.source import fitted, printable
+from ptodbg.views.source import fitted, line_number, printable
 from ptodbg.views.why import account, value_text
 
 
@@ -51,8 +52,14 @@ def main(options: Namespace) -> int:
         return report.exit_status(findings)
     if divergence:
         print(printable(f"{findings[0].message}."))
-        _print_pair("The first store that differs", titles, divergence.stored, 1)
-        _print_pair("The earliest op behind it whose results differ", titles, divergence.earliest, 7)
+        _print_pair("The first store that differs", titles, (left.source, right.source), divergence.stored, 1)
+        _print_pair(
+            "The earliest op behind it whose results differ",
+            titles,
+            (left.source, right.source),
+            divergence.earliest,
+            7,
+        )
     elif findings and left.completed and right.completed:
         print(report.as_text(findings[0]))
     elif not findings:
@@ -113,21 +120,27 @@ def _with_inputs_of(first: Execution, second: Path, launch: LaunchOptions) -> La
     return replace(launch, args=args, shapes=moved(launch.shapes), bundle=None, shift=shift)
 
 
-def _print_pair(heading: str, titles: tuple[str, str], causes: tuple[Cause, Cause], most: int) -> None:
+def _print_pair(
+    heading: str,
+    titles: tuple[str, str],
+    programs: tuple[Source, Source],
+    causes: tuple[Cause, Cause],
+    most: int,
+) -> None:
     width = max((shutil.get_terminal_size((120, 24)).columns - 5) // 2, 30)
-    columns = [_column(title, cause, width, most) for title, cause in zip(titles, causes, strict=True)]
+    columns = [_column(*side, width, most) for side in zip(titles, programs, causes, strict=True)]
     print(f"\n{heading}:")
     for ours, theirs in zip_longest(*columns, fillvalue=""):
         print(printable(f"  {ours:<{width}} │ {theirs}").rstrip())
 
 
-def _column(title: str, cause: Cause, width: int, most: int) -> list[str]:
+def _column(title: str, program: Source, cause: Cause, width: int, most: int) -> list[str]:
     made = cause.derivation
     texts = [title if len(title) <= width else f"…{title[1 - width :]}"]
     if made.instruction:
         span = made.instruction.op.span
         texts += [
-            f"line {span.line}, step {made.step}",
+            f"line {line_number(span, program)}, step {made.step}",
             "".join(p.text for p in fitted(" ".join(span.text.split()), width)),
         ]
     texts.append(f"{cause.label} = {value_text(cause)}")

@@ -54,3 +54,18 @@ def test_a_race_between_statements_names_no_op_of_ours():
     text = "__global__ void k(__gm__ int* p) { p[get_block_idx()] = 1; }"
     (finding,) = attempt(text, blocks=2).findings
     assert finding.message.startswith("the statement writes p on block 1, and the statement at line 1")
+
+
+def test_a_loop_s_many_tiles_are_let_go_and_one_from_before_it_is_not(monkeypatch):
+    monkeypatch.setattr("ptodbg.checks.overlap.MOST_TILES", 20)
+    loop = """
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %far = arith.constant 4096 : i64
+      scf.for %i = %c0 to %c64 step %c1 {
+        %z = pto.alloc_tile addr = %far : !pto.tile_buf<vec, 1x8xf32>
+        pto.texpands ins(3.0) outs(%z)
+      }"""
+    debugger = attempt(UPDATED.format(refill=loop))
+    assert kinds(debugger) == ["overlap"]
+    assert "After 20 tiles" in debugger.assumptions[-1].what

@@ -237,3 +237,12 @@ __global__ __vector__ void mask() {
     assert [lane["text"] for lane in lanes] == ["0"] * 17 + ["1"] * 47
     assert hover(card, lanes[17])[0] == click(card, lanes[17])
     expect(page.locator(".pd-why")).to_contain_text("in[17] = 3")
+
+
+def test_a_page_says_when_a_step_lies_outside_it(page, tmp_path):
+    sums = "".join(f"%v{n + 1} = arith.addi %v{n}, %v0 : i32\n" for n in range(9))
+    debugger = ptodbg.loads(f"%q = arith.divsi %v0, %zero : i32\n{sums}", args={"zero": 0})
+    debugger.goto(7)
+    open_page(page, debugger, tmp_path, first=5, last=9)
+    page.get_by_role("button", name=re.compile("divide-by-zero")).last.click()
+    expect(page.get_by_text("Step 1 is not in this page, which has steps 5 to 9.")).to_be_visible()

@@ -31,7 +31,11 @@ export class RecordedBackend {
 
   send(action, value) {
     const isStatement = (position) => this.stops[position - this.run.first] > 0, isData = (position) => this.dataSteps.has(position);
-    const goto = () => (this.position = clamp(value, this.run.first, this.run.last));
+    const { first, last } = this.run, goto = () => (this.position = value);
+    if ((action === "goto" || action === "follow") && clamp(value, first, last) !== value) {
+      this.inquiry = { refusal: `Step ${value} is not in this page, which has steps ${first} to ${last}.` };
+      return this.onChange();
+    }
     const actions = {
       goto, follow: goto,
       step: () => this.seek(1, isStatement), back: () => this.seek(-1, isStatement, false),
