@@ -27,9 +27,37 @@ ElementOf = Callable[[str, int], Element | None]
 def lower_entry(
     compilation: Compilation, info: DebugInfo, entry: llvm.Function, element_of: ElementOf
 ) -> Function:
+    """Kernels spell out GM_ADDR as `uint8_t*`, so one that they cast takes the bytes of its input too."""
+    function = _lowered(compilation, info, entry, element_of, set())
+    recast = {
+        position
+        for position, each in enumerate(function.parameters)
+        if each.type == PointerType(elements.u8, Space.GM)
+        and element_of(each.name, position) not in (None, elements.u8)
+        and not _points_to_numbers(function, each)
+    }
+    return _lowered(compilation, info, entry, element_of, recast) if recast else function
+
+
+def _points_to_numbers(function: Function, parameter: Variable) -> bool:
+    """Whether the kernel uses a `uint8_t*`, and as nothing else."""
+    derived = {parameter}
+    users = []
+    for op in function.ops():
+        if derived.intersection(op.operands):
+            users.append(op)
+            derived.update(each for each in op.results if isinstance(each.type, PointerType))
+    is_cast = any(isinstance(each.type, PointerType) and each.type.element.size > 1 for each in derived)
+    return bool(users) and not is_cast and all(op.attributes.get("size", 1) == 1 for op in users)
+
+
+def _lowered(
+    compilation: Compilation, info: DebugInfo, entry: llvm.Function, element_of: ElementOf, recast: set[int]
+) -> Function:
     varying: set[Hashable] = set()
     while True:
         lowering = _Entry(compilation, info, entry, varying)
+        lowering.recast = recast
         try:
             lowering.lower(element_of)
         except Fault as fault:
@@ -52,6 +80,8 @@ class _Entry(Lowering):
         self.function = Function(compilation.shown_name(self._node.name), head)
         super().__init__(compilation, info, Statement(head), varying)
         self.function.blocks = self.out.blocks
+        self.recast: set[int] = set()
+        """The positions of the `uint8_t*` parameters that stand for GM_ADDR."""
         self._moved: list[tuple[Slot, Variable]] = []
 
     def lower(self, element_of: ElementOf) -> None:
@@ -110,7 +140,7 @@ class _Entry(Lowering):
             target = type.target if type.is_pointer else type
             element, given = target.element, element_of(name, position)
             is_bytes = element is elements.u8 and (
-                _is_gm_addr(variable["type"]) or (given and given.is_float)
+                _is_gm_addr(variable["type"]) or position in self.recast or (given and given.is_float)
             )
             if element is None or is_bytes:
                 parameter.attributes[UNTYPED_INPUT] = True

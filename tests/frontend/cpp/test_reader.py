@@ -230,6 +230,20 @@ def test_gm_addr_takes_bytes(dtype):
     assert run(text, x=x, **zeros())["out"].array[0] == x.view(np.int32)[1]
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("out[0] = ((__gm__ int32_t*)x)[1];", 7),
+        ("auto second = [](__gm__ uint8_t* p) { return ((__gm__ int32_t*)p)[1]; }; out[0] = second(x);", 7),
+        ("auto* words = reinterpret_cast<__gm__ int32_t*>(x + 4); out[0] = words[out[1]];", 7),
+        ("out[0] = x[2];", 9),
+    ],
+)
+def test_a_pointer_to_bytes_converts_integers_only_if_it_is_never_cast(body, expected):
+    text = f"__global__ void k(__gm__ uint8_t* x, __gm__ int32_t* out) {{ {body} }}"
+    assert run(text, x=np.array([5, 7, 9], np.int32), out=np.zeros(2, np.int32))["out"].array[0] == expected
+
+
 @pytest.mark.parametrize("parameter", ["Tiling t", "const __gm__ Tiling& t"])
 def test_a_struct_parameter_is_its_bytes(parameter):
     text = f"""struct Tiling {{ int16_t a; int32_t sizes[10]; }};
