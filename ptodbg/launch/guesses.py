@@ -30,7 +30,7 @@ _WORDS: dict[Guess, tuple[str, str]] = {
         "--shape KEY=2x3, or an array, gives them.",
     ),
     "endless": (
-        "No size is known for {}, so no access is past the end.",
+        "No size was given for {}, so only a view or a tensor on it bounds its accesses.",
         "--shape KEY=N, or an array, gives one.",
     ),
 }

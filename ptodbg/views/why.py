@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from math import prod
 from typing import Any
 
 from ptodbg.explain.causes import LONGEST_TRAIL, Cause, formula_with_numbers, nonfinite_trail, trail
@@ -126,14 +127,16 @@ def _group_order(sources: tuple[Cause, ...]) -> Any:
 
 
 def _summary(group: list[Cause], prefix: str) -> WhyLine:
-    axes = zip(*(cause.lane or cause.index for cause in group), strict=False)
+    axes = list(zip(*(cause.lane or cause.index for cause in group), strict=False))
     ranges = ", ".join(
         f"{min(axis)}:{max(axis) + 1}" if len(set(axis)) > 1 else str(axis[0]) for axis in axes
     )
     known = sorted((c for c in group if c.value is not None and not c.is_undefined), key=lambda c: c.number)
     span = f", from {value_text(known[0])} to {value_text(known[-1])}" if known else ""
     subject = f"{indexable(group[0].name)}{'.bits' if group[0].lane else ''}[{ranges}]"
-    return WhyLine(prefix, subject, account=f"{len(group)} elements{span}", spots=spots_of(group))
+    is_whole = len({cause.lane or cause.index for cause in group}) == prod(max(a) - min(a) + 1 for a in axes)
+    count = f"{len(group)} elements" if is_whole else f"{len(group)} of its elements"
+    return WhyLine(prefix, subject, account=f"{count}{span}", spots=spots_of(group))
 
 
 def spots_of(causes: Iterable[Cause]) -> tuple[Spot, ...]:

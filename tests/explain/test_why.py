@@ -118,3 +118,11 @@ def test_who_names_the_last_writer_and_its_number_jumps_there():
         example("softmax"), "c", "who UB 0x204", width=120
     )
     assert "── pto.trowexpanddiv" in script(example("softmax"), "c", "who UB 0x204", "1")
+
+
+def test_scattered_sources_are_not_passed_off_as_a_whole_slice():
+    text = """%all = pto.pset_b32 "PAT_M4" : !pto.mask<b32>
+      %sum = pto.vcadd %x, %all : !pto.vreg<64xf32>, !pto.mask<b32> -> !pto.vreg<64xf32>"""
+    debugger = ptodbg.loads(text)
+    debugger.run()
+    assert "16 of its elements" in str(debugger.why("%sum", 0))

@@ -116,8 +116,8 @@ def test_an_open_size_follows_the_input_that_it_is_combined_with():
 def test_each_guess_is_said_until_the_user_settles_it(tmp_path):
     np.ones(4, "f2").tofile(raw := tmp_path / "x.bin")
     for type, value, shape, words in [
-        ("!pto.ptr<f16>", "zeros", "4", "No size is known for %x"),
-        ("memref<?xf16>", "zeros", "4", "No size is known for %x"),
+        ("!pto.ptr<f16>", "zeros", "4", "No size was given for %x"),
+        ("memref<?xf16>", "zeros", "4", "No size was given for %x"),
         ("memref<4xf16>", raw, "f16", "%x as f16"),
         ("!pto.tile_buf<vec, 2x16xf16, valid=?x?>", "ones", "1x3", "whole tile's: %x as 2×16"),
     ]:

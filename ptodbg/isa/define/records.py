@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from bisect import insort
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -111,9 +112,9 @@ def instruction(
     def record(body: Body) -> Body:
         by_target = {"a2a3": (*rules, *a2a3), "a5": (*rules, *a5)}
         details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note, also_on, unread)
-        _RECORDS.setdefault(name, []).append(
-            Record(name, formula, body, _with_dialect(name, traits), False, *details, hazards)
-        )
+        made = Record(name, formula, body, _with_dialect(name, traits), False, *details, hazards)
+        # By module, so that their order does not depend on which op was asked for first.
+        insort(_RECORDS.setdefault(name, []), made, key=lambda each: each.home)
         return body
 
     return record
@@ -160,8 +161,6 @@ def _load(name: str) -> bool:
     modules = next((homes[name] for homes in map(_homes_in, _PACKAGES) if name in homes), [])
     for module in modules:
         import_module(module)
-    if modules[1:] and name in _RECORDS:  # Other ops may have asked for them in any order.
-        _RECORDS[name].sort(key=lambda record: modules.index(record.home) if record.home in modules else 0)
     return bool(modules) and name in _RECORDS
 
 
