@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -49,7 +50,8 @@ class Lowering(Evaluation):
     def inline(self, function: llvm.Function, arguments: Sequence[Result], site: Hashable) -> Result | None:
         out, caller = self.out, self.out.statement
         self._require_room(function)
-        self.run(frame := self.frame_for(function, arguments, site, self.info[function.debug].name))
+        name = re.sub(r"\b_Float16\b", "half", self.info[function.debug].name)
+        self.run(frame := self.frame_for(function, arguments, site, name))
         if out.is_reachable and out.statement.stack != caller.stack:
             out.begin(caller, is_resumed=True)
         return frame.result

@@ -114,6 +114,11 @@ def test_the_call_stack():
     assert rows == [["operator()", "<text>:10"], ["Process", "<text>:12"], ["kernel", "<text>:19"]]
 
 
+def test_the_call_stack_says_half():
+    text = "template <class T> void f(T x) {\nx += 1;\n}\n__global__ void k() { f((half)1); }"
+    assert "f<half>" in script(text, "b 2", "c", "where")
+
+
 def test_set_changes_what_follows_and_refuses_a_constant():
     debugger = load(MEMBERS, 12)
     debugger.set("done", 100)
