@@ -43,17 +43,6 @@ def test_the_manuals_example_runs_as_pasted(target):
     assert attempt(TREMS_EXAMPLE, target).findings == []
 
 
-@pytest.mark.parametrize(("rows", "findings"), [(1, []), (2, ["race"])])
-def test_a2a3_has_a_barrier_after_padding_the_first_row(rows, findings):
-    body = f"""Tile<TileType::Vec, float, {rows}, 16, BLayout::RowMajor, {rows}, 8> narrow;
-    Tile<TileType::Vec, float, {rows}, 16, BLayout::RowMajor, {rows}, 16, SLayout::NoneBox, 512, PadValue::Zero>
-        wide, result;
-    TASSIGN(narrow, 0); TASSIGN(wide, 0); TASSIGN(result, 1024);
-    TEXPANDS(narrow, 1.0f); pipe_barrier(PIPE_ALL);
-    TFILLPAD_INPLACE(wide, narrow); TABS(result, wide);"""
-    assert [f.kind for f in attempt(kernel(body), "a2a3").findings] == findings
-
-
 def test_a_tile_parameter_is_an_input():
     text = "using T = pto::Tile<pto::TileType::Vec, float, 8, 16>; void f(T& b, T& a) { pto::TNEG(b, a); }"
     assert (valid_part(run(text, a=X)["b"]) == -X).all()

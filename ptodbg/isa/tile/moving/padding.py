@@ -72,7 +72,7 @@ _FORMULA = "dst[i, j] = src[i, j] in the valid region of src, and dst's pad valu
 _NOTE = (
     "It fills whole rows, down to the last valid row of dst. Where src has the same pad value, a2a3 counts "
     "on its load to have padded the last block of each row. In L1 nothing is copied: it zeroes the rows and "
-    "the columns of fractals beyond dst's valid region. In UB, a2a3 has a barrier on V after the first row."
+    "the columns of fractals beyond dst's valid region."
 )
 _PADS_BYTES_ONE_BY_ONE = Borrows(
     0,
@@ -121,14 +121,8 @@ def _check_padded_already(core: Core, src: Tile) -> None:
 
 def _fill_around(core: Core, tile: Tile, rows: int, cols: int, last_row: int) -> None:
     pad, width = pad_value(core, tile.type), tile.type.cols
-    has_barrier = core.target is A2A3 and tile.type.space is Space.UB
-    first = min(rows, 1) if has_barrier else rows
     if cols < width:
-        core.write(tile.window(first, width - cols, 0, cols), pad)
-    if has_barrier:
-        core.barrier()
-    if cols < width and first < rows:
-        core.write(tile.window(rows - first, width - cols, first, cols), pad)
+        core.write(tile.window(rows, width - cols, 0, cols), pad)
     if rows < last_row:
         core.write(tile.window(last_row - rows, width, rows, 0), pad)
 
