@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ptodbg.isa.ascendc.whole_casts import CASTS
+from ptodbg.isa.ascendc.memory_vector.casts import CASTS
 from ptodbg.isa.cpp.handles import spelling_of
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out

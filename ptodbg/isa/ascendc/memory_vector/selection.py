@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.ascendc.masks import Comparison
+from ptodbg.isa.ascendc.memory_vector.calls import NUMBERS, call
 from ptodbg.isa.ascendc.tensors import first, load, store
-from ptodbg.isa.ascendc.whole_tensors import NUMBERS, call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar
 from ptodbg.isa.define.rules import element_in

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ptodbg.isa.ascendc.memory_vector.calls import NUMBERS, call
 from ptodbg.isa.ascendc.tensors import load, store
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
-from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.vector import arithmetic
 from ptodbg.isa.vector.arithmetic import Operation
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import (
     FLOATS,
@@ -33,8 +32,6 @@ from ptodbg.numerics.elements import (
     u64,
 )
 
-NUMBERS = (*INTEGERS, *FLOATS, bf16)
-_COUNT = each("count", "is not negative", lambda count: count >= 0)
 _SIGNED = (i16, i32, *FLOATS)
 _BYTES, _UNSIGNED, _WIDE = (i8, u8), (u16, u32), (i64, u64)
 
@@ -55,10 +52,6 @@ _TYPES: dict[str, tuple[Sequence[Element], Sequence[Element]]] = {
     for name in names.split()
 }
 """What each call takes on a2a3, and on a5."""
-
-
-def call(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Any], Any]:
-    return instruction(name, f"{formula}, for i < count", pipe=Pipe.V, rules=[_COUNT, *rules], **details)
 
 
 def _arithmetic(name: str, operation: Operation, *operands: str) -> Callable[[Any], Any]:

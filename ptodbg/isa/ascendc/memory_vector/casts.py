@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
+from ptodbg.isa.ascendc.memory_vector.calls import NUMBERS, call
 from ptodbg.isa.ascendc.tensors import load, store
-from ptodbg.isa.ascendc.whole_tensors import NUMBERS, call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.rules import each, element_in

@@ -1,0 +1,1 @@
+"""The vector calls that work from UB to UB, on LocalTensors."""
