@@ -309,6 +309,8 @@ class _LaunchOptions(TypedDict, total=False):
     target: Literal["a2a3", "a5"] | None
     blocks: int
     grid: tuple[int, ...] | None
+    threads: tuple[int, ...] | None
+    dynamic_ub: int | None
     seed: int
     sync: Literal["auto", "manual"]
     pass_name: str | None

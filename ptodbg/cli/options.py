@@ -35,7 +35,9 @@ def add_launch_options(parser: ArgumentParser) -> None:
     group.add_argument("--entry", metavar="NAME", help="the function to run")
     group.add_argument("--target", **TARGET_OPTION)
     group.add_argument("--blocks", type=int, metavar="N", help="how many blocks to launch")
-    group.add_argument("--grid", metavar="X,Y,Z", help="a Triton kernel's grid, which also sets the blocks")
+    group.add_argument("--grid", metavar="X,Y,Z", help="a Triton or SIMT kernel's grid of blocks")
+    group.add_argument("--threads", metavar="X,Y,Z", help="the threads of each block of a SIMT kernel")
+    group.add_argument("--dynamic-ub", type=int, metavar="BYTES", help="the dynamic UB of a SIMT kernel")
     group.add_argument(
         "--pass",
         dest="passes",
@@ -121,7 +123,9 @@ def launch_from(options: Namespace) -> LaunchOptions:
         bundle=options.inputs,
         shapes=dict(pairs("--shape", options.shape)),
         **preprocessor_options(options),
-        grid=options.grid and _grid(options.grid),
+        grid=options.grid and _sizes("--grid", options.grid),
+        threads=options.threads and _sizes("--threads", options.threads),
+        dynamic_ub=options.dynamic_ub,
         pass_name=options.passes[-1] if options.passes else None,
         **{
             name: getattr(options, name)
@@ -145,9 +149,9 @@ def launch_words(options: Namespace) -> list[str]:
     return words
 
 
-def _grid(text: str) -> tuple[int, ...]:
+def _sizes(option: str, text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\d{1,12}([x×,] *\d{1,12})*", text):
-        raise UsageError(f"--grid takes sizes such as 2x3 or 2,3, not {text!r}")
+        raise UsageError(f"{option} takes sizes such as 2x3 or 2,3, not {text!r}")
     return tuple(map(int, re.split("[x×,]", text)))
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Literal, TypeAlias
 
+from ptodbg.machine.targets import MAX_THREADS
 from ptodbg.numerics.elements import BY_NAME, Element
 from ptodbg.program.findings import UsageError
 
@@ -47,6 +48,10 @@ class LaunchOptions:
     sync: Literal["auto", "manual"] = "auto"
     defines: Mapping[str, str] = field(default_factory=dict)
     grid: tuple[int, ...] | None = None
+    threads: tuple[int, ...] | None = None
+    """Of each block of a SIMT kernel."""
+    dynamic_ub: int | None = None
+    """The bytes that a SIMT kernel's launch asks for."""
     pass_name: str | None = None
     includes: tuple[str, ...] = ()
     """Folders to search for C++ headers."""
@@ -70,6 +75,13 @@ class LaunchOptions:
             object.__setattr__(self, "blocks", prod(self.grid))
         if self.blocks is not None and not 1 <= self.blocks <= MAX_BLOCKS:
             raise UsageError(f"the number of blocks must be from 1 to {MAX_BLOCKS}, not {self.blocks}")
+        if self.threads is not None:
+            if not 1 <= len(self.threads) <= 3 or min(self.threads) < 1:
+                raise UsageError(f"a block's threads have one to three positive sizes, unlike {self.threads}")
+            if prod(self.threads) > MAX_THREADS:
+                raise UsageError(f"a block has at most {MAX_THREADS} threads, not {prod(self.threads)}")
+        if self.dynamic_ub is not None and self.dynamic_ub < 0:
+            raise UsageError(f"the size of dynamic UB must not be negative, as {self.dynamic_ub} is")
         if min(self.history_mb, self.max_steps) < 1:
             raise UsageError("the history's size and the limit on steps must be positive")
         if self.seed < 0:

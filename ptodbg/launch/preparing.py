@@ -47,6 +47,7 @@ def prepare(source: Source, options: LaunchOptions) -> Prepared:
     launch = device.new_launch(options.blocks or 1, options.defines)
     cores = cores_for(program, entry, device.target)
     launch.replays_first_release = options.first_release
+    launch.grid, launch.threads, launch.dynamic_ub = options.grid, options.threads, options.dynamic_ub
     launch.functions = [function for _, _, function in cores]
     for block in range(launch.blocks):
         sibling = None

@@ -32,6 +32,10 @@ class Launch(Generic[CoreT]):
         """The first four are the device's."""
         self.target, self.journal, self.ledger, self.globals = target, journal, ledger, globals
         self.blocks = blocks
+        self.grid: tuple[int, ...] | None = None
+        self.threads: tuple[int, ...] | None = None
+        self.dynamic_ub: int | None = None
+        """These three are None unless the launch gave them."""
         self.defines = defines
         """The user's definitions. Some choose between readings of an instruction."""
         self.cores: list[CoreT] = []

@@ -12,6 +12,9 @@ from ptodbg.program.types import Layout, Space
 _KB = 1024
 BLOCK_BYTES = 32
 """The unit of on-chip alignment."""
+WARP_THREADS = 32
+MAX_THREADS = 2048
+"""Of one SIMT block."""
 REGISTER_BYTES = 256
 
 
