@@ -46,7 +46,9 @@ class _Declaration:
 def _split(namespace: str, text: str) -> Iterator[_Declaration]:
     for each in _DECLARATION.findall(re.sub(r" *//.*", "", text) + "\n"):
         rest = each[after_template(each, 0) :]
-        if call := re.fullmatch(r"__TILE_CALL\((\w+)\)", each):
+        if macro := re.match(r"#define (\w+)", each):
+            yield _Declaration("", f"#ifndef {macro[1]}\n{each}\n#endif", [macro[1]], is_type=True)
+        elif call := re.fullmatch(r"__TILE_CALL\((\w+)\)", each):
             yield _Declaration(namespace, f"{each} /* RecordEvent */", [call[1]], is_type=True)
         elif plain := re.match(r"enum (?!class)(\w+)[^{]*\{([^}]*)", each):
             # The words of a private one come only with a call that takes them, being as common as NORM.

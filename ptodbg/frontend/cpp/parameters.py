@@ -11,9 +11,10 @@ from ptodbg.frontend.cpp.debuginfo import DebugInfo, Node
 from ptodbg.frontend.cpp.lowering import Frame, Lowering
 from ptodbg.frontend.cpp.names import Names
 from ptodbg.frontend.cpp.objects import Fields
+from ptodbg.frontend.cpp.operators.workspace import SYSTEM_WORKSPACE, workspace_position
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.cpp.tidying import tidy
-from ptodbg.frontend.cpp.values import Held, Object, Slot, Value
+from ptodbg.frontend.cpp.values import Held, Object, Place, Slot, Value
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault, ReadError
@@ -98,12 +99,22 @@ class _Entry(Lowering):
             for position, operand in enumerate(entry.parameters)
         ]
         function.blocks[0].arguments = function.parameters
+        self._set_system_workspace(arguments)
         frame = self.frame_for(entry, arguments, "entry", function.name)
         self.run(frame)
         out.begin(Statement(self._end, frame.stack, Names(frame.declared, self._node)))
         for slot, parameter in self._moved:  # From here on, its name means the argument.
             self.memory.write(slot, Held(parameter))
         out.emit("func.return")
+
+    def _set_system_workspace(self, arguments: list[Value]) -> None:
+        """As the wrapper does that the build puts around a kernel."""
+        names = [each.name for each in self.function.parameters]
+        position = workspace_position(names, self.function.span.text)
+        if position is not None and self.info.module.variable(SYSTEM_WORKSPACE):
+            place = self._global(SYSTEM_WORKSPACE)
+            assert isinstance(place, Place)
+            self.memory.write(place.object.slots[0], arguments[position], is_first=True)
 
     def new_object(self, frame: Frame, address: str, type: llvm.Layout) -> Object:
         """A parameter is its own variable, unless the kernel may change it and `--save` still needs it."""

@@ -17,6 +17,7 @@ from ptodbg.frontend.cpp.entries import (
     likely_entries,
 )
 from ptodbg.frontend.cpp.headers import Headers
+from ptodbg.frontend.cpp.operators.defines import build_defines
 from ptodbg.frontend.cpp.parameters import ElementOf, lower_entry
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.mlir.snippet import Hints
@@ -72,6 +73,10 @@ class _Reader:
         self._headers, self._options = headers, options
         self.assumptions: dict[Assumption, None] = {}
 
+    def _macros(self, kind: str) -> dict[str, str]:
+        given = _macros(self._options, kind)
+        return build_defines(self._headers.used, given) | given
+
     def entries(self, every: bool) -> list[str]:
         main = self._headers.main
         likely = likely_entries(main)
@@ -88,7 +93,7 @@ class _Reader:
         main = self._headers.main
         if written and not any("__global__" in source.text for source in self._headers.used):
             return written
-        compilation = Compilation(self._headers, _macros(self._options, "vector"))
+        compilation = Compilation(self._headers, self._macros("vector"))
         info = DebugInfo(module := compilation.compile())
         nodes = [
             info[module.functions[name].debug] for name, marks in module.marks.items() if "kernel" in marks
@@ -123,7 +128,7 @@ class _Reader:
         return [cube, vector]
 
     def _lower(self, entry: str | None, kind: str) -> tuple[Function, set[str]]:
-        headers, options, macros = self._headers, self._options, _macros(self._options, kind)
+        headers, options, macros = self._headers, self._options, self._macros(kind)
         compilation = (
             OfFunction(headers, macros, entry, options.hints)
             if entry

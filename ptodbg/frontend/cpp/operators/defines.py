@@ -1,0 +1,97 @@
+"""The macros that an operator's build would pass, as far as they follow from the source and from `-D`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from ptodbg.frontend.cpp.outline import outline_of
+from ptodbg.program.source import Source
+
+DATA_TYPES = {
+    "DT_FLOAT": (0, "float"),
+    "DT_FLOAT16": (1, "half"),
+    "DT_INT8": (2, "int8_t"),
+    "DT_INT32": (3, "int32_t"),
+    "DT_UINT8": (4, "uint8_t"),
+    "DT_INT16": (6, "int16_t"),
+    "DT_UINT16": (7, "uint16_t"),
+    "DT_UINT32": (8, "uint32_t"),
+    "DT_INT64": (9, "int64_t"),
+    "DT_UINT64": (10, "uint64_t"),
+    "DT_DOUBLE": (11, "double"),
+    "DT_BOOL": (12, "bool"),
+    "DT_COMPLEX64": (16, "complex64"),
+    "DT_BF16": (27, "bfloat16_t"),
+    "DT_INT4": (29, "int4b_t"),
+    "DT_COMPLEX32": (33, "complex32"),
+    "DT_HIFLOAT8": (34, "hifloat8_t"),
+    "DT_FLOAT8_E5M2": (35, "fp8_e5m2_t"),
+    "DT_FLOAT8_E4M3FN": (36, "fp8_e4m3fn_t"),
+    "DT_FLOAT8_E8M0": (37, "fp8_e8m0_t"),
+    "DT_FLOAT4_E2M1": (40, "fp4x2_e2m1_t"),
+    "DT_FLOAT4_E1M2": (41, "fp4x2_e1m2_t"),
+}
+"""The graph engine's number for each, and its type in a kernel."""
+_TYPELESS = (
+    "STRING=13 DUAL_SUB_INT8=14 DUAL_SUB_UINT8=15 COMPLEX128=17 QINT8=18 QINT16=19 QINT32=20 QUINT8=21 "
+    "QUINT16=22 RESOURCE=23 STRING_REF=24 DUAL=25 VARIANT=26 UNDEFINED=28 UINT1=30 INT2=31 UINT2=32 "
+    "FLOAT6_E3M2=38 FLOAT6_E2M3=39 MAX=42"
+)
+_FORMATS = (
+    "NCHW NHWC ND NC1HWC0 FRACTAL_Z NC1C0HWPAD NHWC1C0 FSR_NCHW FRACTAL_DECONV C1HWNC0 "
+    "FRACTAL_DECONV_TRANSPOSE FRACTAL_DECONV_SP_STRIDE_TRANS NC1HWC0_C04 FRACTAL_Z_C04 CHWN "
+    "FRACTAL_DECONV_SP_STRIDE8_TRANS HWCN NC1KHKWHWC0 BN_WEIGHT FILTER_HWCK HASHTABLE_LOOKUP_LOOKUPS "
+    "HASHTABLE_LOOKUP_KEYS HASHTABLE_LOOKUP_VALUE HASHTABLE_LOOKUP_OUTPUT HASHTABLE_LOOKUP_HITS C1HWNCoC0 MD "
+    "NDHWC FRACTAL_ZZ FRACTAL_NZ NCDHW DHWCN NDC1HWC0 FRACTAL_Z_3D CN NC DHWNC FRACTAL_Z_3D_TRANSPOSE "
+    "FRACTAL_ZN_LSTM FRACTAL_Z_G RESERVED ALL NULL ND_RNN_BIAS FRACTAL_ZN_RNN NYUV NYUV_A NCL"
+)
+"""In the order of their numbers."""
+NUMBERS = {
+    **{name: str(number) for name, (number, _) in DATA_TYPES.items()},
+    **{f"DT_{name}": number for name, number in re.findall(r"(\w+)=(\d+)", _TYPELESS)},
+    **{f"FORMAT_{name}": str(number) for number, name in enumerate(_FORMATS.split())},
+    "FORMAT_MAX": "255",
+}
+_TYPES_FROM_IDS = " ".join(
+    f"template <> struct TypeFromId<{number}> {{ using type = {type}; }};"
+    for number, type in DATA_TYPES.values()
+)
+_DEFAULT_TILING = re.compile(r"\bREGISTER_TILING_DEFAULT\s*\(([^;]*)\)\s*;")
+_KEYED_TILING = re.compile(r'\bREGISTER_TILING_FOR_TILINGKEY\s*\(\s*"([^"]*)"\s*,([^;]*)\)\s*;')
+
+
+def build_defines(sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:
+    if not any("kernel_operator" in each.text or "AscendC" in each.text for each in sources):
+        return {}
+    defines = {**NUMBERS, **dict(_counterparts(given)), "__TILING_STRUCT": _tiling_struct(sources, given)}
+    if any("TypeFromId" in each.text for each in sources):
+        defines["__TYPES_FROM_IDS"] = _TYPES_FROM_IDS
+    return defines
+
+
+def _counterparts(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """The build passes each tensor's type twice: as `DTYPE_X=half` and as `ORIG_DTYPE_X=DT_FLOAT16`."""
+    for macro, value in given.items():
+        for name, (number, type) in DATA_TYPES.items():
+            if macro.startswith("DTYPE_") and value == type:
+                yield f"ORIG_{macro}", name
+            elif macro.startswith("ORIG_DTYPE_") and value in (name, str(number)):
+                yield macro.removeprefix("ORIG_"), type
+
+
+def uses_of(pattern: re.Pattern[str], sources: Sequence[Source]) -> Iterator[re.Match[str]]:
+    """Outside comments and directives."""
+    for source in sources:
+        for found in pattern.finditer(source.text):
+            if outline_of(source).code[found.start()].strip():
+                yield found
+
+
+def _tiling_struct(sources: Sequence[Source], given: Mapping[str, str]) -> str:
+    """What `GET_TILING_DATA` declares. It may come before the registration, and in another function."""
+    defaults = {" ".join(found[1].split()) for found in uses_of(_DEFAULT_TILING, sources)}
+    struct = defaults.pop() if len(defaults) == 1 else "__DefaultTiling"
+    for found in uses_of(_KEYED_TILING, sources) if "TILING_KEY_VAR" in given else ():
+        struct = f"std::conditional_t<({found[1]}), {found[2]}, {struct}>"
+    return " ".join(struct.split())
