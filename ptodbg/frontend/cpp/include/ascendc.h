@@ -15,16 +15,6 @@ enum class RoundMode : uint8_t {
 };
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SpecialPurposeReg { AR };
-constexpr int32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256;
-constexpr uint32_t GetDataBlockSizeInBytes() { return 32; }
-constexpr int32_t CeilDivision(int32_t num1, int32_t num2) {
-    return num2 == 0 ? 0 : (num1 + num2 - 1) / num2;
-}
-constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
-constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
-constexpr uint32_t GetVecLen() { return 256; }
-template <typename A, typename B> using IsSameType = std::is_same<A, B>;
-template <bool condition, typename A, typename B> using Conditional = std::conditional<condition, A, B>;
 enum class ReduceType { NONE = -1, SUM, MAX, MIN };
 constexpr Reg::CastTrait layoutZMrgZ = {
     Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING, RoundMode::UNKNOWN};

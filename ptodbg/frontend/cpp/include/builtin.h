@@ -44,6 +44,8 @@
 #define PTO_CEIL(x, y) (PTO_DIV_ROUNDUP(x, y) * (y))
 #endif
 #define __fp16 _Float16
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define KERNEL_TASK_TYPE_DEFAULT(type)
 
 using int8_t = signed char;
@@ -84,8 +86,10 @@ constexpr bool __is_a2a3 = __NPU_ARCH__ == 2201;
 #define PTO_L0B_SIZE_BYTES (64u * 1024u)
 #define PTO_L0C_SIZE_BYTES ((__is_a2a3 ? 128u : 256u) * 1024u)
 #ifdef __DAV_CUBE__
+#define SPLIT_CORE_CUBE
 constexpr int32_t g_coreType = AscendC::AIC;
 #else
+#define SPLIT_CORE_VEC
 constexpr int32_t g_coreType = AscendC::AIV;
 #endif
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)

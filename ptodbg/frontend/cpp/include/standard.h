@@ -48,6 +48,11 @@ template <bool v> using bool_constant = integral_constant<bool, v>;
 using true_type = bool_constant<true>;
 using false_type = bool_constant<false>;
 template <typename...> using void_t = void;
+// Ascend C's Std::Int stays a type under arithmetic.
+#define __ON_SIZES(op)                                                       \
+    template <size_t a, size_t b> constexpr integral_constant<size_t, (a op b)> \
+    operator op(integral_constant<size_t, a>, integral_constant<size_t, b>) { return {}; }
+__ON_SIZES(+) __ON_SIZES(-) __ON_SIZES(*) __ON_SIZES(/) __ON_SIZES(%)
 
 #define __TEST(name, ...)                                                    \
     template <typename T> constexpr bool name##_v = __VA_ARGS__;             \
@@ -55,6 +60,7 @@ template <typename...> using void_t = void;
 #define __RELATION(name)                                                     \
     template <typename A, typename B> constexpr bool name##_v = __##name(A, B); \
     template <typename A, typename B> struct name : bool_constant<name##_v<A, B>> {};
+#define __as_is(T) T
 #define __CHANGE(name, builtin)                                              \
     template <typename T> struct name { using type = builtin(T); };          \
     template <typename T> using name##_t = typename name<T>::type;
@@ -92,6 +98,10 @@ __CHANGE(remove_pointer, __remove_pointer)
 __CHANGE(remove_extent, __remove_extent)
 __CHANGE(add_pointer, __add_pointer)
 __CHANGE(add_lvalue_reference, __add_lvalue_reference)
+__CHANGE(add_rvalue_reference, __add_rvalue_reference)
+__CHANGE(add_const, const __as_is)
+__CHANGE(add_volatile, volatile __as_is)
+__CHANGE(add_cv, const volatile __as_is)
 __CHANGE(decay, __decay)
 __CHANGE(make_signed, __make_signed)
 __CHANGE(make_unsigned, __make_unsigned)
@@ -183,6 +193,20 @@ template <> struct numeric_limits<float> {
 template <typename A, typename B, typename... None> constexpr auto min(A a, B b, None...) { return b < a ? b : a; }
 template <typename A, typename B, typename... None> constexpr auto max(A a, B b, None...) { return a < b ? b : a; }
 
-namespace AscendC {
-namespace Std = std;
+// The rest of AscendC::Std is in ascendc_std.h.
+#define __SHARED_TEST(name) using std::name, std::name##_v;
+#define __SHARED_CHANGE(name) using std::name, std::name##_t;
+namespace AscendC::Std {
+using std::integral_constant, std::bool_constant, std::true_type, std::false_type, std::void_t;
+using std::integer_sequence, std::index_sequence, std::make_integer_sequence, std::make_index_sequence;
+using std::declval, std::move, std::forward, std::abs;
+__SHARED_TEST(is_same) __SHARED_TEST(is_base_of) __SHARED_TEST(is_convertible) __SHARED_TEST(is_void)
+__SHARED_TEST(is_pointer) __SHARED_TEST(is_reference) __SHARED_TEST(is_lvalue_reference)
+__SHARED_TEST(is_rvalue_reference) __SHARED_TEST(is_const) __SHARED_TEST(is_array) __SHARED_TEST(is_class)
+__SHARED_TEST(is_union) __SHARED_TEST(is_function)
+__SHARED_CHANGE(conditional) __SHARED_CHANGE(enable_if) __SHARED_CHANGE(decay) __SHARED_CHANGE(remove_const)
+__SHARED_CHANGE(remove_volatile) __SHARED_CHANGE(remove_cv) __SHARED_CHANGE(remove_cvref)
+__SHARED_CHANGE(remove_reference) __SHARED_CHANGE(remove_pointer) __SHARED_CHANGE(remove_extent)
+__SHARED_CHANGE(add_const) __SHARED_CHANGE(add_volatile) __SHARED_CHANGE(add_cv) __SHARED_CHANGE(add_pointer)
+__SHARED_CHANGE(add_lvalue_reference) __SHARED_CHANGE(add_rvalue_reference)
 }
