@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.cube.addressing import ONLY_A5, aligned, grid, has_items, in_bank, in_subblock, route
+from ptodbg.isa.cube.rules import ONLY_A5, has_items, route
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, in_fields, located, same_element_size, within
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert
+from ptodbg.isa.units.cube.addressing import (
+    aligned,
+    in_bank,
+    in_subblock,
+)
+from ptodbg.isa.units.cube.staging import into_bias_table, runs
 from ptodbg.isa.units.dma import (
     MAX_16_BITS,
     MAX_21_BITS,
@@ -19,7 +25,6 @@ from ptodbg.isa.units.dma import (
     grouped_loops,
 )
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.elements import bf16, f16, f32, i32, integer, u32
@@ -31,13 +36,6 @@ _GAPS_FIT = in_fields("nburst", MAX_16_BITS, MAX_16_BITS, MAX_16_BITS)
 _RAW_GAPS_FIT = in_fields("n_burst len_burst src_gap dst_gap", MAX_16_BITS)
 _GROUPED_SEGMENTS = "src dst len_burst nburst nburst nburst"
 _FB_UNIT = 64
-
-
-def _runs(start: Pointer, count: int, blocks: int, gap: int) -> Place:
-    size = start.element.size
-    return grid(start, (count, (blocks + gap) * BLOCK_BYTES), (blocks * BLOCK_BYTES // size, size))
-
-
 _PADDED = "A burst that ends inside a 32-byte block leaves the rest of that block undefined."
 
 
@@ -185,10 +183,7 @@ _BIAS_TYPES = Rule(
 def _mte_l1_bt(
     core: Core, src: Address, dst: Out[Address], len_burst: int, *, nburst: tuple[int, ...]
 ) -> None:
-    source, table = aligned(core, src), aligned(core, dst)
-    count, src_gap, dst_gap = nburst
-    bias = convert(core.read(_runs(source, count, len_burst, src_gap)), table.element)
-    core.write(_runs(table, count, len_burst * table.element.size // source.element.size, dst_gap), bias)
+    into_bias_table(core, pointer_of(src), pointer_of(dst), len_burst, nburst[0], nburst[1:])
 
 
 @instruction(
@@ -286,7 +281,7 @@ def _create_cbuf_matrix(
 ) -> None:
     word = integer(fill_word_bits, signed=False)
     start = aligned(core, dst).cast(word)
-    core.write(_runs(start, repeat_times, block_num_32b, dst_gap_32b), convert(raw_value, word))
+    core.write(runs(start, repeat_times, block_num_32b, dst_gap_32b), convert(raw_value, word))
 
 
 @instruction(
@@ -311,5 +306,5 @@ def _raw_fill_l1(
     *,
     fill_word_bits: int,
 ) -> None:
-    start, runs = pointer_of(dst).plus_bytes(byte_offset), (repeat_times, block_num_32b, dst_gap_32b)
-    _create_cbuf_matrix(core, start, raw_value, *runs, fill_word_bits=fill_word_bits)
+    start, counts = pointer_of(dst).plus_bytes(byte_offset), (repeat_times, block_num_32b, dst_gap_32b)
+    _create_cbuf_matrix(core, start, raw_value, *counts, fill_word_bits=fill_word_bits)

@@ -8,31 +8,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from ptodbg.isa.cube.addressing import (
-    FRACTAL_BYTES,
-    FRACTAL_ROWS,
-    ONLY_A5,
-    aligned,
-    fractals,
-    grid,
-    route,
-    scale_memory,
-    scales_of,
-)
+from ptodbg.isa.cube.rules import ONLY_A5, route
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, element_in, in_fields, same_element, same_element_size, within
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import convert, reinterpret
+from ptodbg.isa.units.cube.addressing import (
+    FRACTAL_ROWS,
+    aligned,
+    fractal_width,
+    scale_memory,
+    scales_of,
+)
+from ptodbg.isa.units.cube.loads import load_fractals, load_scales
 from ptodbg.isa.units.dma import MAX_16_BITS
 from ptodbg.isa.units.matmul import MX_GROUP, SCALE_RATIO
-from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe, per_block
-from ptodbg.machine.values import Address, Pointer
-from ptodbg.numerics.elements import FLOAT4, Element, f8e8m0, i4x2, i8
+from ptodbg.machine.targets import Pipe
+from ptodbg.machine.values import Address, Pointer, pointer_of
+from ptodbg.numerics.elements import FLOAT4, f8e8m0
 from ptodbg.numerics.integers import ceil_div, round_up
-from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
 _MOST_STEPS = 255
@@ -82,17 +77,6 @@ def _into_either(name: str, formula: str, *rules: Rule) -> Callable[[Body], Body
     return lambda body: _into("a", name, formula, *rules)(_into("b", name, formula, *rules)(body))
 
 
-def _fractal_width(element: Element) -> int:
-    """In numbers, of which a packed element holds two."""
-    return per_block(element) * (2 if element.is_packed else 1)
-
-
-def _transposed(cells: Cells) -> Cells:
-    if cells.element.is_packed:
-        return convert(convert(reinterpret(cells, i4x2), i8).transpose(), i4x2)
-    return cells.transpose()
-
-
 @_into_either("mte_l1_l0{}", _BY_FRACTAL, *_FIELDS)
 @_into_either("load_cbuf_to_c{}", _BY_FRACTAL, _UNPACKED, *_FIELDS)
 @_into_either("load_cbuf_to_c{}_s4", _BY_FRACTAL, *_PACKED, *_FIELDS)
@@ -108,18 +92,8 @@ def _load_fractals(
     dst_stride: int,
     transpose: bool = False,
 ) -> None:
-    source, start = aligned(core, src), aligned(core, dst, FRACTAL_BYTES)
-    element, rows = source.element, m_step * FRACTAL_ROWS
-    if transpose and (rows % _fractal_width(element) or k_step * _fractal_width(element) % FRACTAL_ROWS):
-        message = f"{m_step}×{k_step} fractals of {element} do not transpose into whole fractals"
-        fix = "m_step must be a multiple of 2 for 8 bits and of 4 for 4 bits, and k_step of 2 for 32 bits."
-        raise Fault("constraint", message, fix)
-    corner = source.plus_bytes((k_start * src_stride + m_start) * FRACTAL_BYTES)
-    region = fractals(corner, rows, k_step * BLOCK_BYTES // element.size, src_stride)
-    if rows and k_step:
-        data = core.read(region, may_overhang=True)
-        data = _transposed(data) if transpose else data
-        core.write(fractals(start, data.shape[0], data.shape[1], dst_stride), data)
+    starts, steps = (m_start, k_start), (m_step, k_step)
+    load_fractals(core, pointer_of(src), pointer_of(dst), starts, steps, (src_stride, dst_stride), transpose)
 
 
 def _load_matrix(
@@ -127,7 +101,7 @@ def _load_matrix(
 ) -> None:
     """Derives the controls as the compiler does: src is taken to have just this shape, in whole fractals."""
     element = src.element
-    width, across = _fractal_width(element), k
+    width, across = fractal_width(element), k
     if transpose:
         square = max(FRACTAL_ROWS, width)
         rows, across = round_up(k, square), round_up(rows, square)
@@ -174,15 +148,6 @@ def _load_right(
     _load_matrix(core, src, dst, n, k, start_row or 0, start_col or 0, transpose)
 
 
-def _copy_scales(core: Core, src: Address, scales: Pointer, *controls: int) -> None:
-    """A fragment is a block, with two scales for each of 16 rows. x counts them down, and y along K."""
-    x_start, y_start, x_step, y_step, src_stride, dst_stride = controls
-    corner = aligned(core, src).cast(f8e8m0).plus((x_start * src_stride + y_start) * BLOCK_BYTES)
-    along_k = (y_step * BLOCK_BYTES, 1)
-    fragments = core.read(grid(corner, (x_step, src_stride * BLOCK_BYTES), along_k), may_overhang=True)
-    core.write(grid(scales, (x_step, dst_stride * BLOCK_BYTES), along_k), fragments)
-
-
 @_into_either("mte_l1_l0{}_mx", f"the scales of the operand at dst = {_BY_FRAGMENT}", *_FRAGMENT_FIELDS)
 def _load_scale_fragments(
     core: Core,
@@ -196,7 +161,7 @@ def _load_scale_fragments(
     dst_stride: int,
 ) -> None:
     scales = scales_of(core, aligned(core, dst, SCALE_RATIO), f8e8m0)
-    _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
+    load_scales(core, pointer_of(src), scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
 
 
 @_into_either(
@@ -214,7 +179,7 @@ def _load_scales_raw(
     dst_stride: int,
 ) -> None:
     scales = scale_memory(core, dst, f8e8m0, dst.offset)
-    _copy_scales(core, src, scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
+    load_scales(core, pointer_of(src), scales, x_start, y_start, x_step, y_step, src_stride, dst_stride)
 
 
 @_into("a", "mte_l1_l0a_mx", "the scales of the m×k operand at dst = src, one for each 32 of k", *_STARTS)

@@ -3,41 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-import numpy as np
-
-from ptodbg.isa.cube.addressing import (
-    FRACTAL_BYTES,
-    FRACTAL_ROWS,
-    ONLY_A5,
-    aligned,
-    columns_in_strips,
-    fractals,
-    grid,
-    scales_of,
-)
+from ptodbg.isa.cube.rules import ONLY_A5
 from ptodbg.isa.define.operands import InOut, Out
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import element_in, located, same_element, within
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, ctrl_bit
-from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, byte_float_in_ctrl, product, tf32_in_ctrl
-from ptodbg.machine.cells import Cells
+from ptodbg.isa.units.cube.mad import Mad, Saturation
+from ptodbg.isa.units.matmul import LONGEST_SIDE, MX_GROUP, byte_float_in_ctrl, tf32_in_ctrl
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import FLOAT4, bf16, f8e4m3, f8e5m2, f8e8m0, f16, f32, hif8, i8, i32
-from ptodbg.numerics.integers import bits, ceil_div, round_up
+from ptodbg.numerics.elements import FLOAT4, bf16, f8e4m3, f8e5m2, f16, f32, hif8, i8, i32
+from ptodbg.numerics.integers import bits
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space
 
 UnitFlag: TypeAlias = Literal["check_only", "check_and_set"]
-Saturation: TypeAlias = Literal["sat", "nosat"]
 Tf32: TypeAlias = Literal["round_even", "round_away"]
 
 _FLOAT8 = (f8e4m3, f8e5m2)
@@ -45,84 +30,6 @@ _TF32_ROUNDING: dict[Tf32 | None, Rounding] = {
     "round_even": Rounding.NEAREST_EVEN,
     "round_away": Rounding.NEAREST_AWAY,
 }
-
-
-@dataclass(frozen=True)
-class _Mad:
-    """What every spelling comes down to."""
-
-    m: int
-    n: int
-    k: int
-    is_mx: bool
-    accumulates: bool
-    bias: Pointer | None
-    unit_flag: bool
-    disable_gemv: bool
-    saturation: Saturation | None = None
-    tf32: Rounding | None = None
-
-    @property
-    def is_gemv(self) -> bool:
-        """Then the one row of lhs is contiguous, and so are its scales."""
-        return self.m == 1 and not self.disable_gemv
-
-    def run(self, core: Core, lhs: Pointer, rhs: Pointer, dst: Pointer) -> None:
-        if self.unit_flag:
-            core.fence("unit_flag")
-        if not (self.m and self.n and self.k):
-            return
-        aligned(core, dst, FRACTAL_ROWS * dst.element.size)
-        saturates = dst.element.is_float and (
-            self.saturation == "sat" if self.saturation else ctrl_bit(core, FLOATS_OVERFLOW) is False
-        )
-        left = self._operand(core, aligned(core, lhs, FRACTAL_BYTES), self.m, self.is_gemv)
-        right = self._operand(core, aligned(core, rhs, FRACTAL_BYTES), self.n, False).transpose()
-        result, padding = self._places(dst)
-        addend = core.read(result) if self.accumulates else None
-        if self.bias:
-            addend = core.read(grid(self.bias.cast(dst.element), (self.n, dst.element.size)))
-        scales = None
-        if self.is_mx:
-            scales = (
-                self._scales(core, lhs, self.m, self.is_gemv),
-                self._scales(core, rhs, self.n, False).transpose(),
-            )
-        core.write(
-            result,
-            product(left, right, dst.element, addend, scales=scales, tf32=self.tf32, saturate=saturates),
-        )
-        if padding:
-            core.clobber(padding)
-
-    def _operand(self, core: Core, start: Pointer, rows: int, is_contiguous: bool) -> Cells:
-        cols = ceil_div(self.k, 2) if start.element.is_packed else self.k
-        place = (
-            grid(start, (1, 0), (cols, start.element.size)) if is_contiguous else fractals(start, rows, cols)
-        )
-        return core.read(place)
-
-    def _scales(self, core: Core, data: Pointer, rows: int, is_contiguous: bool) -> Cells:
-        start, groups = scales_of(core, data, f8e8m0), ceil_div(self.k, MX_GROUP)
-        if is_contiguous:
-            return core.read(grid(start, (1, 0), (groups, 1)))
-        row, group = np.ogrid[:rows, :groups]
-        fragment = row // FRACTAL_ROWS * ceil_div(groups, 2) + group // 2
-        return core.read(start.picks(fragment * BLOCK_BYTES + row % FRACTAL_ROWS * 2 + group % 2))
-
-    def _places(self, dst: Pointer) -> tuple[Place, Place | None]:
-        """The result, and the rest of the 16×16 fractals that it lies in."""
-        rows, cols = round_up(self.m, FRACTAL_ROWS), round_up(self.n, FRACTAL_ROWS)
-        result = _accumulator(dst, self.m, self.n, rows)
-        if (rows, cols) == result.shape:
-            return result, None
-        row, col = np.ogrid[:rows, :cols]
-        return result, _accumulator(dst, rows, cols, rows).where((row >= self.m) | (col >= self.n))
-
-
-def _accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
-    row_bytes = FRACTAL_ROWS * start.element.size
-    return columns_in_strips(start, [(m, row_bytes)], n, FRACTAL_ROWS, strip_rows * row_bytes)
 
 
 def _is_supported(o: Operands) -> bool:
@@ -197,7 +104,7 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         tf32_mode: Tf32 | None = None,
     ) -> None:
         options = (bool(unit_flag_mode), disable_gemv, sat_mode, _TF32_ROUNDING.get(tf32_mode))
-        _Mad(m, n, k, is_mx, False, None, *options).run(core, lhs, rhs, dst)
+        Mad(m, n, k, is_mx, False, None, *options).run(core, lhs, rhs, dst)
 
     @structured("_acc", f"dst[m, n] += {term}")
     def _mad_acc(
@@ -215,7 +122,7 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         tf32_mode: Tf32 | None = None,
     ) -> None:
         options = (bool(unit_flag_mode), disable_gemv, sat_mode, _TF32_ROUNDING.get(tf32_mode))
-        _Mad(m, n, k, is_mx, True, None, *options).run(core, lhs, rhs, dst)
+        Mad(m, n, k, is_mx, True, None, *options).run(core, lhs, rhs, dst)
 
     @structured("_bias", f"dst[m, n] = bias[n] + {term}", *_BIAS)
     def _mad_bias(
@@ -234,7 +141,7 @@ def _record_family(name: str, term: str, is_mx: bool) -> None:
         tf32_mode: Tf32 | None = None,
     ) -> None:
         options = (bool(unit_flag_mode), disable_gemv, sat_mode, _TF32_ROUNDING.get(tf32_mode))
-        _Mad(m, n, k, is_mx, False, bias, *options).run(core, lhs, rhs, dst)
+        Mad(m, n, k, is_mx, False, bias, *options).run(core, lhs, rhs, dst)
 
     def raw(suffix: str, start: str, *more: Rule) -> Callable[[Body], Body]:
         return instruction(
@@ -272,7 +179,7 @@ def _run_raw(
         element = byte_float_in_ctrl(core)
         lhs, rhs = lhs.cast(element), rhs.cast(element)
     flags = (bits(xt, 55, 2) >= 2, bool(bits(xt, 61, 1)))
-    mad = _Mad(
+    mad = Mad(
         m, n, k, is_mx, start == "dst", bias if start == "bias" else None, *flags, tf32=tf32_in_ctrl(core)
     )
     mad.run(core, lhs, rhs, dst)

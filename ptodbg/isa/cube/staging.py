@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
-
-from ptodbg.isa.cube.addressing import ONLY_A5, aligned, columns_in_strips, grid, has_items, route
 from ptodbg.isa.cube.registers import required
+from ptodbg.isa.cube.rules import ONLY_A5, has_items, route
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, in_fields, same_element_size
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.units.dma import MAX_16_BITS, MAX_21_BITS, MAX_40_BITS, zero_padded
+from ptodbg.isa.units.cube.staging import SMALL_C0, Matrices, Order, into_fractals
+from ptodbg.isa.units.dma import MAX_16_BITS, MAX_21_BITS, MAX_40_BITS
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import Address, Pointer, pointer_of
 from ptodbg.numerics.integers import bits
 from ptodbg.program.types import Space
-
-Order: TypeAlias = Literal["nd2nz", "dn2nz"]
-_SMALL_C0 = 4
 
 
 @instruction(
@@ -34,7 +30,7 @@ _SMALL_C0 = 4
         has_items("ctrl", "l2_cache_ctrl, smallc0_en"),
         each("src_layout dst_group", "holds/hold nothing negative", lambda numbers: min(numbers) >= 0),
         each("dst_group", "has a count above 0", lambda group: group[0]),
-        Rule("d is at most 4 with smallc0_en", lambda o: not o.ctrl[1] or o.shape[1] <= _SMALL_C0),
+        Rule("d is at most 4 with smallc0_en", lambda o: not o.ctrl[1] or o.shape[1] <= SMALL_C0),
         in_fields("shape", MAX_16_BITS, MAX_21_BITS),
         in_fields("src_layout", MAX_40_BITS, MAX_40_BITS),
         in_fields("dst_group", *[MAX_16_BITS] * 4),
@@ -55,20 +51,9 @@ def _mte_gm_l1_frac(
     dst_group: tuple[int, ...],
     ctrl: tuple[int, ...],
 ) -> None:
-    source, start = pointer_of(src), aligned(core, dst)
-    (n, d), (inner, outer), size = shape, (*src_layout, 0)[:2], source.element.size
-    count, width = dst_group[0], BLOCK_BYTES // size
-    row_stride, strip_stride, group_stride = (blocks * BLOCK_BYTES for blocks in dst_group[1:])
-    down, across = (inner, size) if mode == "nd2nz" else (size, inner)
-    matrices = core.read(grid(source, (count, outer), (n, down), (d, across)))
-    if ctrl[1] and d <= _SMALL_C0:
-        rows = zero_padded(matrices, _SMALL_C0)
-        packed = zero_padded(rows.reshape(count, n * rows.shape[-1]), width)
-        core.write(grid(start, (count, group_stride), (packed.shape[1], size)), packed)
-    else:
-        padded = zero_padded(matrices, width)
-        outer_axes = [(count, group_stride), (n, row_stride)]
-        core.write(columns_in_strips(start, outer_axes, padded.shape[-1], width, strip_stride), padded)
+    count, *dst_strides = dst_group
+    matrices = Matrices(count, shape[0], shape[1], src_layout[0], (*src_layout, 0)[1], mode)
+    into_fractals(core, pointer_of(src), pointer_of(dst), matrices, dst_strides, small_c0=bool(ctrl[1]))
 
 
 def _raw(mode: Order, source: str) -> None:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.cube.addressing import ONLY_A5, has_items, route
 from ptodbg.isa.cube.registers import required
-from ptodbg.isa.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
+from ptodbg.isa.cube.rules import ONLY_A5, has_items, route
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, in_fields
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import convert, reinterpret
 from ptodbg.isa.units.ctrl import ATOMIC_TYPES, AtomicMode
+from ptodbg.isa.units.cube.writeback import QUANT_MODES, Arithmetic, Order, Quant, Sharing, Walk, write_back
 from ptodbg.isa.units.dma import MAX_16_BITS
 from ptodbg.isa.units.matmul import LONGEST_SIDE
 from ptodbg.machine.cells import Cells

@@ -83,11 +83,11 @@ def held_scale(scale: Cells) -> Cells:
 def shared_out(cells: Cells, mode: VectorCores) -> dict[int, Cells]:
     """What each vector core's UB receives, by sub-block."""
     if mode == "dual_mode_split_m":
-        half = ceil_div(cells.shape[0], 2)
-        return {0: cells[:half], 1: cells[half:]}
+        half = ceil_div(cells.shape[-2], 2)
+        return {0: cells[..., :half, :], 1: cells[..., half:, :]}
     if mode == "dual_mode_split_n":
-        half = ceil_div(cells.shape[1], 2)
-        return {0: cells[:, :half], 1: cells[:, half:]}
+        half = ceil_div(cells.shape[-1], 2)
+        return {0: cells[..., :half], 1: cells[..., half:]}
     return {int(mode == "single_mode_vec1"): cells}
 
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from ptodbg.isa.define.rules import each, in_space
-from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.matmul import SCALE_RATIO, SCALES_OF
 from ptodbg.machine.core import Core
@@ -29,13 +27,6 @@ _MAX_ELEMENTS = 1 << 24
 _BANK_SPAN = 1 << 16  # The bits of an FB address above these choose a bank.
 _SLOPE_BANK_BYTES = 2048
 QUANT_BANK, SLOPE_BANK = 0, 1
-
-ONLY_A5 = Rule(
-    "the cube is a5's: ptodbg models no other for micro-instructions",
-    lambda o: False,
-    kind="unsupported",
-    fix="Use --target a5, or the tile ops.",
-)
 
 
 def aligned(core: Core, address: Address, alignment: int = BLOCK_BYTES) -> Pointer:
@@ -68,6 +59,23 @@ def fractals(pointer: Pointer, rows: int, cols: int, stride: int | None = None) 
     stride = ceil_div(rows, FRACTAL_ROWS) if stride is None else stride
     width = per_block(pointer.element)
     return columns_in_strips(pointer, [(rows, BLOCK_BYTES)], cols, width, stride * FRACTAL_BYTES)
+
+
+def row_major_fractals(pointer: Pointer, rows: int, cols: int, stride: int | None = None) -> Place:
+    """A ZZ matrix, as in a2a3's L0A. `stride` counts the fractals from one band of 16 rows to the next."""
+    width, size = per_block(pointer.element), pointer.element.size
+    across, down = ceil_div(cols, width), ceil_div(rows, FRACTAL_ROWS)
+    bands = (down, (across if stride is None else stride) * FRACTAL_BYTES)
+    place = grid(pointer, bands, (FRACTAL_ROWS, BLOCK_BYTES), (across, FRACTAL_BYTES), (width, size))
+    place.shape = (down * FRACTAL_ROWS, across * width)
+    if place.shape == (rows, cols):
+        return place
+    return pointer.picks(place.offsets()[:rows, :cols] - pointer.offset)
+
+
+def fractal_width(element: Element) -> int:
+    """In numbers, of which a packed element holds two."""
+    return per_block(element) * (2 if element.is_packed else 1)
 
 
 def scale_memory(core: Core, data: Pointer, element: Element, offset: int) -> Pointer:
@@ -108,18 +116,3 @@ def in_subblock(core: Core, pointer: Pointer, subblock: int) -> Pointer:
         message = f"{pointer.buffer.name} has no address, so ptodbg cannot find it in the second core's UB"
         raise Fault("unsupported", message, "Give it an address.")
     return pointer
-
-
-def route(source: Space, destination: Space) -> list[Rule]:
-    return [in_space("src", source), in_space("dst", destination)]
-
-
-def has_items(role: str, *forms: str) -> Rule:
-    """`has_items("shape", "n, d")`. A repeated clause is checked each time."""
-    counts = {len(form.split(",")) for form in forms}
-
-    def holds(items: tuple[Any, ...]) -> bool:
-        groups = items if items and isinstance(items[0], tuple) else [items]
-        return not items or all(len(group) in counts for group in groups)
-
-    return each(role, "is " + " or ".join(f"({form})" for form in forms), holds)

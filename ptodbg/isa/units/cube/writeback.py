@@ -5,7 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from ptodbg.isa.cube.addressing import (
+import numpy as np
+
+from ptodbg.isa.units import atomics
+from ptodbg.isa.units.ctrl import AtomicMode
+from ptodbg.isa.units.cube.addressing import (
     FRACTAL_ROWS,
     QUANT_BANK,
     SLOPE_BANK,
@@ -15,13 +19,11 @@ from ptodbg.isa.cube.addressing import (
     in_bank,
     in_subblock,
 )
-from ptodbg.isa.units import atomics
-from ptodbg.isa.units.ctrl import AtomicMode
 from ptodbg.isa.units.fixpipe import Saturation, VectorCores, drain, saturation_in_ctrl, shared_out
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
-from ptodbg.machine.targets import BLOCK_BYTES
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import (
     Element,
@@ -44,6 +46,7 @@ from ptodbg.program.types import Space
 
 Order: TypeAlias = Literal["nz2nd", "nz2dn", "nz2nz"]
 Sharing: TypeAlias = Literal["split_m", "split_n"]
+_SHIFTS_FIRST = 36
 
 
 class Quant(NamedTuple):
@@ -110,6 +113,8 @@ class Arithmetic:
     def apply(self, core: Core, acc: Cells, to: Element) -> Cells:
         quant = _parameter(core, self.quant, QUANT_BANK, u64, acc.shape[-1])
         slope = _parameter(core, self.slope, SLOPE_BANK, f32, acc.shape[-1])
+        if core.target is A2A3 and acc.element is i32 and quant is not None:
+            _require_no_shift(quant)
         saturation = self.saturation or saturation_in_ctrl(core)
         return drain(acc, to, quant, relu=self.relu, slope=slope, clip=self.clip, saturation=saturation)
 
@@ -140,7 +145,12 @@ class Walk:
         if self.order == "nz2dn":
             return grid(start, repeats, (m, size), (n, stride))
         width = BLOCK_BYTES // size if self.splits_channels or size == 1 else FRACTAL_ROWS
-        return columns_in_strips(start, [repeats, (m, width * size)], n, width, stride)
+        if size > 1 or n % width != FRACTAL_ROWS:
+            return columns_in_strips(start, [repeats, (m, width * size)], n, width, stride)
+        # Strips of bytes merge in pairs, and an odd one stays 16 wide.
+        repeat, row, col = np.ogrid[: self.repeats[0], :m, :n]
+        row_bytes = np.where(col < n - FRACTAL_ROWS, width, FRACTAL_ROWS)
+        return start.picks(repeat * repeats[1] + col // width * stride + row * row_bytes + col % width)
 
 
 def write_back(
@@ -171,8 +181,7 @@ def _shared_out(result: Cells, subblocks: int | Sharing) -> dict[int, Cells]:
     if isinstance(subblocks, int):
         return {subblocks & 1: result}
     mode: VectorCores = "dual_mode_split_m" if subblocks == "split_m" else "dual_mode_split_n"
-    parts = shared_out(result[0], mode)
-    return {subblock: part.reshape(1, *part.shape) for subblock, part in parts.items()}
+    return shared_out(result, mode)
 
 
 def _parameter(core: Core, given: Cells | Pointer | None, bank: int, entry: Element, n: int) -> Cells | None:
@@ -180,3 +189,9 @@ def _parameter(core: Core, given: Cells | Pointer | None, bank: int, entry: Elem
         return given
     table = in_bank(core, aligned(core, given, FRACTAL_ROWS * entry.size), bank)
     return core.read(grid(table.cast(entry), (n, entry.size)))
+
+
+def _require_no_shift(words: Cells) -> None:
+    if (words.values >> _SHIFTS_FIRST & 1).any():
+        message = f"ptodbg does not model the shift that bit {_SHIFTS_FIRST} of a quantisation word asks for"
+        raise Fault("unsupported", message)
