@@ -17,6 +17,7 @@ from ptodbg.launch.options import LaunchOptions, Shape
 from ptodbg.notebook.kernel import show_progress_in_cells
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Assumption, Finding, UsageError, either
+from ptodbg.program.origins import Origin
 from ptodbg.program.source import Source
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
@@ -155,6 +156,12 @@ class Debugger:
         return instruction.op.span.line if instruction else None
 
     @property
+    def origin(self) -> Origin | None:
+        """The `file`, `line` and `column` of the Python that that instruction was compiled from."""
+        instruction = self._execution.current_instruction
+        return instruction and instruction.op.span.origin
+
+    @property
     def finished(self) -> bool:
         """No step is left: the program has ended, or an error has left it without meaning."""
         return self._execution.finished
@@ -203,6 +210,10 @@ class Debugger:
         """Runs through the next instruction that touches a tile, a register or memory."""
         self._stepper.next_data()
 
+    def next_line(self) -> None:
+        """Runs to the next line of the Python that was compiled, on this core."""
+        self._stepper.next_line()
+
     def finish(self) -> None:
         """Runs until the current function returns."""
         self._stepper.finish()
@@ -224,6 +235,10 @@ class Debugger:
     def back_data(self) -> None:
         """Goes back to just after the previous instruction that touched data."""
         self._stepper.back_data()
+
+    def back_line(self) -> None:
+        """Goes back to where `next_line` would last have stopped."""
+        self._stepper.back_line()
 
     def run_back(self) -> None:
         """Goes back to where `run` would last have stopped, or to the start."""
@@ -269,6 +284,11 @@ class Debugger:
 
         comparison = compare(self._execution, str(key), array, Tolerance(rtol, atol))
         return mismatch_finding(self._execution, comparison, array, way_there)
+
+    def source_dir(self, folder: str | os.PathLike[str]) -> None:
+        """Says where the Python that was compiled is now."""
+        self._execution.add_source_folder(Path(folder))
+        self._stepper.notify()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a `.ptotrace`, which `load` opens at this position, with these breakpoints and edits."""

@@ -27,6 +27,13 @@ def add_program_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--example", metavar="NAME", help=f"a bundled program: {', '.join(examples())}")
     parser.add_argument("-c", dest="text", metavar="TEXT", help="a program or a few ops, pasted")
+    parser.add_argument(
+        "--source-dir",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="where the Python that was compiled is now",
+    )
     add_launch_options(parser)
 
 
@@ -156,6 +163,13 @@ def _sizes(option: str, text: str) -> tuple[int, ...]:
 
 
 def open_program(options: Namespace) -> Stepper:
+    stepper = _open(options)
+    for folder in options.source_dir:
+        stepper.execution.add_source_folder(folder)
+    return stepper
+
+
+def _open(options: Namespace) -> Stepper:
     if [options.program, options.example, options.text].count(None) != 2:
         raise UsageError("give one of PROGRAM, --example NAME and -c TEXT. Try `ptodbg --example trems`.")
     path, launch = Path(options.program or ""), launch_from(options)

@@ -13,6 +13,7 @@ from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.findings import Finding, UsageError, owning_faults
 from ptodbg.program.ops import Program
+from ptodbg.program.origins import Originals
 from ptodbg.program.source import Source, Span
 
 MAX_SOURCE_BYTES = 256 << 20
@@ -30,7 +31,8 @@ def read_source(path: str | Path) -> Source:
     if "\0" in text:
         raise UsageError(f"cannot read {path}: it is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
     # A log that was saved from a terminal has its colours in it, and one from a web page no-break spaces.
-    return Source(str(path), re.sub(r"\x1b\[[\d;]*[mK]", "", text).replace("\N{NO-BREAK SPACE}", " "))
+    text = re.sub(r"\x1b\[[\d;]*[mK]", "", text).replace("\N{NO-BREAK SPACE}", " ")
+    return Source(str(path), text, Originals(follows_paths=True))
 
 
 def is_cpp(source: Source) -> bool:

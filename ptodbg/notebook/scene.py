@@ -16,6 +16,7 @@ from ptodbg.replay.execution import Binding, Execution
 from ptodbg.views.cores import core_rows
 from ptodbg.views.launch import heading
 from ptodbg.views.memory_map import memory_map
+from ptodbg.views.origins import line_with_origin, origin_of
 from ptodbg.views.source import line_number, listing, pieces
 from ptodbg.views.step import view_of_last_step
 from ptodbg.views.timeline import Timeline
@@ -81,7 +82,7 @@ def _finding_json(finding: Finding, lines: Listing, program: Source) -> Json:
         for note, span in finding._related
     ]
     where = {"line": line_number(finding._span, program), "listed": lines.line_at(finding._span)}
-    return as_json(finding) | where | {"related": related}
+    return as_json(finding) | where | {"related": related, "origin": origin_of(finding._span)}
 
 
 def standing_json(execution: Execution, lines: Listing) -> Json:
@@ -89,7 +90,7 @@ def standing_json(execution: Execution, lines: Listing) -> Json:
     return {
         "position": execution.position,
         "line": current and lines.line_of(current),
-        "origin": current and current.op.origin and str(current.op.origin),
+        "origin": current and origin_of(current.op.span),
         "lastLine": lines.line_of(last.instruction) if last and last.core is execution.core else None,
         "ending": "ended" if execution.completed else "stopped" if execution.finished else None,
         "core": execution.core.number,
@@ -153,4 +154,4 @@ def memory_json(execution: Execution) -> list[Json]:
 
 def why_line_json(line: WhyLine, program: Source) -> Json:
     plain = {name: value for name, value in vars(line).items() if name not in ("spots", "span")}
-    return plain | {"line": line.span and line_number(line.span, program)}
+    return plain | {"line": line.span and line_with_origin(line.span, program)}

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ptodbg.program.origins import Origin
 from ptodbg.program.source import Span
 
 Severity: TypeAlias = Literal["error", "warning"]
@@ -73,8 +74,14 @@ class Finding:
     def column(self) -> int:
         return self._span.column
 
+    @property
+    def origin(self) -> Origin | None:
+        """The `file`, `line` and `column` of the Python that a compiler made the op from, if it says."""
+        return self._span.origin
+
     def __str__(self) -> str:
         text = f"{self._span}: {self.severity}: {self.message} [{self.kind}]"
+        text += f"\n  from {self.origin}" if self.origin else ""
         return f"{text}\n  {self.fix}" if self.fix else text
 
     def __repr__(self) -> str:
@@ -93,8 +100,16 @@ class Assumption(NamedTuple):
 
 def as_json(finding: Finding) -> dict[str, Any]:
     names = ("kind", "severity", "file", "line", "column", "op", "message", "fix", "step", "core", "count")
-    related = [{"line": span.line, "note": note} for note, span in finding._related]
-    return {name: getattr(finding, name) for name in names} | {"related": related}
+    related = [
+        {"file": span.source.name, "line": span.line, "note": note, "origin": _origin_json(span.origin)}
+        for note, span in finding._related
+    ]
+    more = {"origin": _origin_json(finding.origin), "related": related}
+    return {name: getattr(finding, name) for name in names} | more
+
+
+def _origin_json(origin: Origin | None) -> dict[str, Any] | None:
+    return origin and {"file": origin.file, "line": origin.line, "column": origin.column}
 
 
 class Error(Exception):

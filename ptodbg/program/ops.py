@@ -104,8 +104,6 @@ class Op:
     successors: list[tuple[str, list[Variable]]] = field(default_factory=list)
     form: Literal["custom", "generic", "assembly"] = "custom"
     """`assembly` is the ISA manual's `tadd %dst, %a, %b`, whose destination may come first."""
-    origin: str | None = None
-    """Where a compiler says that the op came from."""
     statement: Statement | None = None
     starts_statement: bool = True
     """Stepping stops before it. In MLIR every op is a statement."""

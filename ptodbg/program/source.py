@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+
+from ptodbg.program.origins import Origin, Originals
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     name: str
     text: str
+    originals: Originals = field(default_factory=Originals, repr=False)
+    origins: dict[int, Origin] = field(default_factory=dict, repr=False)
+    """Where a compiler says that each op came from, by the op's offset. The reader fills it in."""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -51,6 +56,10 @@ class Span(NamedTuple):
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.source.origins.get(self.start)
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"

@@ -12,7 +12,8 @@ import numpy as np
 from ptodbg.isa.define.records import short_name
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core, Step
-from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.findings import UsageError, did_you_mean, either
+from ptodbg.program.origins import is_named, places_of
 from ptodbg.program.source import Source
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution, NoValueError
@@ -30,7 +31,8 @@ class Breakpoint:
     def __str__(self) -> str:
         lines = sorted({instruction.op.span.line for instruction in self.instructions})
         places = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} lines"
-        text = places if re.fullmatch(r"(.+:)?\d+", str(self.where)) else f"{self.where} ({places})"
+        is_line = re.fullmatch(r"(.+(?<!\.py):)?\d+", str(self.where))
+        text = places if is_line else f"{self.where} ({places})"
         if self.core is not None:
             text += f" on core {self.core}"
         return f"{text} if {self.condition}" if self.condition else text
@@ -109,7 +111,7 @@ def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
         for source in (execution.source, *execution.program.headers):
             if Path(source.name).name == Path(place[1]).name:
                 return _on_line(execution, code, source, int(place[2]))
-        raise UsageError(f"the program has no file {place[1]}")
+        return _from_line(code, place[1], int(place[2]))
     entries, ops = _function_entries(execution), dict[str, list[Instruction]]()
     for instruction in code:
         for name in {instruction.op.name, short_name(instruction.op.name)}:
@@ -119,6 +121,22 @@ def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
         return frozenset(found)
     hint = did_you_mean(where, {*ops, *entries})
     raise UsageError(f"what runs here has no op or function `{where}`. {hint or ''}".rstrip())
+
+
+def _from_line(code: list[Instruction], name: str, line: int) -> frozenset[Instruction]:
+    """The first of each run of instructions that a compiler made from a line of the author's."""
+    firsts, lines, before = [], set[int](), set[int]()
+    for instruction in code:
+        if (origin := instruction.op.span.origin) and not instruction.op.is_constant:
+            own = {place.line for place in places_of(origin) if is_named(place.file, name)}
+            firsts += [instruction] if line in own - before else []
+            lines, before = lines | own, own
+    if not lines:
+        raise UsageError(f"the program has no file {name}")
+    if not firsts:
+        nearest = sorted(sorted(lines, key=lambda other: abs(other - line))[:2])
+        raise UsageError(f"no instruction comes from line {line} of {name}. Try {either(nearest)}.")
+    return frozenset(firsts)
 
 
 def _function_entries(execution: Execution) -> dict[str, list[Instruction]]:

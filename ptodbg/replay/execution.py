@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import prod
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -141,6 +142,17 @@ class Execution:
         """The program's own, or the header that the run is in."""
         instruction = self.current_instruction or (self.device.last and self.device.last.instruction)
         return instruction.op.span.source if instruction else self.source
+
+    @property
+    def sources(self) -> list[Source]:
+        return [self.source, *self.program.headers]
+
+    def add_source_folder(self, folder: str | Path) -> None:
+        """Where the Python that the program was compiled from is now."""
+        if not (path := Path(folder).expanduser()).is_dir():
+            raise UsageError(f"there is no folder {folder}")
+        for source in self.sources:
+            source.originals.folders.insert(0, path)
 
     def advance(
         self,

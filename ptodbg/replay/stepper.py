@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any, Literal, NamedTuple
 
 from ptodbg.launch.sources import is_cpp
+from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access
 from ptodbg.program.findings import UsageError
@@ -90,6 +91,25 @@ class Stepper:
     def next_data(self) -> Stop:
         return self.run(lambda: touches_data(self._device.last))
 
+    def next_line(self) -> Stop:
+        """To the first op of this core that comes from another line of the author's."""
+        core, start = self.execution.core, self._original_line(self.execution.current_instruction)
+
+        def arrived() -> bool:
+            thread, line = self._device.thread, self._original_line(self._device.next_instruction)
+            return core.has_ended or bool(thread and thread.core is core and line and line != start)
+
+        return self.run(arrived) if self._has_origins() else self.next()
+
+    def _has_origins(self) -> bool:
+        return bool(self.execution.source_in_view.origins)
+
+    @staticmethod
+    def _original_line(instruction: Instruction | None) -> tuple[str, int] | None:
+        """Compilers share constants among lines, and hoist them."""
+        origin = instruction.op.span.origin if instruction and not instruction.op.is_constant else None
+        return origin and (origin.file, origin.line)
+
     def finish(self) -> Stop:
         core, depth = self.execution.core, _call_depth(self.execution.core)
         return self.run(lambda: _call_depth(core) < depth)
@@ -141,6 +161,26 @@ class Stepper:
         for _ in range(min(steps, self._device.position + 1)):
             stop = self._latest(lambda: lambda: Stop("arrived") if self._is_at_statement() else None)
         return stop
+
+    def back_line(self) -> Stop:
+        """To where `next_line` would last have stopped."""
+        if not self._has_origins():
+            return self.back()
+        core, device = self.execution.core, self._device
+
+        def at_line(is_wanted: Callable[[tuple[str, int]], bool]) -> Stop | None:
+            line = self._original_line(device.next_instruction)
+            is_ours = device.thread and device.thread.core is core
+            return Stop("arrived") if line and is_ours and is_wanted(line) else None
+
+        stop = self._latest(lambda: lambda: at_line(lambda line: True))
+        if stop.reason == "start":
+            return stop
+        last = self._original_line(device.next_instruction)
+        self._latest(lambda: lambda: at_line(lambda line: line != last))
+        if self._original_line(device.next_instruction) != last:
+            self.execution.advance(lambda: at_line(lambda line: line == last))
+        return self.goto(device.position)
 
     def back_data(self) -> Stop:
         return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._device.last) else None)

@@ -18,6 +18,7 @@ from ptodbg.terminal.lanes import lane_table
 from ptodbg.terminal.values import body, heading, scalar_text
 from ptodbg.views.cells import State, digest
 from ptodbg.views.findings import finding_parts
+from ptodbg.views.origins import origin_of
 from ptodbg.views.source import Line, fitted, lines_near, pieces, printable
 from ptodbg.views.step import Operand, StepView, view_of_last_step
 
@@ -87,10 +88,12 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
             facts.append(inlined[-1][0] if inlined else f"@{function.name}")
         if instruction.op.span.source is not execution.source:
             facts.append(instruction.op.span.source.name)
-        if instruction.op.origin:
-            facts.append(f"from {instruction.op.origin}")
     lines = lines_near(execution.program, instruction.op.span.source, instruction.op.span.line, reach, reach)
-    return [rule(Text(printable(" · ".join(facts)), "heading"), width), *source_lines(stepper, lines, width)]
+    title = rule(Text(printable(" · ".join(facts)), "heading"), width)
+    if origin := origin_of(instruction.op.span):
+        (own := Text(f" from {origin}", "current")).truncate(width, overflow="ellipsis")
+        return [title, own, *source_lines(stepper, lines, width)]
+    return [title, *source_lines(stepper, lines, width)]
 
 
 def step_pane(stepper: Stepper, width: int, height: int) -> list[RenderableType]:

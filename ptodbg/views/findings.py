@@ -8,6 +8,7 @@ from unicodedata import east_asian_width
 
 from ptodbg.program.findings import Finding
 from ptodbg.program.source import Span
+from ptodbg.views.origins import origin_of
 from ptodbg.views.source import fitted, printable
 
 
@@ -32,9 +33,11 @@ def finding_parts(finding: Finding, width: int = 100) -> Iterator[Part]:
         yield from _with_caret(span, width)
     else:
         yield _quoted(span, width)
+    yield from _original(span, width)
     for note, other in finding._related:
         yield Part("note", printable(f"  {note}:"))
         yield _quoted(other, width)
+        yield from _original(other, width)
     if finding.fix:
         yield Part("fix", printable(f"  {finding.fix}"))
 
@@ -51,6 +54,12 @@ def _quoted(span: Span, width: int) -> Part:
     room = max(width - len(_gutter(span)), 20)
     text = "".join(piece.text for piece in fitted(printable(" ".join(span.text.split())), room))
     return Part("source", _gutter(span) + (text if len(text) <= room else text[: room - 1] + "…"))
+
+
+def _original(span: Span, width: int) -> Iterator[Part]:
+    if origin := origin_of(span):
+        text = f"  from {origin}"
+        yield Part("source", text if len(text) <= width else text[: width - 1] + "…")
 
 
 def _with_caret(span: Span, width: int) -> Iterator[Part]:

@@ -15,7 +15,8 @@ from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.locator import Spot
 from ptodbg.views.cells import texts
-from ptodbg.views.source import indexable, line_number
+from ptodbg.views.origins import line_with_origin
+from ptodbg.views.source import indexable
 
 _WIDE = 4
 """From more elements of one operand than this, only the telling ones are followed."""
@@ -35,7 +36,7 @@ class WhyLine:
     """The elements that it stands for."""
 
     def text(self, program: Source) -> str:
-        where = f"  (step {self.step}, line {line_number(self.span, program)})" if self.span else ""
+        where = f"  (step {self.step}, line {line_with_origin(self.span, program)})" if self.span else ""
         value = f" = {self.value}" if self.value else ""
         return f"{self.prefix}{self.subject}{value}  {self.account}{where}".rstrip()
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 
 from ptodbg.frontend.mlir.constants import Elements, resources_in, typed_literal
+from ptodbg.frontend.mlir.locations import Locations
 from ptodbg.frontend.mlir.tokens import ELEMENTS, Cursor, comma_separated, is_word, number, split_bracket
 from ptodbg.frontend.mlir.types import is_type, read_type
 from ptodbg.program.ops import Item, Word
+from ptodbg.program.source import Span
 from ptodbg.program.types import FunctionType, Type
 
 _ALIAS = re.compile(r"[!#][\w$]+(?![\w$.<])")
-_FILE_LOCATION = re.compile(r'"([^"]*)":(\d+)')
 
 
 class AttributeReader:
@@ -20,6 +21,7 @@ class AttributeReader:
         self._aliases: dict[str, str] = {}
         self._attribute_aliases: dict[str, Item] = {}
         self._types: dict[str, Type] = {}
+        self._locations: dict[int, str] = {}
         self._resources = resources_in(cursor.metadata()) if "dense_resource" in cursor.source.text else {}
 
     def alias_definition(self) -> None:
@@ -29,21 +31,18 @@ class AttributeReader:
         self._attribute_aliases[name] = self.attribute()
         self._aliases[name] = self._expand(self.cursor.span_from(start).text, locations=False)
 
-    def location(self) -> str | None:
-        """Passes a `loc(...)` if there is one. Aliases may follow it, so `origin` reads it later."""
-        return self.cursor.take() if self.cursor.token.startswith("loc(") else None
+    def location(self, of: Span | None = None) -> None:
+        """Passes a `loc(...)` if there is one. Aliases may follow it, so `note_origins` reads it later."""
+        if self.cursor.token.startswith("loc("):
+            location = self.cursor.take()
+            if of:
+                self._locations[of.start] = location
 
-    def origin(self, location: str) -> str | None:
-        """The first `file:line` that a location names."""
-        pending, seen = [location], set()
-        while pending:
-            text = pending.pop()
-            if found := _FILE_LOCATION.search(text):
-                return f"{found[1]}:{found[2]}"
-            fresh = [name for name in _ALIAS.findall(text) if name not in seen]
-            seen.update(fresh)
-            pending += [self._aliases.get(name, "") for name in reversed(fresh)]
-        return None
+    def note_origins(self) -> None:
+        locations = Locations(self._aliases)
+        for offset, location in self._locations.items():
+            if origin := locations.origin(location):
+                self.cursor.source.origins[offset] = origin
 
     def at_type(self, ahead: int = 0) -> bool:
         token = self.cursor.peek(ahead)

@@ -45,9 +45,7 @@ class _FileReader:
         self._snippet_scope.close()
         if not self._program.functions:
             raise ReadError("there is no function or op to read", self._cursor.span_of(0))
-        for function in self._program.functions:
-            for op in function.ops():
-                op.origin = op.origin and self._attributes.origin(op.origin)
+        self._attributes.note_origins()
         return self._program
 
     def _member(self, scope: tuple[int, ...]) -> None:

@@ -94,7 +94,7 @@ class OpReader:
             self._operands(op, typing)
         if not op.regions:
             op.span = cursor.span_from(start)
-        op.origin = self.attributes.location()
+        self.attributes.location(op.span)
         self._apply_types(op, typing, names, start)
         return op
 

@@ -7,7 +7,8 @@ export function findingList(findings, position, onChoose) {
   return findings.map((finding, n) => h(`button.finding.${finding.step > position ? "future" : ""}`, { "data-focus": `finding ${n}`, onclick: () => onChoose(finding) },
     h(`b.${finding.severity}`, {}, `${findingSign(finding)} ${finding.kind}`),
     h("span.quiet", {}, ` ${[`line ${finding.line}`, finding.step && `step ${finding.step}`, finding.core].filter(Boolean).join(", ")} `),
-    finding.message, finding.fix && finding.step <= position && h("div.fix", {}, finding.fix),
+    finding.message, finding.origin && h("div.origin", {}, `from ${finding.origin}`),
+    finding.fix && finding.step <= position && h("div.fix", {}, finding.fix),
   ));
 }
 

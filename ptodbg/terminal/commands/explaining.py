@@ -13,7 +13,8 @@ from ptodbg.replay.contents import address
 from ptodbg.terminal.commands.looking import pointer_from
 from ptodbg.terminal.commands.registry import Context, Shown, command, table
 from ptodbg.views.history import cell_history
-from ptodbg.views.source import line_number, printable
+from ptodbg.views.origins import line_with_origin
+from ptodbg.views.source import printable
 from ptodbg.views.why import WhyLine, why_lines
 
 
@@ -48,7 +49,7 @@ def _why(context: Context, argument: str) -> Shown:
     execution = context.execution
     with execution.excursion():
         lines = why_lines(Tracer(execution).element(argument), max(context.height * 2 // 3, 12))
-    numbers = [line_number(line.span, execution.source) if line.span else "" for line in lines]
+    numbers = [line_with_origin(line.span, execution.source) if line.span else "" for line in lines]
     room = context.width - 16 - max(len("line"), *map(len, numbers))
     rows = [(line.step, number, _why_text(line, room)) for line, number in zip(lines, numbers, strict=True)]
     return _linked(context, rows)
@@ -113,4 +114,6 @@ def _who(context: Context, argument: str) -> Shown:
     step, op = write.step, write.step.instruction.op
     core = f" of {step.core}" if len(execution.cores) > 1 else ""
     text = f"{op.name} wrote {address(pointer)} as {element}, on pipe {write.access.pipe}{core}"
-    return _linked(context, [(step.number, line_number(op.span, execution.source), Text(printable(text)))])
+    return _linked(
+        context, [(step.number, line_with_origin(op.span, execution.source), Text(printable(text)))]
+    )

@@ -18,6 +18,7 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError, either
+from ptodbg.program.source import Span
 from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents, address, in_memory
 from ptodbg.replay.saving import check_destination, save_contents
@@ -31,6 +32,7 @@ from ptodbg.terminal.values import draw
 from ptodbg.views.cells import Radix, State, mask_summary, reread, states, texts
 from ptodbg.views.masks import decoded_by_name, mask_written_under
 from ptodbg.views.memory_map import Area, memory_map
+from ptodbg.views.origins import origin_of, original_lines, quoted_origin
 from ptodbg.views.source import line_number, lines_near, printable
 
 _RADICES: dict[str, Radix] = {"x": "hex", "t": "bits", "d": "number"}
@@ -183,15 +185,18 @@ def _area(area: Area, width: int) -> Iterator[RenderableType]:
     yield table(rows, "address", "bytes", "", "name", "")
 
 
-@command("list l", "[LINE | @FUNCTION | full]", repeats=True)
+@command("list l", "[LINE | @FUNCTION | full | python | FILE.py:LINE]", repeats=True)
 def _list(context: Context, argument: str) -> Shown:
     """Show source around the current line, or go on from the last listing.
 
     `list full` shows the last instruction and the next with their types as the file has them.
+    `list python` shows the lines that they were compiled from.
     """
     execution, stepper = context.execution, context.stepper
     current = execution.current_instruction or (execution.device.last and execution.device.last.instruction)
     line, before, after = current.op.span.line if current else 1, 5, 6
+    if re.fullmatch(r"python|.+\.py(:\d{1,9})?", argument):
+        return _list_original(context, current and current.op.span, argument)
     if argument == "full":
         return source_lines(
             stepper,
@@ -207,6 +212,28 @@ def _list(context: Context, argument: str) -> Shown:
     lines = lines_near(execution.program, execution.source_in_view, line, before, after)
     context.listed_to = lines[-1].first if lines else context.listed_to
     return list(source_lines(stepper, lines, context.width)) or [Text("That is the end of the file.")]
+
+
+def _list_original(context: Context, span: Span | None, argument: str) -> Shown:
+    """`python`, `model.py` or `model.py:41`."""
+    name, _, number = argument.rpartition(":") if re.search(r":\d+$", argument) else (argument, "", "")
+    lines = original_lines(
+        context.execution.sources, span, "" if name == "python" else name, int(number or 0)
+    )
+    return [
+        Text.assemble((f" → {n:>4}  ", "current") if is_current else (f"   {n:>4}  ", "quiet"), text)
+        for n, text, is_current in lines
+    ] or [Text("That is past the end of the file.")]
+
+
+@command("directory dir", "FOLDER")
+def _directory(context: Context, argument: str) -> Shown:
+    """Say where the Python that was compiled is now.
+
+    A file is looked for there by the longest end of its recorded path. A trace shows none until you do this.
+    """
+    context.execution.add_source_folder(argument or ".")
+    return stop_display(context, [])
 
 
 @command("where bt backtrace w")
@@ -231,9 +258,10 @@ def _where(context: Context, argument: str) -> Shown:
                 ),
                 *waits,
             ]
-        rows.append(
-            (f"#{depth}", f"@{frame.routine.function.name}", f"line {op.span.line}", op.name, op.origin or "")
-        )
+        name, origin = f"@{frame.routine.function.name}", op.span.origin
+        rows.append((f"#{depth}", name, f"line {op.span.line}", op.name, origin_of(op.span) or ""))
+        for caller in origin._callers if origin else ():
+            rows.append(("", "", "", "called at", quoted_origin(caller, op.span.source)))
         for outer in reversed(frame.code[:pc]):
             if outer.depth < level and outer.op.regions:
                 level, counters = outer.depth, outer.op.regions[0][0].arguments[:1]

@@ -106,6 +106,12 @@ def _next_data(context: Context, argument: str) -> Shown:
     return _move(context, context.stepper.next_data, whole_number(argument, default=1))
 
 
+@command("next-line nl", "[N]", repeats=True)
+def _next_line(context: Context, argument: str) -> Shown:
+    """Run to the next line of the Python that was compiled."""
+    return _move(context, context.stepper.next_line, whole_number(argument, default=1))
+
+
 @command("continue c", "[N]", repeats=True)
 def _continue(context: Context, argument: str) -> Shown:
     """Run to a breakpoint, a watchpoint, a new error or the end.
@@ -143,6 +149,12 @@ def _back(context: Context, argument: str) -> Shown:
 def _back_data(context: Context, argument: str) -> Shown:
     """Go back to the previous op that touched data."""
     return _move(context, context.stepper.back_data, whole_number(argument, default=1))
+
+
+@command("back-line bl", "[N]", repeats=True)
+def _back_line(context: Context, argument: str) -> Shown:
+    """Go back to the previous line of the Python that was compiled."""
+    return _move(context, context.stepper.back_line, whole_number(argument, default=1))
 
 
 @command("reverse-continue rc", "[N]", repeats=True)

@@ -66,6 +66,11 @@ class Command:
 
 
 COMMANDS: list[Command] = []
+_FIRST_COMMANDS = (
+    "back back-data break context continue core delete finish goto help info list map next next-data "
+    "print quit restart reverse-continue run save set step until watch where who why x "
+)
+"""An abbreviation of one of these keeps its meaning as others are added."""
 _Run: TypeAlias = Callable[[Context, str], Shown]
 
 
@@ -83,6 +88,7 @@ def find_command(word: str) -> Command:
     """By a name, or by the start of only one."""
     word = word.lower()
     found = [c for c in COMMANDS if word in c.names] or [c for c in COMMANDS if c.name.startswith(word)]
+    found = [c for c in found if c.name in _FIRST_COMMANDS.split()] or found
     if len(found) > 1:
         raise UsageError(f"`{word}` could be {either(each.name for each in found)}")
     if not found:

@@ -44,7 +44,11 @@ def test_the_generic_form_with_nested_modules_aliases_and_locations():
     debugger.run()
     assert debugger["%b"].array.tolist() == [[0, 2, 4, 6, 8, 10, 12, 14]]
     assert debugger._execution.device.target.name == "a2a3"
-    assert [op.origin for op in debugger._execution.entry[0].ops()] == ["model.py:9", "model.py:7", None]
+    assert [op.span.origin and str(op.span.origin) for op in debugger._execution.entry[0].ops()] == [
+        "model.py:9",
+        "model.py:7",
+        None,
+    ]
 
 
 @pytest.mark.parametrize(
