@@ -43,6 +43,14 @@ _ASSEMBLY = re.compile(
     r'\basm(?: volatile)?\("(?:nop"|MOV %0, (?P<register>PC|SYS_CNT)(?:\\n)?" *: *"[+=]l"\((?P<to>\w+)\))\)'
 )
 """The lines of it that kernels use to time themselves."""
+_IDLE_PACK = re.compile(
+    r"(template\s*<\s*(?:typename|class))(\s*,\s*\w+\s*\.\.\.)"
+    r"(?=\s*>\s*(?:typename|class)\s+(\w+)\s*>\s*(?:struct|class)\s+\w+\s*<\s*\3\s*<\s*\w+\s*>\s*>)"
+)
+"""In `template <…, template <typename, int...> class T> struct S<T<U>>`, the pack can match nothing.
+
+With it, clang no longer ranks `S<Some<U>>` above that specialisation, as the vendor's compiler does.
+"""
 _LACKING = "If it is spelt as the vendor's library has it, ptodbg does not model it."
 
 
@@ -151,6 +159,7 @@ class Compilation:
         self._insertions = Insertions(self._standing_cures())
         texts = {source: self._repaired(source) for source in self.headers.used}
         texts = {source: _ASSEMBLY.sub(_in_cpp, text) for source, text in texts.items()}
+        texts = {source: _IDLE_PACK.sub(_without_pack, text) for source, text in texts.items()}
         texts[self.headers.main] = self.main_text(texts[self.headers.main])
         texts = {source: self._insertions.expanded(text) for source, text in texts.items()}
         ending = self.ending()
@@ -398,6 +407,10 @@ def _declared_name(text: str) -> str:
 def _in_cpp(assembly: re.Match[str]) -> str:
     value = "get_sys_cnt()" if assembly["register"] == "SYS_CNT" else "0"
     return overwritten(assembly[0], f"{assembly['to']} = {value}" if assembly["to"] else "")
+
+
+def _without_pack(head: re.Match[str]) -> str:
+    return head[1] + overwritten(head[2])
 
 
 def overwritten(old: str, new: str = "") -> str:

@@ -162,3 +162,14 @@ def test_set_padding_gives_the_value_around_a_feature_map():
     map.SetFmapH(1); map.SetFmapW(1); map.SetChannelSize(16); map.SetPadList(0, 16); SETFMATRIX(map);
     set_padding(0x4000); TIMG2COL(left, map);"""
     assert (valid_part(run(text, "a2a3")["left"]) == 2).all()
+
+
+def test_a_specialisation_for_one_template_outranks_that_for_any():
+    before = """template <class T> struct Out {}; template <class T> struct In {};
+    template <class... T> struct Rank { static constexpr int value = 1; };
+    template <class T> struct Rank<Out<T>> { static constexpr int value = 2; };
+    template <typename U, template <typename, int...> typename T>
+    struct Rank<T<U>> { static constexpr int value = 3; };"""
+    body = "out[0] = Rank<int>::value; out[1] = Rank<Out<int>>::value; out[2] = Rank<In<int>>::value;"
+    debugger = run(kernel(before, body), out=zeros(3))
+    assert (debugger["out"].array.tolist(), doubts(debugger)) == ([1, 2, 3], [])
