@@ -19,6 +19,8 @@ _DECLARATION = re.compile(
 """It begins at the margin, and goes on over the lines that are indented or close it."""
 _NAMESPACE = re.compile(r"^namespace ([\w:]+) \{\n(.*?)^\}  // namespace\n", re.MULTILINE | re.DOTALL)
 _TYPE = re.compile(r"\s*(?:enum class|struct|class|union|using|namespace) (?:[\w:]*::)?(\w+)")
+_POSITIONS = re.compile(r"TPosition(?:::\w+| : uint8_t \{[^}]*)")
+"""These are no mention of a class, though TSCM is one too."""
 _FUNCTION = re.compile(r"(?<![\w<])(?!sizeof|decltype)(\w+)\((?=[^{;]*(;$|\{))")
 
 
@@ -105,7 +107,7 @@ def header_for(words: Iterable[str]) -> str:
 
     def add(declaration: _Declaration) -> None:
         seen.add(declaration)
-        for word in words_of(declaration.text):
+        for word in words_of(_POSITIONS.sub("TPosition", declaration.text)):
             for other in by_name.get(word, ()) if word not in declaration.names else ():
                 # A class's methods may be named like calls that take the class.
                 if other not in seen and (other.is_type or not declaration.is_type or word[0] == "_"):

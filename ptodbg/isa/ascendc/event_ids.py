@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import count
+from itertools import count, product
 from typing import TypeAlias
 
 from ptodbg.isa.define.declarations import declare
@@ -49,8 +49,8 @@ def _report_clash(core: Core, clash: str) -> None:
 
 
 def lend(core: Core, route: Route, holder: Channel) -> None:
-    """On a2a3 a queue holds an id from each of its signals until the wait. Those of a5 use buffer ids."""
-    if core.target is not A2A3 or route[0] is route[1]:
+    """A queue holds an id from each of its signals until the wait. Those in a5's UB use buffer ids."""
+    if (core.target is not A2A3 and holder.guards) or route[0] is route[1]:
         return
     number, call = lowest_free(core, *route), core.step.instruction.op.name
     channel = flag(core, *route, number)
@@ -66,6 +66,11 @@ def reclaim(core: Core, route: Route, holder: Channel) -> None:
     for number, held in _holders(core, route).items():
         if held == holder:
             _release(core, route, number)
+
+
+def release_all(core: Core) -> None:
+    for route in product(Pipe, Pipe):
+        core.state.pop(("event ids", route), None)
 
 
 def require_not_lent(core: Core, route: Route, number: int) -> None:

@@ -9,7 +9,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.units import identity
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_ctrl_bits
+from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
@@ -52,7 +52,8 @@ def _start_ctrl(core: Core) -> None:
     "stores to GM are plain, the mask is full, and CTRL decides saturation, as when the chip starts",
     note="Of CTRL it keeps only bit 48.",
 )
-def _init_soc_state(core: Core) -> None:
+def init_soc_state(core: Core) -> None:
+    set_atomic_mode(core, None)
     _start_ctrl(core)
     set_ctrl_bits(core, ctrl_bits(core) & 1 << FLOATS_OVERFLOW | 1 << OVERRIDES_SAT)
     reset_vector_mask(core)

@@ -1,10 +1,14 @@
-"""LocalTensor and GlobalTensor: each is a pointer that knows where its elements end."""
+"""LocalTensor and GlobalTensor: each is a pointer that knows where its elements end.
+
+C++ calls every LocalTensor's pointer `__ubuf__`, since its type does not tell its position. The pointer
+knows its memory when the program runs, and `_MemoryOf` asks it.
+"""
 
 from __future__ import annotations
 
+from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, on_chip
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
@@ -12,26 +16,11 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
-from ptodbg.program.findings import Severity
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
-IN_UB = each(
-    "pos",
-    "is VECIN, VECOUT or VECCALC, since ptodbg runs only the vector side of Ascend C",
-    lambda pos: pos in ("VECIN", "VECOUT", "VECCALC"),
-    kind="unsupported",
-)
-
-
-def in_ub(core: Core, address: int, size: int, type: PointerType, may_use_reserve: bool = False) -> Pointer:
-    """Build options can free what the compiler reserves, so a tensor placed there by hand may be meant."""
-    memory, capacity = core.memory(Space.UB), core.target.ascendc_ub
-    if (end := address + size) > capacity:
-        message = f"this takes bytes {address}:{end} of UB, which has {capacity} for Ascend C"
-        severity: Severity = "warning" if may_use_reserve and end <= memory.size else "error"
-        core.report("capacity", message, "Use smaller tiles, or fewer buffers.", severity)
-    return Pointer(memory, type.element, address, end=end)
+_HARDWARE = (Space.GM, Space.UB, Space.L1, Space.L0A, Space.L0B, Space.L0C, Space.BIAS, Space.SCALING)
+"""In the order of that enumeration."""
 
 
 def require_room(core: Core, tensor: Pointer, size: int, is_write: bool) -> None:
@@ -42,7 +31,7 @@ def require_room(core: Core, tensor: Pointer, size: int, is_write: bool) -> None
         name, verb = core.step.name(tensor.window(()), is_write), "writes" if is_write else "reads"
         room = max(tensor.end - tensor.offset, 0)
         message = f"{core.step.instruction.op.name} {verb} {size} bytes of {name}, which has {room}"
-        larger = "make the tensor larger" if tensor.space is Space.UB else "correct SetGlobalBuffer's length"
+        larger = "correct SetGlobalBuffer's length" if tensor.space is Space.GM else "make the tensor larger"
         core.report("out-of-bounds", message, f"Lower the count, or {larger}.")
 
 
@@ -64,13 +53,20 @@ def store(core: Core, tensor: Pointer, count: int, cells: Cells, alignment: int 
 
 @instruction(
     "LocalTensor",
-    "result = count elements of UB, from the byte addr",
+    "result = count elements of the memory at pos, from the byte addr",
     traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED, Trait.BOUNDS],
     note="Ascend C has 192 KB of UB on a2a3, and 248 KB on a5, where reaching into the last 8 is a warning.",
-    rules=[IN_UB],
+    rules=[ON_CHIP],
 )
 def _local_tensor(core: Core, pos: str, addr: int, count: int, *, result: PointerType) -> Pointer:
-    return in_ub(core, addr, count * result.element.size, result, may_use_reserve=True)
+    return on_chip(
+        core, SPACE_OF[pos], addr, count * result.element.size, result.element, may_use_reserve=True
+    )
+
+
+@instruction("MemoryOf", "result = the memory that the tensor is in, as a Hardware")
+def _memory_of(core: Core, tensor: Pointer) -> int:
+    return _HARDWARE.index(tensor.space)
 
 
 @instruction("SetSize", "the tensor has count elements", traits=[Trait.BOUNDS])
@@ -97,6 +93,7 @@ template <typename T> __ubuf__ T* _LocalTensor(TPosition pos, uint32_t addr, uin
 template <typename T> T* _SetSize(T* tensor, uint64_t count);
 template <typename T> __gm__ T* _SetGlobalBuffer(__gm__ T* tensor, uint64_t count);
 template <typename T> uint64_t _GetSize(T* tensor);
+template <typename T> Hardware _MemoryOf(T* tensor);
 template <typename T> struct LocalTensor {
     using PrimType = T;
     __ubuf__ T* _;
@@ -135,7 +132,7 @@ template <typename T> struct GlobalTensor {
     GlobalTensor operator[](uint64_t offset) const { GlobalTensor rest; rest._ = _ + offset; return rest; }
 };
 template <Hardware hard = Hardware::UB> struct LocalMemAllocator {
-    static constexpr TPosition usual = hard == Hardware::UB ? TPosition::VECCALC : TPosition::A1;
+    static constexpr TPosition usual = _UsualPosition(hard);
     uint32_t head = 0;
     uint32_t GetCurAddr() const { return head; }
     template <TPosition pos, typename T> LocalTensor<T> Alloc(uint32_t tileSize) {
