@@ -19,7 +19,7 @@ from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import u8
+from ptodbg.numerics.elements import Element, u8
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
@@ -236,8 +236,12 @@ def _destroy(asm: Assembler, op: Op) -> None:
     note="It reserves nothing: the next caller, and the next InitBuffer, get the same bytes.",
 )
 def _pop_stack_buffer(core: Core, *, pos: str, result: PointerType) -> Pointer:
+    return free_stack(core, result.element)
+
+
+def free_stack(core: Core, element: Element) -> Pointer:
     end = capacity_of(core, Space.UB) - (_MESSAGE_BYTES if core.target is A2A3 else 0)
-    return Pointer(core.memory(Space.UB), result.element, _top(core, None, Space.UB), end=end)
+    return Pointer(core.memory(Space.UB), element, _top(core, None, Space.UB), end=end)
 
 
 declare(

@@ -34,7 +34,30 @@ sinh, cosh, tanh = map(Transcendental, (np.sinh, np.cosh, np.tanh))
 asinh, acosh, atanh = map(Transcendental, (np.arcsinh, np.arccosh, np.arctanh))
 cbrt = Transcendental(np.cbrt)
 erf = Transcendental(np.vectorize(math.erf, otypes=[float]))
+erfc = Transcendental(np.vectorize(math.erfc, otypes=[float]))
 _float_power = Transcendental(np.power)
+
+
+def _is_pole(numbers: Array) -> Array:
+    """Of the gamma function."""
+    return np.asarray((numbers <= 0) & (numbers == np.floor(numbers)))
+
+
+@Transcendental
+def lgamma(numbers: Array) -> Array:
+    poles = _is_pole(numbers)
+    return np.where(poles, np.inf, np.vectorize(math.lgamma, otypes=[float])(np.where(poles, 1, numbers)))
+
+
+@Transcendental
+def digamma(numbers: Array) -> Array:
+    """Reflected to the right of 1/2, stepped up by 10, and there summed as an asymptotic series."""
+    x = np.maximum(numbers, 1 - numbers)
+    far, steps = x + 10, sum(1 / (x + step) for step in range(10))
+    series = np.polyval([1 / 132, -1 / 240, 1 / 252, -1 / 120, 1 / 12, 0], far**-2)
+    result = np.log(far) - 0.5 / far - series - steps
+    result = np.where(numbers < 0.5, result - np.pi / np.tan(np.pi * np.fmod(numbers, 1)), result)
+    return np.where(_is_pole(numbers) & (numbers != 0), np.nan, result)
 
 
 def power(base: Array, exponent: Array) -> Array:
