@@ -187,6 +187,23 @@ def _codes(numbers: Array, element: Element) -> Array:
     return np.where(np.isnan(numbers), nan, codes | negative * sign_bit).astype(np.uint8)
 
 
+def round_hybrid(numbers: Array, source: Element) -> Array:
+    """To hifloat8's steps, as f32: ties away where it has 3 bits of mantissa, and elsewhere "stochastically".
+
+    That draws no random number. The threshold for rounding up is the last bits of the f16 or f32 itself.
+    """
+    magnitude = np.abs(np.where(np.isfinite(numbers), numbers, 0)).astype(np.float64)
+    fraction, exponent = np.frexp(magnitude)
+    quantum = np.ldexp(1.0, _quantum_exponent(exponent - 1, hif8))
+    rest, steps = np.modf(magnitude / quantum)
+    if source is f16:
+        threshold = np.ldexp(fraction, 11) % 2 / 2 + 1 / 4
+    else:
+        threshold = np.ldexp(fraction, 24) % 2**14 / 2**14
+    steps += (rest >= np.where(np.abs(exponent - 1) < 4, 0.5, threshold)) & (magnitude >= 2.0**-23)
+    return np.where(np.isfinite(numbers), np.copysign(steps * quantum, numbers), numbers).astype(np.float32)
+
+
 def to_tf32(numbers: Array, rounding: Rounding, is_hf32: bool = False) -> Array:
     """Still as f32, with 11 significant bits, or 12 for HF32."""
     bits = _TF32_BITS + 1 if is_hf32 else _TF32_BITS

@@ -48,7 +48,6 @@ from ptodbg.numerics.elements import (
     u8,
     u16,
 )
-from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 
 Layout: TypeAlias = Literal["ZERO", "ONE", "TWO", "THREE", "UNKNOWN"]
@@ -63,7 +62,6 @@ _FORMS = {pair: form for pair, form in FORMS.items() if pair[0] is f32 or pair[1
     (f16, bf16): Form("RAFCZ"),
 }
 _NONE_IS_RINT = {(f32, f16), (f16, i8), (f16, u8), (f16, i4x2), (i16, f16), (i32, f32)}
-_NO_HYBRID = "ptodbg does not model hybrid rounding"
 
 
 def _has_its_rounding(o: Operands) -> bool:
@@ -88,9 +86,10 @@ def _can_merge(o: Operands) -> bool:
 
 
 def _converted(
-    src: Cells, dst: Cells, mask: Cells, layout: Layout, rounding: Rounding, sat: bool, keep_nan: bool
+    src: Cells, dst: Cells, mask: Cells, layout: Layout, round_mode: str, sat: bool, keep_nan: bool
 ) -> Cells:
     to, part = dst.element, _LAYOUTS.index(layout)
+    rounding, is_hybrid = ROUNDINGS.get(round_mode, Rounding.NEAREST_EVEN), round_mode == "CAST_HYBRID"
     if src.shape == dst.shape:
         return zeroing(converted(src, to, rounding, saturate=sat, keep_nan=keep_nan), mask)
     if to is f8e8m0:  # The scale is a bf16's exponent field, as it stands.
@@ -99,7 +98,7 @@ def _converted(
     if src.element is f8e8m0:
         codes = cast(reinterpret(src, u8), mask, u16, part=part)
         return reinterpret(elementwise(lambda code: code << 7 | np.where(code == 0xFF, 0x40, 0), codes), to)
-    return cast(src, mask, to, rounding, saturate=sat, keep_nan=keep_nan, part=part)
+    return cast(src, mask, to, rounding, saturate=sat, keep_nan=keep_nan, part=part, is_hybrid=is_hybrid)
 
 
 def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -> None:
@@ -122,12 +121,6 @@ def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -
     Rule("roundMode names a rounding that the conversion has", _has_its_rounding),
     ZEROES_OR_MERGES,
     Rule("MERGING goes with layout ZERO, and no 4-bit type", lambda o: o.mode != "MERGING" or _can_merge(o)),
-    Rule(
-        f"roundMode is not CAST_HYBRID: {_NO_HYBRID}",
-        lambda o: o.dst.element is not hif8 or o.round_mode != "CAST_HYBRID",
-        kind="unsupported",
-        fix="CAST_ROUND differs from it by at most one unit in the last place.",
-    ),
     aliases={
         "trait_layoutMode": "layout",
         "trait_satMode": "sat_mode",
@@ -135,7 +128,8 @@ def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -
         "trait_roundMode": "round_mode",
     },
     note="The mask is for the lanes of src. SAT clamps and turns NaN to 0; NO_SAT wraps integers. With "
-    "CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. RegTraitNumTwo converts lane for lane.",
+    "CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. RegTraitNumTwo converts lane for lane. "
+    "CAST_HYBRID is the manual's pseudocode, which rounds even an exact f32 up if its last 14 bits are 0.",
 )
 def _cast(
     core: Core,
@@ -149,11 +143,16 @@ def _cast(
     round_mode: str,
 ) -> Cells:
     to, form = dst.element, _FORMS[src.element, dst.element]
-    if form.roundings and round_mode == "CAST_HYBRID":
-        raise Fault("unsupported", _NO_HYBRID)
-    rounding = ROUNDINGS.get(round_mode if form.roundings else "R", Rounding.NEAREST_EVEN)
     saturate = saturates(core, to, sat_mode == "SAT") if form.has_sat else to.is_integer
-    convert = partial(_converted, src, dst, mask, layout, rounding, keep_nan=keeps_nan(core, to))
+    convert = partial(
+        _converted,
+        src,
+        dst,
+        mask,
+        layout,
+        round_mode if form.roundings else "R",
+        keep_nan=keeps_nan(core, to),
+    )
     result = convert(saturate)
     is_overridden = sat_mode == ("NO_SAT" if saturate else "SAT")
     if form.has_sat and (is_overridden or ("CTRL" not in core.control and not saturate)):
@@ -241,3 +240,22 @@ template <typename T = DefaultType, typename U = DefaultType, RegLayout layout =
 void ExpSub(S& dst, const V& src0, const Src1& src1, MaskReg mask);
 """,
 )
+
+_ROUND_MODES = {"R": "CAST_RINT", "A": "CAST_ROUND", "F": "CAST_FLOOR", "C": "CAST_CEIL", "Z": "CAST_TRUNC"}
+_LIBRARY_TRAITS = {
+    "layoutZMrgZ": "ZERO UNKNOWN UNKNOWN",
+    "layoutZSatSMrgZ": "ZERO SAT UNKNOWN",
+    "layoutZSatSMrgZRndH": "ZERO SAT CAST_HYBRID",
+    **{f"layoutZMrgZRnd{r}": f"ZERO UNKNOWN {_ROUND_MODES[r]}" for r in "RAFCZ"},
+    **{f"layoutZSatSMrgZRnd{r}": f"ZERO SAT {_ROUND_MODES[r]}" for r in "RA"},
+    **{f"LayoutZMrgZRnd{r}SatS": f"ZERO SAT {_ROUND_MODES[r]}" for r in "RA"},
+    **{f"LayoutZMrgZRnd{r}SatNS": f"ZERO NO_SAT {_ROUND_MODES[r]}" for r in "RA"},
+}
+"""The library's own constants, which kernels borrow."""
+for _name, _fields in _LIBRARY_TRAITS.items():
+    _layout, _sat, _rounding = _fields.split()
+    declare(
+        "AscendC",
+        f"constexpr Reg::CastTrait {_name} = "
+        f"{{Reg::RegLayout::{_layout}, Reg::SatMode::{_sat}, Reg::_ZEROING, RoundMode::{_rounding}}};",
+    )

@@ -187,6 +187,7 @@ declare(
     "AscendC::Reg",
     """
 using AscendC::ClearSpr;
+using AscendC::GetSpr;
 struct Unaligned {};
 using UnalignReg = __handle<Unaligned>;
 using UnalignRegForLoad = UnalignReg;

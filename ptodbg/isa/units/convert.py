@@ -19,8 +19,8 @@ from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.units.ctrl import keeps_nan, require_unsaturated, saturates, saturates_globally
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.numerics.conversion import Rounding, round_to_integral
-from ptodbg.numerics.elements import Element, f16
+from ptodbg.numerics.conversion import Rounding, round_hybrid, round_to_integral
+from ptodbg.numerics.elements import Element, f16, f32
 
 _NAMES = {
     Rounding.NEAREST_EVEN: ("R", "RINT"),
@@ -76,6 +76,11 @@ def cast_as_in_c(cells: Cells, to: Element) -> Cells:
 def rounded_to_whole(cells: Cells, rounding: Rounding) -> Cells:
     """Still as floats."""
     return elementwise(partial(round_to_integral, rounding=rounding), cells)
+
+
+def hybrid_rounded(cells: Cells) -> Cells:
+    """An f16 or f32 as an f32 that needs no more rounding to become a hifloat8."""
+    return elementwise(partial(round_hybrid, source=cells.element), cells, to=f32)
 
 
 def under_ctrl(core: Core, result: Cells) -> Cells:

@@ -16,7 +16,7 @@ from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, masked, reinterpret
 from ptodbg.isa.units import maths
-from ptodbg.isa.units.convert import ROUNDINGS, converted, rounded_to_whole
+from ptodbg.isa.units.convert import ROUNDINGS, converted, hybrid_rounded, rounded_to_whole
 from ptodbg.isa.units.ctrl import (
     keeps_nan,
     saturates,
@@ -62,6 +62,7 @@ def cast(
     saturate: bool = False,
     keep_nan: bool = False,
     part: int = 0,
+    is_hybrid: bool = False,
 ) -> Cells:
     convert = partial(converted, to=to, rounding=rounding, saturate=saturate, keep_nan=keep_nan)
     active, ratio = active_lanes(mask, source.element.size), width_ratio(source.element, to)
@@ -70,7 +71,7 @@ def cast(
         if source.element.is_packed:
             active = active.moved(lambda lanes: lanes.repeat(2))
     else:
-        result = spread(convert(source), ratio, part)
+        result = spread(convert(hybrid_rounded(source) if is_hybrid else source), ratio, part)
         active = spread(active[::2] if to.is_packed else active, ratio, part)
     return masked(result, active, "zeroed")
 
@@ -163,8 +164,8 @@ def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
         lambda o: _given_among(o, "part", _parts(o)),
     ),
     Rule(
-        "rnd is not H: ptodbg does not model hybrid rounding",
-        lambda o: _short(o.rnd) != "H",
+        "rnd is H only to hifloat8, the one type for which hybrid rounding is documented",
+        lambda o: _short(o.rnd) != "H" or o.result.element is hif8,
         kind="unsupported",
         fix='rnd = "A" differs from it by at most one unit in the last place.',
     ),
@@ -176,9 +177,9 @@ def _given_among(o: Operands, role: str, tokens: tuple[str, ...]) -> bool:
         fix="Use another rounding. ptodbg rounds to odd as written.",
     ),
     aliases={"round_mode": "rnd"},
-    note="rnd is R (nearest, ties to even), A (nearest, ties away), F (floor), C (ceiling), Z (toward zero) "
-    "or O (to odd). SAT clamps and turns NaN to 0; NOSAT wraps integers, but gives ±inf the limit. "
-    "With CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. Narrow lanes outside part are zero.",
+    note="rnd is R (nearest, ties to even), A (nearest, ties away), F (floor), C (ceiling), Z (toward zero), "
+    "O (to odd) or H (hybrid). SAT clamps and turns NaN to 0; NOSAT wraps integers, but gives ±inf the "
+    "limit. With CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. Narrow lanes outside part are 0.",
 )
 def _vcvt(
     core: Core,
@@ -190,12 +191,17 @@ def _vcvt(
     part: str | None = None,
     result: RegisterType,
 ) -> Cells:
-    to, rounding = result.element, ROUNDINGS.get(_short(rnd or "R"))
+    to = result.element
+    is_hybrid = to is hif8 and _short(rnd or "") == "H"
+    rounding = ROUNDINGS.get("A" if is_hybrid else _short(rnd or "R"))
     if rounding is None:
         raise Fault("unsupported", f"ptodbg does not model rnd = {rnd}", "R, A, F, C, Z and O are modelled.")
     saturate = saturates(core, to, _SATURATES[sat]) if sat else to.is_integer
     index = _PARTS[width_ratio(input.element, to)].index(_short(part)) if part else 0
-    return cast(input, mask, to, rounding, saturate=saturate, keep_nan=keeps_nan(core, to), part=index)
+    keep_nan = keeps_nan(core, to)
+    return cast(
+        input, mask, to, rounding, saturate=saturate, keep_nan=keep_nan, part=index, is_hybrid=is_hybrid
+    )
 
 
 @micro(

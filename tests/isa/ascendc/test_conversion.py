@@ -35,6 +35,7 @@ def test_roundings(rounding, expected):
         ("int32_t", [300, -1], "uint8_t", cast("TWO"), [0, 0, 255]),
         ("int16_t", [-5, 0, 7], "uint32_t", cast(sat="UNKNOWN"), [0, 7]),
         ("half", [1 + 2**-10], "bfloat16_t", cast(rounding="CAST_CEIL"), [1 + 2**-7]),
+        ("float", [-2.5], "int32_t", "Cast<int32_t, float, layoutZMrgZRndF>(c, a, m)", [-3]),
         ("float", [1000], "fp8_e4m3fn_t", cast(), [448]),
         ("int32_t", [-1, 2, 3], "int64_t", cast(), [-1, 3]),
         ("int32_t", [-1, 2, 3], "int64_t x2", cast("UNKNOWN"), [-1, 2, 3]),
@@ -81,7 +82,7 @@ def test_no_warning_where_saturation_changes_nothing():
         ("float", "half", cast("TWO"), "constraint", "layoutMode"),
         ("float", "bfloat16_t", cast(rounding="CAST_NONE"), "constraint", "roundMode"),
         ("float", "half", cast("ONE", mode="MERGING"), "constraint", "MERGING"),
-        ("float", "hifloat8_t", cast(rounding="CAST_HYBRID"), "unsupported", "hybrid"),
+        ("float", "half", cast(rounding="CAST_HYBRID"), "constraint", "roundMode"),
     ],
 )
 def test_rules(source, to, call, kind, complaint):
@@ -99,3 +100,21 @@ def test_exp_sub_widens_half():
     body = "FusedExpSub<float, half, RegLayout::ONE>(c, a, b, m)"
     debugger = compute(body, c="float", a=("half", [0, 21]), b=("half", [1]))
     np.testing.assert_allclose(debugger["c"].array, np.exp(20), rtol=3e-7)
+
+
+@pytest.mark.parametrize(
+    ("source", "pairs"),
+    [
+        # From 16 to 32 hifloat8 has steps of 4, and an f32's last 14 bits are worth up to 2 ** -5.
+        (
+            "float",
+            {1.0625: 1.125, 1.06: 1, 17 + 2**-8: 20, -17 - 2**-6: -16, 19 + 2**-6: 20, 2**-24: 0, 0: 0},
+        ),
+        # An f16's threshold is a quarter of a step if it is even, and else three quarters.
+        ("half", {17: 20, 16.5: 16, 18 + 2**-6: 16, 19 + 2**-6: 20, 2**-23: 2**-22, 65504: 32768}),
+    ],
+)
+def test_hybrid_rounding_takes_its_threshold_from_the_last_bits(source, pairs):
+    debugger = compute(cast(rounding="CAST_HYBRID"), len(pairs), c="hifloat8_t", a=(source, list(pairs)))
+    spacing = [0] * (3 if source == "float" else 1)
+    assert_holds(debugger["c"], [lane for each in pairs.values() for lane in (each, *spacing)])

@@ -124,7 +124,7 @@ def test_vbitcast():
         ("f2", "f32", {"sat": "SAT", "part": "EVEN"}, "sat is"),
         ("f2", "f32", {}, "part is"),
         ("u4", "ui8", {"sat": "SAT", "part": "EVEN"}, "part is"),
-        ("f4", "!pto.hif8", {"rnd": "H", "sat": "SAT", "part": "P0"}, "unsupported: "),
+        ("f4", "f8E4M3FN", {"rnd": "H", "sat": "SAT", "part": "P0"}, "unsupported: "),
     ],
 )
 def test_rules(dtype, to, named, words):

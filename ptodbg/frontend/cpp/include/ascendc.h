@@ -16,10 +16,6 @@ enum class RoundMode : uint8_t {
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SpecialPurposeReg { AR };
 enum class ReduceType { NONE = -1, SUM, MAX, MIN };
-constexpr Reg::CastTrait layoutZMrgZ = {
-    Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
-constexpr Reg::CastTrait LayoutZMrgZRndRSatNS = {
-    Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
 }  // namespace
 
 namespace AscendC::Reg {
@@ -33,6 +29,7 @@ struct RegTensor : __register<T, regTrait.REG_NUM> {
     using RegType = __opaque;
     static constexpr RegTrait trait = regTrait;
 };
+template <typename Element> struct TypeGet { using T = __Vector<Element>; };
 using MaskReg = __mask<0>;
 struct DefaultType {};
 using ReduceType = AscendC::ReduceType;

@@ -169,7 +169,9 @@ using float4_e1m2x2_t = fp4x2_e1m2_t;
 
 #define __COMPLEX(name, Part)                                                                \
     struct name {                                                                            \
+        using EleType = Part;                                                                \
         Part real, imag;                                                                     \
+        bool operator==(const name& other) const { return real == other.real && imag == other.imag; } \
         name() = default;                                                                    \
         name(Part real, Part imag = 0) { *this = __op<name>("cpp.complex", real, imag); }    \
     }
