@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from ptodbg.explain.blame import findings_of
 from ptodbg.explain.causes import Cause, inputs_behind
 from ptodbg.explain.comparing import Tolerance, compare
+from ptodbg.explain.profile import Cost, profile
 from ptodbg.explain.why import Tracer
 from ptodbg.launch.options import LaunchOptions, Shape
 from ptodbg.notebook.kernel import show_progress_in_cells
@@ -121,11 +123,16 @@ class Explanation:
         with self._looking_back():
             return {(cause.name, cause.index) for cause in inputs_behind(self._cause)}
 
-    def __repr__(self) -> str:
+    def tree(self, depth: int | None = None, *, addresses: bool = False) -> str:
+        """As deep as fits a screen, or to `depth`. With `addresses`, their arithmetic is followed too."""
         from ptodbg.views.why import why_lines
 
         with self._looking_back():
-            return "\n".join(line.text(self._stepper.execution.source) for line in why_lines(self._cause))
+            lines = why_lines(self._cause, depth=depth and _not_negative(depth), addresses=addresses)
+            return "\n".join(line.text(self._stepper.execution.source) for line in lines)
+
+    def __repr__(self) -> str:
+        return self.tree()
 
     def _looking_back(self) -> AbstractContextManager[None]:
         if list(map(id, self._edits)) != list(map(id, self._stepper.execution.edits)):
@@ -252,9 +259,26 @@ class Debugger:
         """Goes to the start, and undoes every `set`."""
         self._stepper.restart()
 
-    def break_at(self, where: int | str, when: str | None = None, core: int | None = None) -> int:
-        """Stops before a line, an op or a function. Returns the number that `delete` takes."""
-        return self._stepper.break_at(where, when, core).number
+    def reload(self) -> None:
+        """Reads the program again after an edit, keeping inputs, breakpoints and the place.
+
+        It warns of what it cannot keep. Widgets and values that were made before stay with the old run.
+        """
+        from ptodbg.replay.reloading import reload
+
+        self._stepper, lost = reload(self._stepper)
+        self._execution = self._stepper.execution
+        show_progress_in_cells(self._execution)
+        for text in lost:
+            warnings.warn(text, stacklevel=2)
+
+    def break_at(
+        self, where: int | str, when: str | None = None, core: int | None = None, *, once: bool = False
+    ) -> int:
+        """Stops before a line, a `file:line`, an op or a function. Returns the number that `delete` takes."""
+        point = self._stepper.break_at(where, when, core)
+        point.habits.is_temporary = once
+        return point.number
 
     def watch(self, expression: str) -> int:
         """Stops after the expression's value changes. Returns the number that `delete` takes."""
@@ -263,6 +287,21 @@ class Debugger:
     def delete(self, number: int | None = None) -> None:
         """Deletes one breakpoint or watchpoint, or all."""
         self._stepper.delete(number)
+
+    def disable(self, number: int | None = None) -> None:
+        """Keeps one breakpoint or watchpoint, or all, from stopping the run."""
+        self._stepper.enable(number, False)
+
+    def enable(self, number: int | None = None) -> None:
+        self._stepper.enable(number, True)
+
+    def ignore(self, number: int, count: int) -> None:
+        """Passes over the next `count` hits of a breakpoint or watchpoint."""
+        self._stepper.point(number).habits.ignores = _not_negative(count)
+
+    def profile(self) -> list[Cost]:
+        """For the whole run: each `line` and `pipe`, with its `ops`, `bytes_read` and `bytes_written`."""
+        return profile(self._execution)
 
     def set(self, target: str, value: Any) -> None:
         """Changes a name, an element or a slice. Steps beyond the present position are forgotten."""

@@ -11,7 +11,7 @@ from ptodbg.explain.comparing import Tolerance, compare
 from ptodbg.launch.supplied import Supplied
 from ptodbg.program.findings import Finding
 from ptodbg.replay.execution import Execution
-from ptodbg.views.differences import mismatch_finding, tolerance_text
+from ptodbg.views.differences import match_text, mismatch_finding
 from ptodbg.views.mismatch import mismatch_map
 
 
@@ -27,5 +27,5 @@ def expect(
 
     comparison = compare(execution, key, golden, Tolerance(options.rtol, options.atol))
     if not comparison.mismatch:
-        return None, [f"{comparison.name} is as expected, within {tolerance_text(comparison)}."]
+        return None, [match_text(comparison)]
     return mismatch_finding(execution, comparison, golden, command), mismatch_map(comparison.mismatch.wrong)

@@ -9,7 +9,6 @@ from typing import Any
 
 from ptodbg.launch.inputs import canonical_key
 from ptodbg.launch.options import LaunchOptions
-from ptodbg.launch.sources import read_source
 from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
@@ -177,7 +176,6 @@ def _open(options: Namespace) -> Stepper:
         return open_file(path, launch)
     with paused_collector(for_good=True):
         if options.program is not None:
-            source = read_source(path)
-        else:
-            source = example(options.example) if options.text is None else Source("<text>", options.text)
+            return open_file(path, launch)
+        source = example(options.example) if options.text is None else Source("<text>", options.text)
         return Stepper(Execution(source, launch))

@@ -46,6 +46,8 @@ class Cause:
     role: str = ""
     decides: bool = False
     """It is a mask lane, a condition or an address, not data."""
+    steers: bool = False
+    """It is an address, a size or a branch's condition, which says only where or whether."""
     spot: Spot | None = None
     lane: Index | None = None
     """For one bit of a packed element: its index among all the bits."""

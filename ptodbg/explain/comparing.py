@@ -16,6 +16,7 @@ from ptodbg.explain.writers import Past
 from ptodbg.launch import supplied
 from ptodbg.launch.runtime import leading_fillings
 from ptodbg.machine.cells import Index, unravel
+from ptodbg.machine.memory import Place
 from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import COMPLEX_PARTS, Array, Element
 from ptodbg.program.findings import UsageError
@@ -65,6 +66,10 @@ class Mismatch:
     cause: Cause
     writer: str | None
     """The one block that wrote all the wrong elements and no right one, if there is such."""
+    earliest_step: int
+    """The first to store a wrong element that nothing later overwrites."""
+    place: Place | None
+    """If the elements lie in memory in their order."""
 
 
 class Comparison(NamedTuple):
@@ -103,8 +108,21 @@ def compare(execution: Execution, key: str, golden: Any, tolerance: Tolerance) -
         return Comparison(whole.name, rtol, atol, None)
     with execution.excursion():
         cause = _element(execution, whole, unravel(wrong.argmax(), original))
-        writer = _only_block(execution, whole, wrong)
-    mismatch = Mismatch(actual, expected, wrong, unravel(wrong.argmax(), shape), cause, writer)
+        steps, blocks = _last_writers(execution, whole, wrong.size)
+    earliest = min(
+        [cause.derivation.step or execution.position, *np.unique(steps[wrong.ravel() & (steps > 0)])[:1]]
+    )
+    writer = _only_block(blocks, wrong.ravel()) if execution.device.launch.blocks > 1 else None
+    mismatch = Mismatch(
+        actual,
+        expected,
+        wrong,
+        unravel(wrong.argmax(), shape),
+        cause,
+        writer,
+        int(earliest),
+        _in_order(whole, wrong.size),
+    )
     return Comparison(whole.name, rtol, atol, mismatch)
 
 
@@ -129,16 +147,39 @@ def _element(execution: Execution, whole: Contents, index: Index) -> Cause:
     return cause
 
 
-def _only_block(execution: Execution, whole: Contents, wrong: Array) -> str | None:
-    if execution.device.launch.blocks == 1 or not whole.place or wrong.size != prod(whole.shape):
-        return None
-    size, blocks = whole.element.size, np.full(wrong.size, -1)
-    for step, access in Past(execution).writes(whole.place.buffer, execution.position + 1):
-        written = (access.place.byte_offsets() - whole.place.low) // size
-        written = written[(written >= 0) & (written < blocks.size)]
-        blocks[written[blocks[written] < 0]] = step.core.block
+def _in_order(whole: Contents, count: int) -> Place | None:
+    place = whole.place if whole.form == "memory" and count == prod(whole.shape) else None
+    return place if place and place.high - place.low == count * whole.element.size else None
+
+
+def _last_writers(execution: Execution, whole: Contents, count: int) -> tuple[Array, Array]:
+    """For each element of an array in memory, the step and the block that wrote it last, else -1."""
+    steps, blocks = np.full(count, -1), np.full(count, -1)
+    if not (place := _in_order(whole, count)):
+        return steps, blocks
+    for step, access in Past(execution).writes(place.buffer, execution.position + 1):
+        written = (access.place.byte_offsets() - place.low) // whole.element.size
+        written = written[(written >= 0) & (written < count)]
+        written = written[steps[written] < 0]
+        steps[written], blocks[written] = step.number, step.core.block
+    return steps, blocks
+
+
+def _only_block(blocks: Array, wrong: Array) -> str | None:
     culprit = blocks[wrong.argmax()]
-    return f"block {culprit}" if culprit >= 0 and np.array_equal(blocks == culprit, wrong.ravel()) else None
+    return f"block {culprit}" if culprit >= 0 and np.array_equal(blocks == culprit, wrong) else None
+
+
+def expected_of(cause: Cause, mismatch: Mismatch) -> tuple[bool, Array] | None:
+    """Whether an element is wrong and what it should be, if it is one of those compared, as they ended."""
+    place, spot = mismatch.place, cause.spot
+    if not (place and spot and spot.home is place.buffer and spot.width == place.element.bits >= 8):
+        return None
+    at = (spot.address // 8 - place.low) // place.element.size
+    if not 0 <= at < mismatch.wrong.size or cause.value is None:
+        return None
+    is_final = mismatch.actual.stored.flat[at].tobytes() == cause.value.values.tobytes()
+    return (bool(mismatch.wrong.flat[at]), mismatch.expected.flat[at]) if is_final else None
 
 
 @dataclass(frozen=True)

@@ -269,7 +269,7 @@ class Tracer:
                 and frame.values[variable.slot] is not None
                 and not getattr(frame.values[variable.slot], "values", np.zeros(())).ndim
             ):
-                yield replace(self._in_frame(variable, frame, step), decides=True)
+                yield replace(self._in_frame(variable, frame, step), decides=True, steers=True)
 
     # Values outside memory
 

@@ -102,9 +102,9 @@ def point_json(point: Breakpoint | Watchpoint, lines: Listing) -> Json:
     if isinstance(point, Watchpoint):
         return {"text": f"watchpoint: {point.expression}", "lines": []}
     return {
-        "text": f"breakpoint: {point}",
+        "text": f"breakpoint: {point}" + (f" ({point.habits})" if str(point.habits) else ""),
         "lines": sorted({lines.line_of(instruction) or 0 for instruction in point.instructions}),
-        "isConditional": point.condition is not None or point.core is not None,
+        "isConditional": point.condition is not None or point.core is not None or bool(str(point.habits)),
     }
 
 
@@ -153,5 +153,7 @@ def memory_json(execution: Execution) -> list[Json]:
 
 
 def why_line_json(line: WhyLine, program: Source) -> Json:
-    plain = {name: value for name, value in vars(line).items() if name not in ("spots", "span")}
+    plain = {
+        name: value for name, value in vars(line).items() if name not in ("spots", "span", "cause", "is_cut")
+    }
     return plain | {"line": line.span and line_with_origin(line.span, program)}

@@ -20,6 +20,30 @@ from ptodbg.replay.execution import Execution, NoValueError
 from ptodbg.replay.expressions import Expression
 
 
+@dataclass
+class Habits:
+    """Whether a point that is hit stops the run."""
+
+    is_enabled: bool = True
+    is_temporary: bool = False
+    """It is deleted when it first stops the run."""
+    ignores: int = 0
+    """How many more hits are passed over, in either direction."""
+
+    def __str__(self) -> str:
+        words = {
+            "disabled": not self.is_enabled,
+            "temporary": self.is_temporary,
+            f"ignores {self.ignores} more": self.ignores,
+        }
+        return ", ".join(word for word, applies in words.items() if applies)
+
+    def ignores_hit(self) -> bool:
+        """Uses one up."""
+        ignored, self.ignores = self.ignores > 0, max(self.ignores - 1, 0)
+        return ignored
+
+
 @dataclass(eq=False)
 class Breakpoint:
     number: int
@@ -27,6 +51,7 @@ class Breakpoint:
     instructions: frozenset[Instruction]
     condition: Expression | None = None
     core: int | None = None
+    habits: Habits = field(default_factory=Habits)
 
     def __str__(self) -> str:
         lines = sorted({instruction.op.span.line for instruction in self.instructions})
@@ -51,6 +76,7 @@ class Breakpoint:
 class Watchpoint:
     number: int
     expression: Expression
+    habits: Habits = field(default_factory=Habits)
     _seen: dict[Core, Contents | None] = field(default_factory=dict)
 
     def __str__(self) -> str:

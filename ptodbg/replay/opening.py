@@ -19,7 +19,7 @@ def is_trace(path: Path) -> bool:
 def open_file(path: Path, launch: LaunchOptions) -> Stepper:
     """A program at its start, or a trace at the step where it was saved."""
     if not is_trace(path):
-        return Stepper(Execution(read_source(path), launch))
+        return Stepper(Execution(read_source(path), launch), path)
     from ptodbg.replay.traces import load_trace
 
     if launch.args or launch != LaunchOptions():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ptodbg.launch.sources import is_cpp
@@ -42,8 +43,10 @@ def _call_depth(core: Core) -> int:
 
 
 class Stepper:
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: Execution, path: Path | None = None) -> None:
         self.execution, self._device = execution, execution.device
+        self.path = path
+        """Of the program, if it can be read from there again."""
         self.points: dict[int, Breakpoint | Watchpoint] = {}
         self.followers: list[Callable[[], None]] = []
         """Called after each move or change."""
@@ -135,16 +138,22 @@ class Stepper:
     def run(self, arrived: Test | None = None) -> Stop:
         """Until the test holds, unless a breakpoint, a watchpoint, a new error or the end comes first."""
         self.execution.selected_core = None
-        interruption = self._interruptions()
+        interruption = self._interruptions(counts_hits=True)
 
         def interruption_or_arrival() -> Stop | None:
             return interruption() or (Stop("arrived") if arrived and arrived() else None)
 
         stop = interruption_or_arrival if arrived else interruption
         try:
-            return self.execution.advance(stop, at_errors=not (arrived or self.points)) or Stop("end")
+            reason = self.execution.advance(stop, at_errors=not (arrived or self.points))
+            return self._stopped(reason or Stop("end"))
         finally:
             self.notify()
+
+    def _stopped(self, stop: Stop) -> Stop:
+        if stop.point and stop.point.habits.is_temporary:
+            self.delete(stop.point.number)
+        return stop
 
     # Backwards, and to any step
 
@@ -187,7 +196,9 @@ class Stepper:
 
     def reverse_run(self) -> Stop:
         """To the latest earlier position at which running forwards would have stopped."""
-        return self._latest(self._interruptions)
+        while (stop := self._latest(self._interruptions)).point and stop.point.habits.ignores_hit():
+            pass
+        return self._stopped(stop)
 
     def restart(self) -> Stop:
         self.execution.forget_history()
@@ -210,24 +221,32 @@ class Stepper:
         self.goto(position)
         return reason
 
-    def _interruptions(self) -> Callable[[], Stop | None]:
+    def _interruptions(self, counts_hits: bool = False) -> Callable[[], Stop | None]:
         """A test to apply after each step."""
         execution, device = self.execution, self._device
-        breakpoints = [point for point in self.points.values() if isinstance(point, Breakpoint)]
-        watchpoints = [point for point in self.points.values() if isinstance(point, Watchpoint)]
+        enabled = [point for point in self.points.values() if point.habits.is_enabled]
+        breakpoints = [point for point in enabled if isinstance(point, Breakpoint)]
+        watchpoints = [point for point in enabled if isinstance(point, Watchpoint)]
         for watchpoint in watchpoints:
             watchpoint.reset(execution)
 
         error_steps = device.ledger.error_steps
 
+        def stops(point: Breakpoint | Watchpoint) -> bool:
+            return not (counts_hits and point.habits.ignores_hit())
+
         def test() -> Stop | None:
             if device.position in error_steps:
                 return Stop("error")
             for watchpoint in watchpoints:
-                if device.last and (change := watchpoint.change(execution, device.last)):
+                if (
+                    device.last
+                    and (change := watchpoint.change(execution, device.last))
+                    and stops(watchpoint)
+                ):
                     return Stop("watchpoint", watchpoint, change)
             for point in breakpoints:
-                if device.next_instruction in point.instructions and point.is_hit(execution):
+                if device.next_instruction in point.instructions and point.is_hit(execution) and stops(point):
                     return Stop("breakpoint", point)
             return None
 
@@ -256,11 +275,27 @@ class Stepper:
         self.notify()
         return point
 
+    def keep(self, point: Breakpoint | Watchpoint) -> None:
+        """Under the number that it has."""
+        self.points[point.number] = point
+        self._numbers = count(max(self.points) + 1)
+
+    def point(self, number: int) -> Breakpoint | Watchpoint:
+        if number not in self.points:
+            raise UsageError(f"there is no breakpoint or watchpoint {number}")
+        return self.points[number]
+
     def delete(self, number: int | None = None) -> None:
         if number is None:
             self.points.clear()
-        elif self.points.pop(number, None) is None:
-            raise UsageError(f"there is no breakpoint or watchpoint {number}")
+        else:
+            del self.points[self.point(number).number]
+        self.notify()
+
+    def enable(self, number: int | None, is_enabled: bool) -> None:
+        """With no number, all."""
+        for point in self.points.values() if number is None else [self.point(number)]:
+            point.habits.is_enabled = is_enabled
         self.notify()
 
     def set(self, target: str, value: Any) -> None:

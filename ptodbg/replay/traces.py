@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from ptodbg.launch.sources import is_cpp
 from ptodbg.numerics.elements import BY_DTYPE, BY_NAME, Array
 from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
-from ptodbg.replay.breakpoints import Breakpoint
+from ptodbg.replay.breakpoints import Breakpoint, Habits, Watchpoint
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.fingerprints import check_replay, fingerprints
 from ptodbg.replay.old_cpp_traces import SavedEdit, migrate
@@ -67,17 +67,23 @@ def save_trace(stepper: Stepper, path: Path) -> None:
                 {"position": e.position, "core": e.core, "target": e.target, "value": _put(archive, e.stored)}
                 for e in stepper.execution.edits
             ],
-            "points": [
-                {"where": point.where, "when": point.condition and point.condition.text, "core": point.core}
-                if isinstance(point, Breakpoint)
-                else {"watch": point.expression.text}
-                for point in stepper.points.values()
-            ],
+            "points": [_point_json(point) for point in stepper.points.values()],
             "position": execution.position,
             **results,
         }
         archive.writestr("program.txt", execution.source.text)
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1, default=dict))
+
+
+def _point_json(point: Breakpoint | Watchpoint) -> dict[str, Any]:
+    habits = {"habits": asdict(point.habits)}
+    if isinstance(point, Watchpoint):
+        return {"watch": point.expression.text} | habits
+    return {
+        "where": point.where,
+        "when": point.condition and point.condition.text,
+        "core": point.core,
+    } | habits
 
 
 def load_trace(path: Path) -> Stepper:
@@ -111,7 +117,8 @@ def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     ]
     position, results = manifest["position"], manifest["results"]
     for point in manifest["points"]:
-        stepper.watch(point["watch"]) if "watch" in point else stepper.break_at(**point)
+        habits = Habits(**point.pop("habits", {}))
+        (stepper.watch(point["watch"]) if "watch" in point else stepper.break_at(**point)).habits = habits
     if is_cpp(source) and manifest.get("cpp_steps") != CPP_STEPS:
         results = migrate(stepper, edits, position, results)
         position = execution.position

@@ -45,7 +45,11 @@ def source_lines(stepper: Stepper, lines: list[Line], width: int, whole: bool = 
     """`→` marks what runs next, `✓` what has just run, and `●` a breakpoint."""
     execution = stepper.execution
     current, last = _in_view(stepper), execution.device.last
-    points = [point for point in stepper.points.values() if isinstance(point, Breakpoint)]
+    points = [
+        point
+        for point in stepper.points.values()
+        if isinstance(point, Breakpoint) and point.habits.is_enabled
+    ]
     source = current.op.span.source if current else execution.source_in_view
     breaks = {i.op.span.line for point in points for i in point.instructions if i.op.span.source is source}
     last = last if last and last.instruction.op.span.source is source else None

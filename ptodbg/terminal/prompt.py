@@ -24,7 +24,7 @@ from ptodbg.views.source import printable
 
 class CommandCompleter(Completer):
     def __init__(self, context: Context) -> None:
-        self._execution = context.execution
+        self._context = context
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         text = document.text_before_cursor.lstrip()
@@ -34,7 +34,7 @@ class CommandCompleter(Completer):
                 yield Completion(candidate, -len(word))
 
     def _candidates(self, before: str, word: str) -> Iterable[str]:
-        execution = self._execution
+        execution = self._context.execution
         routines = execution.linker.routines.values()
         if word.startswith("%"):
             current = [name for name in execution.bindings() if name.startswith(word)]

@@ -20,6 +20,10 @@ def tolerance_text(comparison: Comparison) -> str:
     return f"rtol {comparison.rtol:.3g} and atol {comparison.atol:.3g}"
 
 
+def match_text(comparison: Comparison) -> str:
+    return f"{comparison.name} is as expected, within {tolerance_text(comparison)}."
+
+
 def mismatch_finding(
     execution: Execution, comparison: Comparison, golden: object, way_there: Callable[[int, Cause], str]
 ) -> Finding | None:
@@ -41,6 +45,8 @@ def mismatch_finding(
         f"The first, {first}, and {op.name if op else 'no instruction'} wrote it",
         f"The tolerance is {tolerance_text(comparison)}",
     ]
+    if op and mismatch.earliest_step < made.step:
+        sentences.insert(2, f"The earliest wrong element is stored at step {mismatch.earliest_step}")
     ours, theirs = (tuple(n for n in getattr(each, "shape", ()) if n != 1) for each in (wrong, golden))
     if len(theirs) > 1 and ours != theirs:
         sentences.append(

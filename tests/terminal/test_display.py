@@ -92,7 +92,7 @@ def test_print_shows_all_of_a_long_row():
 
 @pytest.mark.parametrize(
     ("command", "words"),
-    [("why", "expected `why ELEMENT`"), ("p/4 %in", "takes no count"), ("S", "step 1")],
+    [("why", "expected `why ELEMENT"), ("p/4 %in", "takes no count"), ("S", "step 1")],
 )
 def test_slips(command, words):
     assert words in script(WHERE, command)

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from textwrap import wrap
 
 from rich.text import Text
 
+from ptodbg.explain.causes import Cause
+from ptodbg.explain.comparing import Tolerance
+from ptodbg.explain.profile import profile
 from ptodbg.explain.why import Tracer
+from ptodbg.launch.supplied import interpret
 from ptodbg.program.findings import UsageError
 from ptodbg.replay.contents import address
 from ptodbg.terminal.commands.looking import pointer_from
-from ptodbg.terminal.commands.registry import Context, Shown, command, table
+from ptodbg.terminal.commands.moving import verdicts
+from ptodbg.terminal.commands.registry import Context, Shown, command, table, whole_number
 from ptodbg.views.history import cell_history
 from ptodbg.views.origins import line_with_origin
 from ptodbg.views.source import printable
-from ptodbg.views.why import WhyLine, why_lines
+from ptodbg.views.why import MOST_LINES, WhyLine, against, why_lines
 
 
 def _linked(context: Context, rows: Sequence[tuple[int | None, str | None, Text]]) -> Shown:
     """A table of steps, lines and texts, in which each step gets a number to jump to it by."""
+    context.branches = {}
     context.links = list(dict.fromkeys(step for step, _, _ in rows if step))
     cells = [
         (
@@ -36,7 +44,7 @@ def _linked(context: Context, rows: Sequence[tuple[int | None, str | None, Text]
     return [table(cells, "", "step", "line", ""), *hint]
 
 
-@command("why", "ELEMENT")
+@command("why", "ELEMENT [depth N] [addresses]")
 def _why(context: Context, argument: str) -> Shown:
     """Show where an element came from, back to the inputs.
 
@@ -44,15 +52,54 @@ def _why(context: Context, argument: str) -> Shown:
     an undefined value is followed straight to its origin. Given a whole value or a slice, it takes the first
     such element.
 
+    Address arithmetic is folded into `steered by`, unless `addresses` is asked for. `expand` goes on from
+    a line that ends in `…`.
+
         why %out[3, 5]
+        why %out[3, 5] depth 3 addresses
     """
-    execution = context.execution
-    with execution.excursion():
-        lines = why_lines(Tracer(execution).element(argument), max(context.height * 2 // 3, 12))
-    numbers = [line_with_origin(line.span, execution.source) if line.span else "" for line in lines]
+    element, depth, addresses = _why_options(argument)
+    with context.execution.excursion():
+        return _why_table(context, Tracer(context.execution).element(element), depth, addresses)
+
+
+@command("expand ex", "N [depth N] [addresses]")
+def _expand(context: Context, argument: str) -> Shown:
+    """Go on with the last `why` from the line that has N in brackets."""
+    number, depth, addresses = _why_options(argument)
+    link = whole_number(number, "a number that `why` showed in brackets")
+    branches = context.branches
+    if not 1 <= link <= len(context.links) or context.links[link - 1] not in branches:
+        raise UsageError(f"no line of the last `why` has [{link}]")
+    with context.execution.excursion():
+        return _why_table(context, branches[context.links[link - 1]], depth, addresses)
+
+
+def _why_options(argument: str) -> tuple[str, int | None, bool]:
+    parts = re.fullmatch(r"(.*?)(?:\s+depth\s+(\d{1,9})|\s+(addresses))*", argument)
+    assert parts
+    return parts[1], int(parts[2]) if parts[2] else None, bool(parts[3])
+
+
+def _why_table(context: Context, cause: Cause, depth: int | None, addresses: bool) -> Shown:
+    lines = why_lines(cause, max(context.height * 2 // 3, 12), depth, addresses)
+    with suppress(UsageError):  # A run that cannot end still has causes.
+        mismatches = [
+            each.mismatch for each in context.goldens.comparisons(context.execution) if each.mismatch
+        ]
+        lines = [against(line, mismatches) for line in lines]
+    numbers = [line_with_origin(line.span, context.execution.source) if line.span else "" for line in lines]
     room = context.width - 16 - max(len("line"), *map(len, numbers))
     rows = [(line.step, number, _why_text(line, room)) for line, number in zip(lines, numbers, strict=True)]
-    return _linked(context, rows)
+    shown = [*_linked(context, rows)]
+    for line in sorted(lines, key=lambda line: not line.is_cut):  # One step may have several lines.
+        if line.step and line.cause:
+            context.branches.setdefault(line.step, line.cause)
+    if len(lines) == MOST_LINES:
+        shown.append(Text(f"Only the first {MOST_LINES} lines are shown.", "warning"))
+    elif any(line.is_cut for line in lines):
+        shown.append(Text("`expand N` goes on behind a line that ends in …", "quiet"))
+    return shown
 
 
 def _why_text(line: WhyLine, width: int) -> Text:
@@ -117,3 +164,41 @@ def _who(context: Context, argument: str) -> Shown:
     return _linked(
         context, [(step.number, line_with_origin(op.span, execution.source), Text(printable(text)))]
     )
+
+
+@command("expect", "[KEY FILE]")
+def _expect(context: Context, argument: str) -> Shown:
+    """Compare a value at the end of the run with a .npy or .bin, as `--expect` does.
+
+    With several, the one that goes wrong at the earliest step comes first. `why` then marks each element
+    that a golden has. With no argument, it compares them all again.
+    """
+    goldens = dict(context.goldens.by_key)
+    if argument:
+        if not (parts := re.fullmatch(r"([^\s=]+)\s*[\s=]\s*(.+)", argument)):
+            raise UsageError("expected `expect KEY FILE`")
+        context.execution.require_key(parts[1])
+        context.goldens.by_key[parts[1]] = interpret(parts[1], parts[2]), Tolerance()
+    try:
+        return verdicts(context) or [Text("Nothing is expected yet: `expect KEY FILE`.")]
+    except UsageError:
+        context.goldens.by_key = goldens
+        raise
+
+
+@command("profile", "[N]")
+def _profile(context: Context, argument: str) -> Shown:
+    """Count the whole run's ops and bytes moved, by pipe and for the N busiest lines.
+
+    These are counts, not times.
+    """
+    most, costs = whole_number(argument, default=max(context.height - 10, 8)), profile(context.execution)
+    rows = []
+    for pipe in dict.fromkeys(cost.pipe for cost in costs):
+        totals = map(sum, zip(*(cost[2:] for cost in costs if cost.pipe == pipe), strict=True))
+        rows.append(("all", pipe, *totals))
+    counts = [(*row[:2], *(f"{count:,}" for count in row[2:])) for row in (*rows, *costs[:most])]
+    shown = table(counts, "line", "pipe", "ops", "bytes read", "bytes written")
+    for column in shown.columns[2:]:
+        column.justify = "right"
+    return [shown, *([Text(f"`profile {len(costs)}` shows every line.", "quiet")] if costs[most:] else [])]

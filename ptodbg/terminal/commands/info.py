@@ -75,8 +75,8 @@ def _args(context: Context) -> Shown:
 
 
 def _breakpoints(context: Context) -> Shown:
-    points = context.stepper.points
-    return [table(points.items()) if points else Text("There are no breakpoints or watchpoints.")]
+    points = [(point.number, point, point.habits) for point in context.stepper.points.values()]
+    return [table(points) if points else Text("There are no breakpoints or watchpoints.")]
 
 
 def _findings(context: Context) -> Shown:

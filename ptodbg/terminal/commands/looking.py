@@ -304,6 +304,7 @@ def _set(context: Context, argument: str) -> Shown:
         raise UsageError("expected `set TARGET = EXPRESSION`")
     target, text = parts.groups()
     is_input = text in PATTERNS or text.lower().endswith((".npy", ".bin"))
+    context.branches = {}
     context.stepper.set(target, text if is_input else _as_literal(context.execution.evaluate(text)))
     return draw(context.execution.evaluate(target), context.width, min(context.height, 12))
 

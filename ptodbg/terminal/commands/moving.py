@@ -8,21 +8,51 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ptodbg.explain.blame import findings_of
+from ptodbg.program.findings import UsageError
+from ptodbg.replay.reloading import reload
 from ptodbg.replay.stepper import Stop
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, whole_number
 from ptodbg.terminal.panes import finding_lines, source_pane, step_pane
 from ptodbg.terminal.values import scalar_text
 from ptodbg.views import launch
 from ptodbg.views.cells import index_text
+from ptodbg.views.differences import match_text, mismatch_finding
 from ptodbg.views.source import printable
 
 _MOST_FINDINGS = 3
 _HALTED = "The run cannot go on from here. Values can be printed, and `back` works."
 
 
+def displayed(context: Context) -> list[Text]:
+    lines = []
+    for number, text in context.displays.items():
+        try:
+            shown = launch.summary(context.execution.evaluate(text))
+        except UsageError as error:
+            shown = str(error)
+        lines.append(Text.assemble((f" {number}: ", "quiet"), printable(shown)))
+    return lines
+
+
+def verdicts(context: Context) -> list[Text]:
+    lines = []
+    for comparison in context.goldens.comparisons(context.execution):
+        mismatch = mismatch_finding(
+            context.execution,
+            comparison,
+            None,
+            lambda step, cause: f"`goto {step}`, then `why {cause.label}`",
+        )
+        lines += (
+            finding_lines(mismatch, context.width) if mismatch else [Text(printable(match_text(comparison)))]
+        )
+    return lines
+
+
 def stop_display(context: Context, messages: list[Text]) -> list[RenderableType]:
     """Fits the screen, with the messages last, where the eye is."""
     stepper, width = context.stepper, context.width
+    messages = [*displayed(context), *messages]
     used = sum(len(message.wrap(context.console, width)) for message in messages)
     source = source_pane(stepper, width, 1 if context.height - used < 18 else 2 if context.height < 36 else 4)
     context.listed_to = None
@@ -78,6 +108,7 @@ def _reason(context: Context, stop: Stop | None) -> list[Text]:
         lines += [
             Text(printable(f" {launch.summary(output)}")) for output in launch.outputs(execution) if not shown
         ]
+        lines += verdicts(context)
     elif execution.finished:
         lines.append(Text(_HALTED, "heading"))
     elif stop.reason == "start":
@@ -176,7 +207,24 @@ def _goto(context: Context, argument: str) -> Shown:
 def _restart(context: Context, argument: str) -> Shown:
     """Go to the start, undoing every `set`. Breakpoints stay."""
     nothing_after(argument)
+    context.branches = {}
     return _move(context, context.stepper.restart)
+
+
+@command("reload")
+def _reload(context: Context, argument: str) -> Shown:
+    """Read the program again after an edit, keeping inputs, breakpoints and the place.
+
+    The place is the same arrival at the same line. If the new text cannot be read, the old run stays.
+    """
+    nothing_after(argument)
+    context.stepper, lost = reload(context.stepper)
+    context.links, context.branches = [], {}
+    findings = findings_of(context.execution)
+    lines = [line for finding in findings[:_MOST_FINDINGS] for line in finding_lines(finding, context.width)]
+    lines += [Text(printable(text), "warning") for text in lost]
+    lines += _reason(context, Stop("arrived"))
+    return stop_display(context, [*lines, Text(f"Reloaded. Findings so far: {len(findings)}.", "heading")])
 
 
 @command("run r")

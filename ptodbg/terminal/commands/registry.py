@@ -11,6 +11,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from ptodbg.explain.causes import Cause
+from ptodbg.explain.goldens import Goldens
 from ptodbg.program.findings import UsageError, did_you_mean, either
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.stepper import Stepper
@@ -29,6 +31,10 @@ class Context:
     """The last line that `list` showed since the last move."""
     links: list[int] = field(default_factory=list)
     """The steps that the last `why` or `who` named. Typing a link's number goes there."""
+    branches: dict[int, Cause] = field(default_factory=dict)
+    """By step, the elements at which the last `why` can be expanded."""
+    displays: dict[int, str] = field(default_factory=dict)
+    goldens: Goldens = field(default_factory=Goldens)
     wants_to_quit: bool = False
 
     @property
