@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from ptodbg.isa.define.placement import (
     callees,
@@ -13,10 +14,11 @@ from ptodbg.isa.define.placement import (
     marked_target,
 )
 from ptodbg.isa.define.records import traits_of
+from ptodbg.launch.options import MAX_BLOCKS, LaunchOptions
 from ptodbg.machine.core import CoreKind
 from ptodbg.machine.targets import A5, TARGETS, Target
-from ptodbg.program.findings import UsageError, did_you_mean, either
-from ptodbg.program.ops import Function, Program
+from ptodbg.program.findings import Assumption, UsageError, did_you_mean, either
+from ptodbg.program.ops import LAUNCHED_BLOCKS, VECTOR_CORES, Function, Program
 from ptodbg.program.traits import Trait
 
 _HALF_OF_PAIR = re.compile(r"(.+?)(?:_mix)?_ai[cv]")
@@ -60,6 +62,17 @@ def choose_entry(program: Program, requested: str | None) -> list[Function]:
     return next(iter(kernels.values()))
 
 
+def with_launched_blocks(program: Program, kernel: Function, options: LaunchOptions) -> LaunchOptions:
+    """Where the user gives no number, and the kernel's own host code does."""
+    blocks = kernel.attributes.get(LAUNCHED_BLOCKS)
+    if options.blocks or not isinstance(blocks, int) or blocks > MAX_BLOCKS:
+        return options
+    if blocks > 1:
+        what = f"{blocks} blocks run, as many as the file's own <<<…>>> launches."
+        program.assumptions.append(Assumption(what, "--blocks N says otherwise."))
+    return replace(options, blocks=blocks)
+
+
 def cores_for(
     program: Program, entry: list[Function], target: Target
 ) -> list[tuple[CoreKind, int, Function]]:
@@ -69,6 +82,7 @@ def cores_for(
         runs |= dict.fromkeys(kinds_of_core(program, function), function)
     if runs.keys() >= {"cube", "vector"}:
         vectors = 1 if target is A5 and is_for_one_vector_core(program, entry) else 2
+        vectors = runs["vector"].attributes.get(VECTOR_CORES, vectors)
         return [("cube", 0, runs["cube"]), *(("vector", number, runs["vector"]) for number in range(vectors))]
     return [(next(iter(runs), "any"), 0, entry[0])]
 

@@ -12,7 +12,7 @@ from ptodbg.launch.runtime import takes_grid, takes_program_ids
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import TARGETS
 from ptodbg.program.findings import Assumption, either
-from ptodbg.program.ops import Function
+from ptodbg.program.ops import VECTOR_CORES, Function
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, ScalarType, format_shape
 
@@ -77,7 +77,9 @@ def guesses(
         yield Assumption(
             "The kernel asks which block it is, and only one runs.", "--blocks N launches them all."
         )
-    if [core.kind for core in cores[0].siblings] == ["cube", "vector"]:
+    if [core.kind for core in cores[0].siblings] == ["cube", "vector"] and VECTOR_CORES not in entry[
+        -1
+    ].attributes:
         yield Assumption(
             "One vector core runs beside the cube, since nothing in the kernel tells the two apart.",
             "Split a pipe or ask for the sub-block, and both will.",

@@ -65,6 +65,8 @@ class LaunchOptions:
     """Inputs are generated as for the position this much earlier, which another program has them at."""
     first_release: bool = False
     """It replays a trace of that release, so inputs are made as they were then."""
+    follows_build: bool = True
+    """A C++ kernel's task type, its launch and its casts of GM_ADDR count. Not so in an older trace."""
 
     def __post_init__(self) -> None:
         if self.grid is not None:

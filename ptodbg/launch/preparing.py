@@ -7,7 +7,7 @@ from functools import partial
 
 from ptodbg.isa.define.assembler import Linker
 from ptodbg.launch.arguments import Argument, Request, make_argument
-from ptodbg.launch.entry import choose_entry, cores_for, target_of
+from ptodbg.launch.entry import choose_entry, cores_for, target_of, with_launched_blocks
 from ptodbg.launch.guesses import guesses
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.integers import plausible_integers
@@ -39,6 +39,7 @@ def prepare(source: Source, options: LaunchOptions) -> Prepared:
     inputs = Inputs(options)
     program = read_program(source, options, inputs)
     entry = choose_entry(program, None if is_cpp(source) else options.entry)
+    options = with_launched_blocks(program, entry[0], options)
     linker = Linker(program, target_of(entry[0], options.target))
     argument_of = _bind_parameters([linker.routine(function) for function in entry], inputs, options)
     inputs.require_parameters(entry)

@@ -58,6 +58,7 @@ def read_program(source: Source, launch: LaunchOptions, inputs: Inputs, every_en
         launch.headers,
         inputs.hint,
         (lambda name, position: None) if launch.first_release else inputs.element,
+        launch.follows_build,
     )
     return read_cpp(source, options, every_entry)
 

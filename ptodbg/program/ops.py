@@ -24,6 +24,10 @@ FOLDED = "ptodbg.folded"
 """The attribute of a variable whose value is built into the ops that use it, so that it cannot be set."""
 FIELDS = "ptodbg.fields"
 """The attribute of a pointer to a struct: by name, each field's offset, element type and shape."""
+LAUNCHED_BLOCKS = "ptodbg.blocks"
+"""The attribute of a kernel that gives how many blocks its own host code launches."""
+VECTOR_CORES = "ptodbg.vector_cores"
+"""The attribute of a mixed kernel's vector half that says how many cores of a block run it."""
 
 
 @dataclass(eq=False, slots=True)

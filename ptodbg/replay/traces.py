@@ -109,6 +109,7 @@ def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     # With headers of its own and no bundle, it cannot make us read any other file.
     options = manifest["launch"] | {"headers": dict(manifest["launch"]["headers"])}
     options.setdefault("first_release", True)
+    options.setdefault("follows_build", False)
     source = Source(str(manifest["name"]), archive.read("program.txt").decode())
     stepper = Stepper(execution := Execution(source, LaunchOptions(inputs, bundle=None, **options)))
     edits = [

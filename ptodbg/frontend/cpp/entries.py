@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ptodbg.frontend.cpp import library
 from ptodbg.frontend.cpp.clang import Diagnostic, Point
 from ptodbg.frontend.cpp.headers import Headers
+from ptodbg.frontend.cpp.operators.build import Build
+from ptodbg.frontend.cpp.operators.keys import declared_values
+from ptodbg.frontend.cpp.operators.scanning import listed
 from ptodbg.frontend.cpp.outline import DIRECTIVE, Outline, Piece, after_template, outline_of
 from ptodbg.frontend.cpp.repairs import Compilation, overwritten, refusal
 from ptodbg.frontend.mlir.snippet import Hints
 from ptodbg.isa.cpp.handles import spelling_of
 from ptodbg.numerics import elements
-from ptodbg.program.findings import UsageError, did_you_mean
+from ptodbg.program.findings import Finding, UsageError, did_you_mean
 from ptodbg.program.source import Source, Span
 
 POINTER = "__entry"
@@ -45,19 +49,7 @@ class Candidate(NamedTuple):
     @property
     def template_parameters(self) -> list[str]:
         inner = self.head[: after_template(self.head, 0)].partition("<")[2][:-1]
-        return _listed(inner)
-
-
-def _listed(text: str) -> list[str]:
-    """Split at the commas that are in no brackets."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character in "<({") - (character in ">)}")
-        if character == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts if part.strip()]
+        return listed(inner)
 
 
 def functions_of(source: Source) -> list[Candidate]:
@@ -98,12 +90,31 @@ def _is_statement(text: str) -> bool:
     return bool(_IS_STATEMENT.match(text)) and not _DECLARES.match(text)
 
 
-class OfFunction(Compilation):
-    def __init__(self, headers: Headers, macros: Mapping[str, str], entry: str, hints: Hints) -> None:
-        super().__init__(headers, macros)
+class OfFile(Compilation):
+    """As an operator's build would compile it."""
+
+    def __init__(self, headers: Headers, build: Build) -> None:
+        # Other keys' templates would cost time, and rounds of repair. `$i` is as wide as `if`.
+        super().__init__(headers, {**build.macros, "$i": "if constexpr"})
+        self._build = build
+        for source, start in build.keys.branches():
+            self.edit(source, start, start + 2, "$i")
+
+    def main_text(self, repaired: str) -> str:
+        generated = self.headers.generated
+        return f'#include "{generated.name}"\n#line 1\n{repaired}' if generated else repaired
+
+    def finding(self, error: Diagnostic) -> Finding:
+        found, missing = super().finding(error), self._build.about_missing(error.message)
+        return replace(found, kind="syntax", message=missing[0], fix=missing[1]) if missing else found
+
+
+class OfFunction(OfFile):
+    def __init__(self, headers: Headers, build: Build, entry: str, hints: Hints) -> None:
+        super().__init__(headers, build)
         self._entry, self._hints = entry, hints
         self.name = entry.partition("<")[0].strip()
-        self._written = _listed(entry.partition("<")[2].rstrip().removesuffix(">"))
+        self._written = listed(entry.partition("<")[2].rstrip().removesuffix(">"))
         self._candidates = self._named(headers.main) or [
             each for source in headers.used[1:] if self.name in source.text for each in self._named(source)
         ]
@@ -148,7 +159,10 @@ class OfFunction(Compilation):
             return []
         names = ", ".join(re.findall(r"\w+", each.partition("=")[0])[-1] for each in parameters)
         form = f"{candidate.piece.name}<{names}>"
-        raise UsageError(f"{self.name} is a template. Give values for its arguments: --entry '{form}'")
+        values = "".join(f"\n  {each}" for each in declared_values(self.headers.used))
+        raise UsageError(
+            f"{self.name} is a template. Give values for its arguments: --entry '{form}'{values}"
+        )
 
     def mends(self, error: Diagnostic) -> bool:
         if not error.point.path.endswith("root.cpp"):

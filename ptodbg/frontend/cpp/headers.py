@@ -5,8 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
+from ptodbg.frontend.cpp.operators import host_tiling
+from ptodbg.frontend.cpp.operators.folders import installed_places
 from ptodbg.program.source import Source
 
 INCLUDE = re.compile(
@@ -70,6 +73,11 @@ class Headers:
         for source in self.used:
             for include in INCLUDE.finditer(_COMMENT.sub(r"\1", source.text)):
                 self.add(source, include["name"])
+        if kept is None and (text := host_tiling.header_from_host(Path(main.name), self.used)):
+            self.sources[host_tiling.HEADER] = Source(host_tiling.HEADER, text)
+        self.generated = self.sources.get(host_tiling.HEADER)
+        """The header that an operator's build puts before its kernel."""
+        self.used += [self.generated] if self.generated else []
 
     def to_keep(self) -> list[Source]:
         """What gives the same program again. Of a file that `__has_include` asks for, that is its name."""
@@ -111,10 +119,11 @@ class Headers:
 
     def _read(self, includer: Source, name: str) -> Source | None:
         _, beside, _ = self._keys(includer, name)
-        places = [(self._paths[includer].parent, beside), *((folder, name) for folder in self._folders)]
-        for folder, key in places:
+        own = self._paths[includer]
+        places = [(own.parent / name, beside), *((folder / name, name) for folder in self._folders)]
+        for path, key in chain(places, ((each, beside) for each in installed_places(own, name))):
             try:
-                if not (path := folder / name).is_file():
+                if not path.is_file():
                     continue
                 if path.resolve() not in self._by_path:
                     self._by_path[path.resolve()] = self._new(key, path)

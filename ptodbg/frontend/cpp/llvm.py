@@ -150,6 +150,10 @@ class Module:
         self._sizes: dict[str, int] = {}
         self._types: dict[str, Layout] = {}
 
+    @property
+    def variable_names(self) -> list[str]:
+        return list(self._globals)
+
     def variable(self, name: str) -> Global | None:
         """None for one that is only declared."""
         found = re.search(r"\b(global|constant) (.*)", text := self._globals.get(name, ""))

@@ -5,19 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ptodbg.frontend.cpp import llvm
 from ptodbg.frontend.cpp.aliases import mark_aliases
 from ptodbg.frontend.cpp.debuginfo import DebugInfo
 from ptodbg.frontend.cpp.entries import (
     POINTER,
     HiddenEntry,
+    OfFile,
     OfFunction,
     OfSnippet,
     is_snippet,
     likely_entries,
 )
 from ptodbg.frontend.cpp.headers import Headers
-from ptodbg.frontend.cpp.operators.defines import build_defines
+from ptodbg.frontend.cpp.operators.build import Build
+from ptodbg.frontend.cpp.operators.launches import launches_in
+from ptodbg.frontend.cpp.operators.task_types import TaskType, task_type
 from ptodbg.frontend.cpp.parameters import ElementOf, lower_entry
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.mlir.snippet import Hints
@@ -25,7 +30,7 @@ from ptodbg.isa.define.declarations import TILE_CALLS
 from ptodbg.isa.define.records import records_of
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Assumption, ReadError, UsageError
-from ptodbg.program.ops import Block, Function, Op, Program
+from ptodbg.program.ops import LAUNCHED_BLOCKS, VECTOR_CORES, Block, Function, Op, Program
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import Space, TileType
 
@@ -43,6 +48,14 @@ class Options:
     """Where given, they stand in for the file system."""
     hints: Hints = lambda name, position: (None, None)
     element_of: ElementOf = lambda name, position: None
+    follows_build: bool = True
+
+
+class _Compiled(NamedTuple):
+    compilation: Compilation
+    module: llvm.Module
+    entry: llvm.Function
+    task_type: TaskType | None
 
 
 def read_cpp(source: Source, options: Options, every_entry: bool = False) -> Program:
@@ -50,10 +63,10 @@ def read_cpp(source: Source, options: Options, every_entry: bool = False) -> Pro
     reader = _Reader(headers, options)
     try:
         if options.entry is None and is_snippet(source):
-            functions = reader.halves(None)
+            functions = reader.kernel(None)
         else:
             entries = [options.entry] if options.entry else reader.entries(every_entry)
-            functions = [function for entry in entries for function in reader.halves(entry)]
+            functions = [function for entry in entries for function in reader.kernel(entry)]
     except RecursionError:
         message = "calls, types or brackets are nested too deeply, which is ptodbg's limit"
         raise ReadError(message, Span(source, 0, 0), kind="unsupported") from None
@@ -72,10 +85,10 @@ class _Reader:
     def __init__(self, headers: Headers, options: Options) -> None:
         self._headers, self._options = headers, options
         self.assumptions: dict[Assumption, None] = {}
+        self._launches = list(launches_in(headers.used)) if options.follows_build else []
 
-    def _macros(self, kind: str) -> dict[str, str]:
-        given = _macros(self._options, kind)
-        return build_defines(self._headers.used, given) | given
+    def _build(self, kind: str, entry: str | None = None) -> Build:
+        return Build(self._headers.used, _macros(self._options, kind), entry or "")
 
     def entries(self, every: bool) -> list[str]:
         main = self._headers.main
@@ -84,6 +97,11 @@ class _Reader:
         is_plain = sum(each.text.count("__global__") for each in self._headers.used) == len(likely)
         if len(names) != 1 or not is_plain:
             names = self._kernels([each.name for each in likely if each.template_parameters], names)
+        launched = [name for name in names if any(e.name == name.rpartition("::")[2] for e in self._launches)]
+        if names[1:] and len(launched) == 1 and not every:
+            what = f"The entry is taken to be {launched[0]}, the one kernel that the file launches."
+            self.assumptions[Assumption(what, "--entry picks another.")] = None
+            return launched
         if names[1:] and not every:
             raise UsageError(f"{main.name} has several kernels. Choose with --entry: {', '.join(names)}")
         return names
@@ -93,7 +111,7 @@ class _Reader:
         main = self._headers.main
         if written and not any("__global__" in source.text for source in self._headers.used):
             return written
-        compilation = Compilation(self._headers, self._macros("vector"))
+        compilation = OfFile(self._headers, self._build("vector"))
         info = DebugInfo(module := compilation.compile())
         nodes = [
             info[module.functions[name].debug] for name, marks in module.marks.items() if "kernel" in marks
@@ -106,43 +124,85 @@ class _Reader:
             raise refusal(compilation.errors[0])
         raise ReadError("there is no device function or statement to read", Span(main, 0, 0))
 
-    def halves(self, entry: str | None) -> list[Function]:
-        """The entry, or where guards give the two kinds of core different work, one for each."""
-        try:
-            vector, marks = self._lower(entry, "vector")
-        except HiddenEntry:
-            return [self._lower(entry, "cube")[0]]
-        if "vector" in marks or not any(_ASKS_FOR_CORE.search(source.text) for source in self._headers.used):
-            return [vector]
-        try:
-            cube, _ = self._lower(entry, "cube")
-        except HiddenEntry:
-            return [vector]
-        if "cube" in marks or (_work(cube) and not _work(vector)):
-            return [cube]
-        if not _work(cube) or _work(cube) == _work(vector):
-            return [vector]
-        cube.attributes["pto.kernel_kind"], vector.attributes["pto.kernel_kind"] = "cube", "vector"
-        _drop_foreign_calls(cube.blocks, "cube")
-        _drop_foreign_calls(vector.blocks, "vector")
-        return [cube, vector]
+    def kernel(self, entry: str | None) -> list[Function]:
+        """With what a launch in the file's host code says of it."""
+        name, launches = (entry or "").rpartition("::")[2].partition("<")[0].strip(), self._launches
+        launches = [each for each in launches if each.name == name]
+        instances = {each.arguments for each in launches}
+        if entry and "<" not in entry and len(instances) == 1 and launches[0].arguments:
+            entry += launches[0].entry.removeprefix(name)
+            what = f"The entry is {entry}, as line {launches[0].span.line} launches it."
+            self.assumptions[Assumption(what, "--entry gives other arguments.")] = None
+        functions = self._halves(entry)
+        if len(counts := {each.blocks for each in launches}) == 1 and (blocks := counts.pop()):
+            functions[0].attributes[LAUNCHED_BLOCKS] = blocks
+        if entry:
+            compiled = [each for each in self._headers.used if each in self._headers.included]
+            said = self._build("vector", entry).assumptions(compiled, any(map(_work, functions)))
+            self.assumptions |= dict.fromkeys(said)
+        return functions
 
-    def _lower(self, entry: str | None, kind: str) -> tuple[Function, set[str]]:
-        headers, options, macros = self._headers, self._options, self._macros(kind)
+    def _halves(self, entry: str | None) -> list[Function]:
+        """A function for each kind of core that its task type names, or else that its guards give work."""
+        try:
+            vector = self._compile(entry, "vector")
+        except HiddenEntry:
+            return [self._lower(self._compile(entry, "cube"))]
+        match vector.task_type:
+            case None if self._asks_for_core():
+                return self._by_guards(entry, self._lower(vector))
+            case None | TaskType(cube=0):
+                return [self._lower(vector)]
+            case TaskType(vector=0):
+                cube = self._lower(self._compile(entry, "cube"))
+                cube.attributes["pto.kernel_kind"] = "cube"
+                return [cube]
+        pair = _paired(self._lower(self._compile(entry, "cube")), self._lower(vector))
+        pair[1].attributes[VECTOR_CORES] = vector.task_type.vector
+        return pair
+
+    def _asks_for_core(self) -> bool:
+        return any(_ASKS_FOR_CORE.search(source.text) for source in self._headers.used)
+
+    def _by_guards(self, entry: str | None, vector: Function) -> list[Function]:
+        try:
+            compiled = self._compile(entry, "cube")
+        except HiddenEntry:
+            return [vector]
+        cube = self._lower(compiled)
+        if compiled.task_type == TaskType(1, 0) or (_work(cube) and not _work(vector)):
+            return [cube]
+        return [vector] if not _work(cube) or _work(cube) == _work(vector) else _paired(cube, vector)
+
+    def _compile(self, entry: str | None, kind: str) -> _Compiled:
+        headers, hints, build = self._headers, self._options.hints, self._build(kind, entry)
         compilation = (
-            OfFunction(headers, macros, entry, options.hints)
-            if entry
-            else OfSnippet(headers, macros, options.hints)
+            OfFunction(headers, build, entry, hints) if entry else OfSnippet(headers, build.macros, hints)
         )
         module = compilation.compile()
         pointer = module.variable(f"@{POINTER}")
         if not (pointer and (found := module.functions.get(pointer.initial.atom))):
             raise UsageError(f"{headers.main.name} only declares {entry}, so there is nothing to run")
-        function = lower_entry(compilation, DebugInfo(module), found, options.element_of)
-        function.is_snippet = entry is None
+        declared = task_type(module, found, build.selection.get("ASCENDC_TPL_KERNEL_TYPE_SEL", ""))
+        is_heeded = self._options.follows_build or bool(
+            {"cube", "vector"} & module.marks.get(found.name, set())
+        )
+        return _Compiled(compilation, module, found, declared if is_heeded else None)
+
+    def _lower(self, compiled: _Compiled) -> Function:
+        compilation, module, entry, _ = compiled
+        function = lower_entry(compilation, DebugInfo(module), entry, self._options.element_of)
+        function.is_snippet = isinstance(compilation, OfSnippet)
         mark_aliases(function)
         self.assumptions |= dict.fromkeys(compilation.assumptions())
-        return function, module.marks.get(found.name, set())
+        return function
+
+
+def _paired(cube: Function, vector: Function) -> list[Function]:
+    for function, kind in ((cube, "cube"), (vector, "vector")):
+        function.attributes["pto.kernel_kind"] = kind
+        _drop_foreign_calls(function.blocks, kind)
+    return [cube, vector]
 
 
 def _work(function: Function) -> list[tuple[str, Span]]:

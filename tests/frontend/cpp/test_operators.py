@@ -1,8 +1,10 @@
 """What the build of an Ascend C operator gives its kernel."""
 
 import numpy as np
+import pytest
 
 import ptodbg
+from ptodbg.program.findings import Error
 
 HEAD = """#include "kernel_operator.h"
 using namespace AscendC;
@@ -66,3 +68,142 @@ def test_keys_types_and_formats():
 def test_the_users_workspace_follows_the_systems():
     text = operator("out[0] = GetUserWorkspace(workspace) - GetSysWorkSpacePtr();")
     assert outputs(text)[0] == 16 << 20
+
+
+def said(debugger):
+    return " ".join(each.what for each in debugger.assumptions)
+
+
+KEYED = operator(
+    "if (TILING_KEY_IS(1)) out[0] = sizeof(DTYPE_X); else if (TILING_KEY_IS(WIDE)) out[0] = sizeof(DTYPE_Y);",
+    "#define WIDE 2000UL",
+)
+
+
+@pytest.mark.parametrize(
+    ("defines", "words"),
+    [
+        ({}, r"tiling key is not given.* 1 and 2000 \(WIDE\)"),
+        ({"TILING_KEY_VAR": "1"}, "DTYPE_X is not given"),
+        (
+            {"TILING_KEY_VAR": "3", "DTYPE_X": "half"},
+            r"key is 3.* 1 and 2000 \(WIDE\), so it would do nothing",
+        ),
+    ],
+)
+def test_says_what_the_build_would_have_defined(defines, words):
+    with pytest.raises(Error, match=words):
+        opened(KEYED, defines=defines)
+
+
+def test_says_what_it_takes_for_a_define_that_is_missing():
+    debugger = opened(operator("if (TILING_KEY_IS(5)) out[0] = 1;\n#if ORIG_DTYPE_X == DT_FLOAT\n#endif"))
+    assert "key is 5" in said(debugger)
+    assert "#if tests ORIG_DTYPE_X" in said(debugger)
+
+
+COUNTING = """out[32 * (g_coreType == AIV ? 2 + GetBlockIdx() : GetBlockIdx())] = 1;"""
+
+
+@pytest.mark.parametrize(
+    ("mark", "macros", "cubes", "vectors"),
+    [
+        ("", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);", 0, 2),
+        (
+            "",
+            "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); KERNEL_TASK_TYPE(7, KERNEL_TYPE_AIC_ONLY);",
+            2,
+            0,
+        ),
+        (
+            "",
+            "KERNEL_TASK_TYPE(6, KERNEL_TYPE_AIC_ONLY); KERNEL_TASK_TYPE(7, KERNEL_TYPE_MIX_AIC_1_2);",
+            2,
+            4,
+        ),
+        ("__mix__(1, 1)", "", 2, 2),
+    ],
+)
+def test_the_task_type_chooses_the_cores(mark, macros, cubes, vectors):
+    other = "__global__ void other() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_0); }"
+    text = f"{HEAD}{other}\n__global__ {mark} void op(__gm__ int* out) {{ {macros} {COUNTING} }}"
+    options = {"entry": "op", "blocks": 2, "defines": {"TILING_KEY_VAR": "7"}}
+    (debugger := ptodbg.loads(text, args={"out": np.zeros(192, np.int32)}, **options)).run()
+    ran = debugger[0].array[::32]
+    assert (ran[:2].sum(), ran[2:].sum()) == (cubes, vectors)
+
+
+TEMPLATED = (
+    HEAD
+    + """#define FAST 3
+ASCENDC_TPL_ARGS_DECL(Op, ASCENDC_TPL_UINT_DECL(mode, 8, ASCENDC_TPL_UI_MIX, 1, 0, 1, FAST));
+ASCENDC_TPL_SEL(
+    ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(mode, ASCENDC_TPL_UI_RANGE, 1, 0, 1)),
+    ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIC_ONLY),
+        ASCENDC_TPL_UINT_SEL(mode, ASCENDC_TPL_UI_LIST, FAST), ASCENDC_TPL_TILING_STRUCT_SEL(Wide)));
+template <int mode> __global__ void op(__gm__ int* y, GM_ADDR tiling) {
+    REGISTER_TILING_DEFAULT(Tiling);
+    GET_TILING_DATA(data, tiling);
+    y[0] = sizeof(data); y[1] = g_coreType == AIC;
+}"""
+)
+
+
+def test_an_instance_of_a_template_selects_its_struct_and_its_cores():
+    args = {"y": np.zeros(2, np.int32), "tiling": np.zeros(5, np.int32)}
+    (debugger := ptodbg.loads(TEMPLATED, args=args, entry="op<3>")).run()
+    assert debugger[0].array.tolist() == [8, 1]
+    with pytest.raises(Error, match="mode is 0 to 1 or 3"):
+        ptodbg.loads(TEMPLATED, args=args)
+
+
+def test_the_launch_in_main_gives_the_entry_and_the_blocks():
+    text = f"""{HEAD}constexpr int HALF = 2;
+    __global__ void unused() {{}}
+    template <typename T, int n> __global__ void fill(__gm__ int* y) {{
+        y[32 * GetBlockIdx()] = n * sizeof(T);
+    }}
+    int main() {{
+        using T = int16_t;
+        constexpr int base = 5;
+        constexpr int length = base + 1;
+        uint32_t blocks = HALF * 2 - 1;
+        fill<T, length><<<blocks, nullptr, stream>>>(y);
+    }}"""
+    (debugger := ptodbg.loads(text, args={"y": np.zeros(128, np.int32)})).run()
+    assert debugger[0].array[::32].tolist() == [12, 12, 12, 0]
+    changed = ptodbg.loads(text.replace("fill<T, length>", "blocks += argc; fill<T, length>"))
+    assert "only one runs" in said(changed)
+
+
+def test_an_operator_opens_from_its_repository(tmp_path):
+    files = {
+        "common/inc/op_kernel/platform.h": "constexpr int A = 1;",
+        "math/base/op_kernel/arch35/base.h": "constexpr int B = 20;",
+        "norm/my_op/op_kernel/arch35/impl.h": """#include "../inc/platform.h"
+            #include "../../base/arch35/base.h" """,
+        "norm/my_op/op_host/my_op_tiling.h": """namespace optiling {
+            constexpr int RANK = 3;
+            BEGIN_TILING_DATA_DEF(Inner) TILING_DATA_FIELD_DEF_ARR(int32_t, RANK, dims); END_TILING_DATA_DEF;
+            BEGIN_TILING_DATA_DEF(Outer)
+                TILING_DATA_FIELD_DEF(int32_t, count);
+                TILING_DATA_FIELD_DEF_STRUCT(Inner, inner);
+            END_TILING_DATA_DEF;
+            REGISTER_TILING_DATA_CLASS(MyOp, Inner)
+            REGISTER_TILING_DATA_CLASS(MyOp_4, Outer)
+            }""",
+        "norm/my_op/op_kernel/my_op.cpp": """#include "arch35/impl.h"
+            __global__ void my_op(__gm__ int* y, GM_ADDR tiling) {
+                GET_TILING_DATA(data, tiling);
+                if (TILING_KEY_IS(4)) y[0] = A + B + data.inner.dims[2];
+            }""",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    args = {"y": np.zeros(1, np.int32), "tiling": np.arange(6, dtype=np.int32) * 100}
+    (debugger := ptodbg.load(tmp_path / name, args=args)).run()
+    assert debugger[0].array[0] == 421
+    debugger.save(tmp_path / "run.ptotrace")
+    (tmp_path / "norm").rename(tmp_path / "gone")
+    assert ptodbg.load(tmp_path / "run.ptotrace")[0].array[0] == 421

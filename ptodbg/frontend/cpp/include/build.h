@@ -9,6 +9,12 @@
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Struct)
 #define REGISTER_NONE_TILING
 #define REGISTER_TILINGDATA_SIZE(Struct, counter)
+#define REGISTER_TILING_DATA_CLASS(type, Struct)
+#define BEGIN_TILING_DATA_DEF(Struct) struct alignas(8) Struct {
+#define TILING_DATA_FIELD_DEF(Type, name) Type name;
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name) Type name[count];
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) alignas(8) Type name;
+#define END_TILING_DATA_DEF };
 #define __tiling_data_ptr__ __gm__ const
 
 template <typename T> void __copy_tiling(T& to, const __gm__ void* from) {
@@ -32,7 +38,11 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_MIX_AIC_1_1, KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE,
     KERNEL_TYPE_MIX_AICORE, KERNEL_TYPE_MIX_VECTOR_CORE, KERNEL_TYPE_MAX
 };
-#define KERNEL_TASK_TYPE(key, type)
+#define __PASTED(a, b) a##b
+#define __KEPT(stem, count) [[gnu::used]] static constexpr uint8_t __PASTED(stem, count)
+#define KERNEL_TASK_TYPE_DEFAULT(type) __KEPT(__task_type_default, __COUNTER__) = type
+#define KERNEL_TASK_TYPE(key, type) \
+    __KEPT(__task_type_of_key, __COUNTER__) = TILING_KEY_IS(key) ? type : KERNEL_TYPE_MAX
 #define ENABLE_DETERMINISTIC()
 #define __kfc_workspace__
 

@@ -17,7 +17,8 @@
 #define __cube__ __attribute__((annotate("cube")))
 #define __simd_vf__ __attribute__((annotate("vector function")))
 #define __simd_callee__ __simd_vf__
-#define __mix__(cube, vector)
+#define __MIX(cube, vector) __attribute__((annotate("mix " #cube " " #vector)))
+#define __mix__(cube, vector) __MIX(cube, vector)
 #define __aicore__
 #define __host__
 #define __host_aicore__
@@ -46,7 +47,6 @@
 #define __fp16 _Float16
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-#define KERNEL_TASK_TYPE_DEFAULT(type)
 
 using int8_t = signed char;
 using int16_t = short;

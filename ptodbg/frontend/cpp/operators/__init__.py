@@ -1,1 +1,1 @@
-"""What the build of an Ascend C operator does to its kernel: defines, tiling, task types and the workspace."""
+"""What the build of an Ascend C operator does to its kernel: defines, tiling, task types, the workspace."""

@@ -1,12 +1,9 @@
-"""The macros that an operator's build would pass, as far as they follow from the source and from `-D`."""
+"""The numbers by which the build passes a tensor's data type and format."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-
-from ptodbg.frontend.cpp.outline import outline_of
-from ptodbg.program.source import Source
+from collections.abc import Iterator, Mapping
 
 DATA_TYPES = {
     "DT_FLOAT": (0, "float"),
@@ -53,24 +50,12 @@ NUMBERS = {
     **{f"FORMAT_{name}": str(number) for number, name in enumerate(_FORMATS.split())},
     "FORMAT_MAX": "255",
 }
-_TYPES_FROM_IDS = " ".join(
-    f"template <> struct TypeFromId<{number}> {{ using type = {type}; }};"
-    for number, type in DATA_TYPES.values()
+TYPES_FROM_IDS = " ".join(
+    f"template <> struct TypeFromId<{id}> {{ using type = {type}; }};" for id, type in DATA_TYPES.values()
 )
-_DEFAULT_TILING = re.compile(r"\bREGISTER_TILING_DEFAULT\s*\(([^;]*)\)\s*;")
-_KEYED_TILING = re.compile(r'\bREGISTER_TILING_FOR_TILINGKEY\s*\(\s*"([^"]*)"\s*,([^;]*)\)\s*;')
 
 
-def build_defines(sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:
-    if not any("kernel_operator" in each.text or "AscendC" in each.text for each in sources):
-        return {}
-    defines = {**NUMBERS, **dict(_counterparts(given)), "__TILING_STRUCT": _tiling_struct(sources, given)}
-    if any("TypeFromId" in each.text for each in sources):
-        defines["__TYPES_FROM_IDS"] = _TYPES_FROM_IDS
-    return defines
-
-
-def _counterparts(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def counterparts(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """The build passes each tensor's type twice: as `DTYPE_X=half` and as `ORIG_DTYPE_X=DT_FLOAT16`."""
     for macro, value in given.items():
         for name, (number, type) in DATA_TYPES.items():
@@ -78,20 +63,3 @@ def _counterparts(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
                 yield f"ORIG_{macro}", name
             elif macro.startswith("ORIG_DTYPE_") and value in (name, str(number)):
                 yield macro.removeprefix("ORIG_"), type
-
-
-def uses_of(pattern: re.Pattern[str], sources: Sequence[Source]) -> Iterator[re.Match[str]]:
-    """Outside comments and directives."""
-    for source in sources:
-        for found in pattern.finditer(source.text):
-            if outline_of(source).code[found.start()].strip():
-                yield found
-
-
-def _tiling_struct(sources: Sequence[Source], given: Mapping[str, str]) -> str:
-    """What `GET_TILING_DATA` declares. It may come before the registration, and in another function."""
-    defaults = {" ".join(found[1].split()) for found in uses_of(_DEFAULT_TILING, sources)}
-    struct = defaults.pop() if len(defaults) == 1 else "__DefaultTiling"
-    for found in uses_of(_KEYED_TILING, sources) if "TILING_KEY_VAR" in given else ():
-        struct = f"std::conditional_t<({found[1]}), {found[2]}, {struct}>"
-    return " ".join(struct.split())

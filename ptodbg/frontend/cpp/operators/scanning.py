@@ -1,0 +1,112 @@
+"""Reading what the build reads before any compiler runs: the arguments of macros, and plain constants."""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ptodbg.frontend.cpp.outline import DIRECTIVE, outline_of
+from ptodbg.program.source import Source
+
+_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*|/\*[\s\S]*?\*/')
+_CAST = re.compile(r"\bstatic_cast<\w+>|\((?:u?int\d*_t|int|size_t)\)")
+_OPERATORS: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.floordiv,
+    ast.Mod: operator.mod,
+}
+_MAX_DEPTH = 16
+
+
+class Use(NamedTuple):
+    """Of a macro."""
+
+    name: str
+    arguments: list[str]
+
+
+def listed(text: str, brackets: str = "<({>)}") -> list[str]:
+    """Split at the commas that are in no brackets."""
+    parts, depth, half = [""], 0, len(brackets) // 2
+    for character in text:
+        depth += (character in brackets[:half]) - (character in brackets[half:])
+        if character == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [" ".join(part.split()) for part in parts if part.strip()]
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub(r"\1", text)
+
+
+def uses_in(text: str, name: str) -> Iterator[Use]:
+    """`name` is a pattern."""
+    for found in re.finditer(rf"(?<!#define )\b({name})\s*\(", text):
+        depth = 1
+        for bracket in re.compile("[()]").finditer(text, found.end()):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                inner = re.sub(DIRECTIVE, "", text[found.end() : bracket.start()], flags=re.MULTILINE)
+                yield Use(found[1], listed(inner, "({)}"))
+                break
+
+
+def uses_of(name: str, sources: Sequence[Source]) -> Iterator[Use]:
+    for source in sources:
+        if re.search(name, source.text):
+            yield from uses_in(without_comments(source.text), name)
+
+
+class Constants:
+    """The names that are given one value, once, and never changed. Those of `local` code come first."""
+
+    def __init__(self, sources: Sequence[Source], local: str = "") -> None:
+        self._sources, self._local = sources, local
+
+    def integer(self, text: str, depth: int = 0) -> int | None:
+        text = re.sub(r"(?:\w*::)+|(?<=\d)'", "", _CAST.sub("", text))
+        text = re.sub(r"\b(\d+|0[xX][\da-fA-F]+?)[uUlL]+\b", r"\1", text)
+        try:
+            return self._evaluate(ast.parse(text.strip(), mode="eval").body, depth)
+        except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
+            return None
+
+    def _evaluate(self, node: ast.expr, depth: int) -> int:
+        match node:
+            case ast.Constant(int(number)):
+                return number
+            case ast.Name("true" | "false" as truth):
+                return int(truth == "true")
+            case ast.Name(name) if depth < _MAX_DEPTH and (text := self.definition(name)):
+                if (value := self.integer(text, depth + 1)) is not None:
+                    return value
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                a, b = self._evaluate(left, depth), self._evaluate(right, depth)
+                if (value := _OPERATORS[type(op)](a, b)) >= 0:  # Below, C++ and Python part ways.
+                    return value
+        raise ValueError
+
+    def local_definition(self, name: str) -> str | None:
+        """Of a variable or an alias."""
+        found = re.findall(rf"[\w>] +{name}\s*=(?!=)([^;,]*);", self._local)
+        changes = re.findall(rf"\b{name}\s*(?:[-+*/%|&^]?=(?!=)|\+\+|--)|(?:&|\+\+|--){name}\b", self._local)
+        return found[0].strip() if len(found) == len(changes) == 1 else None
+
+    def definition(self, name: str) -> str | None:
+        if re.search(rf"[\w>][ &*]+{name}\s*[=;,)({{]", self._local):
+            return self.local_definition(name)
+        found: set[str] = set()
+        for source in (each for each in self._sources if name in each.text):
+            found.update(re.findall(rf"^\s*#\s*define +{name} +(.*)", without_comments(source.text), re.M))
+            found.update(
+                re.findall(rf"\bconst(?:expr)?\b[\w: ]* {name}\s*=([^;]*);", outline_of(source).code)
+            )
+        texts = {each.strip() for each in found}
+        return texts.pop() if len(texts) == 1 else None
