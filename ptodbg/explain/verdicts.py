@@ -10,6 +10,7 @@ from ptodbg.checks.outputs import Suspect
 from ptodbg.explain.causes import Cause, nonfinite_trail, trail
 from ptodbg.explain.why import Tracer
 from ptodbg.program.findings import Finding, Kind, ReadError, owning_faults
+from ptodbg.program.ops import at_authors_line
 from ptodbg.program.traits import Trait
 from ptodbg.replay.execution import Execution
 
@@ -30,7 +31,7 @@ def _finding(
 ) -> Finding:
     instruction, related = at.derivation.instruction or suspect.step.instruction, other.derivation.instruction
     also = ((note, related.op.span),) if related and related is not instruction else ()
-    return Finding(
+    finding = Finding(
         kind,
         "warning",
         message,
@@ -40,6 +41,7 @@ def _finding(
         suspect.step.number,
         _related=also,
     )
+    return at_authors_line(finding, instruction.op)
 
 
 def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:

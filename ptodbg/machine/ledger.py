@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ptodbg.program.findings import Finding, Kind
-from ptodbg.program.ops import Op
+from ptodbg.program.ops import Op, at_authors_line
 
 
 class _Entry(NamedTuple):
@@ -44,7 +44,7 @@ class Ledger:
             return
         entries = self._entries.setdefault((op, finding.kind), [])
         if not entries or (entries[-1].finding.severity, finding.severity) == ("warning", "error"):
-            entries.append(_Entry(finding, array("q")))
+            entries.append(_Entry(at_authors_line(finding, op), array("q")))
             if finding.severity == "error":
                 self.error_steps.add(finding.step)
         entries[-1].steps.append(finding.step)

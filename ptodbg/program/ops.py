@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ptodbg.program.findings import Assumption
+from ptodbg.program.findings import Assumption, Finding
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import Type
 
@@ -84,6 +84,10 @@ class Statement:
     """Each function that it is in, with the place of its call, the outermost first."""
     names: Mapping[str, Variable] = field(default_factory=dict)
     """What is in scope."""
+    on_behalf_of: Span | None = None
+    """For a statement of a framework such as atvoss: the line of the author's that led to it."""
+    inner_calls: int = 0
+    """How many of `stack` a framework made to itself. They are no level for `next` and `finish`."""
 
 
 class Clause(NamedTuple):
@@ -151,6 +155,14 @@ class Block:
     label: str | None = None
     end: Span | None = None
     """The closing brace, which stands for a terminator that the text leaves out."""
+
+
+def at_authors_line(finding: Finding, op: Op) -> Finding:
+    """A finding within a framework is moved to the line that the op works for."""
+    span, own = finding._span, op.statement and op.statement.on_behalf_of
+    if not own or span.source is own.source:
+        return finding
+    return replace(finding, _span=own, _related=((f"in {span.source.name}", span), *finding._related))
 
 
 def walk(blocks: list[Block]) -> Iterator[Op]:

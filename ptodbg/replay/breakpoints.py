@@ -13,6 +13,7 @@ from ptodbg.isa.define.records import short_name
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core, Step
 from ptodbg.program.findings import UsageError, did_you_mean, either
+from ptodbg.program.ops import Op
 from ptodbg.program.origins import is_named, places_of
 from ptodbg.program.source import Source
 from ptodbg.replay.contents import Contents
@@ -179,6 +180,11 @@ def _function_entries(execution: Execution) -> dict[str, list[Instruction]]:
     return entries
 
 
+def _may_stop_at(op: Op) -> bool:
+    """Stepping passes over most of a framework, but a breakpoint may be put there."""
+    return op.starts_statement or bool(op.statement and op.statement.on_behalf_of)
+
+
 def _on_line(
     execution: Execution, code: list[Instruction], source: Source, line: int
 ) -> frozenset[Instruction]:
@@ -188,7 +194,7 @@ def _on_line(
     before = [function for function in execution.program.functions if function.span.line <= line]
     if before and before[-1] not in execution.linker.routines:
         raise UsageError(f"line {line} is in @{before[-1].name}, which this run never enters. See --entry.")
-    stops = [i for i in code if i.op.starts_statement and i.op.span.source is source]
+    stops = [i for i in code if i.op.span.source is source and _may_stop_at(i.op)]
     if not (later := [instruction for instruction in stops if instruction.op.span.last_line >= line]):
         raise UsageError(f"there is no instruction on or after line {line}")
     nearest = min(later, key=lambda instruction: instruction.op.span.start)

@@ -39,7 +39,8 @@ def _call_depth(core: Core) -> int:
     """Inlined calls count too. A core that has finished is at 0."""
     frame = core.issue.frame
     statement = frame and frame.code[frame.pc].op.statement
-    return len(frame.stack()) + max(len(statement.stack) - 1 if statement else 0, 0) if frame else 0
+    inlined = max(len(statement.stack) - statement.inner_calls - 1, 0) if statement else 0
+    return len(frame.stack()) + inlined if frame else 0
 
 
 class Stepper:

@@ -14,11 +14,14 @@ _FIRST_MARK = 0x10_0000
 class Insertions:
     """Until `expanded`, a mark stands for a character with the words around it, so that offsets hold."""
 
-    def __init__(self, cures: Iterable[Cure] = ()) -> None:
+    def __init__(self, cures: Iterable[Cure] = (), additions: Iterable[tuple[Source, int, str]] = ()) -> None:
+        """Each of `additions` follows the character at its offset."""
         self._around: dict[tuple[Source, int], tuple[str, str]] = {}
         for laxity, source, start, end in sorted(cures, key=lambda cure: cure.end - cure.start):
             self._surround(source, start, laxity.before, "")
             self._surround(source, end - 1, "", laxity.after)
+        for source, offset, text in additions:
+            self._surround(source, offset, "", text)
 
     def _surround(self, source: Source, offset: int, before: str, after: str) -> None:
         inner_before, inner_after = self._around.get((source, offset), ("", ""))

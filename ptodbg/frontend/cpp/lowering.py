@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from ptodbg.frontend.cpp import llvm
+from ptodbg.frontend.cpp import atvoss, llvm
+from ptodbg.frontend.cpp.debuginfo import Node
 from ptodbg.frontend.cpp.emitter import Label
 from ptodbg.frontend.cpp.evaluation import Evaluation, Result
 from ptodbg.frontend.cpp.instructions import call_instruction, call_intrinsic
@@ -18,12 +20,26 @@ from ptodbg.frontend.cpp.scalars import LONG, TRUTH
 from ptodbg.frontend.cpp.values import Constant, Object, Place, Symbol, Value
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Statement
-from ptodbg.program.source import Span
+from ptodbg.program.source import Source, Span
 
 MAX_DEPTH = 120
 _JUMPS = ("break", "continue", "return", "goto")
+_WHOLE = re.compile(r"(?<=[CD])1(?=[EI])")
 _SILENT = ("br", "switch", "ret", "phi", "unreachable")
 """Their places are those of braces and keywords, so they begin no statement but for one that jumps."""
+
+
+class Within(NamedTuple):
+    """Where in atvoss a function is."""
+
+    on_behalf_of: Span | None = None
+    inner_calls: int = 0
+    owners: Collection[Node] = ()
+    """Of the graph that is being run."""
+    is_in_node: bool = False
+
+
+_OUTSIDE = Within()
 
 
 @dataclass(eq=False)
@@ -35,6 +51,7 @@ class Frame:
     stack: tuple[tuple[str, Span], ...]
     is_shown: bool
     """It is the user's own: not the library's, nor one that the compiler wrote."""
+    within: Within = _OUTSIDE
     values: dict[str, Any] = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     declared: list[Declared] = field(default_factory=list)
@@ -47,23 +64,55 @@ class Frame:
 
 
 class Lowering(Evaluation):
+    _within = _OUTSIDE
+
+    @cached_property
+    def _graphs(self) -> atvoss.Graphs:
+        return atvoss.Graphs(self.info, self._source_of)
+
+    def _source_of(self, function: Node) -> Source | None:
+        place = self.place_of(function, function) if function and not function.is_artificial else None
+        return place[0] if place else None
+
     def inline(self, function: llvm.Function, arguments: Sequence[Result], site: Hashable) -> Result | None:
         out, caller = self.out, self.out.statement
         self._require_room(function)
         name = re.sub(r"\b_Float16\b", "half", self.info[function.debug].name)
-        self.run(frame := self.frame_for(function, arguments, site, name))
+        within = self._within if _only_forwards(function) else self._enter(self.info[function.debug])
+        frame = self.frame_for(function, arguments, site, name)
+        outer, frame.within, self._within = self._within, within, within
+        try:
+            self.run(frame)
+        finally:
+            self._within = outer
         if out.is_reachable and out.statement.stack != caller.stack:
             out.begin(caller, is_resumed=True)
         return frame.result
+
+    def _enter(self, function: Node) -> Within:
+        """A function that atvoss instantiates for a node of the author's graph is called from that node."""
+        within, caller, source = self._within, self.out.statement, self._source_of(function)
+        if not (source and atvoss.is_atvoss(source)):
+            return within._replace(on_behalf_of=None) if source else within
+        owners = self._graphs.owners(function) or within.owners
+        if not within.is_in_node and (node := self._graphs.node(function, owners)):
+            inner_calls = within.inner_calls + bool(within.on_behalf_of)
+            self.out.begin(
+                Statement(node.span, (*caller.stack, (node.name, caller.span)), {}, None, inner_calls)
+            )
+            return Within(node.span, inner_calls, owners, is_in_node=True)
+        inner_calls = within.inner_calls + bool(within.on_behalf_of)
+        return Within(within.on_behalf_of or caller.span, inner_calls, owners, within.is_in_node)
 
     def frame_for(
         self, function: llvm.Function, arguments: Sequence[Result], site: Hashable, name: str
     ) -> Frame:
         node, caller = self.info[function.debug], self.out.statement
         is_shown = bool(node) and not node.is_artificial and self.place_of(node, node) is not None
+        is_shown = is_shown and not _only_forwards(function)
         stack = (*caller.stack, (name, caller.span)) if is_shown else caller.stack
         values = {each.atom: argument for each, argument in zip(function.parameters, arguments, strict=False)}
-        return Frame(function, self.keys.setdefault(site, len(self.keys)), stack, is_shown, values)
+        return Frame(function, self.keys.setdefault(site, len(self.keys)), stack, is_shown, values=values)
 
     def run(self, frame: Frame) -> None:
         out, depth = self.out, self.out.vector_depth
@@ -196,7 +245,9 @@ class Lowering(Evaluation):
             return
         if piece not in frame.statements:
             names = Names(frame.declared, location["scope"])
-            frame.statements[piece] = Statement(outline.span(piece), frame.stack, names)
+            frame.statements[piece] = Statement(
+                outline.span(piece), frame.stack, names, frame.within.on_behalf_of, frame.within.inner_calls
+            )
         self.out.begin(frame.statements[piece])
         self.out.offset = offset
 
@@ -273,6 +324,14 @@ class Lowering(Evaluation):
         if function.instruction is not None:
             return call_instruction(self, function, instruction, arguments, site)
         return self.inline(function, arguments, site)
+
+
+def _only_forwards(function: llvm.Function) -> bool:
+    """clang makes two of a constructor or destructor, and that of a whole object calls that of a base."""
+    twins = (
+        f"{function.name[: at.start()]}2{function.name[at.end() :]}" for at in _WHOLE.finditer(function.name)
+    )
+    return any(function.callees == [twin] for twin in twins)
 
 
 def _is_unrolled(label: str) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import PurePath
 
-from ptodbg.frontend.cpp import library
+from ptodbg.frontend.cpp import atvoss, library
 from ptodbg.frontend.cpp.clang import Diagnostic, Point, compile_files
 from ptodbg.frontend.cpp.headers import INCLUDE, Headers, is_provided, may_be_the_programs
 from ptodbg.frontend.cpp.insertions import Insertions
@@ -72,6 +72,9 @@ class Compilation:
         self._insertions = Insertions()
         """Those of the text that clang saw last."""
         self._checks_access = True
+        self._marks = list[tuple[Source, int, str]]()
+        if any(map(atvoss.is_atvoss, headers.used)):
+            self._marks = [(each, *mark) for each in headers.used for mark in atvoss.marks_for(each).items()]
         self._empty: dict[str, str] = {}
         """The path that stands for each header that was not found, by how it is written."""
         self._included: set[str] = set()
@@ -156,7 +159,7 @@ class Compilation:
     # The text that clang sees
 
     def _files(self) -> dict[str, str]:
-        self._insertions = Insertions(self._standing_cures())
+        self._insertions = Insertions(self._standing_cures(), self._marks)
         texts = {source: self._repaired(source) for source in self.headers.used}
         texts = {source: _ASSEMBLY.sub(_in_cpp, text) for source, text in texts.items()}
         texts = {source: _IDLE_PACK.sub(_without_pack, text) for source, text in texts.items()}
@@ -284,6 +287,10 @@ class Compilation:
 
     def _mends(self, error: Diagnostic) -> bool:
         place = self.locate(error.point)
+        if failed := set(self._places(error)) & {(source, at) for source, at, _ in self._marks}:
+            # The program itself may never instantiate that alias.
+            self._marks = [mark for mark in self._marks if mark[:2] not in failed]
+            return True
         if (missing := re.fullmatch(r"'(.+)' file not found", error.message)) and place:
             name = missing[1]  # A macro gave it.
             if name not in self._computed and (self.headers.add(place[0], name) or is_provided(name)):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from ptodbg.frontend.cpp.atvoss import pass_over_scheduling
 from ptodbg.frontend.cpp.emitter import Emitter
 from ptodbg.frontend.cpp.llvm import UNTYPED
 from ptodbg.frontend.cpp.outline import outline_of
@@ -47,6 +48,7 @@ def tidy(function: Function, out: Emitter, objects: list[Object]) -> None:
         _write_in_place(block, uses, stored)
         _drop_declarations(block)
         _drop_statements(block)
+    pass_over_scheduling(function.blocks)
     undeclared = {
         s.variable for each in objects for s in each.slots if s.variable.is_temporary or not each.is_typed
     }

@@ -13,7 +13,7 @@ from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe, Target
 from ptodbg.program.findings import Error, Fault, Finding, did_you_mean, our_fault
-from ptodbg.program.ops import Block, Function, Op, Program, Variable
+from ptodbg.program.ops import Block, Function, Op, Program, Variable, at_authors_line
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Layout, Space, TileType
 
@@ -159,14 +159,15 @@ class Assembler:
             if lacking and not instruction.broken_rule:
                 raise Fault(lacking.kind, lacking.message, lacking.fix)
         self.code.append(instruction)
-        self.linker.findings += findings
+        self.linker.findings += [at_authors_line(finding, op) for finding in findings]
 
     def _emit_fault(self, op: Op, fault: Fault) -> None:
         def refuse(core: Core) -> NoReturn:
             raise Fault(fault.kind, fault.message, fault.fix)
 
         self.emit(op, refuse)
-        self.linker.findings.append(Finding(fault.kind, "error", fault.message, op.span, op.name, fault.fix))
+        finding = Finding(fault.kind, "error", fault.message, op.span, op.name, fault.fix)
+        self.linker.findings.append(at_authors_line(finding, op))
 
     def _finish_without_return(self, block: Block) -> None:
         span = block.end or (block.ops[-1].span if block.ops else self.function.span)
