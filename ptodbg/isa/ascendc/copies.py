@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -9,18 +10,21 @@ from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import in_fields
+from ptodbg.isa.define.rules import each, in_fields
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.dma import (
     MAX_16_BITS,
     MAX_21_BITS,
     MAX_40_BITS,
     MAX_BURSTS_A2A3,
+    Direction,
     Loop,
     Padding,
     copy_blocks,
     copy_in,
     copy_out,
+    loop_registers,
+    set_loop_register,
 )
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
@@ -30,6 +34,11 @@ from ptodbg.numerics.integers import round_up
 from ptodbg.program.types import Space
 
 PaddingMode: TypeAlias = Literal["Normal", "Compact"]
+Move: TypeAlias = Literal["UB_TO_OUT", "OUT_TO_UB"]
+_DIRECTIONS: dict[tuple[Space, Space], Direction] = {
+    (Space.GM, Space.UB): "outtoub",
+    (Space.UB, Space.GM): "ubtoout",
+}
 _FIELDS = {
     "params_blockCount": "block_count",
     "params_blockLen": "block_len",
@@ -61,8 +70,21 @@ def _pipe(o: Operands) -> Pipe:
     return Pipe.MTE2 if o.src.space is Space.GM else Pipe.MTE3 if o.dst.space is Space.GM else Pipe.V
 
 
-def _span(times: int, stride: int, length: int) -> int:
-    return (times - 1) * stride + length if times and length else 0
+def _in_loops(core: Core, bursts: Loop, src: Pointer, dst: Pointer) -> list[Loop]:
+    """The loop mode of a5 repeats each copy between GM and UB."""
+    direction = _DIRECTIONS.get((src.space, dst.space))
+    return [bursts, *(loop_registers(core, direction) if direction else ())]
+
+
+def require_rooms(
+    core: Core, src: Pointer, dst: Pointer, loops: Sequence[Loop], length: int, padded: int = 0
+) -> None:
+    """For bursts of `length` bytes, or in dst of `padded`."""
+    if length and all(loop.times for loop in loops):
+        read = length + sum((loop.times - 1) * max(loop.src_stride, 0) for loop in loops)
+        written = (padded or length) + sum((loop.times - 1) * loop.dst_stride for loop in loops)
+        require_room(core, src, read, is_write=False)
+        require_room(core, dst, written, is_write=True)
 
 
 @instruction(
@@ -88,6 +110,7 @@ def _copy_count(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None
     rules=[in_fields("block_len src_stride dst_stride", MAX_16_BITS)],
     a2a3=[_COUNT_FITS],
     a5=[_COUNT_ON_A5],
+    ignores=["params_srcGap", "params_dstGap"],  # Other names for the strides.
     aliases=_FIELDS,
 )
 def _copy_bursts(
@@ -101,12 +124,12 @@ def _copy_bursts(
 ) -> None:
     length = block_len * BLOCK_BYTES
     bursts = Loop(block_count, length + src_stride * BLOCK_BYTES, length + dst_stride * BLOCK_BYTES)
-    require_room(core, src, _span(block_count, bursts.src_stride, length), is_write=False)
-    require_room(core, dst, _span(block_count, bursts.dst_stride, length), is_write=True)
+    loops = _in_loops(core, bursts, src, dst)
+    require_rooms(core, src, dst, loops, length)
     if src.space is Space.GM:
-        copy_in(core, src, dst, length, [bursts], Padding())
+        copy_in(core, src, dst, length, loops, Padding())
     elif dst.space is Space.GM:
-        copy_out(core, src, dst, length, [bursts])
+        copy_out(core, src, dst, length, loops)
     else:
         copy_blocks(core, src, dst, block_len, block_count, (src_stride, dst_stride))
 
@@ -160,9 +183,9 @@ def _copy_in_padded(
         padding = Padding(value, left_padding, right_padding)
         row = block_len + (left_padding + right_padding) * dst.element.size
         pitch = round_up(row, BLOCK_BYTES) + dst_stride * BLOCK_BYTES
-    require_room(core, src, _span(block_count, block_len + src_stride, block_len), is_write=False)
-    require_room(core, dst, _span(block_count, pitch, row), is_write=True)
-    copy_in(core, src, dst, block_len, [Loop(block_count, block_len + src_stride, pitch)], padding)
+    loops = _in_loops(core, Loop(block_count, block_len + src_stride, pitch), src, dst)
+    require_rooms(core, src, dst, loops, block_len, row)
+    copy_in(core, src, dst, block_len, loops, padding)
 
 
 @instruction(
@@ -185,31 +208,71 @@ def _copy_out_padded(
     mode: PaddingMode,
 ) -> None:
     pitch = block_len if mode == "Compact" else round_up(block_len, BLOCK_BYTES) + src_stride * BLOCK_BYTES
-    require_room(core, src, _span(block_count, pitch, block_len), is_write=False)
-    require_room(core, dst, _span(block_count, block_len + dst_stride, block_len), is_write=True)
-    copy_out(core, src, dst, block_len, [Loop(block_count, pitch, block_len + dst_stride)])
+    loops = _in_loops(core, Loop(block_count, pitch, block_len + dst_stride), src, dst)
+    require_rooms(core, src, dst, loops, block_len)
+    copy_out(core, src, dst, block_len, loops)
 
 
-@instruction("SetPadValue", "DataCopyPad without is_pad pads with padding_value")
-def _set_pad_value(core: Core, padding_value: Scalar) -> None:
+@instruction(
+    "SetPadValue",
+    "DataCopyPad without is_pad pads with padding_value",
+    rules=[each("pos", "is VECIN, VECOUT or MAX", lambda pos: pos in ("VECIN", "VECOUT", "MAX"))],
+)
+def _set_pad_value(core: Core, padding_value: Scalar, *, pos: str) -> None:
     core.control["pad_value"] = padding_value
+
+
+_HAS_LOOP_MODE = Rule("the chip has a loop mode, which came with a5", lambda o: False)
+
+
+@instruction(
+    "SetLoopModePara",
+    "each copy of that direction runs in an inner and an outer loop; the strides are in bytes",
+    rules=[in_fields("size1 size2", MAX_21_BITS), in_fields("src1 dst1 src2 dst2", MAX_40_BITS)],
+    a2a3=[_HAS_LOOP_MODE],
+)
+def _set_loop_mode(
+    core: Core, size1: int, size2: int, src1: int, dst1: int, src2: int, dst2: int, type: Move
+) -> None:
+    direction: Direction = "ubtoout" if type == "UB_TO_OUT" else "outtoub"
+    set_loop_register(core, direction, 1, times=size1, src_stride=src1, dst_stride=dst1)
+    set_loop_register(core, direction, 2, times=size2, src_stride=src2, dst_stride=dst2)
+
+
+@instruction("ResetLoopModePara", "each copy of that direction runs once again", a2a3=[_HAS_LOOP_MODE])
+def _reset_loop_mode(core: Core, type: Move) -> None:
+    _set_loop_mode(core, 1, 1, 0, 0, 0, 0, type)
 
 
 declare(
     "AscendC",
     """
 enum class PaddingMode : uint8_t { Normal, Compact };
-struct DataCopyParams { uint16_t blockCount = 1, blockLen = 0, srcStride = 0, dstStride = 0; };
+struct DataCopyParams {
+    uint16_t blockCount = 1, blockLen = 0;
+    union { uint16_t srcStride = 0, srcGap; };
+    union { uint16_t dstStride = 0, dstGap; };
+    DataCopyParams() = default;
+    constexpr DataCopyParams(uint16_t count, uint16_t len, uint16_t srcStride = 0, uint16_t dstStride = 0)
+        : blockCount(count), blockLen(len), srcStride(srcStride), dstStride(dstStride) {}
+};
 struct DataCopyExtParams {
     uint16_t blockCount = 1;
     uint32_t blockLen = 0;
     int64_t srcStride = 0, dstStride = 0;
     uint32_t rsv = 0;
+    DataCopyExtParams() = default;
+    constexpr DataCopyExtParams(
+        uint16_t count, uint32_t len, int64_t srcStride = 0, int64_t dstStride = 0, uint32_t rsv = 0)
+        : blockCount(count), blockLen(len), srcStride(srcStride), dstStride(dstStride), rsv(rsv) {}
 };
 template <typename T> struct DataCopyPadExtParams {
     bool isPad = false;
     uint8_t leftPadding = 0, rightPadding = 0;
-    T paddingValue = 0;
+    T paddingValue = {};
+    DataCopyPadExtParams() = default;
+    constexpr DataCopyPadExtParams(bool isPad, uint8_t left = 0, uint8_t right = 0, T value = {})
+        : isPad(isPad), leftPadding(left), rightPadding(right), paddingValue(value) {}
 };
 using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
 template <typename T> void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count);
@@ -239,6 +302,25 @@ template <typename T, PaddingMode mode = PaddingMode::Normal, typename P = DataC
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const P& p) {
     _DataCopyPad<mode>(dst._, src._, p.blockCount, p.blockLen, p.srcStride, p.dstStride);
 }
-template <typename T> void SetPadValue(T paddingValue);
+template <typename T, TPosition pos = TPosition::MAX> void SetPadValue(T paddingValue);
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+struct LoopModeParams {
+    uint32_t loop1Size = 0, loop2Size = 0;
+    uint64_t loop1SrcStride = 0, loop1DstStride = 0, loop2SrcStride = 0, loop2DstStride = 0;
+    LoopModeParams() = default;
+    constexpr LoopModeParams(
+        uint32_t size1, uint32_t size2, uint64_t src1, uint64_t dst1, uint64_t src2, uint64_t dst2)
+        : loop1Size(size1), loop2Size(size2), loop1SrcStride(src1), loop1DstStride(dst1),
+          loop2SrcStride(src2), loop2DstStride(dst2) {}
+};
+void _SetLoopModePara(
+    uint32_t size1, uint32_t size2, uint64_t src1, uint64_t dst1, uint64_t src2, uint64_t dst2,
+    DataCopyMVType type);
+void SetLoopModePara(const LoopModeParams& p, DataCopyMVType type) {
+    _SetLoopModePara(
+        p.loop1Size, p.loop2Size, p.loop1SrcStride, p.loop1DstStride, p.loop2SrcStride, p.loop2DstStride,
+        type);
+}
+void ResetLoopModePara(DataCopyMVType type);
 """,
 )

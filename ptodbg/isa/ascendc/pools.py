@@ -314,13 +314,19 @@ struct TPipe {
     template <HardEvent event> TEventID AllocEventID() const { return _AllocEventID(event); }
     template <HardEvent event> void ReleaseEventID(TEventID id) const { _ReleaseEventID(event, id); }
 };
-TPipe* GetTPipePtr() {
-    [[clang::no_destroy]] static TPipe current(true);  // The core keeps the books, so any TPipe will do.
-    return &current;
-}
+using ::GetTPipePtr;
 template <typename T, TPosition pos> bool PopStackBuffer(LocalTensor<T>& popLocal) {
     popLocal._ = _PopStackBuffer<pos, T>();
     return true;
+}
+""",
+)
+declare(
+    "",
+    """
+AscendC::TPipe* GetTPipePtr() {
+    [[clang::no_destroy]] static AscendC::TPipe any(true);  // The core keeps the books, so any TPipe will do.
+    return &any;
 }
 """,
 )

@@ -1,0 +1,1 @@
+"""Copies to and from UB that are more than bursts: NDDMA, slices, fractals and fills."""

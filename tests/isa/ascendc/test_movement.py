@@ -1,0 +1,65 @@
+"""Loop mode, NDDMA, slices, fractals and fills. Expected values are NumPy's."""
+
+import numpy as np
+import pytest
+from support import attempt, kinds, run
+
+from tests.isa.ascendc.test_kernels import TENSORS, X, buffers, kernel
+
+ALL = "PipeBarrier<PIPE_ALL>();"
+GRID = X.reshape(8, 8)
+
+
+def ran(body, target="a5"):
+    return run(kernel(TENSORS + body), target, **buffers())
+
+
+def test_loop_mode_repeats_the_copies_of_its_direction_until_it_is_reset():
+    debugger = ran(f"""SetLoopModePara(LoopModeParams(2, 2, 128, 32, 32, 64), DataCopyMVType::OUT_TO_UB);
+    DataCopy(a, xGm, 8); ResetLoopModePara(DataCopyMVType::OUT_TO_UB); DataCopy(b, xGm, 8); {ALL}
+    LoopModeParams out; out.loop1Size = 4; out.loop2Size = 1;
+    out.loop1SrcStride = 32; out.loop1DstStride = 12;
+    SetLoopModePara(out, DataCopyMVType::UB_TO_OUT); DataCopyPad(yGm, a, DataCopyExtParams(1, 12, 0, 0, 0));
+    ResetLoopModePara(DataCopyMVType::UB_TO_OUT);""")
+    assert debugger["y"].array[:12].tolist() == GRID[[0, 4, 1, 5], :3].ravel().tolist()
+    assert debugger["b"].defined.sum() == 8
+
+
+def test_a_gap_is_another_name_for_a_stride():
+    body = "DataCopyParams p; p.blockCount = 2; p.blockLen = 1; p.srcGap = 2; DataCopy(a, xGm, p);"
+    assert ran(body)["a"].array[:16].tolist() == GRID[[0, 3]].ravel().tolist()
+
+
+def test_nddma_transposes_broadcasts_and_pads():
+    debugger = ran("""auto d = ub.Alloc<float>(64); NdDmaDci();
+    NdDmaLoopInfo<2> turned{{8, 1}, {1, 8}, {8, 8}};
+    DataCopy<float, 2>(a, xGm, NdDmaParams<float, 2>{turned, 0});
+    MultiCopyParams<float, 2> spread; spread.constantValue = 0;
+    for (int i = 0; i < 2; ++i) {
+        spread.loopInfo.loopSrcStride[i] = i; spread.loopInfo.loopDstStride[i] = i ? 4 : 1;
+        spread.loopInfo.loopSize[i] = 4;
+    }
+    DataCopy(b, xGm, spread);
+    NdDmaParams<float, 2> padded{{{1, 8}, {1, 6}, {3, 2}, {1, 2}, {2, 0}}, -1}; DataCopy(c, xGm, padded);
+    static constexpr NdDmaConfig nearest = {true, 1, NdDmaConfig::unsetPad, false};
+    DataCopy<float, 2, nearest>(d, xGm, padded);""")
+    expected = {
+        "a": GRID.T,
+        "b": np.repeat(X[:4], 4),
+        "c": np.pad(GRID[:2, :3], [(2, 0), (1, 2)], constant_values=-1),
+        "d": np.pad(GRID[:2, :3], [(1, 0), (1, 2)], "edge"),
+    }
+    for name, values in expected.items():
+        assert debugger[name].array[debugger[name].defined].tolist() == values.ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("body", "target", "kind"),
+    [
+        ("DataCopy(a, xGm, NdDmaParams<float, 2>{{{1, 8}, {1, 2}, {4, 2}}, 0});", "a5", "target-dependent"),
+        ("DataCopy(a, xGm, NdDmaParams<float, 1>{{{1}, {2}, {64}}, 0});", "a5", "out-of-bounds"),
+        ("DataCopy(a, xGm, NdDmaParams<float, 1>{{{1}, {1}, {8}}, 0});", "a2a3", "constraint"),
+    ],
+)
+def test_mistakes_are_found(body, target, kind):
+    assert kinds(attempt(kernel(TENSORS + body), target, **buffers())) == [kind]
