@@ -104,6 +104,7 @@ template <typename T> struct LocalTensor {
     uint32_t GetSize() const { return _GetSize(_); }
     uint32_t GetLength() const { return _GetSize(_) * sizeof(T); }
     void SetSize(uint32_t size) { _ = _SetSize(_, size); }
+    void SetBufferLen(uint32_t count) { _ = _SetSize(_, count); }
     T GetValue(uint32_t index) const { return _[index]; }
     void SetValue(uint32_t index, T value) const { _[index] = value; }
     __ubuf__ T& operator()(uint32_t offset) const { return _[offset]; }

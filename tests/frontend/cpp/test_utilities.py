@@ -29,6 +29,12 @@ def test_a_tuple_holds_values_references_and_constants():
     assert puts(body, before=before).tolist() == [11, 1, 14, 7, 9, 0, 3, 6, 1]
 
 
+def test_set_buffer_len_counts_elements():
+    body = """LocalTensor<float> t(TPosition::VECCALC, 0, 64); t.SetBufferLen(24);
+    put(t.GetSize()); put(get_repeat_ceiling(t.GetSize(), 16));"""
+    assert puts(body).tolist() == [24, 2]
+
+
 def test_traits_and_arithmetic():
     body = """static_assert(Std::is_floating_point_v<const half> && !std::is_floating_point_v<half>);
     static_assert(Std::is_integral_v<Std::Int<1>> && !Std::is_tuple_v<int> && Std::is_tuple_v<Std::tuple<>>);

@@ -1,5 +1,7 @@
 // The constants and small helpers that kernels take from Ascend C's headers, each with the type that it has there.
 
+constexpr int32_t get_repeat_ceiling(int32_t count, int32_t each) { return (count + each - 1) / each; }
+
 namespace AscendC {
 constexpr uint16_t ONE_BLK_SIZE = 32;
 constexpr uint32_t ONE_BLOCK_SIZE = 32;
