@@ -3,10 +3,10 @@
 import importlib
 import typing
 
-__all__ = ["Debugger", "Error", "Explanation", "Finding", "Value", "diff", "load", "loads"]
+__all__ = ["Debugger", "Error", "Explanation", "Finding", "Value", "bisect", "diff", "load", "loads"]
 
 if typing.TYPE_CHECKING:
-    from ptodbg.api import Debugger, Explanation, Value, diff, load, loads
+    from ptodbg.api import Debugger, Explanation, Value, bisect, diff, load, loads
     from ptodbg.program.findings import Error, Finding
 else:
     # The command line starts sooner if it can do the importing itself.

@@ -10,12 +10,14 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
+from ptodbg.explain.bisecting import Bisector
 from ptodbg.explain.blame import findings_of
 from ptodbg.explain.causes import Cause, inputs_behind
 from ptodbg.explain.comparing import Tolerance, compare
 from ptodbg.explain.profile import Cost, profile
 from ptodbg.explain.why import Tracer
 from ptodbg.launch.options import LaunchOptions, Shape
+from ptodbg.launch.sources import read_source
 from ptodbg.notebook.kernel import show_progress_in_cells
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Assumption, Finding, UsageError, either
@@ -25,6 +27,7 @@ from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.opening import open_file
 from ptodbg.replay.stepper import Stepper
+from ptodbg.views.bisection import Bisection, bisection
 
 
 class Value:
@@ -166,7 +169,7 @@ class Debugger:
     def origin(self) -> Origin | None:
         """The `file`, `line` and `column` of the Python that that instruction was compiled from."""
         instruction = self._execution.current_instruction
-        return instruction and instruction.op.span.origin
+        return instruction.op.span.origin if instruction else None
 
     @property
     def finished(self) -> bool:
@@ -414,3 +417,19 @@ def diff(
     with left.excursion(), right.excursion():
         findings, _ = differences(left, right, ("a", "b"), Tolerance(rtol, atol))
     return findings[0] if findings else None
+
+
+def bisect(
+    log: str | os.PathLike[str],
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    **options: Unpack[_LaunchOptions],
+) -> Bisection:
+    """The first pass of a compiler's log that changes the results or brings an error, for good.
+
+    The answer has `culprit` (its `section` and `name`, or None), `findings` and `assumptions`.
+    """
+    bisector = Bisector(read_source(Path(log)), _launch(options), Tolerance(rtol, atol))
+    bisector.run()
+    return bisection(bisector, Tolerance(rtol, atol))[0]

@@ -7,31 +7,26 @@ from __future__ import annotations
 
 import shutil
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from textwrap import wrap
-from typing import Any
 
 from ptodbg.cli import report
 from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
 from ptodbg.explain.blame import findings_of
 from ptodbg.explain.causes import Cause
-from ptodbg.explain.comparing import Tolerance
-from ptodbg.launch.bundles import read_bundle
-from ptodbg.launch.entry import choose_entry
-from ptodbg.launch.inputs import Inputs, canonical_key
-from ptodbg.launch.options import LaunchOptions
-from ptodbg.launch.runtime import leading_fillings, takes_grid
-from ptodbg.launch.sources import read_program, read_source
-from ptodbg.program.findings import UsageError
+from ptodbg.explain.comparing import Divergence, Tolerance
+from ptodbg.launch.sources import read_source
+from ptodbg.program.findings import Finding, UsageError
 from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.opening import is_trace, open_file
 from ptodbg.replay.results import output_keys
+from ptodbg.replay.twins import with_inputs_of
 from ptodbg.views.differences import differences
-from ptodbg.views.source import fitted, line_number, printable
+from ptodbg.views.origins import line_with_origin
+from ptodbg.views.source import fitted, printable
 from ptodbg.views.why import account, value_text
 
 
@@ -45,21 +40,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     left, right, titles = _open_both(options)
-    findings, divergence = differences(left, right, titles, Tolerance(options.rtol, options.atol))
+    findings, divergence = differences(left, right, titles, Tolerance(options.rtol or 0, options.atol or 0))
     assumptions = list(dict.fromkeys([*left.assumptions, *right.assumptions]))
     if options.json:
         report.print_json(left.position, findings, assumptions)
         return report.exit_status(findings)
     if divergence:
-        print(printable(f"{findings[0].message}."))
-        _print_pair("The first store that differs", titles, (left.source, right.source), divergence.stored, 1)
-        _print_pair(
-            "The earliest op behind it whose results differ",
-            titles,
-            (left.source, right.source),
-            divergence.earliest,
-            7,
-        )
+        print_divergence(findings[0], titles, (left.source, right.source), divergence)
     elif findings and left.completed and right.completed:
         print(report.as_text(findings[0]))
     elif not findings:
@@ -93,31 +80,18 @@ def _open_both(options: Namespace) -> tuple[Execution, Execution, tuple[str, str
         titles = "a2a3", "a5"
         ours, theirs = (replace(launch, target=name) for name in titles)
     left = open_file(first, ours).execution
-    return left, open_file(second, _with_inputs_of(left, second, theirs)).execution, titles
-
-
-def _with_inputs_of(first: Execution, second: Path, launch: LaunchOptions) -> LaunchOptions:
-    """By position, not counting the parameters that a compiler has put before the author's."""
     if is_trace(second):
-        return launch
-    shift = 0
-    if takes_grid(first.entry[0]):
-        entry = choose_entry(read_program(read_source(second), launch, Inputs()), launch.entry)
-        shift = leading_fillings(entry[0]) - leading_fillings(first.entry[0])
-    positions = {
-        canonical_key(key): str(argument.position + shift)
-        for argument in first.arguments
-        for key in (argument.variable.name, argument.position)
-    }
+        return left, open_file(second, theirs).execution, titles
+    source = read_source(second)
+    return left, Execution(source, with_inputs_of(left, source, theirs)), titles
 
-    def moved(given: Mapping[Any, Any]) -> dict[str, Any]:
-        return {positions.get(canonical_key(key), key): value for key, value in given.items()}
 
-    bundled = read_bundle(Path(launch.bundle)) if launch.bundle else {}
-    args = moved({key: bundled[key] for key in bundled if canonical_key(key) in positions}) | moved(
-        launch.args
-    )
-    return replace(launch, args=args, shapes=moved(launch.shapes), bundle=None, shift=shift)
+def print_divergence(
+    finding: Finding, titles: tuple[str, str], programs: tuple[Source, Source], divergence: Divergence
+) -> None:
+    print(printable(f"{finding.message}."))
+    _print_pair("The first store that differs", titles, programs, divergence.stored, 1)
+    _print_pair("The earliest op behind it whose results differ", titles, programs, divergence.earliest, 7)
 
 
 def _print_pair(
@@ -140,7 +114,7 @@ def _column(title: str, program: Source, cause: Cause, width: int, most: int) ->
     if made.instruction:
         span = made.instruction.op.span
         texts += [
-            f"line {line_number(span, program)}, step {made.step}",
+            f"line {line_with_origin(span, program)}, step {made.step}",
             "".join(p.text for p in fitted(" ".join(span.text.split()), width)),
         ]
     texts.append(f"{cause.label} = {value_text(cause)}")

@@ -20,6 +20,7 @@ _SUBCOMMANDS = {
     "run": "run to the end, and report findings and outputs",
     "check": "read and verify programs, without running them",
     "diff": "find the first place where two runs diverge",
+    "bisect": "find the pass of a compiler's log that breaks the program",
     "export": "write an HTML page that steps through a run",
 }
 _EPILOG = """

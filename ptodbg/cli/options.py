@@ -50,7 +50,7 @@ def add_launch_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="which dump of a compiler's log to take",
+        help="which dump of a compiler's log to take: a pass, or the number of a section",
     )
     group.add_argument(
         "--arg",

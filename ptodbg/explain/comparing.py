@@ -195,10 +195,7 @@ def first_divergence(left: Execution, right: Execution, tolerance: Tolerance) ->
     """Of two finished runs on the same inputs."""
     candidates = []
     for ours, theirs in _paired_outputs(left, right):
-        a, b = (each.valid_part().unpacked().rearranged(np.ravel) for each in (ours, theirs))
-        count = min(a.stored.size, b.stored.size)
-        wrong = differing(a.numbers[:count], b.numbers[:count], tolerance.rtol or 0, tolerance.atol or 0)
-        wrong = (wrong & a.defined[:count]) | (a.defined[:count] != b.defined[:count])
+        wrong = _differing_elements(ours, theirs, tolerance)
         if wrong.any():
             candidates.append((*_earliest_stored(left, ours, wrong), int(wrong.sum()), ours, theirs))
     if not candidates:
@@ -210,6 +207,24 @@ def first_divergence(left: Execution, right: Execution, tolerance: Tolerance) ->
             for run, whole in ((left, ours), (right, theirs))
         )
         return Divergence(count, (first, second), _walk_back(first, second))
+
+
+def outputs_differ(left: Execution, right: Execution, tolerance: Tolerance) -> bool:
+    return any(
+        _differing_elements(ours, theirs, tolerance).any()
+        or ours.valid_part().stored.size != theirs.valid_part().stored.size
+        for ours, theirs in _paired_outputs(left, right)
+    )
+
+
+def _differing_elements(ours: Contents, theirs: Contents, tolerance: Tolerance) -> Array:
+    """Among as many as both have."""
+    a, b = (each.valid_part().unpacked().rearranged(np.ravel) for each in (ours, theirs))
+    count = min(a.stored.size, b.stored.size)
+    wrong = differing(
+        a.numbers[:count], b.numbers[:count], *tolerance.for_golden(b.numbers[b.defined], b.element)
+    )
+    return np.asarray((wrong & a.defined[:count]) | (a.defined[:count] != b.defined[:count]))
 
 
 def first_beyond(longer: Execution, shorter: Execution) -> Cause | None:

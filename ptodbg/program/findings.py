@@ -109,7 +109,7 @@ def as_json(finding: Finding) -> dict[str, Any]:
 
 
 def _origin_json(origin: Origin | None) -> dict[str, Any] | None:
-    return origin and {"file": origin.file, "line": origin.line, "column": origin.column}
+    return {"file": origin.file, "line": origin.line, "column": origin.column} if origin else None
 
 
 class Error(Exception):

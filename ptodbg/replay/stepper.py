@@ -112,7 +112,7 @@ class Stepper:
     def _original_line(instruction: Instruction | None) -> tuple[str, int] | None:
         """Compilers share constants among lines, and hoist them."""
         origin = instruction.op.span.origin if instruction and not instruction.op.is_constant else None
-        return origin and (origin.file, origin.line)
+        return (origin.file, origin.line) if origin else None
 
     def finish(self) -> Stop:
         core, depth = self.execution.core, _call_depth(self.execution.core)

@@ -4,34 +4,44 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import IO
 
 from ptodbg.replay.execution import Execution
 from ptodbg.views.launch import progress_text
+from ptodbg.views.source import printable
 
 _SECONDS_BEFORE, _SECONDS_BETWEEN = 0.4, 0.1
 _CLEAR = "\r\x1b[K"
 
 
 @contextmanager
-def showing_progress(execution: Execution, file: IO[str], hint: str) -> Iterator[None]:
-    """On a terminal only, and it leaves nothing behind."""
+def progress_line(file: IO[str], hint: str) -> Iterator[Callable[[Callable[[], str]], None]]:
+    """On a terminal only, and it leaves nothing behind. The text is asked for only when it is due."""
     due, is_showing = monotonic() + _SECONDS_BEFORE, False
+    is_terminal = file.isatty() and os.environ.get("TERM") != "dumb"
 
-    def show() -> None:
+    def show(text: Callable[[], str]) -> None:
         nonlocal due, is_showing
-        if monotonic() >= due:
+        if is_terminal and monotonic() >= due:
             due, is_showing = monotonic() + _SECONDS_BETWEEN, True
-            text = f"{progress_text(execution)}. {hint}"[: shutil.get_terminal_size().columns - 1]
-            print(_CLEAR + text, end="", file=file, flush=True)
+            line = printable(f"{text()}. {hint}")[: shutil.get_terminal_size().columns - 1]
+            print(_CLEAR + line, end="", file=file, flush=True)
 
-    execution.on_progress = show if file.isatty() and os.environ.get("TERM") != "dumb" else None
     try:
-        yield
+        yield show
     finally:
-        execution.on_progress = None
         if is_showing:
             print(_CLEAR, end="", file=file, flush=True)
+
+
+@contextmanager
+def showing_progress(execution: Execution, file: IO[str], hint: str) -> Iterator[None]:
+    with progress_line(file, hint) as show:
+        execution.on_progress = lambda: show(lambda: progress_text(execution))
+        try:
+            yield
+        finally:
+            execution.on_progress = None

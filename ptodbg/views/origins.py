@@ -15,7 +15,7 @@ def quoted_origin(origin: Origin, source: Source) -> str:
 
 
 def origin_of(span: Span) -> str | None:
-    return span.origin and quoted_origin(span.origin, span.source)
+    return quoted_origin(span.origin, span.source) if span.origin else None
 
 
 def line_with_origin(span: Span, program: Source) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ptodbg.program.findings import UsageError, did_you_mean
@@ -11,6 +12,7 @@ from ptodbg.program.source import Source
 _HEADER = re.compile(r"^// -+// IR Dump (After|Before) (\S+)(?: Failed)?(?: \(([\w-]+)\))?.*\n", re.MULTILINE)
 _NOT_IR = re.compile(r'^(?![\s#!}"^]|//|\{-#|module\b|func\.|builtin\.)', re.MULTILINE)
 _MODULE = re.compile(r'^(module\b|"builtin\.module")', re.MULTILINE)
+_FUNCTION = re.compile(r'@"?[\w$.]+|sym_name = "[^"]*"')
 
 
 class Dump(NamedTuple):
@@ -20,19 +22,42 @@ class Dump(NamedTuple):
     end: int
 
 
-def dumps_in(source: Source) -> list[Dump]:
+@lru_cache(maxsize=2)
+def sections_in(source: Source) -> list[Dump]:
+    """One for each header."""
     text, headers = source.text, list(_HEADER.finditer(source.text))
-    dumps: list[Dump] = []
+    sections = []
     for header, limit in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
         noise = _NOT_IR.search(text, header.end(), limit)
         names = tuple(name for name in (header[3], header[2]) if name)
-        dump = Dump(f"{header[1].lower()} {names[0]}", names, header.end(), noise.start() if noise else limit)
+        sections.append(
+            Dump(f"{header[1].lower()} {names[0]}", names, header.end(), noise.start() if noise else limit)
+        )
+    return sections
+
+
+def dumps_in(source: Source) -> list[Dump]:
+    text, dumps = source.text, list[Dump]()
+    for dump in sections_in(source):
         # A pass over functions dumps each under a header of its own.
-        goes_on = dumps and dumps[-1].title == dump.title and dumps[-1].end == header.start()
+        goes_on = dumps and dumps[-1].title == dump.title and _HEADER.match(text, dumps[-1].end)
         if goes_on and not _MODULE.search(text, dumps[-1].start, dump.end):
             dump = dump._replace(start=dumps.pop().start)
         dumps.append(dump)
     return dumps
+
+
+def layers_of(source: Source, number: int) -> list[Dump]:
+    """The whole program at a section: the last module, then the last dump of each function since."""
+    if not 1 <= number <= len(sections := sections_in(source)):
+        raise UsageError(f"{source.name} has {len(sections)} sections, so no section {number}")
+    layers: dict[str, Dump] = {}
+    for section in reversed(sections[:number]):
+        if _MODULE.search(source.text, section.start, section.end):
+            return [section, *reversed(layers.values())]
+        name = _FUNCTION.search(source.text, section.start, section.end)
+        layers.setdefault(name[0] if name else "", section)
+    return [*reversed(layers.values())]
 
 
 def choose_dump(source: Source, pass_name: str | None) -> Dump | None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from itertools import count
 
 from ptodbg.frontend.mlir.attributes import AttributeReader
-from ptodbg.frontend.mlir.dumps import choose_dump
+from ptodbg.frontend.mlir.dumps import Dump, choose_dump, layers_of, sections_in
 from ptodbg.frontend.mlir.operations import OpReader
 from ptodbg.frontend.mlir.scope import Scope
 from ptodbg.frontend.mlir.snippet import Hints, SnippetScope
@@ -21,13 +22,33 @@ _GLOBALS = ("memref.global", '"memref.global"', "llvm.mlir.global")
 def read_mlir(
     source: Source, hints: Hints = lambda name, position: (None, None), pass_name: str | None = None
 ) -> Program:
-    dump = choose_dump(source, pass_name)
+    """`pass_name` chooses a dump of a compiler's log, by its pass or by the number of its section."""
+    if pass_name and re.fullmatch(r"\d{1,9}", pass_name):
+        program, *newer = (_read(source, hints, layer) for layer in layers_of(source, int(pass_name)))
+        for function in (function for layer in newer for function in layer.functions):
+            _replace_function(program, function)
+        program.dump = f"{sections_in(source)[int(pass_name) - 1].title} (section {pass_name})"
+        return program
+    return _read(source, hints, choose_dump(source, pass_name))
+
+
+def _read(source: Source, hints: Hints, dump: Dump | None) -> Program:
     try:
         program = _FileReader(Cursor(source, dump.start, dump.end) if dump else Cursor(source), hints).read()
     except RecursionError:
         raise ReadError("modules or attributes are nested too deeply", Span(source, 0, 0)) from None
     program.dump = dump.title if dump else None
     return program
+
+
+def _replace_function(program: Program, function: Function) -> None:
+    """It was dumped alone, so it takes its module from the one that it replaces."""
+    twins = [each for each in program.functions if each.name == function.name]
+    model = (twins or program.functions)[-1]
+    function.scope, function.module_attributes = model.scope, model.module_attributes
+    function.attributes = model.module_attributes | function.attributes
+    program.functions = [each for each in program.functions if each not in twins[-1:]] + [function]
+    program.functions.sort(key=lambda each: each.span.start)
 
 
 class _FileReader:

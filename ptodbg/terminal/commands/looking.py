@@ -196,7 +196,7 @@ def _list(context: Context, argument: str) -> Shown:
     current = execution.current_instruction or (execution.device.last and execution.device.last.instruction)
     line, before, after = current.op.span.line if current else 1, 5, 6
     if re.fullmatch(r"python|.+\.py(:\d{1,9})?", argument):
-        return _list_original(context, current and current.op.span, argument)
+        return _list_original(context, current.op.span if current else None, argument)
     if argument == "full":
         return source_lines(
             stepper,

@@ -1,0 +1,56 @@
+"""`ptodbg bisect`: the first pass of a compiler's log that changes the results, or brings a new error.
+
+The log is what bishengir-compile or ptoas prints with --mlir-print-ir-after-all. Inputs are given as for its
+first section.
+"""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ptodbg.cli import report
+from ptodbg.cli.diff import print_divergence
+from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
+from ptodbg.explain.bisecting import Bisector
+from ptodbg.explain.comparing import Tolerance
+from ptodbg.launch.sources import read_source
+from ptodbg.terminal.progress import progress_line
+from ptodbg.views.bisection import bisection
+from ptodbg.views.source import printable
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("log", type=Path, metavar="LOG")
+    add_launch_options(parser)
+    add_tolerance_options(parser, "by default by the type, since passes reorder sums")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
+
+
+def main(options: Namespace) -> int:
+    log, tolerance = read_source(options.log), Tolerance(options.rtol, options.atol)
+    bisector = Bisector(log, launch_from(options), tolerance)
+    with progress_line(sys.stderr, "Ctrl-C stops.") as show:
+        bisector.run(lambda text: show(lambda: text))
+    (culprit, findings, assumptions), evidence = bisection(bisector, tolerance)
+    status = report.FOUND_ERROR if culprit else report.OK
+    if options.json:
+        blamed = culprit and {"section": culprit.section, "pass": culprit.name}
+        report.print_json(
+            bisector.baseline.position if bisector.baseline else 0, findings, assumptions, culprit=blamed
+        )
+        return status
+    total = bisector.versions[-1].last
+    if culprit:
+        print(printable(f"{culprit.name} breaks the program, in section {culprit.section} of {total}."))
+    else:
+        ran = sum(version.last - version.first + 1 for version in bisector.versions if not version.skipped)
+        print(f"No pass is to blame: {ran} of {total} sections ran, and the last gives the first's results.")
+    if evidence:
+        print_divergence(findings[0], evidence.titles, (log, log), evidence.divergence)
+    else:
+        for finding in findings:
+            print(report.as_text(finding))
+    report.print_assumptions(assumptions)
+    return status

@@ -1,0 +1,101 @@
+"""Which pass of a log broke the program."""
+
+import json
+
+import pytest
+
+import ptodbg
+from ptodbg.cli.main import main
+
+HELPER = """func.func private @scale(%v: f32) -> f32 {
+  %k = arith.constant FACTOR : f32
+  %r = arith.mulf %v, %k : f32
+  return %r : f32
+}
+"""
+KERNEL = """func.func @kernel(%x: memref<2xf32>, %out: memref<2xf32>) {
+  %at = arith.constant INDEX : index
+  %v = memref.load %x[%at] : memref<2xf32>
+  %r = func.call @scale(%v) : (f32) -> f32
+  memref.store %r, %out[%at] : memref<2xf32>
+  return
+}
+"""
+
+
+def helper(factor="2.0"):
+    return HELPER.replace("FACTOR", factor)
+
+
+def module(factor="2.0", index="1"):
+    return f"module {{\n{helper(factor)}{KERNEL.replace('INDEX', index)}}}\n"
+
+
+UNKNOWN = module().replace("arith.mulf", "fancy.times")
+
+
+@pytest.fixture
+def log(tmp_path):
+    def write(*dumps, when="After"):
+        sections = (
+            f"// -----// IR Dump {when} P{n} (p{n}) //----- //\n{dump}\n" for n, dump in enumerate(dumps, 1)
+        )
+        (tmp_path / "passes.log").write_text("".join(sections) + "[ERROR] the next tool is missing\n")
+        return tmp_path / "passes.log"
+
+    return write
+
+
+def said(answer):
+    return " ".join(assumption.what for assumption in answer.assumptions)
+
+
+def test_the_first_pass_that_changes_the_results_is_named_with_its_op(log, capsys):
+    path = log(module(), module(), module("3.0"), module("3.0"))
+    assert main(["bisect", str(path), "--arg", "x=[1,5]"]) == 1
+    out = " ".join(capsys.readouterr().out.split())
+    assert "p3 breaks the program, in section 3 of 4" in out and "15 in section 3 and 10 in section 2" in out
+    assert "arith.mulf" in out
+    main(["bisect", str(path), "--json"])
+    assert json.loads(capsys.readouterr().out)["culprit"] == {"section": 3, "pass": "p3"}
+
+
+def test_rounding_is_no_fault_unless_the_tolerance_says_so(log):
+    path = log(module(), module("2.000001"))
+    assert ptodbg.bisect(path).culprit is None
+    assert ptodbg.bisect(path, rtol=0, atol=0).culprit == (2, "p2")
+
+
+def test_a_new_error_is_blamed(log):
+    answer = ptodbg.bisect(log(module(), module(index="2")))
+    assert (answer.culprit, answer.findings[0].kind) == ((2, "p2"), "out-of-bounds")
+
+
+def test_a_function_that_is_dumped_alone_replaces_its_twin(log):
+    path = log(module(), helper("3.0"), KERNEL.replace("INDEX", "1"))
+    assert ptodbg.bisect(path).culprit == (2, "p2")
+    (debugger := ptodbg.load(path, pass_name="3", args={"x": [1, 5]})).run()
+    assert debugger["out"].array[1] == 15
+
+
+def test_a_section_that_cannot_run_is_said_and_never_blamed(log):
+    answer = ptodbg.bisect(log(UNKNOWN, module(), UNKNOWN, "module { ???\n"))
+    assert answer.culprit is None and all(f"Section {n} could not" in said(answer) for n in (1, 3, 4))
+    answer = ptodbg.bisect(log(module(), UNKNOWN, module("3.0")))
+    assert answer.culprit == (3, "p3") and "Section 1 is the last that is known to be right" in said(answer)
+
+
+def test_trouble_that_a_later_pass_mends_is_said_and_not_blamed(log):
+    answer = ptodbg.bisect(log(module(), module("3.0"), module(), module("4.0")))
+    assert answer.culprit == (4, "p4") and "Section 2 had a mismatch" in said(answer)
+
+
+def test_a_dump_before_a_pass_is_the_work_of_the_last(log):
+    assert ptodbg.bisect(log(module(), module(), module("3.0"), when="Before")).culprit == (3, "p2")
+
+
+def test_a_file_that_is_no_log_or_never_runs_is_refused(log, tmp_path):
+    (tmp_path / "plain.mlir").write_text(module())
+    for path, words in ((tmp_path / "plain.mlir", "no `IR Dump`"), (log(UNKNOWN), "fancy.times")):
+        with pytest.raises(ptodbg.Error, match=words):
+            ptodbg.bisect(path)
