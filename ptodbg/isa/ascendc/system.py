@@ -40,7 +40,7 @@ instruction(
 instruction("GetSubBlockNum", "result = how many vector cores the block has")(identity.subblock_count)
 
 
-def _start_ctrl(core: Core) -> None:
+def start_ctrl(core: Core) -> None:
     """As the runtime leaves it: floats may reach inf and NaN, and CTRL decides saturation."""
     if "CTRL" not in core.control:
         set_ctrl_bits(core, 1, FLOATS_OVERFLOW, 1)
@@ -54,7 +54,7 @@ def _start_ctrl(core: Core) -> None:
 )
 def init_soc_state(core: Core) -> None:
     set_atomic_mode(core, None)
-    _start_ctrl(core)
+    start_ctrl(core)
     set_ctrl_bits(core, ctrl_bits(core) & 1 << FLOATS_OVERFLOW | 1 << OVERRIDES_SAT)
     reset_vector_mask(core)
 
@@ -86,7 +86,7 @@ def _set_ctrl_spr(core: Core, value: int, *, start_bit: int, end_bit: int) -> No
         raise Fault("constraint", f"{value} does not fit CTRL[{start_bit}], and would set the bits above it")
     if value != _at_start(start_bit) and any(map(_is_tile_arithmetic, core.frame.code)):
         raise Fault("unsupported", f"ptodbg does not model what CTRL[{start_bit}] does to PTO's tile calls")
-    _start_ctrl(core)
+    start_ctrl(core)
     set_ctrl_bits(core, value, start_bit, 1)
 
 

@@ -20,7 +20,7 @@ from ptodbg.isa.units.cube.addressing import (
     scale_memory,
     scales_of,
 )
-from ptodbg.isa.units.cube.loads import load_fractals, load_scales
+from ptodbg.isa.units.cube.loads import MOST_STEPS, load_fractals, load_scales
 from ptodbg.isa.units.dma import MAX_16_BITS
 from ptodbg.isa.units.matmul import MX_GROUP, SCALE_RATIO
 from ptodbg.machine.core import Core
@@ -30,20 +30,19 @@ from ptodbg.numerics.elements import FLOAT4, f8e8m0
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Space
 
-_MOST_STEPS = 255
 _STARTS = [
     Rule("start_row and start_col come together", lambda o: o.has("start_row") == o.has("start_col")),
     each("start_row start_col", "is/are not negative", lambda start: start >= 0),
 ]
 _FIELDS = [
     within("m_start k_start", 0, MAX_16_BITS),
-    within("m_step k_step", 1, _MOST_STEPS),
+    within("m_step k_step", 1, MOST_STEPS),
     within("src_stride dst_stride", 1, MAX_16_BITS),
 ]
 _FRAGMENT_FIELDS = [
     each("x_start y_start", "is/are not negative", lambda start: start >= 0),
     in_fields("x_start y_start src_stride dst_stride", MAX_16_BITS),
-    in_fields("x_step y_step", _MOST_STEPS),
+    in_fields("x_step y_step", MOST_STEPS),
 ]
 _UNPACKED = each("src dst", "is/are not 4-bit", lambda type: type.element not in FLOAT4)
 _PACKED = [element_in("src dst", FLOAT4), same_element("src dst"), within("transpose", 0, 1)]
@@ -108,8 +107,8 @@ def _load_matrix(
     m_step, k_step = ceil_div(rows, FRACTAL_ROWS), ceil_div(across, width)
     dst_stride = across // FRACTAL_ROWS if transpose else m_step
     k_start //= 2 if element.is_packed else 1
-    if max(m_step, k_step) > _MOST_STEPS:
-        message = f"this loads {m_step}×{k_step} fractals, but the chip counts at most {_MOST_STEPS} each way"
+    if max(m_step, k_step) > MOST_STEPS:
+        message = f"this loads {m_step}×{k_step} fractals, but the chip counts at most {MOST_STEPS} each way"
         core.report("constraint", message, "Load it in several parts.")
     _load_fractals(core, src, dst, m_start, k_start, m_step, k_step, m_step, dst_stride, transpose)
 

@@ -26,6 +26,8 @@ from ptodbg.numerics.elements import Element, f8e8m0, i4x2, i8
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
+MOST_STEPS = 255
+
 
 def load_fractals(
     core: Core,

@@ -1,0 +1,1 @@
+"""Ascend C on the cube: L1 and the L0 memories, Mmad, and Fixpipe."""
