@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
+from ptodbg.isa.ascendc.cube.bursts import PIPES_BESIDE_L1, burst_unit, copy_beside_l1, is_beside_l1
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
@@ -66,7 +67,7 @@ _PADDED_ON_A2A3 = [_COMPACT_IS_A5, _COUNT_FITS, in_fields("src_stride dst_stride
 
 
 def _pipe(o: Operands) -> Pipe:
-    """MTE2 out of GM, MTE3 into it, and V within UB"""
+    """MTE2 out of GM, MTE3 into it, V within UB, and that of its route into or out of L1"""
     return Pipe.MTE2 if o.src.space is Space.GM else Pipe.MTE3 if o.dst.space is Space.GM else Pipe.V
 
 
@@ -91,14 +92,14 @@ def require_rooms(
     "DataCopy",
     "dst[i] = src[i] for i < count, in whole 32-byte blocks",
     pipe=_pipe,
+    also_on=PIPES_BESIDE_L1,
 )
 def _copy_count(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
-    blocks, rest = divmod(count * dst.element.size, BLOCK_BYTES)
+    unit = burst_unit(core, dst, src) if is_beside_l1(dst, src) else BLOCK_BYTES
+    blocks, rest = divmod(count * dst.element.size, unit)
     if rest:
-        copied = blocks * BLOCK_BYTES // dst.element.size
-        message = (
-            f"DataCopy moves whole {BLOCK_BYTES}-byte blocks, so only {copied} of these {count} elements"
-        )
+        copied = blocks * unit // dst.element.size
+        message = f"DataCopy moves whole {unit}-byte blocks, so only {copied} of these {count} elements"
         core.report("misaligned", message, "Use DataCopyPad, or round the count up.", "warning")
     _copy_bursts(core, dst, src, 1, blocks, 0, 0)
 
@@ -107,11 +108,14 @@ def _copy_count(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None
     "DataCopy",
     "dst = src, in block_count bursts of block_len 32-byte blocks; the strides are the gaps, in blocks",
     pipe=_pipe,
+    also_on=PIPES_BESIDE_L1,
     rules=[in_fields("block_len src_stride dst_stride", MAX_16_BITS)],
     a2a3=[_COUNT_FITS],
     a5=[_COUNT_ON_A5],
     ignores=["params_srcGap", "params_dstGap"],  # Other names for the strides.
     aliases=_FIELDS,
+    note="Into the bias table, block_len and dst_stride count 64 bytes on a2a3. Into FB they count 128 on "
+    "a2a3, and 64 on a5.",
 )
 def _copy_bursts(
     core: Core,
@@ -122,6 +126,9 @@ def _copy_bursts(
     src_stride: int,
     dst_stride: int,
 ) -> None:
+    if is_beside_l1(dst, src):
+        copy_beside_l1(core, dst, src, block_count, block_len, (src_stride, dst_stride))
+        return
     length = block_len * BLOCK_BYTES
     bursts = Loop(block_count, length + src_stride * BLOCK_BYTES, length + dst_stride * BLOCK_BYTES)
     loops = _in_loops(core, bursts, src, dst)

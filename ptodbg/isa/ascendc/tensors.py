@@ -94,21 +94,32 @@ template <typename T> T* _SetSize(T* tensor, uint64_t count);
 template <typename T> __gm__ T* _SetGlobalBuffer(__gm__ T* tensor, uint64_t count);
 template <typename T> uint64_t _GetSize(T* tensor);
 template <typename T> Hardware _MemoryOf(T* tensor);
+// A tensor counts 4-bit numbers singly, and a pointer in pairs.
+template <typename T, typename N> constexpr N _Stored(N count) {
+    if constexpr (__is_half_byte<T>) return count / 2;
+    else return count;
+}
 template <typename T> struct LocalTensor {
     using PrimType = T;
     __ubuf__ T* _;
     LocalTensor() {}
-    LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize) { _ = _LocalTensor<T>(pos, addr, tileSize); }
-    uint64_t GetPhyAddr(uint32_t offset = 0) const { return (uint64_t)(_ + offset); }
-    __ubuf__ T* __PhyPoint(uint32_t offset = 0) const { return _ + offset; }
-    uint32_t GetSize() const { return _GetSize(_); }
+    LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize) {
+        _ = _LocalTensor<T>(pos, addr, _Stored<T>(tileSize));
+    }
+    uint64_t GetPhyAddr(uint32_t offset = 0) const { return (uint64_t)(_ + _Stored<T>(offset)); }
+    __ubuf__ T* __PhyPoint(uint32_t offset = 0) const { return _ + _Stored<T>(offset); }
+    uint32_t GetSize() const { return __is_half_byte<T> ? _GetSize(_) * 2 : _GetSize(_); }
     uint32_t GetLength() const { return _GetSize(_) * sizeof(T); }
-    void SetSize(uint32_t size) { _ = _SetSize(_, size); }
+    void SetSize(uint32_t size) { _ = _SetSize(_, _Stored<T>(size)); }
     void SetBufferLen(uint32_t count) { _ = _SetSize(_, count); }
     T GetValue(uint32_t index) const { return _[index]; }
     void SetValue(uint32_t index, T value) const { _[index] = value; }
     __ubuf__ T& operator()(uint32_t offset) const { return _[offset]; }
-    LocalTensor operator[](uint32_t offset) const { LocalTensor rest; rest._ = _ + offset; return rest; }
+    LocalTensor operator[](uint32_t offset) const {
+        LocalTensor rest;
+        rest._ = _ + _Stored<T>(offset);
+        return rest;
+    }
     template <typename U> LocalTensor<U> ReinterpretCast() const {
         LocalTensor<U> same;
         same._ = (__ubuf__ U*)_;
@@ -121,16 +132,22 @@ template <typename T> struct GlobalTensor {
     __gm__ T* _;
     GlobalTensor() {}
     void SetGlobalBuffer(__gm__ T* buffer) { _ = buffer; }
-    void SetGlobalBuffer(__gm__ T* buffer, uint64_t bufferSize) { _ = _SetGlobalBuffer(buffer, bufferSize); }
+    void SetGlobalBuffer(__gm__ T* buffer, uint64_t bufferSize) {
+        _ = _SetGlobalBuffer(buffer, _Stored<T>(bufferSize));
+    }
     void SetL2CacheHint(CacheMode mode) {}
-    __gm__ T* GetPhyAddr(uint64_t offset) const { return _ + offset; }
+    __gm__ T* GetPhyAddr(uint64_t offset) const { return _ + _Stored<T>(offset); }
     __gm__ T* GetPhyAddr() const { return _; }
-    __gm__ T* __PhyPoint(uint64_t offset = 0) const { return _ + offset; }
-    uint64_t GetSize() const { return _GetSize(_); }
+    __gm__ T* __PhyPoint(uint64_t offset = 0) const { return _ + _Stored<T>(offset); }
+    uint64_t GetSize() const { return __is_half_byte<T> ? _GetSize(_) * 2 : _GetSize(_); }
     T GetValue(uint64_t offset) const { return _[offset]; }
     void SetValue(uint64_t offset, T value) const { _[offset] = value; }
     __gm__ T& operator()(uint64_t offset) const { return _[offset]; }
-    GlobalTensor operator[](uint64_t offset) const { GlobalTensor rest; rest._ = _ + offset; return rest; }
+    GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor rest;
+        rest._ = _ + _Stored<T>(offset);
+        return rest;
+    }
 };
 template <Hardware hard = Hardware::UB> struct LocalMemAllocator {
     static constexpr TPosition usual = _UsualPosition(hard);
@@ -138,7 +155,7 @@ template <Hardware hard = Hardware::UB> struct LocalMemAllocator {
     uint32_t GetCurAddr() const { return head; }
     template <TPosition pos, typename T> LocalTensor<T> Alloc(uint32_t tileSize) {
         LocalTensor<T> tensor(pos, head, tileSize);
-        head += tileSize * sizeof(T);
+        head += _Stored<T>(tileSize) * sizeof(T);
         return tensor;
     }
     template <TPosition pos, typename T, uint32_t tileSize> LocalTensor<T> Alloc() {

@@ -261,7 +261,6 @@ declare(
 enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
 struct IsResetLoad3dConfig { bool isSetFMatrix = true, isSetPadding = true; };
 constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG = {true, true};
-constexpr int32_t PAD_SIZE = 4;
 void _SetFmatrix(
     uint16_t l1H, uint16_t l1W, uint8_t left, uint8_t right, uint8_t top, uint8_t bottom, bool isRight);
 void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t padList[4], const FmatrixMode& mode) {
