@@ -43,7 +43,7 @@ _DETAILS: dict[str, Any] = {
 
 
 @cache
-def _flushing(operation: Operation, element: Element) -> Operation:
+def flushing(operation: Operation, element: Element) -> Operation:
     smallest = float(np.finfo(element.dtype).smallest_normal)
 
     def function(*operands: Array) -> Array:
@@ -83,7 +83,7 @@ def _function(name: str, operation: Operation, *rules: Rule, in_f32: bool = Fals
     ) -> Cells:
         if precision_mode or algo.endswith("FTZ_FALSE"):
             return operation.under(core, mask, src)
-        return _flushing(operation, f32 if in_f32 else src.element).under(core, mask, src)
+        return flushing(operation, f32 if in_f32 else src.element).under(core, mask, src)
 
 
 _function("Exp", UNARY["vexp"])
@@ -125,7 +125,7 @@ def _div(
     division = BINARY["vdiv"]
     keeps_subnormals = algo == "PRECISION_0ULP_FTZ_FALSE" or (algo.endswith("FALSE") and not precision_mode)
     if dst.element.is_float and not keeps_subnormals:
-        division = _flushing(division, dst.element)
+        division = flushing(division, dst.element)
     elif dst.element in (i64, u64):
         division = replace(division, hazard=_all_ones_for_zero)
     return division.under(core, mask, src0, src1, last_role="src1")

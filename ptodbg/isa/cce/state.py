@@ -9,7 +9,7 @@ from ptodbg.isa.units.vector_mask import set_vector_mask
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3
 
-_ON_A5 = "On a5, whose vector instructions take predicates, nothing that ptodbg models reads it."
+_ON_A5 = "On a5, whose vector instructions take predicates, only MoveMask and calls in repeats read it."
 
 
 @instruction(
@@ -18,8 +18,7 @@ _ON_A5 = "On a5, whose vector instructions take predicates, nothing that ptodbg 
     note=_ON_A5,
 )
 def _set_vector_mask(core: Core, high: int, low: int) -> None:
-    if core.target is A2A3:
-        set_vector_mask(core, low, high)
+    set_vector_mask(core, low, high)
 
 
 def _mask_mode(name: str, formula: str, is_counting: bool) -> None:

@@ -24,7 +24,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.arithmetic import relu, rsqrt
-from ptodbg.numerics.elements import FLOATS, Array, Element, bf16, i16, i32, u16, u32
+from ptodbg.numerics.elements import FLOATS, Array, Element, bf16, i16, i32, i64, u16, u32
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
@@ -41,7 +41,10 @@ class Walk(NamedTuple):
 
     def place(self, active: Array, first: int = 0) -> Place:
         """A row of lanes for each repeat from the `first` on."""
-        blocks, inner = np.divmod(np.arange(active.shape[1]) * self.start.element.size, BLOCK_BYTES)
+        size, stride = self.start.element.size, self.repeat_stride * BLOCK_BYTES
+        if self.block_stride == 1 and (len(active) == 1 or stride >= active.shape[1] * size):
+            return self.start.plus_bytes(first * stride).window(active.shape, (stride, size)).where(active)
+        blocks, inner = np.divmod(np.arange(active.shape[1]) * size, BLOCK_BYTES)
         repeats = np.arange(first, first + len(active))[:, None]
         offsets = (repeats * self.repeat_stride + blocks * self.block_stride) * BLOCK_BYTES + inner
         return self.start.picks(offsets).where(active)
@@ -57,13 +60,15 @@ def run_repeats(core: Core, compute: Callable[..., Cells], repeat: int, dst: Wal
         core.write(dst.place(rows, first), result.broadcast_to(rows.shape))
 
 
-def active_in_repeats(core: Core, repeat: int, lanes: int) -> Array:
-    low, high = vector_mask(core)
+def active_in_repeats(core: Core, repeat: int, lanes: int, mask: tuple[int, int] | None = None) -> Array:
+    """Under the core's mask, unless another is given."""
+    low, high = mask or vector_mask(core)
     if not is_counting(core):
-        bits = np.unpackbits(np.array([low, high], np.int64).view(np.uint8), bitorder="little")
+        bits = np.unpackbits(np.array([i64.wrap(low), i64.wrap(high)], np.int64).view(np.uint8), bitorder="little")
         return np.broadcast_to(bits[:lanes] != 0, (repeat & 0xFF, lanes))
     if not 0 <= low <= core.target.capacity[Space.UB]:
-        raise Fault("constraint", f"the mask counts {low} elements", "Give it a count with pto.ub.set_mask.")
+        fix = "In count mode its low word is the number of elements. Set that, or go back to normal mode."
+        raise Fault("constraint", f"the mask counts {low} elements", fix)
     return np.asarray(np.arange(low + -low % lanes).reshape(-1, lanes) < low)
 
 
