@@ -64,7 +64,9 @@ def active_in_repeats(core: Core, repeat: int, lanes: int, mask: tuple[int, int]
     """Under the core's mask, unless another is given."""
     low, high = mask or vector_mask(core)
     if not is_counting(core):
-        bits = np.unpackbits(np.array([i64.wrap(low), i64.wrap(high)], np.int64).view(np.uint8), bitorder="little")
+        bits = np.unpackbits(
+            np.array([i64.wrap(low), i64.wrap(high)], np.int64).view(np.uint8), bitorder="little"
+        )
         return np.broadcast_to(bits[:lanes] != 0, (repeat & 0xFF, lanes))
     if not 0 <= low <= core.target.capacity[Space.UB]:
         fix = "In count mode its low word is the number of elements. Set that, or go back to normal mode."

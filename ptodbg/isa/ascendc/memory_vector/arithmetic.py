@@ -21,7 +21,6 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
     declare_flexible,
     declare_forms,
     in_each_form,
-    repeated,
     with_scalar,
 )
 from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
@@ -30,15 +29,28 @@ from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import Body
 from ptodbg.isa.define.rules import element_in, same_element_size
-from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import elementwise
 from ptodbg.isa.units.bitwise import shift_out
 from ptodbg.isa.vector.arithmetic import BINARY, SHIFTS, UNARY, Operation
-from ptodbg.machine.cells import Cells
 from ptodbg.machine.targets import A2A3
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.arithmetic import reciprocal, relu, rsqrt
-from ptodbg.numerics.elements import FLOATS, INT8, INT16, INT32, INT64, INTEGERS, Array, Element, bf16, i8, i16, i32, i64, u16, u32
+from ptodbg.numerics.elements import (
+    FLOATS,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    INTEGERS,
+    Array,
+    Element,
+    bf16,
+    i8,
+    i16,
+    i32,
+    i64,
+    u16,
+    u32,
+)
 
 _SIGNED = (i16, i32, *FLOATS)
 _TYPES: dict[str, tuple[Sequence[Element], Sequence[Element]]] = {
@@ -72,14 +84,15 @@ _FLUSHES = "On a5 subnormal operands and results become zero, unless config's al
 
 def _details(name: str, operation: Operation, is_on_a2a3: bool = True) -> dict[str, Any]:
     on_a2a3, on_a5 = _TYPES[name]
-    fix = "Reinterpret the tensors as int16_t, and scale the count." if operation.on_bits else "Cast it first."
+    fix = (
+        "Reinterpret the tensors as int16_t, and scale the count." if operation.on_bits else "Cast it first."
+    )
     return {
         "a2a3": [element_in("dst", on_a2a3, fix=fix) if on_a2a3 and is_on_a2a3 else ONLY_ON_A5],
         "a5": [element_in("dst", on_a5)],
         "traits": operation.traits,
         "note": _FLUSHES if name in _WITH_ALGO else "",
     }
-
 
 
 def _formula(operation: Operation, *operands: str) -> str:
@@ -92,7 +105,9 @@ def _in_forms(name: str, operation: Operation, sources: str, **options: Any) -> 
     formula = _formula(operation, *(f"{role}[i]" for role in roles))
     operands = ", ".join(f"*T {role}" for role in ("dst", *roles))
     if not _TYPES[name][0]:
-        declare_call("typename T", name, f"{operands}, uint32_t count", "FusedAbsSub" if name == "AbsSub" else "")
+        declare_call(
+            "typename T", name, f"{operands}, uint32_t count", "FusedAbsSub" if name == "AbsSub" else ""
+        )
         return counted(name, formula, MODELLED, **_details(name, operation))
     config = f", const {name}Config& config = DEFAULT_{name.upper()}_CONFIG" if name in _WITH_ALGO else ""
     declare_forms(name, operands, "Binary" if roles[1:] else "Unary", settings=config)
@@ -102,7 +117,9 @@ def _in_forms(name: str, operation: Operation, sources: str, **options: Any) -> 
 def _as_computed(sweep: Sweep, name: str, operation: Operation, element: Element, algo: str) -> Operation:
     if sweep.core.target is A2A3:
         if name in ("Rsqrt", "Reciprocal"):
-            what = f"{name} is computed exactly, where a2a3 gives an estimate that is off by over a thousandth."
+            what = (
+                f"{name} is computed exactly, where a2a3 gives an estimate that is off by over a thousandth."
+            )
             sweep.core.assume(what, "Use Div, and Sqrt, for the same digits on the chip.")
         return operation
     flushes = name in (*_WITH_ALGO, "Divs") and element.is_float and not algo.endswith("FTZ_FALSE")
@@ -135,16 +152,25 @@ def _scalar_last(name: str, operation: Operation) -> None:
 def _scalar_anywhere(name: str, operation: Operation) -> None:
     _scalar_last(name, operation)
     formula, details = _formula(operation, "src0[i]", "src1[i]"), _details(name, operation, is_on_a2a3=False)
-    details["note"] = "One source is a scalar. Of two tensors, it is the first element of the one that config numbers."
+    details["note"] = (
+        "One source is a scalar. Of two tensors, it is the first element of the one that config numbers."
+    )
 
     @in_each_form(name, formula, "dst src0=src src1=src", MODELLED, has_outer_mask=True, **details)
     def body(
-        sweep: Sweep, dst: Out[Pointer], src0: Pointer | Scalar, src1: Pointer, *, config_scalar_tensor_index: int = 1
+        sweep: Sweep,
+        dst: Out[Pointer],
+        src0: Pointer | Scalar,
+        src1: Pointer,
+        *,
+        config_scalar_tensor_index: int = 1,
     ) -> None:
         sources = with_scalar(sweep.core, src0, src1, config_scalar_tensor_index)
         sweep.apply(_as_computed(sweep, name, operation, dst.element, ""), dst, **sources)
 
-    declare_flexible(name, "*T dst, {}", [f"{UNUSED}, {SETS_MASK}, {CONFIG}, typename T"] * 2, plain="src scalar")
+    declare_flexible(
+        name, "*T dst, {}", [f"{UNUSED}, {SETS_MASK}, {CONFIG}, typename T"] * 2, plain="src scalar"
+    )
 
 
 def _shift_rounding(numbers: Array, counts: Array) -> Array:
@@ -160,11 +186,15 @@ def _shift(name: str, operation: Operation) -> None:
         details["note"] = "With round_en, signed integers are rounded, halves upward."
 
     @in_each_form(name, formula, "dst src", MODELLED, has_outer_mask=True, **details)
-    def by_scalar(sweep: Sweep, dst: Out[Pointer], src: Pointer, scalar: Scalar, *, round_en: bool = False) -> None:
+    def by_scalar(
+        sweep: Sweep, dst: Out[Pointer], src: Pointer, scalar: Scalar, *, round_en: bool = False
+    ) -> None:
         if sweep.core.target is A2A3 and scalar.undefined is None and scalar.values > dst.element.bits:
             message = f"on a2a3 a shift is by at most {dst.element.bits} bits, but this is by {scalar.values}"
             sweep.core.report("constraint", message, "Clamp the count.")
-        sweep.apply(rounding if round_en and dst.element in (i16, i32) else operation, dst, src=src, scalar=scalar)
+        sweep.apply(
+            rounding if round_en and dst.element in (i16, i32) else operation, dst, src=src, scalar=scalar
+        )
 
     @counted(
         name,

@@ -33,7 +33,8 @@ BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 MODELLED = element_in("dst", NUMBERS, kind="unsupported")
 ONLY_ON_A5 = Rule("the chip has this call, as only a5 does", lambda o: False, fix="Use --target a5.")
 RESERVED_FIELDS = [
-    f"repeat_params_{field}" for field in ("block_number", "repeat_stride_mode", "stride_size_mode", "half_block")
+    f"repeat_params_{field}"
+    for field in ("block_number", "repeat_stride_mode", "stride_size_mode", "half_block")
 ]
 """Of the structs of strides. Neither target's library reads them."""
 REPEATS = "int64_t repeatTime, const {}RepeatParams& repeatParams"
@@ -57,10 +58,14 @@ def call(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Any
 
 def in_16_or_32_bits(role: str) -> Rule:
     fix = "Use the form of the call that takes a count."
-    return each(role, "holds elements of 16 or 32 bits", lambda tensor: tensor.element.size in (2, 4), fix=fix)
+    return each(
+        role, "holds elements of 16 or 32 bits", lambda tensor: tensor.element.size in (2, 4), fix=fix
+    )
 
 
-def _extended(run: Callable[..., Any], body: Callable[..., Any], added: Mapping[str, tuple[type, Any]]) -> Any:
+def _extended(
+    run: Callable[..., Any], body: Callable[..., Any], added: Mapping[str, tuple[type, Any]]
+) -> Any:
     """Gives `run` the body's operands, and those `added`, each with its type and default."""
     own = inspect.signature(body).parameters
     parameters = list(own.values())
@@ -69,7 +74,9 @@ def _extended(run: Callable[..., Any], body: Callable[..., Any], added: Mapping[
             is_required = default is _REQUIRED
             kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if is_required else inspect.Parameter.KEYWORD_ONLY
             parameters.append(inspect.Parameter(name, kind, default=default))
-    vars(run).update(__wrapped__=body, __signature__=inspect.Signature(sorted(parameters, key=lambda p: p.kind)))
+    vars(run).update(
+        __wrapped__=body, __signature__=inspect.Signature(sorted(parameters, key=lambda p: p.kind))
+    )
     run.__annotations__ = {**body.__annotations__, **{name: hint for name, (hint, _) in added.items()}}
     return run
 
@@ -117,7 +124,11 @@ def repeated(
 ) -> Callable[[Body], Body]:
     """`roles` have strides. In `src0=src`, the strides of the first go by the name of the second."""
     strided = {role.partition("=")[0]: role.rpartition("=")[2] for role in roles.split()}
-    added: dict[str, tuple[type, Any]] = {"repeat_time": (int, _REQUIRED), "mask": (int, 0), "mask_high": (int, 0)}
+    added: dict[str, tuple[type, Any]] = {
+        "repeat_time": (int, _REQUIRED),
+        "mask": (int, 0),
+        "mask_high": (int, 0),
+    }
     added |= {"mask_is_bits": (bool, False), "is_set_mask": (bool, True)}
     for prefix in strided.values():
         added |= {f"{prefix}_blk_stride": (int, 1), f"{prefix}_rep_stride": (int, BLOCKS)}
@@ -143,9 +154,7 @@ def repeated(
             "ignores": [*RESERVED_FIELDS, *details.get("ignores", ())],
         }
         text = f"{formula}, in the lanes of each repeat that the mask enables"
-        instruction(name, text, pipe=Pipe.V, rules=rules, **options)(
-            _extended(run, body, added)
-        )
+        instruction(name, text, pipe=Pipe.V, rules=rules, **options)(_extended(run, body, added))
         return body
 
     return record
@@ -157,9 +166,7 @@ def _unmasked(core: Core, repeats: int, lanes: int) -> Array:
     return np.ones((narrowed(core, repeats), lanes), np.bool_)
 
 
-def in_each_form(
-    name: str, formula: str, roles: str, *rules: Rule, **details: Any
-) -> Callable[[Body], Body]:
+def in_each_form(name: str, formula: str, roles: str, *rules: Rule, **details: Any) -> Callable[[Body], Body]:
     """For a call whose repeats take only elements of 16 or 32 bits. `details` are those of either form."""
     walked = [role.partition("=")[0] for role in roles.split()]
     has_outer_mask = details.pop("has_outer_mask", False)
@@ -182,7 +189,9 @@ def declare_call(template: str, name: str, parameters: str, former_name: str = "
         for each in parameters.split(", ")
     ]
     head = f"template <{template}> " if template else ""
-    declare("AscendC", f"{head}void {name}({', '.join(spelled)});", **({former_name: name} if former_name else {}))
+    declare(
+        "AscendC", f"{head}void {name}({', '.join(spelled)});", **({former_name: name} if former_name else {})
+    )
 
 
 def declare_forms(

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-
 from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import NUMBERS, ONLY_ON_A5, counted, declare_call, declare_forms, repeated
+from ptodbg.isa.ascendc.memory_vector.calls import (
+    NUMBERS,
+    ONLY_ON_A5,
+    counted,
+    declare_call,
+    declare_forms,
+    repeated,
+)
 from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
@@ -20,7 +26,27 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import FLOAT4, FLOAT8, FLOATS, Element, bf16, f8e4m3, f8e5m2, f16, f32, f64, hif8, i4x2, i8, i16, i32, i64, u8, u16, u32
+from ptodbg.numerics.elements import (
+    FLOAT4,
+    FLOAT8,
+    FLOATS,
+    Element,
+    bf16,
+    f8e4m3,
+    f8e5m2,
+    f16,
+    f32,
+    f64,
+    hif8,
+    i4x2,
+    i8,
+    i16,
+    i32,
+    i64,
+    u8,
+    u16,
+    u32,
+)
 from ptodbg.program.findings import Fault, either
 
 _DEQ_SCALE = "DEQSCALE"
@@ -151,7 +177,9 @@ def _require_pairs(sweep: Sweep) -> None:
 @counted(
     "Truncate",
     "dst[i] = src[i], rounded to a whole number as round_mode says",
-    each("round_mode", f"is {either([f'CAST_{mode}' for mode in _ROUNDED])}", lambda mode: mode[5:] in _ROUNDED),
+    each(
+        "round_mode", f"is {either([f'CAST_{mode}' for mode in _ROUNDED])}", lambda mode: mode[5:] in _ROUNDED
+    ),
     element_in("dst", (*FLOATS, bf16)),
     a2a3=[ONLY_ON_A5],
 )

@@ -22,7 +22,6 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
 )
 from ptodbg.isa.ascendc.memory_vector.casts import dequantized
 from ptodbg.isa.ascendc.memory_vector.sweeps import Operand, Sweep
-from ptodbg.isa.ascendc.tensors import store
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
@@ -34,7 +33,22 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.arithmetic import fused_multiply_add, relu
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import FLOATS, INT16, INT32, INT64, Array, Element, bf16, f16, f32, i8, i16, i32, i64, u8
+from ptodbg.numerics.elements import (
+    FLOATS,
+    INT16,
+    INT32,
+    INT64,
+    Array,
+    Element,
+    bf16,
+    f16,
+    f32,
+    i8,
+    i16,
+    i32,
+    i64,
+    u8,
+)
 from ptodbg.program.findings import either
 
 Pairs = Sequence[tuple[Element, Element]]
@@ -56,7 +70,9 @@ def _alike(*elements: Element) -> Pairs:
 
 def _accumulate(sweep: Sweep, dst: Pointer, **factors: Operand) -> None:
     def compute(total: Cells, left: Cells, right: Cells) -> Cells:
-        widened = [each if each.element is dst.element else converted(each, dst.element) for each in (left, right)]
+        widened = [
+            each if each.element is dst.element else converted(each, dst.element) for each in (left, right)
+        ]
         return ACCUMULATING["vmula"].on(sweep.core, total, *widened)
 
     sweep.map(compute, dst, dst=dst, **factors)
@@ -90,7 +106,9 @@ def _mul_add_dst(sweep: Sweep, dst: InOut[Pointer], src0: Pointer, src1: Pointer
 def _scaling_dst(name: str, operation: Operation, on_a5: Sequence[Element], former_name: str = "") -> None:
     formula = f"dst[i] = {operation.formula.format('dst[i]', 'src0[i]', 'src1[i]')}"
 
-    @in_each_form(name, formula, "dst src0 src1", a2a3=[element_in("dst", FLOATS)], a5=[element_in("dst", on_a5)])
+    @in_each_form(
+        name, formula, "dst src0 src1", a2a3=[element_in("dst", FLOATS)], a5=[element_in("dst", on_a5)]
+    )
     def body(sweep: Sweep, dst: InOut[Pointer], src0: Pointer, src1: Pointer) -> None:
         sweep.apply(operation, dst, dst=dst, src0=src0, src1=src1)
 
@@ -204,7 +222,14 @@ def _mull(sweep: Sweep, dst0: Out[Pointer], dst1: Out[Pointer], src0: Pointer, s
 declare_forms("Axpy", "*T dst, *U src, __as<U> scalar", "Unary", "T U")
 declare_forms("MulAddDst", _BINARY, "Binary", "T U")
 declare_forms("AddDeqRelu", _BINARY, "Binary", "T U")
-declare_forms("CastDequant", "*T dst, *U src", "Unary", "T U", ", bool isVecDeq = true, bool halfBlock = true", "CastDeq")
+declare_forms(
+    "CastDequant",
+    "*T dst, *U src",
+    "Unary",
+    "T U",
+    ", bool isVecDeq = true, bool halfBlock = true",
+    "CastDeq",
+)
 declare_call("typename T, typename U", "ExpSub", f"{_BINARY}, uint32_t count", "FusedExpSub")
 declare_call("typename T", "Mull", "*T dst0, *T dst1, *T src0, *T src1, uint32_t count")
 declare_flexible("MulsCast", "*U dst, {}", [f"{UNUSED}, {UNUSED}, {CONFIG}, typename U, typename T"])

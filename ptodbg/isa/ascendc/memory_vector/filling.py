@@ -52,7 +52,7 @@ def _duplicate_first(sweep: Sweep, dst: Out[Pointer], src: Pointer) -> None:
     a2a3=[element_in("dst", (i16, i32, *FLOATS))],
     a5=[element_in("dst", (i8, i16, i32, i64, *FLOATS))],
     hazards=[Borrows(lowest_free, before="S→V", on=A2A3)],
-    note="i counts every lane of every repeat. Floats are rounded once, where the chip adds repeat by repeat.",
+    note="i counts every lane of every repeat. Floats are rounded once; the chip adds by repeats.",
 )
 def _create_vec_index(sweep: Sweep, dst: Out[Pointer], first_value: Scalar) -> None:
     steps = np.arange(sweep.active.size).reshape(sweep.shape)
@@ -63,14 +63,19 @@ def _create_vec_index(sweep: Sweep, dst: Out[Pointer], first_value: Scalar) -> N
     sweep.write(dst, elementwise(count_up, first_value.broadcast_to(sweep.shape)))
 
 
-STRIDES_OF_DST = {"repeatParams_dstBlkStride": "dst_blk_stride", "repeatParams_dstRepStride": "dst_rep_stride"}
+STRIDES_OF_DST = {
+    "repeatParams_dstBlkStride": "dst_blk_stride",
+    "repeatParams_dstRepStride": "dst_rep_stride",
+}
 UNREAD_STRIDES = [
     *RESERVED_FIELDS,
     *(f"repeat_params_src{number}_{kind}_stride" for number in "01" for kind in ("blk", "rep")),
 ]
 
 
-def whole_repeats(core: Core, dst: Pointer, repeat_time: int, block_stride: int, repeat_stride: int) -> Repeats:
+def whole_repeats(
+    core: Core, dst: Pointer, repeat_time: int, block_stride: int, repeat_stride: int
+) -> Repeats:
     """For a call that heeds no mask."""
     active = np.ones((narrowed(core, repeat_time), lanes_of(dst.element)), np.bool_)
     return Repeats(core, active, {"dst": (block_stride, repeat_stride)})

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.event_ids import lowest_free
 from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, ONLY_ON_A5, counted, declare_call, repeated
 from ptodbg.isa.ascendc.memory_vector.filling import (
     OF_16_OR_32_BITS,
@@ -22,9 +20,8 @@ from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, ResetsMask
 from ptodbg.isa.define.operands import Addresses, Governs, Out, Packed
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import element_in, same_element_size, within
+from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.program.findings import Fault
 from ptodbg.isa.families import poisoned, steered, unpack_bits
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, set_ctrl_bits
@@ -37,6 +34,7 @@ from ptodbg.machine.targets import BLOCK_BYTES, Pipe, lanes_of, per_block
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Array, i1
 from ptodbg.numerics.integers import ceil_div
+from ptodbg.program.findings import Fault
 
 _MOST_ELEMENTS = 1 << 24
 _APART = Apart("dst", "src", "it stores each repeat before it reads the next")
@@ -52,8 +50,8 @@ def _picked(
     active = active & ~offsets.undefined_array
     if (odd := active & (bytes_in % size != 0)).any():
         message = (
-            f"{core.step.name_in(role)}{np.argwhere(odd)[0].tolist()} leads to byte {bytes_in[odd][0]}, which is "
-            f"not a multiple of {size}"
+            f"{core.step.name_in(role)}{np.argwhere(odd)[0].tolist()} leads to byte "
+            f"{bytes_in[odd][0]}, which is not a multiple of {size}"
         )
         core.report("misaligned", message, f"Offsets count bytes, so multiply each index by {size}.", "error")
     bytes_in -= bytes_in % size
@@ -110,7 +108,10 @@ def _gatherb(
     dst_blk_stride: int,
     dst_rep_stride: int,
 ) -> None:
-    sweep, width = whole_repeats(core, dst, repeat_time, dst_blk_stride or 1, dst_rep_stride), per_block(dst.element)
+    sweep, width = (
+        whole_repeats(core, dst, repeat_time, dst_blk_stride or 1, dst_rep_stride),
+        per_block(dst.element),
+    )
     starts = load(core, offset, sweep.shape[0] * BLOCKS)
     for start in starts.values[(starts.values % BLOCK_BYTES != 0) & ~starts.undefined_array][:1]:
         require_aligned(core, src.plus_bytes(int(start)))
@@ -197,14 +198,16 @@ declare_call("typename T", "Gather", f"{_GATHERED}, {_MASKED}, uint16_t dstRepSt
 declare_call("typename T", "Scatter", f"{_SCATTERED}, uint32_t count")
 declare_call("typename T", "Scatter", f"{_SCATTERED}, {_MASKED}, uint8_t srcRepStride")
 declare_call(
-    "typename T", "Gatherb", "*T dst, *T src, *uint32_t offset, int64_t repeatTime, const GatherRepeatParams& repeatParams"
+    "typename T",
+    "Gatherb",
+    "*T dst, *T src, *uint32_t offset, int64_t repeatTime, const GatherRepeatParams& repeatParams",
 )
 for _template, _pattern in ("typename T, typename U", "*U"), ("typename T", "uint8_t"):
     declare_call(
         _template,
         "GatherMask",
-        f"*T dst, *T src0, {_pattern} src1Pattern, bool reduceMode, uint32_t mask, const GatherMaskParams& params, "
-        "uint64_t& rsvdCnt",
+        f"*T dst, *T src0, {_pattern} src1Pattern, bool reduceMode, uint32_t mask, "
+        "const GatherMaskParams& params, uint64_t& rsvdCnt",
     )
 declare(
     "AscendC",
@@ -215,7 +218,8 @@ struct GatherMaskParams {
     uint8_t src1RepeatStride = 8;
     GatherMaskParams() {}
     GatherMaskParams(uint8_t block, uint16_t repeats, uint16_t src0Repeat, uint8_t src1Repeat)
-        : src0BlockStride(block), repeatTimes(repeats), src0RepeatStride(src0Repeat), src1RepeatStride(src1Repeat) {}
+        : src0BlockStride(block), repeatTimes(repeats), src0RepeatStride(src0Repeat),
+          src1RepeatStride(src1Repeat) {}
 };
 """,
 )

@@ -36,7 +36,9 @@ def own_mask(core: Core, low: int, high: int, is_bits: bool, lanes: int) -> Word
     """Of a call that sets the mask. a5's library uses the register only for a bit mask in normal mode."""
     counts = is_counting(core)
     if counts and not is_bits and core.target is A2A3:
-        message = f"the mask is in counter mode, where a2a3 takes the {low} bits that this call sets for a count"
+        message = (
+            f"the mask is in counter mode, where a2a3 takes the {low} bits that this call sets for a count"
+        )
         raise Fault("constraint", message, "Call SetMaskNorm first, or give the count as {count, 0}.")
     words = (i64.wrap(low), i64.wrap(high)) if is_bits or counts else _leading(core, low, lanes)
     if core.target is A2A3 or (is_bits and not counts):
@@ -63,7 +65,7 @@ def narrowed(core: Core, repeats: int) -> int:
 
 @instruction(
     "SetVectorMask",
-    "the mask = the bits of mask_low for lanes 0 to 63, and of mask_high for 64 to 127; or a count of mask_low",
+    "the mask = the bits of mask_low for lanes 0 to 63, and of mask_high for the rest; or a count",
 )
 def _set_bits(core: Core, mask_high: int, mask_low: int) -> None:
     set_vector_mask(core, i64.wrap(mask_low), i64.wrap(mask_high))
@@ -107,7 +109,7 @@ template <typename T, MaskMode mode = MaskMode::NORMAL, int size = sizeof(T)> vo
 void ResetMask();
 void SetMaskCount();
 void SetMaskNorm();
-template <int... sizes> struct __Mask {  // A length, or an array of bits, which has one word for wide elements.
+template <int... sizes> struct __Mask {  // A length, or bits: one word of them for wide elements.
     uint64_t low, high = 0;
     bool isBits = false;
     __Mask(uint64_t length) : low(length) {}

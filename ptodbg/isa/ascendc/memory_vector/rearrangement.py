@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.memory_vector.calls import ONLY_ON_A5, call, declare_call
-from ptodbg.isa.ascendc.memory_vector.filling import OF_16_OR_32_BITS, UNPACKED
+from ptodbg.isa.ascendc.memory_vector.filling import UNPACKED
 from ptodbg.isa.ascendc.tensors import first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, Clobbers
 from ptodbg.isa.define.operands import Addresses, Out, Scratch
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in
-from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import snake_case
-from ptodbg.program.findings import Fault
+from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, move
 from ptodbg.isa.units.addresses import pointer_at, require_aligned
 from ptodbg.isa.units.indices import require_defined
@@ -27,6 +26,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, per_block
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Array, Element
+from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
 _SIDE = 16
@@ -42,15 +42,26 @@ def _pairing(sources: str) -> dict[str, Any]:
     return {"a2a3": [ONLY_ON_A5], "hazards": [Apart(dst, sources, _STREAMS) for dst in ("dst0", "dst1")]}
 
 
-@call("Interleave", "dst0 and then dst1 = src0[0], src1[0], src0[1], src1[1] …", _EVEN, **_pairing("src0 src1"))
-def _interleave(core: Core, dst0: Out[Pointer], dst1: Out[Pointer], src0: Pointer, src1: Pointer, count: int) -> None:
+@call(
+    "Interleave", "dst0 and then dst1 = src0[0], src1[0], src0[1], src1[1] …", _EVEN, **_pairing("src0 src1")
+)
+def _interleave(
+    core: Core, dst0: Out[Pointer], dst1: Out[Pointer], src0: Pointer, src1: Pointer, count: int
+) -> None:
     both = move(lambda *runs: np.stack(runs, -1).ravel(), load(core, src0, count), load(core, src1, count))
     _write(core, dst0, both[:count])
     _write(core, dst1, both[count:])
 
 
-@call("DeInterleave", "dst0[i], dst1[i] = elements 2i and 2i + 1 of src0 and then src1", _EVEN, **_pairing("src0 src1"))
-def _deinterleave(core: Core, dst0: Out[Pointer], dst1: Out[Pointer], src0: Pointer, src1: Pointer, count: int) -> None:
+@call(
+    "DeInterleave",
+    "dst0[i], dst1[i] = elements 2i and 2i + 1 of src0 and then src1",
+    _EVEN,
+    **_pairing("src0 src1"),
+)
+def _deinterleave(
+    core: Core, dst0: Out[Pointer], dst1: Out[Pointer], src0: Pointer, src1: Pointer, count: int
+) -> None:
     both = concatenate([load(core, src0, count), load(core, src1, count)])
     _write(core, dst0, both[0::2])
     _write(core, dst1, both[1::2])
@@ -65,7 +76,9 @@ def _deinterleave_one(core: Core, dst0: Out[Pointer], dst1: Out[Pointer], src: P
 
 def _transpose_each(core: Core, dst: Pointer, src: Pointer, *shape: int) -> None:
     """The last two axes change places."""
-    _write(core, dst, load(core, src, prod(shape)).moved(lambda run: run.reshape(shape).swapaxes(-1, -2).ravel()))
+    _write(
+        core, dst, load(core, src, prod(shape)).moved(lambda run: run.reshape(shape).swapaxes(-1, -2).ravel())
+    )
 
 
 @instruction(
@@ -104,17 +117,24 @@ def _staged(o: Any) -> Place | None:
         ),
         Rule(
             "TRANSPOSE_ND2ND_B16 is of 16×16 elements of 16 bits",
-            lambda o: o.transpose_type != "TRANSPOSE_ND2ND_B16" or (o.dst.element.size, o.h_size, o.w_size) == (2, 16, 16),
+            lambda o: (
+                o.transpose_type != "TRANSPOSE_ND2ND_B16"
+                or (o.dst.element.size, o.h_size, o.w_size) == (2, 16, 16)
+            ),
         ),
         Rule(
             "between NCHW and NHWC, C and H * W are at most 4095, and H * W elements fill whole blocks",
             lambda o: (
                 o.transpose_type not in _LAYOUTS
-                or (max(o.c_size, o.h_size * o.w_size) < 4096 and o.h_size * o.w_size % per_block(o.dst.element) == 0)
+                or (
+                    max(o.c_size, o.h_size * o.w_size) < 4096
+                    and o.h_size * o.w_size % per_block(o.dst.element) == 0
+                )
             ),
         ),
     ],
-    aliases={f"params_{axis}Size": f"{axis}_size" for axis in "nchw"} | {"params_transposeType": "transpose_type"},
+    aliases={f"params_{axis}Size": f"{axis}_size" for axis in "nchw"}
+    | {"params_transposeType": "transpose_type"},
     hazards=[
         Clobbers("C + 2 fractals of tmp on the way to NHWC, and 2C + 1 on the way back", _staged, on=A2A3),
         Apart("dst", "src", _STREAMS, when=lambda o: o.transpose_type in _LAYOUTS),
@@ -150,12 +170,16 @@ def _blocks(core: Core, starts: list[Pointer], repeats: Array, stride: int, is_h
     return base.picks(repeats[:, None, None] * stride * BLOCK_BYTES + offsets[:, None] + inner)
 
 
-def _listed(core: Core, given: tuple[Pointer | int, ...] | Pointer, role: str, element: Element) -> list[Pointer]:
+def _listed(
+    core: Core, given: tuple[Pointer | int, ...] | Pointer, role: str, element: Element
+) -> list[Pointer]:
     if isinstance(given, Pointer):
         addresses = load(core, given, _SIDE)
         require_defined(core, addresses, role)
         given = tuple(addresses.values.tolist())
-    return [each if isinstance(each, Pointer) else pointer_at(core, each, Space.UB, element) for each in given]
+    return [
+        each if isinstance(each, Pointer) else pointer_at(core, each, Space.UB, element) for each in given
+    ]
 
 
 @instruction(
@@ -165,10 +189,13 @@ def _listed(core: Core, given: tuple[Pointer | int, ...] | Pointer, role: str, e
     rules=[each("element", "has 8, 16 or 32 bits", lambda type: type.size <= 4)],
     aliases={
         "type.T": "element",
-        **{f"params_{field}": snake_case(field) for field in ("dstHighHalf", "srcHighHalf", "repeatTimes", "dstRepStride", "srcRepStride")},
+        **{
+            f"params_{field}": snake_case(field)
+            for field in ("dstHighHalf", "srcHighHalf", "repeatTimes", "dstRepStride", "srcRepStride")
+        },
     },
-    note="The lists hold tensors or addresses. Of bytes it takes half of each block. A single repeat starts one "
-    "stride beyond the lists, so give it strides of 0.",
+    note="The lists hold tensors or addresses. Of bytes it takes half of each block. One repeat alone "
+    "starts a stride beyond the lists, so give it strides of 0.",
 )
 def _trans_data_to_5hd(
     core: Core,
@@ -182,7 +209,10 @@ def _trans_data_to_5hd(
     src_rep_stride: int,
 ) -> None:
     repeats = np.arange(repeat_times) + (repeat_times == 1)
-    sources, results = _listed(core, src_list, "src_list", element), _listed(core, dst_list, "dst_list", element)
+    sources, results = (
+        _listed(core, src_list, "src_list", element),
+        _listed(core, dst_list, "dst_list", element),
+    )
     cells = core.read(_blocks(core, sources, repeats, src_rep_stride, src_high_half))
     transposed = cells.moved(lambda blocks: blocks.swapaxes(1, 2).reshape(blocks.shape))
     core.write(_blocks(core, results, repeats, dst_rep_stride, dst_high_half), transposed)
@@ -215,16 +245,28 @@ struct TransDataTo5HDParams {
     uint8_t repeatTimes = 1;
     uint16_t dstRepStride = 0, srcRepStride = 0;
     constexpr TransDataTo5HDParams() {}
-    constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRep, uint16_t srcRep)
+    constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRep,
+        uint16_t srcRep)
         : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(repeats), dstRepStride(dstRep),
           srcRepStride(srcRep) {}
 };
-template <typename T>
-void TransDataTo5HD(const LocalTensor<T> (&dstList)[16], const LocalTensor<T> (&srcList)[16],
+template <typename E> struct __Sixteen {
+    E _[16];
+    __Sixteen(const E* e)
+        : _{e[0], e[1], e[2], e[3], e[4], e[5], e[6], e[7], e[8], e[9], e[10], e[11], e[12], e[13], e[14],
+            e[15]} {}
+};
+template <typename T, typename E>
+void _TransDataTo5HD(const __Sixteen<E>& dstList, const __Sixteen<E>& srcList,
     const TransDataTo5HDParams& params);
 template <typename T>
-void TransDataTo5HD(const uint64_t (&dstList)[16], const uint64_t (&srcList)[16],
-    const TransDataTo5HDParams& params);
+void TransDataTo5HD(const LocalTensor<T>* dst, const LocalTensor<T>* src, const TransDataTo5HDParams& how) {
+    _TransDataTo5HD<T, LocalTensor<T>>(dst, src, how);
+}
+template <typename T>
+void TransDataTo5HD(const uint64_t* dst, const uint64_t* src, const TransDataTo5HDParams& how) {
+    _TransDataTo5HD<T, uint64_t>(dst, src, how);
+}
 template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dstList, const LocalTensor<uint64_t>& srcList,
     const TransDataTo5HDParams& params);

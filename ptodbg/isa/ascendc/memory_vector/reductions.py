@@ -6,14 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from ptodbg.isa.ascendc.event_ids import lowest_free
-from ptodbg.isa.ascendc.memory_vector.calls import SETS_MASK, counted, declare_call, in_16_or_32_bits, repeated
+from ptodbg.isa.ascendc.memory_vector.calls import (
+    SETS_MASK,
+    counted,
+    declare_call,
+    in_16_or_32_bits,
+    repeated,
+)
 from ptodbg.isa.ascendc.memory_vector.repeat_reductions import padded
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
 from ptodbg.isa.ascendc.tensors import first
-from ptodbg.isa.units.vector_mask import is_counting, reset_vector_mask
-from ptodbg.machine.cells import Cells
-from ptodbg.program.findings import Fault
-from ptodbg.program.types import ScalarType
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Borrows, Clobbers, ResetsMask
 from ptodbg.isa.define.operands import Out, Scratch
@@ -35,6 +37,8 @@ from ptodbg.isa.units.reduce import (
     position,
     tree,
 )
+from ptodbg.isa.units.vector_mask import is_counting, reset_vector_mask
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, A5, Pipe, lanes_of, per_block
@@ -50,7 +54,9 @@ from ptodbg.numerics.elements import (
     u64,
 )
 from ptodbg.numerics.integers import ceil_div, round_up
+from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
+from ptodbg.program.types import ScalarType
 
 _ACCUMULATOR = "ACC_VAL"
 _FORMS = "int32_t count", "__Mask<sizeof(T)> mask, int32_t repeatTime, int32_t srcRepStride"
@@ -80,7 +86,7 @@ def _store(sweep: Sweep, dst: Pointer, result: Cells, alignment: int) -> None:
 
 
 def _use_scratch(sweep: Sweep, tmp: Pointer, elements: int) -> None:
-    """In repeats. The source is read by now, and the result is stored afterwards, so either may overlap it."""
+    """In repeats. The source is read by now, and the result is stored afterwards, so they may overlap."""
     sweep.core.clobber(first(sweep.core, tmp, elements, is_write=True))
 
 
@@ -114,7 +120,9 @@ def _total(sweep: Sweep, src: Pointer, between: Order) -> Cells:
 )
 def _reduce_sum(sweep: Sweep, dst: Out[Pointer], src: Pointer, tmp: Scratch[Out[Pointer]]) -> None:
     if sweep.reach:
-        total = sweep.core.state[_ACCUMULATOR] = _total(sweep, src, in_turn if sweep.core.target is A2A3 else tree)
+        total = sweep.core.state[_ACCUMULATOR] = _total(
+            sweep, src, in_turn if sweep.core.target is A2A3 else tree
+        )
         _store(sweep, dst, total, src.element.size)
 
 

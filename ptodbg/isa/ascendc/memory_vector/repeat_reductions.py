@@ -23,7 +23,9 @@ from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import FLOATS, INT16, INT32, Array, i1, i16, i32, u16, u32
 
 ReduceType: TypeAlias = Literal["SUM", "MAX", "MIN"]
-ReduceOrder: TypeAlias = Literal["ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX"]
+ReduceOrder: TypeAlias = Literal[
+    "ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX"
+]
 _REDUCTIONS = {"SUM": SUM, "MAX": MAX, "MIN": MIN}
 _STRIDE = "dst_rep_stride counts the results of one repeat."
 _SUMS = {(element, element) for element in (*FLOATS, *INT32)} | {(i16, i32), (u16, u32)}
@@ -43,13 +45,17 @@ def _store(sweep: Sweep, dst: Pointer, results: Cells, stride: int, has_lanes: A
     row = results.shape[1] * size
     require_aligned(core, dst, min(row, BLOCK_BYTES))
     stored = np.broadcast_to(has_lanes if core.target is A2A3 else True, results.shape)
-    place = dst.picks(np.arange(results.shape[0])[:, None] * stride * row + np.arange(0, row, size)).where(stored)
+    place = dst.picks(np.arange(results.shape[0])[:, None] * stride * row + np.arange(0, row, size)).where(
+        stored
+    )
     if stored.any():
         require_room(core, dst, place.high - dst.offset, is_write=True)
         core.write(place, results)
 
 
-def _in_groups(sweep: Sweep, dst: Pointer, src: Pointer, reduction: Reduction, size: int, stride: int) -> None:
+def _in_groups(
+    sweep: Sweep, dst: Pointer, src: Pointer, reduction: Reduction, size: int, stride: int
+) -> None:
     if reduction is SUM:
         require_unsaturated(sweep.core, src.element)
     shape = sweep.shape[0], sweep.shape[1] // size, size
@@ -66,7 +72,9 @@ def _per_block(name: str) -> None:
         element_in("dst", FLOATS),
         note=f"{_STRIDE} A block with no lane enabled gives nothing on a2a3, and 0 or an infinity on a5.",
     )
-    def body(sweep: Sweep, dst: Out[Pointer], src: Pointer, dst_rep_stride: int, reduce_type: ReduceType) -> None:
+    def body(
+        sweep: Sweep, dst: Out[Pointer], src: Pointer, dst_rep_stride: int, reduce_type: ReduceType
+    ) -> None:
         _in_groups(sweep, dst, src, _REDUCTIONS[reduce_type], per_block(src.element), dst_rep_stride)
 
 
@@ -80,7 +88,9 @@ def _per_pair(name: str) -> None:
         each("reduce_type", "is SUM", lambda kind: kind == "SUM"),
         note=f"{_STRIDE} A pair with no lane enabled gives nothing on a2a3, and 0 on a5.",
     )
-    def body(sweep: Sweep, dst: Out[Pointer], src: Pointer, dst_rep_stride: int, reduce_type: ReduceType) -> None:
+    def body(
+        sweep: Sweep, dst: Out[Pointer], src: Pointer, dst_rep_stride: int, reduce_type: ReduceType
+    ) -> None:
         _in_groups(sweep, dst, src, SUM, 2, dst_rep_stride)
 
 
@@ -148,7 +158,9 @@ for _kind in ("Sum", "Max", "Min"):
     _per_block(f"BlockReduce{_kind}")
     _per_repeat(f"WholeReduce{_kind}")
     _declare(f"BlockReduce{_kind}", f"{_MASK_LAST}, {_STRIDES}", _kind)
-    _declare(f"WholeReduce{_kind}", f"{_MASK_FIRST}, {_STRIDES}{'' if _kind == 'Sum' else f', {_ORDER}'}", _kind)
+    _declare(
+        f"WholeReduce{_kind}", f"{_MASK_FIRST}, {_STRIDES}{'' if _kind == 'Sum' else f', {_ORDER}'}", _kind
+    )
 _per_pair("PairReduceSum")
 _per_repeat("RepeatReduceSum")
 _declare("PairReduceSum", f"{_MASK_LAST}, {_STRIDES}", "Sum")
@@ -159,5 +171,8 @@ _declare(
 )
 declare(
     "AscendC",
-    "enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };",
+    """
+enum class ReduceOrder : uint8_t {
+    ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX
+};""",
 )

@@ -98,9 +98,16 @@ def _as_bytes(tensor: Pointer) -> Pointer:
 
 
 @in_each_form(
-    "Compare", "bit i of dst = src0[i] cmp_mode src1[i]", "src0 src1", _MODELLED, a2a3=_COMPARED_ON_A2A3, **_COMPARING
+    "Compare",
+    "bit i of dst = src0[i] cmp_mode src1[i]",
+    "src0 src1",
+    _MODELLED,
+    a2a3=_COMPARED_ON_A2A3,
+    **_COMPARING,
 )
-def _compare(sweep: Sweep, dst: Out[Packed[Pointer]], src0: Pointer, src1: Pointer, cmp_mode: Comparison) -> None:
+def _compare(
+    sweep: Sweep, dst: Out[Packed[Pointer]], src0: Pointer, src1: Pointer, cmp_mode: Comparison
+) -> None:
     _compare_into(sweep, dst, cmp_mode, {"src0": src0, "src1": src1})
 
 
@@ -134,7 +141,9 @@ _comparing_with_scalar("CompareScalar")
 
 def _cmpmask(core: Core) -> Cells:
     if (held := core.state.get(_CMPMASK)) is None:
-        raise Fault("uninitialized", "nothing has set CMPMASK", "Call SetCmpMask, or Compare with no dst, first.")
+        raise Fault(
+            "uninitialized", "nothing has set CMPMASK", "Call SetCmpMask, or Compare with no dst, first."
+        )
     assert isinstance(held, Cells)
     return held
 
@@ -186,7 +195,10 @@ def _has_scalar(o: Any) -> bool:
     "dst[i] = src0[i] if bit i of sel_mask else src1[i]",
     "dst src0 src1",
     _MODELLED,
-    Rule("with a scalar, sel_mode is VSEL_TENSOR_SCALAR_MODE", lambda o: "SCALAR" in o.sel_mode or not _has_scalar(o)),
+    Rule(
+        "with a scalar, sel_mode is VSEL_TENSOR_SCALAR_MODE",
+        lambda o: "SCALAR" in o.sel_mode or not _has_scalar(o),
+    ),
     a2a3=[
         element_in("dst", FLOATS),
         Rule(
@@ -234,7 +246,9 @@ _BY_REGISTER: dict[str, Any] = {"a2a3": [element_in("dst", FLOATS)], "a5": [in_1
     note="In VSEL_TENSOR_TENSOR_MODE, CMPMASK holds the address of the bits.",
     **_BY_REGISTER,
 )
-def _select_by_register(sweep: Sweep, dst: Out[Pointer], src0: Pointer, src1: Pointer, sel_mode: SelectMode) -> None:
+def _select_by_register(
+    sweep: Sweep, dst: Out[Pointer], src0: Pointer, src1: Pointer, sel_mode: SelectMode
+) -> None:
     core = sweep.core
     if sel_mode == "VSEL_CMPMASK_SPR":
         bits = _spread(_cmpmask(core), sweep, lanes_of(dst.element))
@@ -251,7 +265,9 @@ def _select_by_register(sweep: Sweep, dst: Out[Pointer], src0: Pointer, src1: Po
     ignores=["repeat_params_src1_blk_stride", "repeat_params_src1_rep_stride"],
     **_BY_REGISTER,
 )
-def _select_or_register(sweep: Sweep, dst: Out[Pointer], sel_mask: Governs[Packed[Pointer]], src0: Pointer) -> None:
+def _select_or_register(
+    sweep: Sweep, dst: Out[Pointer], sel_mask: Governs[Packed[Pointer]], src0: Pointer
+) -> None:
     bits = _bits(sweep, sel_mask, sweep.active.size)
     sweep.map(select, dst, bits=bits, src0=src0, scalar=_held(sweep.core, dst.element))
 
@@ -271,10 +287,15 @@ declare_call("typename T", "GetCmpMask", "*T dst")
 declare_flexible(
     "Select",
     "*T dst, *U selMask, {}, SELMODE selMode",
-    [f"{UNUSED}, {UNUSED}, {settings}, typename T, typename U" for settings in (CONFIG, f"{SETS_MASK}, {CONFIG}")],
+    [
+        f"{UNUSED}, {UNUSED}, {settings}, typename T, typename U"
+        for settings in (CONFIG, f"{SETS_MASK}, {CONFIG}")
+    ],
     "Binary",
 )
 for _template, _operands in ("SELMODE selMode", "*T src0, *T src1"), ("typename U", "*U selMask, *T src0"):
     declare_call(
-        f"typename T, {_template}, bool isSetMask = false", "Select", f"*T dst, {_operands}, {REPEATS.format('Binary')}"
+        f"typename T, {_template}, bool isSetMask = false",
+        "Select",
+        f"*T dst, {_operands}, {REPEATS.format('Binary')}",
     )

@@ -11,7 +11,17 @@ from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.units.sort import GROUP, MERGES_AS_IT_READS, RECORD_BYTES, RECORD_NOTE, SORTS_AS_IT_READS, WAYS, merge, per_record, sort
+from ptodbg.isa.units.sort import (
+    GROUP,
+    MERGES_AS_IT_READS,
+    RECORD_BYTES,
+    RECORD_NOTE,
+    SORTS_AS_IT_READS,
+    WAYS,
+    merge,
+    per_record,
+    sort,
+)
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe

@@ -111,7 +111,9 @@ class Repeats(Sweep):
     def write(self, dst: Pointer, cells: Cells) -> None:
         place = self.place("dst", dst, is_write=True)
         if self.strides["dst"][0] == 0 and self.active[:, BLOCK_BYTES // dst.element.size :].any():
-            message = f"the block stride of {self.core.step.name_in('dst')} is 0, which gives no defined result"
+            message = (
+                f"the block stride of {self.core.step.name_in('dst')} is 0, which gives no defined result"
+            )
             self.core.report("target-dependent", message, "A stride of 1 puts the blocks end to end.")
         self.core.write(place, cells.broadcast_to(place.shape))
 
@@ -139,7 +141,9 @@ class Repeats(Sweep):
                     f"a repeat reads through {step.name_in(role)} what an earlier one wrote to "
                     f"{step.name_in('dst')}, and a2a3 does not promise that the write is over by then"
                 )
-                fix = "Use a call for each repeat. To accumulate, give dst as src1, with a repeat stride of 0."
+                fix = (
+                    "Use a call for each repeat. To accumulate, give dst as src1, with a repeat stride of 0."
+                )
                 self.core.report("overlap", message, fix, "warning")
 
 
