@@ -23,8 +23,6 @@ def _broadcast(core: Core, dst: Pointer, src: Pointer, to: Sequence[int], shape:
     if any(size not in (1, wanted) for size, wanted in zip(shape, to, strict=True)):
         message = f"a source of shape {list(shape)} cannot be broadcast to {list(to)}"
         raise Fault("constraint", message, "Each size of the source is 1, or that of the destination.")
-    if prod(to) * dst.element.size > dst.buffer.size:
-        raise Fault("out-of-bounds", f"a destination of shape {list(to)} does not fit in UB")
     source = read(core, src, *shape, aligned=core.target is A2A3 or prod(shape) > 1)
     write(core, dst, source.broadcast_to(tuple(to)), in_place=prod(shape) in (1, prod(to)))
 
@@ -117,15 +115,14 @@ void GetBroadcastTilingInfo(uint32_t rank, const uint32_t* dstShape, const uint3
         tiling.oriSrcShape[i] = srcShape[i];
     }
 }
-struct __Sizes { uint32_t _[9]; };
 template <typename T>
 void _Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t rank,
-    const __Sizes& dstShape, const __Sizes& srcShape);
+    const __Words<9>& dstShape, const __Words<9>& srcShape);
 template <typename T, int constRank = -1, uint32_t* constDst = nullptr, uint32_t* constSrc = nullptr,
     bool constSrcInnerPad = false>
 void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
     const uint32_t* srcShape, BroadcastTiling* tiling) {
-    _Broadcast(dst, src, tiling->oriRank, (__Sizes&)tiling->oriDstShape, (__Sizes&)tiling->oriSrcShape);
+    _Broadcast(dst, src, tiling->oriRank, (__Words<9>&)tiling->oriDstShape, (__Words<9>&)tiling->oriSrcShape);
 }
 """,
 )

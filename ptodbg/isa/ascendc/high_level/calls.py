@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import product
+from math import prod
 from typing import Any, TypeAlias
 
 from ptodbg.isa.ascendc.pools import free_stack
@@ -14,6 +15,7 @@ from ptodbg.isa.define.operands import Out, Scratch
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.families import concatenate
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.machine.cells import Cells
@@ -24,6 +26,7 @@ from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, per_block
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, u8
 from ptodbg.numerics.integers import round_up
+from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 
 Tmp: TypeAlias = Scratch[Out[Pointer]] | None
@@ -35,6 +38,7 @@ REUSE = "typename T, bool isReuseSource = false"
 """The most common list of template parameters."""
 ALL_OF_IT = 1 << 32
 """The scratch of library code that divides up whatever it is given."""
+_BEYOND_ANY_UB = 1 << 24
 
 
 def positive(roles: str) -> Rule:
@@ -79,6 +83,24 @@ def declare_call(name: str, template: str, parameters: str, body: str = "") -> N
         declare("AscendC", f"template <{template}> {text}" + (f" {{ {its_body} }}" if body else ";"))
 
 
+def declare_sparing_call(name: str, template: str, parameters: str, **conditions: str) -> None:
+    """Some tensors reach the record only on a condition, since otherwise they need have no memory."""
+    own, taken, passed = template, [], []
+    for parameter in parameters.split(", "):
+        word = _name_of(parameter.partition(":")[0])
+        if word in conditions:
+            own, parameter = f"{own}, typename T_{word}", f"const T_{word}& {word}"
+        taken.append(parameter)
+        passed.append(f"__if<{conditions[word]}>({word})" if word in conditions else word)
+    settings = ", ".join(map(_name_of, template.split(", ")))
+    declare_call(name, template, parameters, f"_{name}<{settings}>({', '.join(passed)});")
+    declare_call(f"_{name}", own, ", ".join(taken))
+
+
+def _name_of(parameter: str) -> str:
+    return parameter.partition(" =")[0].split()[-1].removesuffix("?")
+
+
 def with_config(name: str, default: str, types: str = "typename T") -> str:
     """The template parameters of a newer call, whose configuration comes first and holds nothing of use."""
     declare(
@@ -112,6 +134,15 @@ def scratch_on_a2a3(others: str) -> list[Hazard]:
     return scratch("on a2a3 all", others, lambda o: ALL_OF_IT if o.core.target is A2A3 else 0)
 
 
+def scratch_for(others: str, each: str, count: Callable[[Any], int]) -> list[Hazard]:
+    """On a5 such a call keeps a float in memory for each of `count` things."""
+    return scratch(
+        f"on a2a3 all, and on a5 4 bytes for each {each},",
+        others,
+        lambda o: ALL_OF_IT if o.core.target is A2A3 else 4 * count(o),
+    )
+
+
 def reused(role: str, count: Callable[[Any], int], case: str = "with is_reuse_source") -> Clobbers:
     """A source whose first elements may serve as scratch."""
     return Clobbers(f"{role}, {case}", lambda o: getattr(o, role).window((n,)) if (n := count(o)) else None)
@@ -125,7 +156,22 @@ def padded(length: int, tensor: Pointer) -> int:
     return round_up(length, per_block(tensor.element))
 
 
+def with_padding(cells: Cells, length: int) -> Cells:
+    """Rows of `length`, where the library writes whole blocks and promises nothing of their ends."""
+    if (spare := length - cells.shape[-1]) <= 0:
+        return cells
+    return concatenate([cells, Core.poison(cells.element).broadcast_to((*cells.shape[:-1], spare))])
+
+
+def require_fit(core: Core, tensor: Pointer, *shape: int) -> None:
+    """Before anything of that shape is computed."""
+    if prod(shape) * tensor.element.size > _BEYOND_ANY_UB:
+        message = f"{core.step.instruction.op.name} is given the shape {list(shape)}, which no UB could hold"
+        raise Fault("out-of-bounds", message, "Check the sizes, and the tiling that they come from.")
+
+
 def _place(core: Core, tensor: Pointer, shape: Sequence[int], pitch: int | None, is_write: bool) -> Place:
+    require_fit(core, tensor, *shape)
     size, is_padded = tensor.element.size, pitch is not None and len(shape) == 2 and pitch != shape[1]
     place = tensor.window(shape, (pitch * size, size) if pitch and is_padded else None)
     require_room(core, tensor, place.high - place.low if all(shape) else 0, is_write)
@@ -182,3 +228,15 @@ def approximated(core: Core, result: Cells) -> Cells:
         "Compare its results with a tolerance.",
     )
     return result
+
+
+declare(
+    "AscendC",
+    """
+template <int count> struct __Words { uint32_t _[count]; };  // An array that reaches a record as a tuple.
+struct __Nothing {};
+template <bool is, typename T> decltype(auto) __if(const T& operand) {
+    if constexpr (is) return operand; else return __Nothing();
+}
+""",
+)

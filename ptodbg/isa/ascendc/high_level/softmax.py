@@ -1,0 +1,257 @@
+"""SoftMax along the rows of a matrix, and its simple, logarithmic, flash and gradient forms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ptodbg.isa.ascendc.high_level.calls import (
+    REUSE,
+    Tmp,
+    approximated,
+    call,
+    declare_call,
+    read,
+    scratch_for,
+    with_padding,
+    write,
+)
+from ptodbg.isa.ascendc.high_level.tilings import trust_tiling
+from ptodbg.isa.define.declarations import declare
+from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.families import convert, elementwise
+from ptodbg.isa.units import maths
+from ptodbg.isa.units.reduce import MAX, SUM, fold
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.targets import BLOCK_BYTES, per_block
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import FLOATS, f32
+from ptodbg.program.findings import Fault
+
+_Shape = tuple[int, ...]
+"""srcM, srcK, oriSrcM and oriSrcK: the matrix as it lies, and then without its padding."""
+
+
+@dataclass
+class _Matrix:
+    """Reads as f32 and writes the tensors of one call. A statistic has a whole block for each row."""
+
+    core: Core
+    rows: int
+    pitch: int
+    cols: int
+    is_compact: bool = False
+    """Then a statistic has an element for each row."""
+
+    @classmethod
+    def of(cls, core: Core, src: Pointer, shape: _Shape, is_compact: bool = False) -> _Matrix:
+        rows, pitch, _, cols = shape
+        if not (rows and 0 < cols <= pitch) or pitch % per_block(src.element):
+            message = (
+                f"{core.step.instruction.op.name} is given {rows} rows of {cols} elements, {pitch} apart"
+            )
+            fix = f"Give srcM and oriSrcK, and as srcK a length that is a multiple of {BLOCK_BYTES} bytes."
+            raise Fault("constraint", message, fix)
+        trust_tiling(core)
+        return cls(core, rows, pitch, cols, is_compact)
+
+    def read(self, tensor: Pointer) -> Cells:
+        return convert(read(self.core, tensor, self.rows, self.cols, pitch=self.pitch), f32)
+
+    def write(self, tensor: Pointer, cells: Cells) -> None:
+        result = approximated(self.core, convert(cells, tensor.element))
+        write(self.core, tensor, with_padding(result, self.pitch), in_place=True)
+
+    def _width(self, statistic: Pointer) -> int:
+        return 1 if self.is_compact else per_block(statistic.element)
+
+    def read_statistic(self, tensor: Pointer) -> Cells:
+        return convert(read(self.core, tensor, self.rows, 1, pitch=self._width(tensor)), f32)
+
+    def write_statistic(self, tensor: Pointer | None, cells: Cells) -> None:
+        if tensor:
+            spread = convert(cells, tensor.element).broadcast_to((self.rows, self._width(tensor)))
+            write(self.core, tensor, spread, in_place=True)
+
+
+def _exponentials(source: Cells, largest: Cells) -> Cells:
+    return elementwise(lambda x, m: maths.exp(x - m), source, largest)
+
+
+def _call(name: str, formula: str, tensors: str) -> Callable[[Any], Any]:
+    return call(
+        name,
+        f"{formula}, for each row",
+        element_in("dst", FLOATS),
+        each("is_nz", "is false", lambda is_nz: not is_nz, kind="unsupported"),
+        hazards=scratch_for(f"dst src {tensors}", "row", lambda o: o.shape[0]),
+        is_exact=False,
+        note="A sum or a maximum fills a block for each row. What pads a row of dst is undefined.",
+    )
+
+
+def _softmax(name: str, formula: str, finish: Callable[..., Any]) -> None:
+    @_call(name, f"dst = {formula}, where sum = Σ exp(src - max)", "sum max")
+    def body(
+        core: Core,
+        dst: Out[Pointer],
+        src: Pointer,
+        sum: Out[Pointer] | None = None,
+        max: Out[Pointer] | None = None,
+        tmp: Tmp = None,
+        *,
+        shape: _Shape,
+        is_nz: bool,
+    ) -> None:
+        matrix = _Matrix.of(core, src, shape)
+        source = matrix.read(src)
+        largest = fold(MAX, source)
+        total = fold(SUM, terms := _exponentials(source, largest))
+        matrix.write(dst, elementwise(finish, terms, total))
+        matrix.write_statistic(sum, total)
+        matrix.write_statistic(max, largest)
+
+
+_softmax("SoftMax", "exp(src - max) / sum", np.divide)
+_softmax("LogSoftMax", "log10(exp(src - max) / sum)", lambda term, total: maths.log10(term / total))
+
+
+@_call("SimpleSoftMax", "dst = exp(src - max) / sum", "sum max")
+def _simple(
+    core: Core,
+    dst: Out[Pointer],
+    sum: Pointer,
+    max: Pointer,
+    src: Pointer,
+    tmp: Tmp = None,
+    *,
+    shape: _Shape,
+    is_nz: bool,
+) -> None:
+    matrix = _Matrix.of(core, src, shape)
+    terms = _exponentials(matrix.read(src), matrix.read_statistic(max))
+    matrix.write(dst, elementwise(np.divide, terms, matrix.read_statistic(sum)))
+
+
+@_call(
+    "SoftmaxFlashV2",
+    "dst = exp(src - max) and sum = Σ dst; with is_update max takes in old_max, "
+    "exp_max = exp(old_max - max), and sum gains exp_max * old_sum",
+    "sum max exp_max old_sum old_max",
+)
+def _flash(
+    core: Core,
+    dst: Out[Pointer],
+    sum: Out[Pointer],
+    max: Out[Pointer],
+    src: Pointer,
+    exp_max: Out[Pointer],
+    old_sum: Pointer,
+    old_max: Pointer,
+    row_max: Out[Pointer] | None = None,
+    tmp: Tmp = None,
+    *,
+    shape: _Shape,
+    is_nz: bool,
+    is_update: bool,
+    mode: Literal["SOFTMAX_NORMAL", "SOFTMAX_OUTPUT_WITHOUT_BRC"],
+) -> None:
+    if row_max and mode == "SOFTMAX_NORMAL":
+        raise Fault("constraint", "with outReduceMax, SoftmaxFlashV2 does nothing in the mode SOFTMAX_NORMAL")
+    matrix = _Matrix.of(core, src, shape, is_compact=mode != "SOFTMAX_NORMAL")
+    source = matrix.read(src)
+    largest = own = fold(MAX, source)
+    if is_update:
+        largest = elementwise(np.maximum, own, earlier := matrix.read_statistic(old_max))
+    total = fold(SUM, terms := _exponentials(source, largest))
+    if is_update:
+        rescale = _exponentials(earlier, largest)
+        total = elementwise(
+            lambda new, old, by: old * by + new, total, matrix.read_statistic(old_sum), rescale
+        )
+        matrix.write_statistic(exp_max, rescale)
+        matrix.write_statistic(row_max, own)
+    matrix.write(dst, terms)
+    matrix.write_statistic(sum, total)
+    matrix.write_statistic(max, largest)
+
+
+@_call("SoftmaxGrad", "dst = (grad - Σ grad * src) * src, or with is_front that sum", "grad")
+@_call("SoftmaxGradFront", "dst = Σ grad * src", "grad")
+def _gradient(
+    core: Core,
+    dst: Out[Pointer],
+    grad: Pointer,
+    src: Pointer,
+    tmp: Tmp = None,
+    *,
+    shape: _Shape,
+    is_nz: bool,
+    is_front: bool = True,
+) -> None:
+    matrix = _Matrix.of(core, src, shape)
+    gradient, source = matrix.read(grad), matrix.read(src)
+    total = fold(SUM, elementwise(np.multiply, gradient, source))
+    if is_front:
+        matrix.write_statistic(dst, total)
+    else:
+        matrix.write(dst, elementwise(lambda g, t, x: (g - t) * x, gradient, total, source))
+
+
+def _declare(name: str, template: str, tensors: str, **options: str) -> None:
+    """The call works out its shape, and hands that on with its tensors. Each option is a type and a value."""
+    tiling = "LogSoftMaxTiling" if name == "LogSoftMax" else "SoftMaxTiling"
+    front = "bool isFront = false, " if "isFront" in options else ""
+    options["isNz"] = "bool isDataFormatNZ" if _NZ in template else "bool false"
+    types, values = zip(*map(str.split, options.values()), strict=True)
+    names = ", ".join(each.partition(":")[0] for each in tensors.split(", "))
+    shape = f"__shape_of(info, {'config' if _CONFIG in template else 'SOFTMAX_DEFAULT_CFG'})"
+    statistic = ", typename S" if ":S" in tensors else ""
+    declare_call(
+        name,
+        template + statistic,
+        f"{tensors}, tmp?, const {tiling}& tiling, {front}const SoftMaxShapeInfo& info = {{}}",
+        f"_{name}({names}, tmp, {shape}, {', '.join(values)});",
+    )
+    settings = ", ".join(map(" ".join, zip(types, options, strict=True)))
+    declare_call(
+        f"_{name}", f"typename T{statistic}", f"{tensors}, tmp?, const __Words<4>& shape, {settings}"
+    )
+
+
+_BASIC, _NZ = "bool isBasicBlock = false", "bool isDataFormatNZ = false"
+_CONFIG = "const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG"
+_FLASH = f"typename T, bool isUpdate = false, bool isReuseSource = false, {_BASIC}, {_NZ}, {_CONFIG}"
+_declare("SoftMax", f"{REUSE}, {_BASIC}, {_CONFIG}", "dst, src")
+_declare("SoftMax", f"{REUSE}, {_BASIC}, {_NZ}, {_CONFIG}", "dst, sum:S, max:S, src")
+_declare("SimpleSoftMax", f"{REUSE}, {_BASIC}, {_NZ}, {_CONFIG}", "dst, sum:S, max:S, src")
+_declare("LogSoftMax", f"{REUSE}, {_NZ}", "dst, sum, max, src")
+_declare("SoftmaxGrad", f"{REUSE}, {_NZ}", "dst, grad, src", isFront="bool isFront")
+_declare("SoftmaxGradFront", f"typename T, {_BASIC}, {_NZ}", "dst, grad, src")
+for _first in ("dst", "dst, rowMax"):
+    _tensors = f"{_first}, sum:S, max:S, src, expMax, oldSum:S, oldMax:S"
+    _declare("SoftmaxFlashV2", _FLASH, _tensors, isUpdate="bool isUpdate", mode="SoftmaxMode config.mode")
+declare(
+    "AscendC",
+    """
+enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
+struct SoftmaxConfig {
+    bool isCheckTiling;
+    uint32_t oriSrcM, oriSrcK;
+    SoftmaxMode mode;
+    constexpr SoftmaxConfig(bool check, uint32_t m = 0, uint32_t k = 0, SoftmaxMode its = SoftmaxMode(0))
+        : isCheckTiling(check), oriSrcM(m), oriSrcK(k), mode(its) {}
+};
+constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {true};
+struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
+__Words<4> __shape_of(const SoftMaxShapeInfo& info, const SoftmaxConfig& config) {
+    if (!info.srcM || !info.srcK) __unmodelled("a softmax that takes its shape from the tensor's ShapeInfo");
+    return {{info.srcM, info.srcK, info.oriSrcM, config.oriSrcK ? config.oriSrcK : info.oriSrcK}};
+}
+""",
+)
