@@ -9,9 +9,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.builtin.values import constant_value
-from ptodbg.launch import generated, supplied
+from ptodbg.launch import generated, structs, supplied
 from ptodbg.launch.arrays import is_opaque, viewed_as
 from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.parts import Parts
 from ptodbg.launch.runtime import Filling
 from ptodbg.launch.supplied import Supplied
 from ptodbg.machine.cells import Cells, Made
@@ -22,12 +23,14 @@ from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program import types
-from ptodbg.program.findings import Assumption, UsageError
+from ptodbg.program.findings import Assumption, UsageError, either
 from ptodbg.program.ops import DEFAULT_INPUT, GUESSED_TYPE, UNTYPED_INPUT, Variable
+from ptodbg.program.structs import ACCESSED_AS, STRUCT, TILING, WORKSPACE
 from ptodbg.program.types import Size, Space, format_shape
 
 DEFAULT_SIZE = 16
 """For a size that neither the program nor the user gives."""
+_MOST_NAMED = 8
 
 Guess: TypeAlias = Literal["type", "raw", "endless", "default size", "likely size", "whole tile"]
 
@@ -74,6 +77,16 @@ class Request:
     """By axis, for the sizes that neither the program nor the user gives."""
     guesses: set[Guess] = field(default_factory=set)
     assumptions: list[Assumption] = field(default_factory=list)
+    parts: Parts | None = None
+    """Of a struct or a list, in place of `given`."""
+
+    def __post_init__(self) -> None:
+        attributes = self.variable.attributes
+        if isinstance(given := self.given, Parts):
+            is_compound = UNTYPED_INPUT in attributes
+            self.parts, self.given = (given, None) if is_compound else (None, given.stacked(self.name))
+        elif given is None and WORKSPACE in attributes:
+            self.filling = "unwritten"
 
     @property
     def name(self) -> str:
@@ -112,6 +125,18 @@ class Request:
     def _takes_bytes(self) -> bool:
         return UNTYPED_INPUT in self.variable.attributes and not self.options.first_release
 
+    def odd_bytes(self, element: Element) -> Array | None:
+        """Those that make no whole number of the elements that the kernel casts an untyped pointer to."""
+        array = self.given.data if isinstance(self.given, supplied.Raw) else self.given
+        if (
+            self._takes_bytes
+            and not self.shape
+            and isinstance(array, np.ndarray)
+            and array.nbytes % element.size
+        ):
+            return supplied.as_bytes(array).data
+        return None
+
     def array(self, element: Element) -> Array | None:
         """What was given, unless it is a pattern that has no size of its own."""
         given = self.given
@@ -122,8 +147,9 @@ class Request:
         ):
             return None
         if isinstance(given, supplied.Raw):
-            self.guesses.add("raw")
+            self.guesses |= set() if STRUCT in self.variable.attributes else {"raw"}
         elif isinstance(given, np.ndarray) and self._takes_bytes:
+            self._compare_with_kernels_type(given)
             given = given if given.dtype == element.dtype else supplied.as_bytes(given)
         elif isinstance(given, np.ndarray) and not self.options.first_release:
             given, self.assumptions = supplied.recognised(self.name, given, element)
@@ -137,6 +163,13 @@ class Request:
                 f"{self.name} is given {array.size} elements, but the shape {format_shape(self.shape)}"
             )
         return array.reshape(self.shape)
+
+    def _compare_with_kernels_type(self, array: Array) -> None:
+        own, accessed = elements.BY_DTYPE.get(array.dtype), self.variable.attributes.get(ACCESSED_AS, [])
+        floats = sorted(str(each) for each in accessed if each.is_float)
+        if own and floats and own not in accessed and (own.is_float or own.size > 2):
+            what = f"{self.name} is given {own}, and the kernel takes those bytes as {either(floats, 'and')}."
+            self.assumptions.append(Assumption(what, "If they are numbers, convert the array."))
 
     def pattern(self, element: Element) -> generated.Pattern:
         if isinstance(self.given, supplied.Literal):
@@ -197,6 +230,10 @@ def make_argument(request: Request) -> Argument:
         argument.value = request.filling
     elif isinstance(type, types.ScalarType):
         argument.value = _scalar(request, type)
+    elif request.parts:
+        argument.origin, argument.value = "supplied", _struct(request, request.parts)
+    elif request.given is None and TILING in variable.attributes:
+        raise structs.not_given(request.name, variable.attributes.get(STRUCT))
     elif isinstance(type, types.PointerType):
         buffer, argument.shape = _memory(request, type.element, type.space)
         buffer.may_be_null = request.is_bare_zero
@@ -236,7 +273,29 @@ def _scalar(request: Request, type: types.ScalarType) -> Any:
     return int(value) if value.dtype.kind in "iub" else value
 
 
+def _struct(request: Request, parts: Parts) -> Pointer:
+    name, struct = request.name, request.variable.attributes.get(STRUCT)
+    if struct is None:
+        what = f"the kernel casts {name} to no struct, so there is no {name}{next(iter(parts.by_path))}"
+        raise UsageError(f"{what}. Give its bytes: --arg {name}=FILE.bin")
+    buffer, missing = structs.filled(name, struct, parts)
+    if missing:
+        named = either(
+            [
+                *missing[:_MOST_NAMED],
+                *([f"{len(missing) - _MOST_NAMED} more"] if missing[_MOST_NAMED:] else []),
+            ],
+            "and",
+        )
+        request.assumptions.append(
+            Assumption(f"Not given in full, and so undefined: {named}.", "--arg gives each.")
+        )
+    return Pointer(buffer, elements.u8)
+
+
 def _memory(request: Request, element: Element, space: Space) -> tuple[Buffer, tuple[int, ...] | None]:
+    if (data := request.odd_bytes(element)) is not None:
+        return Buffer(request.name, space, data), None
     array = request.array(element)
     if array is not None:
         return Buffer(

@@ -35,6 +35,9 @@ def read_bundle(path: Path) -> dict[str, Any]:
 def _folder(path: Path) -> dict[str, Any]:
     files: dict[str, Path] = {}
     for file in sorted(path.iterdir()):
-        if file.suffix.lower() in (".npy", ".bin", ".pt") and files.setdefault(file.stem, file) != file:
+        if (
+            file.suffix.lower() in (".npy", ".bin", ".pt", ".json")
+            and files.setdefault(file.stem, file) != file
+        ):
             raise UsageError(f"{path} has both {files[file.stem].name} and {file.name}. Keep one.")
     return files

@@ -59,6 +59,7 @@ def read_program(source: Source, launch: LaunchOptions, inputs: Inputs, every_en
         inputs.hint,
         (lambda name, position: None) if launch.first_release else inputs.element,
         launch.follows_build,
+        inputs.has_parts,
     )
     return read_cpp(source, options, every_entry)
 

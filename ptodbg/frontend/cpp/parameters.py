@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 from ptodbg.frontend.cpp import llvm
 from ptodbg.frontend.cpp.clang import Point
 from ptodbg.frontend.cpp.debuginfo import DebugInfo, Node
+from ptodbg.frontend.cpp.evaluation import Result
 from ptodbg.frontend.cpp.lowering import Frame, Lowering
 from ptodbg.frontend.cpp.names import Names
 from ptodbg.frontend.cpp.objects import Fields
-from ptodbg.frontend.cpp.operators.workspace import SYSTEM_WORKSPACE, workspace_position
+from ptodbg.frontend.cpp.operators.given_fields import FieldMemory
+from ptodbg.frontend.cpp.operators.roles import SYSTEM_WORKSPACE, mark_roles, workspace_of
+from ptodbg.frontend.cpp.operators.usage import Usage, retype, usages
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.cpp.tidying import tidy
 from ptodbg.frontend.cpp.values import Held, Object, Place, Slot, Value
@@ -23,53 +27,59 @@ from ptodbg.program.types import PointerType, Space
 
 ElementOf = Callable[[str, int], Element | None]
 """Of the array that the user gives for a parameter, by its name and position."""
+_BYTES = PointerType(elements.u8, Space.GM)
 
 
-def lower_entry(
-    compilation: Compilation, info: DebugInfo, entry: llvm.Function, element_of: ElementOf
-) -> Function:
+class Given(NamedTuple):
+    """What the reader needs to know of the inputs."""
+
+    element_of: ElementOf
+    has_parts: Callable[[str, int], bool]
+    follows_build: bool
+
+
+def lower_entries(
+    halves: Sequence[tuple[Compilation, llvm.Module, llvm.Function]], given: Given
+) -> list[Function]:
+    """The halves of a mixed kernel share their arguments, so what either says of one holds for both."""
+    entries = [
+        _lowered(compilation, DebugInfo(module), entry, given) for compilation, module, entry in halves
+    ]
+    joined = [Usage() for _ in entries[0].usages]
+    for entry in entries:
+        for usage, own in zip(joined, entry.usages, strict=False):
+            usage.join(own)
+    for entry in entries:
+        if given.follows_build:
+            entry.follow(joined, given)
+        tidy(entry.function, entry.out, entry.objects.all)
+    return [entry.function for entry in entries]
+
+
+def _lowered(compilation: Compilation, info: DebugInfo, entry: llvm.Function, given: Given) -> _Entry:
     """Kernels spell out GM_ADDR as `uint8_t*`, so one that they cast takes the bytes of its input too."""
-    function = _lowered(compilation, info, entry, element_of, set())
-    recast = {
-        position
-        for position, each in enumerate(function.parameters)
-        if each.type == PointerType(elements.u8, Space.GM)
-        and element_of(each.name, position) not in (None, elements.u8)
-        and not _points_to_numbers(function, each)
-    }
-    return _lowered(compilation, info, entry, element_of, recast) if recast else function
-
-
-def _points_to_numbers(function: Function, parameter: Variable) -> bool:
-    """Whether the kernel uses a `uint8_t*`, and as nothing else."""
-    derived = {parameter}
-    users = []
-    for op in function.ops():
-        if derived.intersection(op.operands):
-            users.append(op)
-            derived.update(each for each in op.results if isinstance(each.type, PointerType))
-    is_cast = any(isinstance(each.type, PointerType) and each.type.element.size > 1 for each in derived)
-    return bool(users) and not is_cast and all(op.attributes.get("size", 1) == 1 for op in users)
-
-
-def _lowered(
-    compilation: Compilation, info: DebugInfo, entry: llvm.Function, element_of: ElementOf, recast: set[int]
-) -> Function:
     varying: set[Hashable] = set()
+    recast: set[int] = set()
     while True:
         lowering = _Entry(compilation, info, entry, varying)
         lowering.recast = recast
         try:
-            lowering.lower(element_of)
+            lowering.lower(given)
         except Fault as fault:
             raise ReadError(fault.message, lowering.function.span, fault.fix, fault.kind) from None
-        if not (mistaken := lowering.memory.mistaken - varying):
-            break
-        varying |= mistaken
-    if error := next((error for error in lowering.reached if error.kind == "syntax"), None):
-        raise refusal(error)
-    tidy(lowering.function, lowering.out, lowering.objects.all)
-    return lowering.function
+        found = {
+            position
+            for position, each in enumerate(lowering.function.parameters)
+            if each.type == _BYTES
+            and given.element_of(each.name, position) not in (None, elements.u8)
+            and not lowering.usages[position].is_of_bytes
+        }
+        if lowering.memory.mistaken <= varying and found <= recast:
+            if error := next((error for error in lowering.reached if error.kind == "syntax"), None):
+                raise refusal(error)
+            return lowering
+        varying |= lowering.memory.mistaken
+        recast |= found
 
 
 class _Entry(Lowering):
@@ -84,18 +94,24 @@ class _Entry(Lowering):
         self.recast: set[int] = set()
         """The positions of the `uint8_t*` parameters that stand for GM_ADDR."""
         self._moved: list[tuple[Slot, Variable]] = []
+        self._tilings: list[tuple[Variable, Node]] = []
+        """The pointers that `GET_TILING_DATA` and its kin are given, each with its struct."""
+        self._lists: list[Variable] = []
+        self.usages: list[Usage] = []
 
-    def lower(self, element_of: ElementOf) -> None:
+    def lower(self, given: Given) -> None:
         out, entry, function = self.out, self._entry, self.function
+        variables = (self.info[each] for each in entry.declared.values())
+        declared = {variable.number("arg"): variable for variable in variables}
+        if any(given.has_parts(each.name, number - 1) for number, each in declared.items() if number):
+            self.memory = self.calls.memory = FieldMemory(out, self.scalars)
         self.spend(0, foreseen=self.info.module.inlined_size(entry.name))
         for constructor in self.info.module.constructors:
             self.inline(constructor, [], constructor.name)
         if entry.has_result_pointer:
             raise Fault("unsupported", "ptodbg does not model an entry that returns an object")
-        variables = (self.info[each] for each in entry.declared.values())
-        declared = {variable.number("arg"): variable for variable in variables}
         arguments = [
-            self._argument(declared[position + 1], operand, element_of)
+            self._argument(declared[position + 1], operand, given.element_of)
             for position, operand in enumerate(entry.parameters)
         ]
         function.blocks[0].arguments = function.parameters
@@ -106,15 +122,42 @@ class _Entry(Lowering):
         for slot, parameter in self._moved:  # From here on, its name means the argument.
             self.memory.write(slot, Held(parameter))
         out.emit("func.return")
+        self.usages = usages(function, out.constants)
+        for usage in self.usages:
+            usage.tilings = [type for pointer, type in self._tilings if usage.offsets.get(pointer) == 0]
+            usage.is_list = any(pointer in usage.offsets for pointer in self._lists)
+
+    def follow(self, usages: list[Usage], given: Given) -> None:
+        """Gives each pointer to bytes the type and the role that the kernel does."""
+        for position, (parameter, usage) in enumerate(zip(self.function.parameters, usages, strict=False)):
+            if parameter.type != _BYTES or (usage.is_of_bytes and UNTYPED_INPUT not in parameter.attributes):
+                continue
+            parameter.attributes[UNTYPED_INPUT] = True
+            moved = [slot for slot, each in self._moved if each is parameter]
+            is_free = not (
+                given.has_parts(parameter.name, position) or any(slot.has_escaped for slot in moved)
+            )
+            if is_free and usage.element:
+                retype(self.function, [parameter, *(slot.variable for slot in moved)], usage.element)
+        mark_roles(self.function, usages)
+        if isinstance(self.memory, FieldMemory):
+            self.memory.settle(self.function.parameters, self.usages)
+
+    def inline(self, function: llvm.Function, arguments: Sequence[Result], site: Hashable) -> Result | None:
+        node = self.info[function.debug]
+        if node.name.startswith("__tiling_at<") and isinstance(pointer := arguments[0], Held):
+            self._tilings.append((pointer.variable, next(node.template_arguments)[1]))
+        elif node.name == "__list_at" and isinstance(pointer := arguments[0], Held):
+            self._lists.append(pointer.variable)
+        return super().inline(function, arguments, site)
 
     def _set_system_workspace(self, arguments: list[Value]) -> None:
         """As the wrapper does that the build puts around a kernel."""
-        names = [each.name for each in self.function.parameters]
-        position = workspace_position(names, self.function.span.text)
-        if position is not None and self.info.module.variable(SYSTEM_WORKSPACE):
+        if (workspace := workspace_of(self.function)) and self.info.module.variable(SYSTEM_WORKSPACE):
             place = self._global(SYSTEM_WORKSPACE)
             assert isinstance(place, Place)
-            self.memory.write(place.object.slots[0], arguments[position], is_first=True)
+            value = arguments[self.function.parameters.index(workspace)]
+            self.memory.write(place.object.slots[0], value, is_first=True)
 
     def new_object(self, frame: Frame, address: str, type: llvm.Layout) -> Object:
         """A parameter is its own variable, unless the kernel may change it and `--save` still needs it."""

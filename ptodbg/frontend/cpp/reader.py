@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from ptodbg.frontend.cpp.headers import Headers
 from ptodbg.frontend.cpp.operators.build import Build
 from ptodbg.frontend.cpp.operators.launches import launches_in
 from ptodbg.frontend.cpp.operators.task_types import TaskType, task_type
-from ptodbg.frontend.cpp.parameters import ElementOf, lower_entry
+from ptodbg.frontend.cpp.parameters import ElementOf, Given, lower_entries
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.mlir.snippet import Hints
 from ptodbg.isa.define.declarations import TILE_CALLS
@@ -49,6 +49,7 @@ class Options:
     hints: Hints = lambda name, position: (None, None)
     element_of: ElementOf = lambda name, position: None
     follows_build: bool = True
+    has_parts: Callable[[str, int], bool] = lambda name, position: False
 
 
 class _Compiled(NamedTuple):
@@ -147,30 +148,27 @@ class _Reader:
         try:
             vector = self._compile(entry, "vector")
         except HiddenEntry:
-            return [self._lower(self._compile(entry, "cube"))]
+            return self._lower(self._compile(entry, "cube"))
         match vector.task_type:
-            case None if self._asks_for_core():
-                return self._by_guards(entry, self._lower(vector))
+            case None if any(_ASKS_FOR_CORE.search(source.text) for source in self._headers.used):
+                return self._by_guards(entry, vector)
             case None | TaskType(cube=0):
-                return [self._lower(vector)]
+                return self._lower(vector)
             case TaskType(vector=0):
-                cube = self._lower(self._compile(entry, "cube"))
+                (cube,) = self._lower(self._compile(entry, "cube"))
                 cube.attributes["pto.kernel_kind"] = "cube"
                 return [cube]
-        pair = _paired(self._lower(self._compile(entry, "cube")), self._lower(vector))
+        pair = _paired(*self._lower(self._compile(entry, "cube"), vector))
         pair[1].attributes[VECTOR_CORES] = vector.task_type.vector
         return pair
 
-    def _asks_for_core(self) -> bool:
-        return any(_ASKS_FOR_CORE.search(source.text) for source in self._headers.used)
-
-    def _by_guards(self, entry: str | None, vector: Function) -> list[Function]:
+    def _by_guards(self, entry: str | None, for_vector: _Compiled) -> list[Function]:
         try:
-            compiled = self._compile(entry, "cube")
+            for_cube = self._compile(entry, "cube")
         except HiddenEntry:
-            return [vector]
-        cube = self._lower(compiled)
-        if compiled.task_type == TaskType(1, 0) or (_work(cube) and not _work(vector)):
+            return self._lower(for_vector)
+        vector, cube = self._lower(for_vector, for_cube)
+        if for_cube.task_type == TaskType(1, 0) or (_work(cube) and not _work(vector)):
             return [cube]
         return [vector] if not _work(cube) or _work(cube) == _work(vector) else _paired(cube, vector)
 
@@ -189,13 +187,14 @@ class _Reader:
         )
         return _Compiled(compilation, module, found, declared if is_heeded else None)
 
-    def _lower(self, compiled: _Compiled) -> Function:
-        compilation, module, entry, _ = compiled
-        function = lower_entry(compilation, DebugInfo(module), entry, self._options.element_of)
-        function.is_snippet = isinstance(compilation, OfSnippet)
-        mark_aliases(function)
-        self.assumptions |= dict.fromkeys(compilation.assumptions())
-        return function
+    def _lower(self, *halves: _Compiled) -> list[Function]:
+        given = Given(self._options.element_of, self._options.has_parts, self._options.follows_build)
+        functions = lower_entries([half[:3] for half in halves], given)
+        for function, (compilation, *_) in zip(functions, halves, strict=True):
+            function.is_snippet = isinstance(compilation, OfSnippet)
+            mark_aliases(function)
+            self.assumptions |= dict.fromkeys(compilation.assumptions())
+        return functions
 
 
 def _paired(cube: Function, vector: Function) -> list[Function]:

@@ -117,6 +117,12 @@ def _require_set(core: Core, variable: Any, *, op: Op) -> None:
         core.report("uninitialized", message, "Initialise it where it is declared.")
 
 
+@instruction("cpp.require_given", "the field that the value came from must have been given")
+def _require_given(core: Core, value: Any, *, field: str) -> None:
+    if isinstance(value, Cells) and value.undefined is not None:
+        core.report("uninitialized", f"{field} is read, but it was not given", f"Give it: --arg {field}=…")
+
+
 @structure("cpp.assign", "result = value", Trait.ASSIGNS)
 def _assign(asm: Assembler, op: Op) -> None:
     (source,), (result,) = op.items, op.results

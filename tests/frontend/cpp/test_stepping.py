@@ -109,7 +109,7 @@ def test_a_struct_is_printed_by_its_members():
 
 
 def test_the_call_stack():
-    shown = script(MEMBERS, "b 10", "c", "where")
+    shown = script(MEMBERS, "b 10", "c", "where", args={"bytes": {"count": 1, "scale": 2}})
     rows = [line.split()[1:] for line in shown.splitlines()]
     assert rows == [["operator()", "<text>:10"], ["Process", "<text>:12"], ["kernel", "<text>:19"]]
 
