@@ -21,16 +21,16 @@ from ptodbg.isa.ascendc.high_level.calls import (
 )
 from ptodbg.isa.ascendc.high_level.tilings import trust_tiling
 from ptodbg.isa.define.declarations import declare
-from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.rules import each, element_in
-from ptodbg.isa.families import convert, elementwise
+from ptodbg.isa.families import convert, elementwise, reduce, reinterpret, select
 from ptodbg.isa.units import maths
 from ptodbg.isa.units.reduce import MAX, SUM, fold
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, per_block
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import FLOATS, f32
+from ptodbg.numerics.elements import FLOATS, f32, i1
 from ptodbg.program.findings import Fault
 
 _Shape = tuple[int, ...]
@@ -203,6 +203,30 @@ def _gradient(
         matrix.write(dst, elementwise(lambda g, t, x: (g - t) * x, gradient, total, source))
 
 
+@call(
+    "AdjustSoftMaxRes",
+    "each row of dst whose max has the bits `bits` is filled with value; result = whether any is",
+    element_in("dst max", FLOATS),
+    each("is_nz", "is false", lambda is_nz: not is_nz, kind="unsupported"),
+)
+def _adjust(
+    core: Core,
+    dst: InOut[Pointer],
+    max: Pointer,
+    bits: Scalar,
+    value: Scalar,
+    shape: _Shape,
+    is_nz: bool,
+    step_size_mode: int,
+) -> Cells:
+    rows, cols = shape[:2]
+    largest = read(core, max, rows, 1, pitch=1 if step_size_mode else per_block(max.element))
+    unsigned = max.element.unsigned
+    is_hit = elementwise(np.equal, reinterpret(largest, unsigned), convert(bits, unsigned), to=i1)
+    write(core, dst, select(is_hit, value, read(core, dst, rows, cols)), in_place=True)
+    return reduce(np.any, is_hit, 0).reshape()
+
+
 def _declare(name: str, template: str, tensors: str, **options: str) -> None:
     """The call works out its shape, and hands that on with its tensors. Each option is a type and a value."""
     tiling = "LogSoftMaxTiling" if name == "LogSoftMax" else "SoftMaxTiling"
@@ -252,6 +276,14 @@ struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
 __Words<4> __shape_of(const SoftMaxShapeInfo& info, const SoftmaxConfig& config) {
     if (!info.srcM || !info.srcK) __unmodelled("a softmax that takes its shape from the tensor's ShapeInfo");
     return {{info.srcM, info.srcK, info.oriSrcM, config.oriSrcK ? config.oriSrcK : info.oriSrcK}};
+}
+template <typename T, typename S>
+bool _AdjustSoftMaxRes(const LocalTensor<T>& dst, const LocalTensor<S>& max, uint32_t bits, T value,
+    const __Words<4>& shape, bool isNz, uint8_t stepSizeMode);
+template <typename T, typename S, bool isNz = false, uint8_t stepSizeMode = 0>
+bool AdjustSoftMaxRes(const LocalTensor<T>& dst, const LocalTensor<S>& max, uint32_t bits, __as<T> value,
+    const SoftMaxShapeInfo& info) {
+    return _AdjustSoftMaxRes(dst, max, bits, value, (__Words<4>&)info, isNz, stepSizeMode);
 }
 """,
 )

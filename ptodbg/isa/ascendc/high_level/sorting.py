@@ -218,6 +218,16 @@ declare(
 enum class SortType { RADIX_SORT, MERGE_SORT };
 struct SortConfig { SortType type = SortType::RADIX_SORT; bool isDescend = false; };
 constexpr SortConfig DEFAULT_SORT_CONFIG = {};
+template <typename T, bool suspends = false>
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& lists, const uint16_t* lengths,
+    uint32_t* taken, uint16_t validBit, int32_t repeatTime) {
+    MrgSort(dst, lists, MrgSort4Info(lengths, suspends, validBit, repeatTime));
+    if constexpr (suspends) {
+        uint16_t a, b, c, d;
+        GetMrgSortResult(a, b, c, d);
+        taken[0] = a, taken[1] = b, taken[2] = c, taken[3] = d;
+    }
+}
 template <typename T> constexpr uint32_t GetSortLen(uint32_t count) { return count * (8 / sizeof(T)); }
 template <typename T> constexpr uint32_t GetSortOffset(uint32_t offset) { return offset * (8 / sizeof(T)); }
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };

@@ -91,6 +91,10 @@ def test_softmax(target):
             1.75 * np.exp(1.75 - raised) + np.exp(X - raised).sum(1, keepdims=True)
         ),
         "SoftmaxGrad($, m, m, t, false, shape)": padded((X - (X * X).sum(1, keepdims=True)) * X),
+        "Duplicate(a, 0.0f, 64); Duplicate(a[8], 1.0f, 8);"
+        "if (!AdjustSoftMaxRes($, a, 0x3f800000, 7.0f, shape)) Duplicate($, 9.0f, 8)": np.float32(
+            [0, 7, 0, 0, 0, 0, 0, 0]
+        ).repeat(16),
         "SoftmaxGradFront($, m, m, tmp, t, shape)": blocks((X * X).sum(1)),
     }
     before = "constexpr SoftMaxTiling t; constexpr SoftMaxShapeInfo shape{8, 16, 8, 14};"

@@ -20,6 +20,9 @@ def test_sorting_records_and_top_k(target):
         "Sort<float, false>(records, x, ids, spare, 2); Extract($, other, records, 2)": -np.sort(
             -X.reshape(2, 32)
         ),
+        "uint16_t lengths[4] = {32, 32}; uint32_t taken[4]; auto r = records;"
+        "MrgSort<float, false>(spare, {r, r[64], r, r}, lengths, taken, 3, 1);"
+        "Extract($, other, spare, 2)": X[ORDER],
         f"{top}(spare, $, x, none, finish, tmp, 8, t, info)": np.int32(
             np.argsort(-rows, kind="stable")[:, :8]
         ),
