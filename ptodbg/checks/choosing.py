@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ptodbg.checks.idle import Idleness
@@ -16,12 +16,35 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.observers import Observer
 from ptodbg.machine.targets import Pipe
+from ptodbg.machine.tasks import Host, Task
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import MaskType, PointerType, RegisterType, TileType, ViewType
 
 if TYPE_CHECKING:
     from ptodbg.checks.race import Trust
     from ptodbg.checks.race_reports import SyncWords
+
+
+def device_checks(
+    first: Launch[Core],
+    routines_of: Callable[[Launch[Core]], Sequence[Routine]],
+    sync: str,
+    words: SyncWords,
+    spills: Spills,
+) -> Callable[[Launch[Core]], list[Observer]]:
+    """For each launch. Those within a task start afresh, and that between tasks goes on."""
+    if not isinstance(first, Host):
+        return lambda launch: checks_for(launch, routines_of(launch), sync, words, spills)
+    from ptodbg.checks.tasks import TaskRaces, WrittenInputs
+
+    between = TaskRaces(first)
+
+    def of_launch(launch: Launch[Core]) -> list[Observer]:
+        if not isinstance(launch, Task):
+            return [between]
+        return [*checks_for(launch, routines_of(launch), sync, words, spills), between, WrittenInputs(launch)]
+
+    return of_launch
 
 
 def checks_for(
@@ -45,7 +68,8 @@ def checks_for(
 
         races.append(Races(launch, routines, trust, words, spills))
     bounds = [TensorBounds()] if any(Trait.BOUNDS in each.traits for each in code) else []
-    idle = [Idleness(launch)] if code[0].op.statement and not _has_registers(routines) else []
+    may_idle = code[0].op.statement and not launch.host and not _has_registers(routines)
+    idle = [Idleness(launch)] if may_idle else []
     return [*races, *bounds, *idle, UnbalancedFlags(), ModesLeftSet(), Overlaps()]
 
 

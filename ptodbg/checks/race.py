@@ -242,7 +242,7 @@ class Races(Observer):
             core, load, number, read = record.actor.core, record.instruction, record.step, record.footprint
         is_load = load.in_vector_scope and (not access.is_write or record.kind == "read")
         if is_load and is_in_last_lanes(read, shared, len(registers_of(load.op))):
-            op, name = step.instruction.op, step.core.name if self._has_many_cores else None
+            op, name = step.instruction.op, self._launch.name_of(step.core)
             message, fix, related = report
             finding = Finding("race", severity, message, op.span, op.name, fix, step.number, name, 1, related)
             self._spills.add(

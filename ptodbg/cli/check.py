@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.options import TARGET_OPTION, add_preprocessor_options, preprocessor_options
+from ptodbg.launch.folders import is_build
 from ptodbg.launch.sources import MLIR_SUFFIXES, check, read_source
 from ptodbg.program.findings import Finding, ReadError, UsageError
 from ptodbg.replay.collector import paused_collector
@@ -47,7 +48,7 @@ def main(options: Namespace) -> int:
 
 
 def _programs_in(path: Path) -> list[Path]:
-    if not path.is_dir():
+    if not path.is_dir() or is_build(path):
         return [path]
     if files := sorted(file for file in path.rglob("*") if file.suffix in _SUFFIXES and file.is_file()):
         return files

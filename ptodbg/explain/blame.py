@@ -42,7 +42,7 @@ def _traced_findings(execution: Execution) -> list[Finding]:
 
             verdicts[key] = verdict_on(execution, suspect)
         if finding := verdicts[key]:
-            core = suspect.step.core.name if execution.cores[1:] else None
+            core = suspect.step.core.launch.name_of(suspect.step.core)
             findings.setdefault((finding.kind, finding._span), replace(finding, count=count, core=core))
         elif suspect.trouble != "undefined" and (suspect.elements > 1 or count > 1):
             execution.device.launch.assume(

@@ -25,11 +25,13 @@ _HALF_OF_PAIR = re.compile(r"(.+?)(?:_mix)?_ai[cv]")
 
 
 def target_of(function: Function, requested: str | None) -> Target:
-    if requested:
-        if requested not in TARGETS:
-            raise UsageError(f"the target must be {either(TARGETS)}, not {requested!r}")
-        return TARGETS[requested]
-    return marked_target(function) or A5
+    return target_named(requested) if requested else marked_target(function) or A5
+
+
+def target_named(name: str) -> Target:
+    if name not in TARGETS:
+        raise UsageError(f"the target must be {either(TARGETS)}, not {name!r}")
+    return TARGETS[name]
 
 
 def choose_entry(program: Program, requested: str | None) -> list[Function]:

@@ -55,14 +55,7 @@ def guesses(
         yield Assumption(
             f"The program names no target, so it runs on {linker.target}.", f"{others} says otherwise."
         )
-    if generated := [_with_value(argument) for argument in arguments if argument.origin == "generated"]:
-        names = ", ".join(dict.fromkeys(generated))
-        yield Assumption(f"Generated from seed {options.seed}: {names}.", "--arg gives your own.")
-    for guess, (what, fix) in _WORDS.items():
-        if guessed := [_as_guessed(argument, guess) for argument in arguments if guess in argument.guesses]:
-            yield Assumption(what.format(_listed(guessed)), fix)
-    for argument in arguments:
-        yield from argument.assumptions
+    yield from guesses_about(arguments, options)
     if options.first_release and takes_program_ids(entry[0]):
         yield Assumption(
             "The trace was recorded with the grid's sizes in place of the program ids, and is replayed so.",
@@ -84,6 +77,17 @@ def guesses(
             "One vector core runs beside the cube, since nothing in the kernel tells the two apart.",
             "Split a pipe or ask for the sub-block, and both will.",
         )
+
+
+def guesses_about(arguments: Sequence[Argument], options: LaunchOptions) -> Iterator[Assumption]:
+    if generated := [_with_value(argument) for argument in arguments if argument.origin == "generated"]:
+        names = ", ".join(dict.fromkeys(generated))
+        yield Assumption(f"Generated from seed {options.seed}: {names}.", "--arg gives your own.")
+    for guess, (what, fix) in _WORDS.items():
+        if guessed := [_as_guessed(argument, guess) for argument in arguments if guess in argument.guesses]:
+            yield Assumption(what.format(_listed(guessed)), fix)
+    for argument in arguments:
+        yield from argument.assumptions
 
 
 def _listed(names: Sequence[object], conjunction: str = "and") -> str:

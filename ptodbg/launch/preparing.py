@@ -8,6 +8,7 @@ from functools import partial
 from ptodbg.isa.define.assembler import Linker
 from ptodbg.launch.arguments import Argument, Request, make_argument
 from ptodbg.launch.entry import choose_entry, cores_for, target_of, with_launched_blocks
+from ptodbg.launch.folders import Build
 from ptodbg.launch.guesses import guesses
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.integers import plausible_integers
@@ -37,6 +38,11 @@ class Prepared:
 
 def prepare(source: Source, options: LaunchOptions) -> Prepared:
     inputs = Inputs(options)
+    if isinstance(source, Build):
+        from ptodbg.launch.orchestration import start_host
+
+        linked, arguments, device = start_host(source, options, inputs)
+        return Prepared(linked.linker, [linked.entry], inputs, arguments, device)
     program = read_program(source, options, inputs)
     entry = choose_entry(program, None if is_cpp(source) else options.entry)
     options = with_launched_blocks(program, entry[0], options)

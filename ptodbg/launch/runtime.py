@@ -13,6 +13,7 @@ from math import prod
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.define.records import traits_of
+from ptodbg.isa.units.identity import SPMD_PARAMETERS
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A5
@@ -23,11 +24,6 @@ from ptodbg.program.types import ScalarType
 
 Filling: TypeAlias = Callable[[Core], int] | Literal["zeros", "unwritten"]
 
-_BY_NAME: dict[str, Filling] = {
-    "%__pypto_spmd_block_idx": lambda core: core.block,
-    "%__pypto_spmd_block_num": lambda core: core.launch.blocks,
-    "%__pypto_spmd_subblock_idx": lambda core: core.subblock,
-}
 _BY_MARK: dict[str, Filling] = {
     "ffts_base_address": "zeros",
     "sync_block_lock": "zeros",
@@ -42,7 +38,7 @@ def runtime_fillings(function: Function, options: LaunchOptions) -> dict[int, Fi
         position: filling
         for position, parameter in enumerate(function.parameters)
         if (
-            filling := _BY_NAME.get(parameter.name)
+            filling := SPMD_PARAMETERS.get(parameter.name)
             or _BY_MARK.get(str(parameter.attributes.get("hacc.arg_type")))
         )
     }

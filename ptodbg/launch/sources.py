@@ -9,6 +9,7 @@ from typing import Any
 from ptodbg.frontend.mlir.modules import read_mlir
 from ptodbg.isa.define.assembler import Linker
 from ptodbg.launch.entry import target_of
+from ptodbg.launch.folders import Build, read_build
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.program.findings import Finding, UsageError, owning_faults
@@ -22,6 +23,11 @@ CPP_SUFFIXES = (".asc", ".cpp", ".cc", ".cce", ".h", ".hpp")
 
 
 def read_source(path: str | Path) -> Source:
+    """Of a file, or of a PyPTO build folder."""
+    return read_build(Path(path), _read_file) if Path(path).is_dir() else _read_file(path)
+
+
+def _read_file(path: str | Path) -> Source:
     try:
         if Path(path).stat().st_size > MAX_SOURCE_BYTES:
             raise UsageError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MB, which is ptodbg's limit")
@@ -66,6 +72,11 @@ def read_program(source: Source, launch: LaunchOptions, inputs: Inputs, every_en
 
 def check(source: Source, target: str | None = None, **options: Any) -> list[Finding]:
     """What is wrong with any of the program's functions, without running it."""
+    if isinstance(source, Build):
+        from ptodbg.launch.orchestration import Linked
+
+        with owning_faults(Span(source, 0, 0), "reading the program"):
+            return _distinct(Linked(source, LaunchOptions(target=target, **options)).findings)
     with owning_faults(Span(source, 0, 0), "reading the program"):
         program = read_program(source, LaunchOptions(target=target, **options), Inputs(), every_entry=True)
     linkers: dict[str, Linker] = {}
@@ -73,6 +84,9 @@ def check(source: Source, target: str | None = None, **options: Any) -> list[Fin
         if function.blocks:
             its_target = target_of(function, target)
             linkers.setdefault(its_target.name, Linker(program, its_target)).routine(function)
-    # A C++ function is inlined at each call, and has its findings again there.
-    distinct = {(f._span, f.message): f for linker in linkers.values() for f in linker.findings}
-    return sorted(distinct.values(), key=lambda f: f.line)
+    return _distinct([finding for linker in linkers.values() for finding in linker.findings])
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """A C++ function is inlined at each call, and has its findings again there."""
+    return sorted({(f._span, f.message): f for f in findings}.values(), key=lambda f: (f.file, f.line))

@@ -398,7 +398,7 @@ class Core:
         severity: Severity | None = None,
         related: tuple[tuple[str, Span], ...] = (),
     ) -> Finding:
-        ledger, name = self.launch.ledger, self.name if len(self.launch.cores) > 1 else None
+        ledger, name = self.launch.ledger, self.launch.name_of(self)
         severity = severity or usual_severity(kind)
         finding = Finding(kind, severity, message, op.span, op.name, fix, ledger.position, name, 1, related)
         ledger.enter(op, finding)

@@ -1,4 +1,4 @@
-"""The whole chip: global memory, the launch that runs on it, and the taking of one step."""
+"""The whole chip: global memory, the launches that run on it, and the taking of one step."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ptodbg.machine.ledger import Ledger
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.observers import Observers
 from ptodbg.machine.targets import Target
+from ptodbg.machine.tasks import Host, Task, running_task
 from ptodbg.program.findings import Fault, Finding, our_fault
 
 
@@ -35,6 +36,7 @@ class Device:
         self.globals: dict[Hashable, Buffer] = {}
         """The global memory that programs make for themselves."""
         self.launch: Launch[Core]
+        """The one that the user made. If it is a host program's, that makes the others."""
         self.position = 0
         self.thread: Thread | None = None
         """The one whose instruction runs next, or None when none can."""
@@ -50,6 +52,16 @@ class Device:
         return frame.code[frame.pc] if frame else None
 
     @property
+    def cores(self) -> list[Core]:
+        """By number. The list grows as the run comes to new tasks."""
+        return self.launch.every_core if isinstance(self.launch, Host) else self.launch.cores
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Those submitted so far."""
+        return self.launch.tasks_until(self.position) if isinstance(self.launch, Host) else []
+
+    @property
     def standing(self) -> Standing:
         return Standing(self.position, self.thread, self.last, self.halted_by, self._ended)
 
@@ -63,7 +75,7 @@ class Device:
         return Launch(self.target, self.journal, self.ledger, self.globals, blocks, defines)
 
     def start(self, launch: Launch[Core]) -> None:
-        self.launch, self._has_many_cores = launch, len(launch.cores) > 1
+        self.launch, self._has_many_cores = launch, len(launch.cores) > 1 or launch.is_one_of_many
         self.choose_next(launch.cores[0])
 
     def run(self, end: int, due: int = sys.maxsize) -> None:
@@ -112,14 +124,21 @@ class Device:
         return None
 
     def choose_next(self, current: Core) -> None:
+        if task := running_task(current):
+            current = task.cores[0]
+        launch = current.launch
         self.thread = scheduler.choose(current)
         if all(core.has_ended for core in current.siblings):
             if self.ledger.is_open:
                 self.observers.end_block(current.siblings)
             # The first block's results are those of the launch.
-            self._ended = current if current.block else None
-        if not self.thread and not all(core.has_ended for core in self.launch.cores):
-            self.halted_by = scheduler.report_deadlock(self.launch)
+            self._ended = current if current.block or launch.host else None
+        if self.thread:
+            return
+        if not all(core.has_ended for core in launch.cores):
+            self.halted_by = scheduler.report_deadlock(launch)
+        elif launch.host:
+            self.thread = scheduler.choose(launch.host)
 
     def block_as_it_is(self, core: Core) -> Changes:
         """All that dropping the block would lose, in the form that the journal can put back."""

@@ -38,6 +38,8 @@ class Launch(Generic[CoreT]):
         """These three are None unless the launch gave them."""
         self.defines = defines
         """The user's definitions. Some choose between readings of an instruction."""
+        self.host: CoreT | None = None
+        """The core whose program made it, unless the user did."""
         self.cores: list[CoreT] = []
         self.functions: list[Function] = []
         """What the cores of each block start in."""
@@ -49,6 +51,14 @@ class Launch(Generic[CoreT]):
         self.shared = Table[Hashable, Any](journal)
         """For instructions to keep immutable values in, where several cores see them."""
         self.spares: Spares = deque(maxlen=_MOST_SPARES)
+
+    @property
+    def is_one_of_many(self) -> bool:
+        return False
+
+    def name_of(self, core: CoreT) -> str | None:
+        """For a finding. A device's only core needs none."""
+        return str(core) if len(self.cores) > 1 or self.is_one_of_many else None
 
     def tally(self, channel: Channel) -> Tally:
         return self.channels.get(channel) or Tally((0,) * channel.initial)

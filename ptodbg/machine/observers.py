@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access, Sync
+from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import Buffer
 
 Watch: TypeAlias = Callable[[Step, Access], None]
@@ -19,7 +20,7 @@ class Observer:
     """
 
     def on_read(self, buffer: Buffer) -> Watch | None:
-        """What to call for each read of the buffer. It is asked once, and so may keep its state there."""
+        """What to call for each read of the buffer. It is asked once a launch, so may keep state there."""
         return None
 
     def on_write(self, buffer: Buffer) -> Watch | None:
@@ -33,11 +34,20 @@ class Observer:
 
 
 class Observers:
-    def __init__(self, observers: Sequence[Observer] = ()) -> None:
-        self._observers = observers
+    def __init__(self, of_launch: Callable[[Launch[Core]], Sequence[Observer]] = lambda launch: ()) -> None:
+        """`of_launch` is asked each time that the run comes to another."""
+        self._of_launch = of_launch
+        self._launch: Launch[Core] | None = None
+        self._observers: Sequence[Observer] = ()
         self._watches: dict[Buffer, tuple[list[Watch], list[Watch]]] = {}
 
+    def enter(self, launch: Launch[Core]) -> None:
+        if launch is not self._launch:
+            self._launch, self._observers, self._watches = launch, self._of_launch(launch), {}
+
     def notify(self, step: Step) -> None:
+        if step.core.launch is not self._launch:
+            self.enter(step.core.launch)
         for event in step.events:
             if isinstance(event, Access):
                 buffer = event.place.buffer
@@ -48,6 +58,7 @@ class Observers:
                     observer.synchronise(step, event)
 
     def end_block(self, cores: Sequence[Core]) -> None:
+        self.enter(cores[0].launch)
         for observer in self._observers:
             observer.end_block(cores)
         for buffer in cores[0].local.buffers():

@@ -34,8 +34,9 @@ class Waiter(NamedTuple):
 
 def choose(current: Core) -> Thread | None:
     cores = current.launch.cores
+    first = current.number - cores[0].number
     for past_waits in (False, True):
-        for number in chain(range(current.number, len(cores)), range(current.number)):
+        for number in chain(range(first, len(cores)), range(first)):
             if not cores[number].has_ended and (thread := _runnable(cores[number], past_waits)):
                 return thread
     return None

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ptodbg.checks.choosing import checks_for
+from ptodbg.checks.choosing import device_checks
 from ptodbg.checks.outputs import Outputs
 from ptodbg.checks.spills import Spills
 from ptodbg.isa.define.wording import sync_words
@@ -22,12 +23,14 @@ from ptodbg.launch.options import LaunchOptions
 from ptodbg.launch.preparing import prepare
 from ptodbg.launch.sources import is_cpp
 from ptodbg.machine.cells import Cells, Made
-from ptodbg.machine.code import Frame, Instruction
+from ptodbg.machine.code import Frame, Instruction, Routine
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core, Step
 from ptodbg.machine.events import Access
-from ptodbg.machine.memory import NEVER_WRITTEN, Place
+from ptodbg.machine.launch import Launch
+from ptodbg.machine.memory import NEVER_WRITTEN, Place, dense_strides
 from ptodbg.machine.observers import Observers
 from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.machine.tasks import Host, Task
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Assumption, Finding, UsageError, did_you_mean, owning_faults
@@ -91,16 +94,12 @@ class Execution:
             prepared = prepare(source, options)
         self.source, self.options, self.inputs = source, options, prepared.inputs
         self.linker, self.entry, self.arguments = prepared.linker, prepared.entry, prepared.arguments
-        self.program, self.device, self.cores = (
-            self.linker.program,
-            prepared.device,
-            prepared.device.launch.cores,
-        )
+        self.program, self.device, self.cores = self.linker.program, prepared.device, prepared.device.cores
         self.history = History(self.device, options.history_mb << 20)
         self.edits: list[Edit] = []
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
-        self._sigil = "" if is_cpp(source) else "%"
+        self._own_sigil = "" if is_cpp(source) else "%"
         self.notices: list[Finding] = []
         """Findings about the run as a whole."""
         self.on_progress: Callable[[], None] | None = None
@@ -112,10 +111,17 @@ class Execution:
         self.extents = Extents(self.device.ledger, self.arguments, [routines[each] for each in self.entry])
         self.stores = Outputs({a.buffer for a in self.arguments if a.buffer and a.origin != "unwritten"})
         self.spills = Spills()
-        checks = checks_for(
-            self.device.launch, list(routines.values()), self.options.sync, sync_words, self.spills
+        checks = device_checks(
+            self.device.launch, self._routines_of, self.options.sync, sync_words, self.spills
         )
-        self.device.observers = Observers([self.extents, *checks, self.stores])
+        self.device.observers = Observers(lambda launch: [self.extents, *checks(launch), self.stores])
+        self.device.observers.enter(self.device.launch)
+
+    def _routines_of(self, launch: Launch[Core]) -> list[Routine]:
+        """A task's kernels are in one file, with all that they call."""
+        files = {function.span.source for function in launch.functions}
+        routines = self.linker.routines.values()
+        return [each for each in routines if not launch.host or each.function.span.source in files]
 
     # Moving
 
@@ -202,6 +208,8 @@ class Execution:
         """Back to the launch, with no edit, and with nothing found or checked."""
         self.edits = []
         self.history.forget()
+        if isinstance(self.device.launch, Host):
+            self.device.launch.forget()
         if self.device.thread:  # Else it is stuck before its first step, and has said so.
             self.device.ledger.clear()
         self._watch()
@@ -243,6 +251,13 @@ class Execution:
         elif core.phase == "dropped":
             self._recall(core)
         return core
+
+    @property
+    def _sigil(self) -> str:
+        """An orchestration is C++, and its kernels may be MLIR."""
+        if not self.device.launch.is_one_of_many:
+            return self._own_sigil
+        return "" if self.linker.routines[self.core.launch.functions[0]].code[0].op.statement else "%"
 
     def _recall(self, core: Core) -> None:
         """Fetches an ended block from the past, so that it can be looked at."""
@@ -352,8 +367,13 @@ class Execution:
                 return Binding(max(variables, key=lambda v: (not v.is_temporary, frame.born[v.slot])), frame)
         if binding := (bindings := self.bindings()).get(name) or bindings.get(f"{name}#0"):
             return binding
+        if host := self.core.launch.host:
+            with self.viewing(host), suppress(UsageError):
+                return self.binding(name)
         variables = [variable for function in self.linker.routines for variable in function.variables]
-        if variable := next((v for v in variables if v.name in (name, f"{name}#0")), None):
+        bare = name.removeprefix("%")
+        spellings = (bare, f"%{bare}") if self.device.launch.is_one_of_many else (name, f"{name}#0")
+        if variable := next((v for v in variables if v.name in spellings), None):
             where = f" Line {variable.definition.span.line} defines it." if variable.definition else ""
             raise NoValueError(
                 f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
@@ -388,8 +408,15 @@ class Execution:
             )
             return field if place.shape else replace(field, form="scalar")
         binding = self.binding(key)
+        if (host := self.core.launch.host) and binding.variable in self._variables_of_host:
+            with self.viewing(host):
+                return self.contents(key, most)
         born = binding.frame.born[binding.variable.slot]
         return replace(self.describe(binding.variable, binding.value, born, most), name=self.spelling(key))
+
+    @cached_property
+    def _variables_of_host(self) -> set[Variable]:
+        return set(self.entry[0].variables)
 
     def shape_of(self, argument: Argument) -> tuple[tuple[int, ...], int]:
         """Of an argument in memory, with the size of its elements."""
@@ -435,6 +462,10 @@ class Execution:
         """To the end of its tensor or argument, or a little past what is written of its memory."""
         buffer, size = pointer.buffer, pointer.element.size
         end, shapes = buffer.size, []
+        for _, _, tensor in self.core.launch.operands if isinstance(self.core.launch, Task) else ():
+            is_start = (tensor.buffer, tensor.offset, tensor.element.size) == (buffer, pointer.offset, size)
+            if is_start and tensor.strides == dense_strides(tensor.shape):
+                return tensor.shape
         if pointer.end is not None and pointer.offset < pointer.end:
             end = min(pointer.end, end)
         elif buffer.is_whole_memory and buffer.shadow is not None:

@@ -119,7 +119,8 @@ class Calls:
         clauses = [
             Clause(f"type.{name}", [type.stands_for or OpaqueType(type.name)]) for name, type in call.types
         ]
-        outputs = list(self.parts(call.result)) if call.result else []
+        fields = self.parts(call.result) if call.result else ()
+        outputs = [each for field in fields for each in ([field] if field.type.held else self.items(field))]
         given: dict[str, list[Item]] = {}
         for part in (part for argument in call.arguments for part in self.parts(argument)):
             given.setdefault(f"old.{part.name}" if part.is_output else part.name, []).append(self.item(part))

@@ -267,7 +267,11 @@ class Lowering(Evaluation):
             return None
         if opcode == "call":
             return self._call(frame, instruction, values)
-        return self.evaluate(instruction, values)
+        result = self.evaluate(instruction, values)
+        if opcode == "store" and frame.declared and (latest := frame.declared[-1]).start == values[1]:
+            # A reference is declared before the temporary that it keeps alive is made.
+            self.show(latest.start, latest.variable["type"].bare, latest.variable.name)
+        return result
 
     def new_object(self, frame: Frame, address: str, type: llvm.Layout) -> Object:
         variable, key = self.info[frame.function.declared.get(address, "")], (frame.key, address)

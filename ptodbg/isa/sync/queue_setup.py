@@ -104,6 +104,8 @@ def _ring_of_block(core: Core, op: Op, gm: Pointer | View, size: int) -> Pointer
 
     It does so for both halves of a mixed kernel, even if only one of them takes the block's index.
     """
+    if core.launch.host:  # It has been given its part.
+        return pointer_of(gm)
     function = core.frame.routine.function
     is_spmd = any(
         parameter.name == "%__pypto_spmd_block_idx"

@@ -7,8 +7,10 @@ first asks for it, so far from the rest that an integer always tells which buffe
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import Any
 
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
+from ptodbg.machine.journal import Table
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
@@ -26,7 +28,7 @@ def address_of(core: Core, pointer: Pointer) -> int:
         return pointer.offset
     numbered = _numbered(core, buffer.space)
     if buffer not in numbered:
-        numbered = core.launch.shared[_key(core, buffer.space)] = (*numbered, buffer)
+        numbered = _table(core, buffer.space)[_key(core, buffer.space)] = (*numbered, buffer)
     return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
 
 
@@ -55,7 +57,13 @@ def require_aligned(core: Core, pointer: Pointer, alignment: int = BLOCK_BYTES) 
 
 
 def _numbered(core: Core, space: Space) -> tuple[Buffer, ...]:
-    return core.launch.shared.get(_key(core, space)) or ()
+    return _table(core, space).get(_key(core, space)) or ()
+
+
+def _table(core: Core, space: Space) -> Table[Hashable, Any]:
+    """A host and its tasks agree on addresses in global memory."""
+    host = core.launch.host
+    return (host if host and space is Space.GM else core).launch.shared
 
 
 def _key(core: Core, space: Space) -> Hashable:

@@ -19,3 +19,12 @@ def subblock_index(core: Core) -> int:
 
 def subblock_count(core: Core) -> int:
     return sum(sibling.kind == core.kind for sibling in core.siblings)
+
+
+SPMD_BLOCK_INDEX = "%__pypto_spmd_block_idx"
+SPMD_PARAMETERS = {
+    SPMD_BLOCK_INDEX: block_index,
+    "%__pypto_spmd_block_num": block_count,
+    "%__pypto_spmd_subblock_idx": subblock_index,
+}
+"""A kernel of PyPTO's is told by these."""

@@ -1,0 +1,216 @@
+"""A PyPTO build folder: its orchestration, which kernel each id stands for, and its parameters.
+
+None of its Python is ever run.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Element
+from ptodbg.program.findings import UsageError, either
+from ptodbg.program.source import Source
+from ptodbg.program.types import Size
+
+CONFIG, META = "kernel_config.py", "compiled_meta.json"
+_CPP = (".cpp", ".cc", ".cce")
+_ELEMENTS = {
+    "fp16": elements.f16, "fp32": elements.f32, "fp64": elements.f64, "bfloat16": elements.bf16,
+    "bool": elements.i1, "index": elements.i64, "fp4": elements.f4e2m1x2, "fp8e4m3fn": elements.f8e4m3,
+    "fp8e8m0": elements.f8e8m0, "float": elements.f32, "double": elements.f64,
+    **{str(each.dtype): each for each in elements.INTEGERS},
+}  # fmt: skip
+_SUBMISSION = re.compile(
+    r"// (?:Task \d+|Spmd \w+): (?P<kernel>\w+)|// Group (?P<group>\w+):"
+    r"|rt_submit_(?P<kind>ai[cv])_task\((?P<id>\d+)|MixedKernels \w+ = \{(?P<ids>[^}]*)\}"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Build(Source):
+    """It is the orchestration's source, and holds the folder's other files."""
+
+    files: Mapping[str, Source] = field(default_factory=dict, repr=False)
+    """By their paths in the folder."""
+    headers: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
+    """What each file of C++ was found to include, by its path. The orchestration's path is empty."""
+
+
+class Kernel(NamedTuple):
+    path: str
+    name: str
+    kind: str
+    """`aic` or `aiv`."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    element: Element | None = None
+    sizes: tuple[Size, ...] | None = None
+    is_output: bool = False
+
+
+def is_build(folder: Path) -> bool:
+    return (folder / "orchestration").is_dir() or (folder / CONFIG).is_file()
+
+
+def read_build(folder: Path, read: Callable[[Path], Source]) -> Build:
+    if not is_build(folder):
+        inner = sorted(
+            str(each.parent) for depth in ("*", "*/*") for each in folder.glob(f"{depth}/orchestration")
+        )
+        hint = f" Try {either(inner[:4])}." if inner else ""
+        raise UsageError(f"{folder} is a folder, but not a PyPTO build: it has no orchestration/.{hint}")
+    paths = [folder / CONFIG, folder / META, *sorted(folder.glob("ptoas/*.pto"))]
+    paths += sorted(folder.glob("kernels/**/*.pto"))
+    files = {path.relative_to(folder).as_posix(): read(path) for path in paths if path.is_file()}
+    config = _Config(files.get(CONFIG))
+    in_mlir = _functions(files)
+    sources = [each.path for each in config.kernels.values() if each.name not in in_mlir]
+    sources += [each.relative_to(folder).as_posix() for each in sorted(folder.glob("kernels/ai[cv]/*.cpp"))]
+    for path in dict.fromkeys(sources):
+        if path.endswith(_CPP) and PurePath(path).stem not in in_mlir and (folder / path).is_file():
+            files[path] = read(folder / path)
+    main = read(_orchestration(folder, config))
+    return Build(main.name, main.text, main.originals, files=files)
+
+
+def _orchestration(folder: Path, config: _Config) -> Path:
+    found = sorted(folder.glob("orchestration/*.cpp"))
+    named = [path for path in found if path.name == PurePath(config.orchestration).name]
+    if len(named or found) != 1:
+        has = either((path.name for path in found), "and") if found else "no .cpp file"
+        raise UsageError(f"{folder / 'orchestration'} must have one program, but has {has}")
+    return (named or found)[0]
+
+
+def entry_of(build: Build) -> str:
+    return _Config(build.files.get(CONFIG)).entry
+
+
+def kernels_of(build: Build) -> dict[int, Kernel]:
+    """By id. A kernel's MLIR is taken before its C++. One that the folder lacks has no path."""
+    in_mlir = _functions(build.files)
+    by_stem = {PurePath(path).stem: path for path in build.files if path.endswith(_CPP)}
+    kernels = _Config(build.files.get(CONFIG)).kernels or dict(_from_comments(build))
+
+    def located(kernel: Kernel) -> Kernel:
+        path = (
+            in_mlir.get(kernel.name)
+            or (kernel.path in build.files and kernel.path)
+            or by_stem.get(kernel.name)
+        )
+        return kernel._replace(path=path or "")
+
+    return {id: located(kernel) for id, kernel in kernels.items()}
+
+
+def _functions(files: Mapping[str, Source]) -> dict[str, str]:
+    """The path of each function of MLIR. Several files may define one, and that of its name comes first."""
+    found: dict[str, str] = {}
+    for path, source in files.items():
+        for name in re.findall(r"func\.func @(\w+)", source.text) if path.endswith(".pto") else ():
+            if name not in found or PurePath(path).stem == name:
+                found[name] = path
+    return found
+
+
+def _from_comments(build: Build) -> Iterator[tuple[int, Kernel]]:
+    """A build that skipped ptoas has no list of kernels, but a comment names each where it is submitted."""
+    name, is_group = "", False
+    for found in _SUBMISSION.finditer(build.text):
+        if found["kernel"] or found["group"]:
+            name, is_group = found["kernel"] or found["group"], bool(found["group"])
+            continue
+        kinds = [found["kind"]] if found["id"] else ["aic", "aiv", "aiv"]
+        for kind, id in zip(kinds, (found["id"] or found["ids"]).split(","), strict=False):
+            if name and id.strip().isdecimal():
+                yield int(id), Kernel("", _member(build, name, kind) if is_group else name, kind)
+        name = ""
+
+
+def _member(build: Build, group: str, kind: str) -> str:
+    """A group's kernels are in a file of its name."""
+    mark = "cube" if kind == "aic" else "vector"
+    texts = (source.text for path, source in build.files.items() if PurePath(path).name == f"{group}.pto")
+    found = re.search(rf"func\.func @(\w+).*kernel_kind<{mark}>", next(texts, ""))
+    return found[1] if found else f"{group}_{kind}"
+
+
+class _Config:
+    """What the literals in `kernel_config.py` say."""
+
+    def __init__(self, source: Source | None) -> None:
+        self.entry, self.orchestration = "aicpu_orchestration_entry", ""
+        self.kernels: dict[int, Kernel] = {}
+        if source is None:
+            return
+        try:
+            tree = ast.parse(source.text)
+        except (SyntaxError, ValueError, RecursionError) as error:
+            raise UsageError(f"cannot read {source.name}: {error}") from None
+        for table in (_entries(node) for node in ast.walk(tree) if isinstance(node, ast.Dict)):
+            path = str(table.get("source", ""))
+            if isinstance(id := table.get("func_id"), int):
+                name = str(table.get("name", PurePath(path).stem))
+                self.kernels[id] = Kernel(path, name, str(table.get("core_type", "aiv")))
+            elif "function_name" in table:
+                self.entry, self.orchestration = str(table["function_name"]), path
+
+
+def _entries(table: ast.Dict) -> dict[Any, Any]:
+    """`str(ROOT / "a" / "b")` is taken as the path `a/b`."""
+    entries = {}
+    for key, value in zip(table.keys, table.values, strict=True):
+        parts = [node for node in ast.walk(value) if isinstance(node, ast.Constant)]
+        parts.sort(key=lambda node: (node.lineno, node.col_offset))
+        if isinstance(key, ast.Constant) and parts:
+            entries[key.value] = "/".join(str(part.value) for part in parts) if parts[1:] else parts[0].value
+    return entries
+
+
+def platform_of(build: Build) -> str | None:
+    return str(_meta(build).get("platform", "")).removesuffix("sim") or None
+
+
+def parameters_of(build: Build) -> tuple[list[Parameter], list[Parameter]]:
+    """The tensors and the scalars. What the folder does not list is known by how the program uses it."""
+    tensors, scalars = list[Parameter](), list[Parameter]()
+    try:
+        for each in _meta(build).get("params", []):
+            name, shape = str(each["name"]), each["shape"]
+            if each["dtype"] not in _ELEMENTS:
+                raise UsageError(f"{name} holds {each['dtype']}, which the runtime does not take")
+            sizes = None if shape is None else tuple(None if size < 0 else int(size) for size in shape)
+            parameter = Parameter(name, _ELEMENTS[each["dtype"]], sizes, each.get("direction") == "Out")
+            (scalars if shape is None else tensors).append(parameter)
+    except (LookupError, TypeError) as error:
+        raise UsageError(f"{build.files[META].name} is damaged: {error!r}") from None
+    for known, noun in ((tensors, "tensor"), (scalars, "scalar")):
+        for index in range(len(known), _count_used(build, noun)):
+            use = rf"(\w+) = (?:\w+<(\w+?)(?:_t)?>\()?\w+\.{noun}\({index}\)(?:\.ref\(\))?\)?;"
+            name, type = found.groups() if (found := re.search(use, build.text)) else (f"{noun}{index}", None)
+            known.append(Parameter(name.removeprefix("ext_"), _ELEMENTS.get(type or "")))
+    return tensors, scalars
+
+
+def _count_used(build: Build, noun: str) -> int:
+    entry = re.findall(r"ChipTaskArgs\s*&\s*(\w+)", build.text)
+    indices = re.findall(rf"\b(?:{'|'.join(entry)})\.{noun}\((\d{{1,3}})\)", build.text) if entry else []
+    return max(map(int, indices), default=-1) + 1
+
+
+def _meta(build: Build) -> dict[str, Any]:
+    if META not in build.files:
+        return {}
+    try:
+        return dict(json.loads(build.files[META].text))
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"{build.files[META].name} is damaged: {error}") from None
