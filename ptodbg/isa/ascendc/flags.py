@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from ptodbg.isa.ascendc.event_ids import ends_of, require_not_lent
-from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.endpoints import EVENT_EXISTS
-from ptodbg.isa.define.records import instruction, structure
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.units.sync.flags import flag
-from ptodbg.isa.units.sync.parties import Party
-from ptodbg.isa.units.sync.rendezvous import arrive, await_party
 from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe
-from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 
 
@@ -52,19 +48,6 @@ def _pipe_barrier(core: Core, *, pipe: Pipe) -> None:
     core.barrier()
 
 
-@structure("SyncAll", "drains the core's pipes, then holds it until every vector core has arrived")
-def _sync_all(asm: Assembler, op: Op) -> None:
-    """With isAIVOnly = false, the cube cores come too."""
-    is_for_vector_cores = op.attributes.get("isAIVOnly", True)
-
-    def run(core: Core) -> None:
-        party = Party.of_launch(core, lambda other: other.kind != "cube" or not is_for_vector_cores)
-        arrive(core, party, "syncall")
-
-    asm.emit(op, run, Pipe.ALL)
-    asm.emit(op, lambda core: None, needs=await_party)
-
-
 declare(
     "AscendC",
     """
@@ -77,6 +60,10 @@ enum class HardEvent : uint8_t {
 template <HardEvent event> void SetFlag(int32_t eventId);
 template <HardEvent event> void WaitFlag(int32_t eventId);
 template <pipe_t pipe> void PipeBarrier();
-template <bool isAIVOnly = true> void SyncAll();
+template <pipe_t src, pipe_t dst> struct TQueSync {
+    void SetFlag(TEventID id) { __op("pto.set_flag", src, dst, id); }
+    void WaitFlag(TEventID id) { __op("pto.wait_flag", src, dst, id); }
+};
+template <int count = 1> void Nop() { if constexpr (count > 0 && !__is_a2a3) PipeBarrier<PIPE_ALL>(); }
 """,
 )

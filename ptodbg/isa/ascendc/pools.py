@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ptodbg.isa.ascendc.event_ids import release_all
+from ptodbg.isa.ascendc.mutexes import release_mutex_ids, take_mutex_id
 from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, capacity_of, on_chip
 from ptodbg.isa.ascendc.queues import Queue, frees_to_await, new_queue, settle_frees
 from ptodbg.isa.ascendc.system import init_soc_state
@@ -105,6 +106,9 @@ def _enrol(core: Core, pool: Pool | None, queue: Queue) -> Queue:
         message = f"this makes {buffers} buffers, and {pool.name if pool else 'a TPipe'} has room for {most}"
         fix = "Raise the TBufPool's bufIDSize." if pool else "Cut several tensors out of one TBuf."
         core.report("capacity", message, fix)
+    if queue.space is Space.UB and queue.route[0] is not queue.route[1]:  # A TBuf has no second pipe.
+        for _ in queue.buffers:
+            take_mutex_id(core)
     return queue
 
 
@@ -192,6 +196,7 @@ _RESET = "each producing pipe waits until its freed buffers are free, and all me
 def _start(core: Core) -> None:
     core.state["given out by", None] = _Given()
     release_all(core)
+    release_mutex_ids(core)
     init_soc_state(core)
 
 

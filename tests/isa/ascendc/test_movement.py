@@ -63,3 +63,14 @@ def test_nddma_transposes_broadcasts_and_pads():
 )
 def test_mistakes_are_found(body, target, kind):
     assert kinds(attempt(kernel(TENSORS + body), target, **buffers())) == [kind]
+
+
+@pytest.mark.parametrize("target", ["a2a3", "a5"])
+def test_gm_is_filled_through_the_ub_that_is_left(target):
+    body = """TPipe pipe; TBuf<> mine; pipe.InitBuffer(mine, 32); auto kept = mine.Get<float>();
+    Duplicate(kept, 9.0f, 8); InitOutput(yGm, 3, 2); InitOutput<float>(yGm[3], 2, 2); PipeBarrier<PIPE_ALL>();
+    auto rest = yGm[5]; Fill(rest, 4, 7.0f);
+    LocalTensor<float> stack; PopStackBuffer<float, TPosition::LCM>(stack);"""
+    debugger = run(kernel(body), target, **buffers())
+    assert debugger["y"].array[:10].tolist() == [2] * 5 + [7] * 4 + [0]
+    assert (debugger["kept"].array[0], debugger["stack"].array[0]) == (9, 7)
