@@ -71,7 +71,13 @@ def _broadcast_matrix(
     _broadcast(core, dst, src, (rows, cols), (src_rows, src_cols))
 
 
-@call("Broadcast", _FORMULA, within("rank", 1, 9), a2a3=[ONLY_ON_A5], note="The shapes are the tiling's.")
+@call(
+    "Broadcast",
+    _FORMULA,
+    within("rank", 1, 9),
+    a2a3=[ONLY_ON_A5],
+    note="The shapes are the tiling's. srcInnerPad has no effect.",
+)
 def _broadcast_by_tiling(
     core: Core,
     dst: Out[Pointer],
@@ -108,7 +114,6 @@ struct BroadcastTiling {
 template <typename T, int constRank = -1, uint32_t* constDst = nullptr, uint32_t* constSrc = nullptr>
 void GetBroadcastTilingInfo(uint32_t rank, const uint32_t* dstShape, const uint32_t* srcShape,
     bool srcInnerPad, BroadcastTiling& tiling) {
-    if (srcInnerPad) __unmodelled("a broadcast with srcInnerPad");
     tiling.oriRank = rank;
     for (uint32_t i = 0; i < rank; i++) {
         tiling.oriDstShape[i] = dstShape[i];

@@ -51,11 +51,14 @@ class _Matrix:
     @classmethod
     def of(cls, core: Core, src: Pointer, shape: _Shape, is_compact: bool = False) -> _Matrix:
         rows, pitch, _, cols = shape
-        if not (rows and 0 < cols <= pitch) or pitch % per_block(src.element):
+        if not (rows and pitch):
+            message = "ptodbg does not model a softmax that takes its shape from the tensor's ShapeInfo"
+            raise Fault("unsupported", message, "Give it a SoftMaxShapeInfo.")
+        if not 0 < cols <= pitch or pitch % per_block(src.element):
             message = (
                 f"{core.step.instruction.op.name} is given {rows} rows of {cols} elements, {pitch} apart"
             )
-            fix = f"Give srcM and oriSrcK, and as srcK a length that is a multiple of {BLOCK_BYTES} bytes."
+            fix = f"Give oriSrcK, and as srcK that length rounded up to {BLOCK_BYTES} bytes."
             raise Fault("constraint", message, fix)
         trust_tiling(core)
         return cls(core, rows, pitch, cols, is_compact)
@@ -139,6 +142,11 @@ def _simple(
 
 
 @_call(
+    "SoftmaxFlash",
+    "as SoftmaxFlashV2, and then dst /= sum and exp_max *= old_sum / sum",
+    "sum max exp_max old_sum old_max",
+)
+@_call(
     "SoftmaxFlashV2",
     "dst = exp(src - max) and sum = Σ dst; with is_update max takes in old_max, "
     "exp_max = exp(old_max - max), and sum gains exp_max * old_sum",
@@ -159,7 +167,8 @@ def _flash(
     shape: _Shape,
     is_nz: bool,
     is_update: bool,
-    mode: Literal["SOFTMAX_NORMAL", "SOFTMAX_OUTPUT_WITHOUT_BRC"],
+    mode: Literal["SOFTMAX_NORMAL", "SOFTMAX_OUTPUT_WITHOUT_BRC"] = "SOFTMAX_NORMAL",
+    divides: bool = False,
 ) -> None:
     if row_max and mode == "SOFTMAX_NORMAL":
         raise Fault("constraint", "with outReduceMax, SoftmaxFlashV2 does nothing in the mode SOFTMAX_NORMAL")
@@ -171,12 +180,13 @@ def _flash(
     total = fold(SUM, terms := _exponentials(source, largest))
     if is_update:
         rescale = _exponentials(earlier, largest)
-        total = elementwise(
-            lambda new, old, by: old * by + new, total, matrix.read_statistic(old_sum), rescale
-        )
+        carried = elementwise(np.multiply, rescale, matrix.read_statistic(old_sum))
+        total = elementwise(np.add, carried, total)
+        if divides:
+            rescale = elementwise(np.divide, carried, total)
         matrix.write_statistic(exp_max, rescale)
         matrix.write_statistic(row_max, own)
-    matrix.write(dst, terms)
+    matrix.write(dst, elementwise(np.divide, terms, total) if divides else terms)
     matrix.write_statistic(sum, total)
     matrix.write_statistic(max, largest)
 
@@ -230,7 +240,7 @@ def _adjust(
 def _declare(name: str, template: str, tensors: str, **options: str) -> None:
     """The call works out its shape, and hands that on with its tensors. Each option is a type and a value."""
     tiling = "LogSoftMaxTiling" if name == "LogSoftMax" else "SoftMaxTiling"
-    front = "bool isFront = false, " if "isFront" in options else ""
+    flags = "".join(f"bool {flag} = false, " for flag in options if flag in _FLAGS and flag not in template)
     options["isNz"] = "bool isDataFormatNZ" if _NZ in template else "bool false"
     types, values = zip(*map(str.split, options.values()), strict=True)
     names = ", ".join(each.partition(":")[0] for each in tensors.split(", "))
@@ -239,7 +249,7 @@ def _declare(name: str, template: str, tensors: str, **options: str) -> None:
     declare_call(
         name,
         template + statistic,
-        f"{tensors}, tmp?, const {tiling}& tiling, {front}const SoftMaxShapeInfo& info = {{}}",
+        f"{tensors}, tmp?, const {tiling}& tiling, {flags}const SoftMaxShapeInfo& info = {{}}",
         f"_{name}({names}, tmp, {shape}, {', '.join(values)});",
     )
     settings = ", ".join(map(" ".join, zip(types, options, strict=True)))
@@ -249,6 +259,8 @@ def _declare(name: str, template: str, tensors: str, **options: str) -> None:
 
 
 _BASIC, _NZ = "bool isBasicBlock = false", "bool isDataFormatNZ = false"
+_FLAGS = ("isFront", "isUpdate")
+"""Each is a parameter of the calls whose template lacks it."""
 _CONFIG = "const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG"
 _FLASH = f"typename T, bool isUpdate = false, bool isReuseSource = false, {_BASIC}, {_NZ}, {_CONFIG}"
 _declare("SoftMax", f"{REUSE}, {_BASIC}, {_CONFIG}", "dst, src")
@@ -257,6 +269,13 @@ _declare("SimpleSoftMax", f"{REUSE}, {_BASIC}, {_NZ}, {_CONFIG}", "dst, sum:S, m
 _declare("LogSoftMax", f"{REUSE}, {_NZ}", "dst, sum, max, src")
 _declare("SoftmaxGrad", f"{REUSE}, {_NZ}", "dst, grad, src", isFront="bool isFront")
 _declare("SoftmaxGradFront", f"typename T, {_BASIC}, {_NZ}", "dst, grad, src")
+_declare(
+    "SoftmaxFlash",
+    f"{REUSE}, {_BASIC}",
+    "dst, sum:S, max:S, src, expMax, oldSum:S, oldMax:S",
+    isUpdate="bool isUpdate",
+    divides="bool true",
+)
 for _first in ("dst", "dst, rowMax"):
     _tensors = f"{_first}, sum:S, max:S, src, expMax, oldSum:S, oldMax:S"
     _declare("SoftmaxFlashV2", _FLASH, _tensors, isUpdate="bool isUpdate", mode="SoftmaxMode config.mode")
@@ -274,7 +293,6 @@ struct SoftmaxConfig {
 constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {true};
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
 __Words<4> __shape_of(const SoftMaxShapeInfo& info, const SoftmaxConfig& config) {
-    if (!info.srcM || !info.srcK) __unmodelled("a softmax that takes its shape from the tensor's ShapeInfo");
     return {{info.srcM, info.srcK, info.oriSrcM, config.oriSrcK ? config.oriSrcK : info.oriSrcK}};
 }
 template <typename T, typename S>

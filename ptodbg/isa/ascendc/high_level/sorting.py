@@ -136,7 +136,6 @@ def _sort(
     Rule(f"with TOPK_NSMALL, inner is {GROUP}", lambda o: o.mode == "TOPK_NORMAL" or o.info_inner == GROUP),
     Rule("a merge sort takes f16 or f32", lambda o: o.config_algo != "MERGE_SORT" or o.src.element in FLOATS),
     a2a3=[each("config_algo", "is MERGE_SORT", lambda algo: algo == "MERGE_SORT")],
-    a5=[Rule("no finish is given", lambda o: not o.has("finish"), kind="unsupported")],
     hazards=[
         *scratch(
             "tmpLocalSize elements",
@@ -150,7 +149,8 @@ def _sort(
         ),
     ],
     ignores=[*fields_of("TopkTiling"), "isInitIndex", "isHasFinish"],
-    note="NaN comes first either way. With TOPK_NORMAL each row of results starts on a block.",
+    note="NaN comes first either way. With TOPK_NORMAL each row of results starts on a block. "
+    "In a merge sort, a row with finish set gets n for every index.",
 )
 def _top_k(
     core: Core,
@@ -187,7 +187,7 @@ def _top_k(
     if src_index:
         given = read(core, src_index, info_outter if is_small else 1, info_n, pitch=info_inner)
         indices = gather(given.broadcast_to(scores.shape), order, axis=1)
-    if finish:
+    if finish and config_algo == "MERGE_SORT":
         indices = select(read(core, finish, info_outter, 1), Cells.of(info_n, i32), indices)
     write(core, dst, gather(scores, order, axis=1), pitch=k if is_small else padded(k, dst))
     write(core, dst_index, indices, pitch=k if is_small else padded(k, dst_index))

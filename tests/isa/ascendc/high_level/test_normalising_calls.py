@@ -95,10 +95,30 @@ def test_softmax(target):
         "if (!AdjustSoftMaxRes($, a, 0x3f800000, 7.0f, shape)) Duplicate($, 9.0f, 8)": np.float32(
             [0, 7, 0, 0, 0, 0, 0, 0]
         ).repeat(16),
+        "SoftmaxFlash($, a, b, m, spare, old, old, t, true, shape)": padded(
+            np.exp(X) / (np.exp(X).sum(1, keepdims=True) + 1.75 * np.exp(1.75))
+        ),
         "SoftmaxGradFront($, m, m, tmp, t, shape)": blocks((X * X).sum(1)),
     }
     before = "constexpr SoftMaxTiling t; constexpr SoftMaxShapeInfo shape{8, 16, 8, 14};"
     assert_results(expected, target, before, m=M, a=M, b=M, spare=M, old=blocks([1.75] * 8))
+
+
+@BOTH
+def test_the_gradients_of_layer_norm_agree_with_differences(target):
+    dy, x = floats(8, 16, high=5), np.float64(M)
+
+    def loss(x):
+        return (standard(x) * GAMMA * dy).sum(1)
+
+    slopes = np.transpose([(loss(x + step) - loss(x - step)) / 2e-6 for step in 1e-6 * np.eye(16)])
+    by_source = "LayerNormGradTiling t{0, 2, 4, 16, 16}; t.lastDimValueBack = 0x3d800000; LayerNormGrad"
+    expected = {
+        f"{by_source}($, unit, dy, m, var, mean, gamma, tmp, 0.5f, t)": np.float32(slopes),
+        "LayerNormGradBeta($, spare, unit, dy, {0, 2, 4, 16, 16})": (standard(M) * dy).sum(0),
+        "LayerNormGradBeta(spare, $, unit, dy, {0, 2, 4, 16, 16})": dy.sum(0),
+    }
+    assert_results(expected, target, m=M, dy=dy, gamma=GAMMA, unit=M, spare=M, mean=M.mean(1), var=M.var(1))
 
 
 def test_an_empty_tiling_is_refused():

@@ -23,6 +23,9 @@ def test_sorting_records_and_top_k(target):
         "uint16_t lengths[4] = {32, 32}; uint32_t taken[4]; auto r = records;"
         "MrgSort<float, false>(spare, {r, r[64], r, r}, lengths, taken, 3, 1);"
         "Extract($, other, spare, 2)": X[ORDER],
+        f"{top}<float, true, true>(spare, $, x, places, done, 8, t, info)": np.int32(
+            [100 + np.argsort(-rows[0], kind="stable")[:8], [30] * 8]
+        ),
         f"{top}(spare, $, x, none, finish, tmp, 8, t, info)": np.int32(
             np.argsort(-rows, kind="stable")[:, :8]
         ),
@@ -30,7 +33,17 @@ def test_sorting_records_and_top_k(target):
         "($, places, x, none, finish, 3, t, info, false)": np.sort(rows)[:, :3],
     }
     wide = floats(128)
-    assert_results(expected, target, x=X, ids=IDS, other=IDS, places=np.int32(IDS), records=wide, spare=wide)
+    assert_results(
+        expected,
+        target,
+        done=np.bool_([0, 1]),
+        x=X,
+        ids=IDS,
+        other=IDS,
+        places=np.int32(IDS),
+        records=wide,
+        spare=wide,
+    )
 
 
 def test_sorting_by_a_configuration():
