@@ -129,6 +129,7 @@ class _Entry(Lowering):
 
     def follow(self, usages: list[Usage], given: Given) -> None:
         """Gives each pointer to bytes the type and the role that the kernel does."""
+        retyped: dict[Variable, Element] = {}
         for position, (parameter, usage) in enumerate(zip(self.function.parameters, usages, strict=False)):
             if parameter.type != _BYTES or (usage.is_of_bytes and UNTYPED_INPUT not in parameter.attributes):
                 continue
@@ -138,7 +139,8 @@ class _Entry(Lowering):
                 given.has_parts(parameter.name, position) or any(slot.has_escaped for slot in moved)
             )
             if is_free and usage.element:
-                retype(self.function, [parameter, *(slot.variable for slot in moved)], usage.element)
+                retyped |= dict.fromkeys([parameter, *(slot.variable for slot in moved)], usage.element)
+        retype(self.function, retyped)
         mark_roles(self.function, usages)
         if isinstance(self.memory, FieldMemory):
             self.memory.settle(self.function.parameters, self.usages)

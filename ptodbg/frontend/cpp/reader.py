@@ -22,6 +22,7 @@ from ptodbg.frontend.cpp.entries import (
 from ptodbg.frontend.cpp.headers import Headers
 from ptodbg.frontend.cpp.operators.build import Build
 from ptodbg.frontend.cpp.operators.launches import launches_in
+from ptodbg.frontend.cpp.operators.scanning import without_comments
 from ptodbg.frontend.cpp.operators.task_types import TaskType, task_type
 from ptodbg.frontend.cpp.parameters import ElementOf, Given, lower_entries
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
@@ -95,8 +96,7 @@ class _Reader:
         main = self._headers.main
         likely = likely_entries(main)
         names = list(dict.fromkeys(each.name for each in likely))
-        is_plain = sum(each.text.count("__global__") for each in self._headers.used) == len(likely)
-        if len(names) != 1 or not is_plain:
+        if len(names) != 1 or _kernel_marks(self._headers.used) != len(likely):
             names = self._kernels([each.name for each in likely if each.template_parameters], names)
         launched = [name for name in names if any(e.name == name.rpartition("::")[2] for e in self._launches)]
         if names[1:] and len(launched) == 1 and not every:
@@ -195,6 +195,15 @@ class _Reader:
             mark_aliases(function)
             self.assumptions |= dict.fromkeys(compilation.assumptions())
         return functions
+
+
+def _kernel_marks(sources: Sequence[Source]) -> int:
+    """How often `__global__` stands in the text, but for comments and a macro that nothing uses."""
+    text = "\n".join(without_comments(source.text) for source in sources)
+    for macro in re.findall(r"#\s*define\s+(\w+).*__global__", text):
+        rest = re.sub(rf"#\s*define\s+{macro}\b.*", "", text)
+        text = text if macro in rest else rest
+    return text.count("__global__")
 
 
 def _paired(cube: Function, vector: Function) -> list[Function]:

@@ -6,6 +6,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ptodbg.frontend.cpp.outline import DIRECTIVE, outline_of
@@ -42,6 +43,7 @@ def listed(text: str, brackets: str = "<({>)}") -> list[str]:
     return [" ".join(part.split()) for part in parts if part.strip()]
 
 
+@lru_cache(maxsize=256)
 def without_comments(text: str) -> str:
     return _COMMENT.sub(r"\1", text)
 

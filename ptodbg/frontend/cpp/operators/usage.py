@@ -12,7 +12,7 @@ from ptodbg.frontend.cpp.debuginfo import Node
 from ptodbg.numerics.elements import Element, u8, u64
 from ptodbg.program.ops import FIELDS, Function, Op, Variable
 from ptodbg.program.structs import Field, Struct
-from ptodbg.program.types import PointerType, ScalarType
+from ptodbg.program.types import PointerType, ScalarType, Space
 
 _DERIVING = ("cpp.assign", "cpp.pointer_cast", "cpp.offset", "arith.select", "SetGlobalBuffer")
 _NO_ACCESS = (*_DERIVING, "cpp.tested_address", "cpp.copy", "cpp.fill", "cpp.require_set")
@@ -107,20 +107,13 @@ def _moved(offset: int | None, op: Op, constants: Mapping[Variable, Any]) -> int
     return offset + count * op.attributes["scale"] + op.attributes["shift"] if type(count) is int else None
 
 
-def retype(function: Function, pointers: list[Variable], element: Element) -> None:
-    """Has byte pointers hold elements, unless an op other than a copy counts on their type."""
-    mentions = [op for op in function.ops() if any(each in pointers for each in (*op.operands, *op.results))]
-    if any(
-        op.name not in (*_DERIVING[:3], "cpp.load", "cpp.tested_address", "cpp.require_set")
-        for op in mentions
-    ):
-        return
-    for op in mentions:
-        if op.name == "cpp.assign" and (op.items[0] in pointers) != (op.results[0] in pointers):
+def retype(function: Function, elements: Mapping[Variable, Element]) -> None:
+    """Has pointers to bytes point to elements. An op reads one only through a copy, which now casts it back."""
+    for op in function.ops():
+        if op.name == "cpp.assign" and elements.get(op.items[0]) is not elements.get(op.results[0]):
             op.name, op.attributes = "cpp.pointer_cast", {}
-    for pointer in pointers:
-        assert isinstance(pointer.type, PointerType)
-        pointer.type = PointerType(element, pointer.type.space)
+    for pointer, element in elements.items():
+        pointer.type = PointerType(element, Space.GM)
 
 
 def struct_of(types: list[Node]) -> Struct:
