@@ -25,7 +25,7 @@ from ptodbg.numerics.elements import Array, Element
 from ptodbg.program import types
 from ptodbg.program.findings import Assumption, UsageError, either
 from ptodbg.program.ops import DEFAULT_INPUT, GUESSED_TYPE, UNTYPED_INPUT, Variable
-from ptodbg.program.structs import ACCESSED_AS, STRUCT, TILING, WORKSPACE
+from ptodbg.program.structs import ACCESSED_AS, STRUCT, TENSOR_LIST, TILING, WORKSPACE
 from ptodbg.program.types import Size, Space, format_shape
 
 DEFAULT_SIZE = 16
@@ -47,6 +47,8 @@ class Argument:
     guesses: set[Guess] = field(default_factory=set)
     """The kinds of guess that went into it, which are said together with those of the others."""
     assumptions: list[Assumption] = field(default_factory=list)
+    listed: list[Supplied] = field(default_factory=list)
+    """What is given for each tensor, if it is a list of them."""
 
     @property
     def buffer(self) -> Buffer | None:
@@ -230,6 +232,13 @@ def make_argument(request: Request) -> Argument:
         argument.value = request.filling
     elif isinstance(type, types.ScalarType):
         argument.value = _scalar(request, type)
+    elif request.parts and STRUCT not in variable.attributes and "[0]" in request.parts.by_path:
+        argument.origin, argument.listed = "supplied", request.parts.items(request.name)
+    elif request.given is None and TENSOR_LIST in variable.attributes:
+        name = request.name
+        raise UsageError(
+            f"{name} is a list of tensors. Give each: --arg '{name}[0]=a.npy' --arg '{name}[1]=b.npy'"
+        )
     elif request.parts:
         argument.origin, argument.value = "supplied", _struct(request, request.parts)
     elif request.given is None and TILING in variable.attributes:

@@ -63,6 +63,12 @@ class Inputs:
         """The shape and element type that `--shape` gives."""
         return _look_up(self._shapes, name, position) or (None, None)
 
+    def declared_item(
+        self, name: str, position: int, number: int
+    ) -> tuple[tuple[int, ...] | None, Element | None]:
+        """Of one tensor of a list."""
+        return _parts_of(self._shapes, name, position).get(f"[{number}]") or (None, None)
+
     def hint(self, name: str, position: int) -> tuple[tuple[int, ...] | None, Element | None]:
         """For a reader, where the text leaves a parameter's type out."""
         shape, element = self.declared(name, position)

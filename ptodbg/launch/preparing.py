@@ -16,6 +16,7 @@ from ptodbg.launch.options import LaunchOptions
 from ptodbg.launch.runtime import runtime_fillings
 from ptodbg.launch.sizes import follow_given_sizes
 from ptodbg.launch.sources import is_cpp, read_program
+from ptodbg.launch.tensor_lists import fill_lists
 from ptodbg.machine.code import Frame, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.device import Device
@@ -65,6 +66,7 @@ def prepare(source: Source, options: LaunchOptions) -> Prepared:
             first_frame = partial(_first_frame, linker.routine(function), argument_of)
             sibling = Core(launch, " ".join(names) or "the core", kind, block, subblock, first_frame, sibling)
     arguments = list(dict.fromkeys(argument_of.values()))
+    arguments += fill_lists(launch, arguments, inputs, options)
     launch.assumptions |= dict.fromkeys(guesses(linker, entry, arguments, launch.cores, options))
     device.start(launch)
     return Prepared(linker, entry, inputs, arguments, device)

@@ -44,7 +44,7 @@ from ptodbg.replay.extents import Extents
 from ptodbg.replay.history import History
 from ptodbg.replay.interrupts import held_interrupt
 from ptodbg.replay.locator import Moment
-from ptodbg.replay.members import fields_in_memory, members_of, with_dots
+from ptodbg.replay.members import fields_in_memory, listed_tensors, members_of, with_dots
 
 Reason = TypeVar("Reason")
 _STRIDE = 64
@@ -293,15 +293,17 @@ class Execution:
         return is_variable or name in self._in_scope() or self._field(name) is not None
 
     def _field(self, name: str) -> Place | None:
-        """Of a C++ struct in memory."""
-        return dict(fields_in_memory(self.bindings())).get(name) if "." in name and not self._sigil else None
+        """Of a C++ struct in memory, or a tensor of a list."""
+        if self._sigil or not re.search(r"[.[]", name):
+            return None
+        return dict([*fields_in_memory(self.bindings()), *listed_tensors(self.arguments)]).get(name)
 
     def members(self, name: str) -> list[str]:
         """The names of the parts of a C++ struct, or of an array of them."""
         if self._sigil:
             return []
         bindings, in_scope = self.bindings(), self._in_scope()
-        fields = [field for field, _ in fields_in_memory(bindings)]
+        fields = [field for field, _ in (*fields_in_memory(bindings), *listed_tensors(self.arguments))]
         near = members_of(name, [*in_scope, *fields])
         return near if near or name in in_scope else members_of(name, bindings)
 

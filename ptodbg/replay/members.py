@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ptodbg.launch.arguments import Argument
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Pointer
 from ptodbg.program.ops import FIELDS, Variable
@@ -21,6 +22,13 @@ def fields_in_memory(bindings: Mapping[str, tuple[Variable, Any]]) -> Iterator[t
         if FIELDS in variable.attributes and isinstance(pointer := frame.values[variable.slot], Pointer):
             for path, (offset, element, shape) in variable.attributes[FIELDS]().items():
                 yield name + path, pointer.plus_bytes(offset).window(shape, element=element)
+
+
+def listed_tensors(arguments: Iterable[Argument]) -> Iterator[tuple[str, Place]]:
+    """Each tensor of a list is an argument, with a name such as `x[0]`."""
+    for argument in arguments:
+        if argument.variable.name.endswith("]"):
+            yield argument.variable.name, argument.value.window(argument.shape or ())
 
 
 def members_of(name: str, names: Iterable[str]) -> list[str]:

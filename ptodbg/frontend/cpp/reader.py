@@ -201,7 +201,7 @@ def _kernel_marks(sources: Sequence[Source]) -> int:
     """How often `__global__` stands in the text, but for comments and a macro that nothing uses."""
     text = "\n".join(without_comments(source.text) for source in sources)
     for macro in re.findall(r"#\s*define\s+(\w+).*__global__", text):
-        rest = re.sub(rf"#\s*define\s+{macro}\b.*", "", text)
+        rest = re.sub(rf"#\s*(define|undef|ifn?def)\s+{macro}\b.*", "", text)
         text = text if macro in rest else rest
     return text.count("__global__")
 

@@ -6,11 +6,12 @@ first asks for it, so far from the rest that an integer always tells which buffe
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ptodbg.machine.core import MAX_BUFFER_BYTES, Core
 from ptodbg.machine.journal import Table
+from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
@@ -30,6 +31,13 @@ def address_of(core: Core, pointer: Pointer) -> int:
     if buffer not in numbered:
         numbered = _table(core, buffer.space)[_key(core, buffer.space)] = (*numbered, buffer)
     return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
+
+
+def reserve_addresses(launch: Launch, buffers: Sequence[Buffer]) -> list[int]:
+    """Of buffers in GM, before any core runs."""
+    key = "addresses", Space.GM, None
+    numbered = launch.shared[key] = (*(launch.shared.get(key) or ()), *buffers)
+    return [(numbered.index(buffer) + 1) * _GLOBAL_SPACING for buffer in buffers]
 
 
 def numbered_pointer(core: Core, address: int, space: Space, element: Element) -> Pointer | None:

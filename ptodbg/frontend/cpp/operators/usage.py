@@ -108,7 +108,7 @@ def _moved(offset: int | None, op: Op, constants: Mapping[Variable, Any]) -> int
 
 
 def retype(function: Function, elements: Mapping[Variable, Element]) -> None:
-    """Has pointers to bytes point to elements. An op reads one only through a copy, which now casts it back."""
+    """Of pointers to bytes. An op reads one only through a copy, which now casts it back."""
     for op in function.ops():
         if op.name == "cpp.assign" and elements.get(op.items[0]) is not elements.get(op.results[0]):
             op.name, op.attributes = "cpp.pointer_cast", {}
