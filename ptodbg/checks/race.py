@@ -273,7 +273,7 @@ def _kind(access: Access) -> Kind:
 
 def _checksum(access: Access) -> int | None:
     """Of what is written where other cores may write too: to GM, or from a vector core to its cube's L1."""
-    if not access.is_write or access.is_atomic or access.pipe is Pipe.V:
+    if not access.is_write or access.is_atomic:
         return None
     is_shared = access.place.buffer.space is Space.GM or access.pipe is Pipe.MTE3
     return zlib.crc32(access.cells.values.tobytes()) if is_shared else None

@@ -9,6 +9,7 @@ from typing import Any
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.channels import Need
 from ptodbg.machine.targets import Pipe
+from ptodbg.machine.threads import Threads
 from ptodbg.program.findings import Finding
 from ptodbg.program.ops import Function, Item, Op, Variable
 from ptodbg.program.traits import Trait, Use
@@ -43,6 +44,8 @@ class Instruction:
     items: Mapping[str, Item] = field(default_factory=dict)
     """What the text gives for each role: lists and literals too."""
     in_vector_scope: bool = False
+    in_threads: bool = False
+    """It is SIMT code, which a block's threads run together."""
 
     @property
     def title(self) -> str:
@@ -64,10 +67,12 @@ class Routine:
     code: list[Instruction] = field(default_factory=list)
     orders_its_pipes: bool = False
     """It has flags or buffer ids. With none, it leaves the order of its pipes to the compiler."""
+    is_for_threads: bool = False
+    """SIMT code calls it."""
 
 
 class Frame:
-    __slots__ = ("born", "caller", "code", "pc", "routine", "values")
+    __slots__ = ("born", "caller", "code", "pc", "routine", "threads", "values")
 
     def __init__(self, routine: Routine, caller: Frame | None = None) -> None:
         self.routine, self.code, self.caller = routine, routine.code, caller
@@ -75,10 +80,13 @@ class Frame:
         self.values: list[Any] = [None] * len(routine.function.variables)
         self.born = [0] * len(self.values)
         """The step that last filled each slot."""
+        self.threads: Threads | None = None
+        """In SIMT code. `pc` is that of the active ones."""
 
     def copy(self) -> Frame:
         twin = Frame(self.routine, self.caller)
         twin.pc, twin.values, twin.born = self.pc, self.values.copy(), self.born.copy()
+        twin.threads = self.threads
         return twin
 
     def weight(self, since: int) -> int:

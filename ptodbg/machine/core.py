@@ -18,6 +18,7 @@ from ptodbg.machine.launch import Launch
 from ptodbg.machine.local import Key, LocalMemory
 from ptodbg.machine.memory import POISON, Buffer, Place
 from ptodbg.machine.targets import BLOCK_BYTES, Pipe
+from ptodbg.machine.threads import Threads
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
@@ -53,7 +54,9 @@ class Thread:
 class Step:
     """Step N takes the machine from position N-1 to position N."""
 
-    __slots__ = ("core", "events", "frame", "instruction", "number", "operands", "results")
+    __slots__ = ("core", "events", "frame", "instruction", "number", "operands", "results", "threads")
+    threads: Threads
+    """Those that took it. Only a step of SIMT code has this."""
 
     def __init__(self, number: int, core: Core, frame: Frame, instruction: Instruction) -> None:
         self.number, self.core, self.frame, self.instruction = number, core, frame, instruction
@@ -198,7 +201,7 @@ class Core:
         for thread, frame, control in saved.threads:
             thread.frame, thread.control = frame, control
         for frame, copy in saved.frames:
-            frame.pc, frame.values, frame.born = copy.pc, copy.values, copy.born
+            frame.pc, frame.values, frame.born, frame.threads = copy.pc, copy.values, copy.born, copy.threads
         # These three only matter during a step, and would keep its data alive.
         self.thread = self.issue
         with suppress(AttributeError):

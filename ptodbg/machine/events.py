@@ -11,6 +11,9 @@ from ptodbg.machine.channels import Channel
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import Pipe
 
+# The details of SIMT's fences.
+THREADS_BEGIN, THREAD_BARRIER, THREAD_FENCE = "threads begin", "thread barrier", "thread fence"
+
 
 @dataclass(eq=False, slots=True)
 class Access:

@@ -56,6 +56,8 @@ class Buffer:
         self.is_argument = False
         self.may_be_null = False
         """An argument given as 0. It holds zeros, but a program that asks is told that it is null."""
+        self.thread_bytes = 0
+        """For a local array of SIMT code: each thread has so many, one thread's after another's."""
         self.lapses = 0
         """Goes up whenever a byte that was defined may have ceased to be."""
         self.windows: dict[tuple[Element, int, Sizes, Sizes | None], Window] = {}

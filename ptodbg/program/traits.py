@@ -51,6 +51,14 @@ class Trait(Enum):
     KNOWS_SUBBLOCKS = "knows sub-blocks"
     """It tells the vector cores of a block apart."""
 
+    # Threads
+    OF_THREADS = "of threads"
+    """Only SIMT code has it."""
+    RETRIES = "retries"
+    """It compares and swaps, so a plain read before it is only a first guess."""
+    LANEWISE = "lanewise"
+    """It serves scalar code and, given arrays, all the threads of SIMT code."""
+
     # Masks
     COUNTS_DOWN = "counts down"
     """It makes a mask from a count, and takes a register's lanes off that count."""

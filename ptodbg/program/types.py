@@ -212,9 +212,15 @@ class MultiTileType(Type):
 class PointerType(Type):
     element: Element
     space: Space = Space.GM
+    lanes: int = 1
+    """More for a pointer to short vectors."""
+
+    @property
+    def stride(self) -> int:
+        return self.lanes * self.element.size
 
     def __str__(self) -> str:
-        return f"pointer to {self.element} in {self.space}"
+        return f"pointer to {f'{self.lanes}×' if self.lanes > 1 else ''}{self.element} in {self.space}"
 
 
 @immutable

@@ -183,7 +183,7 @@ def test_a_header_is_found_in_a_folder_given_with_dash_i(cli):
 
 
 def test_an_input_of_a_type_that_is_not_modelled_is_unsupported(cli):
-    text = "func.func @f(%p: !pto.ptr<vector<2xf16>, gm>) { return }"
+    text = "func.func @f(%p: !pto.ptr<vector<2x2xf16>, gm>) { return }"
     status, output = cli("run", "-c", text, "--arg", "p=zeros", "--json")[:2]
     assert (status, json.loads(output)["findings"][0]["kind"]) == (3, "unsupported")
 

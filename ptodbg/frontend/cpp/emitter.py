@@ -44,6 +44,7 @@ class Emitter:
         """When each loop that is still open began."""
         self.head, self._chain, self._labels = head, [self.root], count()
         self.vector_depth, self._outermost = 0, self.blocks
+        self.in_threads = False
         self._known: dict[tuple[str, Type], Variable] = {}
 
     def tick(self) -> int:
@@ -160,17 +161,24 @@ class Emitter:
             region = region.parent
         self._chain[region.depth + 1 :] = reversed(path)
 
-    def open_vector_scope(self) -> None:
+    def open_vector_scope(self, name: str = "pto.vecscope", items: Sequence[Item] = ()) -> None:
         """One within another is just more of it."""
         self.vector_depth += 1
         if self.vector_depth == 1:
-            op, self.blocks = self.emit("pto.vecscope"), [self.label().block]
+            op, self.blocks = self.emit(name, items), [self.label().block]
             op.regions.append(self.blocks)
+
+    def open_threads(self, sizes: Sequence[Variable]) -> None:
+        """It is closed as a vector scope is."""
+        if self.vector_depth:
+            raise Fault("constraint", "a vector function cannot launch threads")
+        self.open_vector_scope("cpp.threads", sizes)
+        self.in_threads = True
 
     def close_vector_scope(self) -> None:
         self.vector_depth -= 1
         if not self.vector_depth:
-            self.blocks = self._outermost
+            self.blocks, self.in_threads = self._outermost, False
             self.blocks.append(self.label().block)
 
 

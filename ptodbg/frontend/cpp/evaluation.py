@@ -10,16 +10,17 @@ from ptodbg.frontend.cpp.calls import Calls
 from ptodbg.frontend.cpp.clang import Point
 from ptodbg.frontend.cpp.debuginfo import DebugInfo, Node
 from ptodbg.frontend.cpp.emitter import Emitter
-from ptodbg.frontend.cpp.llvm import Instruction, Layout, Operand
+from ptodbg.frontend.cpp.llvm import Instruction, Layout, Operand, unmangled
 from ptodbg.frontend.cpp.memory import Memory
 from ptodbg.frontend.cpp.objects import Objects, leaves
 from ptodbg.frontend.cpp.outline import Piece, outline_of
 from ptodbg.frontend.cpp.repairs import Compilation
 from ptodbg.frontend.cpp.scalars import LONG, TRUTH, Scalars, bits_of, element_of, scalar
 from ptodbg.frontend.cpp.values import Address, Constant, Held, Object, Place, Symbol, Value
+from ptodbg.isa.cpp.variables import BUILT_IN
 from ptodbg.numerics import elements
 from ptodbg.program.findings import Fault, Finding, ReadError
-from ptodbg.program.ops import Statement
+from ptodbg.program.ops import Statement, Variable
 from ptodbg.program.source import Source
 from ptodbg.program.types import PointerType, ScalarType, Space
 
@@ -79,6 +80,9 @@ class Evaluation:
     def _global(self, name: str) -> Value:
         if name in self._globals:
             return self._globals[name]
+        if shared := self.info.module.in_ub(name):
+            self._globals[name] = self._shared(name, *shared)
+            return self._globals[name]
         if (found := self.info.module.variable(name)) is None:
             return Symbol(name)
         layout, variable = found.initial.type, self.info[found.debug]["var"]
@@ -89,8 +93,26 @@ class Evaluation:
         )
         made = self.objects.new(name, type if is_typed else layout, variable.name, is_shown and is_typed)
         self._globals[name], made.is_constant = made.place, found.is_constant
-        self._initialise(made, found.initial, found.is_constant)
+        if variable.name in BUILT_IN and self.place_of(variable, variable) is None:
+            for slot, axis in zip(made.slots, "xyz", strict=True):
+                slot.variable.name, slot.query = (
+                    f"{variable.name}.{axis}",
+                    f"pto.get_{BUILT_IN[variable.name]}_{axis}",
+                )
+        else:
+            self._initialise(made, found.initial, found.is_constant)
         return made.place
+
+    def _shared(self, name: str, layout: Layout, debug: str) -> Value:
+        """An array that is `extern` is the launch's dynamic UB, and has no debug information."""
+        variable, item = self.info[debug]["var"], layout
+        while item.item:
+            item = item.item
+        element = variable["type"].bare.element or getattr(item.held, "element", elements.u8)
+        pointer = Variable(variable.name or unmangled(name[1:]), PointerType(element, Space.UB), -1)
+        with self.out.in_prologue():
+            pointer.definition = self.out.emit("cpp.shared", [layout.size] if debug else [], [pointer])
+        return Held(pointer)
 
     def _initialise(self, made: Object, initial: Operand, is_constant: bool) -> None:
         image, pointers = bytearray(made.size), {}

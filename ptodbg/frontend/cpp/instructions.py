@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 from ptodbg.frontend.cpp import llvm
 from ptodbg.frontend.cpp.calls import Argument, Call
 from ptodbg.frontend.cpp.evaluation import Evaluation, Result
-from ptodbg.frontend.cpp.scalars import TRUTH
+from ptodbg.frontend.cpp.scalars import TRUTH, scalar
 from ptodbg.frontend.cpp.tile_calls import lower_tile_call
 from ptodbg.frontend.cpp.values import Constant, Held
 from ptodbg.isa.define.records import records_of
+from ptodbg.numerics import elements
 from ptodbg.program.findings import Fault
 from ptodbg.program.source import Span
 from ptodbg.program.types import PointerType
@@ -45,6 +45,8 @@ def call_intrinsic(cx: Evaluation, name: str, call: llvm.Instruction, arguments:
         return Constant(int(out.vector_depth > 0), TRUTH)
     elif stem == "__enter_vector_scope":
         out.open_vector_scope()
+    elif stem == "__enter_threads":
+        out.open_threads([memory.variable(each, scalar(elements.u32)) for each in arguments])
     elif stem == "__leave_vector_scope":
         out.close_vector_scope()
     elif stem != name and call.type.held and records_of(op := _MATH.get(stem, f"math.{stem}")):
@@ -60,11 +62,7 @@ def _only_declared(name: str, stem: str) -> Fault:
         return Fault("unsupported", f"ptodbg does not model __builtin_{stem}")
     if name.startswith(("_Zn", "_Zd")):
         return Fault("unsupported", "ptodbg does not model `new` and `delete`")
-    words, rest = list[str](), name.removeprefix("_Z").lstrip("NKL")
-    while name.startswith("_Z") and (length := re.match(r"\d+", rest)) and (name[2] == "N" or not words):
-        words.append(rest[length.end() : (end := length.end() + int(length[0]))])
-        rest = rest[end:]
-    return Fault("unsupported", f"{'::'.join(words) or name} is only declared here, so ptodbg cannot run it")
+    return Fault("unsupported", f"{llvm.unmangled(name)} is only declared here, so ptodbg cannot run it")
 
 
 def call_instruction(

@@ -28,6 +28,8 @@ class Cure(NamedTuple):
 
 
 PRIVATE = Laxity("a private or protected member is used from outside", "Make it public.")
+SHARED = Laxity("", "", "static ")
+"""No laxity: a local `__ubuf__` array is SIMT's shared memory, which clang takes only as a static one."""
 _TYPENAME = Laxity("`typename` is missing", "Write it before the type.", "typename ")
 _TEMPLATE = Laxity("`template` is missing", "Write it before the member's name.", "template ")
 _MIXED = Laxity(
@@ -60,6 +62,9 @@ def cure_for(error: Diagnostic, locate: Locate) -> Cure | None:
     if not (place := locate(written.point)):
         return None
     source, offset = place
+    if error.message.startswith("automatic variable qualified with an"):
+        start = source.text.rfind("__ubuf__", 0, offset)
+        return Cure(SHARED, source, start, start + 1) if start > source.text.rfind(";", 0, offset) else None
     if laxity := _missing_word(error):
         if laxity is _MIXED and (qualifier := _QUALIFIER.match(source.text, offset)):
             offset = qualifier.end()

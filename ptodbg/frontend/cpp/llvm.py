@@ -93,6 +93,15 @@ def unquoted(text: str) -> bytes:
     return re.sub(rb"\\(\\|\w\w)", lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), text.encode())
 
 
+def unmangled(name: str) -> str:
+    """With its namespaces, but none of its types."""
+    words, rest = list[str](), name.removeprefix("_Z").lstrip("NKL")
+    while name.startswith("_Z") and (length := re.match(r"\d+", rest)) and (name[2] == "N" or not words):
+        words.append(rest[length.end() : (end := length.end() + int(length[0]))])
+        rest = rest[end:]
+    return "::".join(words) or name
+
+
 class Function:
     def __init__(self, module: Module, name: str, head: str, body: str) -> None:
         self.name, self._module, self._head, self.body = name, module, head, body
@@ -161,6 +170,16 @@ class Module:
             return None
         debug = re.search(r"!dbg (!\d+)$", text)
         return Global(self.operand(found[2]), found[1] == "constant", debug[1] if debug else "")
+
+    def in_ub(self, name: str) -> tuple[Layout, str] | None:
+        """The type and the debug information of a `__ubuf__` variable."""
+        if not (
+            found := re.match(
+                r"[\w ]*addrspace\(3\) global (.*?)(?:!dbg (!\d+))?$", self._globals.get(name, "")
+            )
+        ):
+            return None
+        return _Parser(self, found[1]).type(), found[2] or ""
 
     def operand(self, text: str) -> Operand:
         return _Parser(self, text).operand()

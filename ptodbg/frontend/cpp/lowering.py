@@ -116,7 +116,14 @@ class Lowering(Evaluation):
 
     def run(self, frame: Frame) -> None:
         out, depth = self.out, self.out.vector_depth
-        if "vector function" in self.info.module.marks.get(frame.function.name, ()):
+        marks = self.info.module.marks.get(frame.function.name, ())
+        if "thread function" in marks and self.active and not out.in_threads:
+            raise Fault(
+                "constraint",
+                "this SIMT function is given no threads",
+                "Launch it by asc_vf_call, with a dim3.",
+            )
+        if "vector function" in marks:
             out.open_vector_scope()
         self.active.append(frame.function)
         self._body(frame)
@@ -284,7 +291,7 @@ class Lowering(Evaluation):
             made = self.objects.new(key, type)
         for slot in made.slots:
             if slot.is_array and slot.variable.is_temporary:
-                self.objects.allocate(slot, is_first=True)
+                self.objects.allocate(slot, is_first=not self.out.in_threads)
             slot.is_const = variable["type"].is_const and not variable.number("arg")
         return made
 

@@ -193,6 +193,9 @@ class Memory:
     def read(self, slot: Slot, is_use: bool = False) -> Value:
         """A copy of an object is no use of its members, so they need not all be set."""
         out, source = self._out, slot.variable
+        if slot.query:
+            (result := out.compute(slot.query, source.type)).name = source.name
+            return Held(result)
         store = slot.last if slot.last and not slot.varies and out.has_run(slot.last.region) else None
         if store:
             store.read_at = out.tick()

@@ -113,7 +113,7 @@ class Compilation:
 
     def assumptions(self) -> Iterator[Assumption]:
         places: dict[Laxity, dict[str, None]] = {}
-        for laxity, source, start, _ in self._standing_cures():
+        for laxity, source, start, _ in (cure for cure in self._standing_cures() if cure.laxity.what):
             of_header = "" if source is self.headers.main else f" of {source.name}"
             places.setdefault(laxity, {})[f"line {source.locate(start)[0]}{of_header}"] = None
         for laxity, lines in places.items():

@@ -15,9 +15,12 @@ from ptodbg.frontend.cpp.phrases import phrase_at
 from ptodbg.frontend.cpp.values import Object
 from ptodbg.isa.cpp.integers import ARITHMETIC, COMPARISONS
 from ptodbg.isa.cpp.variables import is_whole, unset
-from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.isa.define.placement import SIMT_ENTRY
+from ptodbg.isa.define.records import records_of
+from ptodbg.machine.targets import REGISTER_BYTES, Pipe
 from ptodbg.numerics.elements import i1
 from ptodbg.program.ops import Block, Function, Item, Op, Variable, walk
+from ptodbg.program.traits import Trait
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ScalarType, TileType
 
 _OPERATORS = {f"cpp.{name}" for name in (*ARITHMETIC, *COMPARISONS)}
@@ -49,10 +52,23 @@ def tidy(function: Function, out: Emitter, objects: list[Object]) -> None:
         _drop_declarations(block)
         _drop_statements(block)
     pass_over_scheduling(function.blocks)
+    if _is_simt_kernel(function):
+        function.attributes[SIMT_ENTRY] = True
     undeclared = {
         s.variable for each in objects for s in each.slots if s.variable.is_temporary or not each.is_typed
     }
     _number(function, out, [slot.variable for slot in slots if slot.has_escaped], undeclared)
+
+
+def _is_simt_kernel(function: Function) -> bool:
+    """It does what threads do, and nothing that a pipe does."""
+    names = {op.name for block in function.blocks for op in block.ops}
+    records = [record for name in names for record in records_of(name)]
+    is_plain = all(record.pipe is Pipe.S for record in records) and not names & {
+        "cpp.threads",
+        "pto.vecscope",
+    }
+    return is_plain and any(Trait.OF_THREADS in record.traits for record in records)
 
 
 def _blocks(blocks: list[Block]) -> Iterator[Block]:

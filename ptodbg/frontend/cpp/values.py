@@ -105,6 +105,8 @@ class Slot:
     holds_only_places: bool = True
     is_const: bool = False
     is_followed: bool = False
+    query: str | None = None
+    """For a variable such as `threadIdx.x`: the op that gives its value."""
 
     @property
     def target(self) -> Place | None:

@@ -104,6 +104,8 @@ def _read(token: str, name: str, inside: str) -> Type:
         return Elided(DEFAULT_TILE) if inside == "..." else _tile(parts)
     if name in _VIEWS and (inside == "..." or inside.endswith("dtype") or name == "!pto.memref"):
         return Elided(DEFAULT_VIEW)
+    if name == "!pto.hif8x2":
+        return TensorType(elements.hif8, (2,), "vector")
     if name == "!pto.mask":
         return MaskType({"b8": 1, "b16": 2, "b32": 4, "b64": 8}.get(inside))
     if not parts:
@@ -116,7 +118,10 @@ def _read(token: str, name: str, inside: str) -> Type:
             raise ValueError("expected a tile and `count=N`")
         return MultiTileType(slot, _integer(parts[-1].partition("=")[2]))
     if name == "!pto.ptr":
-        return PointerType(_element(parts[0]), _space(parts[1]) if parts[1:] else Space.GM)
+        space = _space(parts[1]) if parts[1:] else Space.GM
+        if is_type(parts[0]) and isinstance(short := read_type(parts[0]), TensorType) and short.rank == 1:
+            return PointerType(short.element, space, short.shape[0])
+        return PointerType(_element(parts[0]), space)
     if name == "!pto.struct":
         return StructType(tuple(map(read_type, parts)))
     if name == "!pto.eventid_array":

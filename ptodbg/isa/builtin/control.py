@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from ptodbg.isa.builtin.mapping import axes_of, share_of
 from ptodbg.isa.builtin.values import constant_value
-from ptodbg.isa.define.assembler import Assembler, Label, Run
-from ptodbg.isa.define.placement import SECTIONS, callee_name, core_kind, runs_on
+from ptodbg.isa.define.assembler import Assembler, Label, Run, decide
+from ptodbg.isa.define.placement import SECTIONS, SIMT_ENTRY, callee_name, core_kind, runs_on
 from ptodbg.isa.define.records import structure
 from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Core
@@ -18,15 +18,6 @@ from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType
 
 MAX_CALL_DEPTH = 200
-
-
-def decide(core: Core, variable: Variable, what: str = "a branch") -> int:
-    value = core.frame.values[variable.slot]
-    return value if type(value) is int else core.steer(value, variable.name, what)
-
-
-def _branch(condition: Variable, if_true: Run, if_false: Run) -> Run:
-    return lambda core: (if_true if decide(core, condition) else if_false)(core)
 
 
 def leave_to(asm: Assembler, label: Label, names: list[Variable]) -> Callable[[Op], None]:
@@ -95,19 +86,15 @@ def _alternatives(asm: Assembler, op: Op, labels: list[Label]) -> None:
 @structure("scf.if", "the first region if the condition holds, else the second")
 def _if(asm: Assembler, op: Op) -> None:
     then, otherwise = Label(), Label()
-    asm.emit(op, _branch(asm.expect(op, 1, 1)[0], asm.jump(then), asm.jump(otherwise)))
+    asm.emit(op, asm.branch(asm.expect(op, 1, 1)[0], asm.jump(then), asm.jump(otherwise)))
     _alternatives(asm, op, [then, otherwise])
 
 
 @structure("scf.index_switch", "the region of the case that equals the index, else the default")
 def _index_switch(asm: Assembler, op: Op) -> None:
     index, labels = asm.expect(op, 1, 1)[0], [Label() for _ in op.regions]
-    cases = dict(zip(op.attributes.get("cases", []), labels[1:], strict=False))
-
-    def run(core: Core) -> None:
-        core.frame.pc = cases.get(decide(core, index), labels[0]).pc
-
-    asm.emit(op, run)
+    cases = dict(zip(op.attributes.get("cases", []), map(asm.jump, labels[1:]), strict=False))
+    asm.emit(op, asm.switch(index, cases, asm.jump(labels[0])))
     _alternatives(asm, op, labels)
 
 
@@ -122,7 +109,7 @@ def _while(asm: Assembler, op: Op) -> None:
     def emit_condition(ending: Op) -> None:
         condition, *values = asm.expect(ending, 1)
         go_on, leave = asm.jump(after, values, passed), asm.jump(done, values, op.results)
-        asm.emit(ending, _branch(condition, go_on, leave))
+        asm.emit(ending, asm.branch(condition, go_on, leave))
 
     asm.emit(op, asm.jump(before, initial, tested))
     asm.place(before)
@@ -200,7 +187,7 @@ def _br(asm: Assembler, op: Op) -> None:
 
 @structure("cf.cond_br", "goes to the first block if the condition holds, else to the second", Trait.BRANCHES)
 def _cond_br(asm: Assembler, op: Op) -> None:
-    asm.emit(op, _branch(asm.expect(op, 1)[0], *_jumps(asm, op, 2)))
+    asm.emit(op, asm.branch(asm.expect(op, 1)[0], *_jumps(asm, op, 2)))
 
 
 @structure(
@@ -215,7 +202,7 @@ def _switch(asm: Assembler, op: Op) -> None:
     cases = {constant_value(value, flag.type): jump for value, jump in zip(values, jumps, strict=True)}
     if len(cases) < len(values):
         raise Fault("constraint", "cf.switch has two cases with one value")
-    asm.emit(op, lambda core: cases.get(decide(core, flag), default)(core))
+    asm.emit(op, asm.switch(flag, cases, default))
 
 
 @structure("func.call", "runs the function, if it is for this kind of core", Trait.CALLS)
@@ -226,7 +213,9 @@ def _call(asm: Assembler, op: Op) -> None:
         raise Fault("constraint", f"there is no function @{name}")
     if not function.blocks:
         raise Fault("unsupported", f"@{name} is only declared here, so ptodbg cannot run it")
-    routine, kind, arguments = asm.linker.routine(function), core_kind(function), op.operands
+    routine, kind, arguments = asm.linker.routine(function, type(asm)), core_kind(function), op.operands
+    if routine.is_for_threads == (type(asm) is Assembler):
+        raise Fault("unsupported", f"ptodbg does not model calling @{name} from both SIMT and other code")
     if len(arguments) != len(function.parameters):
         raise Fault("constraint", f"@{name} takes {len(function.parameters)} arguments, not {len(arguments)}")
 
@@ -239,10 +228,11 @@ def _call(asm: Assembler, op: Op) -> None:
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             frame.values[parameter.slot] = caller.values[argument.slot]
             frame.born[parameter.slot] = core.step.number
+        frame.threads = caller.threads and caller.threads.only(caller.threads.active)
         core.thread.frame = frame
 
     # An outlined vector function goes to its pipe as one piece, and so waits behind that pipe's flags.
-    asm.emit(op, run, Pipe.V if "hivm.vector_function" in function.attributes else Pipe.S)
+    asm.emit(op, run, Pipe.V if function.attributes.keys() & {"hivm.vector_function", SIMT_ENTRY} else Pipe.S)
 
 
 @structure("func.return", "leaves the function, with these values")

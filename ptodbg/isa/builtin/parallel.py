@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from ptodbg.isa.builtin.control import decide, leave_to, terminator
+from ptodbg.isa.builtin.control import leave_to, terminator
 from ptodbg.isa.builtin.mapping import axes_of, share_of
-from ptodbg.isa.define.assembler import Assembler, Label
+from ptodbg.isa.define.assembler import Assembler, Label, decide
 from ptodbg.isa.define.records import structure
 from ptodbg.isa.define.signature import DYNAMIC_ENTRY
 from ptodbg.machine.core import Core

@@ -15,8 +15,11 @@ from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.operands import as_cells
 from ptodbg.isa.define.records import structure
 from ptodbg.isa.families import elementwise
+from ptodbg.isa.units import compare
 from ptodbg.isa.units.division import unless_divided_by_zero
+from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.threads import name_first
 from ptodbg.numerics.elements import Element
 from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
@@ -26,7 +29,8 @@ Function = Callable[[int, int], int]
 
 
 def _quotient(a: int, b: int) -> int:
-    return a // b if (a < 0) == (b < 0) else -(-a // b)
+    """By operators alone, like all of these, so that it serves threads' arrays too."""
+    return a // b + ((a % b != 0) & ((a < 0) != (b < 0)))
 
 
 ARITHMETIC: dict[str, tuple[str, Function]] = {
@@ -61,6 +65,8 @@ def _carefully(core: Core, op: Op, name: str, to: Element) -> None:
     symbol, function = (ARITHMETIC | COMPARISONS)[name]
     element: Element = op.attributes["type"]
     a, b = (as_cells(core, variable) for variable in op.items)
+    if a.shape or b.shape:
+        return core.assign(op.results[0], _in_threads(core, op, name, a, b, to))
     x, y = int(a.values), int(b.values)
     exact = function(x, y if is_defined_for(name, y, element) else y % element.bits or 1)
     if a.undefined is None and b.undefined is None:
@@ -74,7 +80,30 @@ def _carefully(core: Core, op: Op, name: str, to: Element) -> None:
     result = elementwise(lambda *_: np.array(own.wrap(exact), own.dtype), a, b, to=own)
     if name in ("div", "rem"):
         result = unless_divided_by_zero(core, result, b, "b")
-    core.assign(op.results[0], wrapped(result, to))
+    return core.assign(op.results[0], wrapped(result, to))
+
+
+def _in_threads(core: Core, op: Op, name: str, a: Cells, b: Cells, to: Element) -> Cells:
+    element: Element = op.attributes["type"]
+    x, y = (
+        each.values.astype(np.uint8 if element.bits == 1 else element.dtype, copy=False) for each in (a, b)
+    )
+    if name in COMPARISONS:
+        return elementwise(lambda *_: compare.COMPARISONS[name](x, y), a, b, to=to)
+    symbol, function = ARITHMETIC[name]
+    is_shift, wrong = name in ("shl", "shr"), np.False_
+    if is_shift:
+        wrong = (y < 0) | (y >= element.bits)
+    numbers = function(x, y & element.bits - 1 if is_shift else y)
+    if op.attributes["undefined"] and not is_shift:  # A wrapped result is far from the true one.
+        wrong = abs(function(x.astype(float), y.astype(float)) - numbers) > 2.0 ** (element.bits - 1)
+    if wrong.any() and (wrong := wrong & ~a.undefined_array & ~b.undefined_array).any():
+        thread, others = name_first(wrong)
+        left, right = (np.broadcast_to(each, wrong.shape)[thread] for each in (x, y))
+        message = f"in thread {thread}, {left} {symbol} {right} overflows {element}{others}"
+        core.report("overflow", message, "C++ leaves the result undefined. Widen an operand first.")
+    result = elementwise(lambda *_: numbers & 1 if element.bits == 1 else numbers, a, b, to=element)
+    return wrapped(unless_divided_by_zero(core, result, b, "b") if name in ("div", "rem") else result, to)
 
 
 def _operator(name: str, symbol: str, function: Function) -> None:

@@ -45,14 +45,14 @@ def _offset(asm: Assembler, op: Op) -> None:
     asm.emit(op, run, roles={"pointer": base, "count": count})
 
 
-def _address(core: Core, pointer: Pointer | Reference) -> int:
+def address_in(core: Core, pointer: Pointer | Reference) -> int:
     if isinstance(pointer, Reference):
         return pointer.extent.address + pointer.offset
     is_nowhere = pointer.buffer in (NULL, UNSET) or pointer.buffer.name == addresses.UNALLOCATED
     return pointer.offset if is_nowhere else addresses.address_of(core, pointer)
 
 
-def _pointer(core: Core, address: int, type: PointerType) -> Pointer:
+def pointer_to(core: Core, address: int, type: PointerType) -> Pointer:
     if not address and type.space in (Space.GM, Space.STACK):
         return Pointer(NULL, type.element)
     if type.space is Space.STACK:  # A plain pointer, whose address alone tells where it points.
@@ -65,9 +65,9 @@ def _pointer(core: Core, address: int, type: PointerType) -> Pointer:
 def _pointer_cast(core: Core, value: Pointer | int, *, result: PointerType | ScalarType) -> Any:
     if isinstance(value, int):
         assert isinstance(result, PointerType)
-        return _pointer(core, value, result)
+        return pointer_to(core, value, result)
     if isinstance(result, ScalarType):
-        return result.element.wrap(_address(core, value))
+        return result.element.wrap(address_in(core, value))
     if isinstance(value, Pointer):
         return Pointer(value.buffer, result.element, value.offset, end=value.end)
     return (value,)
@@ -79,7 +79,7 @@ def _tested_address(core: Core, pointer: Pointer) -> int:
         name = pointer.buffer.name
         core.assume(f"{name} is given as 0, and is taken for null.", "For a buffer of zeros, give `zeros`.")
         return 0
-    return u64.wrap(_address(core, pointer))
+    return u64.wrap(address_in(core, pointer))
 
 
 @instruction("cpp.array", "a new local array, which holds nothing yet but any constants")
@@ -113,7 +113,7 @@ def _load(
     if not isinstance(result, PointerType):
         raise Fault("unsupported", "ptodbg does not model a tensor, tile, queue or register kept in memory")
     address = core.read(_reached(core, pointer, u64, distance))
-    return (_pointer(core, core.steer(address, "this pointer"), result),)
+    return (pointer_to(core, core.steer(address, "this pointer"), result),)
 
 
 @instruction("cpp.store", "pointer[offset] = value")
@@ -124,7 +124,7 @@ def _store(
     if isinstance(pointer, Reference):
         return pointer.plus_bytes(distance).store(core, value, size)
     if isinstance(value, Pointer):
-        value = Cells.of(u64.wrap(_address(core, value)), u64)
+        value = Cells.of(u64.wrap(address_in(core, value)), u64)
     if not isinstance(value, Cells) or value.shape:
         raise Fault(
             "unsupported", "ptodbg does not model a local object, or a pointer to one, kept in memory"

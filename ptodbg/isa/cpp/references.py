@@ -64,12 +64,12 @@ class Reference(NamedTuple):
     def plus_bytes(self, count: int) -> Reference:
         return Reference(self.extent, self.offset + count)
 
-    def _whole_field(self, size: int) -> Variable | None:
+    def whole_field(self, size: int) -> Variable | None:
         field = next(self.extent.overlapping(self.offset, size), None)
         return field.variable if field and field == (self.offset, size, field.variable, False) else None
 
     def load(self, core: Core, type: Type, size: int) -> Any:
-        if variable := self._whole_field(size):
+        if variable := self.whole_field(size):
             if not isinstance(variable.type, ScalarType) and not isinstance(type, ScalarType):
                 return core.frame.values[variable.slot]
             if isinstance(type, ScalarType) and isinstance(variable.type, ScalarType):
@@ -84,17 +84,22 @@ class Reference(NamedTuple):
         return reinterpret(self.bytes(core, size), type.element)[0]
 
     def store(self, core: Core, value: Any, size: int) -> None:
-        variable, is_number = self._whole_field(size), isinstance(value, Cells) and not value.shape
-        if variable and isinstance(variable.type, ScalarType) and is_number:
-            core.assign(variable, _as_type(value, variable.type.element))
-        elif variable and not (is_number or isinstance(variable.type, ScalarType)):
-            core.assign(variable, copy_of(value))
+        variable, is_number = self.whole_field(size), isinstance(value, Cells) and not value.shape
+        if variable and isinstance(variable.type, ScalarType) == is_number:
+            self.set_field(core, variable, value)
         elif is_number:
             self.set_bytes(core, reinterpret(value.reshape(1), u8))
         else:
             raise Fault(
                 "unsupported", f"ptodbg does not model keeping an object in bytes of {self.extent.name}"
             )
+
+    @staticmethod
+    def set_field(core: Core, variable: Variable, value: Any) -> None:
+        type = variable.type
+        core.assign(
+            variable, _as_type(value, type.element) if isinstance(type, ScalarType) else copy_of(value)
+        )
 
     def bytes(self, core: Core, size: int) -> Cells:
         parts = [unset(ScalarType(u8)).reshape(1)] * size
@@ -104,7 +109,7 @@ class Reference(NamedTuple):
                 start = core.frame.values[field.variable.slot].plus_bytes(first - field.offset)
                 own = core.read(start.window([last - first], element=u8))
             else:
-                own = _bytes_of(core, field)[first - field.offset : last - field.offset]
+                own = bytes_of(core, field)[first - field.offset : last - field.offset]
             parts[first - self.offset : last - self.offset] = [own[n : n + 1] for n in range(last - first)]
         return concatenate(parts)
 
@@ -117,7 +122,7 @@ class Reference(NamedTuple):
                 start = core.frame.values[variable.slot].plus_bytes(first - field.offset)
                 core.write(start.window([last - first], element=u8), part)
                 continue
-            whole = overlay(_bytes_of(core, field), slice(first - field.offset, last - field.offset), part)
+            whole = overlay(bytes_of(core, field), slice(first - field.offset, last - field.offset), part)
             core.state["bytes", variable.slot] = core.step.number, whole.undefined
             assert isinstance(variable.type, ScalarType)
             core.assign(variable, reinterpret(whole, variable.type.element)[0])
@@ -128,12 +133,13 @@ def _as_type(cells: Cells, element: Element) -> Cells:
     return wrapped(cells, element) if is_truth else reinterpret(cells, element)
 
 
-def _bytes_of(core: Core, field: Field) -> Cells:
+def bytes_of(core: Core, field: Field) -> Cells:
     """A number is undefined while any of its bytes is, so the core remembers which of them have been set."""
     variable = field.variable
     if not isinstance(variable.type, ScalarType):
         raise Fault("unsupported", f"ptodbg does not model the bytes of {variable.name}, a {variable.type}")
-    cells = reinterpret(as_cells(core, variable).reshape(1), u8)
+    number = as_cells(core, variable)
+    cells = reinterpret(number.reshape(*number.shape, 1), u8)
     step, undefined = core.state.get(("bytes", variable.slot), (None, None))
     if step == core.frame.born[variable.slot] and cells.undefined is not None:
         return Cells(cells.values, u8, np.asarray(undefined), cells.origin)

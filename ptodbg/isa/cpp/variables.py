@@ -13,7 +13,7 @@ from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.operands import Mask, Register, Scalar, as_cells
 from ptodbg.isa.define.records import instruction, structure
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import concatenate, convert, elementwise, reinterpret
+from ptodbg.isa.families import convert, elementwise, move, reinterpret
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON, Buffer
@@ -28,6 +28,8 @@ from ptodbg.program.types import MaskType, PointerType, RegisterType, ScalarType
 
 NULL = Buffer("a null pointer", Space.GM, np.zeros(0, np.uint8))
 UNSET = Buffer("a pointer that was never set", Space.GM, np.zeros(0, np.uint8))
+BUILT_IN = {"threadIdx": "tid", "blockDim": "block_dim", "blockIdx": "block_idx", "gridDim": "grid_dim"}
+"""SIMT's variables, and the word for each in the names of the ops that give it."""
 Run = Callable[[Core], None]
 BY_ROLE: dict[str, Any] = {}
 """As a step's operands: it computes from its op's own, which are still in the frame before it."""
@@ -168,10 +170,10 @@ def is_whole(type: Type) -> bool:
 
 
 def wrapped(cells: Cells, element: elements.Element) -> Cells:
-    """An integer scalar as another type, by its low bits."""
+    """Integers as another type, by their low bits."""
     if cells.element is element:
         return cells
-    return elementwise(lambda number: np.array(element.wrap(int(number)), element.dtype), cells, to=element)
+    return elementwise(lambda numbers: numbers & 1 if element.bits == 1 else numbers, cells, to=element)
 
 
 @instruction("cpp.reinterpret", "result = the bits of value")
@@ -183,4 +185,5 @@ def _reinterpret(core: Core, value: Scalar | Register | Mask, *, result: ScalarT
 
 @instruction("cpp.complex", "result = real + imag * i")
 def _complex(core: Core, real: Scalar, imag: Scalar, *, result: ScalarType) -> Cells:
-    return reinterpret(concatenate([real.reshape(1), imag.reshape(1)]), result.element)[0]
+    parts = move(lambda *each: np.stack(np.broadcast_arrays(*each), axis=-1), real, imag)
+    return reinterpret(parts, result.element)[..., 0]

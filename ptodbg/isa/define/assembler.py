@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from ptodbg.isa.define.binding import Precedents, bind
+from ptodbg.isa.define.placement import SIMT_ENTRY
 from ptodbg.isa.define.records import Record, all_records, records_of, traits_of
 from ptodbg.isa.define.unmodelled import reason_not_modelled
 from ptodbg.machine.code import Instruction, Routine
@@ -34,10 +35,10 @@ class Linker:
         self.findings: list[Finding] = []
         self.precedents: Precedents = {}
 
-    def routine(self, function: Function) -> Routine:
+    def routine(self, function: Function, assembler: type[Assembler] | None = None) -> Routine:
         if function not in self.routines:
             self.routines[function] = Routine(function)
-            Assembler(self, self.routines[function]).assemble()
+            (assembler or Assembler)(self, self.routines[function]).assemble()
         return self.routines[function]
 
 
@@ -60,6 +61,10 @@ class Assembler:
             ):
                 variable.type = replace(type, layout=self.target.left_layout)
         last = self.function.blocks[-1]
+        if SIMT_ENTRY in self.function.attributes:
+            statement = next((op.statement for op in self.function.ops()), None)
+            self.op(Op(SIMT_ENTRY, self.function.span, statement=statement, starts_statement=not statement))
+            return
         self.region(self.function.blocks)
         if not (last.ops and (last.ops[-1].name == "func.return" or last.ops[-1].successors)):
             self._finish_without_return(last)
@@ -150,6 +155,12 @@ class Assembler:
 
         return pass_and_go if values else go
 
+    def branch(self, condition: Variable, if_true: Run, if_false: Run) -> Run:
+        return lambda core: (if_true if decide(core, condition) else if_false)(core)
+
+    def switch(self, flag: Variable, cases: Mapping[int, Run], default: Run) -> Run:
+        return lambda core: cases.get(decide(core, flag), default)(core)
+
     def _bind(self, op: Op, records: Sequence[Record]) -> None:
         instruction, findings = bind(op, records, self.function, self.target, self.linker.precedents)
         instruction.depth = self._depth
@@ -183,6 +194,11 @@ class Assembler:
                 leave(core)
 
             self.code[-1].run = run_and_leave
+
+
+def decide(core: Core, variable: Variable, what: str = "a branch") -> int:
+    value = core.frame.values[variable.slot]
+    return value if type(value) is int else core.steer(value, variable.name, what)
 
 
 def _unknown(op: Op) -> Fault:

@@ -12,6 +12,8 @@ from ptodbg.program.ops import Function, Op, Program
 from ptodbg.program.traits import Trait
 
 SECTIONS: dict[str, CoreKind] = {"pto.section.cube": "cube", "pto.section.vector": "vector"}
+SIMT_ENTRY = "pto.simt_entry"
+"""The attribute of a function that each thread of a block runs."""
 _MARKS: dict[str, CoreKind] = {"cube": "cube", "aic": "cube", "vector": "vector", "aiv": "vector"}
 _ENTRY_MARKS = ("pto.entry", "pto.kernel", "pto.aicore", "hacc.entry")
 _TARGET_MARKS = ("pto.target_arch", "pto.device-spec", "hacc.target")

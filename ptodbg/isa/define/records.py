@@ -27,7 +27,7 @@ Lowering: TypeAlias = Callable[[Any, Op], None]
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 # Each is looked at only when a name is not found in those before it.
-_PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc", "cce", "cpp", "host")
+_PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc", "cce", "cpp", "host", "simt")
 _RECORDS: dict[str, list[Record]] = {}
 _OF_DIALECT = {
     "arith": (Trait.EXPRESSION, Trait.ARITHMETIC),

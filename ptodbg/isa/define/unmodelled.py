@@ -17,11 +17,8 @@ _GROUPS = {
     r"hivm\.hir\.get_sys_cnt$": "it has no model of time",
     r"hivm\.hir\.load_scalar$": "it takes a pointer of the LLVM dialect",
     r"pto\.set_store_atomic_cfg$": "it has no model of atomic scalar stores",
-    r"pto\.(absf|ceil|convert|cos|exp|floor|fma|fmax|fmin|get_clock\d+|get_veccoreid|log|mul_i32toi64|mulhi|pow"
-    r"|prmt|rint|round|sin|sqrt)$": "it belongs to the SIMT instruction set",
+    r"pto\.get_veccoreid$": "blocks have no physical core",
     r"llvm\.": "it belongs to the LLVM dialect",
-    r"pto\.(section\.simt|simt_|store_vfsimt|get_(tid|lane|grid_dim|block_dim|block_idx_)|shuffle_|vote_|redux_"
-    r"|atomic_|ldg$|stg$|syncthreads|threadfence|keep$|resume$)": "it belongs to the SIMT instruction set",
 }
 
 

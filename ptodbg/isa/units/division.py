@@ -7,6 +7,7 @@ import numpy as np
 from ptodbg.isa.families import elementwise, poisoned, select
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.threads import name_threads
 from ptodbg.numerics.arithmetic import divide
 from ptodbg.numerics.elements import Array, i1
 
@@ -35,6 +36,8 @@ def unless_divided_by_zero(
         return result
     name = getattr(core.step.instruction.roles.get(role), "name", role)
     where = f" at {np.argwhere(zero)[0].tolist()} ({zero.sum()} of {zero.size} elements)" if zero.ndim else ""
+    if zero.ndim == 1 and core.step.instruction.in_threads:
+        where = f" in {name_threads(zero)}"
     message = f"the divisor {name} is zero{where}, so the result is "
     fix = "Guard the division, or clamp the divisor away from zero."
     if gives is None:

@@ -22,7 +22,10 @@
 #define __aicore__
 #define __host__
 #define __host_aicore__
-#define __simt_vf__
+#define __simt_vf__ __attribute__((annotate("thread function")))
+#define __launch_bounds__(...)
+#define LAUNCH_BOUND(...)
+#define __maxnreg__(...)
 #define __simt_callee__
 #define __tf__
 #define __in__
@@ -74,6 +77,7 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 
 namespace AscendC {
 namespace Reg {}
+namespace Simt {}
 namespace MicroAPI = Reg;
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 }
@@ -106,6 +110,7 @@ extern "C" {
 [[noreturn]] void __unmodelled(const char* what);
 bool __in_vector_scope();
 void __enter_vector_scope();
+void __enter_threads(uint32_t x, uint32_t y, uint32_t z);
 void __leave_vector_scope();
 }
 

@@ -14,6 +14,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Pointer, Tile, View, pointer_of
 from ptodbg.numerics.elements import INTEGERS
+from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, ScalarType, Space, ViewType
 
@@ -37,8 +38,9 @@ _SAME_MEMORY = Rule(
         )
     ],
 )
-def _addptr(core: Core, ptr: Pointer, offset: int) -> Pointer:
-    return Pointer(ptr.buffer, ptr.element, ptr.plus(offset).offset)
+def _addptr(core: Core, ptr: Pointer, offset: int, *, op: Op) -> Pointer:
+    lanes = getattr(op.operands[0].type, "lanes", 1)
+    return Pointer(ptr.buffer, ptr.element, ptr.plus(offset * lanes).offset)
 
 
 @instruction("pto.castptr", "result = a pointer to the byte at address")

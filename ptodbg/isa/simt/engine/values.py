@@ -1,0 +1,147 @@
+"""What each thread holds: numbers, short vectors and pointers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ptodbg.isa.cpp.references import Reference
+from ptodbg.isa.cpp.variables import unset
+from ptodbg.isa.families import poisoned
+from ptodbg.machine.cells import Cells, Made
+from ptodbg.machine.code import Frame
+from ptodbg.machine.core import Core
+from ptodbg.machine.threads import Merge, Threads, name_threads
+from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import Array, i64, is_any_true, u8
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Variable
+from ptodbg.program.types import PointerType, ScalarType, TensorType, Type
+
+OFFSET_BITS = 48
+"""A pointer that differs between threads is a number for each: an offset, and above it which base."""
+_BASES = "bases of threads' pointers"
+
+
+def threads_of(core: Core) -> Threads:
+    if (threads := core.frame.threads) is None:
+        message = f"{core.step.instruction.title} is for the threads of a SIMT function, and none runs here"
+        raise Fault("constraint", message, "Move it into a SIMT function, and launch that with its threads.")
+    return threads
+
+
+def even_alone(core: Core, compute: Callable[[], Any], rank: int = 0) -> Any:
+    """For what scalar code may do too, as if it were one thread."""
+    if core.frame.threads:
+        return compute()
+    core.frame.threads = Threads.of_block((1, 1, 1))
+    try:
+        cells = compute()
+    finally:
+        core.frame.threads = None
+    return cells[0] if cells and cells.values.ndim > rank else cells
+
+
+def for_each(threads: Threads, cells: Cells, rank: int = 0) -> Cells:
+    """With the threads' axis, even if they all hold the same. `rank` is that of one thread's value."""
+    return cells.broadcast_to((threads.count, *cells.shape[cells.values.ndim - rank :]))
+
+
+def decided(core: Core, cells: Cells, name: str, what: str) -> Array:
+    """Each thread's number, now that something depends on it."""
+    if cells.undefined is not None and is_any_true(wrong := cells.undefined & threads_of(core).active):
+        message = (
+            f"in {name_threads(wrong)}, {name} decides {what}, but it was computed from something "
+            "that was never set"
+        )
+        example = f"{name}[{wrong.argmax()}]" if cells.shape else name
+        core.report("uninitialized", message, f"`why {example}` leads to its origin.", "error")
+    return cells.values
+
+
+def alike(keys: Array, active: Array) -> Iterator[tuple[Any, Array]]:
+    """Each key that active threads have, with those threads."""
+    while is_any_true(active):
+        same = active & (keys == (key := keys[active.argmax()].item()))
+        yield key, same
+        active = active ^ same
+
+
+# Pointers
+
+
+def pointers(core: Core, base: Pointer | Reference, offsets: Any = 0) -> Cells:
+    """So many bytes on from the base."""
+    key = Reference(base.extent, 0) if isinstance(base, Reference) else (base.buffer, base.end)
+    bases = core.state.get(_BASES, ())
+    if key not in bases:
+        bases = core.state[_BASES] = (*bases, key)
+    return Cells(np.asarray((bases.index(key) << OFFSET_BITS) + base.offset + offsets, np.int64), i64)
+
+
+def bases_of(core: Core, held: Cells, active: Array) -> Iterator[tuple[Pointer | Reference, Array, Array]]:
+    """Each base that active threads point into, with every thread's offset from it, and those threads."""
+    bases = core.state[_BASES]
+    for number, mask in alike((held.values + (1 << OFFSET_BITS - 1)) >> OFFSET_BITS, active):
+        if not 0 <= number < len(bases):
+            raise Fault("out-of-bounds", f"in {name_threads(mask)}, this pointer leads nowhere")
+        key = bases[number]
+        base = key if isinstance(key, Reference) else Pointer(key[0], u8, end=key[1])
+        yield base, held.values - (number << OFFSET_BITS), mask
+
+
+# Setting under the mask
+
+
+def as_held(core: Core, value: Any, type: Type, origin: Made | None = None) -> Cells:
+    """What a frame holds, as Cells."""
+    if isinstance(value, Cells):
+        return value
+    if isinstance(type, PointerType):
+        return Cells(pointers(core, unset(type) if value is None else value).values, i64, None, origin)
+    if isinstance(type, TensorType):
+        return poisoned(Cells(np.zeros(type.shape, type.element.dtype), type.element))
+    if not isinstance(type, ScalarType):
+        raise Fault("unsupported", f"ptodbg does not model a {type} that differs between threads")
+    return (
+        unset(type)
+        if value is None
+        else Cells(np.array(value, type.element.dtype), type.element, None, origin)
+    )
+
+
+def merged(active: Array, new: Cells, old: Cells, rank: int = 0) -> Cells:
+    """`new` in the active threads, and `old` in the rest."""
+    mask, undefined = active.reshape(-1, *(1,) * rank), None
+    values = np.where(mask, new.values, old.values.view(new.values.dtype))
+    if new.undefined is not None or old.undefined is not None:
+        undefined = np.broadcast_to(np.where(mask, new.undefined_array, old.undefined_array), values.shape)
+    return Cells(values, new.element, undefined, Merge(active, new, old))
+
+
+@contextmanager
+def setting_only(core: Core, frame: Frame, active: Array, variables: Sequence[Variable]) -> Iterator[None]:
+    """Whatever the step gives these variables within it, the other threads keep what they had."""
+    before = [(each, frame.values[each.slot], frame.born[each.slot]) for each in variables]
+    yield
+    step = core.step
+    for variable, old, born in before:
+        slot, type = variable.slot, variable.type
+        if (new := frame.values[slot]) is old and born == frame.born[slot]:
+            continue
+        if not isinstance(type, ScalarType | PointerType | TensorType) and (old is None or old == "unset"):
+            continue
+        if not isinstance(new, Cells) and new == old:
+            continue
+        computed = step.results.get(slot) if step.results else None
+        if computed is None or not (
+            (isinstance(new, Cells) and new.values is computed.values) or not computed.shape
+        ):
+            computed = as_held(core, new, type)
+        cells = merged(active, computed, as_held(core, old, type, Made(born, slot)), getattr(type, "rank", 0))
+        own, core.frame = core.frame, frame
+        core.assign(variable, cells)
+        core.frame = own

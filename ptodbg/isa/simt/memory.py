@@ -1,0 +1,63 @@
+"""Loads and stores with cache hints, and the local arrays that PTO borrows from the LLVM dialect."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ptodbg.isa.define.declarations import declare
+from ptodbg.isa.define.operands import Addresses, Number, Scalar, Tensor
+from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import located, same_element
+from ptodbg.isa.families import reinterpret
+from ptodbg.isa.simt.engine.forms import loaded, stored
+from ptodbg.isa.simt.engine.values import even_alone
+from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
+from ptodbg.machine.values import Pointer
+from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Op
+from ptodbg.program.traits import Trait
+from ptodbg.program.types import ScalarType, Space, TensorType
+
+_HINTED: dict[str, Any] = {
+    "traits": [Trait.OF_THREADS, Trait.BYPASSES_CACHE],
+    "ignores": ["l1cache", "l2cache"],
+}
+
+
+@instruction(
+    "pto.ldg", "result = ptr[offset]", rules=[located("ptr", Space.GM), same_element("ptr result")], **_HINTED
+)
+def _ldg(core: Core, ptr: Pointer, offset: Addresses[Number], *, result: ScalarType | TensorType) -> Cells:
+    return even_alone(core, lambda: loaded(core, ptr, offset, result), getattr(result, "rank", 0))
+
+
+@instruction(
+    "pto.stg", "ptr[offset] = value", rules=[located("ptr", Space.GM), same_element("ptr value")], **_HINTED
+)
+def _stg(core: Core, value: Scalar | Tensor, ptr: Pointer, offset: Addresses[Number]) -> None:
+    type = core.step.instruction.roles["value"].type
+    even_alone(core, lambda: stored(core, ptr, offset, value, type))
+
+
+@instruction("llvm.bitcast", "result = the bits of a", traits=[Trait.LANEWISE])
+def _bitcast(core: Core, a: Scalar | Tensor, *, result: ScalarType | TensorType, op: Op) -> Cells:
+    is_vector = isinstance(op.operands[0].type, TensorType)
+    cells = a if is_vector else a.reshape(*a.shape, 1)
+    lanes = result.shape[-1] if isinstance(result, TensorType) else 1
+    if cells.shape[-1] * a.element.size != lanes * result.element.size:
+        raise Fault("constraint", f"a {op.operands[0].type} and a {result} differ in size")
+    cells = reinterpret(cells, result.element)
+    return cells if isinstance(result, TensorType) else cells[..., 0]
+
+
+for _space in ("", "__gm__"):
+    declare(
+        "",
+        f"""
+template <typename T> std::remove_cv_t<T> asc_ldcg({_space} T* address) {{ return *(T*)address; }}
+template <typename T> std::remove_cv_t<T> asc_ldca({_space} T* address) {{ return *(T*)address; }}
+template <typename T> void asc_stcg({_space} T* address, __as<T> value) {{ *(T*)address = value; }}
+template <typename T> void asc_stwt({_space} T* address, __as<T> value) {{ *(T*)address = value; }}
+""",
+    )
