@@ -231,7 +231,6 @@ template <auto function, typename... A> void asc_vf_call(dim3 threads, A&&... ar
 void asc_syncthreads();
 void asc_threadfence();
 void asc_threadfence_block();
-void __syncthreads() { asc_syncthreads(); }
 void __sync_workitems() { asc_syncthreads(); }
 void __threadfence() { asc_threadfence(); }
 """,

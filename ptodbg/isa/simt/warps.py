@@ -204,7 +204,7 @@ def _reduction(name: str, text: str, reduction: reduce.Reduction) -> None:
     declare("", f"template <typename T> T asc_reduce_{name}(T value);")
     declare(
         "AscendC::Simt",
-        f"template <typename T> T WarpReduce{name.title()}Sync(T value) {{ return asc_reduce_{name}(value); }}",
+        f"template <typename T> T WarpReduce{name.title()}Sync(T a) {{ return asc_reduce_{name}(a); }}",
     )
 
 
