@@ -9,6 +9,7 @@ from typing import Any
 from ptodbg.frontend.cpp import llvm
 from ptodbg.frontend.cpp.calls import Argument, Call
 from ptodbg.frontend.cpp.evaluation import Evaluation, Result
+from ptodbg.frontend.cpp.library import COPY_OF
 from ptodbg.frontend.cpp.scalars import TRUTH, scalar
 from ptodbg.frontend.cpp.tile_calls import lower_tile_call
 from ptodbg.frontend.cpp.values import Constant, Held
@@ -83,6 +84,9 @@ def call_instruction(
             call.types.extend([(parameter, type)] if type else [])
         else:
             its = type.target if type.is_reference else type
+            if type.is_reference and not cx.info.module.variable(operand.atom):
+                copy = COPY_OF + parameter
+                operand = operand._replace(atom=f"@_ZZ{function.name.removeprefix('@_Z')}E{len(copy)}{copy}")
             call.arguments.append(
                 Argument(parameter, its, cx.value({}, operand), type.is_reference, is_literal=True)
             )

@@ -11,6 +11,11 @@ from pathlib import Path
 from ptodbg.frontend.cpp.outline import after_template
 from ptodbg.isa.define.declarations import all_declared
 
+COPY_OF = "__copy_of_"
+"""An instruction has a copy of each constant that a template argument refers to.
+
+clang may bind that to a member of the class template itself, which it never defines.
+"""
 _INCLUDE = Path(__file__).parent / "include"
 _ALWAYS = ("builtin.h", "standard.h")
 _DECLARATION = re.compile(
@@ -39,6 +44,8 @@ class _Declaration:
             # Without a body that uses them, the debug information leaves out template arguments.
             kept = re.findall(r"(?:&|auto) (\w+)(?= =|[,>])", template)
             body = "".join(f"auto&& __{name} = {name}; " for name in kept)
+            referred = re.findall(r"& (\w+)(?= =|[,>])", template)
+            body += "".join(f"static const auto {COPY_OF}{name} = {name}; " for name in referred)
             rest = f' __instruction("{self.instruction}") {rest.removesuffix(";")} {{ {body}}}'
         elif not self.is_type and "constexpr" not in rest.partition("(")[0]:
             rest = f" inline {rest}"

@@ -60,3 +60,19 @@ def test_numeric_limits(type, dtype):
     finite = [info.max, info.min, info.smallest_normal, info.smallest_subnormal]
     expected = np.array([*map(float, finite), np.inf, -np.inf, np.nan, -128, float(info.max)])
     np.testing.assert_array_equal(puts(body, dtype, type).astype(float), expected)
+
+
+def test_a_trait_may_be_a_member_of_a_class_template():
+    before = """using namespace Reg;
+    template <typename T> struct Kernel {
+        static constexpr CastTrait down = {RegLayout::ZERO, SatMode::SAT, MaskMergeMode::ZEROING,
+            RoundMode::CAST_FLOOR};
+        __simd_vf__ void Round(__ubuf__ int* to) {
+            RegTensor<float> x; RegTensor<int> n; MaskReg all = CreateMask<int>();
+            Duplicate(x, -2.5f); Cast<int, float, down>(n, x, all); StoreAlign(to, n, all);
+        }
+    };"""
+    body = """KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY) PRELOAD(4);
+    LocalTensor<int> t(TPosition::VECCALC, 0, 64); Kernel<half>().Round((__ubuf__ int*)t.GetPhyAddr());
+    put(t(0));"""
+    assert puts(body, before=before).tolist() == [-3]

@@ -40,9 +40,9 @@ enum KernelMetaType : uint8_t {
 };
 #define __PASTED(a, b) a##b
 #define __KEPT(stem, count) [[gnu::used]] static constexpr uint8_t __PASTED(stem, count)
-#define KERNEL_TASK_TYPE_DEFAULT(type) __KEPT(__task_type_default, __COUNTER__) = type
+#define KERNEL_TASK_TYPE_DEFAULT(type) __KEPT(__task_type_default, __COUNTER__) = type;
 #define KERNEL_TASK_TYPE(key, type) \
-    __KEPT(__task_type_of_key, __COUNTER__) = TILING_KEY_IS(key) ? type : KERNEL_TYPE_MAX
+    __KEPT(__task_type_of_key, __COUNTER__) = TILING_KEY_IS(key) ? type : KERNEL_TYPE_MAX;
 #define ENABLE_DETERMINISTIC()
 #define __kfc_workspace__
 
