@@ -120,6 +120,21 @@ template <typename T> struct LocalTensor {
         rest._ = _ + _Stored<T>(offset);
         return rest;
     }
+    template <typename E> auto operator=(const E& result) const -> decltype(result.__into(*this)) {
+        result.__into(*this);
+    }
+    __Operation<T, '+'> operator+(const LocalTensor& b) const { return {_, b._}; }
+    __Operation<T, '-'> operator-(const LocalTensor& b) const { return {_, b._}; }
+    __Operation<T, '*'> operator*(const LocalTensor& b) const { return {_, b._}; }
+    __Operation<T, '/'> operator/(const LocalTensor& b) const { return {_, b._}; }
+    __Operation<T, '&'> operator&(const LocalTensor& b) const { return {_, b._}; }
+    __Operation<T, '|'> operator|(const LocalTensor& b) const { return {_, b._}; }
+    __Comparison<T, CMPMODE::LT> operator<(const LocalTensor& b) const { return {_, b._, GetSize()}; }
+    __Comparison<T, CMPMODE::LE> operator<=(const LocalTensor& b) const { return {_, b._, GetSize()}; }
+    __Comparison<T, CMPMODE::EQ> operator==(const LocalTensor& b) const { return {_, b._, GetSize()}; }
+    __Comparison<T, CMPMODE::NE> operator!=(const LocalTensor& b) const { return {_, b._, GetSize()}; }
+    __Comparison<T, CMPMODE::GE> operator>=(const LocalTensor& b) const { return {_, b._, GetSize()}; }
+    __Comparison<T, CMPMODE::GT> operator>(const LocalTensor& b) const { return {_, b._, GetSize()}; }
     template <typename U> LocalTensor<U> ReinterpretCast() const {
         LocalTensor<U> same;
         same._ = (__ubuf__ U*)_;

@@ -186,9 +186,9 @@ def _listed(
     "TransDataTo5HD",
     "in each repeat, the 16 blocks of dst_list = the transpose of the 16 blocks of src_list",
     pipe=Pipe.V,
-    rules=[each("element", "has 8, 16 or 32 bits", lambda type: type.size <= 4)],
+    rules=[each("type", "has 8, 16 or 32 bits", lambda types: types[0].element.size <= 4)],
     aliases={
-        "type.T": "element",
+        "type.T": "type",
         **{
             f"params_{field}": snake_case(field)
             for field in ("dstHighHalf", "srcHighHalf", "repeatTimes", "dstRepStride", "srcRepStride")
@@ -201,14 +201,14 @@ def _trans_data_to_5hd(
     core: Core,
     dst_list: tuple[Pointer | int, ...] | Addresses[Pointer],
     src_list: tuple[Pointer | int, ...] | Addresses[Pointer],
-    element: Any,
+    type: tuple[Any, ...],
     dst_high_half: bool,
     src_high_half: bool,
     repeat_times: int,
     dst_rep_stride: int,
     src_rep_stride: int,
 ) -> None:
-    repeats = np.arange(repeat_times) + (repeat_times == 1)
+    element, repeats = type[0].element, np.arange(repeat_times) + (repeat_times == 1)
     sources, results = (
         _listed(core, src_list, "src_list", element),
         _listed(core, dst_list, "dst_list", element),

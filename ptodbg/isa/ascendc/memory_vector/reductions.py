@@ -13,7 +13,7 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
     in_16_or_32_bits,
     repeated,
 )
-from ptodbg.isa.ascendc.memory_vector.repeat_reductions import padded
+from ptodbg.isa.ascendc.memory_vector.repeat_reductions import keep_extreme, padded
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
 from ptodbg.isa.ascendc.tensors import first
 from ptodbg.isa.define.declarations import declare
@@ -219,6 +219,7 @@ def _extreme(name: str, word: str, extreme: Reduction) -> None:
             return
         source, element, on_a2a3 = sweep.read("src", src), src.element, sweep.core.target is A2A3
         places = None
+        keep_extreme(sweep, extreme, None)
         if isinstance(sweep, Repeats):
             offsets = sweep.place("src", src).offsets()[sweep.active] - src.offset
             source, places = source[sweep.active], Cells.of(offsets // element.size, i64)

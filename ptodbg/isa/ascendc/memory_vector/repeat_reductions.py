@@ -6,27 +6,33 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import SETS_MASK, declare_call, repeated
+from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, SETS_MASK, declare_call, repeated
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in, same_element
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, convert, masked, reinterpret
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.ctrl import require_unsaturated
 from ptodbg.isa.units.reduce import MAX, MIN, SUM, Reduction, fold, position
+from ptodbg.isa.units.vector_mask import is_counting
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, per_block
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import FLOATS, INT16, INT32, Array, i1, i16, i32, u16, u32
+from ptodbg.program.findings import Fault
+from ptodbg.program.types import ScalarType
 
 ReduceType: TypeAlias = Literal["SUM", "MAX", "MIN"]
 ReduceOrder: TypeAlias = Literal[
     "ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE", "ORDER_ONLY_VALUE", "ORDER_ONLY_INDEX"
 ]
 _REDUCTIONS = {"SUM": SUM, "MAX": MAX, "MIN": MIN}
+_EXTREME = "MAX_MIN_CNT"
 _STRIDE = "dst_rep_stride counts the results of one repeat."
 _SUMS = {(element, element) for element in (*FLOATS, *INT32)} | {(i16, i32), (u16, u32)}
 
@@ -37,6 +43,30 @@ def padded(sweep: Sweep, src: Pointer, reduction: Reduction) -> Cells:
     if not isinstance(sweep, Repeats):
         return cells
     return masked(cells, Cells.of(sweep.active, i1), Cells.of(reduction.identity(src.element), src.element))
+
+
+def keep_extreme(sweep: Sweep, extreme: Reduction, lanes: Cells | None) -> None:
+    """a2a3 keeps the extreme of all the repeats in a register. The manual promises it only for dense ones."""
+    if sweep.core.target is A2A3:
+        is_promised = isinstance(sweep, Repeats) and sweep.strides["src"] == (1, BLOCKS) and sweep.reach
+        sweep.core.state[_EXTREME] = (extreme, lanes) if is_promised and not is_counting(sweep.core) else None
+
+
+@instruction(
+    "GetReduceRepeatMaxMinSpr",
+    "value, index = the extreme of all the repeats of the latest ReduceRepeat, and the bits of its place",
+    a5=[Rule("the chip has this register, as only a2a3 does", lambda o: False, fix="Read dst instead.")],
+)
+def _get_extreme(core: Core, *, result: ScalarType) -> tuple[Cells, Cells]:
+    extreme, lanes = core.state.get(_EXTREME) or (None, None)
+    if lanes is None or lanes.element is not result.element:
+        message = (
+            f"ptodbg models this register only after a ReduceRepeat of dense {result.element} in normal mode"
+        )
+        raise Fault("unsupported", message, "Read dst instead.")
+    line = lanes.reshape(lanes.values.size)
+    index = reinterpret(position(extreme, line, to=line.element.unsigned), line.element)
+    return fold(extreme, line)[0], index[0]
 
 
 def _store(sweep: Sweep, dst: Pointer, results: Cells, stride: int, has_lanes: Array) -> None:
@@ -120,14 +150,17 @@ def _per_repeat(name: str) -> None:
         order: ReduceOrder = "ORDER_VALUE_INDEX",
     ) -> None:
         reduction, element = _REDUCTIONS[reduce_type], src.element
-        if reduction is SUM or order == "ORDER_ONLY_VALUE":
+        if reduction is SUM:
             return _in_groups(sweep, dst, src, reduction, sweep.shape[1], dst_rep_stride)
         lanes = padded(sweep, src, reduction)
+        keep_extreme(sweep, reduction, lanes)
         # A lane that is left out may tie with the extreme, and must not be the first.
         numbers = Cells.of(np.where(sweep.active, np.arange(sweep.shape[1]), sweep.shape[1]), u32)
         index = position(reduction, lanes, to=u32, indices=numbers)
         if order == "ORDER_ONLY_INDEX":
             results = reinterpret(index, element)
+        elif order == "ORDER_ONLY_VALUE":
+            results = fold(reduction, lanes)
         else:
             pair = [fold(reduction, lanes), reinterpret(convert(index, element.unsigned), element)]
             results = concatenate(pair if order == "ORDER_VALUE_INDEX" else pair[::-1])
@@ -174,5 +207,8 @@ declare(
     """
 enum class ReduceOrder : uint8_t {
     ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX
-};""",
+};
+template <typename T> void GetReduceRepeatMaxMinSpr(T& value, T& index);
+""",
+    GetReduceMaxMinCount="GetReduceRepeatMaxMinSpr",
 )
