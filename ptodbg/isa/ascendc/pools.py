@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ptodbg.isa.ascendc.event_ids import release_all
 from ptodbg.isa.ascendc.mutexes import release_mutex_ids, take_mutex_id
-from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, capacity_of, on_chip
+from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, capacity_of, on_chip, place_at
 from ptodbg.isa.ascendc.queues import Queue, frees_to_await, new_queue, settle_frees
 from ptodbg.isa.ascendc.system import init_soc_state
 from ptodbg.isa.define.assembler import Assembler
@@ -99,11 +100,14 @@ def _take_from_top_of_l1(core: Core, size: int, is_grouped: bool) -> int:
     return bottom + share * size
 
 
-def _enrol(core: Core, pool: Pool | None, queue: Queue) -> Queue:
+def _enrol(core: Core, pool: Pool | None, op: Op, pos: str, buffers: Sequence[range], event: str) -> Queue:
+    queue = new_queue(core, op.results[0].name, SPACE_OF[pos], buffers, event)
+    for buffer in buffers:
+        place_at(core, pos, buffer)
     given, most = _given(core, pool), pool.most_buffers if pool else _MOST_BUFFERS
     core.state["given out by", pool] = given = given._replace(queues=(*given.queues, queue))
-    if (buffers := sum(len(each.buffers) for each in given.queues)) > most:
-        message = f"this makes {buffers} buffers, and {pool.name if pool else 'a TPipe'} has room for {most}"
+    if (count := sum(len(each.buffers) for each in given.queues)) > most:
+        message = f"this makes {count} buffers, and {pool.name if pool else 'a TPipe'} has room for {most}"
         fix = "Raise the TBufPool's bufIDSize." if pool else "Cut several tensors out of one TBuf."
         core.report("capacity", message, fix)
     if queue.space is Space.UB and queue.route[0] is not queue.route[1]:  # A TBuf has no second pipe.
@@ -133,21 +137,57 @@ def _init_buffer(
         start = _take_from_top_of_l1(core, num * size, is_grouped)
     else:
         start = _take(core, pool, space, num * size)
-    buffers = (range(at, at + size) for at in range(start, start + max(num, 1) * size, size))
-    return _enrol(core, pool, new_queue(core, op.results[0].name, space, buffers, event))
+    buffers = [range(at, at + size) for at in range(start, start + max(num, 1) * size, size)]
+    return _enrol(core, pool, op, pos, buffers, event)
 
 
 @instruction(
     "InitBufferAt",
-    "the queue gets a buffer for each pair of an address and a length",
+    "the queue gets a buffer for each address in the first half of extents, with its length from the second",
     traits=_MAKES_TENSORS,
     rules=[ON_CHIP],
 )
-def _init_buffer_at(core: Core, pairs: tuple[int, ...], *, pos: str, event: str, op: Op) -> Queue:
-    buffers = [range(at, at + size) for at, size in zip(pairs[::2], pairs[1::2], strict=True)]
+def _init_buffer_at(core: Core, extents: tuple[int, ...], *, pos: str, event: str, op: Op) -> Queue:
+    count = len(extents) // 2
+    buffers = [range(at, at + size) for at, size in zip(extents[:count], extents[count:], strict=True)]
     for buffer in buffers:
         on_chip(core, SPACE_OF[pos], buffer.start, len(buffer), u8, may_use_reserve=True)
-    return _enrol(core, None, new_queue(core, op.results[0].name, SPACE_OF[pos], buffers, event))
+    return _enrol(core, None, op, pos, buffers, event)
+
+
+@instruction(
+    "InitBufHandle",
+    "the queue's buffer of that index is len bytes at address, in a pool that the program manages itself",
+    traits=_MAKES_TENSORS,
+    rules=[ON_CHIP],
+)
+def _init_buf_handle(
+    core: Core,
+    pool: Handle,
+    queue: Handle,
+    index: int,
+    address: int,
+    len: int,
+    *,
+    pos: str,
+    event: str,
+    op: Op,
+) -> Queue:
+    given, size = _given(core, _pool(core, pool)), _whole_blocks(len)
+    earlier = queue.buffers[:index] if isinstance(queue, Queue) else ()
+    core.state["given out by", pool] = given._replace(queues=tuple(q for q in given.queues if q != queue))
+    on_chip(core, SPACE_OF[pos], address, size, u8)
+    return _enrol(core, pool, op, pos, [*earlier, range(address, address + size)], event)
+
+
+@instruction("GetCurAddr", "result = the first byte that the pool has not given out")
+def _current_address(core: Core, pool: Handle) -> int:
+    return _top(core, pool, _pool(core, pool).space)
+
+
+@instruction("SetCurAddr", "the pool has given out all before address")
+def _set_current_address(core: Core, pool: Handle, address: int) -> None:
+    _move_top(core, pool, _pool(core, pool).space, address)
 
 
 @instruction(
@@ -257,12 +297,17 @@ template <TPosition pos, HardEvent event, bool isGrouped>
 __handle<Queue> _InitBuffer(uint8_t num, uint32_t len);
 template <TPosition pos, HardEvent event, bool isGrouped>
 __handle<Queue> _InitBuffer(uint8_t num, uint32_t len, __handle<BufferPool> pool);
-template <TPosition pos, HardEvent event, typename... A> __handle<Queue> _InitBufferAt(A... pairs);
+template <TPosition pos, HardEvent event, typename A> __handle<Queue> _InitBufferAt(const A& extents);
 template <TPosition pos, uint32_t bufIdSize> __handle<BufferPool> _InitBufPool(uint32_t len);
 template <TPosition pos, uint32_t bufIdSize>
 __handle<BufferPool> _InitBufPool(uint32_t len, __handle<BufferPool> pool);
 template <TPosition pos, uint32_t bufIdSize>
 __handle<BufferPool> _InitBufPool(__handle<BufferPool> shared, uint32_t len);
+template <TPosition pos, HardEvent event> __handle<Queue> _InitBufHandle(
+    __handle<BufferPool> pool, __handle<Queue> queue, uint32_t index, uint32_t address, uint32_t len);
+uint32_t _GetCurAddr(__handle<BufferPool> pool);
+void _SetCurAddr(__handle<BufferPool> pool, uint32_t address);
+template <size_t index, typename Pair> uint32_t _Item(const Pair& pair) { return Std::get<index>(pair); }
 void _TPipe();
 void _Reset();
 void _ResetPool(__handle<BufferPool> pool);
@@ -303,6 +348,12 @@ struct TPipe {
         return true;
     }
     template <typename Q> bool InitBuffer(Q& buf, uint32_t len) const { return InitBuffer(buf, 1, len); }
+    template <typename Q, typename U, typename V, typename... More>
+    bool InitBuffer(Q& que, const Std::tuple<U, V>& first, const More&... more) const {
+        uint32_t extents[] = {_Item<0>(first), _Item<0>(more)..., _Item<1>(first), _Item<1>(more)...};
+        que._ = _InitBufferAt<Q::position, Q::filled>(extents);
+        return true;
+    }
     template <typename P> bool InitBufPool(P& bufPool, uint32_t len) const {
         bufPool._ = _InitBufPool<P::poolPos, P::bufSize>(len);
         return true;
@@ -329,6 +380,18 @@ template <typename T, TPosition pos> bool PopStackBuffer(LocalTensor<T>& popLoca
 declare(
     "",
     """
+#define EXTERN_IMPL_BUFPOOL(Pool, position, count) public: \\
+    static constexpr AscendC::TPosition poolPos = position; \\
+    static constexpr uint32_t bufSize = count; \\
+    __handle<AscendC::BufferPool> _; \\
+    uint8_t curBufSize = 0; \\
+    void Init() { curBufSize = 0; } \\
+    void Reset() { AscendC::_ResetPool(_); curBufSize = 0; } \\
+    AscendC::TBufHandle GetBufHandle(uint8_t offset) { return nullptr; } \\
+    uint32_t GetCurAddr() { return AscendC::_GetCurAddr(_); } \\
+    void SetCurAddr(uint32_t address) { AscendC::_SetCurAddr(_, address); } \\
+    uint8_t GetCurBufSize() { return curBufSize; } \\
+    void SetCurBufSize(uint8_t size) { curBufSize = size; }
 AscendC::TPipe* GetTPipePtr() {
     [[clang::no_destroy]] static AscendC::TPipe any(true);  // The core keeps the books, so any TPipe will do.
     return &any;

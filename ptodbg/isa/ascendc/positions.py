@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.rules import each
 from ptodbg.machine.core import Core
@@ -10,6 +12,8 @@ from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Severity
 from ptodbg.program.types import Space
 
+POSITIONS = "GM A1 A2 B1 B2 C1 C2 CO1 CO2 VECIN VECOUT VECCALC SPM TSCM C2PIPE2GM".split()  # noqa: SIM905
+"""In the order of the enumeration."""
 SPACE_OF = {
     **dict.fromkeys(("VECIN", "VECOUT", "VECCALC"), Space.UB),
     **dict.fromkeys(("A1", "B1", "C1", "SPM", "TSCM"), Space.L1),
@@ -20,6 +24,22 @@ SPACE_OF = {
     "C2PIPE2GM": Space.SCALING,
 }
 ON_CHIP = each("pos", "is a position on the chip, which GM and CO2 are not", lambda pos: pos in SPACE_OF)
+
+
+class Region(NamedTuple):
+    position: str
+    addresses: range
+
+
+def place_at(core: Core, position: str, addresses: range) -> None:
+    core.state[Region(position, addresses)] = core.step.number
+
+
+def region_of(core: Core, tensor: Pointer) -> Region | None:
+    """Of those that hold its first element, the one that was placed last."""
+    regions = (key for key in core.state if isinstance(key, Region))
+    around = [r for r in regions if SPACE_OF[r.position] is tensor.space and tensor.offset in r.addresses]
+    return max(around, key=core.state.__getitem__, default=None)
 
 
 def capacity_of(core: Core, space: Space) -> int:

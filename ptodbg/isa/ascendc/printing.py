@@ -29,17 +29,17 @@ def _printf(core: Core, format: str, rest: tuple[Scalar | str, ...] = ()) -> Non
     core.print(formatted(format, rest))
 
 
-def _show(core: Core, desc: int, cells: Cells) -> None:
-    rows = (cells[start : start + _PER_LINE].reshape(1, -1) for start in range(0, cells.shape[0], _PER_LINE))
+def _show(core: Core, desc: int, cells: Cells, per_line: int = _PER_LINE) -> None:
+    rows = (cells[start : start + per_line].reshape(1, -1) for start in range(0, cells.shape[0], per_line))
     lines = [line for row in rows for line in table(row, row.shape, 10, 4)]
     name = core.step.name_in("src")
     core.print("\n".join([f"desc={desc} {name}: {cells.shape[0]} {cells.element}", *lines, ""]))
 
 
 @instruction("Dump", "prints the first count elements of src", pipe=Pipe.V, rules=[_PLAIN])
-def _dump(core: Core, src: Pointer, desc: int, count: int) -> None:
+def _dump(core: Core, src: Pointer, desc: int, count: int, per_line: int = 0) -> None:
     core.barrier()
-    _show(core, desc, core.read(src.window((count,))))
+    _show(core, desc, core.read(src.window((count,))), per_line or _PER_LINE)
     core.barrier()
 
 
@@ -54,6 +54,11 @@ def _assert(core: Core, condition: bool) -> None:
         raise Fault("constraint", "this assertion fails", "Print the values that it tests.")
 
 
+@instruction("MarkTime", "marks the time for a profiler, and so does nothing here")
+def _mark_time(core: Core) -> None:
+    """ptodbg does not model time."""
+
+
 @instruction("Trap", "ends the kernel with an error")
 def _trap(core: Core) -> None:
     raise Fault("constraint", "the program reached Trap", "Step back to see the condition that led here.")
@@ -64,7 +69,7 @@ declare(
     """
 template <typename... A> void printf(const char* format, A... rest);
 template <typename R> void _DumpRegister(const R& src, uint32_t desc, uint32_t count);
-template <typename T> void _Dump(T* src, uint32_t desc, uint32_t count);
+template <typename T> void _Dump(T* src, uint32_t desc, uint32_t count, uint32_t perLine = 0);
 template <typename T> void asc_dump(T* input, uint32_t desc, uint32_t count) {
     if (!__in_vector_scope()) AscendC::PipeBarrier<PIPE_ALL>();
     _Dump(input, desc, count);
@@ -98,5 +103,20 @@ void Trap();
 template <typename Tensor> void DumpTensor(const Tensor& tensor, uint32_t desc, uint32_t dumpSize) {
     asc_dump(tensor._, desc, dumpSize);
 }
+template <typename Tensor>
+void DumpTensor(const Tensor& tensor, uint32_t desc, uint32_t dumpSize, const ShapeInfo& info) {
+    PipeBarrier<PIPE_ALL>();
+    _Dump(tensor._, desc, dumpSize, info.shapeDim ? info.shape[info.shapeDim - 1] : 0);
+    PipeBarrier<PIPE_ALL>();
+}
+template <typename Tensor>
+void DumpAccChkPoint(const Tensor& tensor, uint32_t index, uint32_t countOff, uint32_t dumpSize) {
+    DumpTensor(tensor[countOff], index, dumpSize);
+}
+void _MarkTime();
+void PrintTimeStamp(uint32_t descId) { _MarkTime(); }
+void MetricsProfStart() { _MarkTime(); }
+void MetricsProfStop() { _MarkTime(); }
+template <pipe_t pipe, uint16_t index = 0> void MarkStamp(uint16_t = 0) { _MarkTime(); }
 """,
 )

@@ -303,6 +303,10 @@ template <TPosition src, TPosition dst, int32_t depth, auto mask = 0> struct TQu
         _Freed(_, tensor._);
         _FreeTensor<filled>(_, tensor._);
     }
+    void InitStartBufHandle(TBufHandle start, uint8_t num, uint32_t len) {}
+    template <typename P> void InitBufHandle(P* pool, uint32_t index, TBufHandle, uint32_t at, uint32_t len) {
+        _ = _InitBufHandle<position, filled>(pool->_, _, index, at, len);
+    }
     void FreeAllEvent() { _FreeAllEvent(_); }
     int32_t GetTensorCountInQue() { return _GetTensorCountInQue(_); }
     bool HasTensorInQue() { return _GetTensorCountInQue(_) > 0; }
@@ -332,6 +336,10 @@ template <TPosition pos = TPosition::LCM> struct TBuf {
     template <typename T> LocalTensor<T> DeQue() { return Get<T>(); }
     template <typename T> void EnQue(const LocalTensor<T>& tensor) {}
     template <typename T> void FreeTensor(const LocalTensor<T>& tensor) {}
+    void InitStartBufHandle(TBufHandle start, uint8_t num, uint32_t len) {}
+    template <typename P> void InitBufHandle(P* pool, uint32_t index, TBufHandle, uint32_t at, uint32_t len) {
+        _ = _InitBufHandle<position, filled>(pool->_, _, index, at, len);
+    }
 };
 """,
 )

@@ -15,7 +15,7 @@ from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import POISON
-from ptodbg.machine.targets import Pipe
+from ptodbg.machine.targets import A5, Pipe
 from ptodbg.numerics.elements import i64
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
@@ -38,6 +38,16 @@ instruction(
     "GetSubBlockIdx", "result = the number of this vector core in its block", traits=[Trait.KNOWS_SUBBLOCKS]
 )(identity.subblock_index)
 instruction("GetSubBlockNum", "result = how many vector cores the block has")(identity.subblock_count)
+instruction("GetTaskRatio", "result = how many cores of this kind the block has")(identity.subblock_count)
+
+
+@instruction("GetRuntimeUBSize", "result = the bytes of UB that the kernel has on a5, and 0 on a2a3")
+def _runtime_ub_size(core: Core) -> int:
+    if core.target is not A5:
+        return 0
+    if core.launch.dynamic_ub:
+        core.assume("GetRuntimeUBSize gives the launch's dynamic UB alone.", "Add static UB to --dynamic-ub.")
+    return core.launch.dynamic_ub or core.target.ascendc_ub
 
 
 def start_ctrl(core: Core) -> None:
@@ -100,6 +110,8 @@ def _get_ctrl_spr(core: Core, *, start_bit: int, end_bit: int) -> int:
     return ctrl_bits(core, start_bit, 1) if "CTRL" in core.control else _at_start(start_bit)
 
 
+@instruction("GetProgramCounter", "result = undefined, since ptodbg makes no machine code")
+@instruction("GetArchVersion", "result = undefined, since its values are not published")
 @instruction("GetSystemCycle", "result = undefined, since ptodbg does not model time")
 def _system_cycle(core: Core) -> Cells:
     return poisoned(Cells.of(int.from_bytes(bytes([POISON]) * i64.size, "little", signed=True), i64))
@@ -116,6 +128,40 @@ int64_t GetBlockIdx();
 int64_t GetBlockNum();
 int64_t GetSubBlockIdx();
 int64_t GetSubBlockNum();
+int64_t GetTaskRatio();
+int64_t GetTaskRation() { return GetTaskRatio(); }
 int64_t GetSystemCycle();
+int64_t GetProgramCounter();
+int64_t _GetArchVersion();
+void GetArchVersion(uint32_t& coreVersion) { coreVersion = _GetArchVersion(); }
+constexpr uint32_t GetUBSizeInBytes() { return __is_a2a3 ? 0 : TOTAL_UB_SIZE; }
+uint32_t GetRuntimeUBSize();
+enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
+constexpr int8_t _SaturationBit(SaturationMode mode) {
+    constexpr int8_t bits[] = {48, 50, 53, 59};
+    return bits[int(mode)];
+}
+template <SaturationMode mode> void SetSaturationFlag(bool enableSat) {
+    SetCtrlSpr<_SaturationBit(mode), _SaturationBit(mode)>(enableSat == (mode == SaturationMode::INT));
+}
+template <SaturationMode mode> bool GetSaturationFlag() {
+    return GetCtrlSpr<_SaturationBit(mode), _SaturationBit(mode)>() == (mode == SaturationMode::INT);
+}
+enum class OverrideStrategy : uint8_t { USE_API, USE_GLOBAL };
+template <OverrideStrategy strategy> void SetSaturationStrategy() { SetCtrlSpr<60, 60>(int(strategy)); }
+template <typename T, typename... A> void _SetMask(A... words) { SetVectorMask<T>(words...); }
+template <bool isCount> void _SetMaskMode() { isCount ? SetMaskCount() : SetMaskNorm(); }
+void _ResetMasks() { ResetMask(); }
+struct AscendCUtils {
+    static constexpr int32_t GetBitSize(int32_t byteSize) { return 8 * byteSize; }
+    static constexpr int32_t GetC0Size() { return 32; }
+    static constexpr int32_t GetC0Count(int32_t dtypeSize) { return 32 / dtypeSize; }
+    static constexpr int32_t GetDefaultBlockNum() { return 8; }
+    template <typename T> static void SetMask(uint64_t high, uint64_t low) { _SetMask<T>(high, low); }
+    template <typename T> static void SetMask(int32_t len) { _SetMask<T>(len); }
+    template <typename T> static void SetMaskCount() { _SetMaskMode<true>(); }
+    template <typename T> static void SetMaskNorm() { _SetMaskMode<false>(); }
+    static void ResetMask() { _ResetMasks(); }
+};
 """,
 )

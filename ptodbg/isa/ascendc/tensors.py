@@ -6,7 +6,7 @@ knows its memory when the program runs, and `_MemoryOf` asks it.
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, on_chip
+from ptodbg.isa.ascendc.positions import ON_CHIP, POSITIONS, SPACE_OF, capacity_of, on_chip, place_at
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.units.addresses import require_aligned
@@ -16,6 +16,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
+from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
@@ -59,9 +60,21 @@ def store(core: Core, tensor: Pointer, count: int, cells: Cells, alignment: int 
     rules=[ON_CHIP],
 )
 def _local_tensor(core: Core, pos: str, addr: int, count: int, *, result: PointerType) -> Pointer:
-    return on_chip(
-        core, SPACE_OF[pos], addr, count * result.element.size, result.element, may_use_reserve=True
-    )
+    size = count * result.element.size
+    place_at(core, pos, range(addr, addr + size))
+    return on_chip(core, SPACE_OF[pos], addr, size, result.element, may_use_reserve=True)
+
+
+@instruction(
+    "SetAddr",
+    "result = len bytes of the memory at the TPosition numbered pos, from the byte addr; with 0, the rest",
+    traits=[Trait.ORDERS_PIPES, Trait.AUTO_SYNCED, Trait.BOUNDS],
+)
+def _set_addr(core: Core, pos: int, addr: int, len: int, *, result: PointerType) -> Pointer:
+    if (position := dict(enumerate(POSITIONS)).get(pos, "")) not in SPACE_OF:
+        raise Fault("constraint", f"logicPos is {pos}, which is no TPosition on the chip")
+    size = len or capacity_of(core, SPACE_OF[position]) - addr
+    return _local_tensor(core, position, addr, size // result.element.size, result=result)
 
 
 @instruction("MemoryOf", "result = the memory that the tensor is in, as a Hardware")
@@ -99,6 +112,9 @@ template <typename T, typename N> constexpr N _Stored(N count) {
     if constexpr (__is_half_byte<T>) return count / 2;
     else return count;
 }
+using TBufHandle = uint8_t*;
+struct TBuffAddr { uint32_t dataLen = 0, bufferAddr = 0; TBufHandle bufferHandle; uint8_t logicPos; };
+template <typename T> __ubuf__ T* _SetAddr(uint8_t pos, uint32_t addr, uint32_t len);
 template <typename T> struct LocalTensor {
     using PrimType = T;
     __ubuf__ T* _;
@@ -140,8 +156,18 @@ template <typename T> struct LocalTensor {
         same._ = (__ubuf__ U*)_;
         return same;
     }
+    template <typename U> void SetAddrWithOffset(const LocalTensor<U>& src, uint32_t offset) {
+        _ = (__ubuf__ T*)(src._ + offset);
+    }
+    void SetAddr(const TBuffAddr& at) { _ = _SetAddr<T>(at.logicPos, at.bufferAddr, at.dataLen); }
+    int32_t GetPosition() const { return _GetPosition(_); }
+    void SetUserTag(TTagType tag) const { _SetUserTag(_, tag); }
+    TTagType GetUserTag() const { return _GetUserTag(_); }
+    void SetShapeInfo(const ShapeInfo& info) const { _Describe(_, info); }
+    ShapeInfo GetShapeInfo() const { return _Description(_); }
 };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheRwMode { READ = 1, WRITE, RW };
 template <typename T> struct GlobalTensor {
     using PrimType = T;
     __gm__ T* _;
@@ -150,7 +176,14 @@ template <typename T> struct GlobalTensor {
     void SetGlobalBuffer(__gm__ T* buffer, uint64_t bufferSize) {
         _ = _SetGlobalBuffer(buffer, _Stored<T>(bufferSize));
     }
-    void SetL2CacheHint(CacheMode mode) {}
+    template <CacheRwMode rwMode = CacheRwMode::RW> void SetL2CacheHint(CacheMode mode) {}
+    template <typename U> GlobalTensor<U> ReinterpretCast() const {
+        GlobalTensor<U> same;
+        same._ = (__gm__ U*)_;
+        return same;
+    }
+    void SetShapeInfo(const ShapeInfo& info) const { _Describe(_, info); }
+    ShapeInfo GetShapeInfo() const { return _Description(_); }
     __gm__ T* GetPhyAddr(uint64_t offset) const { return _ + _Stored<T>(offset); }
     __gm__ T* GetPhyAddr() const { return _; }
     __gm__ T* __PhyPoint(uint64_t offset = 0) const { return _ + _Stored<T>(offset); }

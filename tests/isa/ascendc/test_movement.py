@@ -74,3 +74,29 @@ def test_gm_is_filled_through_the_ub_that_is_left(target):
     debugger = run(kernel(body), target, **buffers())
     assert debugger["y"].array[:10].tolist() == [2] * 5 + [7] * 4 + [0]
     assert (debugger["kept"].array[0], debugger["stack"].array[0]) == (9, 7)
+
+
+def test_slices_go_in_and_out():
+    debugger = ran(f"""SliceInfo apart[] = {{{{1, 19, 3, 1, 21}}, {{0, 2, 1, 1, 3}}}};
+    SliceInfo dense[] = {{{{0, 15, 0, 1, 16}}, {{0, 1, 0, 1, 2}}}}; DataCopy(a, xGm, dense, apart, 2); {ALL}
+    uint32_t sizes[] = {{16, 2}}, wide[] = {{21, 3}}; dense[0].shapeValue = 0;
+    a.SetShapeInfo(ShapeInfo(2, sizes)); yGm.SetShapeInfo(ShapeInfo(2, wide));
+    DataCopy(yGm, a, apart, dense, 2);""")
+    picked = np.zeros((3, 21), np.bool_)
+    picked[::2, 1:9] = picked[::2, 12:20] = True
+    assert debugger["a"].array[:32].tolist() == X[:63][picked.ravel()].tolist()
+    assert debugger["y"].array[:63].tolist() == (X[:63] * picked.ravel()).tolist()
+
+
+def test_nz_goes_out_as_nd():
+    y = ran(f"DataCopy(a, xGm, 64); {ALL} DataCopy(yGm, a, Nz2NdParamsFull(1, 2, 19, 1, 2, 20, 1));")[
+        "y"
+    ].array
+    matrix = X.reshape(2, 2, 16).transpose(1, 0, 2).reshape(2, 32)
+    assert y[:40].reshape(2, 20).tolist() == np.pad(matrix[:, :19], [(0, 0), (0, 1)]).tolist()
+
+
+def test_copy_within_ub():
+    debugger = ran(f"DataCopy(a, xGm, 64); {ALL} Copy(b, a, 13); Copy(c, a[8], 16, 2, {{1, 0, 2, 3}});")
+    assert debugger["b"].array[debugger["b"].defined].tolist() == X[:13].tolist()
+    assert debugger["c"].array[debugger["c"].defined].tolist() == GRID[[1, 1, 4, 4]].ravel().tolist()

@@ -84,3 +84,47 @@ def test_a_queue_of_depth_0_and_one_whose_pipes_each_call_chooses():
         DataCopy(yGm[i], b, 16); both.FreeTensor(b);
     }"""
     assert run(kernel(body), **buffers())["y"].array.tolist() == (2 * X).tolist()
+
+
+def test_buffers_at_addresses_of_the_programs_choosing():
+    text = """struct Own {
+        template <typename Q> void InitBuffer(Q& q, uint8_t num, uint32_t len) {
+            for (int i = 0; i < num; ++i)
+                q.InitBufHandle(this, i, GetBufHandle(i), GetCurAddr() + 2 * i * len, len);
+            SetCurAddr(GetCurAddr() + 2 * num * len);
+        }
+        EXTERN_IMPL_BUFPOOL(Own, AscendC::TPosition::VECCALC, 4);
+    };"""
+    body = """TPipe pipe; TQue<TPosition::VECIN, 1> q, r; TBuf<> b; Own own;
+    pipe.InitBuffer(q, Std::make_tuple(4096, 64), Std::make_tuple(1024, 128));
+    pipe.InitBuffer(b, 32); pipe.InitBufPool(own, 512); own.InitBuffer(r, 2, 64);
+    for (int i = 0; i < 2; ++i) {
+        y[i] = q.AllocTensor<float>().GetPhyAddr(); y[2 + i] = r.AllocTensor<float>().GetPhyAddr();
+    }
+    y[4] = own.GetCurAddr();"""
+    assert run(text + kernel(body), **buffers())["y"].array[:5].tolist() == [4096, 1024, 32, 160, 288]
+
+
+def test_what_a_tensor_carries_and_a_core_knows():
+    body = f"""{QUEUES} auto a = out.AllocTensor<float>(); int before = a.GetUserTag(); a.SetUserTag(5);
+    out.EnQue(a); auto b = out.DeQue<float>(); uint32_t sizes[] = {{2, 8}};
+    b.SetShapeInfo(ShapeInfo(2, sizes, DataFormat::NZ)); SetSaturationFlag<SaturationMode::FLOAT>(true);
+    TBuffAddr at; at.logicPos = uint8_t(TPosition::B1); at.bufferAddr = 64; at.dataLen = 128;
+    LocalTensor<half> placed; placed.SetAddr(at); PrintTimeStamp(1);"""
+    expected = {
+        "before": -1,
+        "b.GetUserTag()": 5,
+        "b[8].GetPosition() == int(TPosition::VECOUT)": 1,
+        "placed.GetPosition() == int(TPosition::B1)": 1,
+        "placed.GetSize()": 64,
+        "GetShapeSize(b.GetShapeInfo())": 16,
+        "b.GetShapeInfo().dataFormat == DataFormat::NZ": 1,
+        "yGm.ReinterpretCast<half>().GetSize()": 128,
+        "GetCtrlSpr<48, 48>()": 0,
+        "GetSaturationFlag<SaturationMode::FLOAT>()": 1,
+        "GetTaskRation()": 1,
+        "GetUBSizeInBytes()": 248 * 1024,
+        "GetRuntimeUBSize()": 248 * 1024,
+        "AscendCUtils::GetC0Count(2)": 16,
+    }
+    assert answers(body, *expected) == list(expected.values())

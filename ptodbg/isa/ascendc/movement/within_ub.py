@@ -1,0 +1,55 @@
+"""Copy, which moves elements within UB on the vector unit, under its mask."""
+
+from __future__ import annotations
+
+from ptodbg.isa.ascendc.memory_vector.calls import (
+    ONLY_ON_A5,
+    SETS_MASK,
+    counted,
+    declare_call,
+    in_16_or_32_bits,
+    repeated,
+)
+from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
+from ptodbg.isa.define.declarations import declare
+from ptodbg.isa.define.operands import Out
+from ptodbg.isa.define.rules import each, in_fields
+from ptodbg.machine.values import Pointer
+
+_STRIDES = {
+    f"repeatParams_{role}{field}": f"{role}_{between}_stride"
+    for role in ("dst", "src")
+    for field, between in (("Stride", "blk"), ("RepeatSize", "rep"))
+}
+
+
+@counted("Copy", "dst[i] = src[i]", a2a3=[ONLY_ON_A5], ignores=["isSetMask"])
+@repeated(
+    "Copy",
+    "dst[i] = src[i]",
+    "dst src",
+    in_fields("dst_rep_stride src_rep_stride", 4095),
+    a2a3=[in_16_or_32_bits("dst")],
+    a5=[each("dst", "holds elements of 16 bits or more", lambda t: t.element.size > 1, kind="unsupported")],
+    aliases=_STRIDES,
+)
+def _copy(sweep: Sweep, dst: Out[Pointer], src: Pointer) -> None:
+    sweep.map(lambda cells: cells, dst, src=src)
+
+
+declare(
+    "AscendC",
+    """
+struct CopyRepeatParams {
+    uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
+    CopyRepeatParams() = default;
+    constexpr CopyRepeatParams(uint16_t dstBlk, uint16_t srcBlk, uint16_t dstRep, uint16_t srcRep)
+        : dstStride(dstBlk), srcStride(srcBlk), dstRepeatSize(dstRep), srcRepeatSize(srcRep) {}
+};
+""",
+)
+for _form in (
+    "uint32_t count",
+    "__Mask<sizeof(T)> mask, int64_t repeatTime, const CopyRepeatParams& repeatParams",
+):
+    declare_call(f"typename T, {SETS_MASK}", "Copy", f"*T dst, *T src, {_form}")
