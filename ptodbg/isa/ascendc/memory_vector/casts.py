@@ -63,9 +63,9 @@ CASTS: dict[tuple[Element, Element], Sequence[str]] = {
     **dict.fromkeys([(f32, f16), (i32, f16)], (*_ROUNDED, "ODD", "NONE")),
 }
 """From and to, with the modes. For any other, the library does nothing."""
-_CASTS_OF_A2A3 = {**CASTS, (i4x2, f16): ("NONE",), (f16, i4x2): (*_ROUNDED, "NONE")}
+CASTS_OF_A2A3 = {**CASTS, (i4x2, f16): ("NONE",), (f16, i4x2): (*_ROUNDED, "NONE")}
 _CASTS_OF_A5 = {
-    **_CASTS_OF_A2A3,
+    **CASTS_OF_A2A3,
     **dict.fromkeys([(bf16, to) for to in FLOAT4], _ROUNDED),
     **dict.fromkeys([(i64, f64), (f64, bf16), (f64, f32)], _ROUNDED),
     **dict.fromkeys([(f64, i32), (f64, i64)], ("TRUNC",)),
@@ -144,7 +144,7 @@ _CAST_RULES = (
     element_in("dst src", _MODELLED, kind="unsupported"),
 )
 _CAST_DETAILS: dict[str, Any] = {
-    "a2a3": _cast_rules(_CASTS_OF_A2A3),
+    "a2a3": _cast_rules(CASTS_OF_A2A3),
     "a5": _cast_rules(_CASTS_OF_A5),
     "note": "From i32 to f16 it multiplies by what SetDeqScale gave, and rounds to the nearest in any mode.",
 }

@@ -50,7 +50,9 @@ _SCALAR_IS_LAST = Rule(
     lambda o: isinstance(o.src0, PointerType) and not isinstance(o.src1, PointerType),
     fix="Only a5 takes it first, or from a tensor.",
 )
-_STRIDES_OF_BITS = ["repeat_params_dst_blk_stride", "repeat_params_dst_rep_stride"]
+_STRIDES_OF_BITS = [
+    f"{struct}dst_{kind}_stride" for struct in ("", "repeat_params_") for kind in ("blk", "rep")
+]
 _COMPARED_ON_A2A3 = [
     element_in("src0", (*FLOATS, i32)),
     Rule("integers are compared only by EQ", lambda o: o.src0.element.is_float or o.cmp_mode == "EQ"),

@@ -1,4 +1,4 @@
-"""The names that Ascend C's C API gives to a5's intrinsics: those that kernels use around their SIMT code."""
+"""The names that Ascend C's C API gives to a5's register intrinsics: those used around SIMT code."""
 
 from __future__ import annotations
 
@@ -43,36 +43,9 @@ for _bits in (8, 16, 32):
 declare(
     "",
     """
-constexpr int64_t asc_get_vf_len() { return 256; }
-void asc_init() { AscendC::InitSocState(); }
 template <typename T> void asc_loadalign(__Reg<T>& dst, __ubuf__ __as<T>* src) { vlds(dst, src, 0, NORM); }
 template <typename T> void asc_storealign(__ubuf__ __as<T>* dst, const __Reg<T>& src, vector_bool mask) {
     vsts(src, dst, 0, sizeof(T) == 1 ? NORM_B8 : sizeof(T) == 2 ? NORM_B16 : NORM_B32, mask);
-}
-
-enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
-void asc_lock(pipe_t pipe, uint8_t id, int mode = ASC_LOCK_BLOCK) { get_buf(pipe, id, mode); }
-void asc_unlock(pipe_t pipe, uint8_t id, int mode = ASC_LOCK_BLOCK) { rls_buf(pipe, id, mode); }
-void asc_sync_notify(pipe_t from, pipe_t to, event_t id) { set_flag(from, to, id); }
-void asc_sync_wait(pipe_t from, pipe_t to, event_t id) { wait_flag(from, to, id); }
-void asc_sync_pipe(pipe_t pipe) { pipe_barrier(pipe); }
-void asc_sync_data_barrier(mem_dsb_t memory) { dsb(memory); }
-
-template <typename T>
-void asc_copy_gm2ub_align(__ubuf__ T* dst, __gm__ T* src, uint16_t bursts, uint32_t bytes, uint8_t left,
-    uint8_t right, bool pads, uint8_t cache, uint64_t srcStride, uint32_t dstStride) {
-    copy_gm_to_ubuf_align_v2(dst, src, 0, bursts, bytes, left, right, pads, cache, srcStride, dstStride);
-}
-template <typename T> void asc_copy_gm2ub_align(__ubuf__ T* dst, __gm__ T* src, uint32_t bytes) {
-    copy_gm_to_ubuf_align_v2(dst, src, 0, 1, bytes, 0, 0, false, 0, 0, 0);
-}
-template <typename T>
-void asc_copy_ub2gm_align(__gm__ T* dst, __ubuf__ T* src, uint16_t bursts, uint32_t bytes, uint8_t cache,
-    uint64_t dstStride, uint32_t srcStride) {
-    copy_ubuf_to_gm_align_v2(dst, src, 0, bursts, bytes, cache, dstStride, srcStride);
-}
-template <typename T> void asc_copy_ub2gm_align(__gm__ T* dst, __ubuf__ T* src, uint32_t bytes) {
-    copy_ubuf_to_gm_align_v2(dst, src, 0, 1, bytes, 0, 0, 0);
 }
 """,
 )

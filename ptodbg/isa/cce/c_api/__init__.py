@@ -1,0 +1,1 @@
+"""The C API (`asc_…`): thin C++ over the records of the other spellings."""
