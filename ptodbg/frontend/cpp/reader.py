@@ -36,7 +36,7 @@ from ptodbg.program.source import Source, Span
 from ptodbg.program.types import Space, TileType
 
 _CHIPS = {"a5": ("310", "3510"), "a2a3": ("220", "2201")}
-_ASKS_FOR_CORE = re.compile(r"__DAV_(C\d+_)?(CUBE|VEC)__|ASCEND_IS_(NOT_)?AI[CV]|g_coreType")
+_ASKS_FOR_CORE = re.compile(r"__DAV_(C\d+_)?(CUBE|VEC)__|ASCEND_IS_(NOT_)?AI[CV]|g_coreType|EngineType::")
 
 
 @dataclass(frozen=True)

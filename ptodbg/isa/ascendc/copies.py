@@ -291,6 +291,25 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataC
 template <typename T> void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count);
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params);
+enum class BlockMode : uint8_t {
+    BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR, BLOCK_MODE_SMALL_CHANNEL, BLOCK_MODE_DEPTHWISE
+};
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+struct DataCopyEnhancedParams {
+    BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+    DeqScale deqScale = DeqScale::DEQ_NONE;
+    uint64_t deqValue = 0;
+    uint8_t sidStoreMode = 0;
+    bool isRelu = false;
+    pad_t padMode = PAD_NONE;
+    uint64_t padValue = 0, deqTensorAddr = 0;
+};
+template <typename D, typename S, typename E, auto = sizeof(E::blockMode)>
+void DataCopy(const D& dst, const S& src, const DataCopyParams& params, const E& enhanced) {
+    if (enhanced.blockMode != decltype(E::blockMode){} || int(enhanced.deqScale) || enhanced.isRelu)
+        __unmodelled("DataCopyEnhancedParams other than the default, which older chips had for L0C");
+    DataCopy(dst, src, params);
+}
 template <PaddingMode mode, typename T, typename P> void _DataCopyPad(
     __ubuf__ T* dst, __gm__ T* src, uint16_t blockCount, uint32_t blockLen, int64_t srcStride,
         int64_t dstStride,

@@ -10,6 +10,7 @@ from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned
 from ptodbg.isa.units import identity
 from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
+from ptodbg.isa.units.dma import loop_registers, set_loop_register
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.code import Instruction
@@ -59,11 +60,15 @@ def start_ctrl(core: Core) -> None:
 
 @instruction(
     "InitSocState",
-    "stores to GM are plain, the mask is full, and CTRL decides saturation, as when the chip starts",
+    "copies are plain and run once, the mask is full, and CTRL decides saturation, as when the chip starts",
     note="Of CTRL it keeps only bit 48.",
 )
 def init_soc_state(core: Core) -> None:
     set_atomic_mode(core, None)
+    for direction in ("outtoub", "ubtoout"):
+        for level, loop in enumerate(loop_registers(core, direction), 1):
+            if loop.times != 1:
+                set_loop_register(core, direction, level, times=1)
     start_ctrl(core)
     set_ctrl_bits(core, ctrl_bits(core) & 1 << FLOATS_OVERFLOW | 1 << OVERRIDES_SAT)
     reset_vector_mask(core)
@@ -136,6 +141,10 @@ int64_t _GetArchVersion();
 void GetArchVersion(uint32_t& coreVersion) { coreVersion = _GetArchVersion(); }
 constexpr uint32_t GetUBSizeInBytes() { return __is_a2a3 ? 0 : TOTAL_UB_SIZE; }
 uint32_t GetRuntimeUBSize();
+enum class EngineType : int32_t { AIC = 1, AIV };
+template <EngineType engine, auto function, typename... A> void Async(A... arguments) {
+    if constexpr (g_coreType == int32_t(engine)) function(arguments...);
+}
 enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
 constexpr int8_t _SaturationBit(SaturationMode mode) {
     constexpr int8_t bits[] = {48, 50, 53, 59};

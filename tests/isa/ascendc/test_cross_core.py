@@ -79,3 +79,12 @@ def test_a_mutex_orders_pipes_only_on_a5():
     debugger = run(kernel(body), **buffers())
     assert (debugger["y"].array.tolist(), debugger["again"].array) == (X.tolist(), 2)
     assert kinds(attempt(kernel(body), "a2a3", **buffers())) == ["race"]
+
+
+def test_async_runs_a_function_on_one_kind_of_core():
+    text = """__aicore__ void mark(__gm__ float* y) { y[0] = 1; }
+    __global__ __vector__ void kernel(__gm__ float* y) {
+        AscendC::Async<AscendC::EngineType::AIV, mark>(y);
+        AscendC::Async<AscendC::EngineType::AIC, mark>(y + 1);
+    }"""
+    assert run(text, y=np.zeros(2, np.float32))["y"].array.tolist() == [1, 0]

@@ -100,3 +100,16 @@ def test_copy_within_ub():
     debugger = ran(f"DataCopy(a, xGm, 64); {ALL} Copy(b, a, 13); Copy(c, a[8], 16, 2, {{1, 0, 2, 3}});")
     assert debugger["b"].array[debugger["b"].defined].tolist() == X[:13].tolist()
     assert debugger["c"].array[debugger["c"].defined].tolist() == GRID[[1, 1, 4, 4]].ravel().tolist()
+
+
+def test_in_counter_mode_each_repeat_of_copy_has_the_count():
+    debugger = ran(f"""DataCopy(a, xGm, DataCopyParams(1, 8, 0, 0), DataCopyEnhancedParams()); {ALL}
+    SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(16);
+    Copy<float, false>(b, a, MASK_PLACEHOLDER, 2, {{1, 4, 2, 1}}); SetMaskNorm(); ResetMask();""")
+    assert debugger["b"].array[debugger["b"].defined].tolist() == GRID[[0, 4, 1, 5]].ravel().tolist()
+
+
+def test_a_tensor_is_spilled_and_read_back():
+    debugger = ran("""TPipe pipe; pipe.InitSpmBuffer(yGm, 256); DataCopy(a, xGm, 16);
+    pipe.WriteSpmBuffer(a, 16, 8); pipe.ReadSpmBuffer(b, DataCopyParams(1, 1, 0, 0), 16); Abs(c, b, 8);""")
+    assert debugger["c"].array[:8].tolist() == X[8:16].tolist()

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import numpy as np
+
 from ptodbg.isa.ascendc.memory_vector.calls import (
     ONLY_ON_A5,
     SETS_MASK,
@@ -10,10 +14,12 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
     in_16_or_32_bits,
     repeated,
 )
-from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
+from ptodbg.isa.ascendc.memory_vector.masking import narrowed
+from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.rules import each, in_fields
+from ptodbg.isa.units.vector_mask import is_counting
 from ptodbg.machine.values import Pointer
 
 _STRIDES = {
@@ -32,8 +38,13 @@ _STRIDES = {
     a2a3=[in_16_or_32_bits("dst")],
     a5=[each("dst", "holds elements of 16 bits or more", lambda t: t.element.size > 1, kind="unsupported")],
     aliases=_STRIDES,
+    note="In counter mode the count is that of each repeat, unlike in other calls, and repeat_time holds.",
 )
 def _copy(sweep: Sweep, dst: Out[Pointer], src: Pointer) -> None:
+    core = sweep.core
+    if isinstance(sweep, Repeats) and is_counting(core) and core.step.operands:
+        repeats = narrowed(core, core.step.operands["repeat_time"])
+        sweep = replace(sweep, active=np.ones((repeats, sweep.reach), np.bool_))
     sweep.map(lambda cells: cells, dst, src=src)
 
 
