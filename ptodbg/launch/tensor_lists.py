@@ -42,7 +42,7 @@ def fill_lists(
 
 
 def _write_table(launch: Launch, argument: Argument, tensors: list[Argument]) -> None:
-    """Where the addresses begin; each rank, number and shape; the addresses. The first number is the count."""
+    """Where the addresses begin; each rank, number and shape; the addresses. Number 0 is the count."""
     words: list[int] = []
     for number, tensor in enumerate(tensors):
         shape = tensor.shape or (1,)

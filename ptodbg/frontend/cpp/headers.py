@@ -25,7 +25,7 @@ _BUILT_IN = re.compile(
 """ptodbg has its own of these, even where `-I` leads to the vendor's."""
 _OF_THE_TOOLKIT = re.compile(
     r"(acl|aclnn|lib|tiling|register|runtime|graph|exe_graph|platform|utils|ascendc|torch|torch_npu|ATen|c10"
-    r"|pybind11|gtest|hccl|sys|bits|linux|arpa)/.*|aclrtlaunch_\w+\.h|aclnn_\w+\.h|__clang_cce\w*\.h"
+    r"|impl/dav_\w+|std|pybind11|gtest|hccl|sys|bits|linux|arpa)/.*|aclrtlaunch_\w+\.h|aclnn_\w+\.h|__clang_cce\w*\.h"
     r"|kernel_(tensor|tpipe|type|common|event|macros|log|utils|reg|(basic|vec|cube)_intf|struct_\w+)\.h"
     r"|(securec|tikicpulib|cpu_debug_launch|stub_def)\.h"
 )
