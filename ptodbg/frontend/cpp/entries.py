@@ -120,6 +120,7 @@ class OfFunction(OfFile):
         ]
         self._overload: int | None = None
         """Which candidate has been given a name of its own, since C++ cannot point to one of several."""
+        self._compiled_overload: int | None = None
 
     def _named(self, source: Source) -> list[Candidate]:
         """Kernels first."""
@@ -130,7 +131,7 @@ class OfFunction(OfFile):
         return any(each.piece is function for each in self._candidates)
 
     def ending(self) -> str:
-        name, arguments = self.name, list(self._written)
+        name, arguments, self._compiled_overload = self.name, list(self._written), self._overload
         if self._candidates:
             chosen = self._candidates[self._overload or 0]
             name = "::".join([*chosen.piece.scope.path, self._own_name(chosen)])
@@ -167,6 +168,8 @@ class OfFunction(OfFile):
     def mends(self, error: Diagnostic) -> bool:
         if not error.point.path.endswith("root.cpp"):
             return False
+        if self._overload != self._compiled_overload:  # An earlier error of this round has changed it.
+            return True
         main = self.headers.main
         if cause := self.dropped.get(self.name.rpartition("::")[2]):
             raise refusal(cause)

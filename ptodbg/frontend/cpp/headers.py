@@ -73,7 +73,7 @@ class Headers:
         for source in self.used:
             for include in INCLUDE.finditer(_COMMENT.sub(r"\1", source.text)):
                 self.add(source, include["name"])
-        if kept is None and (text := host_tiling.header_from_host(Path(main.name), self.used)):
+        if kept is None and (text := host_tiling.header_from_host(self._paths)):
             self.sources[host_tiling.HEADER] = Source(host_tiling.HEADER, text)
         self.generated = self.sources.get(host_tiling.HEADER)
         """The header that an operator's build puts before its kernel."""

@@ -154,7 +154,7 @@ def test_an_instance_of_a_template_selects_its_struct_and_its_cores():
     (debugger := ptodbg.loads(TEMPLATED, args=args, entry="op<3>")).run()
     assert debugger[0].array.tolist() == [8, 1]
     with pytest.raises(Error, match="mode is 0 to 1 or 3"):
-        ptodbg.loads(TEMPLATED, args=args)
+        ptodbg.loads(f"#ifdef __CCE_KT_TEST__\n__global__ void op() {{}}\n#endif\n{TEMPLATED}", args=args)
 
 
 def test_the_launch_in_main_gives_the_entry_and_the_blocks():
@@ -182,7 +182,8 @@ def test_an_operator_opens_from_its_repository(tmp_path):
         "math/base/op_kernel/arch35/base.h": "constexpr int B = 20;",
         "norm/my_op/op_kernel/arch35/impl.h": """#include "../inc/platform.h"
             #include "../../base/arch35/base.h" """,
-        "norm/my_op/op_host/my_op_tiling.h": """namespace optiling {
+        "norm/my_op/op_host/my_op_tiling.cpp": '#include "../../shared/op_host/shared_tiling.h"',
+        "norm/shared/op_host/shared_tiling.h": """namespace optiling {
             constexpr int RANK = 3;
             BEGIN_TILING_DATA_DEF(Inner) TILING_DATA_FIELD_DEF_ARR(int32_t, RANK, dims); END_TILING_DATA_DEF;
             BEGIN_TILING_DATA_DEF(Outer)

@@ -51,7 +51,7 @@ class Build:
             number = self.keys.constants.integer(key or "")
             struct = registered_struct(self._sources, self._name, number) or struct
         for use in uses_of("REGISTER_TILING_FOR_TILINGKEY", self._sources) if key else ():
-            condition, *parts = (part.strip('"') for part in use.arguments)
+            condition, *parts = (part.strip('"') for part in use.arguments or [""])
             struct = f"std::conditional_t<({condition}), {', '.join(parts)}, {struct}>"
         return struct
 

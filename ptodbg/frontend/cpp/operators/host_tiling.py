@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ptodbg.frontend.cpp.operators.folders import kernel_folder
@@ -13,24 +14,32 @@ from ptodbg.program.source import Source
 HEADER = "tiling_of_op_host.h"
 _DEFINITION = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
 
+_OTHER_HOST = re.compile(r'#\s*include\s*"(\.\./[^"]*\bop_host)/')
 
-def header_from_host(main: Path, sources: Sequence[Source]) -> str:
+
+def header_from_host(files: Mapping[Source, Path]) -> str:
     """With the structs that the kernel may mean, and does not define itself. Empty if there are none."""
-    kernels, text = kernel_folder(main), "\n".join(source.text for source in sources)
-    if not (kernels and re.search("tiling", text, re.IGNORECASE)):
+    kernels = dict.fromkeys(filter(None, map(kernel_folder, files.values())))
+    if not (host := list(_host_files([each.with_name("op_host") for each in kernels]))):
         return ""
-    host = list(_files(kernels.with_name("op_host")))
+    text = "\n".join(without_comments(source.text) for source in files)
     bodies = {name: body for each in host for name, body in _DEFINITION.findall(without_comments(each.text))}
     own = set(re.findall(r"(?:\b(?:struct|class)\s+|BEGIN_TILING_DATA_DEF\(\s*)(\w+)\s*[{:)]", text))
-    registered = list(uses_of("REGISTER_TILING_DATA_CLASS", host))
-    wanted = [name for name in bodies if re.search(rf"\b{name}\b", text)]
+    registered = [use for use in uses_of("REGISTER_TILING_DATA_CLASS", host) if use.arguments]
+    words = set(re.findall(r"\w+", text))
+    wanted = [name for name in bodies if name in words]
     if re.search(r"\bGET_TILING_DATA\s*\(", text):
+        own_kernels = [_folded(name) for name in re.findall(r"(\w+)\s*\(\s*(?:GM_ADDR|__gm__)", text)]
+        of_kernels = [use for use in registered if _folded(use.arguments[0]).startswith(tuple(own_kernels))]
+        registered = of_kernels or registered
         wanted += [use.arguments[-1] for use in registered]
     constants, structs = Constants(host), dict[str, str]()
 
     def add(name: str) -> None:
         if name in bodies and name not in own:
-            fields = list(uses_in(bodies.pop(name), r"TILING_DATA_FIELD_DEF\w*"))
+            fields = [
+                use for use in uses_in(bodies.pop(name), r"TILING_DATA_FIELD_DEF\w*") if use.arguments[1:]
+            ]
             for field in fields:
                 add(field.arguments[0])
             lines = "".join(f"    {_member(field, constants)};\n" for field in fields)
@@ -56,10 +65,15 @@ def _folded(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _files(folder: Path) -> Iterator[Source]:
-    for path in sorted(folder.rglob("*tiling*")):
-        if path.suffix in (".h", ".cpp") and path.is_file():
-            yield Source(path.name, path.read_text("utf-8-sig", "replace"))
+def _host_files(folders: list[Path]) -> Iterator[Source]:
+    """Of these, and of the other operators' `op_host` that they include from."""
+    for folder in folders:
+        for path in sorted(folder.rglob("*tiling*")):
+            with suppress(OSError):
+                text = path.read_text("utf-8-sig", "replace") if path.suffix in (".h", ".cpp") else ""
+                others = {(path.parent / each).resolve() for each in _OTHER_HOST.findall(text)}
+                folders += sorted(others.difference(folders))
+                yield Source(path.name, text)
 
 
 def _member(field: Use, constants: Constants) -> str:

@@ -52,7 +52,7 @@ def declared_values(sources: Sequence[Source]) -> list[str]:
     """What `ASCENDC_TPL_ARGS_DECL` allows for each of a kernel's template arguments."""
     constants, said = Constants(sources), {}
     for use in uses_of(r"ASCENDC_TPL_(?!ARGS)\w+_DECL", sources):
-        name, *values = use.arguments
+        name, *values = use.arguments or [""]
         values = values[1:] if use.name.endswith("UINT_DECL") else values  # After the width in bits.
         if spans := _spans(values, constants):
             said[name] = f"{name} is {either(_span_text(each) for each in spans)}"
@@ -70,14 +70,17 @@ def selection(sources: Sequence[Source], arguments: Sequence[str]) -> dict[str, 
         value, spans = given.get(use.arguments[0]), _spans(use.arguments[1:], constants)
         return value is None or not spans or any(value in span for span in spans)
 
+    found: list[dict[str, str]] = []
     for selected in uses_of("ASCENDC_TPL_ARGS_SEL", sources):
         uses = [use for use in uses_in(",".join(selected.arguments), r"ASCENDC_TPL_\w+_SEL") if use.arguments]
         if all(map(allows, uses)):
             settings = {use.name: use.arguments[-1] for use in uses}
             for use in (use for use in uses if use.name == "ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL"):
                 settings["ASCENDC_TPL_KERNEL_TYPE_SEL"] = str(given.get(use.arguments[0]))
-            return settings
-    return {}
+            found.append(settings)
+    # Several may seem to have it, where a macro hides their values.
+    agreed = found[0].items() if found else ()
+    return {name: value for name, value in agreed if all(each.get(name) == value for each in found)}
 
 
 def _spans(values: list[str], constants: Constants) -> list[range]:
