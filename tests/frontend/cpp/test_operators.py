@@ -54,6 +54,8 @@ def test_keys_types_and_formats():
         REGISTER_TILING_FOR_TILINGKEY("TILING_KEY_VAR > 10", Wide);
         KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
         GET_TILING_DATA(data, tiling);
+        ASSERT_MSG(data.count, "it is %d", data.count);
+        out[2] = sqrt(49.0f);
         ASCENDC_ASSERT(false, { KERNEL_LOG(KERNEL_ERROR, "only in a debug build"); });
         if (TILING_KEY_IS(1)) out[0] = 1;
         else if (TILING_KEY_LIST(11, 12)) out[0] = sizeof(data);
@@ -62,7 +64,7 @@ def test_keys_types_and_formats():
         #endif"""
     )
     defines = {"TILING_KEY_VAR": "12", "DTYPE_X": "half", "ORIG_DTYPE_Y": "DT_INT64", "FORMAT_X": "29"}
-    assert outputs(text, defines=defines)[:2] == [8, 9]
+    assert outputs(text, defines=defines)[:3] == [8, 9, 7]
 
 
 def test_the_users_workspace_follows_the_systems():

@@ -4,6 +4,9 @@ template <auto function, typename... A> void asc_vf_call(A&&... arguments) {
     __VEC_SCOPE__ function(static_cast<A&&>(arguments)...);
 }
 
+// The compiler's own, on the scalar unit.
+float sqrt(float value) { return __builtin_sqrtf(value); }
+
 namespace AscendC {
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class TPosition : uint8_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC,

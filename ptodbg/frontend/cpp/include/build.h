@@ -55,7 +55,7 @@ enum KernelMetaType : uint8_t {
 #define ASSERT(...)
 #define DEBUG_CODE(...)
 
-#define ASSERT_MSG(condition, ...) assert(condition)
+#define ASSERT_MSG(condition, ...) _Assert(condition)
 
 // These tell the build which instances of a kernel template to make. Here the entry names one.
 #define ASCENDC_TPL_ARGS_DECL(...)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from ptodbg.frontend.cpp.operators.folders import kernel_folder
@@ -14,6 +13,7 @@ from ptodbg.program.source import Source
 HEADER = "tiling_of_op_host.h"
 _DEFINITION = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
 
+_DEPENDENCIES = re.compile(r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)")
 _OTHER_HOST = re.compile(r'#\s*include\s*"(\.\./[^"]*\bop_host)/')
 
 
@@ -23,7 +23,8 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
     if not (host := list(_host_files([each.with_name("op_host") for each in kernels]))):
         return ""
     text = "\n".join(without_comments(source.text) for source in files)
-    bodies = {name: body for each in host for name, body in _DEFINITION.findall(without_comments(each.text))}
+    found = ((each, _DEFINITION.findall(without_comments(each.text))) for each in reversed(host))
+    bodies = {name: (source, body) for source, definitions in found for name, body in definitions}
     own = set(re.findall(r"(?:\b(?:struct|class)\s+|BEGIN_TILING_DATA_DEF\(\s*)(\w+)\s*[{:)]", text))
     registered = [use for use in uses_of("REGISTER_TILING_DATA_CLASS", host) if use.arguments]
     words = set(re.findall(r"\w+", text))
@@ -33,13 +34,13 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
         of_kernels = [use for use in registered if _folded(use.arguments[0]).startswith(tuple(own_kernels))]
         registered = of_kernels or registered
         wanted += [use.arguments[-1] for use in registered]
-    constants, structs = Constants(host), dict[str, str]()
+    structs: dict[str, str] = {}
 
     def add(name: str) -> None:
         if name in bodies and name not in own:
-            fields = [
-                use for use in uses_in(bodies.pop(name), r"TILING_DATA_FIELD_DEF\w*") if use.arguments[1:]
-            ]
+            source, body = bodies.pop(name)
+            constants = Constants([source]), Constants(host)
+            fields = [use for use in uses_in(body, r"TILING_DATA_FIELD_DEF\w*") if use.arguments[1:]]
             for field in fields:
                 add(field.arguments[0])
             lines = "".join(f"    {_member(field, constants)};\n" for field in fields)
@@ -66,18 +67,28 @@ def _folded(name: str) -> str:
 
 
 def _host_files(folders: list[Path]) -> Iterator[Source]:
-    """Of these, and of the other operators' `op_host` that they include from."""
+    """Of these, and of the other operators' `op_host` that they include from or depend on."""
     for folder in folders:
+        lists = (_text(each / "CMakeLists.txt") for each in (folder, folder.parent))
+        needed = " ".join(names for text in lists for names in _DEPENDENCIES.findall(text))
+        others = {folder.parent.parent / name / "op_host" for name in needed.split()}
         for path in sorted(folder.rglob("*tiling*")):
-            with suppress(OSError):
-                text = path.read_text("utf-8-sig", "replace") if path.suffix in (".h", ".cpp") else ""
-                others = {(path.parent / each).resolve() for each in _OTHER_HOST.findall(text)}
-                folders += sorted(others.difference(folders))
-                yield Source(path.name, text)
+            if path.suffix in (".h", ".cpp"):
+                yield (source := Source(path.name, _text(path)))
+                others |= {(path.parent / each).resolve() for each in _OTHER_HOST.findall(source.text)}
+        folders += sorted(others.difference(folders))
 
 
-def _member(field: Use, constants: Constants) -> str:
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def _member(field: Use, constants: Sequence[Constants]) -> str:
     type, *count, name = field.arguments
     if field.name.endswith("_STRUCT"):
         return f"alignas(8) {type} {name}"
-    return f"{type} {name}" + "".join(f"[{constants.integer(each) or each}]" for each in count)
+    sizes = (next(filter(None, (known.integer(each) for known in constants)), each) for each in count)
+    return f"{type} {name}" + "".join(f"[{size}]" for size in sizes)

@@ -54,8 +54,8 @@ def declared_values(sources: Sequence[Source]) -> list[str]:
     for use in uses_of(r"ASCENDC_TPL_(?!ARGS)\w+_DECL", sources):
         name, *values = use.arguments or [""]
         values = values[1:] if use.name.endswith("UINT_DECL") else values  # After the width in bits.
-        if spans := _spans(values, constants):
-            said[name] = f"{name} is {either(_span_text(each) for each in spans)}"
+        if texts := [_span_text(each) for each in _spans(values, constants)] or values:
+            said[name] = f"{name} is {either(texts)}"
     return list(said.values())
 
 
