@@ -29,7 +29,6 @@ from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
 _MOST_BUFFERS = 64
-_SPM = "where tensors are spilled"
 _MESSAGE_BYTES = 128  # At the top of a2a3's UB, for what a vector core sends its cube core.
 _MAKES_TENSORS = (Trait.ORDERS_PIPES, Trait.AUTO_SYNCED, Trait.BOUNDS)
 _POSITIVE = each("num len", "is/are positive", lambda number: number > 0)
@@ -274,19 +273,6 @@ def _destroy(asm: Assembler, op: Op) -> None:
     asm.emit(op, Core.barrier, Pipe.ALL)
 
 
-@instruction("InitSpmBuffer", "tensors can be spilled to buffer_size bytes of the workspace")
-def _init_spill_space(core: Core, workspace: Pointer, buffer_size: int) -> None:
-    core.state[_SPM] = Pointer(workspace.buffer, u8, workspace.offset, end=workspace.offset + buffer_size)
-
-
-@instruction("Spm", "result = the workspace that InitSpmBuffer was given")
-def _spill_space(core: Core, *, result: PointerType) -> Pointer:
-    if _SPM not in core.state:
-        raise Fault("constraint", "the TPipe has no SPM buffer yet", "Call InitSpmBuffer with a workspace.")
-    spm: Pointer = core.state[_SPM]
-    return Pointer(spm.buffer, result.element, spm.offset, end=spm.end)
-
-
 @instruction(
     "PopStackBuffer",
     "result = all the UB that TPipe has not given out",
@@ -322,20 +308,6 @@ template <TPosition pos, HardEvent event> __handle<Queue> _InitBufHandle(
 uint32_t _GetCurAddr(__handle<BufferPool> pool);
 void _SetCurAddr(__handle<BufferPool> pool, uint32_t address);
 template <size_t index, typename Pair> uint32_t _Item(const Pair& pair) { return Std::get<index>(pair); }
-template <typename T> void _InitSpmBuffer(__gm__ T* workspace, int32_t bufferSize);
-template <typename T> __gm__ T* _Spm();
-template <typename T> GlobalTensor<T> _SpmFrom(int32_t offset) {
-    GlobalTensor<T> spm;
-    spm._ = _Spm<T>() + offset;
-    return spm;
-}
-template <typename T, typename P> P _SpillExtent(const LocalTensor<T>& tensor, P extent) {
-    if constexpr (__is_class(P)) return extent;
-    else return extent ? extent : GetShapeSize(tensor.GetShapeInfo());
-}
-template <HardEvent... events> void _Order() {
-    ((SetFlag<events>(_FetchEventID(events)), WaitFlag<events>(_FetchEventID(events))), ...);
-}
 void _TPipe();
 void _Reset();
 void _ResetPool(__handle<BufferPool> pool);

@@ -128,3 +128,20 @@ def test_what_a_tensor_carries_and_a_core_knows():
         "AscendCUtils::GetC0Count(2)": 16,
     }
     assert answers(body, *expected) == list(expected.values())
+
+
+def test_a_tensor_placed_beside_another_and_what_no_model_can_know():
+    body = f"""{QUEUES} auto a = out.AllocTensor<float>(); LocalTensor<half> b; b.SetAddrWithOffset(a, 8);
+    uint32_t version; GetArchVersion(version); int64_t counter = GetProgramCounter();
+    int distance = b.GetPhyAddr() - a.GetPhyAddr(); out.FreeTensor(a); pipe.DestroyWithoutPipeAll();
+    int id = pipe.FetchEventID(HardEvent::MTE3_V);"""
+    debugger = run(kernel(body), "a2a3", **buffers())
+    assert (debugger["distance"].array, debugger["id"].array) == (32, 0)
+    assert not (debugger["version"].defined or debugger["counter"].defined)
+
+
+def test_a_dump_has_a_line_for_each_row_of_its_shape():
+    body = "uint32_t sizes[] = {2, 3}; DumpTensor(xGm, 7, 6, ShapeInfo(2, sizes));"
+    body += "DumpAccChkPoint(xGm, 8, 4, 2);"
+    lines = [line for line in run(kernel(body), **buffers()).output.splitlines() if "desc" not in line]
+    assert [[float(word) for word in line.split()] for line in lines] == [[1, 2, 3], [4, 5, 6], [5, 6]]
