@@ -94,6 +94,7 @@ CASES = {
         ),
         f"Cast(g, a, {RINT}, 64, 4, {NARROW}); Cast(d, g, {NONE}, 60, 4, {WIDEN})": only(AT % 64 < 60, A),
         "d = a + b": A + B,
+        f"k = i & j; Cast(d, k, {RINT}, 256)": I & J,
         "auto c = t; c.SetSize(256); c = a * b; d = c - a": A * B - A,
         "auto bits = m; bits = a < b; Select(d, m, a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, 256)": np.minimum(
             A, B

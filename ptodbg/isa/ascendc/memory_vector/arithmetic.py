@@ -114,7 +114,9 @@ def _in_forms(name: str, operation: Operation, sources: str, **options: Any) -> 
     return in_each_form(name, formula, f"dst {sources}", MODELLED, **_details(name, operation), **options)
 
 
-def _as_computed(sweep: Sweep, name: str, operation: Operation, element: Element, algo: str) -> Operation:
+def _as_computed(
+    sweep: Sweep, name: str, operation: Operation, element: Element, algo: str = ""
+) -> Operation:
     if sweep.core.target is A2A3:
         if name in ("Rsqrt", "Reciprocal"):
             what = (
@@ -146,15 +148,14 @@ def _scalar_last(name: str, operation: Operation) -> None:
 
     @in_each_form(name, formula, "dst src", MODELLED, has_outer_mask=True, **details)
     def body(sweep: Sweep, dst: Out[Pointer], src: Pointer, scalar: Scalar) -> None:
-        sweep.apply(_as_computed(sweep, name, operation, dst.element, ""), dst, src=src, scalar=scalar)
+        sweep.apply(_as_computed(sweep, name, operation, dst.element), dst, src=src, scalar=scalar)
 
 
 def _scalar_anywhere(name: str, operation: Operation) -> None:
     _scalar_last(name, operation)
     formula, details = _formula(operation, "src0[i]", "src1[i]"), _details(name, operation, is_on_a2a3=False)
-    details["note"] = (
-        "One source is a scalar. Of two tensors, it is the first element of the one that config numbers."
-    )
+    details["note"] = "Of two tensors, the scalar is the first element of the one that config numbers."
+    formula += ", of which one is a scalar"
 
     @in_each_form(name, formula, "dst src0=src src1=src", MODELLED, has_outer_mask=True, **details)
     def body(
@@ -166,7 +167,7 @@ def _scalar_anywhere(name: str, operation: Operation) -> None:
         config_scalar_tensor_index: int = 1,
     ) -> None:
         sources = with_scalar(sweep.core, src0, src1, config_scalar_tensor_index)
-        sweep.apply(_as_computed(sweep, name, operation, dst.element, ""), dst, **sources)
+        sweep.apply(_as_computed(sweep, name, operation, dst.element), dst, **sources)
 
     declare_flexible(
         name, "*T dst, {}", [f"{UNUSED}, {SETS_MASK}, {CONFIG}, typename T"] * 2, plain="src scalar"

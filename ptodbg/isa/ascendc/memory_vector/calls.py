@@ -149,7 +149,7 @@ def repeated(
             }
             return body(Repeats(core, active, strides, accumulator), **operands)
 
-        options = details | {
+        options: dict[str, Any] = details | {
             "aliases": {**_STRIDES, "mask_low": "mask", **details.get("aliases", {})},
             "ignores": [*RESERVED_FIELDS, *details.get("ignores", ())],
         }

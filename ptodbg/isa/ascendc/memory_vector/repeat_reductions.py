@@ -58,7 +58,7 @@ def keep_extreme(sweep: Sweep, extreme: Reduction, lanes: Cells | None) -> None:
     a5=[Rule("the chip has this register, as only a2a3 does", lambda o: False, fix="Read dst instead.")],
 )
 def _get_extreme(core: Core, *, result: ScalarType) -> tuple[Cells, Cells]:
-    extreme, lanes = core.state.get(_EXTREME) or (None, None)
+    extreme, lanes = core.state.get(_EXTREME) or (MAX, None)
     if lanes is None or lanes.element is not result.element:
         message = (
             f"ptodbg models this register only after a ReduceRepeat of dense {result.element} in normal mode"

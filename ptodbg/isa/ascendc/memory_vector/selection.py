@@ -80,7 +80,8 @@ def _in_whole_runs(sweep: Sweep, element: Element) -> Sweep:
 
 
 def _bits_of(sweep: Sweep, cmp_mode: str, element: Element, sources: dict[str, Operand]) -> Cells:
-    truths = compared(cmp_mode.lower(), *[sweep.read(*source) for source in sources.items()])
+    left, right = (sweep.read(*source) for source in sources.items())
+    truths = compared(cmp_mode.lower(), left, right)
     if isinstance(sweep, Repeats):
         truths = masked(truths, Cells.of(sweep.active, i1), "zeroed").reshape(sweep.active.size)
     lanes = max(lanes_of(element), lanes_of(i32))  # Elements of 64 bits go two registers at a time.
@@ -194,7 +195,7 @@ def _has_scalar(o: Any) -> bool:
 
 @in_each_form(
     "Select",
-    "dst[i] = src0[i] if bit i of sel_mask else src1[i]",
+    "dst[i] = src0[i] if bit i of sel_mask else src1[i], of which one may be a scalar",
     "dst src0 src1",
     _MODELLED,
     Rule(
