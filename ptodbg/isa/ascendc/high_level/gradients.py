@@ -20,8 +20,9 @@ from ptodbg.isa.ascendc.high_level.calls import (
     write,
 )
 from ptodbg.isa.ascendc.high_level.tilings import fields_of, trust_tiling
+from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.families import convert, elementwise, reinterpret
 from ptodbg.isa.units.reduce import SUM, fold
 from ptodbg.machine.cells import Cells
@@ -52,6 +53,7 @@ def _write(core: Core, dst: Pointer, result: Cells) -> None:
     "LayerNormGrad",
     "dx = the gradient of LayerNorm by src, along H; normalised = (src - mean) / sqrt(variance + epsilon)",
     *_RULES,
+    each("info_data_format", "is ND", lambda format: format == "ND"),
     hazards=[*scratch_on_a2a3("dx normalised dy src"), reused("src", _spoilt_elements, _WHEN_REUSED)],
     ignores=fields_of("LayerNormGradTiling"),
     is_exact=False,
@@ -74,6 +76,7 @@ def _by_source(
     tiling_s_length: int,
     tiling_h_length: int,
     tiling_last_dim_value_back: Scalar,
+    info_data_format: str = "ND",
 ) -> None:
     trust_tiling(core)
     rows, cols = tiling_b_length * tiling_s_length, tiling_h_length
@@ -118,11 +121,12 @@ def _by_parameters(
     _write(core, d_beta, fold(SUM, gradient, 0))
 
 
+declare("AscendC", "struct LayerNormGradShapeInfo { DataFormat dataFormat = DataFormat::ND; };")
 declare_call(
     "LayerNormGrad",
     REUSE,
     "dx, normalised, dy, src, variance, mean, gamma, tmp?, __as<T> epsilon, "
-    "const LayerNormGradTiling& tiling",
+    "const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& info?",
 )
 declare_call(
     "LayerNormGradBeta", REUSE, "dGamma, dBeta, normalised, dy, tmp?, const LayerNormGradBetaTiling& tiling"

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
 
+from ptodbg.isa.ascendc.descriptions import shape_info
 from ptodbg.isa.ascendc.high_level.calls import (
     REUSE,
     Tmp,
@@ -23,14 +25,15 @@ from ptodbg.isa.ascendc.high_level.tilings import trust_tiling
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.rules import each, element_in
-from ptodbg.isa.families import convert, elementwise, reduce, reinterpret, select
+from ptodbg.isa.define.verify import Rule
+from ptodbg.isa.families import along, convert, elementwise, reduce, reinterpret, select
 from ptodbg.isa.units import maths
 from ptodbg.isa.units.reduce import MAX, SUM, fold
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, per_block
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import FLOATS, f32, i1
+from ptodbg.numerics.elements import FLOATS, Array, f32, i1
 from ptodbg.program.findings import Fault
 
 _Shape = tuple[int, ...]
@@ -52,8 +55,12 @@ class _Matrix:
     def of(cls, core: Core, src: Pointer, shape: _Shape, is_compact: bool = False) -> _Matrix:
         rows, pitch, _, cols = shape
         if not (rows and pitch):
-            message = "ptodbg does not model a softmax that takes its shape from the tensor's ShapeInfo"
-            raise Fault("unsupported", message, "Give it a SoftMaxShapeInfo.")
+            described = shape_info(core, src)
+            rows, pitch, cols = (
+                prod(described.shape[:-1]),
+                prod(described.shape[-1:]),
+                prod(described.original_shape[-1:]),
+            )
         if not 0 < cols <= pitch or pitch % per_block(src.element):
             message = (
                 f"{core.step.instruction.op.name} is given {rows} rows of {cols} elements, {pitch} apart"
@@ -86,13 +93,14 @@ def _exponentials(source: Cells, largest: Cells) -> Cells:
     return elementwise(lambda x, m: maths.exp(x - m), source, largest)
 
 
-def _call(name: str, formula: str, tensors: str) -> Callable[[Any], Any]:
+def _call(name: str, formula: str, tensors: str, *rules: Rule) -> Callable[[Any], Any]:
     return call(
         name,
         f"{formula}, for each row",
+        *rules,
         element_in("dst", FLOATS),
         each("is_nz", "is false", lambda is_nz: not is_nz, kind="unsupported"),
-        hazards=scratch_for(f"dst src {tensors}", "row", lambda o: o.shape[0]),
+        hazards=scratch_for(f"dst src {tensors}", "row", lambda o: o.shape[0] or 1),
         is_exact=False,
         note="A sum or a maximum fills a block for each row. What pads a row of dst is undefined.",
     )
@@ -191,6 +199,75 @@ def _flash(
     matrix.write_statistic(max, largest)
 
 
+_PARTS = 8
+
+
+def _means_of_parts(rows: Array) -> Array:
+    """The first 512 elements go to the parts by runs of 64, and the rest by blocks."""
+    column = np.arange(rows.shape[-1])
+    part = np.where(column < 512, column // 64, column % 64 // 8)
+    return np.stack([rows[:, part == each].mean(-1, np.float64) for each in range(_PARTS)], -1)
+
+
+@_call(
+    "SoftmaxFlashV3",
+    "as SoftmaxFlashV2, with each eighth of src first shifted by alpha / (1 - alpha) times how far its mean "
+    "is from the whole one; mean = the mean over loop_cnt calls",
+    "mean sum max exp_max old_mean old_sum old_max",
+    Rule(
+        "srcK is oriSrcK, a multiple of 64, and at least 512",
+        lambda o: o.shape[1] == o.shape[3] >= 512 and o.shape[1] % 64 == 0,
+    ),
+    each("split_mean_cnt", f"is {_PARTS}", lambda count: count == _PARTS),
+)
+def _shifted_flash(
+    core: Core,
+    dst: Out[Pointer],
+    mean: Out[Pointer],
+    sum: Out[Pointer],
+    max: Out[Pointer],
+    src: Pointer,
+    exp_max: Out[Pointer],
+    old_mean: Pointer,
+    old_sum: Pointer,
+    old_max: Pointer,
+    tmp: Tmp = None,
+    *,
+    shape: _Shape,
+    is_nz: bool,
+    is_update: bool,
+    loop_cnt: int,
+    split_mean_cnt: int,
+    alpha: Scalar,
+) -> None:
+    def shifted(cells: Cells, start: Cells, end: Cells) -> Cells:
+        return elementwise(
+            lambda x, a, b, alpha: x + (b - a) * (alpha / (1 - alpha)), cells, start, end, alpha
+        )
+
+    matrix = _Matrix.of(core, src, shape)
+    source = matrix.read(src)
+    parts = along(_means_of_parts, source)
+    overall = own = reduce(np.mean, parts)
+    source = shifted(source, own, parts.moved(lambda array: array.repeat(matrix.cols // _PARTS, -1)))
+    largest = fold(MAX, source)
+    if is_update:
+        before = matrix.read_statistic(old_mean)
+        overall = elementwise(lambda new, old: (new + old * (loop_cnt - 1)) / loop_cnt, own, before)
+        earlier = shifted(matrix.read_statistic(old_max), overall, before)
+        largest = elementwise(np.maximum, shifted(largest, overall, own), earlier)
+    total = fold(SUM, terms := _exponentials(source, shifted(largest, own, overall)))
+    if is_update:
+        rescale = _exponentials(earlier, largest)
+        total = elementwise(
+            lambda new, by, old: new + by * old, total, rescale, matrix.read_statistic(old_sum)
+        )
+        matrix.write_statistic(exp_max, rescale)
+    matrix.write(dst, terms)
+    for tensor, statistic in ((mean, overall), (sum, total), (max, largest)):
+        matrix.write_statistic(tensor, statistic)
+
+
 @_call("SoftmaxGrad", "dst = (grad - Σ grad * src) * src, or with is_front that sum", "grad")
 @_call("SoftmaxGradFront", "dst = Σ grad * src", "grad")
 def _gradient(
@@ -279,6 +356,19 @@ _declare(
 for _first in ("dst", "dst, rowMax"):
     _tensors = f"{_first}, sum:S, max:S, src, expMax, oldSum:S, oldMax:S"
     _declare("SoftmaxFlashV2", _FLASH, _tensors, isUpdate="bool isUpdate", mode="SoftmaxMode config.mode")
+_SHIFTED = "dst, mean:S, sum:S, max:S, src, expMax, oldMean:S, oldSum:S, oldMax:S, tmp?"
+declare_call(
+    "_SoftmaxFlashV3",
+    "bool isUpdate, bool isNz, typename T, typename S",
+    f"{_SHIFTED}, const __Words<4>& shape, uint32_t loopCnt, uint32_t splitMeanCnt, float alpha",
+)
+declare_call(
+    "SoftmaxFlashV3",
+    _FLASH.replace("typename T", "typename T, typename S"),
+    f"{_SHIFTED}, const SoftMaxTiling& tiling, const SoftMaxParams& params",
+    "_SoftmaxFlashV3<isUpdate, isDataFormatNZ>(dst, mean, sum, max, src, expMax, oldMean, oldSum, oldMax, "
+    "tmp, (__Words<4>&)params, params.loopCnt, params.splitMeanCnt, params.alpha);",
+)
 declare(
     "AscendC",
     """
@@ -291,6 +381,10 @@ struct SoftmaxConfig {
         : isCheckTiling(check), oriSrcM(m), oriSrcK(k), mode(its) {}
 };
 constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {true};
+struct SoftMaxParams {
+    uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0, loopCnt = 1, splitMeanCnt = 8;
+    float alpha = 0.9375;
+};
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
 __Words<4> __shape_of(const SoftMaxShapeInfo& info, const SoftmaxConfig& config) {
     return {{info.srcM, info.srcK, info.oriSrcM, config.oriSrcK ? config.oriSrcK : info.oriSrcK}};

@@ -89,3 +89,23 @@ def test_padding(target):
         "UnPad($, x, {0, 3}, UnPadTiling{16, 8})": rows[:, :5],
     }
     assert_results(expected, target, x=X)
+
+
+def test_splitting_the_channels_and_joining_them_again():
+    plain = np.arange(2 * 18 * 2 * 16, dtype=np.int16).reshape(2, 18, 2, 16)
+    n, c, d, hw = np.indices((2, 18, 2, 15))
+    six, fractal = np.zeros((2, 2, 2, 15, 16), np.int16), np.zeros((2, 2, 15, 16, 16), np.int16)
+    six[n, d, c // 16, hw, c % 16] = fractal[d, c // 16, hw, n, c % 16] = plain[..., :15]
+
+    def call(source, before, after, dst="$"):
+        config = f"static constexpr TransDataConfig c{{DataFormat::{before}, DataFormat::{after}}};"
+        return f"{config} TransData<c>({dst}, {source}, tmp, TransDataParams<L, L>())"
+
+    expected = {call("plain", "NCDHW", "NDC1HWC0"): six, call("plain", "NCDHW", "FRACTAL_Z_3D"): fractal}
+    for source, format in (("six", "NDC1HWC0"), ("fractal", "FRACTAL_Z_3D")):
+        text = (
+            f"{call(source, format, 'NCDHW', 'spare')}; for (int i = 0; i < 15; i++) $(i) = spare(1136 + i)"
+        )
+        expected[text] = plain[1, 17, 1, :15]
+    layout = "struct L { auto GetShape() const { return Std::make_tuple(2, 18, 2, 3, 5); } };"
+    assert_results(expected, "a5", layout, plain=plain, six=six, fractal=fractal, spare=plain)

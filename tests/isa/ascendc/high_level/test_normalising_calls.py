@@ -98,6 +98,8 @@ def test_softmax(target):
         "SoftmaxFlash($, a, b, m, spare, old, old, t, true, shape)": padded(
             np.exp(X) / (np.exp(X).sum(1, keepdims=True) + 1.75 * np.exp(1.75))
         ),
+        "uint32_t sizes[] = {2, 4, 16}, real[] = {2, 4, 14};"
+        "m.SetShapeInfo({3, sizes, 3, real, DataFormat::ND}); SoftMax($, m, t)": padded(soft),
         "SoftmaxGradFront($, m, m, tmp, t, shape)": blocks((X * X).sum(1)),
     }
     before = "constexpr SoftMaxTiling t; constexpr SoftMaxShapeInfo shape{8, 16, 8, 14};"
@@ -119,6 +121,19 @@ def test_the_gradients_of_layer_norm_agree_with_differences(target):
         "LayerNormGradBeta(spare, $, unit, dy, {0, 2, 4, 16, 16})": dy.sum(0),
     }
     assert_results(expected, target, m=M, dy=dy, gamma=GAMMA, unit=M, spare=M, mean=M.mean(1), var=M.var(1))
+
+
+def test_the_shifted_flash_softmax_undoes_the_shift_of_two_halves():
+    """Its caller has taken away alpha of each eighth's mean. The result is the softmax from before that."""
+    x = np.float64(floats(2, 8, 64)) + floats(2, 8, 1)
+    given = np.float32(x - 0.75 * x.mean(-1, keepdims=True))
+    call = "SoftmaxFlashV3<float, float, {}>({}, mean, sum, max, x[{}], by, mean, sum, max, "
+    call += "{{}}, {{1, 512, 1, 512, {}, 8, 0.75f}})"
+    text = f"{call.format('false', 'spare', 0, 1)}; {call.format('true', '$', 512, 2)};"
+    text += "Muls($, $, 1 / sum(0), 512)"
+    block = np.zeros(8, np.float32)
+    expected = {text: np.float32(np.exp(x[1]) / np.exp(x).sum())}
+    assert_results(expected, x=given, spare=given, mean=block, sum=block, max=block, by=block)
 
 
 def test_an_empty_tiling_is_refused():
