@@ -53,6 +53,8 @@ class Buffer:
         self.size = data.size
         self.is_whole_memory = False
         """An offset into it is an address on the chip."""
+        self.is_static = False
+        """The compiler gives it one address, which is the same for every core of a block."""
         self.is_argument = False
         self.may_be_null = False
         """An argument given as 0. It holds zeros, but a program that asks is told that it is null."""

@@ -80,7 +80,7 @@ class Evaluation:
     def _global(self, name: str) -> Value:
         if name in self._globals:
             return self._globals[name]
-        if shared := self.info.module.in_ub(name):
+        if shared := self.info.module.on_chip(name):
             self._globals[name] = self._shared(name, *shared)
             return self._globals[name]
         if (found := self.info.module.variable(name)) is None:
@@ -103,15 +103,17 @@ class Evaluation:
             self._initialise(made, found.initial, found.is_constant)
         return made.place
 
-    def _shared(self, name: str, layout: Layout, debug: str) -> Value:
+    def _shared(self, name: str, space: Space, layout: Layout, debug: str) -> Value:
         """An array that is `extern` is the launch's dynamic UB, and has no debug information."""
         variable, item = self.info[debug]["var"], layout
         while item.item:
             item = item.item
         element = variable["type"].bare.element or getattr(item.held, "element", elements.u8)
-        pointer = Variable(variable.name or unmangled(name[1:]), PointerType(element, Space.UB), -1)
+        pointer = Variable(variable.name or unmangled(name[1:]), PointerType(element, space), -1)
         with self.out.in_prologue():
-            pointer.definition = self.out.emit("cpp.shared", [layout.size] if debug else [], [pointer])
+            pointer.definition = self.out.emit(
+                "cpp.shared", [layout.size] if debug else [], [pointer], attributes={"symbol": name}
+            )
         return Held(pointer)
 
     def _initialise(self, made: Object, initial: Operand, is_constant: bool) -> None:

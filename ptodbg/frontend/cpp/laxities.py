@@ -44,6 +44,7 @@ _INTO = {
     space: Laxity(f"a plain pointer is taken for a __{space}__ one", "Cast it.", f"__into_{space}(", ")")
     for space in ("gm", "ubuf")
 }
+_ON_CHIP = ("ubuf", "cbuf", "ca", "cb", "cc", "fbuf", "biasbuf")
 _SPACES = {"1": "gm", "3": "ubuf"}
 
 _TYPE = re.compile(r"'([^']+)'(?: \(aka '([^']+)'\))?")
@@ -63,7 +64,7 @@ def cure_for(error: Diagnostic, locate: Locate) -> Cure | None:
         return None
     source, offset = place
     if error.message.startswith("automatic variable qualified with an"):
-        start = source.text.rfind("__ubuf__", 0, offset)
+        start = max(source.text.rfind(f"__{space}__", 0, offset) for space in _ON_CHIP)
         return Cure(SHARED, source, start, start + 1) if start > source.text.rfind(";", 0, offset) else None
     if laxity := _missing_word(error):
         if laxity is _MIXED and (qualifier := _QUALIFIER.match(source.text, offset)):

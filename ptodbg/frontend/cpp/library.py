@@ -63,6 +63,10 @@ def _split(namespace: str, text: str) -> Iterator[_Declaration]:
             # The words of a private one come only with a call that takes them, being as common as NORM.
             enumerators = [] if plain[1].startswith("__") else re.findall(r"\b[A-Za-z]\w*", plain[2])
             yield _Declaration(namespace, each, [plain[1], *enumerators], is_type=True)
+        elif group := re.match(
+            r"namespace (\w+) /\*([^*]*)", each
+        ):  # It comes whole, with any of these names.
+            yield _Declaration(namespace, each, [group[1], *group[2].split()], is_type=True)
         elif named := _TYPE.match(rest):
             yield _Declaration(namespace, each, [named[1]], is_type=True)
         elif "=" in rest.partition("(")[0] and "operator" not in rest:

@@ -171,15 +171,14 @@ class Module:
         debug = re.search(r"!dbg (!\d+)$", text)
         return Global(self.operand(found[2]), found[1] == "constant", debug[1] if debug else "")
 
-    def in_ub(self, name: str) -> tuple[Layout, str] | None:
-        """The type and the debug information of a `__ubuf__` variable."""
-        if not (
-            found := re.match(
-                r"[\w ]*addrspace\(3\) global (.*?)(?:!dbg (!\d+))?$", self._globals.get(name, "")
-            )
-        ):
+    def on_chip(self, name: str) -> tuple[Space, Layout, str] | None:
+        """The memory, the type and the debug information of a variable that is `__ubuf__` or the like."""
+        found = re.match(
+            r"[\w ]*addrspace\((\d+)\) global (.*?)(?:!dbg (!\d+))?$", self._globals.get(name, "")
+        )
+        if not found or (space := ADDRESS_SPACES.get(int(found[1]), Space.STACK)) in (Space.GM, Space.STACK):
             return None
-        return _Parser(self, found[1]).type(), found[2] or ""
+        return space, _Parser(self, found[2]).type(), found[3] or ""
 
     def operand(self, text: str) -> Operand:
         return _Parser(self, text).operand()

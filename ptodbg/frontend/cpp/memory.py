@@ -73,7 +73,7 @@ class Memory:
         if isinstance(type, ScalarType):
             return self._scalars.variable(self._scalars.as_type(self.number(value), type))
         if isinstance(value, Constant):
-            return self._constant(value, type or value.type)
+            return self._constant(value, _placed(type, value.type))
         if isinstance(value, Symbol):
             extent = self._extents.setdefault((value, 0, 0), self._new_extent(value.name, []))
             return out.constant("a function", type or PLAIN_POINTER, Reference(extent, 0))

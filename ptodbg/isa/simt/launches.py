@@ -203,11 +203,13 @@ def _resume(core: Core, *, slot: int, result: ScalarType) -> Cells:
 
 
 @instruction(
-    "cpp.shared", "an array in UB that a block's threads share; with no size, the launch's dynamic UB"
+    "cpp.shared", "an array on the chip, which a block's threads share; with no size, the launch's dynamic UB"
 )
-def _shared(core: Core, size: int | None = None, *, result: PointerType, op: Op) -> Pointer:
+def _shared(core: Core, size: int | None = None, *, symbol: str, result: PointerType, op: Op) -> Pointer:
     if size is not None:
-        return Pointer(core.allocate(op.results[0].name, Space.UB, size, op), result.element, end=size)
+        buffer = core.allocate(op.results[0].name, result.space, size, symbol)
+        buffer.is_static = True
+        return Pointer(buffer, result.element, end=size)
     if core.launch.dynamic_ub is None:
         core.assume("The dynamic array is taken to have all of UB.", "--dynamic-ub BYTES gives the launch's.")
     elif not core.launch.dynamic_ub:

@@ -117,7 +117,7 @@ template <typename T, typename U, typename = std::enable_if_t<!std::is_same_v<T,
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& p) {
     _DataCopy(dst._, src._, p);
 }
-template <typename D, typename S> void _DataCopy(D* dst, S* src, const DataCopyParams& params);
+template <typename D, typename S, typename P> void _DataCopy(D* dst, S* src, const P& params);
 template <typename D, typename S> void _DataCopyL1ToUB(D* dst, S* src, uint8_t subBlockId,
     uint16_t blockCount, uint16_t blockLen, uint16_t srcGap, uint16_t dstGap);
 template <typename T, uint8_t subBlockId = 0>

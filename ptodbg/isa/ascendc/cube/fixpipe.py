@@ -17,7 +17,7 @@ from ptodbg.isa.units.cube.writeback import QUANT_MODES, Arithmetic, Order, Quan
 from ptodbg.isa.units.matmul import LONGEST_SIDE
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, A5, BLOCK_BYTES, Pipe, Target
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import f32, i32, u64
 from ptodbg.program.findings import Fault, either
@@ -42,6 +42,7 @@ _SETTERS = {
     "nd_repeats": "SetFixpipeNz2ndFlag",
     "quant_word": "SetFixpipePreQuantFlag",
     "quant_table": "SetFixPipeConfig",
+    "dn_row_stride": "asc_set_l0c2gm_channel_para",
 }
 
 
@@ -81,11 +82,16 @@ def _set_quant_table(core: Core, quant_pre: Pointer) -> None:
         core.control["quant_table"] = aligned(core, quant_pre, _TABLE_ALIGNMENT)
 
 
+@instruction("SetChannelPara", "a copy from L0C to DN takes rows that lie src_nz_c0_stride apart")
+def _set_row_stride(core: Core, src_nz_c0_stride: int) -> None:
+    core.control["dn_row_stride"] = src_nz_c0_stride
+
+
 _FIELDS = declare_params(
     "__Drain",
     """uint16_t nSize = 0, mSize = 0, srcStride = 0; uint32_t dstStride = 0; uint64_t quantPre = 0;
     uint8_t reluPre = 0, unitFlag = 0; bool channelSplit = false; uint8_t format = 0, dualDstCtl = 0;
-    bool subBlockId = false; uint16_t srcNzC0Stride = 1;""",
+    bool subBlockId = false;""",
     "*",
     "nSize mSize srcStride dstStride quantPre reluPre unitFlag channelSplit format",
 )
@@ -115,11 +121,6 @@ _RULES = [
             not o.channel_split
             or (o.src.element is o.dst.element is f32 and _ORDERS[o.format] == "nz2nz" and not o.unit_flag)
         ),
-        at_run=True,
-    ),
-    Rule(
-        "src_nz_c0_stride is not 0, and is 1 with a unit_flag",
-        lambda o: o.src_nz_c0_stride == 1 or (o.src_nz_c0_stride and not o.unit_flag),
         at_run=True,
     ),
     Rule(
@@ -161,6 +162,15 @@ def _quant(core: Core, code: int, dst: Pointer, src: Pointer) -> tuple[str | Non
     return mode, quant
 
 
+def _row_stride(core: Core, order: Order, unit_flag: int) -> int:
+    stride: int = _register(core, "dn_row_stride") if order == "nz2dn" else 1
+    if not stride or (unit_flag and stride != 1):
+        raise Fault(
+            "constraint", f"srcNzC0Stride is {stride}. It may not be 0, and must be 1 with a unit flag"
+        )
+    return stride
+
+
 def _words_from_l1(core: Core, workspace: Pointer, count: int) -> Cells:
     """The library takes them through the start of FB."""
     require_in(core, "workspace", workspace, Space.L1)
@@ -172,7 +182,7 @@ def _words_from_l1(core: Core, workspace: Pointer, count: int) -> Cells:
     return words
 
 
-def _record(name: str, strides: str, sets_registers: bool) -> None:
+def _record(name: str, strides: str, *nz_in_blocks_on: Target) -> None:
     @instruction(
         name,
         "dst[i, j] = src[i, j] for i < m_size, j < n_size, out of L0C through quant_pre and relu_pre",
@@ -198,7 +208,6 @@ def _record(name: str, strides: str, sets_registers: bool) -> None:
         format: int,
         dual_dst_ctl: int,
         sub_block_id: bool,
-        src_nz_c0_stride: int,
         workspace: Pointer | None = None,
     ) -> None:
         require_in(core, "src", src, Space.L0C)
@@ -206,25 +215,19 @@ def _record(name: str, strides: str, sets_registers: bool) -> None:
         if is_left_out(core):
             return
         (mode, quant), order = _quant(core, quant_pre, dst, src), _ORDERS[format]
-        if core.target is A2A3 and dst.space is Space.L1:
-            if mode is None:
-                raise Fault(
-                    "constraint", "a2a3 cannot move 32-bit results into L1", "Narrow them with quantPre."
-                )
-            order = "nz2nz" if sets_registers else order
+        if core.target is A2A3 and dst.space is Space.L1 and mode is None:
+            raise Fault("constraint", "a2a3 cannot move 32-bit results into L1", "Narrow them with quantPre.")
         if workspace and quant.payload != "vec":
             message = "given a tensor of scales and a quantPre that takes none, the library moves nothing"
             raise Fault("constraint", message, "Use a mode that begins with V, or leave the tensor out.")
-        walk = Walk(m_size, n_size, src_stride, dst_stride, order, src_nz_c0_stride)
+        walk = Walk(m_size, n_size, src_stride, dst_stride, order, _row_stride(core, order, unit_flag))
         if order != "nz2nz":
             walk = replace(walk, repeats=_register(core, "nd_repeats"))
         else:
-            unit = BLOCK_BYTES // dst.element.size if core.target is A2A3 or not sets_registers else 1
+            unit = BLOCK_BYTES // dst.element.size if core.target in nz_in_blocks_on else 1
             walk = replace(
                 walk, dst_stride=dst_stride * unit, splits_channels=channel_split and dst.space is Space.GM
             )
-        if sets_registers:
-            core.barrier()
         if not (m_size and n_size and walk.repeats[0]):
             return
         scales = None
@@ -241,8 +244,8 @@ def _record(name: str, strides: str, sets_registers: bool) -> None:
         check_reach(core, dst, is_write=True)
 
 
-_record("Fixpipe", "but for NZ on a2a3 32-byte blocks", sets_registers=True)
-_record("DataCopy", "but for NZ 32-byte blocks", sets_registers=False)
+_record("Fixpipe", "but for NZ on a2a3 32-byte blocks", A2A3)
+_record("DataCopy", "but for NZ 32-byte blocks", A2A3, A5)
 
 _SIZES = "uint16_t nSize = 0, mSize = 0, srcStride = 0; uint32_t dstStride = 0;"
 _V220 = "nSize mSize srcStride dstStride reluEn quantPre deqScalar ndNum srcNdStride dstNdStride unitFlag"
@@ -275,6 +278,8 @@ declare_params(
     QuantMode_t quantPre = NoQuant; uint8_t reluPre = 0; bool channelSplit = false, nz2ndEn = false;""",
     "nSize mSize dstStride srcStride quantPre reluPre channelSplit nz2ndEn",
 )
+# a2a3's library always leaves NZ in L1.
+_FORMATS = {"GlobalTensor": "config.format", "LocalTensor": "__is_a2a3 ? CO2Layout::NZ : config.format"}
 declare(
     "AscendC",
     """
@@ -291,7 +296,10 @@ template <CO2Layout format> using __Transform = std::conditional_t<format == CO2
 template <CO2Layout format = CO2Layout::ROW_MAJOR> using FixpipeParamsC310 = FixpipeParamsArch3510<format>;
 using FixpipeParamsM300 = FixpipeParamsV220;
 void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint32_t dstNdStride);
+void _SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint32_t dstNdStride);
 void SetFixpipePreQuantFlag(uint64_t config);
+void _SetFixpipePreQuantFlag(uint64_t config);
+void _SetChannelPara(uint16_t srcNzC0Stride);
 template <typename T> void _SetFixPipeConfig(T* quantPre, bool isUnitFlag);
 template <typename T, bool setRelu = false>
 void SetFixPipeConfig(const LocalTensor<T>& preData, bool isUnitFlag = false) {
@@ -312,17 +320,15 @@ template <CO2Layout format> __Drain __Prepared(const FixpipeParamsV220& p) {
         p.isChannelSplit, (uint8_t)format};
 }
 template <CO2Layout format> __Drain __Prepared(const FixpipeParamsArch3510<format>& p) {
-    uint16_t rowStride = 1;
     if constexpr (format == CO2Layout::ROW_MAJOR) {
         SetFixpipeNz2ndFlag(p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride);
     } else if constexpr (format == CO2Layout::COLUMN_MAJOR) {
         SetFixpipeNz2ndFlag(p.params.dnNum, p.params.srcNzMatrixStride, p.params.dstDnMatrixStride);
-        rowStride = p.params.srcNzC0Stride;
+        _SetChannelPara(p.params.srcNzC0Stride);
     }
     return {p.nSize, p.mSize, p.srcStride, p.dstStride, (uint64_t)p.quantPre, p.reluEn, p.unitFlag,
-        p.isChannelSplit, (uint8_t)format, p.dualDstCtl, p.subBlockId, rowStride};
+        p.isChannelSplit, (uint8_t)format, p.dualDstCtl, p.subBlockId};
 }
-template <typename D, typename S> void _DataCopy(D* dst, S* src, const __Drain& params);
 __Drain __Prepared(const DataCopyCO12DstParams& p) {
     if (p.clipReluPre || p.eltWiseOp) __unmodelled("clipReluPre or eltWiseOp, which are for other chips");
     return {p.nSize, p.mSize, p.srcStride, p.dstStride, (uint64_t)p.quantPre, p.reluPre, p.unitFlag,
@@ -338,15 +344,17 @@ void DataCopy(const {tensor}<T>& dst, const LocalTensor<U>& src, const DataCopyC
 template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename P = FixpipeParamsV220>
 void Fixpipe(const {tensor}<T>& dst, const LocalTensor<U>& src, const P& p) {{
     if ({_SCALAR_MODES}ul >> p.quantPre & 1) SetFixpipePreQuantFlag(p.deqScalar);
-    _Fixpipe(dst._, src._, __Prepared<config.format>(p));
+    __Drain drain = __Prepared<{format}>(p);
+    pipe_barrier(PIPE_FIX);
+    _Fixpipe(dst._, src._, drain);
 }}
 template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t,
     typename P = FixpipeParamsV220>
 void Fixpipe(
     const {tensor}<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace, const P& p) {{
-    _Fixpipe(dst._, src._, __Prepared<config.format>(p), cbufWorkspace._);
+    _Fixpipe(dst._, src._, __Prepared<{format}>(p), cbufWorkspace._);
 }}
 """
-        for tensor in ("GlobalTensor", "LocalTensor")
+        for tensor, format in _FORMATS.items()
     ),
 )

@@ -139,6 +139,7 @@ template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& params);
 template <typename T, bool smallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Dn2NzParams& params);
+template <typename D, typename T> void _Fill(D* dst, const InitConstValueParams<T>& params);
 template <typename T> void Fill(const LocalTensor<T>& dst, const InitConstValueParams<__as<T>>& params);
 """,
     InitConstValue="Fill",

@@ -109,8 +109,8 @@ def in_bank(core: Core, pointer: Pointer, bank: int | None = None) -> Pointer:
 
 def in_subblock(core: Core, pointer: Pointer, subblock: int) -> Pointer:
     """The same address in the UB of either vector core."""
-    if pointer.buffer.is_whole_memory:
-        buffer = core.memory(Space.UB, subblock)
+    if pointer.buffer.is_whole_memory or pointer.buffer.is_static:
+        buffer = core.counterpart(pointer.buffer, subblock)
         return Pointer(buffer, pointer.element, pointer.offset, pointer.owner or pointer)
     if subblock:
         message = f"{pointer.buffer.name} has no address, so ptodbg cannot find it in the second core's UB"
