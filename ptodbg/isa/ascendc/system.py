@@ -161,6 +161,7 @@ template <OverrideStrategy strategy> void SetSaturationStrategy() { SetCtrlSpr<6
 template <typename T, typename... A> void _SetMask(A... words) { SetVectorMask<T>(words...); }
 template <bool isCount> void _SetMaskMode() { isCount ? SetMaskCount() : SetMaskNorm(); }
 void _ResetMasks() { ResetMask(); }
+void _SetOverflow(bool is) { SetCtrlSpr<48, 48>(is); }
 struct AscendCUtils {
     static constexpr int32_t GetBitSize(int32_t byteSize) { return 8 * byteSize; }
     static constexpr int32_t GetC0Size() { return 32; }
@@ -171,6 +172,7 @@ struct AscendCUtils {
     template <typename T> static void SetMaskCount() { _SetMaskMode<true>(); }
     template <typename T> static void SetMaskNorm() { _SetMaskMode<false>(); }
     static void ResetMask() { _ResetMasks(); }
+    static void SetOverflow(uint64_t ctrlValue) { _SetOverflow(ctrlValue == 1); }
 };
 """,
 )

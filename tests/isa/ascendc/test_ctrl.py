@@ -102,3 +102,9 @@ def test_tile_calls_are_not_run_under_a_mode_that_they_ignore():
     debugger.run()
     (refusal,) = debugger.findings
     assert refusal.kind == "unsupported" and "tile calls" in refusal.message
+
+
+@pytest.mark.parametrize(("mode", "expected"), [(0, LARGEST_HALF), (1, np.inf)])
+def test_set_overflow_decides_whether_half_saturates(mode, expected):
+    before = f"AscendCUtils::SetOverflow({mode});"
+    assert_holds(compute("Add(c, a, a, m)", 1, before, c="half", a=("half", [60000]))["c"], [expected])

@@ -8,12 +8,11 @@ from math import prod
 from ptodbg.isa.ascendc.high_level.calls import ONLY_ON_A5, Tmp, call, declare_call, read, scratch, write
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Number, Out
-from ptodbg.isa.define.rules import element_in, within
+from ptodbg.isa.define.rules import each, within
 from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, per_block
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import FLOATS, INT8
 from ptodbg.program.findings import Fault
 
 _FORMULA = "dst = src, repeated along each axis where its size is 1"
@@ -41,7 +40,7 @@ def _broadcast(core: Core, dst: Pointer, src: Pointer, to: Sequence[int], shape:
         ),
     ),
     a2a3=[
-        element_in("dst", (*INT8, *FLOATS), severity="warning"),
+        each("dst", "has elements of at most 4 bytes", lambda tensor: tensor.element.size <= 4),
         Rule(
             f"along axis 0, a row is a multiple of {BLOCK_BYTES} bytes",
             lambda o: (
