@@ -28,6 +28,7 @@ from ptodbg.replay.execution import Execution
 from ptodbg.replay.opening import open_file
 from ptodbg.replay.stepper import Stepper
 from ptodbg.views.bisection import Bisection, bisection
+from ptodbg.views.tasks import TaskRow, task_rows
 
 
 class Value:
@@ -193,6 +194,11 @@ class Debugger:
         return "".join(text.removesuffix("\n") + "\n" for _, text in self._execution.output)
 
     @property
+    def tasks(self) -> list[TaskRow]:
+        """Of a build folder, so far: each one's `number`, `kernel`, `step`, `waits_for` and `state`."""
+        return task_rows(self._execution)
+
+    @property
     def core(self) -> int:
         """The core whose names are read: the next to run, unless another was set since the last move."""
         return self._execution.core.number
@@ -278,7 +284,7 @@ class Debugger:
     def break_at(
         self, where: int | str, when: str | None = None, core: int | None = None, *, once: bool = False
     ) -> int:
-        """Stops before a line, a `file:line`, an op or a function. Returns the number that `delete` takes."""
+        """Stops before a line, a `file:line`, an op, a function or `task N`. Returns its number."""
         point = self._stepper.break_at(where, when, core)
         point.habits.is_temporary = once
         return point.number

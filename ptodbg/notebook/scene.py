@@ -19,6 +19,7 @@ from ptodbg.views.memory_map import memory_map
 from ptodbg.views.origins import line_with_origin, origin_of
 from ptodbg.views.source import line_number, listing, pieces
 from ptodbg.views.step import view_of_last_step
+from ptodbg.views.tasks import running, task_rows
 from ptodbg.views.timeline import Timeline
 from ptodbg.views.why import WhyLine
 
@@ -63,6 +64,7 @@ class Listing:
 
 def run_json(execution: Execution, lines: Listing, timeline: Timeline) -> Json:
     """What stays the same from step to step."""
+    has_tasks = execution.device.launch.is_one_of_many
     return {
         "heading": heading(execution),
         "assumptions": [assumption._asdict() for assumption in execution.assumptions],
@@ -73,6 +75,7 @@ def run_json(execution: Execution, lines: Listing, timeline: Timeline) -> Json:
         "findings": [_finding_json(finding, lines, execution.source) for finding in timeline.findings],
         "events": [event._asdict() for event in timeline.events],
         "eventsEnd": timeline.events_end,
+        "tasks": [row._asdict() for row in task_rows(execution, timeline.length)] if has_tasks else None,
     }
 
 
@@ -87,6 +90,7 @@ def _finding_json(finding: Finding, lines: Listing, program: Source) -> Json:
 
 def standing_json(execution: Execution, lines: Listing) -> Json:
     current, last = execution.current_instruction, execution.device.last
+    rows, task = core_rows(execution), running(execution)
     return {
         "position": execution.position,
         "line": current and lines.line_of(current),
@@ -94,7 +98,9 @@ def standing_json(execution: Execution, lines: Listing) -> Json:
         "lastLine": lines.line_of(last.instruction) if last and last.core is execution.core else None,
         "ending": "ended" if execution.completed else "stopped" if execution.finished else None,
         "core": execution.core.number,
-        "cores": [f"{row.name}: {row.state}" for row in core_rows(execution)],
+        "cores": [f"{row.name}: {row.state}" for row in rows],
+        "coreNumbers": [row.number for row in rows] if task else None,
+        "task": task and task.number,
     }
 
 

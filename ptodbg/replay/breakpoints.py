@@ -12,6 +12,7 @@ import numpy as np
 from ptodbg.isa.define.records import short_name
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core, Step
+from ptodbg.machine.tasks import Task
 from ptodbg.program.findings import UsageError, did_you_mean, either
 from ptodbg.program.ops import Op
 from ptodbg.program.origins import is_named, places_of
@@ -19,6 +20,8 @@ from ptodbg.program.source import Source
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution, NoValueError
 from ptodbg.replay.expressions import Expression
+
+_TASK = re.compile(r"task +(\d{1,9})")
 
 
 @dataclass
@@ -53,12 +56,17 @@ class Breakpoint:
     condition: Expression | None = None
     core: int | None = None
     habits: Habits = field(default_factory=Habits)
+    names_file: bool = False
 
     def __str__(self) -> str:
         lines = sorted({instruction.op.span.line for instruction in self.instructions})
         places = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} lines"
         is_line = re.fullmatch(r"(.+(?<!\.py):)?\d+", str(self.where))
         text = places if is_line else f"{self.where} ({places})"
+        if _TASK.fullmatch(str(self.where)):
+            text = str(self.where)
+        elif is_line and self.names_file:
+            text += f" of {str(self.where).rpartition(':')[0]}"
         if self.core is not None:
             text += f" on core {self.core}"
         return f"{text} if {self.condition}" if self.condition else text
@@ -66,6 +74,8 @@ class Breakpoint:
     def is_hit(self, execution: Execution) -> bool:
         """Given that one of its instructions is next."""
         if self.core is not None and self.core != execution.core.number:
+            return False
+        if (task := _TASK.fullmatch(str(self.where))) and not _begins_task(execution.core, int(task[1])):
             return False
         try:
             return self.condition is None or self.condition.holds(execution.contents)
@@ -120,6 +130,10 @@ class Watchpoint:
                 return None
 
 
+def _begins_task(core: Core, number: int) -> bool:
+    return isinstance(task := core.launch, Task) and task.number == number and core is task.cores[0]
+
+
 def _differs(old: Contents | None, new: Contents) -> bool:
     if old is None or old.shape != new.shape or old.element is not new.element:
         return bool(new.defined.any())
@@ -139,6 +153,8 @@ def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
             if Path(source.name).name == Path(place[1]).name:
                 return _on_line(execution, code, source, int(place[2]))
         return _from_line(code, place[1], int(place[2]))
+    if execution.device.launch.is_one_of_many and (firsts := _kernel_entries(execution, where)):
+        return firsts
     entries, ops = _function_entries(execution), dict[str, list[Instruction]]()
     for instruction in code:
         for name in {instruction.op.name, short_name(instruction.op.name)}:
@@ -166,6 +182,16 @@ def _from_line(code: list[Instruction], name: str, line: int) -> frozenset[Instr
     return frozenset(firsts)
 
 
+def _kernel_entries(execution: Execution, where: str) -> frozenset[Instruction]:
+    """Of a kernel, or of both halves of a mixed one. Any of them may begin a task."""
+    names = [where.removeprefix("@") + half for half in ("", "_aic", "_aiv")]
+    return frozenset(
+        routine.code[0]
+        for function, routine in execution.linker.routines.items()
+        if function.name in names or (_TASK.fullmatch(where) and function is not execution.entry[0])
+    )
+
+
 def _function_entries(execution: Execution) -> dict[str, list[Instruction]]:
     """The first instruction of each function, wherever it is inlined."""
     entries: dict[str, list[Instruction]] = {}
@@ -191,7 +217,8 @@ def _on_line(
     """The statement that covers the line, else the next one."""
     if not 1 <= line <= len(source.lines):
         raise UsageError(f"{source.name} has {len(source.lines)} lines, so no line {line}")
-    before = [function for function in execution.program.functions if function.span.line <= line]
+    functions = (function for function in execution.program.functions if function.span.source is source)
+    before = [function for function in functions if function.span.line <= line]
     if before and before[-1] not in execution.linker.routines:
         raise UsageError(f"line {line} is in @{before[-1].name}, which this run never enters. See --entry.")
     stops = [i for i in code if i.op.span.source is source and _may_stop_at(i.op)]

@@ -26,6 +26,8 @@ def edit(execution: Execution, target: str, value: Any) -> None:
     with held_interrupt():
         if execution.position < execution.device.ledger.frontier:
             _forget_the_future(execution)
+            core = execution.cores[core.number]  # A task's are made anew.
+            execution.selected_core = execution.selected_core and core
         _apply(execution, core, target, new)
 
 

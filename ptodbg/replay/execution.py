@@ -268,8 +268,9 @@ class Execution:
             self.device.journal.put(holder, key, state)
 
     def core_numbered(self, number: int) -> Core:
-        if not 0 <= number < len(self.cores):
-            raise UsageError(f"there is no core {number}: they are numbered from 0 to {len(self.cores) - 1}")
+        count = len(self.device.launch.cores) + sum(len(task.cores) for task in self.device.tasks)
+        if not 0 <= number < count:
+            raise UsageError(f"there is no core {number}: they are numbered from 0 to {count - 1}")
         return self.cores[number]
 
     @contextmanager
@@ -303,6 +304,10 @@ class Execution:
         if self._sigil:
             return []
         bindings, in_scope = self.bindings(), self._in_scope()
+        if name in in_scope and isinstance(
+            in_scope[name].value, View
+        ):  # Its elements say more than its fields.
+            return []
         fields = [field for field, _ in (*fields_in_memory(bindings), *listed_tensors(self.arguments))]
         near = members_of(name, [*in_scope, *fields])
         return near if near or name in in_scope else members_of(name, bindings)
@@ -393,6 +398,8 @@ class Execution:
     def contents(self, key: str | int, most: int | None = None) -> Contents:
         """Of a name, of an argument by its position, or of a result such as `ret0`. `most` is a Look's."""
         key = str(key)
+        if self.completed and self.device.launch.is_one_of_many:  # No local of its name is left to hide it.
+            key = next((str(a.position) for a in self.arguments if a.variable.name == key), key)
         if key.isdecimal():
             argument = self._argument(int(key))
             return self.describe(argument.variable, argument.value_on(self.core), 0, most)

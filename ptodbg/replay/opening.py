@@ -37,4 +37,4 @@ def example(name: str) -> Source:
     if not (file := examples().get(name)):
         hint = did_you_mean(name, examples()) or f"They are {', '.join(examples())}."
         raise UsageError(f"there is no example {name}. {hint}")
-    return Source(file.name, file.read_text("utf-8"))
+    return read_source(file) if file.is_dir() else Source(file.name, file.read_text("utf-8"))

@@ -121,8 +121,11 @@ class Stepper:
     def until(self, where: int | str | None = None) -> Stop:
         """To a place, or else to the first instruction after the current op and any loop that it closes."""
         if where is not None:
-            instructions = locate(self.execution, where)
-            return self.run(lambda: self._device.next_instruction in instructions)
+            where = self._in_view(where) if self._device.launch.is_one_of_many else where
+            place = Breakpoint(0, where, locate(self.execution, where))
+            return self.run(
+                lambda: self._device.next_instruction in place.instructions and place.is_hit(self.execution)
+            )
         if not (stack := self.execution.stack()):
             return Stop("end")
         core, frame = self.execution.core, stack[0]
@@ -256,14 +259,21 @@ class Stepper:
     # Breakpoints and edits
 
     def break_at(self, where: int | str, when: str | None = None, core: int | None = None) -> Breakpoint:
-        if core is not None:
+        if self._device.launch.is_one_of_many:  # Its cores are yet to be made, and it has many files.
+            where = self._in_view(where)
+        elif core is not None:
             self.execution.core_numbered(core)
         instructions = locate(self.execution, where)
         condition = self.execution.expression(when) if when else None
         point = Breakpoint(next(self._numbers), where, instructions, condition, core)
+        point.names_file = self._device.launch.is_one_of_many
         self.points[point.number] = point
         self.notify()
         return point
+
+    def _in_view(self, where: int | str) -> str:
+        """A bare line is one of the file in view."""
+        return f"{Path(self.execution.source_in_view.name).name}:{where}" if isinstance(where, int) else where
 
     def watch(self, text: str) -> Watchpoint:
         expression = self.execution.expression(text)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.launch import supplied
+from ptodbg.launch.folders import Build
 from ptodbg.launch.options import LaunchOptions, shape_text
 from ptodbg.launch.sources import is_cpp
 from ptodbg.numerics.elements import BY_DTYPE, BY_NAME, Array
@@ -52,13 +53,15 @@ def save_trace(stepper: Stepper, path: Path) -> None:
             for f in fields(launch)
             if f.name not in ("args", "shapes", "bundle")
         }
+        headers = [] if isinstance(execution.source, Build) else execution.program.headers
         options |= {
             "includes": [],
-            "headers": {header.name: header.text for header in execution.program.headers},
+            "headers": {header.name: header.text for header in headers},
         }
         manifest = {
             "format": FORMAT,
             **({"cpp_steps": CPP_STEPS} if is_cpp(execution.source) else {}),
+            **_folder_json(execution.source),
             "name": Path(execution.source.name).name,
             "launch": options
             | {"shapes": {str(key): shape_text(shape) for key, shape in launch.shapes.items()}},
@@ -73,6 +76,17 @@ def save_trace(stepper: Stepper, path: Path) -> None:
         }
         archive.writestr("program.txt", execution.source.text)
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1, default=dict))
+
+
+def _folder_json(source: Source) -> dict[str, Any]:
+    if not isinstance(source, Build):
+        return {}
+    return {
+        "folder": {
+            "files": {path: file.text for path, file in source.files.items()},
+            "headers": source.headers,
+        }
+    }
 
 
 def _point_json(point: Breakpoint | Watchpoint) -> dict[str, Any]:
@@ -111,6 +125,9 @@ def _replay(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Stepper:
     options.setdefault("first_release", True)
     options.setdefault("follows_build", False)
     source = Source(str(manifest["name"]), archive.read("program.txt").decode())
+    if folder := manifest.get("folder"):
+        files = {path: Source(path, text) for path, text in folder["files"].items()}
+        source = Build(source.name, source.text, files=files, headers=dict(folder["headers"]))
     stepper = Stepper(execution := Execution(source, LaunchOptions(inputs, bundle=None, **options)))
     edits = [
         SavedEdit(e["position"], e["core"], e["target"], _take(archive, e["value"]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from textwrap import wrap
 
 from rich.console import RenderableType
@@ -35,9 +36,7 @@ def finding_lines(finding: Finding, width: int) -> list[Text]:
 def _in_view(stepper: Stepper) -> Instruction | None:
     """What runs next. A core may issue all of its program and still hang, in a pipe's wait."""
     execution = stepper.execution
-    stuck = (
-        waiter.instruction for waiter in waiters(execution.device.launch) if waiter.core is execution.core
-    )
+    stuck = (waiter.instruction for waiter in waiters(execution.core.launch) if waiter.core is execution.core)
     return execution.current_instruction or next(stuck, None)
 
 
@@ -88,10 +87,10 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     if stack := execution.stack():
         function = stack[0].routine.function
         inlined = instruction.op.statement and instruction.op.statement.stack
-        if not function.is_snippet:
+        if not function.is_snippet and f"({function.name})" not in facts[-1]:  # A task has its kernel's name.
             facts.append(inlined[-1][0] if inlined else f"@{function.name}")
         if instruction.op.span.source is not execution.source:
-            facts.append(instruction.op.span.source.name)
+            facts.append(PurePath(instruction.op.span.source.name).name)
     lines = lines_near(execution.program, instruction.op.span.source, instruction.op.span.line, reach, reach)
     title = rule(Text(printable(" · ".join(facts)), "heading"), width)
     if origin := origin_of(instruction.op.span):

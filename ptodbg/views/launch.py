@@ -20,6 +20,8 @@ def heading(execution: Execution) -> list[str]:
     entry, count = execution.entry, len(execution.cores)
     kernel = "" if entry[0].is_snippet else f"{' and '.join(f'@{function.name}' for function in entry)} "
     cores = f", {count} cores" if count > 1 else ""
+    if execution.device.launch.is_one_of_many:
+        kernel, cores = "an orchestration and its kernels ", ""
     lines = [f"{execution.source.name}: {kernel}on {execution.device.target}{cores}"]
     lacking = dict.fromkeys(
         f"line {line_number(finding._span, execution.source)}" if is_cpp(execution.source) else finding.op

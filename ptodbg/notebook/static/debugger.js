@@ -7,6 +7,7 @@ import { NameList } from "./names.js";
 import { caveats, findingList } from "./notices.js";
 import { pipesPanel } from "./pipes.js";
 import { SourceView } from "./source.js";
+import { tasksPanel } from "./tasks.js";
 import { Transport } from "./transport.js";
 
 export class DebuggerView {
@@ -28,7 +29,7 @@ export class DebuggerView {
   }
 
   get tabNames() {
-    return ["Instruction", "Value", "Memory", "Pipes", ...(this.backend.mismatches?.length ? ["Expected"] : [])];
+    return ["Instruction", "Value", "Memory", "Pipes", ...(this.backend.run.tasks ? ["Tasks"] : []), ...(this.backend.mismatches?.length ? ["Expected"] : [])];
   }
 
   choose(tab) {
@@ -70,6 +71,7 @@ export class DebuggerView {
       Value: () => (scene.selected ? this.value(scene) : h("p.quiet", {}, "Choose a name from the list.")),
       Memory: () => memoryPanel(scene.memory, (name) => this.select(name)),
       Pipes: () => pipesPanel(run, scene.position, (step) => backend.send("goto", step)),
+      Tasks: () => tasksPanel(run, scene, (step) => backend.send("goto", step)),
       Expected: () => backend.mismatches.map(({ cards, title }) => board.pair(cards, `At the end of the run, ${title}`)),
     };
     // From step to step the panel does not shrink, so that the page does not jump.

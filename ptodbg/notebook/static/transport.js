@@ -59,7 +59,7 @@ export class Transport {
     if (!backend.isBusy) this.slider.value = scene.position;
     const facts = [scene.ending, reply.stop, scene.origin && `from ${scene.origin}`];
     show(this.status, [`step ${scene.position} of ${run.last}${run.isWhole ? "" : "+"}`, ...facts].filter(Boolean).join(" · "));
-    const chooser = picker("Core", [...scene.cores.entries()], scene.core, (number) => backend.send("core", Number(number)));
+    const chooser = picker("Core", scene.cores.map((text, n) => [scene.coreNumbers?.[n] ?? n, text]), scene.core, (number) => backend.send("core", Number(number)));
     chooser.disabled = !backend.isLive;
     show(this.cores, scene.cores.length > 1 && chooser);
   }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 from rich.console import RenderableType
@@ -13,6 +13,7 @@ from rich.text import Text
 from ptodbg.launch.supplied import PATTERNS, Literal
 from ptodbg.machine.core import MAX_BUFFER_BYTES
 from ptodbg.machine.scheduler import waiters
+from ptodbg.machine.tasks import Task
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
@@ -21,6 +22,7 @@ from ptodbg.program.findings import UsageError, either
 from ptodbg.program.source import Span
 from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents, address, in_memory
+from ptodbg.replay.execution import Execution
 from ptodbg.replay.saving import check_destination, save_contents
 from ptodbg.replay.traces import SUFFIX, save_trace
 from ptodbg.terminal.commands.info import TOPICS
@@ -204,12 +206,14 @@ def _list(context: Context, argument: str) -> Shown:
             context.width,
             whole=True,
         )
+    source = execution.source_in_view
     if context.listed_to is not None and (context.is_repeat or not argument):
         line, before, after = context.listed_to, -1, 12
     elif argument:
-        starts = {function.name: function.span.line for function in execution.program.functions}
+        functions = (function for function in execution.program.functions if function.span.source is source)
+        starts = {function.name: function.span.line for function in functions}
         line = starts.get(argument.removeprefix("@")) or whole_number(argument, "a line or a function")
-    lines = lines_near(execution.program, execution.source_in_view, line, before, after)
+    lines = lines_near(execution.program, source, line, before, after)
     context.listed_to = lines[-1].first if lines else context.listed_to
     return list(source_lines(stepper, lines, context.width)) or [Text("That is the end of the file.")]
 
@@ -242,7 +246,7 @@ def _where(context: Context, argument: str) -> Shown:
     nothing_after(argument)
     execution, rows = context.execution, []
     waits = []
-    for waiter in waiters(execution.device.launch):
+    for waiter in waiters(execution.core.launch):
         if waiter.core is execution.core:
             pipe, line = waiter.instruction.pipe, line_number(waiter.instruction.op.span, execution.source)
             waits.append(Text(printable(f"Pipe {pipe} waits at line {line} for {waiter.channel}.")))
@@ -256,6 +260,7 @@ def _where(context: Context, argument: str) -> Shown:
                     (f"#{n}", name, f"{at.source.name}:{at.line}")
                     for n, ((name, _), at) in enumerate(zip(calls, places, strict=False))
                 ),
+                *(Text(printable(" ".join(["in", *each]))) for each in _submissions(execution)),
                 *waits,
             ]
         name, origin = f"@{frame.routine.function.name}", op.span.origin
@@ -269,8 +274,21 @@ def _where(context: Context, argument: str) -> Shown:
                     f"{v.name} = {frame.values[v.slot]}" for v in counters if Trait.COUNTS in outer.traits
                 )
                 rows.append(("", "  in", f"line {outer.op.span.line}", outer.op.name, values))
+    rows += [("", "  in", *submission) for submission in _submissions(execution)]
     idle = "The run has ended." if execution.completed else "This core has finished."
     return [table(rows), *waits] if rows else waits or [Text(idle)]
+
+
+def _submissions(execution: Execution) -> list[tuple[str, str]]:
+    task = execution.core.launch
+    if not (isinstance(task, Task) and execution.stack()):
+        return []
+    return [
+        (
+            f"task {task.number}",
+            f"submitted at {PurePath(task.site.span.source.name).name}:{task.site.span.line}",
+        )
+    ]
 
 
 @command("context ctx")

@@ -15,7 +15,7 @@ from ptodbg.views.source import printable
 
 @command("break b", "[WHERE] [core N] [if CONDITION]")
 def _break(context: Context, argument: str) -> Shown:
-    """Stop before a line, an op or a function.
+    """Stop before a line, an op, a function or a task.
 
     With no WHERE, at the current line. A condition that mentions a name with no value yet is false.
 
@@ -23,6 +23,7 @@ def _break(context: Context, argument: str) -> Shown:
         break trowsum if isnan(%acc).any()
         break @helper core 1
         break model.py:41
+        break task 3
     """
     point = _breakpoint(context, argument)
     return [Text(printable(f"Breakpoint {point.number}: {point}"))]
@@ -37,7 +38,7 @@ def _tbreak(context: Context, argument: str) -> Shown:
 
 
 def _breakpoint(context: Context, argument: str) -> Breakpoint:
-    parts = re.fullmatch(r"(?!if\b|core\b)(\S+)?\s*(.*)|()(.*)", argument)
+    parts = re.fullmatch(r"(?!if\b|core\b)(task +\d+\b|\S+)?\s*(.*)|()(.*)", argument)
     assert parts
     where, rest = parts[1] or "", parts[2] or parts[4] or ""
     options = re.fullmatch(r"(?:core\s+(\d{1,9}))?\s*(?:if\b\s*(.+))?", rest)
