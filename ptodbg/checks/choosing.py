@@ -58,7 +58,8 @@ def checks_for(
             not any(routine.function.is_snippet for routine in routines)
             or len(_pipes_with_accesses(code)) > 1
         ):
-            launch.assume("It has no flags, so pipes are taken to be in order.", "--sync manual checks them.")
+            subject = "Where a kernel has no flags," if launch.host else "It has no flags, so"
+            launch.assume(f"{subject} pipes are taken to be in order.", "--sync manual checks them.")
     elif sync == "auto" and any(Trait.AUTO_SYNCED in instruction.traits for instruction in code):
         trust = "auto-sync"
     can_race = trust != "all" or len(launch.cores) > 1 or any(each.in_vector_scope for each in code)

@@ -83,12 +83,12 @@ def read_build(folder: Path, read: Callable[[Path], Source]) -> Build:
 
 
 def _orchestration(folder: Path, config: _Config) -> Path:
-    found = sorted(folder.glob("orchestration/*.cpp"))
-    named = [path for path in found if path.name == PurePath(config.orchestration).name]
-    if len(named or found) != 1:
+    if config.orchestration.endswith(_CPP) and (folder / config.orchestration).is_file():
+        return folder / config.orchestration
+    if len(found := sorted(folder.glob("orchestration/*.cpp"))) != 1:
         has = either((path.name for path in found), "and") if found else "no .cpp file"
         raise UsageError(f"{folder / 'orchestration'} must have one program, but has {has}")
-    return (named or found)[0]
+    return found[0]
 
 
 def entry_of(build: Build) -> str:

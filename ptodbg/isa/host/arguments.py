@@ -14,6 +14,7 @@ from ptodbg.isa.host.tensors import ChipTensor, CreateInfo, given
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.tasks import Direction, Operand
+from ptodbg.machine.values import View
 from ptodbg.numerics.elements import u64
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Variable
@@ -122,6 +123,13 @@ def _task_scalar(core: Core, args: Handle, index: int) -> int:
     return int(args.scalars[index])
 
 
+@instruction("simpler::task_tensor", "result = a tensor that the task has been given")
+def _task_tensor(core: Core, args: Handle, index: int) -> View:
+    if not (0 <= index < len(args.tensors) and isinstance(operand := args.tensors[index], Operand)):
+        raise Fault("out-of-bounds", f"this asks for tensor {index}, but the task has been given no such one")
+    return operand.tensor
+
+
 @instruction("simpler::set_dependencies", "the task is to wait for count others", note=_AS_IT_IS_NOW)
 def _set_dependencies(core: Core, args: Handle, count: int) -> TaskArguments:
     if count and args.dependencies:
@@ -156,13 +164,13 @@ using __Entry = __handle<struct chip_task_args>;
 __Tensor _tensor(const __Entry& args, int32_t index);
 uint64_t _scalar(const __Entry& args, int32_t index);
 int32_t _argument_count(const __Entry& args, bool ofScalars);
+struct TensorRef {
+    __Tensor _;
+    ChipTensor ref() const { return ChipTensor(_); }
+};
 struct ChipTaskArgs {
     __Entry _;
-    struct __Argument {
-        __Tensor _;
-        ChipTensor ref() const { return ChipTensor(_); }
-    };
-    __Argument tensor(int32_t index) const { return {_tensor(_, index)}; }
+    TensorRef tensor(int32_t index) const { return {_tensor(_, index)}; }
     uint64_t scalar(int32_t index) const { return _scalar(_, index); }
     int32_t tensor_count() const { return _argument_count(_, false); }
     int32_t scalar_count() const { return _argument_count(_, true); }
@@ -190,6 +198,7 @@ using __Arguments = __handle<struct core_task_args>;
 __Arguments _CoreTaskArgs();
 __Arguments _add_new_output(const __Arguments& args, const __CreateInfo& info);
 __Arguments _add_scalar(const __Arguments& args, uint64_t value);
+__Tensor _task_tensor(const __Arguments& args, int32_t index);
 uint64_t _task_scalar(const __Arguments& args, int32_t index);
 __Arguments _set_dependencies(const __Arguments& args, uint32_t count);
 __Arguments _add_dep(const __Arguments& args, uint64_t id, int64_t most);
@@ -221,6 +230,7 @@ struct CoreTaskArgs {
     void add_scalars_i32(const int32_t* values, int count) {
         for (int i = 0; i < count; i++) add_scalar(values[i]);
     }
+    TensorRef tensor(int32_t index) const { return {_task_tensor(_, index)}; }
     uint64_t scalar(int32_t index) const { return _task_scalar(_, index); }
     void copy_scalars_from(const CoreTaskArgs& other, int first, int count) {
         for (int i = 0; i < count; i++) add_scalar(other.scalar(first + i));
