@@ -50,6 +50,8 @@ def main(options: Namespace) -> int:
 def _programs_in(path: Path) -> list[Path]:
     if not path.is_dir() or is_build(path):
         return [path]
-    if files := sorted(file for file in path.rglob("*") if file.suffix in _SUFFIXES and file.is_file()):
-        return files
+    builds = [each.parent for each in path.rglob("orchestration") if each.is_dir()]
+    files = [file for file in path.rglob("*") if file.suffix in _SUFFIXES and file.is_file()]
+    if found := builds + [file for file in files if not any(map(file.is_relative_to, builds))]:
+        return sorted(found)
     raise UsageError(f"{path} has no {' or '.join(_SUFFIXES)} file")

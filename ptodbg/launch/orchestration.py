@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +16,16 @@ from ptodbg.isa.host.payloads import Parameters, lay_out, payload_of
 from ptodbg.isa.host.tensors import ELEMENTS, MAX_RANK
 from ptodbg.launch.arguments import Argument, Request, make_argument
 from ptodbg.launch.entry import target_named
-from ptodbg.launch.folders import Build, Kernel, Parameter, entry_of, kernels_of, parameters_of, platform_of
+from ptodbg.launch.folders import (
+    CONFIG,
+    Build,
+    Kernel,
+    Parameter,
+    entry_of,
+    kernels_of,
+    parameters_of,
+    platform_of,
+)
 from ptodbg.launch.guesses import guesses_about
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.options import LaunchOptions
@@ -28,7 +36,7 @@ from ptodbg.machine.targets import A5, TARGETS, Target
 from ptodbg.machine.tasks import Host, KernelIds, Task
 from ptodbg.numerics import elements
 from ptodbg.program.findings import Assumption, Fault, Finding, UsageError
-from ptodbg.program.ops import Function, Program, Variable
+from ptodbg.program.ops import Function, Program
 from ptodbg.program.source import Source
 from ptodbg.program.types import ScalarType, Space, ViewType
 
@@ -45,6 +53,9 @@ class Linked:
         paths = dict.fromkeys(kernel.path for kernel in self._named.values() if kernel.path.endswith(".pto"))
         programs = {path: read_mlir(build.files[path], Inputs().hint, None) for path in paths}
         self.assumptions: list[Assumption] = []
+        if paths and CONFIG in build.files:
+            what = "Kernels run from their .pto, and not from the C++ that PTOAS made of it."
+            self.assumptions.append(Assumption(what, "Remove a kernel's .pto to run its C++."))
         self.target = self._choose_target([f for program in programs.values() for f in program.functions])
         program = self._read_cpp("", build, options.entry or entry_of(build))
         self.linker, self.entry = Linker(program, self.target), program.functions[0]
@@ -167,10 +178,7 @@ def start_host(build: Build, options: LaunchOptions, inputs: Inputs) -> tuple[Li
     entry, (tensors, scalars) = linked.entry, parameters_of(build)
     if len(entry.parameters) != 1:
         raise UsageError(f"{entry.name} must take one parameter, a ChipTaskArgs")
-    arguments = [
-        _argument(entry, position, each, position < len(tensors), inputs, options)
-        for position, each in enumerate([*tensors, *scalars])
-    ]
+    arguments = _arguments(entry, tensors, scalars, inputs, options)
     # To the user, the entry's parameters are those that the one in C++ holds.
     (holder,), entry.parameters = entry.parameters, [argument.variable for argument in arguments]
     inputs.require_parameters([entry])
@@ -194,33 +202,49 @@ def start_host(build: Build, options: LaunchOptions, inputs: Inputs) -> tuple[Li
     return linked, arguments, device
 
 
-def _argument(
+def _arguments(
     entry: Function,
-    position: int,
-    parameter: Parameter,
-    is_tensor: bool,
+    tensors: list[Parameter],
+    scalars: list[Parameter],
     inputs: Inputs,
     options: LaunchOptions,
-) -> Argument:
-    name, element, sizes, is_output = parameter
-    shape, its_element = inputs.hint(name, position)
-    variable: Variable
-    if not is_tensor:
-        variable = entry.new_variable(name, ScalarType(element or its_element or elements.i64))
-    elif (
-        (sizes := sizes or shape)
-        and (element := element or its_element) in ELEMENTS
-        and len(sizes) <= MAX_RANK
-    ):
-        variable = entry.new_variable(name, ViewType(element, sizes, "tensor", Space.GM))
-    else:
+) -> list[Argument]:
+    types = [_tensor_type(each, position, inputs) for position, each in enumerate(tensors)]
+    requests = []
+    for position, (name, element, *_) in enumerate([*tensors, *scalars]):
+        scalar = ScalarType(element or inputs.hint(name, position)[1] or elements.i64)
+        variable = entry.new_variable(name, types[position] if position < len(types) else scalar)
+        given, declared = inputs.value(name, position), inputs.declared(name, position)
+        # As in a snippet, an open size is that of the data, and never stands for a pointer with no end.
+        requests.append(Request(position, variable, given, *declared, options, is_snippet=True))
+    _follow_given_sizes(list(zip(requests, types, strict=False)))
+    zeroed = [r for r, tensor in zip(requests, tensors, strict=False) if tensor.is_output and r.given is None]
+    for request in zeroed:
+        request.given = "zeros"
+    arguments = [make_argument(request) for request in requests]
+    for request in zeroed:
+        arguments[request.position].origin = "runtime"
+    return arguments
+
+
+def _tensor_type(tensor: Parameter, position: int, inputs: Inputs) -> ViewType:
+    shape, its_element = inputs.hint(tensor.name, position)
+    sizes, element = tensor.sizes or shape, tensor.element or its_element
+    if not (sizes and element):
+        fix = f"Give an array, or --shape {tensor.name}=16x128xf32."
+        raise UsageError(f"the folder does not say what {tensor.name} is. {fix}")
+    if element not in ELEMENTS or len(sizes) > MAX_RANK:
         raise UsageError(
-            f"the folder does not say what {name} is. Give an array, or --shape {name}=16x128xf32, "
-            f"with 1 to {MAX_RANK} dimensions."
+            f"the runtime has no tensor of {element} with {len(sizes)} dimensions, as {tensor.name} is"
         )
-    given = inputs.value(name, position)
-    # As in a snippet, an open size is that of the data, and never stands for a pointer with no end.
-    request = Request(position, variable, given, *inputs.declared(name, position), options, is_snippet=True)
-    argument = make_argument(replace(request, given="zeros") if is_output and given is None else request)
-    argument.origin = "runtime" if is_output and given is None else argument.origin
-    return argument
+    return ViewType(element, sizes, "tensor", Space.GM)
+
+
+def _follow_given_sizes(tensors: list[tuple[Request, ViewType]]) -> None:
+    """The folder does not name its open sizes, so one is taken from the first given on the same axis."""
+    given: dict[int, int] = {}
+    for request, type in reversed(tensors):
+        shape = request.given_shape() if None in type.sizes else None
+        given |= {axis: size for axis, size in enumerate(shape or ()) if type.sizes[axis] is None}
+    for request, _ in tensors:
+        request.likely_sizes = given

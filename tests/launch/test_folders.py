@@ -151,9 +151,7 @@ def test_two_tasks_race_unless_the_runtime_orders_them(scenario, number, waits_f
 def test_a_task_that_writes_its_input_is_a_finding(scenario):
     (finding,) = scenario(9).findings
     assert (finding.line, finding.kind) == (14, "constraint")
-    assert "task 0 (scale) writes to, which it was given as an input" in finding.message.replace(
-        "upper", "to"
-    )
+    assert "task 0 (scale) writes upper, which it was given as an input" in finding.message
 
 
 def test_a_dummy_passes_dependencies_on(scenario):
@@ -231,10 +229,12 @@ extern "C" __aicore__ void kernel_entry(__gm__ int64_t* args) {
 }
 """
 CONFIG = """raise SystemExit("it must not be run")
-ORCHESTRATION = {"source": str(ROOT / "orchestration" / "residual.cpp"), "function_name": "aicpu_orchestration_entry"}
+ORCHESTRATION = {"source": str(ROOT / "orchestration" / "residual.cpp"),
+                 "function_name": "aicpu_orchestration_entry"}
 KERNELS = [
-    {"func_id": 0, "name": "scale", "source": str(ROOT / "kernels" / "aiv" / "scale.cpp"), "core_type": "aiv"},
-    {"func_id": 1, "name": "subtract", "source": str(ROOT / "kernels" / "aiv" / "own.cpp"), "core_type": "aiv"},
+    {"func_id": 0, "name": "scale", "source": "kernels/aiv/scale.cpp", "core_type": "aiv"},
+    {"func_id": 1, "name": "subtract", "source": str(ROOT / "kernels" / "aiv" / "own.cpp"),
+     "core_type": "aiv"},
 ]
 """
 

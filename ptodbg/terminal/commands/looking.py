@@ -28,6 +28,7 @@ from ptodbg.replay.traces import SUFFIX, save_trace
 from ptodbg.terminal.commands.info import TOPICS
 from ptodbg.terminal.commands.moving import stop_display
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, table, whole_number
+from ptodbg.terminal.commands.tasks import show_tasks
 from ptodbg.terminal.grids import cell_texts, legend, padded
 from ptodbg.terminal.panes import source_lines
 from ptodbg.terminal.values import draw
@@ -274,7 +275,7 @@ def _where(context: Context, argument: str) -> Shown:
                     f"{v.name} = {frame.values[v.slot]}" for v in counters if Trait.COUNTS in outer.traits
                 )
                 rows.append(("", "  in", f"line {outer.op.span.line}", outer.op.name, values))
-    rows += [("", "  in", *submission) for submission in _submissions(execution)]
+    rows += [("", "  in", *submission, "") for submission in _submissions(execution)]
     idle = "The run has ended." if execution.completed else "This core has finished."
     return [table(rows), *waits] if rows else waits or [Text(idle)]
 
@@ -289,6 +290,15 @@ def _submissions(execution: Execution) -> list[tuple[str, str]]:
             f"submitted at {PurePath(task.site.span.source.name).name}:{task.site.span.line}",
         )
     ]
+
+
+@command("tasks", "[N | all]")
+def _tasks(context: Context, argument: str) -> Shown:
+    """List the tasks submitted so far, or show one's tensors.
+
+    `goto` a task's step to stand at its start. `break task N` stops there, even before it is listed.
+    """
+    return show_tasks(context, argument)
 
 
 @command("context ctx")

@@ -1,4 +1,4 @@
-"""The command that lists a build folder's launches."""
+"""What `tasks` shows."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ptodbg.machine.values import View
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import address
-from ptodbg.terminal.commands.registry import Context, Shown, command, table, whole_number
+from ptodbg.terminal.commands.registry import Context, Shown, table, whole_number
 from ptodbg.views.cells import runs
 from ptodbg.views.source import printable
 from ptodbg.views.tasks import TaskRow, task_rows
@@ -18,12 +18,7 @@ from ptodbg.views.tasks import TaskRow, task_rows
 _MOST_ROWS = 40
 
 
-@command("tasks", "[N | all]")
-def _tasks(context: Context, argument: str) -> Shown:
-    """List the tasks submitted so far, or show one's tensors.
-
-    `goto` a task's step to stand at its start. `break task N` stops there, even before it is listed.
-    """
+def show_tasks(context: Context, argument: str) -> Shown:
     execution = context.execution
     if not execution.device.launch.is_one_of_many:
         return [Text("This program is one launch. A PyPTO build folder has tasks.")]
