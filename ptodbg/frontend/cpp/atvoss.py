@@ -19,6 +19,9 @@ from ptodbg.program.ops import Block, Op, walk
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import PointerType, RegisterType
 
+PATIENCE = 30
+"""How many times longer clang may take. The library's lists of types are quadratic in a graph's nodes."""
+_LONGEST_NAME = 48
 _ALIAS = re.compile(
     r"using\s+(\w+)\s*=\s*(?:typename\s+)?(?:\w+::)*(?:(DAGSch)|Bind|[cC]ondition\w*(?=[^;]*\bBind\s*<))\s*<[^;]*;"
 )
@@ -28,6 +31,11 @@ _MARK = "__alias_at_"
 def is_atvoss(source: Source) -> bool:
     """By its name, which is all that a trace keeps of where a header came from."""
     return "/atvoss/" in f"/{source.name}"
+
+
+def shortened(function: str) -> str:
+    """A node's type spells out the whole graph before it."""
+    return function if len(function) <= _LONGEST_NAME else re.sub(r"(?<=\w)<.*>", "<…>", function)
 
 
 def _aliases(source: Source) -> Iterator[tuple[Piece, re.Match[str]]]:

@@ -18,7 +18,8 @@ from ptodbg.program.findings import Fault, UsageError
 
 MAX_CPU_SECONDS = 4
 MAX_MEMORY_BYTES = 4 << 30
-_MAX_WAIT_SECONDS = 120
+_WAIT_PER_CPU_SECOND = 30 if sys.platform == "linux" else 5
+"""Only Linux can limit the CPU time of another process."""
 # Of clang's targets, only nvptx lets a method be called on an object in another address space.
 _OPTIONS = (
     "clang -cc1 -triple nvptx64 -x c++ -std=c++17 -nostdsysteminc -nobuiltininc -I/included -o - -emit-llvm "
@@ -57,8 +58,11 @@ class Compiled(NamedTuple):
     """The paths that the preprocessor went into."""
 
 
-def compile_files(files: Mapping[str, str], root: str, checks_access: bool = True) -> Compiled:
-    """`files` are by absolute path, and are all that clang can open."""
+def compile_files(
+    files: Mapping[str, str], root: str, checks_access: bool = True, patience: int = 1
+) -> Compiled:
+    """`files` are by absolute path, and are all that clang can open. `patience` multiplies its time."""
+    seconds = MAX_CPU_SECONDS * patience
     options = _OPTIONS.split() if checks_access else [*_OPTIONS.split(), "-fno-access-control"]
     with tempfile.TemporaryDirectory(prefix="ptodbg-") as folder:
         entries = []
@@ -69,7 +73,7 @@ def compile_files(files: Mapping[str, str], root: str, checks_access: bool = Tru
         Path(folder, "files").write_text(
             json.dumps(overlay | {"roots": entries}, ensure_ascii=False), "utf-8"
         )
-        status, output, said = _run([*options, "-ivfsoverlay", str(Path(folder, "files")), root])
+        status, output, said = _run([*options, "-ivfsoverlay", str(Path(folder, "files")), root], seconds)
     errors: list[Diagnostic] = []
     for path, line, column, ranges, level, message in _DIAGNOSTIC.findall(said):
         diagnostic = Diagnostic(
@@ -81,22 +85,21 @@ def compile_files(files: Mapping[str, str], root: str, checks_access: bool = Tru
         if not message.startswith("too many errors"):
             (errors[-1].notes if level == "note" and errors else errors).append(diagnostic)
     if status not in (0, 1) or (status and not errors):
-        limits = f"{MAX_CPU_SECONDS} s and {MAX_MEMORY_BYTES >> 30} GB"
+        limits = f"{seconds} s and {MAX_MEMORY_BYTES >> 30} GB"
         fix = "A template, a macro or a constant expression may grow without end."
         raise Fault("unsupported", f"clang did not finish within {limits}, which is ptodbg's limit", fix)
     return Compiled(output, errors, set(_INCLUDED.findall(said)))
 
 
-def _run(arguments: list[str]) -> tuple[int, str, str]:
+def _run(arguments: list[str], seconds: int) -> tuple[int, str, str]:
     package = find_spec("ziglang")
     if not (package and package.origin):
         raise UsageError("reading C++ needs the package ziglang, which ptodbg depends on. Reinstall ptodbg.")
     command, pipe = [str(Path(package.origin).with_name("zig")), *arguments], subprocess.PIPE
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:
         try:
-            _limit(process.pid)
-            # Only Linux can limit the CPU time of another process.
-            output, said = process.communicate(timeout=_MAX_WAIT_SECONDS if sys.platform == "linux" else 20)
+            _limit(process.pid, seconds)
+            output, said = process.communicate(timeout=seconds * _WAIT_PER_CPU_SECOND)
         except subprocess.TimeoutExpired:
             return -1, "", ""
         finally:
@@ -104,11 +107,11 @@ def _run(arguments: list[str]) -> tuple[int, str, str]:
     return process.returncode, output.decode(errors="replace"), said.decode(errors="replace")
 
 
-def _limit(pid: int) -> None:
+def _limit(pid: int, seconds: int) -> None:
     if sys.platform == "linux":
         import resource
 
-        limits = {resource.RLIMIT_CPU: MAX_CPU_SECONDS, resource.RLIMIT_AS: MAX_MEMORY_BYTES}
+        limits = {resource.RLIMIT_CPU: seconds, resource.RLIMIT_AS: MAX_MEMORY_BYTES}
         for kind, most in (limits | {resource.RLIMIT_CORE: 0}).items():
             with suppress(OSError, ValueError):  # It has ended, or has a lower limit already.
                 resource.prlimit(pid, kind, (most, most))

@@ -79,7 +79,9 @@ class Lowering(Evaluation):
         self._require_room(function)
         name = re.sub(r"\b_Float16\b", "half", self.info[function.debug].name)
         within = self._within if _only_forwards(function) else self._enter(self.info[function.debug])
-        frame = self.frame_for(function, arguments, site, name)
+        frame = self.frame_for(
+            function, arguments, site, atvoss.shortened(name) if within.on_behalf_of else name
+        )
         outer, frame.within, self._within = self._within, within, within
         try:
             self.run(frame)

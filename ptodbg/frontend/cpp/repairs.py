@@ -72,9 +72,10 @@ class Compilation:
         self._insertions = Insertions()
         """Those of the text that clang saw last."""
         self._checks_access = True
-        self._marks = list[tuple[Source, int, str]]()
+        self._marks, self._patience = list[tuple[Source, int, str]](), 1
         if any(map(atvoss.is_atvoss, headers.used)):
             self._marks = [(each, *mark) for each in headers.used for mark in atvoss.marks_for(each).items()]
+            self._patience = atvoss.PATIENCE
         self._empty: dict[str, str] = {}
         """The path that stands for each header that was not found, by how it is written."""
         self._included: set[str] = set()
@@ -101,7 +102,9 @@ class Compilation:
         start = Span(self.headers.main, 0, 0)
         for _ in range(MAX_ROUNDS):
             try:
-                text, errors, self._included = compile_files(self._files(), _ROOT, self._checks_access)
+                text, errors, self._included = compile_files(
+                    self._files(), _ROOT, self._checks_access, self._patience
+                )
             except Fault as fault:
                 raise ReadError(fault.message, start, fault.fix, fault.kind) from None
             self.headers.included |= {s for s in self.headers.used if self._path(s) in self._included}
