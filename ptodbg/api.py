@@ -208,6 +208,16 @@ class Debugger:
         self._execution.selected_core = self._execution.core_numbered(number)
         self._stepper.notify()
 
+    @property
+    def thread(self) -> int | None:
+        """In SIMT code, the thread whose values are read. With None, each value has an axis of threads."""
+        return self._execution.selected_thread
+
+    @thread.setter
+    def thread(self, number: int | None) -> None:
+        self._execution.select_thread(number)
+        self._stepper.notify()
+
     def __getitem__(self, key: str | int) -> Value:
         """A name, an argument's position, a result such as `ret0`, or an expression."""
         if isinstance(key, int):

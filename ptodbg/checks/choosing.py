@@ -52,12 +52,11 @@ def checks_for(
 ) -> list[Observer]:
     code = [instruction for routine in routines for instruction in routine.code]
     trust: Trust = "none"
+    has_threads = any(each.in_threads for each in code)
     if sync == "auto" and not any(routine.orders_its_pipes for routine in routines):
         trust = "all"
-        if (
-            not any(routine.function.is_snippet for routine in routines)
-            or len(_pipes_with_accesses(code)) > 1
-        ):
+        is_simple = any(routine.function.is_snippet for routine in routines) or has_threads
+        if not is_simple or len(_pipes_with_accesses(code)) > 1:
             subject = "Where a kernel has no flags," if launch.host else "It has no flags, so"
             launch.assume(f"{subject} pipes are taken to be in order.", "--sync manual checks them.")
     elif sync == "auto" and any(Trait.AUTO_SYNCED in instruction.traits for instruction in code):
@@ -68,6 +67,10 @@ def checks_for(
         from ptodbg.checks.race import Races  # A kernel that cannot race starts sooner without it.
 
         races.append(Races(launch, routines, trust, words, spills))
+    if has_threads:
+        from ptodbg.checks.thread_races import ThreadRaces
+
+        races.append(ThreadRaces())
     bounds = [TensorBounds()] if any(Trait.BOUNDS in each.traits for each in code) else []
     may_idle = code[0].op.statement and not launch.host and not _has_registers(routines)
     idle = [Idleness(launch)] if may_idle else []

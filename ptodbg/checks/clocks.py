@@ -32,10 +32,10 @@ class Actor:
         """On the issuer: the core's accesses since this tick look alike to every other pipe."""
 
     def learn(self, clock: Clock) -> None:
-        self.clock = _joined(self.clock, clock)
+        self.clock = joined(self.clock, clock)
 
 
-def _joined(clock: Clock, other: Clock) -> Clock:
+def joined(clock: Clock, other: Clock) -> Clock:
     if len(other) > len(clock):  # After a barrier, all the cores can then share one clock.
         clock, other = other, clock
     later = {actor: tick for actor, tick in other.items() if tick > clock.get(actor, 0)}
@@ -108,5 +108,5 @@ class Clocks:
             actors.add(own[Pipe.S].stores)
         clock = dict.fromkeys(actors, self.tick)
         for actor in actors:
-            clock = _joined(clock, actor.clock)
+            clock = joined(clock, actor.clock)
         return clock

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from ptodbg.checks.auto_sync import insert_ordering
 from ptodbg.checks.cache_lines import CacheLines
-from ptodbg.checks.clocks import Actor, Clocks
+from ptodbg.checks.clocks import Actor, Clock, Clocks, joined
 from ptodbg.checks.fences import Scope
 from ptodbg.checks.logs import Kind, Log, LogByPlace, LogByTime, Record
 from ptodbg.checks.polling import Polls
@@ -22,7 +22,7 @@ from ptodbg.checks.streaks import Streak
 from ptodbg.checks.texts import registers_of
 from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core, Step
-from ptodbg.machine.events import Access, Sync
+from ptodbg.machine.events import THREAD_FENCE, Access, Sync
 from ptodbg.machine.footprint import Footprint
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import Buffer
@@ -60,6 +60,9 @@ class Races(Observer):
         self._lines: dict[Buffer, CacheLines] = {}
         self._streaks: dict[Instruction, Streak] = {}
         self._feeders: dict[Instruction, set[Op]] = {}
+        self._fenced: dict[Core, Clock] = {}
+        """What had ended at each core's latest fence of threads."""
+        self._published: dict[Buffer, Clock] = {}
 
     def on_read(self, buffer: Buffer) -> Watch | None:
         return None if buffer.space is Space.STACK else partial(self._access, self._log_of(buffer))
@@ -77,6 +80,8 @@ class Races(Observer):
                 self._scopes[step.core] = Scope(self._clocks.tick, self._feeders)
             else:
                 self._scopes[step.core].fence(event.detail, self._clocks.tick)
+        if event.detail == THREAD_FENCE:
+            self._fenced[step.core] = self._clocks.after(step.core, event.pipe)
         self._streaks.clear()
         self._reports.synchronise(step, event)
         self._clocks.synchronise(step.core, step.number, event)
@@ -114,6 +119,8 @@ class Races(Observer):
             if streak and streak.log is log and streak.goes_on_to(place, step.number):
                 return
         actor, kind = self._actor(step, access), _kind(access)
+        if access.is_atomic and self._fenced and instruction.in_threads:
+            self._hand_over(step.core, actor, place.buffer)
         footprint, checksum = Footprint.of(place), _checksum(access)
         ended = partial(self._ordered_until, step, access, actor, scope)
         if unordered := log.unordered(kind, footprint, checksum, ended):
@@ -135,6 +142,13 @@ class Races(Observer):
                 f"Only the first {MOST_REMEMBERED} accesses to {place.buffer.name} are checked for races.",
                 "Run it on a smaller input to check them all.",
             )
+
+    def _hand_over(self, core: Core, actor: Actor, buffer: Buffer) -> None:
+        """An atomic after a fence tells those who follow it on that buffer that the earlier work is done."""
+        published = self._published.get(buffer, {})
+        actor.learn(published)
+        if fenced := self._fenced.get(core):
+            self._published[buffer] = joined(published, fenced)
 
     def _keep_streak(self, log: Log, record: Record, scope: Scope, streak: Streak | None) -> None:
         """Its rivals are looked for only once it has lasted a round."""

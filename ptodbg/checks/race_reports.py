@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ptodbg.checks.cache_lines import LINE_BYTES
 from ptodbg.checks.fences import class_of
 from ptodbg.checks.logs import Record
+from ptodbg.machine.cells import unravel
 from ptodbg.machine.channels import Channel
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access, Sync
@@ -54,6 +55,8 @@ class Reports:
     def race(self, step: Step, access: Access, record: Record, shared: tuple[int, int]) -> Report:
         earlier, other = record.instruction.op, record.actor
         here, there = f"pipe {access.pipe}", f"pipe {_pipe_of(record)}"
+        if step.instruction.in_threads and access.place.shape[:1] == (step.threads.count,):
+            here = _thread_at(access, shared[0])
         if other.core is not step.core:
             here, there = f"{here} of {step.core}", f"{there} of {other.core}"
         does = "writes" if access.is_write else "reads"
@@ -108,6 +111,8 @@ class Reports:
     def _cure(self, step: Step, access: Access, record: Record) -> str:
         instruction, earlier, other = step.instruction, record.instruction, record.actor
         after, before = f"after line {earlier.op.span.line}", f"before line {instruction.op.span.line}"
+        if other.core is not step.core and instruction.in_threads and earlier.in_threads:
+            return "Blocks keep no order. Give each its own bytes, use atomics, or use two launches."
         if other.core is not step.core:
             ordering = f"have {other.core} signal {after} and {step.core} wait {before}"
             return f"Give each core its own bytes, or {ordering}."
@@ -122,6 +127,12 @@ class Reports:
         if earlier.op.span.start > instruction.op.span.start:  # So it was made in the round before.
             cure += " In a loop, also set it once before the first round, and wait once after the last."
         return cure
+
+
+def _thread_at(access: Access, byte: int) -> str:
+    place, offsets = access.place, access.place.offsets()
+    hits = (offsets <= byte) & (byte < offsets + place.element.size) & (place.active is None or place.active)
+    return f"thread {unravel(hits.argmax(), hits.shape)[0]}"
 
 
 def _pipe_of(record: Record) -> Pipe:

@@ -12,6 +12,7 @@ from ptodbg.machine.bits import BitPlace
 from ptodbg.machine.cells import Cells, Index
 from ptodbg.machine.core import Step
 from ptodbg.machine.memory import PAGE_BYTES, Buffer, Place
+from ptodbg.machine.threads import is_per_thread
 from ptodbg.numerics.elements import Array, Element, u8
 from ptodbg.program.findings import UsageError
 from ptodbg.replay.contents import Contents, may_overlap, touched
@@ -81,8 +82,12 @@ def _of_held(
     variable, core, own = held.variable, execution.cores[locator.moment.core], held.cells.element
     first, last = spot.address // own.bits, (spot.address + spot.width - 1) // own.bits
 
+    thread = first // held.cells.values[0].size if is_per_thread(held.cells, variable.type) else None
+
     def lane(value: object) -> Cells | None:
         cells = value if isinstance(value, Cells) else Cells(np.array(value, own.dtype), own)
+        if thread is not None and not is_per_thread(cells, variable.type):
+            cells = cells.broadcast_to(held.cells.shape)
         if cells.values.size <= last:
             return None
         raw, undefined = (a.ravel()[first : last + 1] for a in (cells.values, cells.undefined_array))
@@ -100,6 +105,8 @@ def _of_held(
     for step in execution.replay(end):
         for frame in {step.frame, step.core.thread.frame or step.frame} if step.core is core else ():
             is_given = variable.slot < len(frame.born) and frame.born[variable.slot] == step.number
+            if thread is not None and step.instruction.in_threads:
+                is_given &= step.threads.active[thread : thread + 1].any()
             is_its = (is_given or step.number in edited) and variable in frame.routine.function.variables
             if (
                 is_its

@@ -20,6 +20,7 @@ from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Step
 from ptodbg.machine.events import Access
 from ptodbg.machine.memory import Place
+from ptodbg.machine.threads import Merge
 from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics.elements import Element, i1
 from ptodbg.program.findings import UsageError
@@ -176,6 +177,8 @@ class Tracer:
             offsets = self._past.offsets(owner.whole)
             if (hits := np.flatnonzero((offsets <= offset) & (offset < offsets + owner.element.size))).size:
                 return step.name(place, is_write), unravel(hits[0], owner.shape)
+        elif each := place.buffer.thread_bytes:
+            return place.buffer.name, (offset // each, offset % each // size)
         elif place.buffer in self._shapes:
             shape, size = self._shapes[place.buffer]
             if 0 <= offset // size < np.prod(shape):
@@ -315,21 +318,36 @@ class Tracer:
         return Derivation("bytes", sources=parts, note=f"these bits, read as {value.element}")
 
     def _derive_made(self, made: Made, at: Index, before: int, core: int) -> Derivation:
-        for edit in reversed(self._edits):
-            if (held := edit.held) and held.after == made and edit.core == core and edit.position < before:
-                if held.chosen[at]:
-                    return Derivation("edit", edit.position)
-                made = held.before
-        if not made.step:
-            origins = [a.origin for a in self._execution.arguments if a.variable.slot == made.slot]
-            return Derivation("input", note=next(iter(origins), ""))
-        step = self._past.step(made.step)
+        while True:  # Back over the steps that set the variable only in other threads.
+            for edit in reversed(self._edits):
+                if (
+                    (held := edit.held)
+                    and held.after == made
+                    and edit.core == core
+                    and edit.position < before
+                ):
+                    if held.chosen[at]:
+                        return Derivation("edit", edit.position)
+                    made = held.before
+            if not made.step:
+                origins = [a.origin for a in self._execution.arguments if a.variable.slot == made.slot]
+                return Derivation("input", note=next(iter(origins), ""))
+            step = self._past.step(made.step)
+            cells, is_kept = (step.results or {}).get(made.slot), False
+            while cells and isinstance(merge := cells.origin, Merge):
+                is_kept, ((cells, at),) = not merge.active[at[0]], merge(at)
+            if not (cells and is_kept and isinstance(cells.origin, Made)):
+                break
+            made = cells.origin
+        if cells and is_kept and cells.origin is None:
+            return Derivation("unwritten", note="this thread never set it")
         op = step.instruction.op
         if op.is_constant:
             return Derivation("constant", step.number, step.instruction)
         result = next((i for i, variable in enumerate(op.results) if variable.slot == made.slot), 0)
-        if step.results and made.slot in step.results:
-            return replace(self._derive_cells(step, step.results[made.slot], at), result=result)
+        # A number that all the active threads share was computed as scalar code does, with no cells.
+        if cells and (cells.origin or cells.shape or not step.instruction.in_threads):
+            return replace(self._derive_cells(step, cells, at), result=result)
         frame = self._frame_before(step.number)
         operands = [
             replace(self._in_frame(v, frame, step), role=_role(step, v))

@@ -71,7 +71,8 @@ class Card:
         if self._fitted.element.is_packed:
             bits = np.stack([bits & 15, bits >> 4], axis=-1)
         state = states(self.drawn)
-        planes = {"bits": bits, "states": state, "active": self.active, "differs": self.differs}
+        active = self.contents.active if self.active is None else self.active
+        planes = {"bits": bits, "states": state, "active": active, "differs": self.differs}
         written = self.drawn.just_written & self.drawn.valid
         if (state[written] > State.JUST_WRITTEN).any():
             planes["written"] = written
@@ -103,7 +104,7 @@ class Card:
 def value_card(execution: Execution, text: str, most: int = MOST_CELLS) -> Card:
     """A packed compare mask is decoded, and a register comes with the mask under which it was made."""
     is_name = execution.expression(text).root == text
-    return card_of(execution, execution.contents(text, most) if is_name else execution.evaluate(text))
+    return card_of(execution, execution.as_selected(text, most) if is_name else execution.evaluate(text))
 
 
 def card_of(execution: Execution, contents: Contents) -> Card:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from html import escape
 
 import numpy as np
 
 from ptodbg.explain.blame import findings_of
+from ptodbg.machine.targets import WARP_THREADS
 from ptodbg.notebook.cards import Card, scalar_text
 from ptodbg.numerics.elements import Array
 from ptodbg.replay.contents import Contents
@@ -87,7 +89,11 @@ def _draw_value(
         return None
     matrix = as_matrix(contents.unpacked())
     has_rows = len(contents.shape) > 1
-    if len(contents.shape) == 1 and matrix.stored.size % 16 == 0:
+    if contents.active is not None and not has_rows:
+        matrix = replace(matrix, valid=contents.active[None])
+    if contents.form == "threads" and not has_rows and matrix.stored.size % WARP_THREADS == 0:
+        matrix = matrix.rearranged(lambda array: array.reshape(-1, WARP_THREADS))
+    elif len(contents.shape) == 1 and matrix.stored.size % 16 == 0:
         matrix = matrix.rearranged(
             lambda array: array.reshape(-1, 32 if array.size >= 256 and array.size % 32 == 0 else 16)
         )

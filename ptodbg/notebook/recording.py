@@ -94,7 +94,14 @@ class Recording:
     def _keep_planes(self, card: Card) -> int:
         """The same bytes come again and again: as a result, under each of their names, and as a source."""
         contents = card.drawn
-        flags = (contents.valid, contents.defined, contents.never_written, card.active, card.differs)
+        flags = (
+            contents.valid,
+            contents.defined,
+            contents.never_written,
+            card.active,
+            card.differs,
+            contents.active,
+        )
         arrays = (contents.stored, contents.just_written, contents.mask_bits, *flags)
         key = (card.contents.element, contents.form == "access", contents.shape, *map(_fingerprint, arrays))
         if (known := self._planes.get(key)) is None:

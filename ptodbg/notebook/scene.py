@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from ptodbg.machine.code import Instruction
+from ptodbg.machine.threads import is_per_thread
 from ptodbg.notebook.cards import Card, Json, scalar_text
 from ptodbg.program.findings import Finding, as_json
 from ptodbg.program.source import Source, Span
@@ -121,7 +122,7 @@ def named_values(execution: Execution) -> dict[str, Binding]:
 
 def value_row(execution: Execution, binding: Binding) -> Json:
     variable = binding.variable
-    is_scalar = isinstance(variable.type, ScalarType)
+    is_scalar = isinstance(variable.type, ScalarType) and not is_per_thread(binding.value, variable.type)
     text = scalar_text(execution.describe(variable, binding.value)) if is_scalar else ""
     return {"type": str(binding.type), "text": text, "born": binding.frame.born[variable.slot]}
 

@@ -77,8 +77,11 @@ class Breakpoint:
             return False
         if (task := _TASK.fullmatch(str(self.where))) and not _begins_task(execution.core, int(task[1])):
             return False
+        threads = execution.threads
         try:
-            return self.condition is None or self.condition.holds(execution.contents)
+            return self.condition is None or self.condition.holds(
+                execution.contents, threads and threads.active
+            )
         except NoValueError:
             return False
 

@@ -24,7 +24,7 @@ from ptodbg.program.immutable import immutable
 from ptodbg.program.ops import Variable
 from ptodbg.replay.locator import Held, Locator, Moment
 
-Form = Literal["scalar", "tile", "memory", "access", "tensor", "register", "mask", "handle"]
+Form = Literal["scalar", "tile", "memory", "access", "tensor", "register", "mask", "threads", "handle"]
 """An `access` is what a step reached, and its cells that are not valid are those that the step left alone."""
 MAX_ELEMENTS = 1 << 30
 _MOST_MARKED = 1 << 22
@@ -59,6 +59,8 @@ class Contents:
     """For a slice: along each axis, the indices that its elements have in the whole."""
     locator: Locator | None = field(default=None, repr=False)
     """None for what an expression has computed."""
+    active: Array | None = field(default=None, repr=False)
+    """For the form `threads`, whose first axis counts them: which are active."""
 
     @classmethod
     def of_array(
@@ -107,7 +109,9 @@ class Contents:
         arrays = ("stored", "valid", "defined", "never_written", "just_written")
         changes: dict[str, Any] = {array: np.asarray(function(getattr(self, array))) for array in arrays}
         changes["locator"] = self.locator and self.locator.rearranged(function, self.name)
-        return replace(self, name=name or self.name, place=None, mask_bits=None, labels=None, **changes)
+        return replace(
+            self, name=name or self.name, place=None, mask_bits=None, labels=None, active=None, **changes
+        )
 
     def valid_part(self) -> Contents:
         if self.form != "tile" or self.valid.all():

@@ -16,10 +16,12 @@ from ptodbg.program.types import MaskType, format_shape
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Edit, Execution, HeldEdit
 from ptodbg.replay.interrupts import held_interrupt
+from ptodbg.replay.threads import BUILT_IN
 
 
 def edit(execution: Execution, target: str, value: Any) -> None:
     """Sets a name, or an element or slice of one. A whole tile means its valid region."""
+    target = _in_selected_thread(execution, target)
     whole, positions = _selection(execution, target)
     new = _values(target, value, whole.element, positions)
     core = execution.core
@@ -29,6 +31,17 @@ def edit(execution: Execution, target: str, value: Any) -> None:
             core = execution.cores[core.number]  # A task's are made anew.
             execution.selected_core = execution.selected_core and core
         _apply(execution, core, target, new)
+
+
+def _in_selected_thread(execution: Execution, target: str) -> str:
+    thread, root = execution.selected_thread, execution.expression(target).root
+    if thread is None or root is None:
+        return target
+    if (whole := execution.contents(root)).form == "threads":
+        return f"{root}[{thread}]" + target.partition(root.lstrip("%"))[2]
+    if execution.threads and not whole.place:
+        raise UsageError(f"{root} is one value for all threads. To set that, first choose `thread all`.")
+    return target
 
 
 def _forget_the_future(execution: Execution) -> None:
@@ -49,6 +62,10 @@ def _selection(execution: Execution, target: str) -> tuple[Contents, Array]:
     whole = execution.contents(expression.root)
     if whole.form == "handle":
         raise UsageError(f"{whole.name} is a {whole.description}, which cannot be set")
+    if whole.locator is None and (whole.form == "threads" or BUILT_IN.fullmatch(whole.name)):
+        raise UsageError(
+            f"{whole.name} cannot be set: threads have it from their launch, or it is their pointers"
+        )
     if not whole.place and FOLDED in execution.binding(expression.root).variable.attributes:
         raise UsageError(f"{whole.name} is a constant that is built into the code, so it cannot be set")
     positions = expression.selection(whole, execution.contents)

@@ -29,8 +29,9 @@ from ptodbg.machine.events import Access
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import NEVER_WRITTEN, Place, dense_strides
 from ptodbg.machine.observers import Observers
-from ptodbg.machine.targets import REGISTER_BYTES
+from ptodbg.machine.targets import MAX_THREADS, REGISTER_BYTES
 from ptodbg.machine.tasks import Host, Task
+from ptodbg.machine.threads import Threads, is_per_thread
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Assumption, Finding, UsageError, did_you_mean, owning_faults
@@ -45,6 +46,7 @@ from ptodbg.replay.history import History
 from ptodbg.replay.interrupts import held_interrupt
 from ptodbg.replay.locator import Moment
 from ptodbg.replay.members import fields_in_memory, listed_tensors, members_of, with_dots
+from ptodbg.replay.threads import BUILT_IN, built_in, held_by_threads, local_array, of_one
 
 Reason = TypeVar("Reason")
 _STRIDE = 64
@@ -65,6 +67,8 @@ class Binding(NamedTuple):
         value, type = self.value, self.variable.type
         if isinstance(value, Tile):
             return value.type
+        if is_per_thread(value, type):
+            return type
         is_sized = isinstance(value, Cells) or (isinstance(value, View) and not value.is_endless)
         return replace(type, sizes=value.shape) if is_sized and isinstance(type, ShapedType) else type
 
@@ -99,6 +103,8 @@ class Execution:
         self.edits: list[Edit] = []
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
+        self.selected_thread: int | None = None
+        """In SIMT code, the thread whose values are shown, in place of all of theirs."""
         self._own_sigil = "" if is_cpp(source) else "%"
         self.notices: list[Finding] = []
         """Findings about the run as a whole."""
@@ -291,7 +297,38 @@ class Execution:
 
     def _is_name(self, name: str) -> bool:
         is_variable = any(not v.is_temporary for f in self.linker.routines for v in f.named(name))
-        return is_variable or name in self._in_scope() or self._field(name) is not None
+        return (
+            is_variable
+            or name in self._in_scope()
+            or self._field(name) is not None
+            or self._is_built_in(name)
+        )
+
+    def _is_built_in(self, name: str) -> bool:
+        """As `threadIdx.x` is, unless the program has its own."""
+        routines = self.linker.routines.values()
+        return (
+            BUILT_IN.fullmatch(name) is not None
+            and all(v.is_temporary for each in routines for v in each.function.named(self.spelling(name)))
+            and any(instruction.in_threads for each in routines for instruction in each.code)
+        )
+
+    @property
+    def threads(self) -> Threads | None:
+        """Of the core in view, while it is in SIMT code."""
+        return next((frame.threads for frame in self.stack()), None)
+
+    def select_thread(self, number: int | None) -> None:
+        count = self.threads.count if self.threads else MAX_THREADS
+        if not any(each.in_threads for routine in self.linker.routines.values() for each in routine.code):
+            raise UsageError("the program has no SIMT code, so no threads")
+        if number is not None and not 0 <= number < count:
+            raise UsageError(f"there is no thread {number}: they are numbered from 0 to {count - 1}")
+        self.selected_thread = number
+
+    def as_selected(self, key: str, most: int | None = None) -> Contents:
+        """The contents, in the thread that the user has chosen, if any."""
+        return of_one(self.contents(key, most), self.selected_thread)
 
     def _field(self, name: str) -> Place | None:
         """Of a C++ struct in memory, or a tensor of a list."""
@@ -317,7 +354,7 @@ class Execution:
         if key.isdecimal():
             self._argument(int(key))
             return
-        if self._field(key):
+        if self._field(key) or self._is_built_in(key):
             return
         with suppress(NoValueError):
             self.contents(key) if re.fullmatch(r"ret\d+", key) else self.binding(key)
@@ -328,7 +365,7 @@ class Execution:
         raise UsageError(f"the program has no argument {position}")
 
     def evaluate(self, text: str) -> Contents:
-        return self.expression(text).evaluate(self.contents)
+        return self.expression(text).evaluate(self.as_selected)
 
     def stack(self) -> list[Frame]:
         """The frames of the core in view, the innermost first."""
@@ -411,6 +448,10 @@ class Execution:
             variable, value = self.cores[0].state["results"][int(key[3:])]
             born = self.cores[0].returned[self.entry[0].name].born[variable.slot]
             return replace(self.describe(variable, value, born, most), name=key)
+        if self._is_built_in(key):
+            if not self.threads:
+                raise NoValueError(f"{key} has no value outside SIMT code")
+            return built_in(key, self.core, self.threads)
         if place := self._field(key):
             field = in_memory(
                 key, f"{format_shape(place.shape)} {place.element}".lstrip(), place, self.look(most)
@@ -444,6 +485,11 @@ class Execution:
         self, variable: Variable, value: Any, born: int | None = None, most: int | None = None
     ) -> Contents:
         look = self.look(most)
+        if is_per_thread(value, variable.type):
+            whole = contents_of(variable, value, born, look)
+            return held_by_threads(whole, variable, value, self.core, self.threads)
+        if isinstance(value, Pointer) and value.buffer.thread_bytes:
+            return local_array(variable.name, value, look, self.threads)
         if self._is_open(value):
             pointer = Pointer(value.buffer, value.element, value.offset, end=getattr(value, "end", None))
             return self._behind_pointer(variable.name, pointer, look)

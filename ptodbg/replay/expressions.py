@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ptodbg.numerics import elements
+from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents
@@ -93,8 +94,11 @@ class Expression:
             raise UsageError(f"cannot evaluate `{self.text}`: {error}") from None
         return result if isinstance(self._tree, ast.Name) and result.name else replace(result, name=self.text)
 
-    def holds(self, look_up: LookUp) -> bool:
+    def holds(self, look_up: LookUp, active: Array | None = None) -> bool:
+        """In SIMT code, whether it does in any of the active threads."""
         result = self.evaluate(look_up)
+        if active is not None and result.shape == active.shape:
+            return bool(np.any((result.numbers != 0) & result.defined & active))
         if result.stored.size != 1:
             raise UsageError(
                 f"`{self.text}` gives {format_shape(result.shape)} values. Add .any() or .all()."

@@ -1,10 +1,13 @@
-"""Registers and masks, by lane."""
+"""Registers, masks and threads, by lane."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 from rich.text import Text
 
+from ptodbg.machine.targets import WARP_THREADS
 from ptodbg.numerics.elements import Array
 from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import cell_texts, padded
@@ -31,6 +34,35 @@ def register_lines(register: Contents, width: int, radix: Radix = "number") -> l
         line = Text.assemble((f" {first:>3} {'┆' if first % per_group else '│'}", "quiet"), no_wrap=True)
         lines.append(line + Text().join(padded(cell, cell_width) for cell in cells[first : first + per_line]))
     return lines
+
+
+def thread_lines(threads: Contents, width: int, height: int, radix: Radix = "number") -> list[Text]:
+    """A warp to a line, or to several where the terminal is narrow. Inactive threads are dim, in brackets."""
+    active = np.ones(threads.shape, np.bool_) if threads.active is None else threads.active
+    cells = cell_texts(replace(threads, just_written=np.zeros(threads.shape, np.bool_)), radix)
+    if threads.element.kind == "bool":
+        cells = lane_marks(threads.stored, threads.defined)
+    for thread in np.flatnonzero(~active):
+        is_worth_it = threads.defined[thread] and threads.element.kind != "bool"
+        cells[thread] = Text(
+            f"({cells[thread].plain.strip()})" if is_worth_it else "- "[: len(cells[thread])], "quiet"
+        )
+    cell_width, per_line = max(map(len, cells)) + 1, WARP_THREADS
+    while per_line > 1 and per_line * cell_width > width - 12:
+        per_line //= 2
+    firsts = range(0, len(cells), per_line)
+    room = len(firsts) if len(firsts) <= height else max(height - 1, 1)
+    # Where not all fit, those around the first change of the mask.
+    edges = np.flatnonzero(active[1:] != active[:-1])
+    start = int(np.clip((edges[0] + 1) // per_line - room // 2, 0, len(firsts) - room)) if edges.size else 0
+    lines = []
+    for first in firsts[start : start + room]:
+        warp = "" if first % WARP_THREADS and lines else f"w{first // WARP_THREADS}"
+        line = Text.assemble(
+            (f" {warp:<3} {first:>4} {'┆' if first % WARP_THREADS else '│'}", "quiet"), no_wrap=True
+        )
+        lines.append(line + Text().join(padded(cell, cell_width) for cell in cells[first : first + per_line]))
+    return lines + ([Text(f"   … {len(firsts) - room} more lines", "quiet")] if room < len(firsts) else [])
 
 
 def lane_marks(active: Array, defined: Array) -> list[Text]:

@@ -22,6 +22,7 @@ from ptodbg.views.findings import finding_parts
 from ptodbg.views.origins import origin_of
 from ptodbg.views.source import Line, fitted, lines_near, pieces, printable
 from ptodbg.views.step import Operand, StepView, view_of_last_step
+from ptodbg.views.threads import thread_status
 
 
 def rule(title: Text, width: int) -> Text:
@@ -84,6 +85,8 @@ def source_pane(stepper: Stepper, width: int, reach: int) -> list[Text]:
     facts = [f"step {execution.position}"]
     if execution.cores[1:]:
         facts.append(execution.core.name)
+    if threads := execution.threads:
+        facts.append(thread_status(threads, execution.selected_thread))
     if stack := execution.stack():
         function = stack[0].routine.function
         inlined = instruction.op.statement and instruction.op.statement.stack

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend, wrapped
-from ptodbg.terminal.lanes import mask_lines, register_lines
+from ptodbg.terminal.lanes import mask_lines, register_lines, thread_lines
 from ptodbg.terminal.theme import LOOKS
 from ptodbg.views.cells import Radix, State, digest, index_text, register_pair, states, texts
 from ptodbg.views.source import printable
@@ -51,6 +51,12 @@ def body(
         return Drawing()
     if contents.mask_bits is not None:
         return Drawing(mask_lines(contents, radix) if height >= 9 else [])
+    if contents.form == "threads" and len(contents.shape) == 1:
+        troubles = states(contents)[slice(None) if contents.active is None else contents.active]
+        return Drawing(
+            thread_lines(contents, width, height, radix),
+            set(map(State, np.unique(troubles))) - {State.JUST_WRITTEN},
+        )
     if contents.form == "register":
         lines = register_lines(contents, width, radix)
         more = (
@@ -93,7 +99,10 @@ def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -
     summary = [] if contents.form in ("scalar", "handle") else [Text(f"  {digest(contents)}")]
     written = contents.just_written & contents.valid
     if (
-        contents.stored.size > 256 and written.any() and not written[contents.valid].all()
+        contents.stored.size > 256
+        and contents.active is None
+        and written.any()
+        and not written[contents.valid].all()
     ):  # Perhaps out of view.
         summary.append(
             Text(f"  {written.sum()} just written, from {index_text(contents, written)}", "result")

@@ -196,6 +196,9 @@ def mask_summary(active: Array) -> str:
 
 
 def digest(contents: Contents) -> str:
+    if (active := contents.active) is not None and not active.all():
+        valid = contents.valid & active.reshape(-1, *(1,) * (len(contents.shape) - 1))
+        return f"{statistics(replace(contents, valid=valid))}  ({mask_summary(active)})"
     return (
         mask_summary(contents.stored)
         if contents.form == "mask" and contents.defined.all()

@@ -22,6 +22,7 @@ from ptodbg.program.types import TensorType
 from ptodbg.replay.contents import Contents, may_overlap
 from ptodbg.replay.execution import Edit, Execution
 from ptodbg.replay.locator import Moment
+from ptodbg.replay.threads import of_one, of_threads
 from ptodbg.views.accesses import as_accessed, as_it_was_read, behind_pointer
 from ptodbg.views.cells import MOST_CELLS, mask_summary, runs, texts
 from ptodbg.views.masks import decoded_if_packed
@@ -98,7 +99,22 @@ def view_of_last_step(execution: Execution) -> StepView | None:
 
 def _on_its_core(execution: Execution, step: Step) -> StepView:
     with execution.viewing(step.core):
-        return _view(execution, step)
+        view = _view(execution, step)
+    return _with_threads(view, execution.selected_thread) if step.instruction.in_threads else view
+
+
+def _with_threads(view: StepView, thread: int | None) -> StepView:
+    """Its values are under the mask that the step had, which a branch may have changed since."""
+    active = view.step.threads.active
+
+    def masked(operand: Operand) -> Operand:
+        contents = operand.contents
+        contents = replace(contents, active=active) if contents.form == "threads" else contents
+        return replace(operand, contents=of_one(contents, thread))
+
+    is_absent = thread is not None and thread < active.size and not active[thread]
+    notes = [f"thread {thread} did not take this step"] if is_absent else []
+    return replace(view, operands=list(map(masked, view.operands)), sides=None, notes=view.notes + notes)
 
 
 def _view(execution: Execution, step: Step) -> StepView:
@@ -160,6 +176,13 @@ def _statement_results(execution: Execution, step: Step) -> list[Operand]:
     operands = [_held(execution, step, v, True) for v in recent if v.constant is None]
     if Trait.BRANCHES in traits:
         operands.insert(0, _held(execution, step, op.operands[0], False))
+    elif (writes := execution.last_writes()) and step.instruction.in_threads:
+        index = next((each.name for each in step.instruction.used_as(Use.ADDRESSES)), "0")
+        name = f"{indexable(step.name(writes[-1].place, True))}[{index}]"
+        contents = as_accessed(name, writes[-1], execution.look().moment)
+        operands.append(
+            Operand("", of_threads(replace(contents, description=str(contents.element)), None), True)
+        )
     elif execution.last_writes() and (indices := step.instruction.used_as(Use.ADDRESSES)):
         (offset,) = texts(execution.describe(indices[0], frame.values[indices[0].slot]))
         name = f"{indexable(step.name(step.accesses[-1].place, True))}[{offset}]"
@@ -263,6 +286,8 @@ def _sides(step: Step) -> Contents | None:
 
 
 def _describe_sync(event: Sync) -> str:
+    if event.detail.startswith("thread"):
+        return event.detail
     if event.channel is None:
         return f"{event.action} on pipe {event.pipe} {event.detail}".rstrip()
     if event.action == "signal":

@@ -66,6 +66,7 @@ def _carefully(core: Core, op: Op, name: str, to: Element) -> None:
     element: Element = op.attributes["type"]
     a, b = (as_cells(core, variable) for variable in op.items)
     if a.shape or b.shape:
+        core.step.operands = {"a": a, "b": b}
         return core.assign(op.results[0], _in_threads(core, op, name, a, b, to))
     x, y = int(a.values), int(b.values)
     exact = function(x, y if is_defined_for(name, y, element) else y % element.bits or 1)
@@ -97,6 +98,7 @@ def _in_threads(core: Core, op: Op, name: str, a: Cells, b: Cells, to: Element) 
     numbers = function(x, y & element.bits - 1 if is_shift else y)
     if op.attributes["undefined"] and not is_shift:  # A wrapped result is far from the true one.
         wrong = abs(function(x.astype(float), y.astype(float)) - numbers) > 2.0 ** (element.bits - 1)
+        wrong = wrong & (y != 0)
     if wrong.any() and (wrong := wrong & ~a.undefined_array & ~b.undefined_array).any():
         thread, others = name_first(wrong)
         left, right = (np.broadcast_to(each, wrong.shape)[thread] for each in (x, y))

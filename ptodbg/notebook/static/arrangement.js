@@ -3,12 +3,14 @@
 import { hex } from "./dom.js";
 
 const GROUPS = 8; // A register is eight groups of 32 bytes.
+const WARP = 32;
 
 export const isInLanes = (card) => card.form === "register" || card.form === "mask" || Boolean(card.planes.active && card.shape.length === 1);
 export const isLong = (shape) => shape.filter((size) => size > 1).length === 1 && Math.max(...shape) > 32;
 
 export function arrange(cells, view) {
   const { card, count } = cells;
+  if (card.form === "threads" && card.shape.length === 1) return wrapped(cells, WARP);
   if (isInLanes(card)) return wrapped(cells, Math.ceil(count / GROUPS));
   if (isLong(card.shape)) return wrapped(cells, count > 1024 ? 64 : 16);
   if (view.order === "physical" && card.fractal) return physical(cells);

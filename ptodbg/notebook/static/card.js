@@ -100,7 +100,7 @@ export class CardView {
       card.summary && h("b", {}, card.summary),
       !cells.isBool && low <= high && h("span.key", {}, shortText(low, cells.type, 4), scale, shortText(high, cells.type, 4)),
       Object.entries(keys).map(([kind, text]) => (text ? key(kind, text) : null)),
-      cells.active && key("active", "active lane"),
+      cells.active && key("active", card.form === "threads" ? "active thread" : "active lane"),
       this.differing?.count > 0 && key("differs", "differs"),
     );
   }

@@ -100,7 +100,7 @@ export class Cells {
       address >= 0 && `${locator.buffer} + ${hex(Math.floor(address / 8))}${part}`,
       state !== State.VALID && hasValue(state) && STATE_LABELS[state],
       state !== State.WRITTEN && this.isWritten(i) && STATE_LABELS[State.WRITTEN],
-      isActive != null && (isActive ? "active lane" : "inactive lane"),
+      isActive != null && `${isActive ? "active" : "inactive"} ${form === "threads" ? "thread" : "lane"}`,
     ].filter(Boolean);
   }
 

@@ -11,12 +11,14 @@ from ptodbg.explain.blame import findings_of
 from ptodbg.program.types import MaskType, PointerType, RegisterType, ViewType
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Binding
+from ptodbg.replay.threads import of_one
 from ptodbg.terminal.commands.registry import Context, Shown, table
 from ptodbg.terminal.panes import finding_lines
 from ptodbg.terminal.values import scalar_text
 from ptodbg.views.cells import digest
 from ptodbg.views.cores import channel_rows, core_rows
 from ptodbg.views.source import printable
+from ptodbg.views.threads import thread_rows
 
 _MOST_LOCALS = 40
 _MOST_CORES_ALIKE = 8
@@ -35,7 +37,14 @@ def _latest(context: Context, bindings: Iterable[Binding], empty: str) -> Shown:
         if isinstance(type := binding.type, PointerType | ViewType):  # They may stand for gigabytes.
             rows.append((Text(printable(binding.variable.name), "name"), Text(str(type), "quiet"), ""))
         else:
-            rows.append(_row(context.execution.describe(binding.variable, binding.value)))
+            rows.append(
+                _row(
+                    of_one(
+                        context.execution.describe(binding.variable, binding.value),
+                        context.execution.selected_thread,
+                    )
+                )
+            )
     earlier = (
         [Text(f"… {len(ordered) - _MOST_LOCALS} earlier ones", "quiet")]
         if len(ordered) > _MOST_LOCALS
@@ -106,6 +115,11 @@ def _cores(context: Context) -> Shown:
     return [table(rows, "  core", "", "line", "state")]
 
 
+def _threads(context: Context) -> Shown:
+    rows = thread_rows(context.execution)
+    return [table(rows, "threads", "line", "state") if rows else Text("No SIMT code is running.")]
+
+
 def _sync(context: Context) -> Shown:
     rows = channel_rows(context.execution)
     return [table(rows) if rows else Text("No flag, semaphore or queue has been used so far.")]
@@ -119,5 +133,6 @@ TOPICS: dict[str, Callable[[Context], Shown]] = {
     "output": _output,
     "registers": _registers,
     "cores": _cores,
+    "threads": _threads,
     "sync": _sync,
 }

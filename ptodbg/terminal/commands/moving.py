@@ -235,6 +235,18 @@ def _run(context: Context, argument: str) -> Shown:
     return _move(context, context.stepper.run)
 
 
+@command("thread", "N | all")
+def _thread(context: Context, argument: str) -> Shown:
+    """In SIMT code, show one thread's values in place of the whole block's.
+
+    `print`, `why` and `set` are then about that thread. Moves still take the whole block along.
+    `info threads` tells where each is.
+    """
+    number = None if argument == "all" else whole_number(argument, "the number of a thread, or `all`")
+    context.execution.select_thread(number)
+    return stop_display(context, [])
+
+
 @command("core", "N")
 def _core(context: Context, argument: str) -> Shown:
     """Look at another core and its last instruction, until the next move.

@@ -76,7 +76,8 @@ def place_of(core: Core, reach: Reach, element: Element, shape: tuple[int, ...],
     end = min(buffer.thread_bytes or buffer.size, base.end or buffer.size)
     alignment = 1 if buffer.space is Space.STACK else element.size if element.size == 1 else size
     if (
-        not (offsets.ndim or is_write or buffer.thread_bytes or offsets % alignment)
+        shape != active.shape  # Else it would pass for an element of each thread's.
+        and not (offsets.ndim or is_write or buffer.thread_bytes or offsets % alignment)
         and 0 <= offsets <= end - size
     ):
         return Place(buffer, element, int(offsets), shape, owner=owner)

@@ -93,6 +93,16 @@ def bases_of(core: Core, held: Cells, active: Array) -> Iterator[tuple[Pointer |
         yield base, held.values - (number << OFFSET_BITS), mask
 
 
+def spelt_out(core: Core, held: Cells) -> tuple[str, Array]:
+    """For showing: the name of what they point into, and each one's byte in it."""
+    names, offsets = [], held.values.copy()
+    for base, own, mask in bases_of(core, held, ~held.undefined_array):
+        names.append(base.extent.name if isinstance(base, Reference) else base.buffer.name)
+        names[-1] += "" if mask.all() else f" in {name_threads(mask)}"
+        offsets[mask] = own[mask]
+    return "; of ".join(names), offsets
+
+
 # Setting under the mask
 
 
@@ -125,23 +135,22 @@ def merged(active: Array, new: Cells, old: Cells, rank: int = 0) -> Cells:
 @contextmanager
 def setting_only(core: Core, frame: Frame, active: Array, variables: Sequence[Variable]) -> Iterator[None]:
     """Whatever the step gives these variables within it, the other threads keep what they had."""
+    step, earlier = core.step, core.step.results or {}
     before = [(each, frame.values[each.slot], frame.born[each.slot]) for each in variables]
     yield
-    step = core.step
     for variable, old, born in before:
         slot, type = variable.slot, variable.type
         if (new := frame.values[slot]) is old and born == frame.born[slot]:
             continue
-        if not isinstance(type, ScalarType | PointerType | TensorType) and (old is None or old == "unset"):
+        if not isinstance(type, ScalarType | PointerType | TensorType) and old in (None, "unset"):
             continue
-        if not isinstance(new, Cells) and new == old:
+        if not isinstance(new, Cells) and not isinstance(old, Cells | np.generic) and new == old:
             continue
-        computed = step.results.get(slot) if step.results else None
-        if computed is None or not (
-            (isinstance(new, Cells) and new.values is computed.values) or not computed.shape
-        ):
+        # Those in the step's results are still connected to their sources.
+        if (computed := (step.results or {}).get(slot)) is earlier.get(slot):
             computed = as_held(core, new, type)
-        cells = merged(active, computed, as_held(core, old, type, Made(born, slot)), getattr(type, "rank", 0))
+        kept = earlier.get(slot) or as_held(core, old, type, Made(born, slot))
+        cells = merged(active, computed, kept, getattr(type, "rank", 0))
         own, core.frame = core.frame, frame
         core.assign(variable, cells)
         core.frame = own
