@@ -14,11 +14,11 @@ from ptodbg.frontend.cpp.lowering import Frame, Lowering
 from ptodbg.frontend.cpp.names import Names
 from ptodbg.frontend.cpp.objects import Fields
 from ptodbg.frontend.cpp.operators.given_fields import FieldMemory
-from ptodbg.frontend.cpp.operators.roles import SYSTEM_WORKSPACE, mark_roles, workspace_of
+from ptodbg.frontend.cpp.operators.roles import RESERVED_WORKSPACE, SYSTEM_WORKSPACE, mark_roles, workspace_of
 from ptodbg.frontend.cpp.operators.usage import Usage, retype, usages
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.cpp.tidying import tidy
-from ptodbg.frontend.cpp.values import Held, Object, Place, Slot, Value
+from ptodbg.frontend.cpp.values import Address, Held, Object, Place, Slot, Value
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault, ReadError
@@ -158,8 +158,14 @@ class _Entry(Lowering):
         if (workspace := workspace_of(self.function)) and self.info.module.variable(SYSTEM_WORKSPACE):
             place = self._global(SYSTEM_WORKSPACE)
             assert isinstance(place, Place)
-            value = arguments[self.function.parameters.index(workspace)]
-            self.memory.write(place.object.slots[0], value, is_first=True)
+            position = self.function.parameters.index(workspace)
+            self.memory.write(place.object.slots[0], arguments[position], is_first=True)
+            if self._is_wrapped():
+                arguments[position] = self.memory.moved(arguments[position], RESERVED_WORKSPACE)
+
+    def _is_wrapped(self) -> bool:
+        """The wrapper of an operator with tiling data passes on only the user's part of the workspace."""
+        return any("GET_TILING_DATA" in source.text for source in self.compilation.headers.used)
 
     def new_object(self, frame: Frame, address: str, type: llvm.Layout) -> Object:
         """A parameter is its own variable, unless the kernel may change it and `--save` still needs it."""
@@ -169,10 +175,10 @@ class _Entry(Lowering):
             parameter, slot = self.function.parameters[position], made.slots[0]
             mentions = re.findall(rf"^.*{re.escape(address)}[,)].*", self._entry.body, re.MULTILINE)
             is_fixed = sum(not re.search("= load |#dbg_", line) for line in mentions) == 1
-            is_argument = isinstance(passed := frame.values[self._entry.parameters[position].atom], Held)
-            if is_argument and (is_fixed or not isinstance(parameter.type, PointerType)):
+            passed = frame.values[self._entry.parameters[position].atom]
+            if isinstance(passed, Held) and (is_fixed or not isinstance(parameter.type, PointerType)):
                 slot.variable = passed.variable
-            elif is_argument:
+            elif isinstance(passed, Held | Address):
                 slot.variable.type = parameter.type
                 self._moved.append((slot, parameter))
         return made

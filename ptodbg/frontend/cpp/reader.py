@@ -28,6 +28,7 @@ from ptodbg.frontend.cpp.parameters import ElementOf, Given, lower_entries
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.mlir.snippet import Hints
 from ptodbg.isa.define.declarations import TILE_CALLS
+from ptodbg.isa.define.guards import GUARDS_VECTOR_CALLS
 from ptodbg.isa.define.records import records_of
 from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Assumption, ReadError, UsageError
@@ -159,7 +160,10 @@ class _Reader:
                 cube.attributes["pto.kernel_kind"] = "cube"
                 return [cube]
         pair = _paired(*self._lower(self._compile(entry, "cube"), vector))
+        pair[0].attributes[GUARDS_VECTOR_CALLS] = True
         pair[1].attributes[VECTOR_CORES] = vector.task_type.vector
+        for block in pair[0].blocks:
+            block.ops[:] = [op for op in block.ops if not op.regions]  # Vector scopes and threads.
         return pair
 
     def _by_guards(self, entry: str | None, for_vector: _Compiled) -> list[Function]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from ptodbg.isa.define.binding import Precedents, bind
+from ptodbg.isa.define.guards import GUARDS_VECTOR_CALLS, guard_vector_call
 from ptodbg.isa.define.placement import SIMT_ENTRY
 from ptodbg.isa.define.records import Record, all_records, records_of, traits_of
 from ptodbg.isa.define.unmodelled import reason_not_modelled
@@ -169,6 +170,8 @@ class Assembler:
             lacking = next((f for f in findings if f.kind == "unsupported"), None)
             if lacking and not instruction.broken_rule:
                 raise Fault(lacking.kind, lacking.message, lacking.fix)
+        if GUARDS_VECTOR_CALLS in self.function.attributes:
+            guard_vector_call(instruction)
         self.code.append(instruction)
         self.linker.findings += [at_authors_line(finding, op) for finding in findings]
 

@@ -70,6 +70,13 @@ def test_keys_types_and_formats():
 def test_the_users_workspace_follows_the_systems():
     text = operator("out[0] = GetUserWorkspace(workspace) - GetSysWorkSpacePtr();")
     assert outputs(text)[0] == 16 << 20
+    text = operator(
+        """GET_TILING_DATA_WITH_STRUCT(Tiling, data, tiling);
+        *(__gm__ int*)workspace = data.count;
+        out[0] = *(__gm__ int*)GetUserWorkspace(workspace);
+        out[1] = *(__gm__ int*)(GetSysWorkSpacePtr() + (16 << 20));"""
+    )
+    assert outputs(text)[:2] == [7, 7]
 
 
 def said(debugger):
@@ -210,3 +217,26 @@ def test_an_operator_opens_from_its_repository(tmp_path):
     debugger.save(tmp_path / "run.ptotrace")
     (tmp_path / "norm").rename(tmp_path / "gone")
     assert ptodbg.load(tmp_path / "run.ptotrace")[0].array[0] == 421
+
+
+def test_the_cube_of_a_mixed_kernel_passes_over_vector_calls():
+    text = f"""{HEAD}__simd_vf__ void twice(__ubuf__ float* at) {{
+        Reg::RegTensor<float> r;
+        auto all = Reg::CreateMask<float>();
+        Reg::LoadAlign(r, at); Reg::Add(r, r, r, all); Reg::StoreAlign(at, r, all);
+    }}
+    __global__ __mix__(1, 2) void op(GM_ADDR x) {{
+        TPipe pipe; TQue<TPosition::VECIN, 1> in; TQue<TPosition::VECOUT, 1> out;
+        GlobalTensor<float> own;
+        own.SetGlobalBuffer((__gm__ float*)x + GetBlockIdx() * 64, 64);
+        pipe.InitBuffer(in, 1, 256); pipe.InitBuffer(out, 1, 256);
+        auto a = in.AllocTensor<float>(), b = out.AllocTensor<float>();
+        DataCopy(a, own, 64); in.EnQue(a); a = in.DeQue<float>();
+        Adds(b, a, 1.0f, 64);
+        asc_vf_call<twice>((__ubuf__ float*)b.GetPhyAddr());
+        out.EnQue(b); b = out.DeQue<float>(); DataCopy(own, b, 64);
+        in.FreeTensor(a); out.FreeTensor(b);
+    }}"""
+    (debugger := ptodbg.loads(text, args={"x": np.arange(128, dtype=np.float32)})).run()
+    assert debugger.findings == []
+    assert debugger[0].array.tolist() == [2 * (n + 1) for n in range(128)]

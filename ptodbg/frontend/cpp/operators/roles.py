@@ -12,6 +12,7 @@ from ptodbg.program.types import PointerType
 
 SYSTEM_WORKSPACE = "@_ZN11__Workspace6systemE"
 """The library's variable behind `GetSysWorkSpacePtr`."""
+RESERVED_WORKSPACE = 16 << 20
 
 
 def workspace_of(function: Function) -> Variable | None:
