@@ -57,7 +57,8 @@ def add_launch_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="an input: a number, true, false, inf, nan, zeros, ones, arange, [1,2,3], a .npy or a raw .bin",
+        help="an input: a number, true, false, inf, nan, zeros, ones, arange, [1,2,3], a .npy or a raw .bin; "
+        "for a struct, JSON or a .json, or one field as in tiling.count=1500",
     )
     group.add_argument(
         "--shape",

@@ -64,7 +64,7 @@ class Request:
 
     position: int
     variable: Variable
-    given: Supplied | None
+    offered: Supplied | Parts | None
     shape: tuple[int, ...] | None
     element: Element | None
     """What the user says that its elements are."""
@@ -79,15 +79,18 @@ class Request:
     """By axis, for the sizes that neither the program nor the user gives."""
     guesses: set[Guess] = field(default_factory=set)
     assumptions: list[Assumption] = field(default_factory=list)
-    parts: Parts | None = None
+    given: Supplied | None = field(init=False, default=None)
+    parts: Parts | None = field(init=False, default=None)
     """Of a struct or a list, in place of `given`."""
 
     def __post_init__(self) -> None:
-        attributes = self.variable.attributes
-        if isinstance(given := self.given, Parts):
-            is_compound = UNTYPED_INPUT in attributes
-            self.parts, self.given = (given, None) if is_compound else (None, given.stacked(self.name))
-        elif given is None and WORKSPACE in attributes:
+        if not isinstance(self.offered, Parts):
+            self.given = self.offered
+        elif UNTYPED_INPUT in self.variable.attributes:
+            self.parts = self.offered
+        else:
+            self.given = self.offered.stacked(self.name)
+        if self.offered is None and WORKSPACE in self.variable.attributes:
             self.filling = "unwritten"
 
     @property

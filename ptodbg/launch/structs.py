@@ -94,7 +94,9 @@ def _rows(name: str, field: Field, value: Supplied) -> Iterator[tuple[int, Array
     """An array may be given only its first items, as a shape is for a tensor of lower rank."""
     if isinstance(value, supplied.Raw) or (isinstance(value, str) and value == "arange"):
         raise UsageError(f"{name} is {field}, and takes a number or a list")
-    numbers = np.array(int(value == "ones")) if isinstance(value, str) else getattr(value, "numbers", value)
+    if isinstance(value, str):
+        value = np.array(int(value == "ones"))
+    numbers = value.numbers if isinstance(value, supplied.Literal) else value
     numbers = np.broadcast_to(numbers, field.shape) if not numbers.ndim else numbers
     if numbers.ndim != len(field.shape) or np.greater(numbers.shape, field.shape).any():
         raise UsageError(f"{name} is {field}, but it is given {format_shape(numbers.shape)} numbers")

@@ -10,6 +10,7 @@ from ptodbg.isa.units.addresses import reserve_addresses
 from ptodbg.launch.arguments import Argument, Request, make_argument
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.options import LaunchOptions
+from ptodbg.machine.core import Core
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import Buffer
 from ptodbg.machine.values import Pointer
@@ -20,7 +21,7 @@ from ptodbg.program.types import PointerType, Space
 
 
 def fill_lists(
-    launch: Launch, arguments: Sequence[Argument], inputs: Inputs, options: LaunchOptions
+    launch: Launch[Core], arguments: Sequence[Argument], inputs: Inputs, options: LaunchOptions
 ) -> list[Argument]:
     """The tensors of all lists, which become arguments of their own after the kernel's."""
     tensors: list[Argument] = []
@@ -41,7 +42,7 @@ def fill_lists(
     return tensors
 
 
-def _write_table(launch: Launch, argument: Argument, tensors: list[Argument]) -> None:
+def _write_table(launch: Launch[Core], argument: Argument, tensors: list[Argument]) -> None:
     """Where the addresses begin; each rank, number and shape; the addresses. Number 0 is the count."""
     words: list[int] = []
     for number, tensor in enumerate(tensors):

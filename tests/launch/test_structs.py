@@ -60,7 +60,8 @@ def test_json_and_fields_on_the_command_line_and_in_a_trace(tmp_path, monkeypatc
     assert main(["run", "op.cpp", "@case", "--save", "y=y.npy"]) == 0
     assert np.load("y.npy").tolist() == [18, -1.5, 8]
     ptodbg.load("op.cpp", args={"1": json.dumps(FIELDS)}).save("run.ptotrace")
-    assert ptodbg.load("run.ptotrace")["tiling.count"].array == 1500
+    (replayed := ptodbg.load("run.ptotrace")).run()
+    assert replayed[0].array.tolist() == [1502, -1.5, 8]
 
 
 def test_print_shows_the_struct():
@@ -137,3 +138,9 @@ def test_a_pointer_has_the_type_that_the_kernel_gives_it():
     assert any(
         "given f32, and the kernel takes those bytes as f16" in each.what for each in mistaken.assumptions
     )
+
+
+def test_a_list_of_arrays_is_still_one_array_for_a_typed_parameter():
+    rows = [np.arange(8, dtype=np.float32), np.ones(8, np.float32)]
+    debugger = ptodbg.loads("%dst = tabs %src : !pto.tile<2x8xf32>", args={"src": rows})
+    assert np.array_equal(debugger["src"].array, rows)

@@ -281,7 +281,9 @@ template <typename T> struct DataCopyPadExtParams {
     constexpr DataCopyPadExtParams(bool isPad, uint8_t left = 0, uint8_t right = 0, T value = {})
         : isPad(isPad), leftPadding(left), rightPadding(right), paddingValue(value) {}
 };
-using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+    using DataCopyPadExtParams::DataCopyPadExtParams;
+};
 template <typename T> void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count);
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params);

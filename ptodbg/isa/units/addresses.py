@@ -33,7 +33,7 @@ def address_of(core: Core, pointer: Pointer) -> int:
     return (numbered.index(buffer) + 1) * _spacing(buffer.space) + pointer.offset
 
 
-def reserve_addresses(launch: Launch, buffers: Sequence[Buffer]) -> list[int]:
+def reserve_addresses(launch: Launch[Core], buffers: Sequence[Buffer]) -> list[int]:
     """Of buffers in GM, before any core runs."""
     key = "addresses", Space.GM, None
     numbered = launch.shared[key] = (*(launch.shared.get(key) or ()), *buffers)

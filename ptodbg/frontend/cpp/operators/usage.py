@@ -124,7 +124,7 @@ def struct_of(types: list[Node]) -> Struct:
 
 
 def _fields(type: Node, path: str, offset: int) -> Iterator[tuple[str, Field]]:
-    shape, item = (), type
+    shape, item = tuple[int, ...](), type
     while item.tag == "array_type" and not item.held:
         shape, item = (*shape, *item.shape), item.target
     if element := item.element or (u64 if item.is_pointer else None):
