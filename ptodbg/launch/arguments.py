@@ -235,7 +235,7 @@ def make_argument(request: Request) -> Argument:
         argument.value = request.filling
     elif isinstance(type, types.ScalarType):
         argument.value = _scalar(request, type)
-    elif request.parts and STRUCT not in variable.attributes and "[0]" in request.parts.by_path:
+    elif request.parts and STRUCT not in variable.attributes and next(iter(request.parts.by_path))[0] == "[":
         argument.origin, argument.listed = "supplied", request.parts.items(request.name)
     elif request.given is None and TENSOR_LIST in variable.attributes:
         name = request.name

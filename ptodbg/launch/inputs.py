@@ -117,4 +117,9 @@ def _parts_of(table: Mapping[str, T], name: str, position: int) -> dict[str, T]:
     """By path. A dot in one of MLIR's names is a part of the name."""
     marks = "[" if name.startswith("%") else ".["
     pattern = re.compile(rf"%(?:{re.escape(name.removeprefix('%'))}|{position})([{re.escape(marks)}].*)")
-    return {found[1]: value for key, value in table.items() if (found := pattern.fullmatch(key))}
+    parts: dict[str, T] = {}
+    for found in filter(None, map(pattern.fullmatch, table)):
+        if found[1] in parts:
+            raise UsageError(f"{name}{found[1]} is given twice: by its name, and by its position {position}")
+        parts[found[1]] = table[found[0]]
+    return parts

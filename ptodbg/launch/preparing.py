@@ -48,8 +48,8 @@ def prepare(source: Source, options: LaunchOptions) -> Prepared:
     entry = choose_entry(program, None if is_cpp(source) else options.entry)
     options = with_launched_blocks(program, entry[0], options)
     linker = Linker(program, target_of(entry[0], options.target))
-    argument_of = _bind_parameters([linker.routine(function) for function in entry], inputs, options)
     inputs.require_parameters(entry)
+    argument_of = _bind_parameters([linker.routine(function) for function in entry], inputs, options)
 
     device = Device(linker.target, options.max_steps)
     launch = device.new_launch(options.blocks or 1, options.defines)

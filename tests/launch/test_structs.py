@@ -64,6 +64,13 @@ def test_json_and_fields_on_the_command_line_and_in_a_trace(tmp_path, monkeypatc
     assert replayed[0].array.tolist() == [1502, -1.5, 8]
 
 
+def test_a_misspelt_or_repeated_key_is_named():
+    with pytest.raises(UsageError, match=r"no input %tilng\.count"):
+        finished(COPIED, {"tilng.count": 1})
+    with pytest.raises(UsageError, match=r"tiling\.count is given twice"):
+        finished(COPIED, {"tiling.count": 1, "1.count": 2})
+
+
 def test_print_shows_the_struct():
     shown = script(COPIED, "p tiling", args={"tiling": FIELDS})
     lines = [line.split() for line in shown.splitlines()]
