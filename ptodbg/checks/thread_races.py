@@ -142,6 +142,8 @@ class ThreadRaces(Observer):
             retries = Trait.RETRIES in site.instruction.traits | other.instruction.traits
             if (site.is_atomic and other.is_atomic) or (retries and site.is_write != other.is_write):
                 continue
+            # A warp runs in step, so a fence is all that its own threads need.
+            chosen &= (rivals >= self._fenced) | ((own ^ rivals) % MAX_THREADS >= WARP_THREADS)
             if not site.is_write and number in self._twins:  # A thread may read what it wrote itself.
                 chosen &= ~np.isin(pieces * MAX_THREADS + own % MAX_THREADS, self._twins[number])
             if chosen.any():
@@ -192,7 +194,7 @@ def _report(
     )
     fix = f"Add a barrier of the block after line {span.line}, before line {step.instruction.op.span.line}."
     if not is_grave[at]:
-        fix += " These threads share a warp, so it may work, as long as the compiler keeps the order."
+        fix += " These threads share a warp, so a fence of the block is enough."
     is_a_glance = site.is_write != other.is_write and (site.is_atomic or other.is_atomic)
     severity: Severity = "error" if is_grave[at] and not is_a_glance else "warning"
     step.core.report_at(step.instruction.op, "race", message, fix, severity, (("the other access", span),))

@@ -49,6 +49,7 @@ FAULTS = {
 }
 SOUND = """s[t] = t; asc_syncthreads(); own = s[63 - t]; asc_syncthreads();
 s[0] = 5; own += s[0]; asc_syncthreads();
+s[t] = t; asc_threadfence_block(); own += s[t ^ 1];
 if (t != 7) own /= t - 7;
 if (t < 60) out[t + 4] = 1;"""
 DECLARED = "__ubuf__ int s[64]; extern __ubuf__ int dynamic[]; int own = 0; s[t] = 1; asc_syncthreads();\n"

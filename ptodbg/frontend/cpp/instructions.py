@@ -22,6 +22,7 @@ from ptodbg.program.types import PointerType
 _WITHOUT_EFFECT = ("lifetime", "assume", "invariant", "var", "prefetch", "stacksave", "stackrestore")
 _MATH = {"fabs": "math.absf", "pow": "math.powf", "rint": "math.roundeven", "nearbyint": "math.roundeven"}
 _MATH |= {"maxnum": "arith.maxnumf", "minnum": "arith.minnumf"}
+_COUNTS = {"ctpop": "simt.popc", "ctlz": "simt.clz", "cttz": "simt.ctz"}
 
 
 def call_intrinsic(cx: Evaluation, name: str, call: llvm.Instruction, arguments: list[Any]) -> Result | None:
@@ -50,6 +51,10 @@ def call_intrinsic(cx: Evaluation, name: str, call: llvm.Instruction, arguments:
         out.open_threads([memory.variable(each, scalar(elements.u32)) for each in arguments])
     elif stem == "__leave_vector_scope":
         out.close_vector_scope()
+    elif name.startswith("llvm.nvvm.bar"):  # clang has a __syncthreads of its own.
+        out.emit("asc_syncthreads")
+    elif stem != name and call.type.held and stem in _COUNTS:
+        return Held(out.compute(_COUNTS[stem], call.type.held, memory.variable(arguments[0], call.type.held)))
     elif stem != name and call.type.held and records_of(op := _MATH.get(stem, f"math.{stem}")):
         operands = [memory.variable(argument, call.type.held) for argument in arguments]
         return Held(out.compute(op, call.type.held, *operands))

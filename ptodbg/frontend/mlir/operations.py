@@ -103,6 +103,8 @@ class OpReader:
             typing.annotations = list(zip(variables_in(op.items), typing.trailing, strict=False))
         self.scope.annotate(op, typing.annotations, typing.trailing)
         types = infer_results(op, len(names), typing.trailing) if typing.results is None else typing.results
+        if op.name == "llvm.getelementptr" and types[1:]:
+            op.attributes["elem_type"] = types[-1]
         if op.name.startswith(("llvm.", "memref.copy")):  # These list types that are not their results'.
             types = types[: len(names)]
         if names and len(types) != len(names):

@@ -35,6 +35,7 @@ _DERIVED: dict[str, Callable[[Type], Type]] = {
     "memref.load": _element_of,
     "tensor.extract": _element_of,
     "vector.extractelement": _element_of,
+    "llvm.extractelement": _element_of,
     "bufferization.to_tensor": _tensor_of,
 }
 _FIXED: dict[str, Type] = {

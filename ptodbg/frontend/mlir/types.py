@@ -46,6 +46,7 @@ SPACES = {
     }.items()
     for name in names.split()
 }
+_LLVM_SPACES = {"": Space.STACK, "1": Space.GM, "6": Space.UB}
 _LAYOUTS = {
     ("rowmajor", "nonebox"): Layout.ROW_MAJOR,
     ("colmajor", "nonebox"): Layout.COL_MAJOR,
@@ -104,6 +105,8 @@ def _read(token: str, name: str, inside: str) -> Type:
         return Elided(DEFAULT_TILE) if inside == "..." else _tile(parts)
     if name in _VIEWS and (inside == "..." or inside.endswith("dtype") or name == "!pto.memref"):
         return Elided(DEFAULT_VIEW)
+    if name == "!llvm.ptr" and inside in _LLVM_SPACES:
+        return PointerType(elements.u8, _LLVM_SPACES[inside])
     if name == "!pto.hif8x2":
         return TensorType(elements.hif8, (2,), "vector")
     if name == "!pto.mask":

@@ -10,6 +10,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.simt.warps import Signedness, read_as
+from ptodbg.isa.units.compare import COMPARISONS
 from ptodbg.isa.units.convert import ROUNDINGS, converted, rounded_to_whole
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -117,6 +118,26 @@ def _short_vectors() -> str:
     return "\n".join(lines)
 
 
+def _on_pairs() -> str:
+    """`__haddx2`, `__hltx2_mask` and their like, from the calls on one half."""
+    pair = "__short<T, 2>"
+
+    def call(name: str, one: str, result: str = pair, form: str = "{{T({}), T({})}}") -> str:
+        both = form.format(f"__h{one}(a.x, b.x)", f"__h{one}(a.y, b.y)")
+        return f"template <typename T> {result} __h{name}({pair} a, {pair} b) {{ return {both}; }}\n"
+
+    lines = [call(f"{name}x2", name) for name in ("add", "sub", "mul", "div", "max", "min")]
+    lines += [call(f"{name}x2_nan", f"{name}_nan") for name in ("max", "min")]
+    for test in (f"{name}{unordered}" for name in COMPARISONS for unordered in ("", "u")):
+        lines += [call(f"{test}x2", test), call(f"b{test}x2", test, "bool", "{} && {}")]
+        lines.append(call(f"{test}x2_mask", test, "uint32_t", "{} * 0xffffu | {} * 0xffff0000u"))
+    for name, one in (("__habsx2", "__habs"), ("__hnegx2", "__hneg"), ("__isnanx2", "__hisnan")):
+        lines.append(
+            f"template <typename T> {pair} {name}({pair} a) {{ return {{T({one}(a.x)), T({one}(a.y))}}; }}\n"
+        )
+    return "".join(lines)
+
+
 _OPERATORS = "".join(
     f"    friend __short operator{sign}(__short a, __short b) "
     f"{{ return {{T(a.x {sign} b.x), T(a.y {sign} b.y)}}; }}\n"
@@ -139,11 +160,7 @@ using uint = unsigned;
 {_short_vectors()}
 {_conversions()}
 """
-    + "".join(
-        f"template <typename T> __short<T, 2> __h{name}x2(__short<T, 2> a, __short<T, 2> b) {{\n"
-        f"    return {{__h{name}(a.x, b.x), __h{name}(a.y, b.y)}};\n}}\n"
-        for name in ("add", "sub", "mul", "div", "max", "min")
-    )
+    + _on_pairs()
     + """
 template <typename T> __short<T, 2> __hfmax2(__short<T, 2> a, __short<T, 2> b, __short<T, 2> c) {
     return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};

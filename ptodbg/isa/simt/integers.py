@@ -78,6 +78,7 @@ lanewise("simt.clz", "how many zeros lead a", lambda a: (_bits(a)[..., ::-1].cum
 lanewise(
     "simt.ffs", "where a's lowest set bit is, from 1; else 0", lambda a: (_bits(a).argmax(-1) + 1) * (a != 0)
 )
+lanewise("simt.ctz", "how many zeros end a", lambda a: (_bits(a).cumsum(-1) == 0).sum(-1))
 lanewise("simt.brev", "the bits of a, in reverse", _reversed)
 
 _COUNTS = ("popc", "clz", "ffs")

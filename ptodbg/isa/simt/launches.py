@@ -234,6 +234,7 @@ void asc_syncthreads();
 void asc_threadfence();
 void asc_threadfence_block();
 void __sync_workitems() { asc_syncthreads(); }
+void __threadfence_block() { asc_threadfence_block(); }
 void __threadfence() { asc_threadfence(); }
 """,
 )

@@ -173,6 +173,20 @@ _OPS = {
 """By C's name, less its `f`."""
 _FORMER = {"fabs": "", "fmax": "", "fmin": "", "fdivide": "", "normcdfinv": "", "fmod": "Mod"}
 _FORMER |= {"copysign": "CopySign", "nearbyint": "NearbyInt", "nextafter": "NextAfter"}
+_OF_THE_COMPILER = (
+    "exp",
+    "log",
+    "pow",
+    "sqrt",
+    "fabs",
+    "floor",
+    "ceil",
+    "rint",
+    "round",
+    "fmax",
+    "fmin",
+    "fma",
+)
 _OF_HALVES = ("cos", "sin", "tanh", "exp", "exp2", "exp10", "log", "log2", "log10", "sqrt", "rsqrt")
 _OF_HALVES += ("floor", "rint", "ceil", "trunc")  # type: ignore[assignment]
 
@@ -192,6 +206,7 @@ def calling(name: str, op: str, count: int, type: str = "T", result: str = "") -
 declare(
     "",
     "".join(calling(f"{name}f", op, count, "float") for name, (op, count) in _OPS.items())
+    + "".join(calling(f"__{name}f", *_OPS[name], "float") for name in _OF_THE_COMPILER)
     + "".join(calling(f"h{name}", *_OPS[name]) for name in _OF_HALVES)
     + "".join(
         f"template <typename T> __short<T, 2> h2{name}(__short<T, 2> a) "

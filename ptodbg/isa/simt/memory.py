@@ -1,4 +1,4 @@
-"""Loads and stores with cache hints, and the local arrays that PTO borrows from the LLVM dialect."""
+"""Loads and stores with cache hints."""
 
 from __future__ import annotations
 
@@ -8,14 +8,11 @@ from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Addresses, Number, Scalar, Tensor
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import located, same_element
-from ptodbg.isa.families import reinterpret
 from ptodbg.isa.simt.engine.forms import loaded, stored
 from ptodbg.isa.simt.engine.values import even_alone
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Pointer
-from ptodbg.program.findings import Fault
-from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType, Space, TensorType
 
@@ -40,17 +37,23 @@ def _stg(core: Core, value: Scalar | Tensor, ptr: Pointer, offset: Addresses[Num
     even_alone(core, lambda: stored(core, ptr, offset, value, type))
 
 
-@instruction("llvm.bitcast", "result = the bits of a", traits=[Trait.LANEWISE])
-def _bitcast(core: Core, a: Scalar | Tensor, *, result: ScalarType | TensorType, op: Op) -> Cells:
-    is_vector = isinstance(op.operands[0].type, TensorType)
-    cells = a if is_vector else a.reshape(*a.shape, 1)
-    lanes = result.shape[-1] if isinstance(result, TensorType) else 1
-    if cells.shape[-1] * a.element.size != lanes * result.element.size:
-        raise Fault("constraint", f"a {op.operands[0].type} and a {result} differ in size")
-    cells = reinterpret(cells, result.element)
-    return cells if isinstance(result, TensorType) else cells[..., 0]
+@instruction(
+    "asc_dcci", "nothing, since ptodbg's threads have no cache that could go stale", traits=[Trait.LANEWISE]
+)
+def _dcci(core: Core) -> None:
+    core.fence("DCCI")
 
 
+declare(
+    "",
+    """
+void _asc_dcci();
+template <typename T> void asc_dcci_single(T* address) { _asc_dcci(); }
+template <typename T> void asc_dcci_entire(T* address) { _asc_dcci(); }
+void __builtin_cce_dcci(const void* address, int lines, int to) { _asc_dcci(); }
+void asc_nop() {}
+""",
+)
 for _space in ("", "__gm__"):
     declare(
         "",

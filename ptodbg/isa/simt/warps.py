@@ -224,6 +224,7 @@ for _call, _former, _lane in (
         "",
         f"""
 template <typename T> T {_call}(T value, {_rest});
+template <typename T> T __{_call[4:]}(T value, {_rest}) {{ return {_call}(value, lane, width); }}
 template <typename T> __short<T, 2> {_call}(__short<T, 2> pair, {_rest}) {{
     return {{{_call}(pair.x, lane, width), {_call}(pair.y, lane, width)}};
 }}
@@ -240,6 +241,7 @@ int32_t asc_all(int32_t predicate);
 int32_t asc_any(int32_t predicate);
 uint32_t asc_ballot(int32_t predicate);
 uint32_t asc_activemask();
+uint32_t __ballot(int32_t predicate) { return asc_ballot(predicate); }
 """,
 )
 declare(

@@ -45,6 +45,15 @@ INTEGERS = {
     "Simt::UintDiv<uint32_t>(t * 1000, 613566757, 3)": lambda t: t * 1000 // 7,
     "__popc(v[t])": lambda t: (v[t] % 2**32).bit_count(),
     "__clz(t) + 100 * __ffs(t)": lambda t: 32 - t.bit_length() + 100 * (t & -t).bit_length(),
+    "__builtin_ffs(t) + 100 * __builtin_popcount(t)": lambda t: (t & -t).bit_length() + 100 * t.bit_count(),
+    "__hltx2_mask(make_half2(t, 9), make_half2(5, t))": lambda t: 0xFFFF * (t < 5) + 0xFFFF0000 * (t > 9),
+    "(__syncthreads(), asc_dcci_single(v), asc_ldcg(v + t))": lambda t: v[t],
+    "cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block()).shfl(t, 2)": (
+        lambda t: t // 8 * 8 + 2
+    ),
+    "cooperative_groups::tiled_partition<4>(cooperative_groups::this_thread_block()).ballot(t > 41)": (
+        lambda t: sum(1 << n for n in range(4) if t // 4 * 4 + n > 41)
+    ),
     "__brev(uint32_t(t))": lambda t: int(f"{t:032b}"[::-1], 2),
     "__byte_perm(0x33221100, 0x77665544, t * 0x100 + 0x6001)": (
         lambda t: 0x11 * ((6 + t // 16) % 8 << 24 | t % 8 << 16 | 1)
@@ -245,3 +254,28 @@ def test_short_vectors_in_pto():
     chosen = x.reshape(32, 2) * np.float16([[1], [2]] * 16)
     assert debugger["sum"].array.tolist() == chosen.sum(0).tolist()
     assert debugger["bits"].array.tolist() == chosen.view(np.int32).ravel().tolist()
+
+
+def test_a_fragment_lasts_from_one_section_to_the_next():
+    text = """func.func @k(%out: !pto.ptr<f32, gm>) {
+      %two = arith.constant 2 : i32
+      %fragment = llvm.alloca %two x f32 {pto.persistent} : (i32) -> !llvm.ptr
+      pto.section.simt<<<4, 1, 1>>> {
+        %t = pto.get_tid_x : i32
+        %f = arith.sitofp %t : i32 to f32
+        %second = llvm.getelementptr %fragment[1] : (!llvm.ptr) -> !llvm.ptr, f32
+        llvm.store %f, %second : f32, !llvm.ptr
+      }
+      pto.section.simt<<<4, 1, 1>>> {
+        %t = pto.get_tid_x : i32
+        %one = arith.constant 1 : i32
+        %pair = llvm.load %fragment : !llvm.ptr -> vector<2xf32>
+        %own = llvm.extractelement %pair[%one : i32] : vector<2xf32>
+        %base = pto.castptr %out : !pto.ptr<f32, gm> -> i64
+        %start = llvm.inttoptr %base : i64 to !llvm.ptr<1>
+        %to = llvm.getelementptr %start[%t] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, f32
+        llvm.store %own, %to : f32, !llvm.ptr<1>
+      }
+      return
+    }"""
+    assert clean(text, args={"out": [9] * 4})["out"].array.tolist() == [0, 1, 2, 3]

@@ -107,7 +107,7 @@ class ThreadAssembler(Assembler):
         )
         if not (takes_arrays or Trait.OF_THREADS in instruction.traits) or op.name in _NOT_FOR_THREADS:
             run = _once_for_all(instruction)
-        if op.name == "cpp.array":  # Its pointer is the same in every round.
+        if op.name in ("cpp.array", "llvm.alloca"):  # Its pointer is the same in every round.
             return run
         return _under_mask(run, op.operands, [each for each in op.results if each not in self._fleeting])
 

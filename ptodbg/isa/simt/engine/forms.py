@@ -53,7 +53,7 @@ def form(*names: str, only_where_they_differ: bool = False) -> Callable[[Body], 
 # Pointers
 
 
-def _moved(core: Core, pointer: Pointer | Reference | Cells, further: Any) -> Cells:
+def moved(core: Core, pointer: Pointer | Reference | Cells, further: Any) -> Cells:
     if isinstance(pointer, Cells):
         return elementwise(lambda numbers: numbers + further, pointer)
     return pointers(core, pointer, further)
@@ -61,12 +61,12 @@ def _moved(core: Core, pointer: Pointer | Reference | Cells, further: Any) -> Ce
 
 @form("cpp.offset", only_where_they_differ=True)
 def _offset(core: Core, pointer: Pointer, count: Number, *, scale: int, shift: int) -> Cells:
-    return _moved(core, pointer, distance(core, count, scale, shift, "count"))
+    return moved(core, pointer, distance(core, count, scale, shift, "count"))
 
 
 @form("pto.addptr", only_where_they_differ=True)
 def _addptr(core: Core, ptr: Pointer, offset: Number, *, op: Op) -> Cells:
-    return _moved(core, ptr, distance(core, offset, op.operands[0].type.stride))  # type: ignore[attr-defined]
+    return moved(core, ptr, distance(core, offset, op.operands[0].type.stride))  # type: ignore[attr-defined]
 
 
 def _addresses(core: Core, pointer: Any) -> Cells:
@@ -76,7 +76,7 @@ def _addresses(core: Core, pointer: Any) -> Cells:
     return reinterpret(from_each(reaches(core, pointer), address), u64)
 
 
-def _pointers_at(core: Core, addresses: Cells, type: PointerType) -> Any:
+def pointers_at(core: Core, addresses: Cells, type: PointerType) -> Any:
     if not addresses.shape:
         return pointer_to(core, core.steer(addresses, "this pointer"), type)
     numbers = decided(core, addresses, "this pointer", "an address").astype(np.int64)
@@ -97,7 +97,7 @@ def _cast(core: Core, value: Pointer | Scalar, *, result: PointerType | ScalarTy
     assert isinstance(value, Cells)
     if isinstance(result, ScalarType):
         return elementwise(lambda numbers: numbers, _addresses(core, value), to=result.element)
-    return value if isinstance(op.operands[0].type, PointerType) else _pointers_at(core, value, result)
+    return value if isinstance(op.operands[0].type, PointerType) else pointers_at(core, value, result)
 
 
 @form("arith.select", only_where_they_differ=True)
@@ -191,7 +191,7 @@ def _load_at(core: Core, reach: Reach, type: Type, size: int) -> Any:
         cells = read(core, reach, element)
     if not isinstance(type, ScalarType | PointerType):
         raise Fault("unsupported", "ptodbg does not model a tensor, tile, queue or register kept in memory")
-    return _pointers_at(core, cells, type) if isinstance(type, PointerType) else cells
+    return pointers_at(core, cells, type) if isinstance(type, PointerType) else cells
 
 
 @form("cpp.load")
@@ -280,12 +280,10 @@ def _array(core: Core, size: int, *, data: Any = None, result: PointerType, op: 
     return pointer
 
 
-def loaded(
-    core: Core, ptr: Any, offset: int | Cells, type: ScalarType | TensorType, stride: int = 0
-) -> Cells:
-    """One number or one short vector for each thread. `offset` counts those, or else strides."""
+def loaded(core: Core, ptr: Any, offset: int | Cells, type: ScalarType | TensorType) -> Cells:
+    """One number or one short vector for each thread. `offset` counts those."""
     shape = type.shape if isinstance(type, TensorType) else ()
-    found = reaches(core, ptr, distance(core, offset, stride or type.element.size * int(np.prod(shape))))
+    found = reaches(core, ptr, distance(core, offset, type.element.size * int(np.prod(shape))))
     return from_each(found, lambda reach: read(core, reach, type.element, shape), len(shape))
 
 
