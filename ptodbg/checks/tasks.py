@@ -115,11 +115,12 @@ def _report(step: Step, access: Access, task: Task | None, record: Record, share
         f"{earlier} {'reads' if record.kind == 'read' else 'writes'}, and nothing makes it wait for that task"
     )
     related = [(f"task {earlier.number}'s access", record.instruction.op.span)]
-    related += [
-        (f"task {each.number} is submitted here", each.site.span)
-        for each in (earlier, task)
-        if each and each.site is not step.instruction.op
-    ]
+    if task and task.site.span == earlier.site.span:
+        related.append(("both are submitted here", task.site.span))
+    else:
+        related += [
+            (f"task {each.number} is submitted here", each.site.span) for each in (earlier, task) if each
+        ]
     fix = _cure(access.place.buffer, earlier, task)
     step.core.report_at(step.instruction.op, "race", message, fix, "error", tuple(related))
 

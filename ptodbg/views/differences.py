@@ -13,6 +13,7 @@ from ptodbg.program.types import format_shape
 from ptodbg.replay.execution import Execution
 from ptodbg.views.cells import number_text
 from ptodbg.views.mismatch import pattern
+from ptodbg.views.tasks import task_of_step
 from ptodbg.views.why import value_text
 
 
@@ -60,6 +61,7 @@ def mismatch_finding(
         op.name if op else None,
         f"To see why: {way_there(made.step if op else execution.position, cause)}",
         made.step if op else 0,
+        str(task) if op and (task := task_of_step(execution, made.step)) else None,
     )
 
 

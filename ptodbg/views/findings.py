@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
@@ -35,7 +36,8 @@ def finding_parts(finding: Finding, width: int = 100) -> Iterator[Part]:
         yield _quoted(span, width)
     yield from _original(span, width)
     for note, other in finding._related:
-        yield Part("note", printable(f"  {note}:"))
+        file = "" if other.source is span.source else f", in {PurePath(other.source.name).name}"
+        yield Part("note", printable(f"  {note}{file}:"))
         yield _quoted(other, width)
         yield from _original(other, width)
     if finding.fix:

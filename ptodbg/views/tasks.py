@@ -30,6 +30,15 @@ def running(execution: Execution) -> Task | None:
     return core.launch if core and isinstance(core.launch, Task) else None
 
 
+def task_of_step(execution: Execution, step: int) -> Task | None:
+    """Of a step that has been taken. None if it was the host's, or the program is one launch."""
+    host = execution.device.launch
+    for task in host.tasks_until(step - 1)[-1:] if isinstance(host, Host) else ():
+        if any(not core.dropped_at or step <= core.dropped_at for core in task.cores):
+            return task
+    return None
+
+
 def task_rows(execution: Execution, until: int | None = None) -> list[TaskRow]:
     """Those submitted by now, or by a position that the run has reached."""
     host, current = execution.device.launch, running(execution)

@@ -59,6 +59,14 @@ def test_it_runs_as_one_program_whose_tasks_wait_for_the_writers_of_their_inputs
     assert graph == [*[("scale", 1, ())] * 4, ("add_rows", 4, (0, 1, 2, 3))]
 
 
+def test_a_mismatch_names_the_file_and_the_task_that_wrote_it(dbg):
+    dbg.run()
+    expected = dbg["scaled"].array.copy()
+    expected[17, 0] += 1
+    finding = dbg.expect("scaled", expected)
+    assert (Path(finding.file).name, finding.line, finding.core) == ("scale.pto", 14, "task 2 (scale)")
+
+
 def test_going_back_and_why_cross_launches(dbg):
     dbg.run()
     tasks = dbg.tasks
@@ -278,3 +286,41 @@ def test_a_folder_that_cannot_be_run_says_why(tmp_path, files, words):
 def test_the_folder_above_a_build_leads_to_it(tmp_path):
     with pytest.raises(ptodbg.Error, match=r"not a PyPTO build.*Try .*build"):
         ptodbg.load(copy_of_example(tmp_path).parent)
+
+
+MIXED = """module attributes {pto.target_arch = "a2a3"} {
+  func.func @pair_aic(%out: !pto.ptr<f32>, %n: index) attributes {pto.kernel_kind = #pto.kernel_kind<cube>} {
+    return
+  }
+  func.func @pair_aiv(%out: !pto.ptr<f32>, %n: index, %__pypto_spmd_subblock_idx: i32)
+      attributes {pto.kernel_kind = #pto.kernel_kind<vector>} {
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %c16 = arith.constant 16 : index
+    %rows = arith.muli %n, %c4 : index
+    %v = pto.make_tensor_view %out, shape = [%rows, %c16], strides = [%c16, %c1] : !pto.tensor_view<?x?xf32>
+    return
+  }
+}"""
+GROUP = """#include "pto_orchestration_api.h"
+extern "C" void aicpu_orchestration_entry(const ChipTaskArgs& orch_args) {
+    const ChipTensor& ext_out = orch_args.tensor(1).ref();
+    // Group pair: MixedKernels (AIC + AIV lanes)
+    CoreTaskArgs params;
+    params.add_output(ext_out);
+    MixedKernels mixed_0 = {0, 1, 1};
+    rt_submit_task(mixed_0, params);
+}"""
+
+
+def test_the_halves_of_a_mixed_task_get_the_size_that_one_of_them_declares(tmp_path):
+    folder = copy_of_example(tmp_path, **{"kernels/pair.pto": MIXED, "orchestration/residual.cpp": GROUP})
+    debugger = ptodbg.load(folder, shapes={"out": (24, 16)})
+    debugger.break_at("pair")
+    debugger.run()
+    assert (debugger.line, debugger["%n"].array) == (3, 6)
+    for subblock in (0, 1):
+        debugger.run()
+        assert (debugger["%n"].array, debugger["%__pypto_spmd_subblock_idx"].array) == (6, subblock)
+    debugger.run()
+    assert (debugger.finished, debugger.findings, debugger.tasks[0].kernel) == (True, [], "pair")
