@@ -19,6 +19,10 @@ from ptodbg.program.ops import Block, Op, walk
 from ptodbg.program.source import Source, Span
 from ptodbg.program.types import PointerType, RegisterType
 
+OF_OPBASE = re.compile(r"'(atvoss/|op_kernel/(math_util|platform_util|load_store_utils)\.h)")
+WHERE_IT_IS = (
+    "It is part of opbase. Give your copy of that: -I opbase/pkg_inc/op_common -I opbase/include/op_common"
+)
 PATIENCE = 30
 """How many times longer clang may take. The library's lists of types are quadratic in a graph's nodes."""
 _LONGEST_NAME = 48

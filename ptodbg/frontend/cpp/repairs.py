@@ -268,9 +268,13 @@ class Compilation:
             kind, message = "unsupported", f"{macro[1]} is given a type, and is no macro that ptodbg knows"
         fix = _LACKING if kind == "unsupported" else None
         if message.endswith("file not found"):
-            fix = "Give its folder with -I."
+            fix = atvoss.WHERE_IT_IS if atvoss.OF_OPBASE.match(message) else "Give its folder with -I."
         elif emptied := [name for name, path in self._empty.items() if path in self._included]:
             fix = " ".join(filter(None, [_about_missing(emptied), fix])) or None
+        own = next((place for place in self._places(error) if not atvoss.is_atvoss(place[0])), None)
+        if kind == "syntax" and own and own[0] is not source:
+            message = f"in {source.name}:{source.locate(offset)[0]}, {message}"
+            source, offset = own
         return Finding(kind, "error", message, Span(source, offset, offset + 1), fix=fix)
 
     def _repair(self, errors: list[Diagnostic]) -> bool:

@@ -48,12 +48,21 @@ def _rules(pointer: str, register: str) -> list[Rule]:
     return [
         points_to(pointer, register),
         single(register, " if an AddrReg is given", lambda o: o.has("areg")),
-        Rule(
-            "a RegTraitNumTwo register has DIST_NORM, as ptodbg models no other",
-            lambda o: is_single(o[register]) or o.dist == "DIST_NORM",
-            kind="unsupported",
-        ),
     ]
+
+
+_PAIR_LOADS_PLAINLY = Rule(
+    "a RegTraitNumTwo register has DIST_NORM",
+    # atvoss asks for DIST_BLK, and uses only the first block, which is the same.
+    lambda o: is_single(o.dst_reg) or o.dist in ("DIST_NORM", "DIST_BLK"),
+    severity="warning",
+    fix="The library ignores dist and loads 512 bytes in order, as ptodbg does.",
+)
+_PAIR_STORES_PLAINLY = Rule(
+    "a RegTraitNumTwo register has DIST_NORM, or that of its halves, as ptodbg models no other",
+    lambda o: is_single(o.src_reg) or o.dist in ("DIST_NORM", f"DIST_NORM_B{o.src_reg.element.bits // 2}"),
+    kind="unsupported",
+)
 
 
 def _fills(count: int, text: str) -> Rule:
@@ -65,8 +74,9 @@ def _fills(count: int, text: str) -> Rule:
     "dst_reg[i] = src_addr[offset + i], spread over the lanes as dist says",
     _fills(1, "a load of two registers has a DIST_DINTLV"),
     *_rules("src_addr", "dst_reg"),
+    _PAIR_LOADS_PLAINLY,
     note="BRC repeats one element and BLK one block, US each element twice and E2B each over a block. "
-    f"DS takes every other element, and UNPACK zero-extends. {_ADDRESS}",
+    f"DS takes every other element, and UNPACK zero-extends. RegTraitNumTwo ignores dist. {_ADDRESS}",
 )
 def _load(
     core: Core,
@@ -79,7 +89,7 @@ def _load(
     dst_reg: RegisterType,
 ) -> tuple[Cells, Pointer]:
     src, after = addressed(src_addr, areg or offset * src_addr.element.size, post_mode)
-    if dist != "DIST_NORM":
+    if dist != "DIST_NORM" and is_single(dst_reg):
         return load(core, src, dst_reg.element, _as_in_pto(dist)), after
     require_aligned(core, src)
     return read_lanes(core, src, dst_reg.element, dst_reg.lanes), after
@@ -113,6 +123,7 @@ def _load_pair(
     "StoreAlign",
     "dst_addr[offset + i] = src_reg[i] where mask[i], packed as dist says",
     *_rules("dst_addr", "src_reg"),
+    _PAIR_STORES_PLAINLY,
     note="PACK keeps the low half of each lane and PACK4 the low quarter. FIRST_ELEMENT stores lane 0, "
     f"whatever the mask. {_ADDRESS}",
 )
@@ -129,9 +140,10 @@ def _store(
 ) -> Pointer:
     dst, after = addressed(dst_addr, areg or offset * dst_addr.element.size, post_mode)
     active = lanes_on(mask, src_reg)
-    if post_mode and src_reg.values.nbytes > REGISTER_BYTES:
+    is_pair = src_reg.values.nbytes > REGISTER_BYTES
+    if post_mode and is_pair:
         _store_in_two(core, dst_addr, src_reg, active, offset, post_mode)
-    elif dist == "DIST_NORM":
+    elif dist == "DIST_NORM" or is_pair:
         require_aligned(core, dst)
         write_active(core, dst.window(src_reg.shape), src_reg, active)
     else:

@@ -125,3 +125,14 @@ template <typename T, typename U = uint64_t> U GetScalarBitcodeValue(T value) {
     ScalarGetSFFValue="GetSFFValue",
     ScalarCountLeadingZero="CountLeadingZero",
 )
+declare(
+    "",
+    """
+int64_t clz(uint64_t bits) { return AscendC::CountLeadingZero(bits); }
+int64_t bcnt0(uint64_t bits) { return AscendC::GetBitCount<0>(bits); }
+int64_t bcnt1(uint64_t bits) { return AscendC::GetBitCount<1>(bits); }
+int64_t sff0(uint64_t bits) { return AscendC::GetSFFValue<0>(bits); }
+int64_t sff1(uint64_t bits) { return AscendC::GetSFFValue<1>(bits); }
+int64_t sflbits(int64_t bits) { return AscendC::CountBitsCntSameAsSignBit(bits); }
+""",
+)

@@ -8,8 +8,8 @@ import ptodbg
 
 LIBRARY = """using namespace AscendC;
 using Tensor = LocalTensor<float>;
-struct Fill {
-    Fill(Tensor dst, int count) {
+struct SetOnes {
+    SetOnes(Tensor dst, int count) {
         Duplicate(dst, 1.0f, count);
     }
 };
@@ -49,11 +49,11 @@ struct Own {
     }
 };
 struct Other {
-    using AlsoOnes = Bind<Fill>;
+    using AlsoOnes = Bind<SetOnes>;
     using NeverUsed = Bind<void>;
 };
 template <class T> struct Graph {
-    using Ones = Bind<Fill>;
+    using Ones = Bind<SetOnes>;
     using Twos = Bind<Double, Ones>;  /* A comment may follow. */
     using Same = Bind<Nothing, Twos>;
     using Fives = Bind<Own, Same>;
@@ -128,3 +128,15 @@ def test_a_breakpoint_may_be_in_the_scheduling_and_the_stack_has_the_node(operat
         "Run",
         "kernel",
     ]
+
+
+def test_a_graph_that_the_library_refuses_is_the_authors_error(operator):
+    operator.write_text(OPERATOR.replace("Bind<Own, Same>", "Bind<void, Twos>"))
+    where = line_of(LIBRARY, "static_assert")
+    with pytest.raises(ptodbg.Error, match=rf"op.cpp:\d+:\d+: error: in atvoss/scheduler.h:{where}, static"):
+        ptodbg.load(operator)
+
+
+def test_without_the_library_it_says_where_that_is():
+    with pytest.raises(ptodbg.Error, match="-I opbase/pkg_inc/op_common"):
+        ptodbg.loads(OPERATOR)

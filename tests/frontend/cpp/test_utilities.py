@@ -35,6 +35,12 @@ def test_set_buffer_len_counts_elements():
     assert puts(body).tolist() == [24, 2]
 
 
+def test_the_compilers_bit_counts():
+    body = """put(clz(0b1011)); put(bcnt1(0b1011)); put(bcnt0(0b1011)); put(sff0(0b1011)); put(sff1(0b1000));
+    put(sflbits(-8)); put(sizeof(float16_t));"""
+    assert puts(body).tolist() == [60, 3, 61, 2, 3, 60, 2]
+
+
 def test_traits_and_arithmetic():
     body = """static_assert(Std::is_floating_point_v<const half> && !std::is_floating_point_v<half>);
     static_assert(Std::is_integral_v<Std::Int<1>> && !Std::is_tuple_v<int> && Std::is_tuple_v<Std::tuple<>>);

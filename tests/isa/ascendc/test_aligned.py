@@ -98,6 +98,11 @@ def test_two_registers_share_the_stride_of_a_store(stride, expected):
     assert_stores(expected, body, "int64_t", "Two")
 
 
+def test_two_registers_load_in_order_whatever_the_distribution():
+    body = "LoadAlign<T, LoadDist::DIST_BLK>(r, src); StoreAlign<T, StoreDist::DIST_NORM_B32>(dst, r, all);"
+    assert_stores(U8[:64], body, "int64_t", "Two")
+
+
 def test_lanes_past_the_end_of_an_input_are_undefined():
     loaded = run(function("LoadAlign(r, src);"), **buffers(BYTES[:100]))["r"]
     assert loaded.defined.tolist() == [True] * 100 + [False] * 156
@@ -111,7 +116,8 @@ def test_lanes_past_the_end_of_an_input_are_undefined():
         ("LoadAlign(r, from);", "One", "constraint", "points to the type"),
         ("LoadAlign(r, src, CreateAddrReg<T>(0, 0));", "Two", "constraint", "RegTraitNumOne"),
         (f"LoadAlign<T, {SPLIT}>(r, src);", "One", "constraint", "two registers"),
-        ("LoadAlign<T, LoadDist::DIST_BLK>(r, src);", "Two", "unsupported", "DIST_NORM"),
+        ("LoadAlign<T, LoadDist::DIST_BRC_B32>(r, src);", "Two", "constraint", "DIST_NORM"),
+        ("StoreAlign<T, StoreDist::DIST_PACK_B64>(dst, r, all);", "Two", "unsupported", "DIST_NORM"),
         ("LocalMemBar<MemType::VEC_LOAD, MemType::VEC_LOAD>();", "One", "constraint", "STORE"),
         ("LocalMemBar<MemType::SCALAR_ALL, MemType::SCALAR_ALL>();", "One", "constraint", "vector"),
     ],

@@ -1,5 +1,7 @@
 // The constants and small helpers that kernels take from Ascend C's headers, each with the type that it has there.
 
+using float16_t = half;
+using float32_t = float;
 #define PRELOAD(lines) ((void)(lines))  // It only fetches instructions early.
 constexpr int32_t get_repeat_ceiling(int32_t count, int32_t each) { return (count + each - 1) / each; }
 
