@@ -11,7 +11,7 @@ from ptodbg.frontend.cpp.operators.scanning import Constants, Use, uses_in, uses
 from ptodbg.program.source import Source
 
 HEADER = "tiling_of_op_host.h"
-_DEFINITION = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
+_DEFINITION = re.compile(r"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
 
 _DEPENDENCIES = re.compile(r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)")
 _OTHER_HOST = re.compile(r'#\s*include\s*"(\.\./[^"]*\bop_host)/')
@@ -23,13 +23,13 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
     if not (host := list(_host_files([each.with_name("op_host") for each in kernels]))):
         return ""
     text = "\n".join(without_comments(source.text) for source in files)
-    found = ((each, _DEFINITION.findall(without_comments(each.text))) for each in reversed(host))
+    defining = [each for each in reversed(host) if "BEGIN_TILING_DATA_DEF" in each.text]
+    found = ((each, _DEFINITION.findall(without_comments(each.text))) for each in defining)
     bodies = {name: (source, body) for source, definitions in found for name, body in definitions}
-    own = set(re.findall(r"(?:\b(?:struct|class)\s+|BEGIN_TILING_DATA_DEF\(\s*)(\w+)\s*[{:)]", text))
+    own = set(re.findall(r"(?:(?:struct|class)\s+|BEGIN_TILING_DATA_DEF\(\s*)(\w+)\s*[{:)]", text))
     registered = [use for use in uses_of("REGISTER_TILING_DATA_CLASS", host) if use.arguments]
-    words = set(re.findall(r"\w+", text))
-    wanted = [name for name in bodies if name in words]
-    if re.search(r"\bGET_TILING_DATA\s*\(", text):
+    wanted = [name for name in bodies if re.search(rf"{name}\b", text)]
+    if re.search(r"GET_TILING_DATA\s*\(", text):
         own_kernels = [_folded(name) for name in re.findall(r"(\w+)\s*\(\s*(?:GM_ADDR|__gm__)", text)]
         of_kernels = [use for use in registered if _folded(use.arguments[0]).startswith(tuple(own_kernels))]
         registered = of_kernels or registered

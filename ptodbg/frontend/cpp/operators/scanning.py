@@ -50,7 +50,9 @@ def without_comments(text: str) -> str:
 
 def uses_in(text: str, name: str) -> Iterator[Use]:
     """`name` is a pattern."""
-    for found in re.finditer(rf"(?<!#define )\b({name})\s*\(", text):
+    for found in re.finditer(rf"({name})\s*\(", text):
+        if re.search(r"(\w|#define )\Z", text[max(found.start() - 8, 0) : found.start()]):
+            continue
         depth = 1
         for bracket in re.compile("[()]").finditer(text, found.end()):
             depth += 1 if bracket[0] == "(" else -1
