@@ -156,6 +156,42 @@ def test_a_padded_strided_dilated_convolution(target):
     )
 
 
+def test_sparse_weights_take_two_of_every_four():
+    a, kept = numbers(16, 64, dtype="i1"), numbers(16, 16, 2, dtype="i1")
+    places = np.sort(np.random.default_rng(0).random((16, 16, 4)).argsort()[..., :2])
+    dense = np.zeros((16, 16, 4))
+    np.put_along_axis(dense, places, kept, -1)
+    lines = [
+        *memories("int8_t", "int32_t"),
+        local("idx1", "uint8_t", "B1", 128, 65536) + "DataCopy(idx1, idxGm, 128); DataCopy(b1, bGm, 512);",
+        into_nz("a", 16, 64, 16),
+        "LoadData(a2, a1, LoadData2DParams(0, 2, 1, 0, 0, false, 0));",
+        "LoadDataWithSparse(b2[512], b1, idx1, LoadData2DParams(0, 1, 0, 0, 0, false, 0));",
+        "MmadWithSparse(c2, a2, b2[512], MmadParams(16, 16, 64, 0, false, true));",
+        out("c", 16, 16),
+    ]
+    indices = nibbles(places[..., 0] | places[..., 1] - 1 << 2)
+    got = results(lines, "a2a3", a=a, b=kept, idx=indices, c=zeros(16, 16, dtype="i4"))
+    assert_array_equal(got["c"], exact(a, dense.reshape(16, 64).T))
+
+
+def test_a_3d_load_wraps_at_the_boundary_what_came_padded_from_ub():
+    a, b = numbers(32, 16), numbers(16, 16)
+    lines = [
+        *memories("half"),
+        local("ub", "half", "VECIN", 512) + "DataCopy(ub, aGm, 512); DataCopy(b1, bGm, 256);",
+        "DataCopyPad(a1, ub, {32, 28, 0, 4, 0}, {1, 32, 14, 0, 16, 32, 1, 0});",
+        "LoadData3DParamsV2<half> p; p.l1H = 1; p.l1W = p.mExtension = 32;",
+        "p.channelSize = p.kExtension = 16;",
+        "SetLoadDataBoundary(1024); LoadData(a2, a1[256], p);",
+        "LoadData(b2, b1, LoadData2DParams(0, 1, 1, 0, 0, true, 0));",
+        "Mmad(c2, a2, b2, MmadParams(32, 16, 16, 0, false, true));",
+        out("c", 32, 16),
+    ]
+    got = results(lines, "a2a3", a=a, b=b, c=zeros(32, 16))
+    assert_array_equal(got["c"], exact(np.roll(a, 16, 0)[:, :14], b[:14]))
+
+
 def test_mistakes_are_named():
     lines = [
         *memories("half"),

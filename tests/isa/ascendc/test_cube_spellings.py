@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from ascendc_cube import exact, numbers, results
+from ascendc_cube import attempted, exact, numbers, results
 from ml_dtypes import float8_e4m3fn
 from numpy.testing import assert_array_equal
 
@@ -14,8 +14,8 @@ def test_coordinates_become_indices():
         f"auto layout = MakeLayout(MakeShape({shape}), MakeStride({stride}));",
         "at[1] = layout(MakeCoord(11, 12));",
         "auto trait = MakeTensorTrait<half, TPosition::A1>(layout);",
-        "a"
-        "t[2] = Std::get<1>(Std::get<0>(trait.GetLayout().GetStride())) + is_tensorTrait<decltype(trait)>::value;",
+        "at[2] = Std::get<1>(Std::get<0>(trait.GetLayout().GetStride()));",
+        "at[2] += is_tensorTrait<decltype(trait)>::value;",
     ]
     assert results(lines, "a5", at=np.zeros(3, "i4"))["at"].tolist() == [33, 129, 7]
 
@@ -124,3 +124,23 @@ def test_the_c_api_multiplies_with_a_bias(target):
     ]
     got = results(lines, target, a=a, b=b, c=np.zeros((16, 16), "f4"))
     assert_array_equal(got["c"], np.maximum(exact(a, b) + 2, 0))
+
+
+def test_the_tensor_api_moves_slices_through_ub_and_l1():
+    x = numbers(8, 32)
+    lines = [
+        tensor("gx", "", "x", "NDExt", "8, 32") + tensor("gy", "", "y", "NDExt", "4, 24"),
+        tensor("in", "UB", "half", "NDExt", "4, 16") + tensor("out", "UB", "half", "NDExt", "4, 16", 512),
+        tensor("l1", "L1", "half", "NDExt", "4, 16"),
+        copy("GM2UB", "in", "gx.Slice(Te::MakeCoord(4, 16), Te::MakeShape(4, 16))"),
+        copy("UB2L1", "l1", "in"),
+        copy("L12UB", "out", "l1"),
+        copy("UB2GM", "gy", "out"),
+    ]
+    got = results(lines, "a5", x=x, y=np.zeros((4, 24), "f2"))
+    assert_array_equal(got["y"], np.pad(x[4:, 16:], [(0, 0), (0, 8)]))
+
+
+def test_a_tensor_of_a_trait_is_refused():
+    (finding,) = attempted(["LocalTensor<TensorTrait<half>> t;"], "a5", x=numbers(1)).findings
+    assert finding.kind == "unsupported"

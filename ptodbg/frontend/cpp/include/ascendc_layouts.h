@@ -94,4 +94,9 @@ namespace __layouts /* MakeShape MakeStride MakeCoord MakeLayout Crd2Idx is_layo
         return {layout};
     }
 } using namespace __layouts;
+    template <typename T, TPosition pos, typename L> struct LocalTensor<TensorTrait<T, pos, L>> {
+        static_assert(sizeof(T) == 0, "ptodbg does not model a tensor of a TensorTrait");
+    };
+    template <typename T, TPosition pos, typename L>
+    struct GlobalTensor<TensorTrait<T, pos, L>> : LocalTensor<TensorTrait<T, pos, L>> {};
 }  // namespace

@@ -140,6 +140,35 @@ namespace Te {
         }
     };
 
+    // Into and out of UB
+
+    template <typename From, typename To> struct __ByLines : __Route<From, To> {
+        using __trait = __NoTrait;
+        template <typename D, typename S> static void __run(const D& dst, const S& src) {
+            static_assert(__form<D> == __form<S> && __form<S> <= __Form::NZ && __same_way<D, S> && S::layoutType::depth % 2 == 0,
+                "ptodbg models a copy into or out of UB only for one matrix that keeps its layout");
+            __Matrices to = __matrices(dst.layout), from = __matrices(src.layout);
+            constexpr bool isNz = __form<S> == __Form::NZ;
+            int64_t cols = __is<To, Location::GM> ? __least(from.col.size(), to.col.size()) : from.col.size();
+            int64_t lines = isNz ? from.col.outer : from.row.size();
+            int64_t bytes = __bytes<S>(isNz ? from.row.size() * from.col.inner : cols);
+            int64_t srcStride = __bytes<S>((isNz ? from.col : from.row).outerStride);
+            int64_t dstStride = __bytes<D>((isNz ? to.col : to.row).outerStride);
+            if constexpr (__is<From, Location::GM>) {
+                __op("pto.copy_gm_to_ubuf", src.data._, dst.data._, 0, lines, bytes, 0, 0, false, 0, srcStride, dstStride);
+            } else if constexpr (__is<To, Location::GM>) {
+                __op("pto.copy_ubuf_to_gm", src.data._, dst.data._, 0, lines, bytes, 0, dstStride, srcStride);
+            } else {
+                _DataCopy(dst.data._, src.data._, DataCopyParams(
+                    lines, (bytes + 31) / 32, (srcStride - bytes + 31) / 32, (dstStride - bytes + 31) / 32));
+            }
+        }
+    };
+    struct CopyGM2UB : __ByLines<Location::GM, Location::UB> {};
+    struct CopyUB2GM : __ByLines<Location::UB, Location::GM> {};
+    struct CopyUB2L1 : __ByLines<Location::UB, Location::L1> {};
+    struct CopyL12UB : __ByLines<Location::L1, Location::UB> {};
+
     // Out of L0C
 
     enum class RoundMode : uint8_t { DEFAULT, HYBRID };
@@ -202,6 +231,8 @@ namespace Te {
     using CopyGM2L1TraitDefault = __Default<__NoTrait>;
     using CopyL12L0ATraitDefault = __Default<__NoTrait>; using CopyL12L0ScaleATraitDefault = __Default<__NoTrait>;
     using CopyL12L0BTraitDefault = __Default<__NoTrait>; using CopyL12L0ScaleBTraitDefault = __Default<__NoTrait>;
+    using CopyGM2UBTraitDefault = __Default<__NoTrait>; using CopyUB2GMTraitDefault = __Default<__NoTrait>;
+    using CopyUB2L1TraitDefault = __Default<__NoTrait>; using CopyL12UBTraitDefault = __Default<__NoTrait>;
     using CopyL12BTTraitDefault = __Default<__NoTrait>; using CopyL12FBTraitDefault = __Default<__NoTrait>;
 
     template <typename Route, typename Trait = __Default<typename Route::__trait>> struct CopyAtom {

@@ -13,6 +13,7 @@ from ptodbg.program.findings import Fault, either
 from ptodbg.program.types import Space
 
 CAME_WITH_A5 = Rule("the chip is a5, which this form came with", lambda o: False, fix="Use --target a5.")
+ONLY_ON_A2A3 = Rule("the chip is a2a3, since a5 dropped this", lambda o: False, fix="Use --target a2a3.")
 
 
 def declare_params(name: str, fields: str, *constructors: str, template: str = "") -> dict[str, str]:

@@ -10,7 +10,7 @@ from ptodbg.isa.ascendc.cube.calls import CAME_WITH_A5, check_reach, declare_par
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import in_fields
+from ptodbg.isa.define.rules import each, in_fields
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.units.cube.addressing import (
@@ -21,7 +21,7 @@ from ptodbg.isa.units.cube.addressing import (
     fractals,
     row_major_fractals,
 )
-from ptodbg.isa.units.cube.img2col import Slide, unfolded
+from ptodbg.isa.units.cube.img2col import Image, Slide, unfolded
 from ptodbg.isa.units.cube.loads import transposed
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -77,11 +77,12 @@ def _set_padding_value(core: Core, pad_value: Scalar) -> None:
 
 @instruction(
     "SetLoadDataBoundary",
-    "3D loads wrap around at this address of L1, unless it is 0",
-    rules=[Rule("it is 0: ptodbg models no wrapping", lambda o: not o.boundary_value, kind="unsupported")],
+    "3D loads that reach this byte of L1 go on from its start, unless it is 0",
+    rules=[each("boundary_value", "is 0, or at least 1024", lambda n: not 0 < n < 1024, at_run=True)],
+    a5=[each("boundary_value", "is 0, since a5 has no such boundary", lambda n: n == 0, at_run=True)],
 )
 def _set_boundary(core: Core, boundary_value: int) -> None:
-    """With no boundary there is nothing to keep."""
+    core.control["load_boundary"] = boundary_value
 
 
 _REPEAT_FIELDS = "uint16_t repeatStride = 0; uint8_t repeatTime = 1, repeatMode = 0;"
@@ -185,7 +186,8 @@ def _load_unfolded(
     down = Slide(image.height, image.top, image.bottom, filter_h, stride_h, dilation_filter_h)
     across = Slide(image.width, image.left, image.right, filter_w, stride_w, dilation_filter_w)
     pad = _padding(core, element) if any(image[2:]) else core.poison(element)
-    matrix = unfolded(core, aligned(core, src), down, across, channel_size // packed, rows, cols, pad)
+    image_in_l1 = Image(aligned(core, src), channel_size // packed, pad, core.control.get("load_boundary", 0))
+    matrix = unfolded(core, image_in_l1, down, across, rows, cols)
     # This is what a5's library derives, and it goes by enTranspose even for L0B.
     stride = ceil_div(k_extension if en_transpose else m_extension, FRACTAL_ROWS)
     _place(

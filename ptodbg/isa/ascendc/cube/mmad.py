@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ptodbg.isa.ascendc.cube.calls import CAME_WITH_A5, check_reach, declare_params, is_left_out, require_in
+from ptodbg.isa.ascendc.cube.calls import (
+    CAME_WITH_A5,
+    ONLY_ON_A2A3,
+    check_reach,
+    declare_params,
+    is_left_out,
+    require_in,
+)
 from ptodbg.isa.ascendc.system import start_ctrl
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import InOut
@@ -58,7 +65,9 @@ def _is_small_float(o: Operands) -> bool:
     return o.dst.element is f32 and any(operands <= set(family) for family in (_FLOAT8, FLOAT4, [hif8]))
 
 
-def _record(name: str, term: str, is_mx: bool, a2a3: list[Rule], a5: list[Rule]) -> None:
+def _record(name: str, term: str, a2a3: list[Rule], a5: list[Rule]) -> None:
+    is_mx, is_sparse = name == "MmadMx", name == "MmadWithSparse"
+
     @instruction(
         name,
         f"dst[m, n] = {term} + 0 with cmatrix_init_val, else bias[n] or dst[m, n]",
@@ -134,9 +143,10 @@ def _record(name: str, term: str, is_mx: bool, a2a3: list[Rule], a5: list[Rule])
             accumulates=not starts_at_zero and table is None,
             bias=None if starts_at_zero else table,
             unit_flag=bool(unit_flag),
-            disable_gemv=disable_gemv,
+            disable_gemv=disable_gemv or is_sparse,
             tf32=tf32_in_ctrl(core),
             aligns_k=k_direction_align,
+            is_sparse=is_sparse,
         )
         mad.run(core, fm, filter, aligned(core, dst, FRACTAL_ROWS * FRACTAL_ROWS * dst.element.size))
         check_reach(core, dst, is_write=True)
@@ -152,7 +162,6 @@ def _with_bias_address(core: Core, dst: Pointer) -> tuple[Pointer, Pointer]:
 _record(
     "Mmad",
     "sum over k of fm[m, k] * filter[k, n]",
-    is_mx=False,
     a2a3=[
         _types("int4 → i32", lambda o: o.fm.element is o.filter.element is i4x2 and o.dst.element is i32),
         Rule("disable_gemv is false, since it came with a5", lambda o: not o.disable_gemv),
@@ -162,13 +171,22 @@ _record(
 _record(
     "MmadMx",
     "sum over k of fm[m, k] * filter[k, n], each times its scale for k / 32,",
-    is_mx=True,
     a2a3=[CAME_WITH_A5],
     a5=[
         element_in("fm filter", (*_FLOAT8, *FLOAT4)),
         Rule("fm and filter both hold fp8 or both fp4, and dst f32", _is_small_float),
         Rule("k is a multiple of 64", lambda o: o.k % (2 * MX_GROUP) == 0, at_run=True),
     ],
+)
+_record(
+    "MmadWithSparse",
+    "sum over k of fm[m, k] * filter[k, n], of which L0B holds two in every four,",
+    a2a3=[
+        element_in("fm filter", [i8]),
+        element_in("dst", [i32]),
+        Rule("k is a multiple of 64: ptodbg models no other", lambda o: o.k % 64 == 0, kind="unsupported"),
+    ],
+    a5=[ONLY_ON_A2A3],
 )
 
 
@@ -198,7 +216,7 @@ void _{name}(T* dst, U* fm, S* filter, const MmadParams& params);
 template <typename T, typename U, typename S, typename V>
 void _{name}(T* dst, U* fm, S* filter, V* bias, const MmadParams& params);
 """
-        for name in ("Mmad", "MmadMx")
+        for name in ("Mmad", "MmadMx", "MmadWithSparse")
     )
     + """
 enum class HF32Mode { ENABLE, DISABLE };

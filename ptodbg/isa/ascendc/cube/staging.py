@@ -139,6 +139,16 @@ template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& params);
 template <typename T, bool smallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Dn2NzParams& params);
+template <typename T> void DataCopyPad(
+    const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& out, Nd2NzParams in) {
+    // The library goes through GM.
+    if (in.srcDValue * sizeof(T) != out.blockLen + out.dstStride || in.dValue * sizeof(T) > out.blockLen
+        || in.nValue > out.blockCount || in.ndNum != 1) {
+        __unmodelled("a DataCopyPad into L1 whose bursts are not the rows of its matrix");
+    }
+    in.srcDValue = ((out.blockLen + 31) / 32 + out.srcStride) * 32 / sizeof(T);
+    _DataCopy(dst._, src._, in);
+}
 template <typename D, typename T> void _Fill(D* dst, const InitConstValueParams<T>& params);
 template <typename T> void Fill(const LocalTensor<T>& dst, const InitConstValueParams<__as<T>>& params);
 """,

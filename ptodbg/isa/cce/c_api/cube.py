@@ -115,6 +115,13 @@ template <typename D, typename S> void asc_copy_l12fb(D* dst, S* src, uint32_t s
     asc_copy_l12fb(dst, src, 1, size / 32, 0, 0);
 }
 template <typename D, typename S>
+void asc_copy_ub2l1(D* dst, S* src, uint16_t bursts, uint16_t blocks, uint16_t srcGap, uint16_t dstGap) {
+    AscendC::_DataCopy(dst, src, AscendC::DataCopyParams(bursts, blocks, srcGap, dstGap));
+}
+template <typename D, typename S> void asc_copy_ub2l1(D* dst, S* src, uint32_t size) {
+    asc_copy_ub2l1(dst, src, 1, size / 32, 0, 0);
+}
+template <typename D, typename S>
 void asc_copy_l12gm(D* dst, S* src, uint16_t bursts, uint16_t blocks, uint16_t srcGap, uint16_t dstGap) {
     AscendC::_DataCopy(dst, src, AscendC::DataCopyParams(bursts, blocks, srcGap, dstGap));
 }

@@ -12,7 +12,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, per_block
 from ptodbg.machine.values import Address, Pointer, pointer_of
-from ptodbg.numerics.elements import Element
+from ptodbg.numerics.elements import Element, u8
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
@@ -22,6 +22,7 @@ Axis: TypeAlias = tuple[int, int]
 
 FRACTAL_ROWS = 16
 FRACTAL_BYTES = FRACTAL_ROWS * BLOCK_BYTES
+INDICES_PER_BYTE = 4
 
 _MAX_ELEMENTS = 1 << 24
 _BANK_SPAN = 1 << 16  # The bits of an FB address above these choose a bank.
@@ -90,6 +91,15 @@ def scale_memory(core: Core, data: Pointer, element: Element, offset: int) -> Po
 
 def scales_of(core: Core, data: Pointer, element: Element) -> Pointer:
     return scale_memory(core, data, element, data.offset // SCALE_RATIO)
+
+
+def indices_of(core: Core, weights: Pointer) -> Pointer:
+    """Into the memory beside L0B that says which two of four numbers each pair of sparse weights is."""
+    source = weights.buffer
+    buffer = core.allocate(
+        f"the indices of {source.name}", Space.L0B, source.size // INDICES_PER_BYTE, source
+    )
+    return Pointer(buffer, u8, weights.offset // INDICES_PER_BYTE, weights.owner or weights)
 
 
 def in_bank(core: Core, pointer: Pointer, bank: int | None = None) -> Pointer:

@@ -41,10 +41,17 @@ class Slide(NamedTuple):
         return np.asarray((index >= 0) & (index < self.size))
 
 
-def unfolded(
-    core: Core, src: Pointer, down: Slide, across: Slide, channels: int, rows: Array, cols: Array, pad: Cells
-) -> Cells:
+class Image(NamedTuple):
+    start: Pointer
+    channels: int
+    pad: Cells
+    boundary: int = 0
+    """The address at which reading goes on from the start of L1, or 0 for none."""
+
+
+def unfolded(core: Core, image: Image, down: Slide, across: Slide, rows: Array, cols: Array) -> Cells:
     """These rows and columns of the matrix. Whatever lies outside it is undefined."""
+    src, channels, pad, boundary = image
     if not (down.stride and across.stride):
         raise Fault("unsupported", "ptodbg does not model a filter that moves by a stride of 0")
     if min(down.positions, across.positions) < 1:
@@ -59,6 +66,8 @@ def unfolded(
     in_matrix = (rows[:, None] < down.positions * across.positions) & (c1 < channels // c0)
     in_map = in_matrix & down.holds(y) & across.holds(x)
     offsets = (((c1 * down.size + y) * across.size + x) * c0 + cols % c0) * src.element.size
+    if boundary:
+        offsets = (src.offset + offsets) % boundary - src.offset
     data = core.read(src.picks(offsets, in_map), may_overhang=True)
     if in_map.all():
         return data

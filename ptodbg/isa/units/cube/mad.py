@@ -7,14 +7,17 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ptodbg.isa.families import elementwise
 from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, ctrl_bit
 from ptodbg.isa.units.cube.addressing import (
     FRACTAL_BYTES,
     FRACTAL_ROWS,
+    INDICES_PER_BYTE,
     aligned,
     columns_in_strips,
     fractals,
     grid,
+    indices_of,
     row_major_fractals,
     scales_of,
 )
@@ -25,7 +28,7 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, per_block
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import f8e8m0
+from ptodbg.numerics.elements import Array, f8e8m0, i32
 from ptodbg.numerics.integers import ceil_div, round_up
 from ptodbg.program.types import Layout
 
@@ -48,6 +51,8 @@ class Mad:
     tf32: Rounding | None = None
     aligns_k: bool = False
     """In a2a3's L0A, K is then filled up to 16 even for f32, as a transposing load leaves it."""
+    is_sparse: bool = False
+    """Then rhs holds two of each four numbers along K."""
 
     @property
     def is_gemv(self) -> bool:
@@ -64,7 +69,7 @@ class Mad:
             self.saturation == "sat" if self.saturation else ctrl_bit(core, FLOATS_OVERFLOW) is False
         )
         left = core.read(self._left(core, aligned(core, lhs, FRACTAL_BYTES)))
-        right = core.read(fractals(aligned(core, rhs, FRACTAL_BYTES), self.n, self._across(rhs))).transpose()
+        right = self._right(core, aligned(core, rhs, FRACTAL_BYTES)).transpose()
         result, padding = self._places(dst)
         addend = core.read(result) if self.accumulates else None
         if self.bias:
@@ -102,6 +107,16 @@ class Mad:
         filled = round_up(cols, FRACTAL_ROWS) if self.aligns_k else cols
         return row_major_fractals(start, self.m, cols, ceil_div(filled, per_block(start.element)))
 
+    def _right(self, core: Core, start: Pointer) -> Cells:
+        if not self.is_sparse:
+            return core.read(fractals(start, self.n, self._across(start)))
+        kept, row_bytes = self.k // 2, BLOCK_BYTES // INDICES_PER_BYTE
+        weights, strip = core.read(fractals(start, self.n, kept)), round_up(self.n, FRACTAL_ROWS) * row_bytes
+        packed = columns_in_strips(
+            indices_of(core, start), [(self.n, row_bytes)], kept // INDICES_PER_BYTE, row_bytes, strip
+        )
+        return _spread_out(weights, core.read(packed))
+
     def _scales(self, core: Core, data: Pointer, rows: int, is_contiguous: bool) -> Cells:
         start, groups = scales_of(core, data, f8e8m0), ceil_div(self.k, MX_GROUP)
         if is_contiguous:
@@ -118,6 +133,17 @@ class Mad:
             return result, None
         row, col = np.ogrid[:rows, :cols]
         return result, _accumulator(dst, rows, cols, rows).where((row >= self.m) | (col >= self.n))
+
+
+def _spread_out(weights: Cells, indices: Cells) -> Cells:
+    """A pair's first index counts from the first of its four places, and its second from the next."""
+    pair, place = np.divmod(np.arange(2 * weights.shape[1]), 4)
+
+    def spread(first: Array, second: Array, byte: Array) -> Array:
+        both = byte >> pair % 2 * 4
+        return np.where(both & 3 == place, first, 0) + np.where((both >> 2 & 3) + 1 == place, second, 0)
+
+    return elementwise(spread, weights[:, 2 * pair], weights[:, 2 * pair + 1], indices[:, pair // 2], to=i32)
 
 
 def _accumulator(start: Pointer, m: int, n: int, strip_rows: int) -> Place:
