@@ -34,7 +34,7 @@ from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Assumption, ReadError, UsageError
 from ptodbg.program.ops import LAUNCHED_BLOCKS, VECTOR_CORES, Block, Function, Op, Program
 from ptodbg.program.source import Source, Span
-from ptodbg.program.types import Space, TileType
+from ptodbg.program.types import PointerType, Space, TileType
 
 _CHIPS = {"a5": ("310", "3510"), "a2a3": ("220", "2201")}
 _ASKS_FOR_CORE = re.compile(r"__DAV_(C\d+_)?(CUBE|VEC)__|ASCEND_IS_(NOT_)?AI[CV]|g_coreType|EngineType::")
@@ -237,6 +237,9 @@ def _drop_foreign_calls(blocks: list[Block], kind: str) -> None:
 
 
 def _core_for(op: Op) -> str | None:
+    pointed_into = {each.type.space for each in op.operands if isinstance(each.type, PointerType)}
+    if pointed_into == {Space.GM, Space.L1}:
+        return "cube"
     spaces = {each.type.space for each in op.operands if isinstance(each.type, TileType)}
     if not (spaces and _does_work(op)):
         return None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from ptodbg.isa.ascendc.cube.bursts import PIPES_BESIDE_L1, burst_unit, copy_beside_l1, is_beside_l1
+from ptodbg.isa.ascendc.cube.calls import is_left_out
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
@@ -129,6 +130,8 @@ def _copy_bursts(
     if is_beside_l1(dst, src):
         copy_beside_l1(core, dst, src, block_count, block_len, (src_stride, dst_stride))
         return
+    if dst.space is Space.L1 and is_left_out(core):
+        return
     length = block_len * BLOCK_BYTES
     bursts = Loop(block_count, length + src_stride * BLOCK_BYTES, length + dst_stride * BLOCK_BYTES)
     loops = _in_loops(core, bursts, src, dst)
@@ -176,6 +179,8 @@ def _copy_in_padded(
     *,
     mode: PaddingMode,
 ) -> None:
+    if dst.space is Space.L1 and is_left_out(core):
+        return
     value = padding_value if is_pad else core.control.get("pad_value")
     if is_pad and "pad_value" in core.control:
         core.control["pad_value"] = padding_value

@@ -113,6 +113,9 @@ __global__ __mix__(1, 2) void kernel(__gm__ half* a, __gm__ float* c, __gm__ hal
         CrossCoreSetFlag<2, PIPE_MTE3>(0);
     }
     if ASCEND_IS_AIC CrossCoreWaitFlag(0);
+    LocalTensor<half> spare(TPosition::A1, 1024, 256);
+    DataCopy(spare, backGm[256], 256);
+    asc_copy_gm2l1_align((__cbuf__ half*)2048, back + 256, 1, 32, 0, 0, false, 0, 0, 32);
     LoadData2DParamsV2 one(0, 0, 1, 1, 1, 1, false, 0);
     LoadData(a2, l1, one); LoadData(b2, l1[256], one); DataCopyL1ToUB<half, 1>(ub[256], l1, 256);
     PipeBarrier<PIPE_ALL>();
@@ -130,6 +133,6 @@ __global__ __mix__(1, 2) void kernel(__gm__ half* a, __gm__ float* c, __gm__ hal
 
 def test_vector_cores_feed_l1_and_share_the_result_and_skip_the_cubes_calls():
     a = numbers(2, 16, 16)
-    debugger = run(MIXED, a=a, c=np.zeros((16, 16), "f4"), back=np.zeros((16, 16), "f2"))
+    debugger = run(MIXED, a=a, c=np.zeros((16, 16), "f4"), back=np.ones((2, 16, 16), "f2"))
     assert_array_equal(debugger["c"].array.reshape(16, 16), exact(a[0], a[1].T))
-    assert_array_equal(debugger["back"].array.reshape(16, 16), a[0])
+    assert_array_equal(debugger["back"].array.reshape(2, 16, 16)[0], a[0])
