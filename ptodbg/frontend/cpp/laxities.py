@@ -64,8 +64,8 @@ def cure_for(error: Diagnostic, locate: Locate) -> Cure | None:
         return None
     source, offset = place
     if error.message.startswith("automatic variable qualified with an"):
-        start = max(source.text.rfind(f"__{space}__", 0, offset) for space in _ON_CHIP)
-        return Cure(SHARED, source, start, start + 1) if start > source.text.rfind(";", 0, offset) else None
+        word = max(source.text.rfind(f"__{space}__", 0, offset) for space in _ON_CHIP)
+        return Cure(SHARED, source, word, word + 1) if word > source.text.rfind(";", 0, offset) else None
     if laxity := _missing_word(error):
         if laxity is _MIXED and (qualifier := _QUALIFIER.match(source.text, offset)):
             offset = qualifier.end()
