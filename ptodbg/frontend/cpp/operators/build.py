@@ -17,6 +17,9 @@ _OF_A_TENSOR = r"(?:ORIG_DTYPE|DTYPE|FORMAT)_[A-Z]\w*"
 _MISSING = re.compile(rf"(?:identifier|type name) '({KEY}|{_OF_A_TENSOR}|__DefaultTiling)'")
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:el)?if\b(?:\\\n|.)*", re.MULTILINE)
 
+_ENUMERATOR = re.compile(r"^\s*((?:DT|FORMAT)_\w+) *=(?!=)", re.MULTILINE)
+"""A sample's host code may have its own enumeration of these, which a macro would break."""
+
 
 class Build:
     """Of one entry, with the macros that the user gives."""
@@ -32,7 +35,9 @@ class Build:
     def macros(self) -> dict[str, str]:
         macros = dict(self._given)
         if self.is_ascend_c:
-            macros = {**data_types.NUMBERS, **dict(data_types.counterparts(self._given)), **macros}
+            own = {name for each in self._sources for name in _ENUMERATOR.findall(each.text)}
+            numbers = {name: number for name, number in data_types.NUMBERS.items() if name not in own}
+            macros = {**numbers, **dict(data_types.counterparts(self._given)), **macros}
         if self.keys.only is not None:
             macros.setdefault(KEY, str(self.keys.only))
         if any("TypeFromId" in each.text for each in self._sources):

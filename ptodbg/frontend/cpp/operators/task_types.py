@@ -38,7 +38,18 @@ def task_type(module: llvm.Module, entry: llvm.Function, selected: str) -> TaskT
         *map(_BY_META_TYPE.get, _set_by_macro(module, entry, "__task_type_of_key")),
         *map(_BY_META_TYPE.get, _set_by_macro(module, entry, "__task_type_default")),
     ]
-    return next(filter(None, found), None)
+    return next(filter(None, found), TaskType(1, 2) if _makes_matmul(module, entry) else None)
+
+
+def _makes_matmul(module: llvm.Module, entry: llvm.Function) -> bool:
+    """The build then makes a mixed kernel, unless it is told otherwise."""
+    if all(each.instruction != "Matmul" for each in module.functions.values()):
+        return False
+    reached = [entry]
+    for function in reached:
+        callees = (module.functions.get(name) for name in dict.fromkeys(function.callees))
+        reached += [each for each in callees if each and each not in reached]
+    return any(each.instruction == "Matmul" for each in reached)
 
 
 def _set_by_macro(module: llvm.Module, entry: llvm.Function, stem: str) -> list[int]:

@@ -12,6 +12,8 @@ from ptodbg.machine.values import Pointer
 from ptodbg.program.findings import Fault, either
 from ptodbg.program.types import Space
 
+IS_SERVED = "served by the cube core"
+"""In the state of a vector core that has a Matmul. The cube core then makes its copies into L1, too."""
 CAME_WITH_A5 = Rule("the chip is a5, which this form came with", lambda o: False, fix="Use --target a5.")
 ONLY_ON_A2A3 = Rule("the chip is a2a3, since a5 dropped this", lambda o: False, fix="Use --target a2a3.")
 
@@ -32,7 +34,8 @@ def declare_params(name: str, fields: str, *constructors: str, template: str = "
 
 def is_left_out(core: Core, kind: CoreKind = "cube") -> bool:
     """A mixed kernel runs on both kinds of core, and the library guards each call for its own."""
-    return len(core.siblings) > 1 and core.kind != kind
+    is_forwarded = IS_SERVED in core.state and core.step.instruction.op.name.startswith("DataCopy")
+    return len(core.siblings) > 1 and core.kind != kind and not is_forwarded
 
 
 def require_in(core: Core, role: str, tensor: Pointer, *spaces: Space) -> None:
