@@ -8,10 +8,16 @@ from ptodbg.isa.define.records import all_records
 from ptodbg.isa.define.unmodelled import reason_not_modelled
 
 DOCS = Path(__file__).parent
-_OP_LISTS = {"pto-tile": "PTOAS tile ops", "pto-micro": "PTOAS micro-ops", "hivm": "AscendNPU-IR `hivm.hir`"}
+_OP_LISTS = {
+    "pto-tile": "PTOAS tile ops",
+    "pto-micro": "PTOAS micro-ops",
+    "pto-vmi": "PTOAS VMI",
+    "hivm": "AscendNPU-IR `hivm.hir`",
+}
 _GROUPS = {
     "tile": "PTO tiles",
     "vector": "PTO vector micro-ops",
+    "vmi": "PTO virtual vector instructions (VMI)",
     "cube": "PTO cube micro-ops",
     "sync": "PTO cores and synchronisation",
     "hivm": "HIVM",

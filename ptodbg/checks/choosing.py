@@ -18,7 +18,7 @@ from ptodbg.machine.observers import Observer
 from ptodbg.machine.targets import Pipe
 from ptodbg.machine.tasks import Host, Task
 from ptodbg.program.traits import Trait
-from ptodbg.program.types import MaskType, PointerType, RegisterType, TileType, ViewType
+from ptodbg.program.types import IN_REGISTERS, PointerType, TileType, ViewType
 
 if TYPE_CHECKING:
     from ptodbg.checks.race import Trust
@@ -80,7 +80,7 @@ def checks_for(
 def _has_registers(routines: Sequence[Routine]) -> bool:
     """Work on them is no event, so no observer would see it."""
     types = (variable.type for routine in routines for variable in routine.function.variables)
-    return any(isinstance(type, RegisterType | MaskType) for type in types)
+    return any(isinstance(type, IN_REGISTERS) for type in types)
 
 
 def _pipes_with_accesses(code: Sequence[Instruction]) -> set[Pipe]:

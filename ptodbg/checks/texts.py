@@ -7,7 +7,7 @@ from functools import lru_cache
 from ptodbg.machine.code import Routine
 from ptodbg.program.dataflow import Dataflow, TraitsOf
 from ptodbg.program.ops import Op, Variable
-from ptodbg.program.types import RegisterType
+from ptodbg.program.types import RegisterType, VectorType
 
 
 def traits_in(routine: Routine) -> TraitsOf:
@@ -22,4 +22,6 @@ def dataflow_of(routine: Routine) -> Dataflow:
 
 @lru_cache(maxsize=1024)
 def registers_of(op: Op) -> frozenset[Variable]:
-    return frozenset(each for each in op.operands + op.results if isinstance(each.type, RegisterType))
+    return frozenset(
+        each for each in op.operands + op.results if isinstance(each.type, RegisterType | VectorType)
+    )

@@ -270,7 +270,9 @@ def _reading(cause: Cause) -> object:
 
 
 def _op_name(cause: Cause) -> str:
-    return cause.derivation.instruction.op.name if cause.derivation.instruction else ""
+    """An op goes by the name of what it is lowered to."""
+    instruction = cause.derivation.instruction
+    return (instruction.lowers_to or instruction.op.name) if instruction else ""
 
 
 def _before_copies(cause: Cause) -> Cause:

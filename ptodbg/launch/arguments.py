@@ -256,7 +256,7 @@ def make_argument(request: Request) -> Argument:
         if request.is_only_written and request.given is None:
             argument.origin = "unwritten"
         argument.value = _tile(request, type, fill=argument.origin != "unwritten")
-    elif isinstance(type, types.TensorType | types.RegisterType | types.MaskType):
+    elif isinstance(type, types.TensorType | types.MaskType | types.RegisterType | types.LogicalType):
         argument.value = _cells(request, type)
     if argument.buffer:
         argument.buffer.is_argument = True
@@ -371,7 +371,9 @@ def _tile(request: Request, type: types.TileType, fill: bool) -> Tile:
     return tile
 
 
-def _cells(request: Request, type: types.TensorType | types.RegisterType | types.MaskType) -> Cells:
+def _cells(
+    request: Request, type: types.TensorType | types.MaskType | types.RegisterType | types.LogicalType
+) -> Cells:
     origin = Made(0, request.variable.slot)
     if isinstance(type, types.MaskType):
         stride, bits = type.lane_bytes or 1, np.zeros(REGISTER_BYTES, np.bool_)

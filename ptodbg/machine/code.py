@@ -44,6 +44,7 @@ class Instruction:
     items: Mapping[str, Item] = field(default_factory=dict)
     """What the text gives for each role: lists and literals too."""
     in_vector_scope: bool = False
+    lowers_to: str = ""
     in_threads: bool = False
     """It is SIMT code, which a block's threads run together."""
 

@@ -10,7 +10,18 @@ import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
-from ptodbg.numerics.elements import Array, Element, bf16, complex32, f4e1m2x2, f4e2m1x2, f8e8m0, f16, hif8
+from ptodbg.numerics.elements import (
+    Array,
+    Element,
+    bf16,
+    bf16x2,
+    complex32,
+    f4e1m2x2,
+    f4e2m1x2,
+    f8e8m0,
+    f16,
+    hif8,
+)
 
 
 class Rounding(Enum):
@@ -38,6 +49,8 @@ def decode(stored: Array, element: Element) -> Array:
         if element.is_packed:
             stored = np.stack([stored & 15, stored >> 4], axis=-1).reshape(*stored.shape[:-1], -1)
         return np.asarray(element.table[stored])
+    if element is bf16x2:
+        return np.ascontiguousarray(stored).view(bf16.dtype).astype(np.float32)
     if element is complex32:
         halves = np.ascontiguousarray(stored).view(np.float16)
         return halves.astype(np.float32).view(np.complex64).reshape(stored.shape)
@@ -58,6 +71,10 @@ def encode(
     """
     if type(numbers) is not np.ndarray:
         numbers = np.asarray(numbers)
+    if element is bf16x2:
+        pairs = encode(numbers if numbers.ndim else [numbers] * 2, bf16, rounding, saturate=saturate)
+        words = np.ascontiguousarray(pairs).view(element.dtype)
+        return words if numbers.ndim else words.reshape(())
     if numbers.dtype == element.dtype and not saturate and element.table is None and element is not complex32:
         return numbers
     if element.is_float:

@@ -25,9 +25,10 @@ class Element:
         self.size = dtype.itemsize
         self.bits = 1 if kind == "bool" else 8 * self.size
         self.is_float, self.is_integer = kind == "float", kind in ("int", "uint")
-        self.is_packed = table is not None and len(table) == 16
-        """Whether one element is a pair of 4-bit numbers, the first in the low nibble."""
-        self.is_native = table is None and name != "complex32" and not (self.is_float and self.size < 4)
+        self.is_packed = name.endswith("x2")
+        """Whether one element is a pair of numbers, the first in the low half."""
+        is_pair = self.is_packed or name == "complex32"
+        self.is_native = table is None and not is_pair and not (self.is_float and self.size < 4)
         """Whether NumPy computes well with it as it is stored."""
         self.carrier = dtype if dtype.isbuiltin == 1 and kind != "bool" else np.dtype(f"u{self.size}")
         """The type to copy it as. NumPy is slow to copy those of ml_dtypes, and a bool is a whole byte."""
@@ -50,7 +51,9 @@ class Element:
             return 0, 1
         if self.is_integer:
             return int(np.iinfo(self.dtype).min), int(np.iinfo(self.dtype).max)
-        info = ml_dtypes.finfo(np.float16 if self.name == "complex32" else self.dtype)
+        info = ml_dtypes.finfo(
+            {"complex32": np.float16, "bf16x2": ml_dtypes.bfloat16}.get(self.name, self.dtype)
+        )
         return float(info.min), float(info.max)
 
     def wrap(self, number: int) -> int:
@@ -94,6 +97,7 @@ hif8 = Element("hif8", _BYTE, "float", np.array([_hifloat8(code) for code in ran
 f4e2m1x2 = Element("f4E2M1x2", _BYTE, "float", _float4(0, 0.5, 1, 1.5, 2, 3, 4, 6))
 f4e1m2x2 = Element("f4E1M2x2", _BYTE, "float", _float4(0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75))
 i4x2 = Element("i4x2", _BYTE, "int", np.array([*range(8), *range(-8, 0)], np.int8))
+bf16x2 = Element("bf16x2", np.dtype(np.uint32), "float")
 complex32 = Element("complex32", np.dtype(np.uint32), "complex")  # Two f16, the real part first.
 complex64 = Element("complex64", np.dtype(np.complex64), "complex")
 
@@ -108,7 +112,7 @@ COMPLEX_PARTS = {complex32: f16, complex64: f32}
 _NATIVE = (i1, *INTEGERS, f16, bf16, f32, f64, f8e4m3, f8e4m3_ieee, f8e5m2, f8e8m0, complex64)
 
 BY_NAME: dict[str, Element] = {
-    **{element.name: element for element in (*_NATIVE, index, hif8, *FLOAT4, i4x2, complex32)},
+    **{element.name: element for element in (*_NATIVE, index, hif8, *FLOAT4, i4x2, bf16x2, complex32)},
     **{f"s{element}": element for element in (i8, i16, i32, i64)},
     **{f"u{element.bits}": element for element in (u8, u16, u32, u64)},
     "f8E8M0FNU": f8e8m0,

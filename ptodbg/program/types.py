@@ -286,6 +286,58 @@ class MaskType(Type):
 
 
 @immutable
+class LaneLayout:
+    """How the lanes of a logical vector are dealt to registers."""
+
+    kind: Literal["contiguous", "deinterleaved", "block_deinterleaved", "num_groups"] = "contiguous"
+    factor: int = 1
+    slots: int = 0
+    """The results of groups that one register holds."""
+    lane_stride: int = 1
+
+    def __str__(self) -> str:
+        numbers = {self.kind: self.factor} if self.kind != "contiguous" else {}
+        numbers |= {"slots": self.slots} if self.slots else {}
+        numbers |= {"lane_stride": self.lane_stride} if self.lane_stride > 1 else {}
+        words = [f"{name} = {number}" for name, number in numbers.items()]
+        return ", ".join(["contiguous", *words] if self.kind == "contiguous" else words)
+
+
+@immutable
+class LogicalType(Type):
+    """A value of VMI: any number of lanes, which the compiler lays out in registers."""
+
+    element: Element
+    lanes: int
+    layout: LaneLayout | None = None
+
+    def _describe(self, noun: str) -> str:
+        return f"{noun} ({self.layout})" if self.layout else noun
+
+
+@immutable
+class VectorType(LogicalType):
+    is_signless: bool = field(default=False, compare=False)
+    """The text has `i16` and not `si16`. Most ops that care then take it as unsigned."""
+
+    def __str__(self) -> str:
+        return self._describe(f"vector of {self.lanes} {self.element}")
+
+
+@immutable
+class VectorMaskType(LogicalType):
+    granularity: int | None = None
+    """The bytes of the lanes that it governs, once the compiler has chosen them."""
+
+    def __str__(self) -> str:
+        width = f"b{8 * self.granularity} " if self.granularity else ""
+        return self._describe(f"{width}mask of {self.lanes} lanes")
+
+
+IN_REGISTERS = (RegisterType, MaskType, LogicalType)
+
+
+@immutable
 class StructType(Type):
     fields: tuple[Type, ...]
 

@@ -80,7 +80,7 @@ class Contents:
 
     def unpacked(self) -> Contents:
         """With a number an element, in a type that NumPy has."""
-        if self.element.table is None and self.element is not elements.complex32:
+        if self.element.table is None and self.element not in (elements.complex32, elements.bf16x2):
             return self
         numbers = self.numbers
         widened = self._split(2, f"{self.name}.unpacked") if self.element.is_packed else self

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ptodbg.frontend.mlir.tokens import comma_separated, split_bracket
 from ptodbg.numerics import elements
@@ -14,6 +14,7 @@ from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import either
 from ptodbg.program.immutable import immutable
 from ptodbg.program.types import (
+    LaneLayout,
     Layout,
     MaskType,
     MultiTileType,
@@ -27,6 +28,8 @@ from ptodbg.program.types import (
     TensorType,
     TileType,
     Type,
+    VectorMaskType,
+    VectorType,
     ViewType,
 )
 
@@ -58,6 +61,16 @@ _LAYOUTS = {
 _PLACEHOLDERS = {"T": elements.f32, "I": elements.i32}  # As in the manual's `!pto.vreg<NxT>`.
 _TILE_FIELDS = ("loc", "dtype", "rows", "cols", "blayout", "slayout", "fractal", "pad", "compact")
 _VIEWS = ("!pto.tensor_view", "!pto.partition_tensor_view", "!pto.tile_view", "!pto.memref", "!pto.global")
+_LOGICAL = ("!pto.vmi.vreg", "!pto.vmi.mask")
+_MOST_LANES = 1 << 20
+_GRANULARITIES = {"pred": None, "b8": 1, "b16": 2, "b32": 4}
+_LANE_LAYOUTS = {
+    "contiguous": ("lane_stride",),
+    "deinterleaved": ("lane_stride",),
+    "block_deinterleaved": (),
+    "num_groups": ("slots", "lane_stride"),
+}
+"""With the fields that each may have."""
 _SHAPED = re.compile(r"((?:(?:\d+|[?*A-Z])\s*x\s*)*)(.+)", re.DOTALL)
 _SHIFTED_ROW = re.compile(r"affine_map<\(d0\)\[s0\]->\(d0\+s0\)>")
 """How a5's vector functions spell `strided<[1], offset: ?>`."""
@@ -139,6 +152,8 @@ def _read(token: str, name: str, inside: str) -> Type:
         if sizes not in ((), (None,), (lanes,)):
             raise ValueError(f"a register is 256 bytes, so it has {lanes} lanes of {element}")
         return RegisterType(element, lanes, says_signed="xsi" in inside)
+    if name in _LOGICAL:
+        return _logical(name, parts)
     if name in ("tensor", "vector"):
         return TensorType(*_shaped(parts[0]), name)
     return _memref(parts) if name == "memref" else OpaqueType(token)
@@ -147,7 +162,7 @@ def _read(token: str, name: str, inside: str) -> Type:
 def _opaque(token: str) -> Type:
     if token.startswith("!") and "." not in token:
         raise ValueError(f"the type alias {token} is not defined")
-    if token in (*_VIEWS, "!pto.ptr", "!pto.vreg"):
+    if token in (*_VIEWS, *_LOGICAL, "!pto.ptr", "!pto.vreg"):
         raise ValueError(f"expected `<...>` after {token}, closed by `>`")
     return OpaqueType(token)
 
@@ -197,6 +212,47 @@ def _tile(parts: list[str]) -> TileType:
         _choose("pad", keyword("pad", "0"), ("null", "zero", "max", "min")),
         _choose("compact", keyword("compact", "0"), ("null", "normal", "row_plus_one")),
     )
+
+
+def _logical(name: str, parts: list[str]) -> VectorType | VectorMaskType:
+    count, _, what = (word.strip() for word in parts[0].partition("x"))
+    if not 0 < (lanes := _integer(count)) <= _MOST_LANES:
+        raise ValueError(f"expected from 1 to {_MOST_LANES} lanes, but found {lanes}")
+    if parts[2:]:
+        raise ValueError(f"unexpected `{parts[2]}` after the layout")
+    layout = _lane_layout(parts[1]) if parts[1:] else None
+    if layout and layout.kind == "num_groups" and layout.factor != lanes:
+        raise ValueError(f"a layout of {layout.factor} groups is for {layout.factor} lanes, not {lanes}")
+    if name.endswith("vreg"):
+        type = VectorType(_element(what), lanes, layout, is_signless=what.startswith("i"))
+        if type.element.bits not in (8, 16, 32, 64):
+            raise ValueError(f"a vector cannot hold {type.element}")
+        if layout and layout.slots * layout.lane_stride * type.element.size > 256:
+            raise ValueError(f"a register has no room for {layout.slots} such slots")
+        return type
+    granularity = _look_up("granularity", what or "pred", _GRANULARITIES)
+    if layout and not granularity:
+        raise ValueError("a mask with a layout is b8, b16 or b32")
+    return VectorMaskType(elements.i1, lanes, layout, granularity)
+
+
+def _lane_layout(text: str) -> LaneLayout:
+    name, inside = split_bracket(text)
+    if name != "#pto.vmi.layout" or not inside.strip():
+        raise ValueError(f"expected `#pto.vmi.layout<...>`, but found `{text}`")
+    (kind, _, factor), *rest = (map(str.strip, part.partition("=")) for part in comma_separated(inside))
+    allowed = _look_up("layout", kind, _LANE_LAYOUTS)
+    fields = {key: _integer(value) for key, _, value in rest}
+    if unknown := fields.keys() - allowed:
+        raise ValueError(f"the layout {kind} has no field `{min(unknown)}`")
+    layout = LaneLayout(cast(Any, kind), 1 if kind == "contiguous" else _integer(factor), **fields)
+    if kind.endswith("deinterleaved") and layout.factor not in (2, 4):
+        raise ValueError(f"expected 2 or 4 for {kind}, but found {layout.factor}")
+    if layout.slots < 0 or layout.lane_stride < 1:
+        raise ValueError("expected slots of 0 or more, and a lane_stride of 1 or more")
+    if layout.lane_stride not in (1, 2, 4, 8):
+        raise UnmodelledError
+    return layout
 
 
 def _memref(parts: list[str]) -> ViewType:

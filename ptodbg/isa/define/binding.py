@@ -20,7 +20,7 @@ from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import Fault, Finding, usual_severity
 from ptodbg.program.ops import Function, Item, Op, Variable
-from ptodbg.program.types import DynamicError, MaskType, RegisterType, TileType, ViewType
+from ptodbg.program.types import IN_REGISTERS, DynamicError, TileType, ViewType
 
 
 class _Settled(NamedTuple):
@@ -272,11 +272,12 @@ class _Binding:
             traits=self.record.traits,
             uses=self.signature.uses,
             items=self.items,
+            lowers_to=self.record.lowers_to,
         )
 
 
 def _is_in_registers(variable: Variable) -> bool:
-    return isinstance(variable.type, RegisterType | MaskType)
+    return isinstance(variable.type, IN_REGISTERS)
 
 
 def _element_of_data(op: Op) -> Element:

@@ -2,6 +2,7 @@
 
 Tile, View, Pointer                  a descriptor
 Scalar, Register, Mask, Tensor       Cells
+Vector, VectorMask                   Cells, one for each logical lane
 Number                               an int while it is a defined integer scalar, else Cells
 Handle                               whatever the instruction that made a `!pto.pipe` or the like returned
 int, bool                            a literal, or a scalar that steers the instruction
@@ -166,6 +167,8 @@ class _Either(Kind):
 Scalar: TypeAlias = Annotated[Cells, _Cells("a scalar", (types.ScalarType,), (int, float))]
 Register: TypeAlias = Annotated[Cells, _Cells("a register", (types.RegisterType,))]
 Mask: TypeAlias = Annotated[Cells, _Cells("a mask", (types.MaskType,))]
+Vector: TypeAlias = Annotated[Cells, _Cells("a logical vector", (types.VectorType,))]
+VectorMask: TypeAlias = Annotated[Cells, _Cells("a logical mask", (types.VectorMaskType,))]
 Tensor: TypeAlias = Annotated[Cells, _Cells("a tensor", (types.TensorType,))]
 Number: TypeAlias = Annotated[Any, _Number("a scalar or tensor", (types.ScalarType, types.TensorType))]
 Handle: TypeAlias = Annotated[

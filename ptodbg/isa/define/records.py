@@ -27,7 +27,20 @@ Lowering: TypeAlias = Callable[[Any, Op], None]
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 # Each is looked at only when a name is not found in those before it.
-_PACKAGES = ("builtin", "tile", "sync", "vector", "cube", "hivm", "ascendc", "cce", "cpp", "host", "simt")
+_PACKAGES = (
+    "builtin",
+    "tile",
+    "sync",
+    "vector",
+    "cube",
+    "hivm",
+    "ascendc",
+    "cce",
+    "cpp",
+    "host",
+    "simt",
+    "vmi",
+)
 _RECORDS: dict[str, list[Record]] = {}
 _OF_DIALECT = {
     "arith": (Trait.EXPRESSION, Trait.ARITHMETIC),
@@ -64,6 +77,7 @@ class Record:
     also_on: Sequence[Pipe] = ()
     unread: Callable[[Operands], Collection[str]] | None = None
     hazards: Sequence[Hazard] = ()
+    lowers_to: str = ""
     home: str = field(default_factory=_module_being_imported)
 
     @cached_property
@@ -89,6 +103,7 @@ def instruction(
     also_on: Sequence[Pipe] = (),
     unread: Callable[[Operands], Collection[str]] | None = None,
     hazards: Sequence[Hazard] = (),
+    lowers_to: str = "",
 ) -> Callable[[Body], Body]:
     """Records a body `(core, operands…)`, which returns the op's results. Its annotations are its syntax.
 
@@ -107,12 +122,13 @@ def instruction(
     also_on   the other pipes that have a phase of it
     unread    the roles that give only their type, so that a stop does not show them as inputs
     hazards   the scratch space and the flags that the device takes, and the operands that must not overlap
+    lowers_to the op that computes the same once it is lowered, which `diff` pairs it with
     """
 
     def record(body: Body) -> Body:
         by_target = {"a2a3": (*rules, *a2a3), "a5": (*rules, *a5)}
         details = (pipe, by_target, waits, elided, aliases or {}, ignores, segments, note, also_on, unread)
-        made = Record(name, formula, body, _with_dialect(name, traits), False, *details, hazards)
+        made = Record(name, formula, body, _with_dialect(name, traits), False, *details, hazards, lowers_to)
         # By module, so that their order does not depend on which op was asked for first.
         insort(_RECORDS.setdefault(name, []), made, key=lambda each: each.home)
         return body

@@ -6,8 +6,7 @@ import re
 
 _GROUPS = {
     r"pto\.comm\.": "it needs communication between devices",
-    r"pto\.vmi\.": "it belongs to the VMI instruction set",
-    r"pto\.(vselrv2|vaddreluconv|vmulconv)$": "no specification gives its exact result",
+    r"pto\.(vselrv2|vaddreluconv|vmulconv|vmi\.vgatherb)$": "no specification gives its exact result",
     r"pto\.(vsld|vsst|vsta|vstu|pld|pst|dma_(load|store|copy))$": "PTOAS has dropped or renamed it",
     r"hivm\.hir\.custom(_macro)?$": "its code is in a library outside the program",
     r"hivm\.hir\.Conv\ddL1$": "it has no model of convolutions",

@@ -7,7 +7,7 @@ import numpy as np
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.families import convert, elementwise, reinterpret
-from ptodbg.isa.vector.lanes import active_lanes, mask_of, zeroing
+from ptodbg.isa.vector.lanes import lanes_on, mask_of, zeroing
 from ptodbg.isa.vector.micro import Results, governs, micro, same_type, yields
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -17,15 +17,21 @@ from ptodbg.numerics.elements import Array, i1, i32, i64, u32
 def add_with_carry(
     lhs: Cells, rhs: Cells, carry_in: Cells | None, mask: Cells, *, subtract: bool = False
 ) -> tuple[Cells, Cells]:
-    """The sum and its carry mask. To subtract is to add the complement and 1, so a carry means no borrow."""
+    """The sum and its carry mask."""
+    total, carry_out = carried(lhs, rhs, carry_in, subtract=subtract)
+    return zeroing(total, mask), zeroing(mask_of(carry_out), mask)
+
+
+def carried(lhs: Cells, rhs: Cells, carry_in: Cells | None, *, subtract: bool = False) -> tuple[Cells, Cells]:
+    """In every lane. To subtract is to add the complement and 1, so a carry means no borrow."""
 
     def add(left: Array, right: Array, carry: Array) -> Array:
         return np.asarray(left.astype(np.int64) + (~right if subtract else right) + carry)
 
-    carry = Cells.of(subtract, i1) if carry_in is None else active_lanes(carry_in, u32.size)
+    carry = Cells.of(subtract, i1) if carry_in is None else lanes_on(carry_in, lhs)
     total = elementwise(add, reinterpret(lhs, u32), reinterpret(rhs, u32), carry, to=i64)
     carry_out = elementwise(lambda sums: sums >> 32 != 0, total, to=i1)
-    return zeroing(convert(total, lhs.element), mask), zeroing(mask_of(carry_out), mask)
+    return convert(total, lhs.element), carry_out
 
 
 def multiply_long(lhs: Cells, rhs: Cells, mask: Cells) -> tuple[Cells, Cells]:

@@ -84,8 +84,12 @@ def width_ratio(one: Element, other: Element) -> int:
 def exp_of_difference(input: Cells, maximum: Cells, mask: Cells, part: int = 0) -> Cells:
     """In f32. Of f16 lanes it takes the even or the odd ones."""
     lanes = slice(part, None, 2) if input.element is f16 else slice(None)
-    powers = elementwise(lambda a, b: maths.exp(a - b), input[lanes], maximum[lanes], to=f32)
+    powers = exp_below(input[lanes], maximum[lanes])
     return masked(powers, active_lanes(mask, input.element.size)[lanes], "zeroed")
+
+
+def exp_below(input: Cells, maximum: Cells) -> Cells:
+    return elementwise(lambda a, b: maths.exp(a - b), input, maximum, to=f32)
 
 
 class Form(NamedTuple):

@@ -18,7 +18,7 @@ from ptodbg.isa.vector.addressing import (
     sized_like,
     write_active,
 )
-from ptodbg.isa.vector.lanes import active_lanes, spread
+from ptodbg.isa.vector.lanes import active_lanes, lanes_on, spread
 from ptodbg.isa.vector.micro import Results, micro
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -33,20 +33,24 @@ _BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 
 def gather(core: Core, src: Pointer, indices: Cells, mask: Cells, element: Element) -> Cells:
     """An element that is narrower than its index is zero-extended."""
-    src = src.cast(sized_like(src.element, src.element.size))
-    require_aligned(core, src, src.element.size)
-    active = active_lanes(mask, REGISTER_BYTES // indices.shape[0])
-    numbers, usable = _addresses(core, indices, active)
-    cells = steered(core.read(src.picks(numbers * src.element.size, usable)), indices)
-    cells = masked(cells, active, "zeroed")
+    active = lanes_on(mask, indices)
+    cells = masked(read_indexed(core, src, indices, active), active, "zeroed")
     widening = REGISTER_BYTES // cells.values.nbytes
     return reinterpret(spread(cells, widening) if widening > 1 else cells, element)
+
+
+def read_indexed(core: Core, src: Pointer, indices: Cells, active: Cells) -> Cells:
+    """Its inactive lanes hold nothing of use."""
+    src = src.cast(sized_like(src.element, src.element.size))
+    require_aligned(core, src, src.element.size)
+    numbers, usable = _addresses(core, indices, active)
+    return steered(core.read(src.picks(numbers * src.element.size, usable)), indices)
 
 
 def scatter(core: Core, value: Cells, dst: Pointer, indices: Cells, mask: Cells) -> None:
     """Where there are more elements than indices, only the lowest in each index's lane is stored."""
     require_aligned(core, dst, dst.element.size)
-    active = active_lanes(mask, REGISTER_BYTES // indices.shape[0])
+    active = lanes_on(mask, indices)
     numbers, usable = _addresses(core, indices, active)
     cells = steered(value[:: value.shape[0] // indices.shape[0]], indices)
     _write_unordered(core, dst.picks(numbers * dst.element.size, usable), cells, active)

@@ -19,8 +19,11 @@ def active_lanes(mask: Cells, lane_bytes: int) -> Cells:
 
 
 def lanes_on(mask: Cells, register: Cells) -> Cells:
-    """A bool for each of its lanes. A pair of registers has twice as many, at half the distance."""
-    return active_lanes(mask, REGISTER_BYTES // len(register.values))
+    """A bool for each of its lanes. A pair of registers has twice as many, at half the distance.
+
+    A logical mask has just those already.
+    """
+    return active_lanes(mask, len(mask.values) // len(register.values))
 
 
 def mask_of(active: Cells) -> Cells:

@@ -12,7 +12,7 @@ from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import along, concatenate, convert, elementwise, gather, move, reinterpret
 from ptodbg.isa.units.reduce import SUM, running
-from ptodbg.isa.vector.lanes import active_lanes, placed, spread, zeroing
+from ptodbg.isa.vector.lanes import active_lanes, lanes_on, placed, spread, zeroing
 from ptodbg.isa.vector.micro import (
     ORDINARY,
     Half,
@@ -67,11 +67,15 @@ def squeeze(source: Cells, mask: Cells) -> Cells:
     def active_first(active: Array) -> Array:
         return np.argsort(~active, kind="stable")
 
-    return gather(zeroing(source, mask), along(active_first, active_lanes(mask, source.element.size), to=i32))
+    return gather(zeroing(source, mask), along(active_first, lanes_on(mask, source), to=i32))
 
 
 def count_active_before(mask: Cells, element: Element) -> Cells:
-    counts = running(SUM, convert(active_lanes(mask, element.size), element))
+    return count_before(active_lanes(mask, element.size), element)
+
+
+def count_before(active: Cells, element: Element) -> Cells:
+    counts = running(SUM, convert(active, element))
     return placed(counts[:-1], slice(1, None), counts.shape[0])
 
 

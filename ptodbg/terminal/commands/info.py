@@ -8,7 +8,7 @@ from itertools import groupby
 from rich.text import Text
 
 from ptodbg.explain.blame import findings_of
-from ptodbg.program.types import MaskType, PointerType, RegisterType, ViewType
+from ptodbg.program.types import IN_REGISTERS, PointerType, ViewType
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Binding
 from ptodbg.replay.threads import of_one
@@ -62,9 +62,7 @@ def _locals(context: Context) -> Shown:
 
 def _registers(context: Context) -> Shown:
     bindings = context.execution.bindings().values()
-    registers = [
-        binding for binding in bindings if isinstance(binding.variable.type, RegisterType | MaskType)
-    ]
+    registers = [binding for binding in bindings if isinstance(binding.variable.type, IN_REGISTERS)]
     control = context.execution.core.issue.control
     settings = [(name, hex(value) if type(value) is int else value) for name, value in control.items()]
     return [
