@@ -20,8 +20,9 @@ from ptodbg.program.types import format_shape
 from ptodbg.replay.contents import Contents, leading_corner
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.locator import Locator
-from ptodbg.views.cells import MOST_CELLS, State, digest, number_text, register_pair, reread, states, texts
+from ptodbg.views.cells import MOST_CELLS, State, digest, number_text, reread, states, texts
 from ptodbg.views.masks import decoded_by_name, mask_written_under
+from ptodbg.views.registers import registers_behind
 from ptodbg.views.source import indexable
 
 Json: TypeAlias = dict[str, Any]
@@ -53,6 +54,8 @@ class Card:
             description = f"{contents.description}; only its first {format_shape(corner)} are shown"
             part = contents.rearranged(lambda array: array[tuple(map(slice, corner))])
             contents = replace(part, description=description)
+        if contents.element is elements.bf16x2 and contents.shape:
+            return reread(contents, elements.bf16)
         if contents.element.kind == "complex" and contents.shape:
             return reread(contents, elements.COMPLEX_PARTS[contents.element])
         return contents
@@ -64,7 +67,7 @@ class Card:
 
     @cached_property
     def halves(self) -> list[Card]:
-        return [Card(half) for half in register_pair(self.contents)]
+        return [Card(half) for half in registers_behind(self.contents)]
 
     def planes(self) -> dict[str, Array]:
         bits, shape = self._fitted.stored, self.drawn.shape or (1,)
@@ -93,7 +96,7 @@ class Card:
         card |= {"element": element.name, "size": element.size, "shape": shape, "planes": keep(self)}
         if element.size == 1 and (element.is_float or element.is_packed):
             card["table"] = _table(element)
-        if contents.mask_bits is not None:
+        if contents.mask_bits is not None or (contents.logical and contents.form == "mask"):
             card["summary"] = digest(contents)
         if contents.place and isinstance(tile := contents.place.owner, Tile) and shape == tile.shape:
             layout = tile.type.layout

@@ -13,9 +13,10 @@ from ptodbg.notebook.cards import Card, scalar_text
 from ptodbg.numerics.elements import Array
 from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
-from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, register_pair, texts, unlike
+from ptodbg.views.cells import HEAT_COLOURS, State, as_matrix, digest, overview, texts, unlike
 from ptodbg.views.findings import finding_parts
 from ptodbg.views.memory_map import memory_map
+from ptodbg.views.registers import registers_behind
 from ptodbg.views.source import fitted, lines_near, printable
 from ptodbg.views.step import view_of_last_step
 from ptodbg.views.timeline import PipeEvent
@@ -153,7 +154,7 @@ def of_values(cards: list[Card], title: str = "") -> str:
         differs = unlike(*(card.contents.unpacked() for card in cards))
     for card in cards:
         _draw_value(sheet, card.contents, f"{card.role}: " if card.role else "", marked=differs)
-        for half in register_pair(card.contents):
+        for half in registers_behind(card.contents):
             _draw_value(sheet, half)
     return sheet.svg()
 

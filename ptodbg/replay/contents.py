@@ -61,6 +61,8 @@ class Contents:
     """None for what an expression has computed."""
     active: Array | None = field(default=None, repr=False)
     """For the form `threads`, whose first axis counts them: which are active."""
+    logical: types.LogicalType | None = field(default=None, repr=False)
+    """For a whole logical vector or mask: its type, which may say what registers hold it."""
 
     @classmethod
     def of_array(
@@ -109,9 +111,13 @@ class Contents:
         arrays = ("stored", "valid", "defined", "never_written", "just_written")
         changes: dict[str, Any] = {array: np.asarray(function(getattr(self, array))) for array in arrays}
         changes["locator"] = self.locator and self.locator.rearranged(function, self.name)
-        return replace(
-            self, name=name or self.name, place=None, mask_bits=None, labels=None, active=None, **changes
-        )
+        changes |= dict.fromkeys(("place", "mask_bits", "labels", "active", "logical"))
+        return replace(self, name=name or self.name, **changes)
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether it is a register's lanes, or a logical vector's."""
+        return self.form == "register" or (self.logical is not None and self.form != "mask")
 
     def valid_part(self) -> Contents:
         if self.form != "tile" or self.valid.all():
@@ -232,6 +238,7 @@ def _of_cells(variable: Variable, cells: Cells, born: int | None, moment: Moment
     forms: dict[Any, Form] = {
         types.RegisterType: "register",
         types.MaskType: "mask",
+        types.VectorMaskType: "mask",
         types.ScalarType: "scalar",
     }
     type = variable.type
@@ -243,4 +250,6 @@ def _of_cells(variable: Variable, cells: Cells, born: int | None, moment: Moment
     if isinstance(type, types.MaskType):
         stride = type.lane_bytes or 1
         contents = replace(contents.rearranged(lambda bits: bits[::stride]), mask_bits=cells.values)
+    elif isinstance(type, types.LogicalType):
+        contents = replace(contents, logical=type)
     return replace(contents, locator=_held_at(variable, cells, born, moment))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from rich.text import Text
 
-from ptodbg.machine.targets import WARP_THREADS
+from ptodbg.machine.targets import WARP_THREADS, per_block
 from ptodbg.numerics.elements import Array
 from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import cell_texts, padded
@@ -21,7 +21,9 @@ _GROUPS = 8
 
 def register_lines(register: Contents, width: int, radix: Radix = "number") -> list[Text]:
     """A line for each group, or two or four where the terminal is narrow."""
-    per_group = per_line = max(register.stored.size // _GROUPS, 1)
+    block = per_block(register.element)
+    is_whole = register.form == "register"  # Else it is a logical vector, or one register's share of it.
+    per_group = per_line = max(register.stored.size // _GROUPS, 1) if is_whole else block
     for digits in (4, 3, 2, 4):  # Fewer only where that keeps each group on one line.
         cells = cell_texts(register, radix, digits)
         cell_width = max(map(len, cells)) + 1
@@ -31,7 +33,8 @@ def register_lines(register: Contents, width: int, radix: Radix = "number") -> l
         per_line //= 2
     lines = []
     for first in range(0, len(cells), per_line):
-        line = Text.assemble((f" {first:>3} {'┆' if first % per_group else '│'}", "quiet"), no_wrap=True)
+        lane = register.labels[0][first] if register.labels else first
+        line = Text.assemble((f" {lane:>3} {'┆' if first % per_group else '│'}", "quiet"), no_wrap=True)
         lines.append(line + Text().join(padded(cell, cell_width) for cell in cells[first : first + per_line]))
     return lines
 
@@ -87,6 +90,17 @@ def mask_lines(mask: Contents, radix: Radix = "number") -> list[Text]:
         lines.append(
             Text.assemble((f" {lanes.start:>3} │ ", "quiet"), *marks, "  ", (raw, "quiet"), no_wrap=True)
         )
+    return lines
+
+
+def logical_mask_lines(mask: Contents, width: int) -> list[Text]:
+    """In runs of eight lanes."""
+    marks = lane_marks(mask.stored, mask.defined)
+    lanes, per_line = mask.labels[0] if mask.labels else range(len(marks)), 64 if width >= 80 else 32
+    lines = []
+    for first in range(0, len(marks), per_line):
+        runs = (Text().join(marks[at : at + 8]) for at in range(first, min(first + per_line, len(marks)), 8))
+        lines.append(Text.assemble((f" {lanes[first]:>3} │ ", "quiet"), Text(" ").join(runs), no_wrap=True))
     return lines
 
 

@@ -9,9 +9,10 @@ from rich.text import Text
 
 from ptodbg.replay.contents import Contents
 from ptodbg.terminal.grids import Grid, heat_map, legend, wrapped
-from ptodbg.terminal.lanes import mask_lines, register_lines, thread_lines
+from ptodbg.terminal.lanes import logical_mask_lines, mask_lines, register_lines, thread_lines
 from ptodbg.terminal.theme import LOOKS
-from ptodbg.views.cells import Radix, State, digest, index_text, register_pair, states, texts
+from ptodbg.views.cells import Radix, State, digest, index_text, states, texts
+from ptodbg.views.registers import registers_behind
 from ptodbg.views.source import printable
 
 
@@ -43,6 +44,12 @@ def heading(contents: Contents, radix: Radix = "number") -> Text:
     return Text.assemble(name, "  ", description)
 
 
+def _lane_lines(contents: Contents, width: int, radix: Radix) -> list[Text]:
+    if contents.form == "mask":
+        return logical_mask_lines(contents, width)
+    return register_lines(contents, width, radix)
+
+
 def body(
     contents: Contents, width: int, height: int, radix: Radix = "number", overview: bool = True
 ) -> Drawing:
@@ -57,8 +64,8 @@ def body(
             thread_lines(contents, width, height, radix),
             set(map(State, np.unique(troubles))) - {State.JUST_WRITTEN},
         )
-    if contents.form == "register":
-        lines = register_lines(contents, width, radix)
+    if contents.form == "register" or contents.logical:
+        lines = _lane_lines(contents, width, radix)
         more = (
             [Text(f"   … {len(lines) - height + 1} more lines", "quiet")] if len(lines) > height > 1 else []
         )
@@ -109,8 +116,8 @@ def draw(contents: Contents, width: int, height: int, radix: Radix = "number") -
         )
     pair = [
         line
-        for half in register_pair(contents)
-        for line in (heading(half), *register_lines(half, width, radix))
+        for half in registers_behind(contents)
+        for line in (heading(half), *_lane_lines(half, width, radix))
     ]
     return [heading(contents, radix), *drawing.lines, *summary, *pair, *legend(drawing.states)]
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from enum import IntEnum
-from operator import itemgetter
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+import numpy.typing as npt
 
-from ptodbg.machine.targets import REGISTER_BYTES
 from ptodbg.numerics.conversion import decode
-from ptodbg.numerics.elements import BY_NAME, Array, Element
+from ptodbg.numerics.elements import Array, Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.findings import UsageError
 from ptodbg.program.types import format_shape
@@ -122,20 +121,6 @@ def reread(contents: Contents, element: Element) -> Contents:
     return result
 
 
-def register_pair(contents: Contents) -> list[Contents]:
-    """The two registers of a RegTraitNumTwo value: low halves or real parts, then the others."""
-    if contents.form != "register" or contents.stored.nbytes != 2 * REGISTER_BYTES:
-        return []
-    is_complex, bits = contents.element.kind == "complex", 4 * contents.element.size
-    halves = reread(contents, BY_NAME[f"{'f' if is_complex else 'ui'}{bits}"])
-    nouns = ("real parts", "imaginary parts") if is_complex else ("low halves", "high halves")
-    pair = []
-    for number, noun in enumerate(nouns):
-        half = halves.rearranged(itemgetter(slice(number, None, 2)), f"{contents.name}.reg[{number}]")
-        pair.append(replace(half, description=noun, locator=half.locator and half.locator.as_a_whole()))
-    return pair
-
-
 def statistics(contents: Contents) -> str:
     """One line on the valid region."""
     contents = contents.unpacked()
@@ -180,7 +165,11 @@ def index_text(contents: Contents, where: Array) -> str:
 
 def runs(flags: Array, most: int = 6) -> str:
     """The positions that are set, as in `0–36, 40` or `0–62 step 2`."""
-    positions = np.flatnonzero(flags)
+    return runs_of(np.flatnonzero(flags), most)
+
+
+def runs_of(rising: npt.ArrayLike, most: int = 6) -> str:
+    positions = np.asarray(rising)
     gaps = np.diff(positions)
     if len(positions) > 3 and gaps[0] > 1 and (gaps == gaps[0]).all():
         return f"{positions[0]}–{positions[-1]} step {gaps[0]}"

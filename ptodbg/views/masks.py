@@ -59,7 +59,7 @@ def _governed(routine: Routine) -> dict[Variable, dict[Instruction, Variable]]:
 def mask_written_under(execution: Execution, register: Contents) -> Array | None:
     """The lanes that were active in the step that made it, whatever has become of that mask since."""
     made = register.locator and register.locator.home
-    if register.form != "register" or not isinstance(made, Made) or not made.step:
+    if not register.is_vector or not isinstance(made, Made) or not made.step:
         return None
     if (last := execution.device.last) and last.number == made.step:
         return _active_in(last, made.slot, register.stored.size)

@@ -246,11 +246,12 @@ def _outputs(step: Step) -> list[Cells]:
 
 
 def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
-    mask = next((o.contents.mask_bits for o in operands if o.governs), None)
-    sized = [o.contents for o in operands if o.contents.form == "register"]
-    if mask is None or not sized:
+    governing = next((o.contents for o in operands if o.governs), None)
+    sized = [o.contents for o in operands if o.contents.is_vector]
+    mask = governing and (governing.stored if governing.logical else governing.mask_bits)
+    if governing is None or mask is None or not sized:
         return None
-    count = min(contents.stored.size for contents in sized)
+    count = len(mask) if governing.logical else min(contents.stored.size for contents in sized)
     selection = next((c.origin for c in _outputs(step) if isinstance(c.origin, Selection)), None)
     fate = "not stored" if any(access.is_write for access in step.accesses) else "left out"
     if selection:

@@ -109,3 +109,15 @@ def test_random_cells_agree_with_the_api(page, tmp_path, kernel, face):
                 page.get_by_role("tab", name="Instruction").click()
                 names.remove(name)
     assert checked > len(steps)
+
+
+def test_a_cell_of_a_logical_vector_s_register_goes_by_its_logical_lane(page, tmp_path):
+    debugger = ptodbg.load(example("vmi"), args={"in": np.arange(128, dtype="f2")})
+    debugger.break_at("vabs")
+    debugger.run()
+    open_widget(page, debugger.widget(), tmp_path)
+    card = page.locator(".pd-card", has_text="%wide, register 2 of 2")
+    card.scroll_into_view_if_needed()
+    settle(page)
+    cell = numbers_on(card.locator("canvas").first)[2]
+    assert (hover(card, cell)[0], click(card, cell)) == ("%wide[5] = 5", "%wide[5] = 5")

@@ -172,7 +172,9 @@ class OpReader:
             return is_assembly and cursor.starts_line()
         if token[:1] in ("#", "!"):
             return cursor.peek() == "=" and cursor.starts_line()
-        return token in ("}", "") or token.startswith(METADATA) or (token[0] == "^" and cursor.starts_line())
+        if token[:1] == "^":  # After a comma it is a branch's next successor.
+            return cursor.starts_line() and cursor.peek(-1) != ","
+        return token in ("}", "") or token.startswith(METADATA)
 
     def _operands(self, op: Op, typing: _Typing) -> None:
         cursor, attributes = self.cursor, self.attributes

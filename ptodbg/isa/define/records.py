@@ -158,7 +158,7 @@ def traits_of(op: Op) -> frozenset[Trait]:
 
 def short_name(name: str) -> str:
     """Without its dialect or namespace, as users type it."""
-    return re.split(r"\.|::", name.removeprefix("hivm."), maxsplit=1)[-1]
+    return re.split(r"\.|::", name.removeprefix("hivm.").replace("pto.vmi.", "pto."), maxsplit=1)[-1]
 
 
 def records_of(name: str) -> list[Record]:

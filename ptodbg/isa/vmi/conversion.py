@@ -74,7 +74,7 @@ _RULES = (
 def _conversion(name: str, *rules: Rule, keeps_sign: bool = False) -> None:
     @vmi(
         name,
-        "result[i] = source[i] as result's type",
+        "result[i] = convert(source[i])",
         *rules,
         *_RULES,
         note=f"{'Signless integers count as signed.' if keeps_sign else SIGNLESS} rounding and saturate are "

@@ -22,8 +22,17 @@ from ptodbg.isa.units.reduce import (
     lane_by_lane,
     tree,
 )
-from ptodbg.isa.vector.micro import same_type
-from ptodbg.isa.vmi.records import SIGNLESS, ZEROING, PMode, as_meant, divides, governs, lane_for_each, vmi
+from ptodbg.isa.vmi.records import (
+    SIGNLESS,
+    ZEROING,
+    PMode,
+    as_meant,
+    divides,
+    governs,
+    lane_for_each,
+    same_lanes,
+    vmi,
+)
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, lanes_of
@@ -104,8 +113,8 @@ def _histogram(name: str, relation: str, *, cumulative: bool) -> None:
     @vmi(
         f"v{name}",
         f"result[i] = acc[i] + count(source {relation} i), among the active lanes",
-        same_type("acc result"),
-        element_in("acc", INT16),
+        same_lanes("acc result"),
+        element_in("acc result", INT16),
         each("acc", "has 128 or 256 lanes", lambda type: type.lanes in (128, 256)),
         element_in("source", INT8),
         governs("source"),
@@ -115,7 +124,7 @@ def _histogram(name: str, relation: str, *, cumulative: bool) -> None:
         core: Core, acc: Vector, source: Vector, mask: Governs[VectorMask], *, result: VectorType
     ) -> Cells:
         counts = histogram(source, mask, cumulative=cumulative, to=acc.element)
-        return elementwise(np.add, acc, counts[: result.lanes])
+        return elementwise(np.add, acc, counts[: result.lanes], to=result.element)
 
 
 _reductions("add", "sum", SUM)

@@ -11,7 +11,7 @@ export const isLong = (shape) => shape.filter((size) => size > 1).length === 1 &
 export function arrange(cells, view) {
   const { card, count } = cells;
   if (card.form === "threads" && card.shape.length === 1) return wrapped(cells, WARP);
-  if (isInLanes(card)) return wrapped(cells, Math.ceil(count / GROUPS));
+  if (isInLanes(card)) return wrapped(cells, Math.min(Math.max(Math.ceil(count / GROUPS), Math.min(count, 4)), 64));
   if (isLong(card.shape)) return wrapped(cells, count > 1024 ? 64 : 16);
   if (view.order === "physical" && card.fractal) return physical(cells);
   const [rows, cols] = [1, ...card.shape].slice(-2);

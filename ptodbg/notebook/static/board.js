@@ -32,7 +32,7 @@ export class Board {
     return shown;
   }
 
-  // A pair of registers is followed by its halves, unless it is only a source.
+  // A value is followed by the registers that hold it, unless it is only a source.
   cards(cards) {
     const all = cards.flatMap((card) => [card, ...(card.role && !card.isResult ? [] : (card.halves ?? []))]);
     return h("div.cards", {}, all.map((card) => this.add(card, this.viewOf(card, card.isResult)).element));
