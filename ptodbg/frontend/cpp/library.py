@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ptodbg.frontend.cpp.outline import after_template
-from ptodbg.isa.define.declarations import all_declared
+from ptodbg.isa.define.declarations import TILE_CALLS, TileCall, all_declared
+from ptodbg.isa.define.homes import remembered
 
 COPY_OF = "__copy_of_"
 """An instruction has a copy of each constant that a template argument refers to.
@@ -79,8 +81,8 @@ def _split(namespace: str, text: str) -> Iterator[_Declaration]:
             yield _Declaration(namespace, each, [function[1]], instruction=instruction)
 
 
-@cache
-def _by_name() -> dict[str, list[_Declaration]]:
+def _learn() -> dict[str, Any]:
+    """It imports every instruction and takes every declaration apart, which would double a short run."""
     declarations: list[_Declaration] = []
     for file in sorted(_INCLUDE.glob("*.h")):
         if file.name not in _ALWAYS:
@@ -88,19 +90,39 @@ def _by_name() -> dict[str, list[_Declaration]]:
             declarations += [each for found in _NAMESPACE.findall(text) for each in _split(*found)]
     blocks, aliases = all_declared()
     declarations += [each for block in blocks for each in _split(*block)]
+    by_name = _indexed(declarations)
+    declarations += [
+        _Declaration(
+            namespace, each.text.replace(f" {name}(", f" {alias}("), [alias], False, each.instruction
+        )
+        for namespace, alias, name in aliases
+        for each in by_name[name]
+        if each.namespace == namespace
+    ]
+    return {"declarations": [vars(each) for each in declarations], "tile calls": TILE_CALLS}
+
+
+def _indexed(declarations: Iterable[_Declaration]) -> dict[str, list[_Declaration]]:
     by_name: dict[str, list[_Declaration]] = {}
     for declaration in declarations:
         for name in declaration.names:
             by_name.setdefault(name, []).append(declaration)
-    for namespace, alias, name in aliases:
-        by_name.setdefault(alias, []).extend(
-            _Declaration(
-                namespace, each.text.replace(f" {name}(", f" {alias}("), [alias], False, each.instruction
-            )
-            for each in by_name[name]
-            if each.namespace == namespace
-        )
     return by_name
+
+
+@cache
+def _learnt() -> dict[str, Any]:
+    return remembered("library", Path(__file__).parents[2], _learn)
+
+
+@cache
+def _by_name() -> dict[str, list[_Declaration]]:
+    return _indexed(_Declaration(**fields) for fields in _learnt()["declarations"])
+
+
+@cache
+def tile_calls() -> dict[str, list[TileCall]]:
+    return {name: [TileCall(*form) for form in forms] for name, forms in _learnt()["tile calls"].items()}
 
 
 def words_of(text: str) -> list[str]:

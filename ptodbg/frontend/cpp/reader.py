@@ -20,6 +20,7 @@ from ptodbg.frontend.cpp.entries import (
     likely_entries,
 )
 from ptodbg.frontend.cpp.headers import Headers
+from ptodbg.frontend.cpp.library import tile_calls
 from ptodbg.frontend.cpp.operators.build import Build
 from ptodbg.frontend.cpp.operators.launches import launches_in
 from ptodbg.frontend.cpp.operators.scanning import without_comments
@@ -27,7 +28,6 @@ from ptodbg.frontend.cpp.operators.task_types import TaskType, task_type
 from ptodbg.frontend.cpp.parameters import ElementOf, Given, lower_entries
 from ptodbg.frontend.cpp.repairs import Compilation, refusal
 from ptodbg.frontend.mlir.snippet import Hints
-from ptodbg.isa.define.declarations import TILE_CALLS
 from ptodbg.isa.define.guards import GUARDS_VECTOR_CALLS
 from ptodbg.isa.define.records import records_of
 from ptodbg.machine.targets import Pipe
@@ -243,6 +243,6 @@ def _core_for(op: Op) -> str | None:
     spaces = {each.type.space for each in op.operands if isinstance(each.type, TileType)}
     if not (spaces and _does_work(op)):
         return None
-    if all(op.name != form.op for forms in TILE_CALLS.values() for form in forms):
+    if all(op.name != form.op for forms in tile_calls().values() for form in forms):
         return None
     return "vector" if Space.UB in spaces and Space.L0C not in spaces else "cube"

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from ptodbg.frontend.cpp.calls import Argument, Call, Calls
+from ptodbg.frontend.cpp.library import tile_calls
 from ptodbg.frontend.cpp.scalars import LONG, Scalars
 from ptodbg.frontend.cpp.values import Constant, Held
-from ptodbg.isa.define.declarations import TILE_CALLS, TileCall
+from ptodbg.isa.define.declarations import TileCall
 from ptodbg.isa.define.signature import snake_case
 from ptodbg.numerics import elements
 from ptodbg.program.findings import Fault
@@ -91,12 +92,12 @@ def _layout(argument: Argument) -> Item | None:
 
 
 def _form(name: str, operands: list[Argument], numbers: int) -> TileCall:
-    for form in TILE_CALLS[name]:
+    for form in tile_calls()[name]:
         has_room = len(operands) == len(form.roles) and numbers <= len(form.settings)
         if has_room and all(map(_fits, form.roles, operands)):
             return form
     types = ", ".join(str(_descriptor(each) or each.type.name) + _in_layout(each) for each in operands)
-    known = " and ".join(f"{name}({', '.join(form.roles).replace('~', '')})" for form in TILE_CALLS[name])
+    known = " and ".join(f"{name}({', '.join(form.roles).replace('~', '')})" for form in tile_calls()[name])
     raise Fault("unsupported", f"ptodbg knows no {name} that takes ({types})", f"It knows {known}.")
 
 

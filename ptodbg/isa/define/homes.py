@@ -12,37 +12,44 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Homes: TypeAlias = dict[str, list[str]]
 _ISA = Path(__file__).parents[1]
 
 
 def modules_of(package: str) -> list[str]:
-    return [module for module, _ in _files(_ISA / package, f"ptodbg.isa.{package}")]
+    stems = [name.removesuffix(".py") for name, _ in _files(_ISA / package) if name.endswith(".py")]
+    return [f"ptodbg.isa.{package}.{stem}" for stem in stems]
 
 
 def homes_in(package: str, learn: Callable[[str], Homes]) -> Homes:
-    stats = [(module, file.stat()) for module, file in _files(_ISA / package, f"ptodbg.isa.{package}")]
-    stamp = zlib.crc32(repr([(module, stat.st_size, stat.st_mtime_ns) for module, stat in stats]).encode())
+    return remembered(package, _ISA / package, lambda: learn(package))
+
+
+def remembered(name: str, folder: Path, learn: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """What `learn` makes of the sources in a folder. It must be what JSON can hold."""
+    stats = [(file, entry.stat()) for file, entry in _files(folder)]
+    stamp = zlib.crc32(repr([(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats]).encode())
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    path = Path(cache, "ptodbg", f"{package}-{zlib.crc32(bytes(_ISA)):08x}.json")
+    path = Path(cache, "ptodbg", f"{name}-{zlib.crc32(bytes(_ISA)):08x}.json")
     # Another process may be halfway through writing it, and then it does not parse.
     with suppress(OSError, ValueError, KeyError, TypeError):
         return dict(json.loads(path.read_bytes())[str(stamp)])
-    homes = learn(package)
+    learnt = learn()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({stamp: homes}))
-    return homes
+        path.write_text(json.dumps({stamp: learnt}))
+    return learnt
 
 
-def _files(folder: str | Path, package: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _files(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each with its path from the folder, joined by dots."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         name, suffix = os.path.splitext(entry.name)
         if not name.isidentifier() or name.startswith("__"):
             continue
         if entry.is_dir():
-            yield from _files(entry.path, f"{package}.{name}")
-        elif suffix == ".py":
-            yield f"{package}.{name}", entry
+            yield from _files(entry.path, f"{prefix}{name}.")
+        elif suffix in (".py", ".h"):
+            yield prefix + entry.name, entry

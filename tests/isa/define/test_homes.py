@@ -16,9 +16,9 @@ print("ptodbg.isa.tile.reductions" in sys.modules)
 BOTH_FORMS = "['aliases', 'views']"
 
 
-def probe(cache):
+def probe(cache, code=PROBE):
     environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
-    done = subprocess.run([sys.executable, "-c", PROBE], env=environment, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert done.stderr == ""
     return done.stdout.splitlines()
 
@@ -50,3 +50,13 @@ def test_it_is_learnt_again_when_a_file_changes_or_the_cache_fails(tmp_path, mon
     monkeypatch.setenv("XDG_CACHE_HOME", str(module))  # No folder can be made there.
     assert "another" in homes.homes_in("some", learn)
     assert len(learnt) == 4
+
+
+def test_cpp_imports_only_its_own_calls_and_runs_the_same(tmp_path):
+    code = (
+        "import sys; from ptodbg.cli.main import main; main(['run', '--example', 'regtensor']);"
+        "print('ptodbg.isa.hivm.matmul' in sys.modules)"
+    )
+    (*first, imports_all), (*second, imports_all_again) = probe(tmp_path, code), probe(tmp_path, code)
+    assert (imports_all, imports_all_again) == ("True", "False")
+    assert first == second
