@@ -1,5 +1,6 @@
-"""Runs the notebooks, and saves them with pictures in place of widgets: `python notebooks/refresh.py`."""
+"""Runs the notebooks, or those named, and saves them with pictures in place of widgets."""
 
+import sys
 from pathlib import Path
 
 import nbformat
@@ -13,7 +14,7 @@ class Client(NotebookClient):
         """A picture stays as its own cell left it, and does not give away what later cells do."""
 
 
-for path in sorted(FOLDER.glob("*.ipynb")):
+for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(FOLDER.glob("*.ipynb")):
     notebook = nbformat.read(path, 4)
     resources = {"metadata": {"path": FOLDER}}
     Client(notebook, resources=resources, record_timing=False).execute()
