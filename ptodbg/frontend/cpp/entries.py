@@ -102,7 +102,8 @@ class OfFile(Compilation):
 
     def main_text(self, repaired: str) -> str:
         generated = self.headers.generated
-        return f'#include "{generated.name}"\n#line 1\n{repaired}' if generated else repaired
+        before = self._build.preamble + (f'\n#include "{generated.name}"' if generated else "")
+        return f"{before}\n#line 1\n{repaired}" if before else repaired
 
     def finding(self, error: Diagnostic) -> Finding:
         found, missing = super().finding(error), self._build.about_missing(error.message)

@@ -240,3 +240,14 @@ def test_the_cube_of_a_mixed_kernel_passes_over_vector_calls():
     (debugger := ptodbg.loads(text, args={"x": np.arange(128, dtype=np.float32)})).run()
     assert debugger.findings == []
     assert debugger[0].array.tolist() == [2 * (n + 1) for n in range(128)]
+
+
+def test_with_host_code_the_data_types_are_enumerators():
+    text = """#include "kernel_operator.h"
+    typedef enum { DT_UNDEFINED = -1, FLOAT } printDataType;
+    __global__ __aicore__ void op(GM_ADDR y) {
+        auto out = (__gm__ int32_t*)y;
+        out[0] = DT_UNDEFINED; out[1] = AscendC::DT_INT16; out[2] = AscendC::DataType::DT_BF16;
+        out[3] = AscendC::FORMAT_ND;
+    }"""
+    assert outputs(text, tiling=None)[:4] == [-1, 5, 26, 2]

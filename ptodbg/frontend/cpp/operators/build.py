@@ -34,7 +34,7 @@ class Build:
     @cached_property
     def macros(self) -> dict[str, str]:
         macros = dict(self._given)
-        if self.is_ascend_c:
+        if self.is_ascend_c and not self._has_enumerators:
             own = {name for each in self._sources for name in _ENUMERATOR.findall(each.text)}
             numbers = {name: number for name, number in data_types.NUMBERS.items() if name not in own}
             macros = {**numbers, **dict(data_types.counterparts(self._given)), **macros}
@@ -45,6 +45,18 @@ class Build:
         if any("GET_TILING_DATA" in each.text for each in self._sources):
             macros["__TILING_STRUCT"] = self._tiling_struct(macros.get(KEY))
         return macros
+
+    @cached_property
+    def _has_enumerators(self) -> bool:
+        if not self.is_ascend_c or any(re.fullmatch(_OF_A_TENSOR, name) for name in self._given):
+            return False
+        is_used = any("DT_" in each.text or "FORMAT_" in each.text for each in self._sources)
+        return is_used and data_types.is_compiled_directly(self._sources)
+
+    @property
+    def preamble(self) -> str:
+        """What comes before the kernel's own text."""
+        return data_types.enumerations() if self._has_enumerators else ""
 
     def _tiling_struct(self, key: str | None) -> str:
         """What `GET_TILING_DATA` declares. It may come before the registration, and in another function."""

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+
+from ptodbg.frontend.cpp.operators.scanning import without_comments
+from ptodbg.program.source import Source
 
 DATA_TYPES = {
     "DT_FLOAT": (0, "float"),
@@ -53,6 +56,26 @@ NUMBERS = {
 TYPES_FROM_IDS = " ".join(
     f"template <> struct TypeFromId<{id}> {{ using type = {type}; }};" for id, type in DATA_TYPES.values()
 )
+_RENUMBERED = "FLOAT FLOAT16 INT8 INT32 UINT8 INT16 UINT16 INT64 UINT32 UINT64 BOOL DOUBLE"
+"""The enumeration leaves no gap at 5, and has these in another order."""
+_LATER_FORMATS = ["FRACTAL_Z_WINO", "C1HWC0", *(f"FRACTAL_NZ_C0_{c0}" for c0 in (16, 32, 2, 4, 8)), "MAX"]
+_OF_THE_BUILD = re.compile(r"\b(ORIG_DTYPE_|TILING_KEY_|GET_TILING_DATA|ASCENDC_TPL_)")
+_OF_A_PROGRAM = re.compile(r"<\s*<\s*<|\bmain\s*\(|\bDT_[A-Z\d_]+\s*=[^=]")
+
+
+def is_compiled_directly(sources: Sequence[Source]) -> bool:
+    """With its host code, and not by an operator's build. `DT_*` and `FORMAT_*` are then enumerators."""
+    text = "\n".join(without_comments(each.text) for each in sources)
+    is_program = sources[0].name.endswith(".asc") or _OF_A_PROGRAM.search(text)
+    return bool(is_program) and not _OF_THE_BUILD.search(text)
+
+
+def enumerations() -> str:
+    first = [f"DT_{name}" for name in _RENUMBERED.split()]
+    rest = sorted((int(n), name) for name, n in NUMBERS.items() if name[:3] == "DT_" and name not in first)
+    types = ", ".join([*first, *(name for _, name in rest)])
+    formats = ", ".join(f"FORMAT_{name}" for name in (*_FORMATS.split(), *_LATER_FORMATS))
+    return f"namespace AscendC {{ enum DataType {{ {types} }}; enum Format {{ {formats} }}; }}"
 
 
 def counterparts(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
