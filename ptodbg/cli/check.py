@@ -19,6 +19,7 @@ _SUFFIXES = (*MLIR_SUFFIXES, ".asc")
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
+    parser.add_argument("--entry", metavar="NAME", help="in C++, the one function or instance to check")
     parser.add_argument("--target", **TARGET_OPTION)
     add_preprocessor_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
@@ -31,7 +32,8 @@ def main(options: Namespace) -> int:
     for file in files:
         try:
             with paused_collector():
-                found = check(read_source(file), options.target, **preprocessor_options(options))
+                given = preprocessor_options(options)
+                found = check(read_source(file), options.target, entry=options.entry, **given)
         except ReadError as error:
             found = [error.finding]
         except UsageError as error:

@@ -88,6 +88,11 @@ def test_a_syntax_error_has_a_caret(cli):
     ]
 
 
+def test_check_takes_an_instance_of_a_template(cli):
+    Path("k.cpp").write_text("template <int n> __global__ void k() { static_assert(n == 1); }")
+    assert [cli("check", "k.cpp", "--entry", f"k<{n}>")[0] == 0 for n in (1, 2)] == [True, False]
+
+
 def test_check_searches_folders(cli):
     assert cli("check", EXAMPLES)[:2] == (
         0,
