@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from ptodbg.frontend.cpp import library
 from ptodbg.isa.define.records import all_records
 from ptodbg.isa.define.unmodelled import reason_not_modelled
 
@@ -36,6 +37,11 @@ instruction's operands and its rules on each target. PTO's C++ intrinsics, such 
 The op names of the TableGen files of PTOAS and AscendNPU-IR are listed in `docs/upstream/`. Some modes of
 the ops that run are [not modelled](not-modelled.md).
 """
+_ASCEND_C = """### Ascend C
+
+These are the names in asc-devkit's API list, less those for the host and the AI CPU. A name counts once for
+all its overloads, and one that is provided may still have an overload or a mode that is `unsupported`.
+"""
 
 
 def upstream_ops(name: str) -> list[str]:
@@ -61,6 +67,20 @@ def coverage() -> str:
     return table(("List", "Ops", "Modelled"), counts) + "\n" + table(("Left out", "Because"), reasons)
 
 
+def ascend_c_families() -> dict[str, list[str]]:
+    parts = (DOCS / "upstream" / "ascendc.txt").read_text().split("# ")[1:]
+    return {title: names.split() for title, _, names in (part.partition("\n") for part in parts)}
+
+
+def ascend_c_coverage() -> str:
+    rows = []
+    for title, names in ascend_c_families().items():
+        lacking = [f"`{name}`" for name in names if not library.provides(name)]
+        rows.append((title, len(names), len(names) - len(lacking), ", ".join(lacking)))
+    total = ("**All**", sum(row[1] for row in rows), sum(row[2] for row in rows), "")
+    return _ASCEND_C + "\n" + table(("Family", "Names", "Provided", "Left out"), [*rows, total])
+
+
 def instructions() -> str:
     groups = defaultdict(dict)
     for name, records in sorted(all_records().items()):
@@ -70,7 +90,7 @@ def instructions() -> str:
     sections = [
         f"## {title}\n\n{table(('Op', 'What it does'), groups[key])}" for key, title in _GROUPS.items()
     ]
-    return "\n".join([_INTRODUCTION, coverage(), *sections])
+    return "\n".join([_INTRODUCTION, coverage(), ascend_c_coverage(), *sections])
 
 
 if __name__ == "__main__":

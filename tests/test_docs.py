@@ -63,6 +63,12 @@ def test_each_upstream_op_is_modelled_or_has_a_reason(op_list):
     assert [op for op in ops if op not in all_records() and not reason_not_modelled(op)] == []
 
 
+def test_coverage_tells_a_namespaces_names_apart():
+    provides = GENERATOR["library"].provides
+    assert all(map(provides, ["Brcb", "Reg::LoadAlign", "NumericLimits::Lowest", "complex32"]))
+    assert not any(map(provides, ["Reg::Brcb", "LoadAlign", "NumericLimits::Brcb", "Hccl"]))
+
+
 def test_every_repl_command_is_in_the_manual():
     listed = re.findall(r"^\| `([a-z-]+)", (ROOT / "docs" / "repl.md").read_text("utf-8"), re.M)
     assert {command.name for command in COMMANDS} <= set(listed)

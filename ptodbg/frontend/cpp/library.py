@@ -133,6 +133,17 @@ def declares(name: str) -> bool:
     return name in _by_name()
 
 
+def provides(qualified: str) -> bool:
+    """Given as a kernel that uses `namespace AscendC` would write it."""
+    scope, _, name = qualified.rpartition("::")
+    spaces = (scope, f"AscendC::{scope}".rstrip(":"))
+    if any(each.namespace in spaces for each in _by_name().get(name, ())):
+        return True
+    owners = [each.text for each in _by_name().get(scope, ())] if scope else [header_for([])]
+    owners += re.findall(rf"^namespace AscendC::{scope} \{{[^}}]*", header_for([]), re.MULTILINE)
+    return name in words_of(re.sub("//.*", "", "\n".join(owners)))
+
+
 def header_for(words: Iterable[str]) -> str:
     """Each declaration comes after those that it mentions."""
     by_name, lines = _by_name(), [(_INCLUDE / name).read_text("utf-8") for name in _ALWAYS]
