@@ -117,7 +117,8 @@ def _multiply_batch(core: Core, mm: Matmul, batch: _Batch, tensor: Source, atomi
     **COMPUTES,
     rules=[_NO_PARTIAL_SUM],
     note="A batch of 0 is what SetBatchNum or the tiling gave. Where CLayoutInfoG is 1, the products along G "
-    "are added to dst. Without isBiasBatch they share one bias. BatchMode changes no result.",
+    "are added to dst. Without isBiasBatch they share one bias. BatchMode and "
+    "BatchOutMode change no result.",
 )
 def _iterate_batch(
     core: Core,

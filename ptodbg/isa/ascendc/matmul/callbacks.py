@@ -1,11 +1,11 @@
-"""A Matmul whose base blocks of A or B come into L1 through functions of the program's own."""
+"""A Matmul whose base blocks come into L1, or leave L0C, through functions of the program's own."""
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.matmul.iteration import next_block
+from ptodbg.isa.ascendc.matmul.iteration import held_block, next_block
 from ptodbg.isa.ascendc.matmul.objects import Block, Matmul, Source, change, settings_of, source_of, tiling_of
 from ptodbg.isa.ascendc.matmul.operands import Operand, Side
-from ptodbg.isa.ascendc.matmul.results import accumulators, multiply, own_accumulator
+from ptodbg.isa.ascendc.matmul.results import accumulators, c_pitch, multiply, own_accumulator
 from ptodbg.isa.ascendc.matmul.serving import COMPUTES
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle
@@ -18,12 +18,12 @@ from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import i8
 from ptodbg.numerics.integers import ceil_div, round_up
+from ptodbg.program.findings import Fault
 from ptodbg.program.types import Space
 
 
 def _part(core: Core, mm: Matmul, k: int) -> Block:
-    block, size = settings_of(core, mm).block, tiling_of(core, mm).base_k
-    assert block
+    block, size = held_block(core, mm), tiling_of(core, mm).base_k
     return block._replace(depth=block.depth[k * size : (k + 1) * size])
 
 
@@ -85,10 +85,40 @@ def _step(core: Core, mm: Handle, k: int, is_partial_sum: bool, *, copies_a: boo
     core.write(place, multiply(core, mm, block, place if k or is_partial_sum else None, (a, b)))
 
 
+@instruction(
+    "MatmulCopyOut",
+    "result = what the function that copies out a block of C is given",
+    pipe=Pipe.FIX,
+    also_on=[Pipe.M],
+)
+def _copy_out(core: Core, mm: Handle, dst: Pointer, is_sequential: bool) -> tuple[Pointer | int, ...]:
+    settings, tiling = settings_of(core, mm), tiling_of(core, mm)
+    if mm.c.format not in ("ND", "ND_ALIGN") or settings.quant_word or "QuantVector" in settings.sources:
+        raise Fault("unsupported", "ptodbg models DataCopyOut only for a C in ND that is not quantised")
+    rows, cols, _ = held_block(core, mm)
+    pitch = len(cols) if is_sequential else c_pitch(core, mm)
+    start = dst.plus(0 if is_sequential else rows.start * pitch + cols.start)
+    hand_over(core, Pipe.M, Pipe.FIX)
+    tensors = own_accumulator(core, mm).cast(i8), start.cast(i8)
+    return *tensors, len(rows), len(cols), pitch, rows.start // tiling.base_m, cols.start // tiling.base_n
+
+
 declare(
     "AscendC",
     """
 struct _CopyIn { __ubuf__ int8_t* room; __gm__ int8_t* tensor; int row, col, height, width; };
+struct _CopyOut { __ubuf__ int8_t* room; __gm__ int8_t* tensor; int height, width, pitch, row, col; };
+struct DataCopyOutParams {
+    uint8_t quantMode = 0;
+    uint16_t cBurstNum = 0, burstLen = 0, srcStride = 0;
+    uint32_t dstStride = 0;
+    uint16_t oriNSize = 0;
+    bool enUnitFlag = false;
+    uint64_t quantScalar = 0;
+    int curM = 0, curN = 0;
+    uint64_t cbufWorkspaceAddr = 0;
+};
+template <typename T> _CopyOut _MatmulCopyOut(_Mm mm, __gm__ T* dst, bool isSequential);
 int _MatmulNextBlock(_Mm mm);
 template <bool isA> _CopyIn _MatmulCopyIn(_Mm mm, int k);
 template <bool copiesA, bool copiesB> void _MatmulStep(_Mm mm, int k, bool isPartialSum);
@@ -106,6 +136,21 @@ template <_CopiesIn copy, bool isA> void _CallCopy(_Mm mm, int k, uint64_t info,
         room._ = block.room;
         copy(room, block.tensor, block.row, block.col, block.height, block.width, info, data);
     }
+}
+template <_CopiesOut copy, bool unitFlag, typename T>
+void _CallCopyOut(_Mm mm, __gm__ T* dst, uint8_t atomic, bool sequential, uint64_t info, uint64_t data) {
+    _CopyOut block = _MatmulCopyOut(mm, dst, sequential);
+    DataCopyOutParams params;
+    params.cBurstNum = (block.width + 15) / 16, params.burstLen = 2 * block.height;
+    params.dstStride = block.pitch, params.oriNSize = block.width, params.enUnitFlag = unitFlag;
+    params.curM = block.row, params.curN = block.col;
+    LocalTensor<int8_t> room;
+    room._ = block.room;
+    if (atomic == 1) SetAtomicAdd<T>();
+    else if (atomic == 2) SetAtomicMax<T>();
+    else if (atomic == 3) SetAtomicMin<T>();
+    copy(block.tensor, room, &params, info, data);
+    if (atomic) SetAtomicNone();
 }
 template <_CopiesIn a, _CopiesIn b>
 bool _IterateByCopies(_Mm mm, bool partial, uint64_t info, uint64_t data) {

@@ -21,6 +21,7 @@ struct _MatmulClass {
     // The cube's calls do nothing on a vector core, unless the cube core serves it.
     static constexpr bool works = isServed || g_coreType == AIC;
     static constexpr bool hasCopies = Calls::CopyA1Ptr != nullptr || Calls::CopyB1Ptr != nullptr;
+    static constexpr bool copiesOut = Calls::DataCopyOutPtr != nullptr;
     static constexpr bool intoUb = _MemoryAt(C::pos) == Hardware::UB, isShared = A::ibShare && B::ibShare;
     _Mm _;
     uint64_t userInfo = 0, userData = 0;
@@ -32,11 +33,10 @@ struct _MatmulClass {
     }
     static void __require_modelled() {
         if constexpr (policy == _Policy::Own) __unmodelled("a MatmulPolicy of the program's own");
-        if constexpr (Calls::DataCopyOutPtr != nullptr) __unmodelled("a matmul's DataCopyOut function");
+        if constexpr (copiesOut && isServed) __unmodelled("a matmul's DataCopyOut, but on the cube core");
         if constexpr (hasCopies && (isServed || !cfg.doNorm || A::__isScaled))
             __unmodelled("a matmul's CopyA1 and CopyB1, but with the Norm config on the cube core");
         if constexpr (cfg.intraBlockPartSum) __unmodelled("a matmul with intraBlockPartSum");
-        if constexpr (cfg.bmmOutMode != BatchOutMode::SINGLE_BATCH) __unmodelled("a matmul's bmmOutMode");
     }
     static void __require_one_block() {
         __require_modelled();
@@ -85,10 +85,13 @@ struct _MatmulClass {
     void SetSparseIndex(const GlobalTensor<uint8_t>& index) { _SetSparseIndex(_, index._); }
     void SetHF32(bool isOn = false, int32_t transMode = 0) { _SetHF32(isOn, transMode); }
     void SetBatchNum(int32_t batchA, int32_t batchB) { _SetBatchNum(_, batchA, batchB); }
+    void SetNBatchOutNum(int32_t count) {}
     void SetSubBlockIdx(uint8_t index) { _SetSubBlockIdx(_, subBlock = index); }
     uint8_t GetSubBlockIdx() { return isServed ? _OwnSubBlock() : subBlock; }
     void SetUserDefInfo(uint64_t info) { userInfo = info; }
-    template <class T> void SetSelfDefineData(T data) { if constexpr (hasCopies) userData = (uint64_t)data; }
+    template <class T> void SetSelfDefineData(T data) {
+        if constexpr (hasCopies || copiesOut) userData = (uint64_t)data;
+    }
     template <class T> void SetWorkspace(const GlobalTensor<T>& tensor) { _SetWorkspace(_, tensor._); }
     template <class T> void SetWorkspace(const __gm__ T* start, int size) { _SetWorkspace(_, start); }
     void SetLocalWorkspace(const LocalTensor<uint8_t>& scratch) {}
@@ -107,7 +110,10 @@ struct _MatmulClass {
     }
     template <bool sync = true, template <class> class Tensor>
     void GetTensorC(const Tensor<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
-        if constexpr (works && C::pos != TPosition::CO1) _GetTensorC<sync>(_, c._, atomic, sequential);
+        if constexpr (works && copiesOut && __is_same(Tensor<DstT>, GlobalTensor<DstT>))
+            _CallCopyOut<Calls::DataCopyOutPtr, cfg.enUnitFlag>(
+                _, c._, atomic, sequential, userInfo, userData);
+        else if constexpr (works && C::pos != TPosition::CO1) _GetTensorC<sync>(_, c._, atomic, sequential);
     }
     template <bool sync = true, typename... More>
     void GetTensorC(const GlobalTensor<DstT>& gm, const LocalTensor<DstT>& ub, More...) {
@@ -123,7 +129,7 @@ struct _MatmulClass {
     template <bool sync = true, template <class> class Tensor> void IterateAll(const Tensor<DstT>& c,
         uint8_t atomic = 0, bool sequential = false, bool wait = false, bool fake = false) {
         __require_modelled();
-        if constexpr (works && hasCopies) {
+        if constexpr (works && (hasCopies || copiesOut)) {
             while (Iterate()) GetTensorC(c, atomic, sequential);
         } else if constexpr (works) {
             if constexpr (isServed && isShared) _JoinRequests(_);
@@ -138,7 +144,7 @@ struct _MatmulClass {
         const Tensor<DstT>& c, uint32_t first, uint32_t second, bool sequential, uint32_t strideA = 0,
         uint32_t strideB = 0, uint32_t strideC = 0, bool partial = false, uint8_t atomic = 0) {
         __require_modelled();
-        if constexpr (hasCopies) __unmodelled("a matmul's CopyA1 and CopyB1 in a batch");
+        if constexpr (hasCopies || copiesOut) __unmodelled("a matmul's copying functions in a batch");
         // The two numbers are the batches on a vector core, and enPartialSum and enAtomic on the cube core.
         if constexpr (isServed) {
             _IterateBatch(

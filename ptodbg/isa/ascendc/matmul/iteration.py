@@ -135,9 +135,14 @@ def deliver(core: Core, mm: Matmul, destination: Destination, block: Block, tota
         hand_over(core, Pipe.MTE2, Pipe.V)
 
 
-def _drain(core: Core, mm: Matmul, destination: Destination) -> None:
+def held_block(core: Core, mm: Matmul) -> Block:
     if (block := settings_of(core, mm).block) is None:
         raise Fault("constraint", f"{mm.name} has computed no block yet", "Call Iterate first.")
+    return block
+
+
+def _drain(core: Core, mm: Matmul, destination: Destination) -> None:
+    block = held_block(core, mm)
     deliver(core, mm, destination, block, accumulators(own_accumulator(core, mm), block))
 
 

@@ -179,6 +179,12 @@ def narrowed(core: Core, mm: Matmul, block: Block, total: Cells) -> Cells:
     return Arithmetic(quant=quant, relu=mm.has_relu).apply(core, total, to)
 
 
+def c_pitch(core: Core, mm: Matmul) -> int:
+    """The elements from one row of C to the next."""
+    width = settings_of(core, mm).c_width or tiling_of(core, mm).n
+    return round_up(width, per_block(mm.c.element)) if mm.c.format == "ND_ALIGN" else width
+
+
 class Destination(NamedTuple):
     tensor: Source
     atomic: int = 0
@@ -221,7 +227,7 @@ class Destination(NamedTuple):
         self, core: Core, mm: Matmul, start: Pointer, row: int, col: int, shape: tuple[int, ...]
     ) -> Place:
         tiling, (m, n), unit = tiling_of(core, mm), shape, per_block(start.element)
-        height, width = tiling.m, self.pitch or settings_of(core, mm).c_width or tiling.n
+        height, width = tiling.m, self.pitch or c_pitch(core, mm)
         if self.is_sequential:
             row, col, height, width = 0, 0, m, n
         order: Order = "nz2nd"
@@ -259,7 +265,7 @@ class Destination(NamedTuple):
                 "Both vector cores are taken to give a shared Matmul the same tensors and shapes.",
                 "The chip heeds only the first core's.",
             )
-        halved = self if by_rows else self._replace(pitch=(settings_of(core, mm).c_width or tiling.n) // 2)
+        halved = self if by_rows else self._replace(pitch=c_pitch(core, mm) // 2)
         for subblock, half in shared_out(
             cells, "dual_mode_split_m" if by_rows else "dual_mode_split_n"
         ).items():

@@ -175,24 +175,32 @@ def test_heads_side_by_side_in_rounds():
         f"CLayoutInfo{axis}": n for axis, n in zip(("B", "S1", "N", "G", "S2"), (1, M, 2, 1, N), strict=True)
     }
     body = f"""{FIRST_ONLY} mm.SetTensorA(at<half>(a)); mm.SetTensorB(at<half>(b));
-    mm.SetWorkspace(at<float>(c)); mm.IterateNBatch<false>(2, 1, 1, false); mm.GetBatchTensorC<false>(1, 1);"""
+    mm.SetWorkspace(at<float>(c)); mm.IterateNBatch<false>(2, 1, 1, false);
+    mm.GetBatchTensorC<false>(1, 1);"""
     top = "constexpr auto config = GetNormalConfig(false, true);"
     inputs = {"a": np.hstack([A, 2 * A]), "b": np.hstack([B, -B])}
     debugger = run(body, f"{types}, Gm<float>, config", "a2a3", True, top, tiling, 2, **inputs)
     assert np.array_equal(output(debugger).reshape(M, -1), np.hstack([PRODUCT, -2 * PRODUCT]))
 
 
-def test_a_copying_function_brings_the_blocks_of_a():
+def test_copying_functions_move_the_blocks():
     top = f"""void copyA(const LocalTensor<int8_t>& l1, const __gm__ void* gm, int row, int col, int m, int k,
         const uint64_t skipped, const uint64_t) {{
         Nd2NzParams p(1, m, k, 0, {K}, m, 1, 0);
         DataCopy(l1.ReinterpretCast<half>(), at<half>((GM_ADDR)gm, skipped + row * 32 * {K} + col * 32), p);
+    }}
+    void copyOut(const __gm__ void* gm, const LocalTensor<int8_t>& l0c, const void* given, const uint64_t,
+        const uint64_t further) {{
+        auto* block = static_cast<const DataCopyOutParams*>(given);
+        FixpipeParamsV220 p; p.nSize = block->oriNSize; p.mSize = p.srcStride = block->burstLen / 2;
+        p.dstStride = block->dstStride;
+        Fixpipe(at<float>((GM_ADDR)gm, further), l0c.ReinterpretCast<float>(), p);
     }}"""
-    body = f"mm.SetUserDefInfo({M * K}); {SET} mm.IterateAll(at<float>(c));"
+    body = f"mm.SetUserDefInfo({M * K}); mm.SetSelfDefineData({M * N}); {SET} mm.IterateAll(at<float>(c));"
     debugger = run(
-        body, f"{PLAIN}, CFG_NORM, MatmulCallBackFunc<nullptr, copyA>", top=top, a=np.stack([-A, A])
+        body, f"{PLAIN}, CFG_NORM, MatmulCallBackFunc<copyOut, copyA>", top=top, a=np.stack([-A, A])
     )
-    assert np.array_equal(matrices(debugger)[0], C)
+    assert np.array_equal(matrices(debugger)[1], C)
 
 
 @pytest.mark.parametrize("target", ["a2a3", "a5"])
