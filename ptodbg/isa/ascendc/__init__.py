@@ -1,1 +1,1 @@
-"""Ascend C: the RegTensor calls, and what kernels need around them."""
+"""Ascend C. Here are its tensors and scalar calls; each folder is one part of its library."""

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any, TypeAlias
 
-from ptodbg.isa.ascendc.pools import free_stack
+from ptodbg.isa.ascendc.resources.pools import free_stack
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, Clobbers, Hazard, ResetsMask

@@ -24,7 +24,7 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
     with_scalar,
 )
 from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
-from ptodbg.isa.ascendc.precision import flushing
+from ptodbg.isa.ascendc.reg.precision import flushing
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import Body

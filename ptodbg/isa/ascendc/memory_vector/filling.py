@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptodbg.isa.ascendc.event_ids import lowest_free
 from ptodbg.isa.ascendc.memory_vector.calls import (
     BLOCKS,
     ONLY_ON_A5,
@@ -18,6 +17,7 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
 )
 from ptodbg.isa.ascendc.memory_vector.masking import narrowed
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.resources.event_ids import lowest_free
 from ptodbg.isa.ascendc.tensors import first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, Borrows, ResetsMask

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ptodbg.isa.ascendc.event_ids import lowest_free
 from ptodbg.isa.ascendc.memory_vector.calls import (
     SETS_MASK,
     counted,
@@ -15,6 +14,7 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
 )
 from ptodbg.isa.ascendc.memory_vector.repeat_reductions import keep_extreme, padded
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.resources.event_ids import lowest_free
 from ptodbg.isa.ascendc.tensors import first
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Borrows, Clobbers, ResetsMask

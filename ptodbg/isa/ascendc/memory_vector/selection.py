@@ -7,7 +7,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ascendc.masks import Comparison
 from ptodbg.isa.ascendc.memory_vector.calls import (
     CONFIG,
     NUMBERS,
@@ -23,6 +22,7 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
     with_scalar,
 )
 from ptodbg.isa.ascendc.memory_vector.sweeps import Operand, Repeats, Sweep
+from ptodbg.isa.ascendc.reg.masks import Comparison
 from ptodbg.isa.ascendc.tensors import first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.event_ids import ends_of, require_not_lent
+from ptodbg.isa.ascendc.resources.event_ids import ends_of, require_not_lent
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.endpoints import EVENT_EXISTS
 from ptodbg.isa.define.records import instruction

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.ascendc.reg.calls import ZEROES, MergeMode, reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in

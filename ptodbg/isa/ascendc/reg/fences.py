@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias, get_args
 
-from ptodbg.isa.ascendc.registers import reg
+from ptodbg.isa.ascendc.reg.calls import reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.units.sync.fences import MemoryBarrier

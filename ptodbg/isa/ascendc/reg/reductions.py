@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from ptodbg.isa.ascendc.registers import ZEROES, MergeMode, reg
+from ptodbg.isa.ascendc.reg.calls import ZEROES, MergeMode, reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register
 from ptodbg.isa.define.rules import element_in

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from ptodbg.isa.ascendc.registers import ZEROES_OR_MERGES, MergeMode, Part, is_pair, merged, reg
+from ptodbg.isa.ascendc.reg.calls import ZEROES_OR_MERGES, MergeMode, Part, is_pair, merged, reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Addresses, Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import distinct, each, element_in

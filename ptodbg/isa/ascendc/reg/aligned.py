@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.ascendc.addressing import PostMode, addressed, is_single, points_to, shares, single, transfer
+from ptodbg.isa.ascendc.reg.addressing import (
+    PostMode,
+    addressed,
+    is_single,
+    points_to,
+    shares,
+    single,
+    transfer,
+)
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Out, Register
 from ptodbg.isa.define.verify import Rule

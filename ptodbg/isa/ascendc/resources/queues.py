@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ptodbg.isa.ascendc.event_ids import Route, ends_of, lend, reclaim
+from ptodbg.isa.ascendc.resources.event_ids import Route, ends_of, lend, reclaim
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle
 from ptodbg.isa.define.records import instruction

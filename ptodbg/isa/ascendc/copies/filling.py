@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ptodbg.isa.ascendc.event_ids import lowest_free
-from ptodbg.isa.ascendc.pools import free_stack
+from ptodbg.isa.ascendc.resources.event_ids import lowest_free
+from ptodbg.isa.ascendc.resources.pools import free_stack
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar

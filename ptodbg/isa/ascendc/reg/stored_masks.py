@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ptodbg.isa.ascendc.addressing import ONLY_UPDATING, PostMode, addressed, single, transfer
+from ptodbg.isa.ascendc.reg.addressing import ONLY_UPDATING, PostMode, addressed, single, transfer
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle, Mask, Out, Register
 from ptodbg.isa.define.rules import each

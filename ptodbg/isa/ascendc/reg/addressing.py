@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-from ptodbg.isa.ascendc.registers import reg
+from ptodbg.isa.ascendc.reg.calls import reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import Body
 from ptodbg.isa.define.verify import Operands, Rule

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, merged, reg
+from ptodbg.isa.ascendc.reg.calls import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, merged, reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import element_in

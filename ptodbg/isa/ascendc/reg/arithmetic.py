@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ptodbg.isa.ascendc.registers import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, reg
+from ptodbg.isa.ascendc.reg.calls import ZEROES, ZEROES_OR_MERGES, MergeMode, is_pair, reg
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import distinct, element_in

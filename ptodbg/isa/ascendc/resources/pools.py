@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ptodbg.isa.ascendc.event_ids import release_all
-from ptodbg.isa.ascendc.mutexes import release_mutex_ids, take_mutex_id
 from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, capacity_of, on_chip, place_at
-from ptodbg.isa.ascendc.queues import Queue, frees_to_await, new_queue, settle_frees
+from ptodbg.isa.ascendc.resources.event_ids import release_all
+from ptodbg.isa.ascendc.resources.queues import Queue, frees_to_await, new_queue, settle_frees
+from ptodbg.isa.ascendc.sync.mutexes import release_mutex_ids, take_mutex_id
 from ptodbg.isa.ascendc.system import init_soc_state
 from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.declarations import declare

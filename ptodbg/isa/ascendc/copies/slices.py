@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple
 
-from ptodbg.isa.ascendc.copies import require_rooms
+from ptodbg.isa.ascendc.copies.bursts import require_rooms
 from ptodbg.isa.ascendc.descriptions import shape_info
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out

@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ascendc.rearrangement import SHUFFLES
-from ptodbg.isa.ascendc.registers import Part, reg
+from ptodbg.isa.ascendc.reg.calls import Part, reg
+from ptodbg.isa.ascendc.reg.rearrangement import SHUFFLES
 from ptodbg.isa.cpp.variables import may_span_two_registers
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ptodbg.isa.ascendc.addressing import (
+from ptodbg.isa.ascendc.reg.addressing import (
     ONLY_UPDATING,
     PostMode,
     addressed,

@@ -1,0 +1,1 @@
+"""Copies to, from and within UB: bursts, NDDMA, slices, fills, and the atomic stores."""

@@ -1,1 +1,0 @@
-"""Copies to and from UB that are more than bursts: NDDMA, slices, fractals and fills."""

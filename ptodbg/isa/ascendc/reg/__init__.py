@@ -1,0 +1,1 @@
+"""The calls of `AscendC::Reg`, on the vector registers of a5."""

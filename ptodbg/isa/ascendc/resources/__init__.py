@@ -1,0 +1,1 @@
+"""What a kernel takes and gives back: on-chip buffers, queues and event ids."""

@@ -1,0 +1,1 @@
+"""How pipes, and cores, wait for each other."""
