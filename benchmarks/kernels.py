@@ -311,3 +311,20 @@ func.func @matmul(%a: !pto.ptr<f16>, %b: !pto.ptr<f16>, %out: !pto.ptr<f32>) {{
   return
 }}
 """
+
+
+THREADS = """
+__global__ void rounds(float* x, float* out) {
+    __ubuf__ float shared[1024];
+    int t = threadIdx.x;
+    float own = x[t];
+    for (int round = 0; round < 50; round++) {
+        own = t % 3 ? own * 0.5f + 1 : expf(-own);
+        shared[t] = own + asc_shfl_xor(own, 1);
+        asc_syncthreads();
+        own = shared[blockDim.x - 1 - t] * 0.5f;
+        asc_syncthreads();
+    }
+    out[t] = own;
+}
+"""

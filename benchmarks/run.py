@@ -149,6 +149,14 @@ def blocks() -> None:
     row("Its memory on 4,096 blocks", f"{peak} MB in all", f"≤ {HISTORY_MB} MB of history")
 
 
+def threads() -> None:
+    many, few = (ptodbg.loads(kernels.THREADS, threads=(count,)) for count in (1024, 32))
+    ratio(
+        "A SIMT kernel on 1,024 threads, against 32", *least(10, partial(rerun, many), partial(rerun, few)), 3
+    )
+    assert many.findings == []
+
+
 def why() -> None:
     size, commands = 4096, ("-x", "continue", "-x", "why %out[1000, 1000]")
     time, peak = process_cost("-m", "ptodbg", "-c", kernels.square_matmul_program(size), *commands)
@@ -182,6 +190,6 @@ def memory() -> None:
 
 if __name__ == "__main__":
     print("| Work | Measured | Target |\n|---|---|---|")
-    for part in (start_up, throughput, history, blocks, why, memory):
+    for part in (start_up, throughput, history, blocks, threads, why, memory):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

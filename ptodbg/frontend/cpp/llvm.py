@@ -197,6 +197,16 @@ class Module:
                 marks.setdefault(function, set()).add(mark.initial.atom.decode().rstrip("\0"))
         return marks
 
+    @cached_property
+    def launch_bounds(self) -> dict[str, int]:
+        """The most threads that each SIMT function is compiled for."""
+        return {
+            function: bound.initial.atom[0].atom
+            for function, *_, arguments in self._table("@llvm.global.annotations")
+            if "launch bound" in self.marks.get(function, ()) and (bound := self.variable(arguments))
+            if isinstance(bound.initial.atom, list)
+        }
+
     @property
     def constructors(self) -> Iterator[Function]:
         """Of the global objects."""

@@ -125,6 +125,8 @@ class Lowering(Evaluation):
                 "this SIMT function is given no threads",
                 "Launch it by asc_vf_call, with a dim3.",
             )
+        if "launch bound" in marks and (out.in_threads or not self.active):
+            out.emit("cpp.launch_bound", [self.info.module.launch_bounds.get(frame.function.name, 0)])
         if "vector function" in marks:
             out.open_vector_scope()
         self.active.append(frame.function)

@@ -282,7 +282,10 @@ class Compilation:
         if any([self._mends(error) or self.mends(error) or self._cures_laxity(error) for error in errors]):  # noqa: C419
             return True
         changes: list[bool] = []
-        for error in errors:
+        # A function whose first parameter has an unknown type is also taken for a variable.
+        for error in [
+            each for each in errors if not each.message.endswith("incomplete type 'void'")
+        ] or errors:
             finding = self.finding(error)
             is_directive = re.match(r"\s*#", finding._span.source.lines[finding.line - 1])
             culprit = next(self._culprits(error), None)

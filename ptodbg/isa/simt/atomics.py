@@ -21,6 +21,7 @@ from ptodbg.isa.units import reduce
 from ptodbg.isa.units.indices import turns
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.threads import Threads, name_threads
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Fault
@@ -30,6 +31,7 @@ from ptodbg.program.types import Space, TensorType, Type
 
 Turns: TypeAlias = Callable[..., Cells]
 """Takes a row for each address: what it holds, then its threads' operands. Gives what it holds after each."""
+_MOST_FRUITLESS_SWAPS = 1000
 
 
 def _running(reduction: reduce.Reduction) -> Turns:
@@ -87,6 +89,20 @@ def _update(
     return beyond_undefined(states[row, turn], place, reach.active)
 
 
+def _require_progress(core: Core, threads: Threads) -> None:
+    """Threads that spin on a lock keep the rest from running, and so from ever releasing it."""
+    accesses = core.step.accesses
+    is_stuck = threads.waiting and all(
+        np.all((old.cells.values == new.cells.values)[new.place.active])
+        for old, new in zip(accesses[::2], accesses[1::2], strict=False)
+    )
+    rounds = core.state["fruitless swaps"] = core.state.get("fruitless swaps", 0) + 1 if is_stuck else 0
+    if rounds > _MOST_FRUITLESS_SWAPS:
+        message = f"{name_threads(threads.active)} spin on a lock, and ptodbg runs the rest only after them"
+        fix = "Within a warp the chip may hang here too. Take the lock and release it inside the loop."
+        raise Fault("unsupported", message, fix)
+
+
 def _say_if_order_counts(core: Core, op: Op, changes_memory: bool) -> None:
     if not core.launch.ledger.is_open or op in (said := core.state.get("atomics said", ())):
         return
@@ -122,6 +138,8 @@ def _atomic(name: str, text: str, take_turns: Turns, *rules: Rule, commutes: boo
             )
 
         old = even_alone(core, update, len(shape))
+        if not commutes and core.frame.threads:
+            _require_progress(core, core.frame.threads)
         return reinterpret(old, element)
 
     def body(

@@ -89,6 +89,7 @@ declare(
     + f"""
 constexpr int32_t warpSize = {WARP_THREADS};
 int32_t laneid();
+template <typename... None> uint64_t clock(None...) {{ return __op<uint64_t>("pto.get_clock64"); }}
 """,
 )
 declare(

@@ -45,6 +45,13 @@ def _sizes(core: Core, items: list[Item]) -> Dimensions:
     )
 
 
+@instruction("cpp.launch_bound", "the block has at most so many threads", traits=_OF_THREADS)
+def _launch_bound(core: Core, most: int) -> None:
+    if (count := threads_of(core).count) > most:
+        message = f"{count} threads are launched, and the function is compiled for at most {most}"
+        core.report("constraint", message, "Raise its launch bound, or launch fewer.")
+
+
 def _lay_out(
     asm: Assembler, op: Op, dimensions: Callable[[Core], Dimensions], body: Callable[[], Op]
 ) -> None:
@@ -60,10 +67,8 @@ def _lay_out(
         shown = "×".join(map(str, sizes))
         if min(sizes) < 1 or prod(sizes) > MAX_THREADS:
             raise Fault("constraint", f"this launches {shown} threads, and a block has 1 to {MAX_THREADS}")
-        if prod(sizes) > most:
-            message = f"this launches {shown} threads, and the function is compiled for at most {most}"
-            core.report("constraint", message, "Raise its bound, or launch fewer.")
         core.frame.threads = Threads.of_block(sizes)
+        _launch_bound(core, most)
         core.barrier()
         core.fence(THREADS_BEGIN)
 

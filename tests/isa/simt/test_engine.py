@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from threads import clean, finished, kernel, section
 
+import ptodbg
+
 T = np.arange(70)
 
 
@@ -61,7 +63,8 @@ def test_each_thread_computes_what_it_would_alone():
 
 
 def test_indices_in_three_dimensions_and_shared_and_dynamic_ub():
-    text = """__global__ void k(int* out) {
+    text = """void on_the_host(std::vector<int>& out) {}
+    __global__ void k(int* out) {
         __ubuf__ int fixed[24];
         extern __ubuf__ int dynamic[];
         int t = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -181,6 +184,16 @@ def test_values_are_kept_from_one_launch_to_the_next():
     ("text", "kind", "words"),
     [
         (section("", threads="64, 64, 1"), "constraint", "64×64×1 threads"),
+        (
+            "__global__ __launch_bounds__(16) void k(int* out) { *out = 1; }",
+            "constraint",
+            "32 threads are launched",
+        ),
+        (
+            kernel("*out = 0; asc_syncthreads(); while (asc_atomic_cas(out, 0, 1)) {}\n*out = 0;"),
+            "unsupported",
+            "threads 1-31 spin",
+        ),
         ("%t = pto.get_tid_x : i32", "constraint", "none runs here"),
         (
             section("%m = memref.alloca() : memref<32xi32>\nmemref.store %t, %m[%i] : memref<32xi32>"),
@@ -193,3 +206,25 @@ def test_values_are_kept_from_one_launch_to_the_next():
 def test_what_threads_cannot_do_is_said(text, kind, words):
     (finding,) = finished(text).findings
     assert (finding.kind, words in finding.message) == (kind, True)
+
+
+def test_a_function_may_be_launched_again_with_more_threads():
+    text = """__simt_vf__ inline void mark(__gm__ int* out) {
+        int own = 0;
+        if (threadIdx.x % 2) { int half = threadIdx.x / 2; own = half + 1; }
+        out[threadIdx.x] += own;
+    }
+    __global__ void k(__gm__ int* out) { for (int n = 2; n < 7; n += 2) asc_vf_call<mark>(dim3(n), out); }"""
+    assert clean(text, args={"out": [0] * 6})["out"].array.tolist() == [0, 3, 0, 4, 0, 3]
+
+
+def test_a_trace_keeps_the_launch_and_the_place_among_divided_threads(tmp_path):
+    debugger = ptodbg.loads(
+        kernel("int n = t;\nif (t % 3)\nn = -t;\nout[t] = n;"), threads=(7,), dynamic_ub=8
+    )
+    debugger.until(5)
+    debugger.set("n[0]", 50)
+    debugger.save(tmp_path / "a.ptotrace")
+    again = ptodbg.load(tmp_path / "a.ptotrace")
+    again.run()
+    assert again["out"].array.tolist() == [50, -1, -2, 3, -4, -5, 6]

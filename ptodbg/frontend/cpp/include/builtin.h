@@ -23,8 +23,8 @@
 #define __host__
 #define __host_aicore__
 #define __simt_vf__ __attribute__((annotate("thread function")))
-#define __launch_bounds__(...)
-#define LAUNCH_BOUND(...)
+#define __launch_bounds__(...) __attribute__((annotate("launch bound", int(__VA_ARGS__))))
+#define LAUNCH_BOUND __launch_bounds__
 #define __maxnreg__(...)
 #define __simt_callee__
 #define __tf__
@@ -98,6 +98,8 @@ constexpr int32_t g_coreType = AscendC::AIV;
 #endif
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
+#define ASC_IS_AIC ASCEND_IS_AIC
+#define ASC_IS_AIV ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIC constexpr(g_coreType != AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)
 

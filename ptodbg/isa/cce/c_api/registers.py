@@ -43,6 +43,7 @@ for _bits in (8, 16, 32):
 declare(
     "",
     """
+template <typename T> void asc_duplicate_scalar(__Reg<T>& dst, __as<T> value) { vbr(dst, value); }
 template <typename T> void asc_loadalign(__Reg<T>& dst, __ubuf__ __as<T>* src) { vlds(dst, src, 0, NORM); }
 template <typename T> void asc_storealign(__ubuf__ __as<T>* dst, const __Reg<T>& src, vector_bool mask) {
     vsts(src, dst, 0, sizeof(T) == 1 ? NORM_B8 : sizeof(T) == 2 ? NORM_B16 : NORM_B32, mask);

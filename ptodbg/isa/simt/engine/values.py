@@ -14,7 +14,7 @@ from ptodbg.isa.families import poisoned
 from ptodbg.machine.cells import Cells, Made
 from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Core
-from ptodbg.machine.threads import Merge, Threads, name_threads
+from ptodbg.machine.threads import Merge, Threads, is_per_thread, name_threads
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Array, i64, is_any_true, u8
 from ptodbg.program.findings import Fault
@@ -142,6 +142,8 @@ def setting_only(core: Core, frame: Frame, active: Array, variables: Sequence[Va
         slot, type = variable.slot, variable.type
         if (new := frame.values[slot]) is old and born == frame.born[slot]:
             continue
+        if is_per_thread(old, type) and old.shape[0] != active.size:  # An earlier launch left it.
+            old = None
         if not isinstance(type, ScalarType | PointerType | TensorType) and old in (None, "unset"):
             continue
         if not isinstance(new, Cells) and not isinstance(old, Cells | np.generic) and new == old:
