@@ -23,6 +23,7 @@ _GROUPS = {
     "sync": "PTO cores and synchronisation",
     "hivm": "HIVM",
     "ascendc": "Ascend C",
+    "simt": "SIMT",
     "cce": "Compiler intrinsics",
     "cpp": "C++'s own operations",
     "builtin": "MLIR's own dialects",

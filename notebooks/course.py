@@ -19,7 +19,7 @@ def answering() -> Iterator[None]:
         check(False, str(error))
 
 
-def go_before(dbg: ptodbg.Debugger, op: str, when: str | None = None) -> None:
+def go_before(dbg: ptodbg.Debugger, op: int | str, when: str | None = None) -> None:
     """From the start, wherever the reader has left its widget and whatever breakpoints were set there."""
     dbg.restart()
     dbg.delete()
@@ -28,6 +28,6 @@ def go_before(dbg: ptodbg.Debugger, op: str, when: str | None = None) -> None:
     dbg.delete()
 
 
-def go_after(dbg: ptodbg.Debugger, op: str, when: str | None = None) -> None:
+def go_after(dbg: ptodbg.Debugger, op: int | str, when: str | None = None) -> None:
     go_before(dbg, op, when)
     dbg.next()

@@ -139,6 +139,8 @@ def _draw_value(
     hatched = [
         State(state).label for state in np.unique(blocks) if _FILLS.get(State(state), "").startswith("url")
     ]
+    if contents.active is not None:
+        hatched = list(dict.fromkeys("inactive" if each.startswith("outside") else each for each in hatched))
     key = f"   hatched: {'; '.join(hatched)}" if hatched else ""
     each = "" if words else f"   each cell is the mean of {block[0]}×{block[1]}"
     return sheet.line(f"    {digest(contents)}{key}{each}", _QUIET)

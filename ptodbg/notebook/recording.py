@@ -10,6 +10,7 @@ from typing import Any
 from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Buffer
+from ptodbg.machine.threads import Threads, is_per_thread
 from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.notebook import scene
 from ptodbg.notebook.cards import Card, Json
@@ -54,6 +55,7 @@ class Recording:
         self._data_steps: list[int] = []
         self._bindings: dict[str, Binding] = {}
         self._stack: list[Frame] = []
+        self._threads: Threads | None = None
         self._known: dict[Core, dict[str, _Known]] = {}
         self._in_buffer: dict[Buffer, list[_Known]] = {}
         self._planes: dict[Hashable, int] = {}
@@ -171,9 +173,12 @@ class Recording:
     def _values(self, bindings: dict[str, Binding]) -> dict[str, Json]:
         table, rows = self._known.setdefault(self._execution.core, {}), {}
         self._has_moved = False
+        has_new_mask, self._threads = self._execution.threads is not self._threads, self._execution.threads
         for name, binding in bindings.items():
             (variable, frame), known = binding, table.get(name)
             value, born = frame.values[variable.slot], frame.born[variable.slot]
+            if known and has_new_mask:
+                known.is_stale |= is_per_thread(value, variable.type) or isinstance(value, Pointer)
             if (
                 known
                 and not known.is_stale

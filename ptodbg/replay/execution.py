@@ -486,7 +486,9 @@ class Execution:
     ) -> Contents:
         look = self.look(most)
         if is_per_thread(value, variable.type):
-            whole = contents_of(variable, value, born, look)
+            whole, last = contents_of(variable, value, born, look), self.device.last
+            if last and last.instruction.in_threads and last.threads.count == whole.shape[0]:
+                whole = replace(whole, just_written=whole.just_written & last.threads.mask_for(whole.stored))
             return held_by_threads(whole, variable, value, self.core, self.threads)
         if isinstance(value, Pointer) and value.buffer.thread_bytes:
             return local_array(variable.name, value, look, self.threads)

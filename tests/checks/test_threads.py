@@ -115,4 +115,8 @@ def test_a_variable_shows_as_warps_by_lanes_with_inactive_threads_set_apart():
     assert lines[2].startswith("w1 32 │ (33) 34")
     places = " ".join(script(*at_the_branch, "info threads").split())
     assert "1–63 step 2 14 active 2–62 step 2 16 waiting 0 20 waiting" in places
+    debugger = ptodbg.load(example("divergence"))
+    debugger.until(16)
+    debugger.step()
+    assert debugger["n"]._contents.just_written.nonzero()[0].tolist() == list(range(2, 64, 2))
     assert "n = 6" in script(*at_the_branch, "thread 5", "print n")
