@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -150,7 +150,7 @@ class ThreadRaces(Observer):
                 _report(step, access, site, other, own[chosen], rivals[chosen], pieces[chosen] * unit)
 
 
-def _site_number(stamps: Array) -> Array:
+def _site_number(stamps: Any) -> Any:
     return stamps // MAX_THREADS % _SITES
 
 

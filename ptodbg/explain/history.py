@@ -106,7 +106,7 @@ def _of_held(
         for frame in {step.frame, step.core.thread.frame or step.frame} if step.core is core else ():
             is_given = variable.slot < len(frame.born) and frame.born[variable.slot] == step.number
             if thread is not None and step.instruction.in_threads:
-                is_given &= step.threads.active[thread : thread + 1].any()
+                is_given &= any(step.threads.active[thread : thread + 1])
             is_its = (is_given or step.number in edited) and variable in frame.routine.function.variables
             if (
                 is_its

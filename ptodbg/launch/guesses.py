@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ptodbg.isa.define.assembler import Linker
-from ptodbg.isa.define.placement import callees, marked_target
+from ptodbg.isa.define.placement import SIMT_ENTRY, callees, marked_target
 from ptodbg.launch.arguments import Argument, Guess
 from ptodbg.launch.options import LaunchOptions
 from ptodbg.launch.runtime import takes_grid, takes_program_ids
@@ -88,6 +88,11 @@ def guesses_about(arguments: Sequence[Argument], options: LaunchOptions) -> Iter
             yield Assumption(what.format(_listed(guessed)), fix)
     for argument in arguments:
         yield from argument.assumptions
+    if options.threads and SIMT_ENTRY not in entry[0].attributes:
+        yield Assumption(
+            "--threads has no effect, since the entry itself does nothing that only threads do.",
+            "A function that it launches has the threads that its call gives.",
+        )
 
 
 def _listed(names: Sequence[object], conjunction: str = "and") -> str:

@@ -77,11 +77,9 @@ class Breakpoint:
             return False
         if (task := _TASK.fullmatch(str(self.where))) and not _begins_task(execution.core, int(task[1])):
             return False
-        threads = execution.threads
+        active = execution.threads.active if execution.threads else None
         try:
-            return self.condition is None or self.condition.holds(
-                execution.contents, threads and threads.active
-            )
+            return self.condition is None or self.condition.holds(execution.contents, active)
         except NoValueError:
             return False
 

@@ -58,7 +58,7 @@ def thread_lines(threads: Contents, width: int, height: int, radix: Radix = "num
     # Where not all fit, those around the first change of the mask.
     edges = np.flatnonzero(active[1:] != active[:-1])
     start = int(np.clip((edges[0] + 1) // per_line - room // 2, 0, len(firsts) - room)) if edges.size else 0
-    lines = []
+    lines: list[Text] = []
     for first in firsts[start : start + room]:
         warp = "" if first % WARP_THREADS and lines else f"w{first // WARP_THREADS}"
         line = Text.assemble(

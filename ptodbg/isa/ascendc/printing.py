@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Register, Scalar
 from ptodbg.isa.define.records import instruction
@@ -25,7 +27,9 @@ _PLAIN = each(
 
 @instruction("printf", "prints the values by the format; an undefined one as ?", rules=[_KNOWN])
 @instruction("PRINTF", "prints the values by the format; an undefined one as ?", rules=[_KNOWN])
-def _printf(core: Core, format: str, rest: tuple[Scalar | str, ...] = ()) -> None:
+def _printf(core: Core, format: str, rest: tuple[Scalar | str | Any, ...] = ()) -> None:
+    if not all(isinstance(each, Cells | str) for each in rest):
+        raise Fault("unsupported", "ptodbg prints only numbers and strings")
     core.print(formatted(format, rest))
 
 

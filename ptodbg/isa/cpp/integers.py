@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import ScalarType
 
-Function = Callable[[int, int], int]
+Function = Callable[[Any, Any], Any]
 
 
 def _quotient(a: int, b: int) -> int:
@@ -92,9 +93,8 @@ def _in_threads(core: Core, op: Op, name: str, a: Cells, b: Cells, to: Element) 
     if name in COMPARISONS:
         return elementwise(lambda *_: compare.COMPARISONS[name](x, y), a, b, to=to)
     symbol, function = ARITHMETIC[name]
-    is_shift, wrong = name in ("shl", "shr"), np.False_
-    if is_shift:
-        wrong = (y < 0) | (y >= element.bits)
+    is_shift = name in ("shl", "shr")
+    wrong: Any = (y < 0) | (y >= element.bits) if is_shift else np.False_
     numbers = function(x, y & element.bits - 1 if is_shift else y)
     if op.attributes["undefined"] and not is_shift:  # A wrapped result is far from the true one.
         wrong = abs(function(x.astype(float), y.astype(float)) - numbers) > 2.0 ** (element.bits - 1)

@@ -26,7 +26,7 @@ def _wide(numbers: Array) -> Array:
 
 def _high_half(a: Array, b: Array) -> Array:
     if a.itemsize < 8:
-        return _wide(a) * _wide(b) >> 32
+        return np.asarray(_wide(a) * _wide(b) >> 32)
     (a_high, a_low), (b_high, b_low) = ((n >> 32, n & 0xFFFF_FFFF) for n in (a, b))
     middle = a_high * b_low + ((a_low * b_low).astype(np.uint64) >> 32).astype(a.dtype)
     return np.asarray(a_high * b_high + (middle >> 32) + ((middle & 0xFFFF_FFFF) + a_low * b_high >> 32))

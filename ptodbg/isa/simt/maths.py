@@ -113,7 +113,7 @@ def _cospi(x: Array) -> Array:
 
 
 _erfc = _of_python(math.erfc)
-_quantile = _of_python(NormalDist().inv_cdf, lambda p: {0: -math.inf, 1: math.inf}.get(p, math.nan))  # type: ignore[call-overload]
+_quantile = _of_python(NormalDist().inv_cdf, lambda p: {0: -math.inf, 1: math.inf}.get(p, math.nan))
 _OWN: dict[str, tuple[str, Callable[..., Any], int]] = {
     "exp10": ("10 ** a", Transcendental(lambda a: 10.0**a), 1),
     "sinpi": ("sin(pi * a)", Transcendental(_sinpi), 1),

@@ -10,7 +10,6 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import located, same_element
 from ptodbg.isa.simt.engine.forms import loaded, stored
 from ptodbg.isa.simt.engine.values import even_alone
-from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Pointer
 from ptodbg.program.traits import Trait
@@ -25,7 +24,7 @@ _HINTED: dict[str, Any] = {
 @instruction(
     "pto.ldg", "result = ptr[offset]", rules=[located("ptr", Space.GM), same_element("ptr result")], **_HINTED
 )
-def _ldg(core: Core, ptr: Pointer, offset: Addresses[Number], *, result: ScalarType | TensorType) -> Cells:
+def _ldg(core: Core, ptr: Pointer, offset: Addresses[Number], *, result: ScalarType | TensorType) -> Any:
     return even_alone(core, lambda: loaded(core, ptr, offset, result), getattr(result, "rank", 0))
 
 

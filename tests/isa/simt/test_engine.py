@@ -194,6 +194,7 @@ def test_values_are_kept_from_one_launch_to_the_next():
             "unsupported",
             "threads 1-31 spin",
         ),
+        (kernel('printf("%p", out);'), "unsupported", "numbers and strings"),
         ("%t = pto.get_tid_x : i32", "constraint", "none runs here"),
         (
             section("%m = memref.alloca() : memref<32xi32>\nmemref.store %t, %m[%i] : memref<32xi32>"),
@@ -228,3 +229,9 @@ def test_a_trace_keeps_the_launch_and_the_place_among_divided_threads(tmp_path):
     again = ptodbg.load(tmp_path / "a.ptotrace")
     again.run()
     assert again["out"].array.tolist() == [50, -1, -2, 3, -4, -5, 6]
+
+
+def test_threads_print_in_order_and_an_assertion_names_those_that_fail():
+    debugger = finished(kernel('if (t % 2) printf("%d of %d\\n", t, blockDim.x);\nassert(t < 3);'), 5)
+    assert debugger.output.splitlines() == ["1 of 5", "3 of 5"]
+    assert [each.message for each in debugger.findings] == ["this assertion fails in threads 3-4"]

@@ -47,6 +47,7 @@ def distance(core: Core, index: int | Cells, scale: int, shift: int = 0, role: s
 def reaches(core: Core, pointer: Any, further: Any = 0, active: Array | None = None) -> Iterator[Reach]:
     """Of the active threads, so many bytes on from where each points."""
     active = threads_of(core).active if active is None else active
+    found: list[tuple[Pointer | Reference, Any, Array]]
     if isinstance(pointer, Cells):
         decided(core, pointer, "this pointer", "an address")
         found = list(bases_of(core, pointer, active))

@@ -149,7 +149,7 @@ def setting_only(core: Core, frame: Frame, active: Array, variables: Sequence[Va
         if not isinstance(new, Cells) and not isinstance(old, Cells | np.generic) and new == old:
             continue
         # Those in the step's results are still connected to their sources.
-        if (computed := (step.results or {}).get(slot)) is earlier.get(slot):
+        if (computed := (step.results or {}).get(slot)) is None or computed is earlier.get(slot):
             computed = as_held(core, new, type)
         kept = earlier.get(slot) or as_held(core, old, type, Made(born, slot))
         cells = merged(active, computed, kept, getattr(type, "rank", 0))
