@@ -56,6 +56,11 @@ def guesses(
             f"The program names no target, so it runs on {linker.target}.", f"{others} says otherwise."
         )
     yield from guesses_about(arguments, options)
+    if options.threads and SIMT_ENTRY not in entry[0].attributes:
+        yield Assumption(
+            "--threads has no effect, since the entry itself does nothing that only threads do.",
+            "A function that it launches has the threads that its call gives.",
+        )
     if options.first_release and takes_program_ids(entry[0]):
         yield Assumption(
             "The trace was recorded with the grid's sizes in place of the program ids, and is replayed so.",
@@ -88,11 +93,6 @@ def guesses_about(arguments: Sequence[Argument], options: LaunchOptions) -> Iter
             yield Assumption(what.format(_listed(guessed)), fix)
     for argument in arguments:
         yield from argument.assumptions
-    if options.threads and SIMT_ENTRY not in entry[0].attributes:
-        yield Assumption(
-            "--threads has no effect, since the entry itself does nothing that only threads do.",
-            "A function that it launches has the threads that its call gives.",
-        )
 
 
 def _listed(names: Sequence[object], conjunction: str = "and") -> str:

@@ -47,7 +47,7 @@ def formatted(format: str, values: Sequence[Cells | str]) -> str:
             kind = given if isinstance(value, str) else value.element
             fix = f"Use {'%s' if given == 'a string' else '%f' if given == 'a float' else '%d'}."
             raise Fault("constraint", f"{match[0]} prints {wanted}, but is given {kind}", fix)
-        if isinstance(value, Cells) and value.undefined is not None:
+        if isinstance(value, Cells) and value.undefined_array.any():
             return _UNDEFINED
         shown: Any = value if isinstance(value, str) else value.numbers.item()
         if isinstance(value, Cells) and letter in "uoxXc":
