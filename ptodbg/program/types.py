@@ -296,7 +296,7 @@ class LaneLayout:
     lane_stride: int = 1
 
     def __str__(self) -> str:
-        numbers = {self.kind: self.factor} if self.kind != "contiguous" else {}
+        numbers: dict[str, int] = {self.kind: self.factor} if self.kind != "contiguous" else {}
         numbers |= {"slots": self.slots} if self.slots else {}
         numbers |= {"lane_stride": self.lane_stride} if self.lane_stride > 1 else {}
         words = [f"{name} = {number}" for name, number in numbers.items()]

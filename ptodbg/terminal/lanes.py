@@ -97,7 +97,7 @@ def logical_mask_lines(mask: Contents, width: int) -> list[Text]:
     """In runs of eight lanes."""
     marks = lane_marks(mask.stored, mask.defined)
     lanes, per_line = mask.labels[0] if mask.labels else range(len(marks)), 64 if width >= 80 else 32
-    lines = []
+    lines: list[Text] = []
     for first in range(0, len(marks), per_line):
         runs = (Text().join(marks[at : at + 8]) for at in range(first, min(first + per_line, len(marks)), 8))
         lines.append(Text.assemble((f" {lanes[first]:>3} │ ", "quiet"), Text(" ").join(runs), no_wrap=True))

@@ -12,7 +12,7 @@ from ptodbg.replay.contents import Contents
 from ptodbg.views.cells import reread, runs_of
 
 MOST_REGISTERS = 32
-"""The chip has no more."""
+"""As many as the chip has. The names of those shown say if there are more."""
 
 
 def registers_behind(contents: Contents) -> list[Contents]:

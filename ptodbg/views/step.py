@@ -248,8 +248,9 @@ def _outputs(step: Step) -> list[Cells]:
 def _lanes(step: Step, operands: list[Operand]) -> Lanes | None:
     governing = next((o.contents for o in operands if o.governs), None)
     sized = [o.contents for o in operands if o.contents.is_vector]
-    mask = governing and (governing.stored if governing.logical else governing.mask_bits)
-    if governing is None or mask is None or not sized:
+    if governing is None or not sized:
+        return None
+    if (mask := governing.stored if governing.logical else governing.mask_bits) is None:
         return None
     count = len(mask) if governing.logical else min(contents.stored.size for contents in sized)
     selection = next((c.origin for c in _outputs(step) if isinstance(c.origin, Selection)), None)
