@@ -28,7 +28,7 @@ _NAMESPACE = re.compile(r"^namespace ([\w:]+) \{\n(.*?)^\}  // namespace\n", re.
 _TYPE = re.compile(r"\s*(?:enum class|struct|class|union|using|namespace) (?:[\w:]*::)?(\w+)")
 _POSITIONS = re.compile(r"TPosition(?:::\w+| : uint8_t \{[^}]*)")
 """These are no mention of a class, though TSCM is one too."""
-_FUNCTION = re.compile(r"(?<![\w<])(?!sizeof|decltype)(\w+)\((?=[^{;]*(;$|\{))")
+_FUNCTION = re.compile(r"(?<![\w<])(?!sizeof|decltype)(\w+)\((?=[^{;]*(?:;$|\{))")
 
 
 @dataclass(eq=False)
@@ -77,7 +77,8 @@ def _split(namespace: str, text: str) -> Iterator[_Declaration]:
             function = _FUNCTION.search(rest)
             assert function, f"the library cannot tell what this declares: {each}"
             prefix = f"{namespace}::".removeprefix("AscendC").removeprefix("::")
-            instruction = prefix + function[1].lstrip("_") if function[2] == ";" else None
+            has_body = rest.removesuffix(";").endswith("}")
+            instruction = None if has_body else prefix + function[1].lstrip("_")
             yield _Declaration(namespace, each, [function[1]], instruction=instruction)
 
 

@@ -34,6 +34,19 @@ def test_the_whole_library_compiles(architecture):
     assert clang.compile_files({"/all.cpp": text}, "/all.cpp")[1] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "instruction"),
+    [
+        ("void Made(const Info& info = {});", "Made"),
+        ("void Made(Info info = {1, 2},\n    int more = int{});", "Made"),
+        ("void Made(const Info& info = {}) { Other(info); }", None),
+        ("void Made() {};", None),
+    ],
+)
+def test_braces_in_a_default_argument_are_no_body(text, instruction):
+    assert [each.instruction for each in library._split("AscendC", text)] == [instruction]
+
+
 def test_the_library_has_only_what_is_mentioned():
     assert "LoadAlign" not in library.header_for(["DataCopyPad"])
 
