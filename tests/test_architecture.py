@@ -70,9 +70,7 @@ def imports(tree):
 
 def test_no_modules_import_each_other():
     modules = {".".join(["ptodbg", *path.with_suffix("").parts]): tree for path, tree in TREES.items()}
-    graph = {
-        name: set(imports(tree)) & modules.keys() for name, tree in modules.items() if ".cpp." not in name
-    }
+    graph = {name: set(imports(tree)) & modules.keys() for name, tree in modules.items()}
     assert set(graphlib.TopologicalSorter(graph).static_order()) >= graph.keys()
 
 
