@@ -16,10 +16,13 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES
 from ptodbg.machine.values import Pointer
+from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import PointerType, Space
 
+ANY_FLOAT = (*FLOATS, bf16)
+NUMBERS = (*INTEGERS, *ANY_FLOAT)
 _HARDWARE = (Space.GM, Space.UB, Space.L1, Space.L0A, Space.L0B, Space.L0C, Space.BIAS, Space.SCALING)
 """In the order of that enumeration."""
 
@@ -34,6 +37,10 @@ def require_room(core: Core, tensor: Pointer, size: int, is_write: bool) -> None
         message = f"{core.step.instruction.op.name} {verb} {size} bytes of {name}, which has {room}"
         larger = "correct SetGlobalBuffer's length" if tensor.space is Space.GM else "make the tensor larger"
         core.report("out-of-bounds", message, f"Lower the count, or {larger}.")
+
+
+def size_of(tensor: Pointer) -> int:
+    return 0 if tensor.end is None else max(tensor.end - tensor.offset, 0) // tensor.element.size
 
 
 def first(core: Core, tensor: Pointer, count: int, is_write: bool, alignment: int = BLOCK_BYTES) -> Place:
@@ -96,7 +103,7 @@ def _set_size(core: Core, tensor: Pointer, count: int) -> Pointer:
 
 @instruction("GetSize", "result = how many elements the tensor has, or 0 if it was given no size")
 def _get_size(core: Core, tensor: Pointer) -> int:
-    return 0 if tensor.end is None else max(tensor.end - tensor.offset, 0) // tensor.element.size
+    return size_of(tensor)
 
 
 declare(

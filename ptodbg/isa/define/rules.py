@@ -10,6 +10,10 @@ from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import either
 from ptodbg.program.types import Layout, Space
 
+ONLY_ON_A5 = Rule("the target is a5", lambda o: False, fix="Use --target a5.")
+ONLY_ON_A2A3 = Rule("the target is a2a3", lambda o: False, fix="Use --target a2a3.")
+"""Each is the rule, on the other target, of an op or a form that only one has."""
+
 
 def each(roles: str, predicate: str, holds: Callable[[Any], object], **options: Any) -> Rule:
     """`each("src dst", "is/are …", test)`: the verb is given for one role, and for several."""

@@ -6,19 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import (
-    ONLY_ON_A5,
-    SETS_MASK,
-    counted,
-    declare_call,
-    in_16_or_32_bits,
-    repeated,
-)
+from ptodbg.isa.ascendc.memory_vector.calls import SETS_MASK, counted, in_16_or_32_bits, repeated
 from ptodbg.isa.ascendc.memory_vector.masking import narrowed
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
-from ptodbg.isa.define.rules import each, in_fields
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, in_fields
 from ptodbg.isa.units.vector_mask import is_counting
 from ptodbg.machine.values import Pointer
 
@@ -63,4 +57,4 @@ for _form in (
     "uint32_t count",
     "__Mask<sizeof(T)> mask, int64_t repeatTime, const CopyRepeatParams& repeatParams",
 ):
-    declare_call(f"typename T, {SETS_MASK}", "Copy", f"*T dst, *T src, {_form}")
+    declare_call("Copy", f"typename T, {SETS_MASK}", f"dst, src, {_form}")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ptodbg.isa.ascendc.cube.calls import CAME_WITH_A5, check_reach, is_left_out, require_in
+from ptodbg.isa.ascendc.cube.calls import check_reach, is_left_out, require_in
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import within
+from ptodbg.isa.define.rules import ONLY_ON_A5, within
 from ptodbg.isa.units.cube.addressing import aligned, in_bank, in_subblock
 from ptodbg.isa.units.cube.staging import into_bias_table
 from ptodbg.isa.units.dma import Loop, copy_blocks, copy_out
@@ -93,7 +93,7 @@ def _require_bias(core: Core, dst: Pointer, src: Pointer, blocks: int) -> None:
     "dst in vector core sub_block_id = block_count bursts of block_len 32-byte blocks of src, with gaps",
     pipe=Pipe.MTE1,
     rules=[within("sub_block_id", 0, 1, at_run=True)],
-    a2a3=[CAME_WITH_A5],
+    a2a3=[ONLY_ON_A5],
 )
 def _l1_to_ub(
     core: Core,

@@ -6,7 +6,6 @@ import re
 
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
-from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.core import Core, CoreKind
 from ptodbg.machine.values import Pointer
 from ptodbg.program.findings import Fault, either
@@ -14,8 +13,6 @@ from ptodbg.program.types import Space
 
 IS_SERVED = "served by the cube core"
 """In the state of a vector core that has a Matmul. The cube core then makes its copies into L1, too."""
-CAME_WITH_A5 = Rule("the chip is a5, which this form came with", lambda o: False, fix="Use --target a5.")
-ONLY_ON_A2A3 = Rule("the chip is a2a3, since a5 dropped this", lambda o: False, fix="Use --target a2a3.")
 
 
 def declare_params(name: str, fields: str, *constructors: str, template: str = "") -> dict[str, str]:

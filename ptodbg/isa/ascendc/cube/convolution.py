@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptodbg.isa.ascendc.cube.calls import CAME_WITH_A5, check_reach, declare_params, is_left_out, require_in
+from ptodbg.isa.ascendc.cube.calls import check_reach, declare_params, is_left_out, require_in
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, in_fields
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, in_fields
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret
 from ptodbg.isa.units.cube.addressing import (
@@ -95,7 +95,7 @@ _REPEATING = "each 3D load repeats repeat_time times, repeat_stride fractals dow
 @instruction(
     "SetLoadDataRepeatWithStride",
     f"{_REPEATING}; dst's strips lie dst_stride fractals apart",
-    a2a3=[CAME_WITH_A5],
+    a2a3=[ONLY_ON_A5],
     aliases=_REPEATS,
 )
 def _set_repeats(

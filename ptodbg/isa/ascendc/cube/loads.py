@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.cube.calls import CAME_WITH_A5, check_reach, declare_params, is_left_out, require_in
+from ptodbg.isa.ascendc.cube.calls import check_reach, declare_params, is_left_out, require_in
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, in_fields
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, in_fields
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.cube.addressing import FRACTAL_BYTES, aligned, scales_of
 from ptodbg.isa.units.cube.loads import MOST_STEPS, load_fractals, load_groups, load_scales, square_fractals
@@ -118,7 +118,7 @@ def _load_in_a_row(
     "dst = m_step×k_step fractals of src from [m_start_position, k_start_position], transposed if asked",
     pipe=_pipe,
     rules=[_UNTRANSPOSED_FROM_GM, in_fields("m_step k_step", MOST_STEPS)],
-    a2a3=[CAME_WITH_A5],
+    a2a3=[ONLY_ON_A5],
     aliases=_RECTANGLE,
     ignores=["params_sid"],
     note="The strides count fractals from one strip of NZ to the next.",
@@ -147,7 +147,7 @@ def _load_rectangle(
     "LoadData",
     "the MX scales of the operand at dst = x_step×y_step 32-byte fragments of src",
     pipe=Pipe.MTE1,
-    a2a3=[CAME_WITH_A5],
+    a2a3=[ONLY_ON_A5],
     aliases=_SCALES,
     note="This is the second step of a LoadData that is given scales.",
 )

@@ -4,19 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ptodbg.isa.ascendc.cube.calls import (
-    CAME_WITH_A5,
-    ONLY_ON_A2A3,
-    check_reach,
-    declare_params,
-    is_left_out,
-    require_in,
-)
+from ptodbg.isa.ascendc.cube.calls import check_reach, declare_params, is_left_out, require_in
 from ptodbg.isa.ascendc.system import start_ctrl
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import InOut
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in, same_element, within
+from ptodbg.isa.define.rules import ONLY_ON_A2A3, ONLY_ON_A5, each, element_in, same_element, within
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.addresses import pointer_at
 from ptodbg.isa.units.ctrl import HIF8_BIT, TF32_AWAY_BIT, TF32_BIT, set_ctrl_bits
@@ -171,7 +164,7 @@ _record(
 _record(
     "MmadMx",
     "sum over k of fm[m, k] * filter[k, n], each times its scale for k / 32,",
-    a2a3=[CAME_WITH_A5],
+    a2a3=[ONLY_ON_A5],
     a5=[
         element_in("fm filter", (*_FLOAT8, *FLOAT4)),
         Rule("fm and filter both hold fp8 or both fp4, and dst f32", _is_small_float),

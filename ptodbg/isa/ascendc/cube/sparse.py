@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.cube.calls import ONLY_ON_A2A3, check_reach, is_left_out, require_in
+from ptodbg.isa.ascendc.cube.calls import check_reach, is_left_out, require_in
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
+from ptodbg.isa.define.rules import ONLY_ON_A2A3
 from ptodbg.isa.units.cube.addressing import FRACTAL_BYTES, INDICES_PER_BYTE, aligned, grid, indices_of
 from ptodbg.isa.units.cube.loads import load_groups
 from ptodbg.machine.core import Core

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.cube.calls import CAME_WITH_A5, check_reach, declare_params, is_left_out, require_in
+from ptodbg.isa.ascendc.cube.calls import check_reach, declare_params, is_left_out, require_in
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, in_fields
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, in_fields
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.units.cube.addressing import FRACTAL_BYTES, aligned
 from ptodbg.isa.units.cube.staging import SMALL_C0, Matrices, Order, into_fractals, runs
@@ -90,7 +90,7 @@ def _into_nz(order: Order, source: str, *on_a2a3: Rule) -> None:
 
 
 _into_nz("nd2nz", "src[g, n, d]")
-_into_nz("dn2nz", "src[g, d, n]", CAME_WITH_A5)
+_into_nz("dn2nz", "src[g, d, n]", ONLY_ON_A5)
 
 _FILL_FIELDS = declare_params(
     "InitConstValueParams",

@@ -8,14 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
-    REUSE,
-    Tmp,
-    declare_call,
-    read,
-)
+from ptodbg.isa.ascendc.high_level.calls import REUSE, Tmp, read
 from ptodbg.isa.ascendc.high_level.functions import Function, binary, count_of, unary
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.units.maths import Transcendental
 from ptodbg.machine.core import Core

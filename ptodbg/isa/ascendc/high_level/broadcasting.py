@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from ptodbg.isa.ascendc.high_level.calls import ONLY_ON_A5, Tmp, call, declare_call, read, scratch, write
+from ptodbg.isa.ascendc.high_level.calls import Tmp, call, read, scratch, write
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Number, Out
-from ptodbg.isa.define.rules import each, within
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, within
 from ptodbg.isa.define.verify import Rule
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, per_block

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import product
 from math import prod
 from typing import Any, TypeAlias
 
@@ -24,16 +23,13 @@ from ptodbg.machine.footprint import Footprint
 from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe, per_block
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import FLOATS, INTEGERS, bf16, u8
+from ptodbg.numerics.elements import u8
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
 
 Tmp: TypeAlias = Scratch[Out[Pointer]] | None
 """The shared buffer. A call that is given none takes the free end of UB."""
-ANY_FLOAT = (*FLOATS, bf16)
-NUMBERS = (*INTEGERS, *ANY_FLOAT)
-ONLY_ON_A5 = Rule("the target is a5", lambda o: False)
 REUSE = "typename T, bool isReuseSource = false"
 """The most common list of template parameters."""
 ALL_OF_IT = 1 << 32
@@ -63,42 +59,6 @@ def call(
     traits = [] if is_exact else [Trait.HOST_ROUNDED]
     hazards = [*hazards, ResetsMask()]
     return instruction(name, formula, pipe=Pipe.V, rules=rules, hazards=hazards, traits=traits, **details)
-
-
-def declare_call(name: str, template: str, parameters: str, body: str = "") -> None:
-    """Declares every overload. A parameter that ends in `?` may be left out, and is then left out of `body`.
-
-    A lone word is a LocalTensor of T, or of bytes if it is `tmp`, and `word:U` is one of U.
-    """
-
-    def spelt(parameter: str) -> str:
-        word, _, type = parameter.partition(":")
-        type = type or ("uint8_t" if word == "tmp" else "T")
-        return parameter if " " in parameter else f"const LocalTensor<{type}>& {word}"
-
-    choices = [[each[:-1], ""] if each.endswith("?") else [each] for each in parameters.split(", ")]
-    for chosen in product(*choices):
-        text = f"void {name}({', '.join(spelt(each) for each in chosen if each)})"
-        its_body = body if "tmp" in chosen else body.replace(" tmp,", "")
-        declare("AscendC", f"template <{template}> {text}" + (f" {{ {its_body} }}" if body else ";"))
-
-
-def declare_sparing_call(name: str, template: str, parameters: str, **conditions: str) -> None:
-    """Some tensors reach the record only on a condition, since otherwise they need have no memory."""
-    own, taken, passed = template, [], []
-    for parameter in parameters.split(", "):
-        word = _name_of(parameter.partition(":")[0])
-        if word in conditions:
-            own, parameter = f"{own}, typename T_{word}", f"const T_{word}& {word}"
-        taken.append(parameter)
-        passed.append(f"__if<{conditions[word]}>({word})" if word in conditions else word)
-    settings = ", ".join(map(_name_of, template.split(", ")))
-    declare_call(name, template, parameters, f"_{name}<{settings}>({', '.join(passed)});")
-    declare_call(f"_{name}", own, ", ".join(taken))
-
-
-def _name_of(parameter: str) -> str:
-    return parameter.partition(" =")[0].split()[-1].removesuffix("?")
 
 
 def with_config(name: str, default: str, types: str = "typename T") -> str:
@@ -146,10 +106,6 @@ def scratch_for(others: str, each: str, count: Callable[[Any], int]) -> list[Haz
 def reused(role: str, count: Callable[[Any], int], case: str = "with is_reuse_source") -> Clobbers:
     """A source whose first elements may serve as scratch."""
     return Clobbers(f"{role}, {case}", lambda o: getattr(o, role).window((n,)) if (n := count(o)) else None)
-
-
-def size_of(tensor: Pointer) -> int:
-    return 0 if tensor.end is None else max(tensor.end - tensor.offset, 0) // tensor.element.size
 
 
 def padded(length: int, tensor: Pointer) -> int:
@@ -234,9 +190,5 @@ declare(
     "AscendC",
     """
 template <int count> struct __Words { uint32_t _[count]; };  // An array that reaches a record as a tuple.
-struct __Nothing {};
-template <bool is, typename T> decltype(auto) __if(const T& operand) {
-    if constexpr (is) return operand; else return __Nothing();
-}
 """,
 )

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
     Tmp,
     call,
-    declare_call,
     in_whole_blocks,
     read,
     reused,
     scratch_on_a2a3,
     write,
 )
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Scalar
 from ptodbg.isa.define.rules import element_in, within

@@ -2,16 +2,8 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.high_level.calls import (
-    Tmp,
-    call,
-    declare_call,
-    positive,
-    read,
-    scratch,
-    with_padding,
-    write,
-)
+from ptodbg.isa.ascendc.high_level.calls import Tmp, call, positive, read, scratch, with_padding, write
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.rules import element_in

@@ -10,21 +10,20 @@ import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
     ALL_OF_IT,
-    ONLY_ON_A5,
     REUSE,
     Tmp,
     approximated,
     call,
-    declare_call,
     read,
     reused,
     scratch,
-    size_of,
     taken,
     write,
 )
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import size_of
 from ptodbg.isa.define.operands import Out, Scalar
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.units import maths
 from ptodbg.machine.cells import Cells

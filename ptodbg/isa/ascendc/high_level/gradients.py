@@ -11,7 +11,6 @@ from ptodbg.isa.ascendc.high_level.calls import (
     Tmp,
     approximated,
     call,
-    declare_call,
     in_whole_blocks,
     positive,
     read,
@@ -20,6 +19,7 @@ from ptodbg.isa.ascendc.high_level.calls import (
     write,
 )
 from ptodbg.isa.ascendc.high_level.tilings import fields_of, trust_tiling
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.rules import each, element_in

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from ptodbg.isa.ascendc.high_level.calls import (
     Tmp,
     call,
-    declare_call,
     in_whole_blocks,
     padded,
     positive,
@@ -18,6 +17,7 @@ from ptodbg.isa.ascendc.high_level.calls import (
     write,
 )
 from ptodbg.isa.ascendc.high_level.tilings import fields_of, trust_tiling
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.rules import each, element_in

@@ -7,21 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
-    NUMBERS,
-    ONLY_ON_A5,
-    Tmp,
-    call,
-    declare_call,
-    read,
-    taken,
-    with_config,
-    write,
-)
+from ptodbg.isa.ascendc.high_level.calls import Tmp, call, read, taken, with_config, write
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT, NUMBERS
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Scalar
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, select
 from ptodbg.isa.units.convert import cast_as_in_c

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
-    ONLY_ON_A5,
     REUSE,
     Tmp,
     approximated,
     call,
-    declare_call,
     read,
     scratch,
     scratch_on_a2a3,
@@ -22,9 +19,11 @@ from ptodbg.isa.ascendc.high_level.calls import (
     write,
 )
 from ptodbg.isa.ascendc.high_level.functions import Function, binary, unary
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import InOut, Out, Scalar, Scratch
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.units import maths

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
     REUSE,
     Tmp,
     approximated,
     call,
-    declare_call,
-    declare_sparing_call,
     in_whole_blocks,
     positive,
     read,
@@ -25,6 +22,8 @@ from ptodbg.isa.ascendc.high_level.calls import (
     write,
 )
 from ptodbg.isa.ascendc.high_level.tilings import fields_of, trust_tiling
+from ptodbg.isa.ascendc.overloads import declare_call, declare_sparing_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Hazard
 from ptodbg.isa.define.operands import Out, Scalar

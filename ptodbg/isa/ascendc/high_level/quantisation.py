@@ -8,25 +8,22 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
-    ONLY_ON_A5,
     REUSE,
     Tmp,
     approximated,
     call,
-    declare_call,
-    declare_sparing_call,
     in_whole_blocks,
     padded,
     positive,
     read,
     scratch_on_a2a3,
-    size_of,
     write,
 )
+from ptodbg.isa.ascendc.overloads import declare_call, declare_sparing_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT, size_of
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
-from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, reinterpret
 from ptodbg.isa.units.convert import ROUNDINGS, converted
@@ -285,7 +282,7 @@ for _count, _parameter in (("count", ", uint32_t count"), ("scale.GetSize()", ""
     declare_call("AscendDequant", _DEQUANT, f"dst, src:int32_t, scale:S, tmp?{_parameter}", _body)
 
 for _factors in ("offset, scale, tmp?", "scale, tmp", "T offset, T scale, tmp?", "T scale, tmp"):
-    _parameters = f"dst, src:U, {_factors}, uint32_t k, const AntiQuantShapeInfo& info = AntiQuantShapeInfo()"
+    _parameters = f"dst, src:U, {_factors}, uint32_t k, const AntiQuantShapeInfo& info = {}"
     declare_call("AscendAntiQuant", "typename U, typename T, bool isTranspose", _parameters)
 declare(
     "AscendC",

@@ -8,12 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    NUMBERS,
     REUSE,
     Tmp,
     approximated,
     call,
-    declare_call,
     in_whole_blocks,
     padded,
     positive,
@@ -23,6 +21,8 @@ from ptodbg.isa.ascendc.high_level.calls import (
     scratch_on_a2a3,
     write,
 )
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import NUMBERS
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.rules import each, element_in

@@ -7,12 +7,9 @@ from typing import Literal
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    ONLY_ON_A5,
     Tmp,
     approximated,
     call,
-    declare_call,
-    declare_sparing_call,
     in_whole_blocks,
     positive,
     read,
@@ -20,9 +17,10 @@ from ptodbg.isa.ascendc.high_level.calls import (
     scratch_on_a2a3,
     write,
 )
+from ptodbg.isa.ascendc.overloads import declare_call, declare_sparing_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
-from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import convert, elementwise, reinterpret
 from ptodbg.isa.units.reduce import SUM, running

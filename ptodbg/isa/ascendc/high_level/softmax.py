@@ -15,13 +15,13 @@ from ptodbg.isa.ascendc.high_level.calls import (
     Tmp,
     approximated,
     call,
-    declare_call,
     read,
     scratch_for,
     with_padding,
     write,
 )
 from ptodbg.isa.ascendc.high_level.tilings import trust_tiling
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import InOut, Out, Scalar
 from ptodbg.isa.define.rules import each, element_in

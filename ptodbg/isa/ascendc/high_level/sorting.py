@@ -6,24 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ptodbg.isa.ascendc.high_level.calls import (
-    ALL_OF_IT,
-    NUMBERS,
-    ONLY_ON_A5,
-    Tmp,
-    call,
-    declare_call,
-    declare_sparing_call,
-    padded,
-    read,
-    reused,
-    scratch,
-    write,
-)
+from ptodbg.isa.ascendc.high_level.calls import ALL_OF_IT, Tmp, call, padded, read, reused, scratch, write
 from ptodbg.isa.ascendc.high_level.tilings import fields_of, trust_tiling
+from ptodbg.isa.ascendc.overloads import declare_call, declare_sparing_call
+from ptodbg.isa.ascendc.tensors import NUMBERS
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out
-from ptodbg.isa.define.rules import each, element_in, within
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in, within
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise, gather, reinterpret, select
 from ptodbg.isa.units.sort import GROUP, RECORD_BYTES, RECORD_NOTE, ordering, per_record, sort

@@ -5,11 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ptodbg.isa.ascendc.high_level.calls import (
-    ANY_FLOAT,
     Tmp,
     approximated,
     call,
-    declare_call,
     in_whole_blocks,
     positive,
     read,
@@ -18,6 +16,8 @@ from ptodbg.isa.ascendc.high_level.calls import (
     scratch_on_a2a3,
     write,
 )
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import ANY_FLOAT
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.rules import each, element_in

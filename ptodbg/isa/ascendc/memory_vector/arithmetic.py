@@ -11,24 +11,23 @@ import numpy as np
 from ptodbg.isa.ascendc.memory_vector.calls import (
     CONFIG,
     MODELLED,
-    NUMBERS,
-    ONLY_ON_A5,
     REPEATS,
     SETS_MASK,
     UNUSED,
     counted,
-    declare_call,
     declare_flexible,
     declare_forms,
     in_each_form,
     with_scalar,
 )
 from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.reg.precision import flushing
+from ptodbg.isa.ascendc.tensors import NUMBERS
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import Body
-from ptodbg.isa.define.rules import element_in, same_element_size
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in, same_element_size
 from ptodbg.isa.units.bitwise import shift_out
 from ptodbg.isa.vector.arithmetic import BINARY, SHIFTS, UNARY, Operation
 from ptodbg.machine.targets import A2A3
@@ -103,10 +102,13 @@ def _in_forms(name: str, operation: Operation, sources: str, **options: Any) -> 
     """Records and declares a call on tensors alone. Those that only a5 has take only a count."""
     roles = sources.split()
     formula = _formula(operation, *(f"{role}[i]" for role in roles))
-    operands = ", ".join(f"*T {role}" for role in ("dst", *roles))
+    operands = ", ".join(["dst", *roles])
     if not _TYPES[name][0]:
         declare_call(
-            "typename T", name, f"{operands}, uint32_t count", "FusedAbsSub" if name == "AbsSub" else ""
+            name,
+            "typename T",
+            f"{operands}, uint32_t count",
+            former_name="FusedAbsSub" if name == "AbsSub" else "",
         )
         return counted(name, formula, MODELLED, **_details(name, operation))
     config = f", const {name}Config& config = DEFAULT_{name.upper()}_CONFIG" if name in _WITH_ALGO else ""
@@ -170,7 +172,7 @@ def _scalar_anywhere(name: str, operation: Operation) -> None:
         sweep.apply(_as_computed(sweep, name, operation, dst.element), dst, **sources)
 
     declare_flexible(
-        name, "*T dst, {}", [f"{UNUSED}, {SETS_MASK}, {CONFIG}, typename T"] * 2, plain="src scalar"
+        name, "dst, {}", [f"{UNUSED}, {SETS_MASK}, {CONFIG}, typename T"] * 2, plain="src scalar"
     )
 
 
@@ -208,12 +210,12 @@ def _shift(name: str, operation: Operation) -> None:
         sweep.apply(operation, dst, src0=src0, src1=src1)
 
     _declare_with_scalar(name, ", bool roundEn = false" if name == "ShiftRight" else "")
-    declare_call("typename T, typename U", name, "*T dst, *T src0, *U src1, int32_t count")
+    declare_call(name, "typename T, typename U", "dst, src0, src1:U, int32_t count")
 
 
 def _declare_with_scalar(name: str, last: str = "") -> None:
     for form in ("int32_t count", f"__Mask<sizeof(T)> mask, {REPEATS.format('Unary')}{last}"):
-        declare_call(f"typename T, {SETS_MASK}", name, f"*T dst, *T src, __as<T> scalar, {form}")
+        declare_call(name, f"typename T, {SETS_MASK}", f"dst, src, __as<T> scalar, {form}")
 
 
 for _name in ("Abs", "Neg", "Exp", "Ln", "Sqrt", "Relu", "Not"):

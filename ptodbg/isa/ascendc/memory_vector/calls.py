@@ -15,7 +15,8 @@ import numpy as np
 
 from ptodbg.isa.ascendc.memory_vector.masking import active_lanes, narrowed, own_mask
 from ptodbg.isa.ascendc.memory_vector.sweeps import Operand, Repeats, Sweep
-from ptodbg.isa.ascendc.tensors import first
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import NUMBERS, first
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, element_in
@@ -24,14 +25,12 @@ from ptodbg.isa.units.vector_mask import is_counting
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, REGISTER_BYTES, Pipe, Target, lanes_of
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import FLOATS, INTEGERS, Array, bf16
+from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Fault
 
-NUMBERS = (*INTEGERS, *FLOATS, bf16)
 BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 """In a repeat."""
 MODELLED = element_in("dst", NUMBERS, kind="unsupported")
-ONLY_ON_A5 = Rule("the chip has this call, as only a5 does", lambda o: False, fix="Use --target a5.")
 RESERVED_FIELDS = [
     f"repeat_params_{field}"
     for field in ("block_number", "repeat_stride_mode", "stride_size_mode", "half_block")
@@ -179,30 +178,17 @@ def in_each_form(name: str, formula: str, roles: str, *rules: Rule, **details: A
     return record
 
 
-def declare_call(template: str, name: str, parameters: str, former_name: str = "") -> None:
-    """In `parameters`, `*T dst` is short for `const LocalTensor<T>& dst`.
-
-    A former name stands for every form of the call, so it is given once.
-    """
-    spelled = [
-        "const LocalTensor<{}>& {}".format(*each[1:].split()) if each.startswith("*") else each
-        for each in parameters.split(", ")
-    ]
-    head = f"template <{template}> " if template else ""
-    declare(
-        "AscendC", f"{head}void {name}({', '.join(spelled)});", **({former_name: name} if former_name else {})
-    )
-
-
 def declare_forms(
     name: str, operands: str, strides: str, types: str = "T", settings: str = "", former_name: str = ""
 ) -> None:
     """Both forms. `strides` is Unary or Binary, and `settings` end the template's parameters."""
     template = ", ".join(f"typename {each}" for each in types.split())
     sizes = ", ".join(f"sizeof({each})" for each in types.split())
-    declare_call(template + settings, name, f"{operands}, int32_t count")
+    declare_call(name, template + settings, f"{operands}, int32_t count")
     repeats = f"__Mask<{sizes}> mask, {REPEATS.format(strides)}"
-    declare_call(f"{template}, {SETS_MASK}{settings}", name, f"{operands}, {repeats}", former_name)
+    declare_call(
+        name, f"{template}, {SETS_MASK}{settings}", f"{operands}, {repeats}", former_name=former_name
+    )
 
 
 def declare_flexible(
@@ -214,10 +200,10 @@ def declare_flexible(
     a tensor followed by a scalar.
     """
     forms = "int32_t count", f"__Mask<sizeof(T)> mask, {REPEATS.format(strides)}"
-    usual = "*T {}, __as<T> {}".format(*plain.split())
-    for sources in (usual, "__as<T> src0, *T src1", "*T src0, *T src1"):
+    usual = "{}, __as<T> {}".format(*plain.split())
+    for sources in (usual, "__as<T> src0, src1", "src0, src1"):
         for template, form in zip(templates, forms, strict=False):
-            declare_call(template, name, f"{operands.format(sources)}, {form}")
+            declare_call(name, template, f"{operands.format(sources)}, {form}")
 
 
 def with_scalar(core: Core, src0: Operand, src1: Operand, index: int) -> dict[str, Operand]:

@@ -7,18 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import (
-    NUMBERS,
-    ONLY_ON_A5,
-    counted,
-    declare_call,
-    declare_forms,
-    repeated,
-)
+from ptodbg.isa.ascendc.memory_vector.calls import counted, declare_forms, repeated
 from ptodbg.isa.ascendc.memory_vector.sweeps import Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
+from ptodbg.isa.ascendc.tensors import NUMBERS
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
@@ -187,6 +182,6 @@ def _truncate(sweep: Sweep, dst: Out[Pointer], src: Pointer, round_mode: str) ->
     sweep.map(lambda source: rounded_to_whole(source, ROUNDINGS[round_mode]), dst, src=src)
 
 
-declare_forms("Cast", "*T dst, *U src, RoundMode roundMode", "Unary", "T U")
-declare_call("typename T, RoundMode roundMode", "Truncate", "*T dst, *T src, uint32_t count")
-declare_call("", "SetDeqScale", "half scale")
+declare_forms("Cast", "dst, src:U, RoundMode roundMode", "Unary", "T U")
+declare_call("Truncate", "typename T, RoundMode roundMode", "dst, src, uint32_t count")
+declare_call("SetDeqScale", "", "half scale")

@@ -11,10 +11,8 @@ import numpy as np
 from ptodbg.isa.ascendc.memory_vector.calls import (
     CONFIG,
     MODELLED,
-    ONLY_ON_A5,
     UNUSED,
     counted,
-    declare_call,
     declare_flexible,
     declare_forms,
     in_each_form,
@@ -22,8 +20,9 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
 )
 from ptodbg.isa.ascendc.memory_vector.casts import dequantized
 from ptodbg.isa.ascendc.memory_vector.sweeps import Operand, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.define.operands import InOut, Out, Scalar
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.units import maths
@@ -52,7 +51,7 @@ from ptodbg.numerics.elements import (
 from ptodbg.program.findings import either
 
 Pairs = Sequence[tuple[Element, Element]]
-_BINARY = "*T dst, *U src0, *U src1"
+_BINARY = "dst, src0:U, src1:U"
 
 
 def _from_to(source: str, pairs: Pairs) -> Rule:
@@ -112,7 +111,7 @@ def _scaling_dst(name: str, operation: Operation, on_a5: Sequence[Element], form
     def body(sweep: Sweep, dst: InOut[Pointer], src0: Pointer, src1: Pointer) -> None:
         sweep.apply(operation, dst, dst=dst, src0=src0, src1=src1)
 
-    declare_forms(name, "*T dst, *T src0, *T src1", "Binary", former_name=former_name)
+    declare_forms(name, "dst, src0, src1", "Binary", former_name=former_name)
 
 
 _scaling_dst("FusedMulAdd", ACCUMULATING["vmadd"], (*FLOATS, bf16, *INT64))
@@ -219,17 +218,17 @@ def _mull(sweep: Sweep, dst0: Out[Pointer], dst1: Out[Pointer], src0: Pointer, s
     sweep.write(dst1, elementwise(lambda left, right: left.astype(wide) * right.astype(wide) >> 32, *factors))
 
 
-declare_forms("Axpy", "*T dst, *U src, __as<U> scalar", "Unary", "T U")
+declare_forms("Axpy", "dst, src:U, __as<U> scalar", "Unary", "T U")
 declare_forms("MulAddDst", _BINARY, "Binary", "T U")
 declare_forms("AddDeqRelu", _BINARY, "Binary", "T U")
 declare_forms(
     "CastDequant",
-    "*T dst, *U src",
+    "dst, src:U",
     "Unary",
     "T U",
     ", bool isVecDeq = true, bool halfBlock = true",
     "CastDeq",
 )
-declare_call("typename T, typename U", "ExpSub", f"{_BINARY}, uint32_t count", "FusedExpSub")
-declare_call("typename T", "Mull", "*T dst0, *T dst1, *T src0, *T src1, uint32_t count")
-declare_flexible("MulsCast", "*U dst, {}", [f"{UNUSED}, {UNUSED}, {CONFIG}, typename U, typename T"])
+declare_call("ExpSub", "typename T, typename U", f"{_BINARY}, uint32_t count", former_name="FusedExpSub")
+declare_call("Mull", "typename T", "dst0, dst1, src0, src1, uint32_t count")
+declare_flexible("MulsCast", "dst:U, {}", [f"{UNUSED}, {UNUSED}, {CONFIG}, typename U, typename T"])

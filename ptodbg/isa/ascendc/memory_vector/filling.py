@@ -6,24 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import (
-    BLOCKS,
-    ONLY_ON_A5,
-    RESERVED_FIELDS,
-    SETS_MASK,
-    counted,
-    declare_call,
-    in_each_form,
-)
+from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, RESERVED_FIELDS, SETS_MASK, counted, in_each_form
 from ptodbg.isa.ascendc.memory_vector.masking import narrowed
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.resources.event_ids import lowest_free
 from ptodbg.isa.ascendc.tensors import first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, Borrows, ResetsMask
 from ptodbg.isa.define.operands import Out, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in
 from ptodbg.isa.families import elementwise
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe, lanes_of, per_block
@@ -99,12 +92,12 @@ def _brcb(
     sweep.write(dst, numbers.moved(lambda run: run.repeat(per_block(dst.element)).reshape(sweep.shape)))
 
 
-declare_call("typename T", "Duplicate", "*T dst, __as<T> scalar, int32_t count")
-declare_call("typename T", "Duplicate", "*T dst, *T src, int32_t count")
-declare_call(f"typename T, {SETS_MASK}", "Duplicate", f"*T dst, __as<T> scalar, {_STRIDES}")
-declare_call("typename T", "CreateVecIndex", "*T dst, __as<T> firstValue, uint32_t count")
-declare_call("typename T", "CreateVecIndex", f"*T dst, __as<T> firstValue, {_STRIDES}")
-declare_call("typename T", "Brcb", "*T dst, *T src, int64_t repeatTime, const BrcbRepeatParams& repeatParams")
+declare_call("Duplicate", "typename T", "dst, __as<T> scalar, int32_t count")
+declare_call("Duplicate", "typename T", "dst, src, int32_t count")
+declare_call("Duplicate", f"typename T, {SETS_MASK}", f"dst, __as<T> scalar, {_STRIDES}")
+declare_call("CreateVecIndex", "typename T", "dst, __as<T> firstValue, uint32_t count")
+declare_call("CreateVecIndex", "typename T", f"dst, __as<T> firstValue, {_STRIDES}")
+declare_call("Brcb", "typename T", "dst, src, int64_t repeatTime, const BrcbRepeatParams& repeatParams")
 for _name, _stride in ("Brcb", "uint16_t"), ("Gather", "uint8_t"):
     declare(
         "AscendC",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, ONLY_ON_A5, counted, declare_call, repeated
+from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, counted, repeated
 from ptodbg.isa.ascendc.memory_vector.filling import (
     OF_16_OR_32_BITS,
     STRIDES_OF_DST,
@@ -15,12 +15,13 @@ from ptodbg.isa.ascendc.memory_vector.filling import (
     whole_repeats,
 )
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.tensors import load, require_room, store
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, ResetsMask
 from ptodbg.isa.define.operands import Addresses, Governs, Out, Packed
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import element_in
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import poisoned, steered, unpack_bits
 from ptodbg.isa.units.addresses import require_aligned
@@ -191,22 +192,22 @@ def _gather_mask(
 
 
 _MASKED = "__Mask<sizeof(T)> mask, int64_t repeatTime"
-_GATHERED = "*T dst, *T src, *uint32_t srcOffset, uint32_t srcBaseOffset"
-_SCATTERED = "*T dst, *T src, *uint32_t dstOffset, uint32_t dstBaseAddr"
-declare_call("typename T", "Gather", f"{_GATHERED}, uint32_t count")
-declare_call("typename T", "Gather", f"{_GATHERED}, {_MASKED}, uint16_t dstRepStride")
-declare_call("typename T", "Scatter", f"{_SCATTERED}, uint32_t count")
-declare_call("typename T", "Scatter", f"{_SCATTERED}, {_MASKED}, uint8_t srcRepStride")
+_GATHERED = "dst, src, srcOffset:uint32_t, uint32_t srcBaseOffset"
+_SCATTERED = "dst, src, dstOffset:uint32_t, uint32_t dstBaseAddr"
+declare_call("Gather", "typename T", f"{_GATHERED}, uint32_t count")
+declare_call("Gather", "typename T", f"{_GATHERED}, {_MASKED}, uint16_t dstRepStride")
+declare_call("Scatter", "typename T", f"{_SCATTERED}, uint32_t count")
+declare_call("Scatter", "typename T", f"{_SCATTERED}, {_MASKED}, uint8_t srcRepStride")
 declare_call(
-    "typename T",
     "Gatherb",
-    "*T dst, *T src, *uint32_t offset, int64_t repeatTime, const GatherRepeatParams& repeatParams",
+    "typename T",
+    "dst, src, offset:uint32_t, int64_t repeatTime, const GatherRepeatParams& repeatParams",
 )
-for _template, _pattern in ("typename T, typename U", "*U"), ("typename T", "uint8_t"):
+for _template, _pattern in ("typename T, typename U", "src1Pattern:U"), ("typename T", "uint8_t src1Pattern"):
     declare_call(
-        _template,
         "GatherMask",
-        f"*T dst, *T src0, {_pattern} src1Pattern, bool reduceMode, uint32_t mask, "
+        _template,
+        f"dst, src0, {_pattern}, bool reduceMode, uint32_t mask, "
         "const GatherMaskParams& params, uint64_t& rsvdCnt",
     )
 declare(

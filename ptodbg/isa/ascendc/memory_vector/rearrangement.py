@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import ONLY_ON_A5, call, declare_call
+from ptodbg.isa.ascendc.memory_vector.calls import call
 from ptodbg.isa.ascendc.memory_vector.filling import UNPACKED
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.tensors import first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart, Clobbers
 from ptodbg.isa.define.operands import Addresses, Out, Scratch
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each
+from ptodbg.isa.define.rules import ONLY_ON_A5, each
 from ptodbg.isa.define.signature import snake_case
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import concatenate, move
@@ -218,11 +219,11 @@ def _trans_data_to_5hd(
     core.write(_blocks(core, results, repeats, dst_rep_stride, dst_high_half), transposed)
 
 
-declare_call("typename T", "Interleave", "*T dst0, *T dst1, *T src0, *T src1, int32_t count")
-declare_call("typename T", "DeInterleave", "*T dst0, *T dst1, *T src0, *T src1, int32_t count")
-declare_call("typename T", "DeInterleave", "*T dst0, *T dst1, *T src, int32_t count")
-declare_call("typename T", "Transpose", "*T dst, *T src")
-declare_call("typename T", "Transpose", "*T dst, *T src, *uint8_t tmp, const TransposeParamsExt& params")
+declare_call("Interleave", "typename T", "dst0, dst1, src0, src1, int32_t count")
+declare_call("DeInterleave", "typename T", "dst0, dst1, src0, src1, int32_t count")
+declare_call("DeInterleave", "typename T", "dst0, dst1, src, int32_t count")
+declare_call("Transpose", "typename T", "dst, src")
+declare_call("Transpose", "typename T", "dst, src, tmp, const TransposeParamsExt& params")
 declare(
     "AscendC",
     """

@@ -5,15 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ptodbg.isa.ascendc.memory_vector.calls import (
-    SETS_MASK,
-    counted,
-    declare_call,
-    in_16_or_32_bits,
-    repeated,
-)
+from ptodbg.isa.ascendc.memory_vector.calls import SETS_MASK, counted, in_16_or_32_bits, repeated
 from ptodbg.isa.ascendc.memory_vector.repeat_reductions import keep_extreme, padded
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.resources.event_ids import lowest_free
 from ptodbg.isa.ascendc.tensors import first
 from ptodbg.isa.define.declarations import declare
@@ -232,11 +227,11 @@ def _extreme(name: str, word: str, extreme: Reduction) -> None:
         _store(sweep, dst, result, element.size * (result.shape[0] if on_a2a3 else 1))
 
     for form in _FORMS:
-        declare_call("typename T", name, f"*T dst, *T src, *T tmp, {form}, bool calIndex = false")
+        declare_call(name, "typename T", f"dst, src, tmp:T, {form}, bool calIndex = false")
 
 
 _extreme("ReduceMax", "largest", MAX)
 _extreme("ReduceMin", "smallest", MIN)
 for _template, _form in zip((f"typename T, {SETS_MASK}", "typename T"), _FORMS, strict=True):
-    declare_call(_template, "ReduceSum", f"*T dst, *T src, *T tmp, {_form}")
+    declare_call("ReduceSum", _template, f"dst, src, tmp:T, {_form}")
 declare("AscendC", "template <typename T> T GetReduceRepeatSumSpr();", GetAccVal="GetReduceRepeatSumSpr")

@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, SETS_MASK, declare_call, repeated
+from ptodbg.isa.ascendc.memory_vector.calls import BLOCKS, SETS_MASK, repeated
 from ptodbg.isa.ascendc.memory_vector.sweeps import Repeats, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.tensors import require_room
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Out
@@ -178,7 +179,7 @@ def _declare(name: str, parameters: str, kind: str = "") -> None:
     template = f"ReduceType reduceType, typename T, typename U, {SETS_MASK}"
     if kind:
         template = f"typename U, {SETS_MASK}, ReduceType reduceType = ReduceType::{kind.upper()}, typename T"
-    declare_call(template, name, f"*T dst, *U src, {parameters}")
+    declare_call(name, template, f"dst, src:U, {parameters}")
 
 
 _per_block("ReduceDataBlock")

@@ -9,11 +9,9 @@ import numpy as np
 
 from ptodbg.isa.ascendc.memory_vector.calls import (
     CONFIG,
-    NUMBERS,
     REPEATS,
     SETS_MASK,
     UNUSED,
-    declare_call,
     declare_flexible,
     declare_forms,
     in_16_or_32_bits,
@@ -22,8 +20,9 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
     with_scalar,
 )
 from ptodbg.isa.ascendc.memory_vector.sweeps import Operand, Repeats, Sweep
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.reg.masks import Comparison
-from ptodbg.isa.ascendc.tensors import first, load
+from ptodbg.isa.ascendc.tensors import NUMBERS, first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar
 from ptodbg.isa.define.records import instruction
@@ -135,7 +134,7 @@ def _comparing_with_scalar(name: str) -> None:
         _compare_into(sweep, dst, cmp_mode, with_scalar(sweep.core, src0, src1, config_scalar_tensor_index))
 
     template = f"{UNUSED}, {UNUSED}, {SETS_MASK}, {CONFIG}, typename U, typename T"
-    declare_flexible(name, "*U dst, {}, CMPMODE cmpMode", [template] * 2)
+    declare_flexible(name, "dst:U, {}, CMPMODE cmpMode", [template] * 2)
 
 
 _comparing_with_scalar("Compares")
@@ -279,26 +278,26 @@ declare(
     "AscendC",
     "enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };",
 )
-declare_forms("Compare", "*U dst, *T src0, *T src1, CMPMODE cmpMode", "Binary", "T U")
+declare_forms("Compare", "dst:U, src0, src1, CMPMODE cmpMode", "Binary", "T U")
 declare_call(
-    f"typename T, {SETS_MASK}, int repeatTime = 1",
     "Compare",
-    "*T src0, *T src1, CMPMODE cmpMode, __Mask<sizeof(T)> mask, const BinaryRepeatParams& repeatParams",
+    f"typename T, {SETS_MASK}, int repeatTime = 1",
+    "src0, src1, CMPMODE cmpMode, __Mask<sizeof(T)> mask, const BinaryRepeatParams& repeatParams",
 )
-declare_call("typename T", "SetCmpMask", "*T src")
-declare_call("typename T", "GetCmpMask", "*T dst")
+declare_call("SetCmpMask", "typename T", "src")
+declare_call("GetCmpMask", "typename T", "dst")
 declare_flexible(
     "Select",
-    "*T dst, *U selMask, {}, SELMODE selMode",
+    "dst, selMask:U, {}, SELMODE selMode",
     [
         f"{UNUSED}, {UNUSED}, {settings}, typename T, typename U"
         for settings in (CONFIG, f"{SETS_MASK}, {CONFIG}")
     ],
     "Binary",
 )
-for _template, _operands in ("SELMODE selMode", "*T src0, *T src1"), ("typename U", "*U selMask, *T src0"):
+for _template, _operands in ("SELMODE selMode", "src0, src1"), ("typename U", "selMask:U, src0"):
     declare_call(
-        f"typename T, {_template}, bool isSetMask = false",
         "Select",
-        f"*T dst, {_operands}, {REPEATS.format('Binary')}",
+        f"typename T, {_template}, bool isSetMask = false",
+        f"dst, {_operands}, {REPEATS.format('Binary')}",
     )

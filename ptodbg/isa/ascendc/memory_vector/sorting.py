@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ptodbg.isa.ascendc.memory_vector.calls import declare_call
 from ptodbg.isa.ascendc.memory_vector.masking import narrowed
+from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.tensors import first, load
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.hazards import Apart
@@ -113,9 +113,9 @@ def _get_mrg_sort_result(core: Core) -> tuple[int, ...]:
     return taken
 
 
-declare_call("typename T", "Sort32", "*T dst, *T src0, *uint32_t src1, int32_t repeatTime")
-declare_call("typename T", "MrgSort", "*T dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params")
-declare_call("", "GetMrgSortResult", ", ".join(f"uint16_t& list{number}" for number in range(1, WAYS + 1)))
+declare_call("Sort32", "typename T", "dst, src0, src1:uint32_t, int32_t repeatTime")
+declare_call("MrgSort", "typename T", "dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params")
+declare_call("GetMrgSortResult", "", ", ".join(f"uint16_t& list{number}" for number in range(1, WAYS + 1)))
 declare(
     "AscendC",
     """

@@ -9,7 +9,7 @@ import numpy as np
 from ptodbg.isa.define.hazards import Clobbers, ResetsMask
 from ptodbg.isa.define.operands import Out, Scalar, Scratch
 from ptodbg.isa.define.records import Body, instruction
-from ptodbg.isa.define.rules import each, element_in, located, row_major, same_element
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in, located, row_major, same_element
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import concatenate, elementwise
 from ptodbg.isa.tile.lines import UP_TO_32_BITS, plain, sized, unless_elided
@@ -128,7 +128,7 @@ def _trandom(seed_roles: str, elided: Callable[[Operands], dict[str, TileType]])
         "pto.trandom",
         "dst[i, :] = Philox-4x32 words from the key, and from a 128-bit counter that advances every four",
         pipe=Pipe.V,
-        a2a3=[Rule("the chip is a5, the only one that has it", lambda o: False)],
+        a2a3=[ONLY_ON_A5],
         a5=[
             row_major("dst"),
             element_in(f"{seed_roles} dst", INT32),

@@ -11,7 +11,7 @@ import numpy as np
 
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import each, element_in, located, nonempty, row_major, same_element
+from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in, located, nonempty, row_major, same_element
 from ptodbg.isa.define.verify import Operands, Rule, of_the_verifier
 from ptodbg.isa.families import concatenate, elementwise, reduce
 from ptodbg.isa.tile.library import pitch, rows_from
@@ -226,7 +226,7 @@ _RULES = [
             fix="Rearrange exp with a pto.tmov of its own.",
         )
     ],
-    a2a3=[Rule("the target is a5", lambda o: False)],
+    a2a3=[ONLY_ON_A5],
     a5=_RULES,
     segments="src dst exp max scaling exp_zz*",
     note="With an f16 src, scaling holds the bits of a bf16, and so does max under the ocp scale. The device "

@@ -6,7 +6,7 @@ import numpy as np
 
 from ptodbg.isa.define.operands import Out
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import element_in, located, same
+from ptodbg.isa.define.rules import ONLY_ON_A5, element_in, located, same
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise
 from ptodbg.isa.tile.lines import plain
@@ -51,7 +51,7 @@ def _still_counted(counted: Array, digits: Array, wanted: Array) -> Array:
     "pto.thistogram",
     "dst[i, b] = how many of src[i, :] have that byte <= b, and their higher bytes as in idx",
     pipe=Pipe.V,
-    a2a3=[Rule("the chip is a5, the only one that has it", lambda o: False)],
+    a2a3=[ONLY_ON_A5],
     a5=[
         *plain("src dst"),
         located("idx", Space.UB),
