@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ptodbg.cli import report
 from ptodbg.cli.diff import print_divergence
-from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
-from ptodbg.explain.bisecting import Bisector
+from ptodbg.cli.options import add_launch_options, add_source_option, add_tolerance_options, launch_from
+from ptodbg.explain.bisecting import Bisector, Version
 from ptodbg.explain.comparing import Tolerance
 from ptodbg.launch.sources import read_source
 from ptodbg.terminal.progress import progress_line
@@ -23,6 +23,7 @@ from ptodbg.views.source import printable
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("log", type=Path, metavar="LOG")
+    add_source_option(parser)
     add_launch_options(parser)
     add_tolerance_options(parser, "by default by the type, since passes reorder sums")
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
@@ -33,20 +34,20 @@ def main(options: Namespace) -> int:
     bisector = Bisector(log, launch_from(options), tolerance)
     with progress_line(sys.stderr, "Ctrl-C stops.") as show:
         bisector.run(lambda text: show(lambda: text))
+    assert bisector.baseline
+    for folder in options.source_dir:
+        bisector.baseline.add_source_folder(folder)  # Every section's run has the same source.
     (culprit, findings, assumptions), evidence = bisection(bisector, tolerance)
     status = report.FOUND_ERROR if culprit else report.OK
     if options.json:
         blamed = culprit and {"section": culprit.section, "pass": culprit.name}
-        report.print_json(
-            bisector.baseline.position if bisector.baseline else 0, findings, assumptions, culprit=blamed
-        )
+        report.print_json(bisector.baseline.position, findings, assumptions, culprit=blamed)
         return status
     total = bisector.versions[-1].last
     if culprit:
         print(printable(f"{culprit.name} breaks the program, in section {culprit.section} of {total}."))
     else:
-        ran = sum(version.last - version.first + 1 for version in bisector.versions if not version.skipped)
-        print(f"No pass is to blame: {ran} of {total} sections ran, and the last gives the first's results.")
+        print(_acquittal(bisector.versions))
     if evidence:
         print_divergence(findings[0], evidence.titles, (log, log), evidence.divergence)
     else:
@@ -54,3 +55,13 @@ def main(options: Namespace) -> int:
             print(report.as_text(finding))
     report.print_assumptions(assumptions)
     return status
+
+
+def _acquittal(versions: list[Version]) -> str:
+    """It reaches only as far as the sections that ran."""
+    ran = [number for each in versions if not each.skipped for number in range(each.first, each.last + 1)]
+    first, last, total = ran[0], ran[-1], versions[-1].last
+    if first == last:
+        return f"No pass could be judged: only section {first} of {total} ran."
+    which = "No pass" if (first, last) == (1, total) else f"No pass between sections {first} and {last}"
+    return f"{which} is to blame: {len(ran)} of {total} sections ran, and the last gives the first's results."

@@ -8,12 +8,12 @@ from __future__ import annotations
 import shutil
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from textwrap import wrap
 
 from ptodbg.cli import report
-from ptodbg.cli.options import add_launch_options, add_tolerance_options, launch_from
+from ptodbg.cli.options import add_launch_options, add_source_option, add_tolerance_options, launch_from
 from ptodbg.explain.blame import findings_of
 from ptodbg.explain.causes import Cause
 from ptodbg.explain.comparing import Divergence, Tolerance
@@ -33,6 +33,7 @@ from ptodbg.views.why import account, value_text
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("first", type=Path, metavar="A")
     parser.add_argument("second", type=Path, nargs="?", metavar="B", help="it takes A's inputs, by position")
+    add_source_option(parser)
     add_launch_options(parser)
     add_tolerance_options(parser, "by default 0")
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
@@ -40,6 +41,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     left, right, titles = _open_both(options)
+    for run, folder in product((left, right), options.source_dir):
+        run.add_source_folder(folder)
     findings, divergence = differences(left, right, titles, Tolerance(options.rtol or 0, options.atol or 0))
     assumptions = list(dict.fromkeys([*left.assumptions, *right.assumptions]))
     if options.json:
@@ -115,6 +118,7 @@ def _column(title: str, program: Source, cause: Cause, width: int, most: int) ->
         span = made.instruction.op.span
         texts += [
             f"line {line_with_origin(span, program)}, step {made.step}",
+            span.source.originals.text(span.origin) if span.origin else "",
             "".join(p.text for p in fitted(" ".join(span.text.split()), width)),
         ]
     texts.append(f"{cause.label} = {value_text(cause)}")

@@ -26,6 +26,11 @@ def add_program_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--example", metavar="NAME", help=f"a bundled program: {', '.join(examples())}")
     parser.add_argument("-c", dest="text", metavar="TEXT", help="a program or a few ops, pasted")
+    add_source_option(parser)
+    add_launch_options(parser)
+
+
+def add_source_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--source-dir",
         action="append",
@@ -33,7 +38,6 @@ def add_program_options(parser: ArgumentParser) -> None:
         metavar="FOLDER",
         help="where the Python that was compiled is now",
     )
-    add_launch_options(parser)
 
 
 def add_launch_options(parser: ArgumentParser) -> None:

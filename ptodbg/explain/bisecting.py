@@ -48,6 +48,8 @@ class Version:
 
 class Bisector:
     def __init__(self, log: Source, options: LaunchOptions, tolerance: Tolerance) -> None:
+        if not sections_in(log) and "// IR Dump" in log.text:
+            raise UsageError(f"{log.name} has text before each `IR Dump` header. Strip it from every line.")
         if not sections_in(log):
             raise UsageError(f"{log.name} has no `IR Dump` header. Compile with --mlir-print-ir-after-all.")
         if options.pass_name:

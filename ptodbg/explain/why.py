@@ -20,8 +20,9 @@ from ptodbg.machine.code import Frame
 from ptodbg.machine.core import Step
 from ptodbg.machine.events import Access
 from ptodbg.machine.memory import Place
+from ptodbg.machine.tasks import Host, Task
 from ptodbg.machine.threads import Merge
-from ptodbg.machine.values import Pointer, Tile
+from ptodbg.machine.values import Pointer, Tile, View
 from ptodbg.numerics.elements import Element, i1
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import Variable
@@ -183,6 +184,9 @@ class Tracer:
             shape, size = self._shapes[place.buffer]
             if 0 <= offset // size < np.prod(shape):
                 return place.buffer.name, unravel(offset // size, shape)
+        elif not is_write and (whole := _allocation(step, place)) and 0 <= offset < place.buffer.size:
+            # Another task wrote it, in which the reader's name for it may mean something else.
+            return place.buffer.name, unravel(offset // whole.element.size, whole.shape)
         elif isinstance(owner, Pointer):
             return step.name(place, is_write), ((offset - owner.offset) // owner.element.size,)
         return step.name(place, is_write), at
@@ -244,7 +248,7 @@ class Tracer:
         stride = getattr(variable.type, "lane_bytes", None) or 1
         index = tuple(i // stride for i in at)
         spot = _held_spot(origin, cells, at, step.number - 1)
-        key = (origin, at)
+        key = _key(origin, at, step)
         return Cause(
             variable.name,
             index,
@@ -296,7 +300,7 @@ class Tracer:
         elif isinstance(variable.type, ScalarType):
             value = Cells(np.array(held, variable.type.element.dtype), variable.type.element)
         derive = partial(self._derive_made, made, (), user.number, user.core.number)
-        return Cause(variable.name, (), value, (made, ()), derive)
+        return Cause(variable.name, (), value, _key(made, (), user), derive)
 
     def _derive_held(self, held: Held, spot: Spot, value: Cells, core: int) -> Derivation:
         variable, made, cells = held
@@ -329,6 +333,8 @@ class Tracer:
                     if held.chosen[at]:
                         return Derivation("edit", edit.position)
                     made = held.before
+            if not made.step and isinstance(task := self._execution.cores[core].launch, Task):
+                return Derivation("input", note=f"of task {task.number}, {task.submission}")
             if not made.step:
                 origins = [a.origin for a in self._execution.arguments if a.variable.slot == made.slot]
                 return Derivation("input", note=next(iter(origins), ""))
@@ -380,6 +386,18 @@ class Tracer:
             return Derivation("counter", step.number, step.instruction, tuple(self._steering(step)))
         derivation = source.derivation
         return replace(derivation, sources=(*derivation.sources, *self._steering(step)))
+
+
+def _key(made: Made, at: Index, user: Step) -> tuple[object, ...]:
+    """Each task has its own parameters."""
+    is_of_task = not made.step and isinstance(user.core.launch, Task)
+    return (made, at, user.core) if is_of_task else (made, at)
+
+
+def _allocation(step: Step, place: Place) -> View | None:
+    """The tensor that a host program made, and gave to this step's task."""
+    host = step.core.launch.host
+    return host.launch.allocations.get(place.buffer) if host and isinstance(host.launch, Host) else None
 
 
 def _role(step: Step, variable: Variable) -> str:

@@ -193,18 +193,29 @@ def parameters_of(build: Build) -> tuple[list[Parameter], list[Parameter]]:
             (scalars if shape is None else tensors).append(parameter)
     except (LookupError, TypeError) as error:
         raise UsageError(f"{build.files[META].name} is damaged: {error!r}") from None
-    for known, noun in ((tensors, "tensor"), (scalars, "scalar")):
-        for index in range(len(known), _count_used(build, noun)):
+    for known, noun, count in zip((tensors, scalars), ("tensor", "scalar"), _counts(build), strict=True):
+        for index in range(len(known), count):
             use = rf"(\w+) = (?:\w+<(\w+?)(?:_t)?>\()?\w+\.{noun}\({index}\)(?:\.ref\(\))?\)?;"
             name, type = found.groups() if (found := re.search(use, build.text)) else (f"{noun}{index}", None)
             known.append(Parameter(name.removeprefix("ext_"), _ELEMENTS.get(type or "")))
     return tensors, scalars
 
 
-def _count_used(build: Build, noun: str) -> int:
-    entry = re.findall(r"ChipTaskArgs\s*&\s*(\w+)", build.text)
-    indices = re.findall(rf"\b(?:{'|'.join(entry)})\.{noun}\((\d{{1,3}})\)", build.text) if entry else []
-    return max(map(int, indices), default=-1) + 1
+def _counts(build: Build) -> tuple[int, int]:
+    """Of tensors and of scalars. Those that are taken by a computed index make up the declared number."""
+    tensors, scalars = (_indices_used(build, noun) for noun in ("tensor", "scalar"))
+    counts = [max((int(i) for i in used if i.isdecimal()), default=-1) + 1 for used in (tensors, scalars)]
+    is_computed = [not all(map(str.isdecimal, used)) for used in (tensors, scalars)]
+    declared = re.search(r"expected_arg_count\s*=\s*(\d{1,3})\b", build.text)
+    if declared and is_computed.count(True) == 1 and META not in build.files:
+        counts[is_computed.index(True)] += max(int(declared[1]) - sum(counts), 0)
+    return counts[0], counts[1]
+
+
+def _indices_used(build: Build, noun: str) -> list[str]:
+    """One that is not a plain number is empty."""
+    entry = "|".join(re.findall(r"ChipTaskArgs\s*&\s*(\w+)", build.text))
+    return re.findall(rf"\b(?:{entry})\.{noun}\((?:(\d{{1,3}})\))?", build.text) if entry else []
 
 
 def _meta(build: Build) -> dict[str, Any]:

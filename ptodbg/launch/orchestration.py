@@ -41,6 +41,7 @@ from ptodbg.program.source import Source
 from ptodbg.program.types import ScalarType, Space, ViewType
 
 _KINDS: dict[str, CoreKind] = {"aic": "cube", "aiv": "vector"}
+_STORING_PIPES = {"aic": "PIPE_FIX", "aiv": "PIPE_MTE3"}
 _SEATS: tuple[tuple[CoreKind, int], ...] = (("cube", 0), ("vector", 0), ("vector", 1))
 
 
@@ -59,7 +60,9 @@ class Linked:
         self.target = self._choose_target([f for program in programs.values() for f in program.functions])
         program = self._read_cpp("", build, options.entry or entry_of(build))
         self.linker, self.entry = Linker(program, self.target), program.functions[0]
-        self._linkers = {path: self._join(each) for path, each in programs.items()}
+        self._linkers: dict[str | Kernel, Linker] = {
+            path: self._join(each) for path, each in programs.items()
+        }
         self._routines = {id: self._routine(kernel) for id, kernel in self._named.items() if kernel.path}
         self._parameters = {r: Parameters(r) for r in self._routines.values() if not r.code[0].op.statement}
 
@@ -80,11 +83,12 @@ class Linked:
         )
         return A5
 
-    def _read_cpp(self, path: str, source: Source, entry: str) -> Program:
+    def _read_cpp(self, path: str, source: Source, entry: str, kind: str = "aiv") -> Program:
         options, headers = self._options, self._build.headers
         kept = None if options.headers is None else headers.get(path, {})
         folders = (*options.includes, str(INCLUDE_FOLDER))
-        program = read_cpp(source, Options(entry, self.target.name, options.defines, folders, kept))
+        defines = {"__STORING_PIPE": _STORING_PIPES.get(kind, "PIPE_MTE3"), **options.defines}
+        program = read_cpp(source, Options(entry, self.target.name, defines, folders, kept))
         headers[path] = {header.name: header.text for header in program.headers}
         self.assumptions += program.assumptions
         return program
@@ -98,12 +102,13 @@ class Linked:
         return linker
 
     def _routine(self, kernel: Kernel) -> Routine:
-        if kernel.path not in self._linkers:
-            program = self._read_cpp(kernel.path, self._build.files[kernel.path], "kernel_entry")
+        key = kernel.path if kernel.path.endswith(".pto") else kernel  # One file of C++ may make several.
+        if key not in self._linkers:
+            program = self._read_cpp(kernel.path, self._build.files[kernel.path], "kernel_entry", kernel.kind)
             for function in program.functions:
                 function.name = kernel.name
-            self._linkers[kernel.path] = self._join(program)
-        linker = self._linkers[kernel.path]
+            self._linkers[key] = self._join(program)
+        linker = self._linkers[key]
         functions = linker.program.functions
         if not (named := [f for f in functions if f.name == kernel.name and f.blocks] or functions):
             raise UsageError(f"{linker.program.source.name} does not define {kernel.name}")

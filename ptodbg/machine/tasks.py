@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias
 
 from ptodbg.machine.core import Core
@@ -58,6 +59,10 @@ class Task(Launch[Core]):
         return True
 
     @property
+    def submission(self) -> str:
+        return f"submitted at {PurePath(self.site.span.source.name).name}:{self.site.span.line}"
+
+    @property
     def lineage(self) -> int:
         """A bit for each task that has certainly ended once it has."""
         return self.follows | 1 << self.number
@@ -88,6 +93,8 @@ class Host(Launch[Core]):
         """Its own, then those of each task. A core's number is its place here."""
         self.writers: dict[Buffer, list[tuple[View, Task]]] = {}
         """The runtime's tensor map: who was last declared to write each part."""
+        self.allocations: dict[Buffer, View] = {}
+        """Each tensor that has been made, whole."""
         self.awaited = 0
         """A bit for each task that the host has waited for."""
 
@@ -111,7 +118,7 @@ class Host(Launch[Core]):
 
     def forget(self) -> None:
         """For a run that begins again, and may go another way."""
-        self.tasks, self.writers, self.awaited = [], {}, 0
+        self.tasks, self.writers, self.allocations, self.awaited = [], {}, {}, 0
         del self.every_core[1:]
 
     def _count_until(self, position: int) -> int:

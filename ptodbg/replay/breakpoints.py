@@ -59,14 +59,14 @@ class Breakpoint:
     names_file: bool = False
 
     def __str__(self) -> str:
-        lines = sorted({instruction.op.span.line for instruction in self.instructions})
-        places = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines)} lines"
+        lines = {(each.op.span.line, Path(each.op.span.source.name).name) for each in self.instructions}
+        line, file = min(lines)
+        places = f"line {line}" + (f" of {file}" if self.names_file else "")
+        places = places if len(lines) == 1 else f"{len(lines)} lines"
         is_line = re.fullmatch(r"(.+(?<!\.py):)?\d+", str(self.where))
         text = places if is_line else f"{self.where} ({places})"
         if _TASK.fullmatch(str(self.where)):
             text = str(self.where)
-        elif is_line and self.names_file:
-            text += f" of {str(self.where).rpartition(':')[0]}"
         if self.core is not None:
             text += f" on core {self.core}"
         return f"{text} if {self.condition}" if self.condition else text

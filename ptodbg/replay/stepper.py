@@ -12,6 +12,7 @@ from ptodbg.launch.sources import is_cpp
 from ptodbg.machine.code import Instruction
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.events import Access
+from ptodbg.machine.tasks import Host
 from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import Statement
 from ptodbg.replay.breakpoints import Breakpoint, Watchpoint, locate
@@ -96,17 +97,31 @@ class Stepper:
         return self.run(lambda: touches_data(self._device.last))
 
     def next_line(self) -> Stop:
-        """To the first op of this core that comes from another line of the author's."""
+        """To the first op that comes from another line of the author's, on this core or in a later task."""
         core, start = self.execution.core, self._original_line(self.execution.current_instruction)
 
         def arrived() -> bool:
-            thread, line = self._device.thread, self._original_line(self._device.next_instruction)
-            return core.has_ended or bool(thread and thread.core is core and line and line != start)
+            if core.has_ended and not core.launch.is_one_of_many:
+                return True
+            return self._next_line_of(None if core.has_ended else core) not in (None, (core, start))
 
         return self.run(arrived) if self._has_origins() else self.next()
 
     def _has_origins(self) -> bool:
-        return bool(self.execution.source_in_view.origins)
+        """A host program has none of its own, and is passed over on the way to its kernels'."""
+        execution = self.execution
+        is_host = isinstance(execution.core.launch, Host)
+        return any(
+            source.origins for source in (execution.sources if is_host else [execution.source_in_view])
+        )
+
+    def _next_line_of(self, core: Core | None) -> tuple[Core, tuple[str, int]] | None:
+        """The core that runs next with its author's line, unless that core only runs beside this one."""
+        thread, line = self._device.thread, self._original_line(self._device.next_instruction)
+        if not (thread and line):
+            return None
+        beside = core and (core.siblings if core.launch.is_one_of_many else core.launch.cores)
+        return None if beside and thread.core is not core and thread.core in beside else (thread.core, line)
 
     @staticmethod
     def _original_line(instruction: Instruction | None) -> tuple[str, int] | None:
@@ -179,21 +194,15 @@ class Stepper:
         """To where `next_line` would last have stopped."""
         if not self._has_origins():
             return self.back()
-        core, device = self.execution.core, self._device
-
-        def at_line(is_wanted: Callable[[tuple[str, int]], bool]) -> Stop | None:
-            line = self._original_line(device.next_instruction)
-            is_ours = device.thread and device.thread.core is core
-            return Stop("arrived") if line and is_ours and is_wanted(line) else None
-
-        stop = self._latest(lambda: lambda: at_line(lambda line: True))
-        if stop.reason == "start":
+        core, arrived = self.execution.core, Stop("arrived")
+        stop = self._latest(lambda: lambda: arrived if self._next_line_of(core) else None)
+        if stop.reason == "start" or not (last := self._next_line_of(core)):
             return stop
-        last = self._original_line(device.next_instruction)
-        self._latest(lambda: lambda: at_line(lambda line: line != last))
-        if self._original_line(device.next_instruction) != last:
-            self.execution.advance(lambda: at_line(lambda line: line == last))
-        return self.goto(device.position)
+        core = last[0]
+        self._latest(lambda: lambda: None if self._next_line_of(core) in (None, last) else arrived)
+        if self._next_line_of(core) != last:
+            self.execution.advance(lambda: arrived if self._next_line_of(core) == last else None)
+        return self.goto(self._device.position)
 
     def back_data(self) -> Stop:
         return self._latest(lambda: lambda: Stop("arrived") if touches_data(self._device.last) else None)

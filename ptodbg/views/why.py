@@ -96,7 +96,7 @@ def account(cause: Cause) -> str:
         text = next(plain, op if is_copy or not derivation.sources else f"{op}: {formula}")
     else:
         text = {
-            "input": f"input, {derivation.note}",
+            "input": f"input, {derivation.note}".removesuffix(", "),
             "constant": "constant",
             "unwritten": "never written" if cause.is_undefined else "not written",
             "edit": f"set by hand after step {derivation.step}",

@@ -66,6 +66,44 @@ def test_rounding_is_no_fault_unless_the_tolerance_says_so(log):
     assert ptodbg.bisect(path, rtol=0, atol=0).culprit == (2, "p2")
 
 
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("P2: p2{level=1 fast=true}", "p2"),
+        ("(anonymous namespace)::P2 ()", "P2"),
+        ("mlir::pto::P2", "P2"),
+        ("P2 Failed (p2) ('builtin.module' operation)", "p2"),
+    ],
+)
+def test_a_pass_is_named_from_any_form_of_header(log, header, name):
+    path = log(module(), module("3.0") + '#include "pto/pto-inst.hpp"\n')
+    path.write_text(path.read_text().replace("P2 (p2)", header))
+    assert ptodbg.bisect(path).culprit == (2, name)
+
+
+@pytest.mark.parametrize(
+    ("whole", "verdict"),
+    [(1, "No pass could be judged: only section 1 of 2 ran"), (2, "No pass between sections 1 and 2 is")],
+)
+def test_a_log_that_is_cut_short_clears_only_the_passes_that_ran(log, capsys, whole, verdict):
+    main(["bisect", str(log(*[module()] * whole, module("3.0")[:-40]))])
+    assert verdict in capsys.readouterr().out
+
+
+def test_a_log_with_time_stamps_is_told_to_lose_them(log):
+    path = log(module(), module())
+    path.write_text("".join(f"12:00:00 {line}" for line in path.read_text().splitlines(True)))
+    with pytest.raises(ptodbg.Error, match="text before each"):
+        ptodbg.bisect(path)
+
+
+def test_the_differing_op_is_shown_with_its_python(log, capsys, tmp_path):
+    (tmp_path / "model.py").write_text("doubled = x * 2\n")
+    located = (module(k).replace("%k : f32", '%k : f32 loc("/gone/model.py":1:1)') for k in ("2.0", "3.0"))
+    main(["bisect", str(log(*located)), "--source-dir", str(tmp_path)])
+    assert "doubled = x * 2" in capsys.readouterr().out
+
+
 def test_a_new_error_is_blamed(log):
     answer = ptodbg.bisect(log(module(), module(index="2")))
     assert (answer.culprit, answer.findings[0].kind) == ((2, "p2"), "out-of-bounds")

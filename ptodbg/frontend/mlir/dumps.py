@@ -9,8 +9,13 @@ from typing import NamedTuple
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.source import Source
 
-_HEADER = re.compile(r"^// -+// IR Dump (After|Before) (\S+)(?: Failed)?(?: \(([\w-]+)\))?.*\n", re.MULTILINE)
-_NOT_IR = re.compile(r'^(?![\s#!}"^]|//|\{-#|module\b|func\.|builtin\.)', re.MULTILINE)
+# A pass is `Name (option)`, or in later versions of MLIR `Name: option{…}`. Its class may have namespaces.
+_HEADER = re.compile(
+    r"^// -+// IR Dump (After|Before) (?:(?:\(anonymous namespace\)|[\w{}]+)::)*(\S+?)(?: Failed)?(?=:?\s)"
+    r"(?:(?: \(|: )([\w-]+))?.*\n",
+    re.MULTILINE,
+)
+_NOT_IR = re.compile(r'^#include\b|^(?![\s#!}"^]|//|\{-#|module\b|func\.|builtin\.)', re.MULTILINE)
 _MODULE = re.compile(r'^(module\b|"builtin\.module")', re.MULTILINE)
 _FUNCTION = re.compile(r'@"?[\w$.]+|sym_name = "[^"]*"')
 

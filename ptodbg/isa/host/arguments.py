@@ -116,6 +116,23 @@ def _add_scalar(core: Core, args: Handle, value: int) -> TaskArguments:
     return replace(args, scalars=(*args.scalars, value))  # type: ignore[no-any-return]
 
 
+@instruction("simpler::task_argument_count", "result = how many scalars the task has, or how many tensors")
+def _task_count(core: Core, args: Handle, of_scalars: bool) -> int:
+    return len(args.scalars if of_scalars else args.tensors)
+
+
+@instruction("simpler::explicit_dep_count", "result = how many dependencies the task has been given")
+def _dependency_count(core: Core, args: Handle) -> int:
+    return len(args.dependencies)
+
+
+@instruction("simpler::explicit_dep", "result = the id of that one of them")
+def _dependency(core: Core, args: Handle, index: int) -> int:
+    if index >= (count := len(args.dependencies)):
+        raise Fault("out-of-bounds", f"this asks for dependency {index}, but the task has {count}")
+    return int(args.dependencies[index])
+
+
 @instruction("simpler::task_scalar", "result = a scalar that the task has been given")
 def _task_scalar(core: Core, args: Handle, index: int) -> int:
     if not 0 <= index < len(args.scalars):
@@ -151,6 +168,11 @@ def _set_predicate(
     return replace(args, predicate=Predicate(tensor, indices[:ndims], test, target))  # type: ignore[no-any-return]
 
 
+@instruction("simpler::clear_predicate", "the task runs whatever any tensor holds")
+def _clear_predicate(core: Core, args: Handle) -> TaskArguments:
+    return replace(args, predicate=None)  # type: ignore[no-any-return]
+
+
 @instruction("simpler::set_task_timing_slot", "the task is to be timed, which changes no value")
 def _set_timing_slot(core: Core, slot: int) -> None:
     if not 0 <= slot < _TIMING_SLOTS:
@@ -184,6 +206,8 @@ struct CoreTaskPredicate {
     int64_t target = 0;
 };
 enum DepFlags : uint8_t { DEP_NONE, DEP_WAIT, DEP_RETAIN };
+constexpr bool dep_has_wait(DepFlags flags) { return uint8_t(flags) & 1; }
+constexpr bool dep_has_retain(DepFlags flags) { return uint8_t(flags) & 2; }
 struct PTO2LaunchSpec {
     int16_t blocks = 1;
     bool sync_start = false;
@@ -200,6 +224,10 @@ __Arguments _add_new_output(const __Arguments& args, const __CreateInfo& info);
 __Arguments _add_scalar(const __Arguments& args, uint64_t value);
 __Tensor _task_tensor(const __Arguments& args, int32_t index);
 uint64_t _task_scalar(const __Arguments& args, int32_t index);
+int32_t _task_argument_count(const __Arguments& args, bool ofScalars);
+uint32_t _explicit_dep_count(const __Arguments& args);
+uint64_t _explicit_dep(const __Arguments& args, uint32_t index);
+__Arguments _clear_predicate(const __Arguments& args);
 __Arguments _set_dependencies(const __Arguments& args, uint32_t count);
 __Arguments _add_dep(const __Arguments& args, uint64_t id, int64_t most);
 __Arguments _set_predicate(const __Arguments& args, const __Tensor& tensor, const __Axes& indices,
@@ -209,6 +237,7 @@ struct CoreTaskArgs {
     __Arguments _ = _CoreTaskArgs();
     PTO2LaunchSpec launch_spec;
     static constexpr bool has_error = false;
+    static constexpr const char* error_msg = nullptr;
     void reset() { _ = _CoreTaskArgs(); }
     void clear() { reset(); }
     template <typename... T> void add_input(const T&... tensors) {
@@ -232,6 +261,10 @@ struct CoreTaskArgs {
     }
     TensorRef tensor(int32_t index) const { return {_task_tensor(_, index)}; }
     uint64_t scalar(int32_t index) const { return _task_scalar(_, index); }
+    int32_t tensor_count() const { return _task_argument_count(_, false); }
+    int32_t scalar_count() const { return _task_argument_count(_, true); }
+    uint32_t explicit_dep_count() const { return _explicit_dep_count(_); }
+    PTO2TaskId explicit_dep(uint32_t index) const { return {_explicit_dep(_, index)}; }
     void copy_scalars_from(const CoreTaskArgs& other, int first, int count) {
         for (int i = 0; i < count; i++) add_scalar(other.scalar(first + i));
     }
@@ -249,6 +282,7 @@ struct CoreTaskArgs {
         if (given.op != PredicateOp::NONE && read.tensor)
             _ = _set_predicate(_, read.tensor->__now(), {read.indices, 5}, read.ndims, uint8_t(given.op),
                                given.target);
+        else _ = _clear_predicate(_);
     }
     void set_task_timing_slot(int32_t slot) { _set_task_timing_slot(slot); }
     void set_allow_early_resolve(bool = true) {}
@@ -257,6 +291,7 @@ struct CoreTaskArgs {
 template <size_t most = 16> struct CoreTaskArgsWithDeps : CoreTaskArgs {
     template <typename... T> void add_dep(T... ids) { ((_ = _add_dep(_, ids.raw, most)), ...); }
     template <typename... T> void add_dep_wait(T... ids) { add_dep(ids...); }
+    CoreTaskArgs& finalize_for_submit() { return *this; }
 };
 template <typename T> struct __Vector {
     T* items;

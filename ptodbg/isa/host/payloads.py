@@ -196,6 +196,9 @@ def _solved(size: Variable, parameters: list[Variable]) -> tuple[Variable, Inver
 declare(
     "simpler",
     f"""
+constexpr int32_t SPMD_LOCAL_CONTEXT_INDEX = {_WORDS}, SPMD_GLOBAL_CONTEXT_INDEX = {_WORDS + 1};
+struct LocalContext {{ int32_t block_idx, block_num; }};
+struct GlobalContext {{ int32_t sub_block_id; }};
 int32_t get_block_idx(__gm__ int64_t* args) {{ return ((__gm__ int32_t*)args[{_WORDS}])[0]; }}
 int32_t get_block_num(__gm__ int64_t* args) {{ return ((__gm__ int32_t*)args[{_WORDS}])[1]; }}
 int32_t get_sub_block_id(__gm__ int64_t* args) {{ return *(__gm__ int32_t*)args[{_WORDS + 1}]; }}

@@ -72,6 +72,7 @@ def _allocate(core: Core, new: NewTensor, position: int, maker: int) -> ChipTens
     shape, element, manual_dep, bits = new.info
     buffer = core.allocate(new.name, Space.GM, prod(shape) * element.size, (core.step.number, position))
     tensor = ChipTensor(buffer, element, 0, shape, dense_strides(shape), owner=maker, manual_dep=manual_dep)
+    _host(core).allocations[buffer] = tensor
     if bits is not None:
         core.write(tensor, reinterpret(Cells.of(element.unsigned.wrap(bits), element.unsigned), element))
     return tensor

@@ -297,6 +297,11 @@ struct TensorFields {
     }
     uint64_t extent_elem() const { return is_contiguous ? numel() : extent_elem_cache; }
     uint64_t nbytes() const { return numel() * __element_size(dtype); }
+    uint64_t compute_flat_offset(const uint32_t* indices, uint32_t count) const {
+        uint64_t offset = start_offset;
+        for (uint32_t axis = 0; axis < count; axis++) offset += uint64_t(indices[axis]) * strides[axis];
+        return offset;
+    }
     template <typename T> T* data_as() const { return (T*)buffer.addr; }
 };
 struct __Axes {
@@ -364,12 +369,13 @@ __Tensor _make_tensor_external(uint8_t* addr, const __Axes& shapes, const __Axes
                                uint8_t dtype, bool manualDep, int32_t version);
 ChipTensor make_tensor_external(void* addr, const uint32_t* shapes, uint32_t ndims,
                                 DataType dtype = DataType::FLOAT32, bool manual = false,
-                                int32_t version = 0) {
+                                int32_t version = 0, AddressSpace = AddressSpace::HOST) {
     return ChipTensor(_make_tensor_external((uint8_t*)addr, {shapes, ndims}, {}, ndims, uint8_t(dtype),
                                             manual, version));
 }
 ChipTensor make_tensor_strided(void* addr, const uint32_t* shapes, const uint32_t* strides, uint32_t ndims,
-                               DataType dtype = DataType::FLOAT32, bool manual = false, int32_t version = 0) {
+                               DataType dtype = DataType::FLOAT32, bool manual = false, int32_t version = 0,
+                               AddressSpace = AddressSpace::HOST) {
     return ChipTensor(_make_tensor_external((uint8_t*)addr, {shapes, ndims}, {strides, ndims}, ndims,
                                             uint8_t(dtype), manual, version));
 }

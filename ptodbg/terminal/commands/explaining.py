@@ -10,7 +10,7 @@ from textwrap import wrap
 from rich.text import Text
 
 from ptodbg.explain.causes import Cause
-from ptodbg.explain.comparing import Tolerance
+from ptodbg.explain.comparing import Mismatch, Tolerance
 from ptodbg.explain.profile import profile
 from ptodbg.explain.why import Tracer
 from ptodbg.launch.supplied import interpret
@@ -33,7 +33,7 @@ def _linked(context: Context, rows: Sequence[tuple[int | None, str | None, Text]
         (
             Text(f"[{context.links.index(step) + 1}]", "current"),
             Text(str(step), "quiet"),
-            Text(printable(line or ""), "quiet"),
+            Text("\n".join(map(printable, (line or "").splitlines())), "quiet"),
             text,
         )
         if step
@@ -83,13 +83,16 @@ def _why_options(argument: str) -> tuple[str, int | None, bool]:
 
 def _why_table(context: Context, cause: Cause, depth: int | None, addresses: bool) -> Shown:
     lines = why_lines(cause, max(context.height * 2 // 3, 12), depth, addresses)
+    mismatches: list[Mismatch] = []
     with suppress(UsageError):  # A run that cannot end still has causes.
         mismatches = [
             each.mismatch for each in context.goldens.comparisons(context.execution) if each.mismatch
         ]
         lines = [against(line, mismatches) for line in lines]
     numbers = [line_with_origin(line.span, context.execution.source) if line.span else "" for line in lines]
-    room = context.width - 16 - max(len("line"), *map(len, numbers))
+    if 3 * max(map(len, numbers)) > context.width:  # The tree needs the room.
+        numbers = [number.replace(", ", "\n") for number in numbers]
+    room = context.width - 16 - max(map(len, "\n".join(["line", *numbers]).splitlines()))
     rows = [(line.step, number, _why_text(line, room)) for line, number in zip(lines, numbers, strict=True)]
     shown = [*_linked(context, rows)]
     for line in sorted(lines, key=lambda line: not line.is_cut):  # One step may have several lines.
@@ -99,6 +102,9 @@ def _why_table(context: Context, cause: Cause, depth: int | None, addresses: boo
         shown.append(Text(f"Only the first {MOST_LINES} lines are shown.", "warning"))
     elif any(line.is_cut for line in lines):
         shown.append(Text("`expand N` goes on behind a line that ends in …", "quiet"))
+    if mismatches and (first := mismatches[0]).earliest_step < cause.derivation.step and mismatches[1:]:
+        text = f"Of the goldens, {first.actual.name} goes wrong first, at step {first.earliest_step}."
+        shown.append(Text(printable(text), "warning"))
     return shown
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
 from rich.console import RenderableType
@@ -261,7 +261,7 @@ def _where(context: Context, argument: str) -> Shown:
                     (f"#{n}", name, f"{at.source.name}:{at.line}")
                     for n, ((name, _), at) in enumerate(zip(calls, places, strict=False))
                 ),
-                *(Text(printable(" ".join(["in", *each]))) for each in _submissions(execution)),
+                *_submissions(execution),
                 *waits,
             ]
         name, origin = f"@{frame.routine.function.name}", op.span.origin
@@ -275,21 +275,18 @@ def _where(context: Context, argument: str) -> Shown:
                     f"{v.name} = {frame.values[v.slot]}" for v in counters if Trait.COUNTS in outer.traits
                 )
                 rows.append(("", "  in", f"line {outer.op.span.line}", outer.op.name, values))
-    rows += [("", "  in", *submission, "") for submission in _submissions(execution)]
+    frames = table(rows)
+    for column in frames.columns[:-1]:
+        column.no_wrap = True
     idle = "The run has ended." if execution.completed else "This core has finished."
-    return [table(rows), *waits] if rows else waits or [Text(idle)]
+    return [frames, *_submissions(execution), *waits] if rows else waits or [Text(idle)]
 
 
-def _submissions(execution: Execution) -> list[tuple[str, str]]:
+def _submissions(execution: Execution) -> list[Text]:
     task = execution.core.launch
     if not (isinstance(task, Task) and execution.stack()):
         return []
-    return [
-        (
-            f"task {task.number}",
-            f"submitted at {PurePath(task.site.span.source.name).name}:{task.site.span.line}",
-        )
-    ]
+    return [Text(printable(f"in task {task.number}, {task.submission}"))]
 
 
 @command("tasks", "[N | all]")

@@ -98,7 +98,8 @@ def _ignore(context: Context, argument: str) -> Shown:
     number, _, count = argument.partition(" ")
     point = context.stepper.point(whole_number(number, "the number of a breakpoint"))
     point.habits.ignores = whole_number(count.strip())
-    return [Text(f"Number {point.number} ignores its next {point.habits.ignores} hits.")]
+    hits = "hit" if point.habits.ignores == 1 else f"{point.habits.ignores} hits"
+    return [Text(f"Number {point.number} ignores its next {hits}.")]
 
 
 @command("display disp", "[EXPRESSION]")

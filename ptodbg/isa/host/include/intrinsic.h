@@ -4,3 +4,10 @@
 using simpler::get_block_idx;
 using simpler::get_block_num;
 using simpler::get_sub_block_id;
+using simpler::GlobalContext;
+using simpler::LocalContext;
+using simpler::SPMD_GLOBAL_CONTEXT_INDEX;
+using simpler::SPMD_LOCAL_CONTEXT_INDEX;
+
+#define PAYLOAD_LOCAL_CONTEXT_INDEX SPMD_LOCAL_CONTEXT_INDEX
+#define PAYLOAD_GLOBAL_CONTEXT_INDEX SPMD_GLOBAL_CONTEXT_INDEX

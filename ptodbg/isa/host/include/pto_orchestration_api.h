@@ -4,6 +4,7 @@
 namespace simpler {}
 using namespace simpler;
 namespace std { template <typename T> using vector = simpler::__Vector<T>; }
+constexpr DepFlags operator|(DepFlags a, DepFlags b) { return DepFlags(uint8_t(a) | uint8_t(b)); }
 
 #define PTO2_SCOPE(...) if (PTO2ScopeGuard __scope{__VA_ARGS__}; true)
 #define __PTO2_JOIN(a, b) a##b
@@ -12,6 +13,8 @@ namespace std { template <typename T> using vector = simpler::__Vector<T>; }
 
 #define MAX_TENSOR_ARGS 32
 #define MAX_SCALAR_ARGS 16
+#define CORE_MAX_TENSOR_ARGS MAX_TENSOR_ARGS
+#define CORE_MAX_SCALAR_ARGS MAX_SCALAR_ARGS
 #define PTO2_ERROR_NONE 0
 #define PTO2_ERROR_INVALID_ARGS 5
 #define PTO2_ERROR_EXPLICIT_ORCH_FATAL 9

@@ -2,5 +2,8 @@
 #pragma once
 
 using ChipTensor = simpler::TensorFields;
+using simpler::DataType;
 using simpler::from_u64;
+using simpler::get_element_size;
+using simpler::MAX_TENSOR_DIMS;
 using simpler::to_u64;
