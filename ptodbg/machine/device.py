@@ -83,44 +83,61 @@ class Device:
 
         It stops short after a new error, and once the position and the journal's work add up to `due`.
         """
-        journal, ledger, notify = self.journal, self.ledger, self.observers.notify
-        number, max_steps, error_steps = self.position, self.max_steps, ledger.error_steps
         while thread := self.thread:
-            core, frame = thread.core, thread.frame
-            assert frame
-            if self._ended:
-                self._drop_block(self._ended)
-            if core.saved_at != journal.epoch:
-                core.wake()
-            instruction = frame.code[frame.pc]
-            frame.pc += 1
-            self.position = ledger.position = number = number + 1
-            ledger.is_open = is_new = number > ledger.frontier
+            self._run_straight(thread, end, due)
+            number = self.position
+            if number >= end or number + self.journal.work >= due or number in self.ledger.error_steps:
+                break
+
+    def _run_straight(self, thread: Thread, end: int, due: int) -> None:
+        """As `run`, while there is nothing to schedule: in one frame, and on one side of the frontier."""
+        journal, ledger, core, frame = self.journal, self.ledger, thread.core, thread.frame
+        assert frame
+        if self._ended:
+            self._drop_block(self._ended)
+        if core.saved_at != journal.epoch:
+            core.wake()
+        number, error_steps = self.position, ledger.error_steps
+        one_too_many = 0 if self.max_steps is None else self.max_steps + 1
+        ledger.is_open = is_new = number >= ledger.frontier
+        if core.queues:
+            end = number + 1
+        elif not is_new:
+            end = min(end, ledger.frontier)
+        core.thread, core.frame, code = thread, frame, frame.code
+        instruction = code[frame.pc]
+        try:
+            while True:
+                frame.pc += 1
+                ledger.position = number = number + 1
+                core.step = step = Step(number, core, frame, instruction)
+                core.pipe = instruction.pipe
+                try:
+                    if number == one_too_many:
+                        raise _endless(number - 1)
+                    if instruction.needs:
+                        for need in instruction.needs(core):
+                            core.take(need)
+                    instruction.run(core)
+                except Exception as error:
+                    return self._halt(step, self._explain(instruction, error))
+                if step.events:
+                    if is_new:
+                        self.observers.notify(step)
+                    if self._has_many_cores and spinning.has_begun(step):
+                        return self.choose_next(core)
+                if thread.frame is not frame or (instruction := code[frame.pc]).needs:
+                    break
+                if number >= end or number + journal.work >= due or number in error_steps:
+                    break
+            if (frame := thread.frame) is None or core.queues or frame.code[frame.pc].needs:
+                self.choose_next(core)
+        except Exception as error:
+            self._halt(step, our_fault(error, f"checking {step.instruction.op.name}"))
+        finally:
+            self.position, self.last = number, step
             if is_new:
                 ledger.frontier = number
-            core.step = self.last = step = Step(number, core, frame, instruction)
-            core.thread, core.frame, core.pipe = thread, frame, instruction.pipe
-            try:
-                if max_steps is not None and number - 1 == max_steps:
-                    fix = "A loop may never end. If the run is only long, raise --max-steps."
-                    raise Fault("capacity", f"the run has not ended after {max_steps} steps", fix)
-                if instruction.needs:
-                    for need in instruction.needs(core):
-                        core.take(need)
-                instruction.run(core)
-            except Exception as error:
-                return self._halt(step, self._explain(instruction, error))
-            try:
-                if step.events and is_new:
-                    notify(step)
-                spins = self._has_many_cores and step.events and spinning.has_begun(step)
-                frame = thread.frame
-                if spins or frame is None or core.queues or frame.code[frame.pc].needs:
-                    self.choose_next(core)
-            except Exception as error:
-                return self._halt(step, our_fault(error, f"checking {instruction.op.name}"))
-            if number >= end or number + journal.work >= due or number in error_steps:
-                break
         return None
 
     def choose_next(self, current: Core) -> None:
@@ -173,3 +190,8 @@ class Device:
         if broken := broken or self.ledger.at_site(op, "constraint"):
             return Fault("constraint", broken.message, broken.fix)
         return our_fault(error, f"running {op.name}")
+
+
+def _endless(steps: int) -> Fault:
+    fix = "A loop may never end. If the run is only long, raise --max-steps."
+    return Fault("capacity", f"the run has not ended after {steps} steps", fix)

@@ -30,6 +30,9 @@ def apply(
 ) -> int | Cells:
     """The formula on the op's operands, each read as signed or as unsigned whatever its type says."""
     source: Element = op.items[-1].type.element
+    a, b = operands[0], operands[-1]  # There are one or two.
+    if type(a) is int is type(b) and not (a | b) >> source.bits - 1:  # They read the same either way.
+        return to.wrap(int(formula(*operands)))
     reading, sign = _read_as(source, unsigned)
     if Cells not in map(type, operands):
         numbers = map(reading.wrap, operands)

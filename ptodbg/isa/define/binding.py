@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
-from ptodbg.isa.define.hazards import applies, apply_hazards, check_streaming
-from ptodbg.isa.define.operands import Computed, Fetch, is_steering
+from ptodbg.isa.define.hazards import applies
+from ptodbg.isa.define.operands import Computed, Fetch, Steering, fetcher, is_steering
 from ptodbg.isa.define.records import Record
+from ptodbg.isa.define.running import Check, runner
 from ptodbg.isa.define.signature import Match, UnknownNameFault
 from ptodbg.isa.define.verify import DYNAMIC, Operands, Rule
 from ptodbg.machine.channels import Need
@@ -68,8 +69,8 @@ class _Binding:
         self.signature, self.items, self.fresh = record.signature, match.items, match.fresh
         self.deferred: list[Rule] = []
         self.constants: dict[str, Any] = {"op": op} if self.signature.wants_op else {}
-        self.slots: list[tuple[str, int]] = []
-        self.fetches: list[tuple[str, Fetch]] = []
+        self.variables: dict[str, Variable] = {}
+        self.computed: dict[str, Computed | Steering] = {}
         self.facts: dict[str, Any] = {}
         self.operands = Operands(self.facts, target, self.items)
         self._bind_operands()
@@ -86,11 +87,11 @@ class _Binding:
                 literal_element = _element_of_data(self.op)
             bound = kind.bind(item, literal_element)
             if item in self.fresh:
-                self.fetches.append((name, self._allocator(item)))
+                self.computed[name] = Computed(self._allocator(item))
             elif type(bound) is Variable:
-                self.slots.append((name, bound.slot))
-            elif type(bound) is Computed:
-                self.fetches.append((name, bound.fetch))
+                self.variables[name] = bound
+            elif type(bound) is Steering or type(bound) is Computed:
+                self.computed[name] = bound
             else:
                 constants[name] = bound
             facts[name] = constants[name] if name in constants else _fact(item, is_steering(kind, item))
@@ -123,7 +124,7 @@ class _Binding:
             tile, type = core.frame.values[result.slot], result.type
             assert isinstance(type, TileType)
             if not (tile and self.function.is_snippet):
-                sources = (core.frame.values[slot] for _, slot in self.slots)
+                sources = (core.frame.values[each.slot] for each in self.variables.values())
                 rows, cols = next((s.valid for s in sources if isinstance(s, Tile)), type.shape)
                 sizes = zip(type.valid_sizes, (rows, cols), type.shape, strict=True)
                 valid = [min(source, limit) if size is None else size for size, source, limit in sizes]
@@ -183,11 +184,8 @@ class _Binding:
                 continue
         return rules_are_listed
 
-    def _run_time_check(self) -> Callable[[Core, dict[str, Any]], bool]:
-        """Applies the deferred rules, once for each combination of what was dynamic.
-
-        It tells whether they hold for good.
-        """
+    def _run_time_check(self) -> Check:
+        """Applies the deferred rules, once for each combination of what was dynamic."""
         dynamic = [name for name in self.signature.parameters if _is_dynamic(self.facts[name])]
         passed: set[tuple[Any, ...]] = set()
 
@@ -213,67 +211,39 @@ class _Binding:
         return check
 
     def instruction(self) -> Instruction:
-        constants, slots, fetches = self.constants, self.slots, self.fetches
-        body, waits, pipe = self.record.body, self.record.waits, self.record.pipe
+        record, facts, bound = self.record, self.operands, self.constants | self.variables | self.computed
         results = [] if self.fresh else self.op.results
         check = self._run_time_check() if self.deferred else None
         outputs = [p for p in self.signature.outputs if p.name in self.items]
-
-        facts = self.operands
-        pipe = pipe if isinstance(pipe, Pipe) else pipe(facts)
-        hazards = [each for each in self.record.hazards if applies(each, self.target, self.items)]
+        written = tuple([p.name for p in outputs]) if outputs else ()
+        pipe = record.pipe if isinstance(record.pipe, Pipe) else record.pipe(facts)
+        hazards = [each for each in record.hazards if applies(each, self.target, self.items)]
         streams = pipe is Pipe.V and bool(outputs) and not any(map(_is_in_registers, self.op.operands))
-        unread = self.record.unread(facts) if self.record.unread else ()
-        only = results[0] if len(results) == 1 else None
-
-        def fetch(core: Core) -> dict[str, Any]:
-            operands, values = constants.copy(), core.frame.values
-            for name, slot in slots:
-                operands[name] = values[slot]
-            for name, compute in fetches:
-                operands[name] = compute(core)
-            return operands
-
-        def run(core: Core) -> None:
-            nonlocal check
-            core.step.operands = operands = fetch(core)
-            if check and check(core, operands):
-                check = None
-            returned = body(core, **operands)
-            if streams:
-                check_streaming(core)
-            if hazards:
-                apply_hazards(core, hazards)
-            if only and returned is not None and type(returned) is not tuple:
-                core.assign(only, returned)
-            elif results:
-                # An op in destination-passing style may also name its destinations as results.
-                returned = [operands[p.name] for p in outputs] if returned is None else returned
-                for result, value in zip(results, returned[: len(results)], strict=True):
-                    core.assign(result, value)
-
-        def needs(core: Core) -> Sequence[Need]:
-            return waits(core, SimpleNamespace(**fetch(core))) if waits else ()
-
+        unread = record.unread(facts) if record.unread else ()
         return Instruction(
             self.op,
-            run,
+            runner(record.body, bound, check, streams, hazards, results, written),
             pipe,
-            self.record.formula,
+            record.formula,
             {
                 name: item
                 for name, item in self.items.items()
                 if isinstance(item, Variable) and name not in unread
             },
-            tuple([p.name for p in outputs]) if outputs else (),
+            written,
             tuple([p.name for p in outputs if p.direction == "out"]) if outputs else (),
-            needs if waits else None,
-            also_on=self.record.also_on,
-            traits=self.record.traits,
+            _needs(record.waits, bound) if record.waits else None,
+            also_on=record.also_on,
+            traits=record.traits,
             uses=self.signature.uses,
             items=self.items,
             lowers_to=self.record.lowers_to,
         )
+
+
+def _needs(waits: Callable[[Core, Any], Sequence[Need]], bound: dict[str, Any]) -> Fetch:
+    fetches = [(name, fetcher(each)) for name, each in bound.items()]
+    return lambda core: waits(core, SimpleNamespace(**{name: fetch(core) for name, fetch in fetches}))
 
 
 def _is_in_registers(variable: Variable) -> bool:

@@ -58,7 +58,7 @@ class Kind:
         return isinstance(item, self.literals)
 
     def bind(self, item: Item, element: Element) -> Any:
-        """A constant, a Variable to pass as it is, or a Computed. `element` is the type for an immediate."""
+        """A constant, a Variable to pass as it is, or what fetches it. `element` is an immediate's type."""
         return item
 
     def narrowed(self, item: Item) -> Kind:
@@ -67,6 +67,18 @@ class Kind:
 
 class Computed(NamedTuple):
     fetch: Fetch
+
+
+class Steering:
+    """An integer. It is just what the slot holds, unless that is undefined."""
+
+    __slots__ = ("name", "slot")
+
+    def __init__(self, variable: Variable) -> None:
+        self.slot, self.name = variable.slot, variable.name
+
+    def fetch(self, core: Core) -> int:
+        return core.steer(core.frame.values[self.slot], self.name, "an address, size or mode")
 
 
 class _Cells(Kind):
@@ -95,15 +107,7 @@ class _Steering(Kind):
         return super().accepts(item) and not (isinstance(item, Variable) and item.type.element.is_float)  # type: ignore[attr-defined]
 
     def bind(self, item: Item, element: Element) -> Any:
-        if not isinstance(item, Variable):
-            return item
-        slot, name = item.slot, item.name
-
-        def fetch(core: Core) -> int:
-            value = core.frame.values[slot]
-            return value if type(value) is int else core.steer(value, name, "an address, size or mode")
-
-        return Computed(fetch)
+        return Steering(item) if isinstance(item, Variable) else item
 
 
 @dataclass(eq=False)
@@ -132,7 +136,7 @@ class Several(Kind):
 
     def bind(self, item: Item, element: Element) -> Any:
         parts = [self.each.bind(part, element) for part in item]
-        if not any(isinstance(part, Variable | Computed) for part in parts):
+        if not any(isinstance(part, Variable | Computed | Steering) for part in parts):
             return tuple(parts)
         fetches = [fetcher(part) for part in parts]
         if not (isinstance(self.each, _Steering) and item[1:] and all(type(v) is Variable for v in item)):
@@ -237,7 +241,7 @@ def is_steering(kind: Kind, item: Item) -> bool:
 
 
 def fetcher(bound: Any) -> Fetch:
-    if isinstance(bound, Computed):
+    if isinstance(bound, Computed | Steering):
         return bound.fetch
     if isinstance(bound, Variable):
         return lambda core: core.frame.values[bound.slot]
