@@ -282,7 +282,7 @@ for _count, _parameter in (("count", ", uint32_t count"), ("scale.GetSize()", ""
     declare_call("AscendDequant", _DEQUANT, f"dst, src:int32_t, scale:S, tmp?{_parameter}", _body)
 
 for _factors in ("offset, scale, tmp?", "scale, tmp", "T offset, T scale, tmp?", "T scale, tmp"):
-    _parameters = f"dst, src:U, {_factors}, uint32_t k, const AntiQuantShapeInfo& info = {}"
+    _parameters = f"dst, src:U, {_factors}, uint32_t k, const AntiQuantShapeInfo& info = {{}}"
     declare_call("AscendAntiQuant", "typename U, typename T, bool isTranspose", _parameters)
 declare(
     "AscendC",
