@@ -7,4 +7,5 @@ results          blocks of the product, and where they go
 serving          the pipes, and what a vector core and the cube core wait for
 iteration, batches, callbacks   the calls that compute
 interface        the class itself, and REGIST_MATMUL_OBJ
+    utilities        small things that its headers declare, and kernels use
 """

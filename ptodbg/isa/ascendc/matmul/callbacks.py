@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ptodbg.isa.ascendc.matmul.iteration import held_block, next_block
 from ptodbg.isa.ascendc.matmul.objects import Block, Matmul, Source, change, settings_of, source_of, tiling_of
-from ptodbg.isa.ascendc.matmul.operands import Operand, Side
+from ptodbg.isa.ascendc.matmul.operands import Operand, Side, height_unit_of
 from ptodbg.isa.ascendc.matmul.results import accumulators, c_pitch, multiply, own_accumulator
 from ptodbg.isa.ascendc.matmul.serving import COMPUTES
 from ptodbg.isa.define.declarations import declare
@@ -66,7 +66,8 @@ def _copy_in(core: Core, mm: Handle, k: int, *, is_a: bool) -> tuple[Pointer, Po
 def _copied(core: Core, mm: Matmul, side: Side, lines: int, depth: int) -> Cells:
     type, given = mm.a if side == "A" else mm.b, source_of(core, mm, f"Tensor{side}")
     source = Source(_room(core, mm, side).cast(type.element), f"the block of {side}", given.is_transposed)
-    operand = Operand(side, type._replace(format="NZ"), source, (lines, depth), (lines, depth))
+    shape, unit = (lines, depth), height_unit_of(mm, side, source)
+    operand = Operand(side, type._replace(format="NZ"), source, shape, shape, 0, unit)
     return operand.read(core, mm, range(lines), range(depth))
 
 

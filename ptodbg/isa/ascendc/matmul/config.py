@@ -150,11 +150,8 @@ template <MatmulConfigMode mode, typename... P> constexpr MatmulConfig GetMMConf
     (params.__into(config), ...);
     return config;
 }
-// `matmul` is too common a word to bring the alias by itself. The header's name and the types bring it.
-namespace matmul_intf = AscendC; namespace matmul = AscendC;
 """,
 )
-declare("AscendC::Impl", "constexpr int32_t QUEUE_DEPTH = 1;")
 declare("AscendC", "using ::CubeFormat;\nusing ::LayoutMode;\nusing ::MatmulConfig;")
 declare(
     "AscendC::Impl::Detail",
@@ -197,9 +194,6 @@ template <TPosition position, TPosition indexAt, CubeFormat format, typename Ele
 struct SparseMatmulType : MatmulType<position, format, Element, isTrans, layout, isShared> {
     static constexpr TPosition indexPosition = indexAt;
     static constexpr bool __isSparse = true;
-};
-template <typename T> struct GetMmDstType {
-    using Type = std::conditional_t<__is_same(T, int8_t) || __is_same(T, int4b_t), int32_t, float>;
 };
 """,
 )

@@ -46,6 +46,13 @@ def require_rows_apart(core: Core, role: str, rows: int, length: int, pitch: int
         core.report("constraint", message, fix)
 
 
+def height_unit_of(mm: Matmul, side: Side, source: Source) -> int:
+    """Outside MDL, a B of bytes in L1 has its K filled up to 32."""
+    is_placed = source.start.space is Space.L1 and not (source.is_from_ub or mm.is_mdl)
+    is_k_outer_b = side == "B" and not source.is_transposed
+    return max(per_block(source.start.element), FRACTAL_ROWS) if is_placed and is_k_outer_b else FRACTAL_ROWS
+
+
 class Operand(NamedTuple):
     side: Side
     type: Matrix
@@ -56,6 +63,8 @@ class Operand(NamedTuple):
     """[side, K] of the matrix that it lies in."""
     offset: int = 0
     """In elements, to one matrix of a batch."""
+    height_unit: int = FRACTAL_ROWS
+    """What the rows of a strip in NZ are filled up to."""
 
     @classmethod
     def of(cls, core: Core, mm: Matmul, tiling: Tiling, side: Side) -> Operand:
@@ -64,10 +73,12 @@ class Operand(NamedTuple):
             type, single, whole = mm.a, (tiling.single_m, tiling.single_k), (tiling.m, tiling.ka)
         else:
             type, single, whole = mm.b, (tiling.single_n, tiling.single_k), (tiling.n, tiling.kb)
+        is_in_l1 = source.start.space is Space.L1 and not source.is_from_ub
+        if is_in_l1 and type.format == "ND":  # L1 holds fractals, whatever the type says.
+            type = type._replace(format="NZ")
         follows_original = source.start.space is Space.GM or (mm.is_mdl and core.target is A5)
-        return cls(
-            side, type, source, single, whole if follows_original and not source.is_from_ub else single
-        )
+        whole = whole if follows_original and not source.is_from_ub else single
+        return cls(side, type, source, single, whole, 0, height_unit_of(mm, side, source))
 
     @property
     def is_k_inner(self) -> bool:
@@ -92,10 +103,7 @@ class Operand(NamedTuple):
         first, count = cols.start // per_element, ceil_div(len(cols), per_element)
         if self.type.format == "NZ":
             strip = per_block(element)
-            is_in_blocks = start.space is Space.L1 and not self.source.is_from_ub and not self.is_k_inner
-            strip_bytes = (
-                round_up(height, max(strip, FRACTAL_ROWS) if is_in_blocks else FRACTAL_ROWS) * BLOCK_BYTES
-            )
+            strip_bytes = round_up(height, self.height_unit) * BLOCK_BYTES
             if first % strip:
                 row, col = np.ogrid[rows.start : rows.stop, first : first + count]
                 return start.picks(

@@ -220,17 +220,14 @@ def test_each_vector_core_takes_its_blocks_into_ub(target):
 
 @pytest.mark.parametrize(("target", "position"), [("a2a3", "VECOUT"), ("a5", "VECOUT"), ("a2a3", "TSCM")])
 def test_an_input_on_the_chip(target, position):
-    queue, format, a = (
-        ("TSCM<P::GM>", "NZ", nz(A, 16))
-        if position == "TSCM"
-        else ("TQueBind<P::VECIN, P::VECOUT, 1>", "ND", A)
-    )
+    """L1 holds fractals, even for a type that says ND."""
+    queue, a = ("TSCM<P::GM>", nz(A, 16)) if position == "TSCM" else ("TQueBind<P::VECIN, P::VECOUT, 1>", A)
     ready = "SetFlag<HardEvent::MTE2_V>(1); WaitFlag<HardEvent::MTE2_V>(1);"
     body = f"""{FIRST_ONLY} {queue} in; pipe.InitBuffer(in, 1, {A.nbytes});
     auto local = in.AllocTensor<half>();
     DataCopy(local, at<half>(a), {A.size}); in.EnQue(local); local = in.DeQue<half>(); {ready}
     mm.SetTensorA(local); mm.SetTensorB(at<half>(b)); mm.IterateAll(at<float>(c)); in.FreeTensor(local);"""
-    types = f"MatmulType<P::{position}, F::{format}, half>, Gm<half>, Gm<float>"
+    types = f"MatmulType<P::{position}, F::ND, half>, Gm<half>, Gm<float>"
     assert np.array_equal(matrices(run(body, types, target, mixed=True, a=a))[0], PRODUCT)
 
 
