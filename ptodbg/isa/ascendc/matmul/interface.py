@@ -23,15 +23,18 @@ struct _MatmulClass {
     static constexpr bool hasCopies = Calls::CopyA1Ptr != nullptr || Calls::CopyB1Ptr != nullptr;
     static constexpr bool copiesOut = Calls::DataCopyOutPtr != nullptr;
     static constexpr bool intoUb = _MemoryAt(C::pos) == Hardware::UB, isShared = A::ibShare && B::ibShare;
+    static constexpr bool takesTails = cfg.enableSetTail || !(isServed || cfg.singleCoreM);
     _Mm _;
     uint64_t userInfo = 0, userData = 0;
     uint8_t subBlock = 0;
     _MatmulClass() {
         _ = _Matmul<policy, cfg.doMultiDataLoad, cfg.iterateOrder, cfg.enUnitFlag, cfg.isPartialOutput,
-            cfg.isEnableChannelSplit, cfg.enableRelu, cfg.isBiasBatch>(
+            cfg.isEnableChannelSplit, cfg.enableRelu, cfg.isBiasBatch, cfg.intrinsicsCheck>(
             _MatrixOf<A>(), _MatrixOf<B>(), _MatrixOf<C>());
     }
-    static void __require_modelled() {
+    static void __require_modelled(uint8_t mode) {
+        if (isServed && !(cfg.iterateMode & mode)) __unmodelled("a call that iterateMode leaves out");
+        if constexpr (cfg.doSpecialBasicBlock) __unmodelled("a matmul with doSpecialBasicBlock");
         if constexpr (policy == _Policy::Own) __unmodelled("a MatmulPolicy of the program's own");
         if constexpr (copiesOut && isServed) __unmodelled("a matmul's DataCopyOut, but on the cube core");
         if constexpr (hasCopies && (isServed || !cfg.doNorm || A::__isScaled))
@@ -39,7 +42,7 @@ struct _MatmulClass {
         if constexpr (cfg.intraBlockPartSum) __unmodelled("a matmul with intraBlockPartSum");
     }
     static void __require_one_block() {
-        __require_modelled();
+        __require_modelled(ITERATE_MODE_NORMAL);
         if constexpr (cfg.scheduleType == ScheduleType::OUTER_PRODUCT || cfg.doSpecialMDL || cfg.isCO1Shared)
             __unmodelled("Iterate with OUTER_PRODUCT, SpecialMDL or isCO1Shared, which keep several blocks");
     }
@@ -55,10 +58,10 @@ struct _MatmulClass {
         if constexpr (works && (cfg.enableSetOrgShape || !isServed)) _SetOrgShape(_, m, n, ka, kb, kc);
     }
     void SetSingleShape(int m, int n, int k) {
-        if constexpr (works && (cfg.enableSetTail || !isServed)) _SetSingleShape(_, m, n, k);
+        if constexpr (works && takesTails) _SetSingleShape(_, m, n, k);
     }
     void SetTail(int m = -1, int n = -1, int k = -1) {
-        if constexpr (works && (cfg.enableSetTail || !isServed)) _SetTail(_, m, n, k);
+        if constexpr (works && takesTails) _SetTail(_, m, n, k);
     }
     template <template <class> class Tensor> void SetTensorA(const Tensor<SrcAT>& a, bool isTrans = false) {
         if constexpr (works) _SetTensorA(_, a._, isTrans);
@@ -110,6 +113,7 @@ struct _MatmulClass {
     }
     template <bool sync = true, template <class> class Tensor>
     void GetTensorC(const Tensor<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
+        static_assert(cfg.enableGetTensorC || !isServed, "the config has enableGetTensorC = false");
         if constexpr (works && copiesOut && __is_same(Tensor<DstT>, GlobalTensor<DstT>))
             _CallCopyOut<Calls::DataCopyOutPtr, cfg.enUnitFlag>(
                 _, c._, atomic, sequential, userInfo, userData);
@@ -128,7 +132,7 @@ struct _MatmulClass {
     void WaitGetTensorC() { _WaitGetTensorC(); }
     template <bool sync = true, template <class> class Tensor> void IterateAll(const Tensor<DstT>& c,
         uint8_t atomic = 0, bool sequential = false, bool wait = false, bool fake = false) {
-        __require_modelled();
+        __require_modelled(ITERATE_MODE_ALL);
         if constexpr (works && (hasCopies || copiesOut)) {
             while (Iterate()) GetTensorC(c, atomic, sequential);
         } else if constexpr (works) {
@@ -143,7 +147,7 @@ struct _MatmulClass {
     template <bool sync = true, bool wait = false, template <class> class Tensor> void IterateBatch(
         const Tensor<DstT>& c, uint32_t first, uint32_t second, bool sequential, uint32_t strideA = 0,
         uint32_t strideB = 0, uint32_t strideC = 0, bool partial = false, uint8_t atomic = 0) {
-        __require_modelled();
+        __require_modelled(ITERATE_MODE_BATCH);
         if constexpr (hasCopies || copiesOut) __unmodelled("a matmul's copying functions in a batch");
         // The two numbers are the batches on a vector core, and enPartialSum and enAtomic on the cube core.
         if constexpr (isServed) {
@@ -157,7 +161,7 @@ struct _MatmulClass {
     template <bool sync = true, bool wait = false> void IterateNBatch(uint32_t rounds, uint32_t batchA,
         uint32_t batchB, bool sequential, uint32_t strideA = 0, uint32_t strideB = 0, uint32_t strideC = 0,
         bool partial = false, uint8_t atomic = 0) {
-        __require_modelled();
+        __require_modelled(ITERATE_MODE_N_BATCH);
         if (sequential || partial) __unmodelled("IterateNBatch with a sequential write or a partial sum");
         if constexpr (isServed && cfg.isNBatch) {
             _IterateNBatch(_, rounds, batchA, batchB, strideA, strideB, atomic, sync || wait);

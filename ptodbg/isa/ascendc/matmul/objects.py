@@ -63,6 +63,7 @@ class Matmul:
     splits_channels: bool
     has_relu: bool
     has_bias_per_batch: bool
+    takes_long_rows: bool
 
     def __str__(self) -> str:
         return f"Matmul of {self.a} × {self.b} → {self.c}"
@@ -130,7 +131,7 @@ def change(core: Core, mm: Matmul, **changes: Any) -> None:
 def tiling_of(core: Core, mm: Matmul) -> Tiling:
     if (tiling := settings_of(core, mm).tiling) is None:
         fix = "Give it one first, through REGIST_MATMUL_OBJ or Init."
-        raise Fault("constraint", f"{mm.name} has no tiling yet", fix)
+        raise Fault("constraint", f"{mm.name} has no tiling yet, or one of zeros", fix)
     return tiling
 
 
@@ -188,6 +189,7 @@ def _matmul(
     channel_split: bool,
     relu: bool,
     is_bias_batch: bool,
+    intrinsics_check: bool,
     op: Op,
 ) -> Matmul:
     for role, matrix in zip(_FORMATS, (a, b, c), strict=True):
@@ -198,7 +200,7 @@ def _matmul(
     if relu and core.target is not A5:
         raise Fault("constraint", "enableRelu came with a5", "Use --target a5.")
     config = (is_mdl, iterate_order, en_unit_flag, is_partial_output, channel_split, relu, is_bias_batch)
-    mm = Matmul(op.results[0].name, core.step.number, a, b, c, policy, *config)
+    mm = Matmul(op.results[0].name, core.step.number, a, b, c, policy, *config, intrinsics_check)
     core.state[mm] = Settings()
     return mm
 
@@ -217,7 +219,7 @@ template <class M> __handle<MatmulMatrix> _MatrixOf() {
         M::scaleFormat, M::__isSparse>((__gm__ typename M::T*)nullptr);
 }
 template <_Policy policy, bool isMdl, IterateOrder iterateOrder, bool enUnitFlag, bool isPartialOutput,
-    bool channelSplit, bool relu, bool isBiasBatch>
+    bool channelSplit, bool relu, bool isBiasBatch, bool intrinsicsCheck>
 _Mm _Matmul(__handle<MatmulMatrix> a, __handle<MatmulMatrix> b, __handle<MatmulMatrix> c);
 """,
 )

@@ -14,6 +14,7 @@ from ptodbg.isa.ascendc.matmul.serving import fetch
 from ptodbg.isa.ascendc.matmul.tiling import Tiling
 from ptodbg.isa.families import convert, elementwise
 from ptodbg.isa.units.cube.addressing import FRACTAL_ROWS, columns_in_strips
+from ptodbg.isa.units.dma import MAX_16_BITS
 from ptodbg.isa.units.matmul import MX_GROUP
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -89,6 +90,10 @@ class Operand(NamedTuple):
         if self.type.is_sparse:
             return self._expanded(core, mm, lines, depth)
         rows, cols = (lines, depth) if self.is_k_inner else (depth, lines)
+        width = self.whole[self.is_k_inner]
+        if width > MAX_16_BITS and self.type.format == "ND" and not (core.target is A5 or mm.takes_long_rows):
+            message = f"the rows of {self.side} are {width} elements apart, and one copy spans {MAX_16_BITS}"
+            core.report("constraint", message, "Set intrinsicsCheck in the MatmulConfig.")
         cells = fetch(core, check_reach(core, self.source, self.place(core, rows, cols)))
         if cells.element.is_packed:
             cells = convert(cells, f32 if cells.element.is_float else i8)[:, : len(cols)]

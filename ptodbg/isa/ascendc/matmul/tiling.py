@@ -184,7 +184,11 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
     return t;
 }
 constexpr MatmulApiStaticTiling _AsStaticTiling(const MatmulApiStaticTiling& tiling) { return tiling; }
-constexpr MatmulApiStaticTiling _AsStaticTiling(const MatmulConfig& config) { return {.cfg = config}; }
+constexpr MatmulApiStaticTiling _AsStaticTiling(const MatmulConfig& config) {
+    MatmulApiStaticTiling t{.cfg = config};
+    if (config.doBasicBlock) t.baseM = config.basicM, t.baseN = config.basicN, t.baseK = config.basicK;
+    return t;
+}
 template <class T> constexpr MatmulConfig ToMatmulConfig(const T& either) {
     return _AsStaticTiling(either).cfg;
 }

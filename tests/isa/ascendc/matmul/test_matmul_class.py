@@ -265,8 +265,9 @@ def test_contradictions_are_named():
     mm.SetTensorA(at<half>(a)); mm.SetOrgShape({M}, {N}, 32, {K}); mm.IterateAll(at<float>(c));
     mm.SetOrgShape({M}, {N}, {K}); mm.SetTensorA(at<half>(a, {K})); mm.IterateAll(at<float>(c, {M * N}));
     mm.SetTensorA(at<half>(a)); mm.Iterate(); mm.Iterate(true);
+    mm.SetTail(1); mm.SetOrgShape(1, {N}, 70000, {K}); mm.SetTensorA(at<half>(a)); mm.Iterate();
     mm.SetTail(0); mm.SetTensorA(at<half>(a)); mm.Iterate();"""
-    said = " | ".join(finding.message for finding in run(body).findings)
+    said = " | ".join(finding.message for finding in run(body, target="a2a3").findings)
     for words in (
         "baseM is 24",
         "131072 bytes of l0a",
@@ -275,6 +276,7 @@ def test_contradictions_are_named():
         "64 elements of each row of A, whose rows are 32 apart",
         "reads bytes 128:6272 of a",
         "enPartialSum adds to one base block",
+        "rows of A are 70000 elements apart",
         "singleCoreM of mm is 0",
     ):
         assert words.lower() in said.lower()
