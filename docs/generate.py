@@ -36,7 +36,7 @@ instruction's operands and its rules on each target. PTO's C++ intrinsics, such 
 ## Coverage
 
 The op names of the TableGen files of PTOAS and AscendNPU-IR are listed in `docs/upstream/`. Some modes of
-the ops that run are [not modelled](not-modelled.md).
+the ops that run are [not modelled](reference/not-modelled.md).
 """
 _ASCEND_C = """### Ascend C
 

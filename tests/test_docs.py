@@ -15,7 +15,7 @@ from ptodbg.isa.define.unmodelled import reason_not_modelled
 from ptodbg.terminal.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 GENERATOR = runpy.run_path(str(ROOT / "docs" / "generate.py"))
 
 
@@ -70,5 +70,6 @@ def test_coverage_tells_a_namespaces_names_apart():
 
 
 def test_every_repl_command_is_in_the_manual():
-    listed = re.findall(r"^\| `([a-z-]+)", (ROOT / "docs" / "repl.md").read_text("utf-8"), re.M)
+    page = (ROOT / "docs" / "reference" / "repl.md").read_text("utf-8")
+    listed = re.findall(r"^\| `([a-z-]+)", page, re.M)
     assert {command.name for command in COMMANDS} <= set(listed)
