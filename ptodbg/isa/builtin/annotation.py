@@ -16,7 +16,12 @@ from ptodbg.program.ops import Op
 
 _LATER = "Use a dump from after the pass that applies the mark."
 _RULES = [
-    Rule("no mark makes a select bitwise", lambda o: not o.bitwise_mask, kind="unsupported", fix=_LATER),
+    Rule(
+        "bitwise_mask is on the result of hivm.hir.vsel, or of a cast",
+        lambda o: not o.bitwise_mask or o.producer("src") in ("hivm.hir.vsel", "hivm.hir.vcast"),
+        kind="unsupported",
+        fix=_LATER,
+    ),
     Rule("no mark pads a later load", lambda o: "pad_const" not in o.keys, kind="unsupported", fix=_LATER),
 ]
 

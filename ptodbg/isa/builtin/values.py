@@ -14,11 +14,12 @@ from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import reinterpret, select, steered
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
+from ptodbg.machine.values import Pointer, View
 from ptodbg.numerics.conversion import encode
 from ptodbg.numerics.elements import Array, Element
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Item, NaN, Op, Unread
-from ptodbg.program.types import DynamicError, ScalarType, TensorType, Type
+from ptodbg.program.types import DynamicError, ScalarType, Space, TensorType, Type, ViewType
 
 
 def constant_value(literal: Item, type: Type) -> Any:
@@ -68,12 +69,30 @@ def _constant(asm: Assembler, op: Op) -> None:
     if len(op.results) != 1:
         raise Fault("constraint", "arith.constant has one result")
     result = op.results[0]
+    if isinstance(result.type, ViewType):
+        _memref_constant(asm, op, result.type)
+        return
     slot, value = result.slot, constant_value(op.attributes.get("value"), result.type)
 
     def run(core: Core) -> None:
         core.frame.values[slot], core.frame.born[slot] = value, core.step.number
 
     asm.emit(op, (lambda core: core.assign(result, value)) if isinstance(value, Cells) else run)
+
+
+def _memref_constant(asm: Assembler, op: Op, type: ViewType) -> None:
+    contents = constant_value(op.attributes.get("value"), TensorType(type.element, type.sizes))
+    if type.strides:
+        raise Fault("unsupported", "ptodbg does not model constants of a strided memref")
+
+    def run(core: Core) -> None:
+        result, size = op.results[0], contents.values.size * type.element.size
+        start = Pointer(core.allocate(result.name, type.space or Space.GM, size), type.element)
+        view = View.at(start, contents.shape)
+        core.write(view, contents)
+        core.assign(result, view)
+
+    asm.emit(op, run)
 
 
 @instruction("arith.select", "result = condition ? a : b")

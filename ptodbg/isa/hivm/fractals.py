@@ -1,13 +1,14 @@
 """Matrices in fractals, and the ops that put them in and take them out.
 
 A matrix of rank 2, or 3 with a batch axis, is plain. With two more axes it is in fractals, as the cube unit
-wants it: [column of fractals, row of fractals, row in the fractal, column in the fractal].
+wants it: [column of fractals, row of fractals, row in the fractal, column in the fractal]. That
+order is zN. In zZ, which MX scales have, the row of fractals comes first.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -28,42 +29,49 @@ from ptodbg.machine.targets import Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.elements import Array
 from ptodbg.program.findings import Fault
-from ptodbg.program.types import ShapedType, TensorType, format_shape
+from ptodbg.program.types import format_shape
 
-_PLAIN_LAYOUTS = ("ND", "dotA_ND", "dotB_ND", "dotC_ND")
-_FRACTAL_LAYOUTS = ("Fractal", "zN")
+Order: TypeAlias = Literal["zN", "zZ"]
+
+FRACTAL_ROWS = 16
 
 
 def is_fractal(matrix: Cells | View) -> bool:
     return len(matrix.shape) >= 4
 
 
-def extent(matrix: Cells | View) -> tuple[int, ...]:
+def extent(matrix: Cells | View, order: Order = "zN") -> tuple[int, ...]:
     """Its shape as a plain matrix."""
     if not is_fractal(matrix):
         return matrix.shape
     *batch, across, down, height, width = matrix.shape
+    if order == "zZ":
+        across, down = down, across
     return *batch, down * height, across * width
 
 
-def read_corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> Cells:
+def swapped(cells: Cells) -> Cells:
+    return cells.moved(lambda array: array.swapaxes(-1, -2))
+
+
+def read_corner(core: Core, matrix: Cells | View, sizes: Sequence[int], order: Order = "zN") -> Cells:
     """Its leading rows and columns, as a plain matrix."""
-    indices = _corner(core, matrix, sizes)
+    indices = _corner(core, matrix, sizes, order)
     return core.read(_part(matrix, indices)) if isinstance(matrix, View) else matrix[indices]
 
 
-def write_corner(core: Core, matrix: Cells | View, cells: Cells) -> Cells | None:
+def write_corner(core: Core, matrix: Cells | View, cells: Cells, order: Order = "zN") -> Cells | None:
     """Like `deliver`, for the leading rows and columns alone."""
     if not is_fractal(matrix) and cells.shape == matrix.shape:
         return store_out(core, matrix, cells)
-    indices = _corner(core, matrix, cells.shape)
+    indices = _corner(core, matrix, cells.shape, order)
     if not isinstance(matrix, View):
         return overlay(matrix, indices, cells)
     return store_out(core, matrix, cells, _part(matrix, indices))
 
 
-def _corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> tuple[Array, ...]:
-    whole = extent(matrix)
+def _corner(core: Core, matrix: Cells | View, sizes: Sequence[int], order: Order) -> tuple[Array, ...]:
+    whole = extent(matrix, order)
     if len(sizes) != len(whole) or not all(0 <= n <= limit for n, limit in zip(sizes, whole, strict=True)):
         name = name_of(core, matrix)
         message = f"it needs {format_shape(tuple(sizes))} elements of {name}, which has {format_shape(whole)}"
@@ -72,7 +80,8 @@ def _corner(core: Core, matrix: Cells | View, sizes: Sequence[int]) -> tuple[Arr
     if not is_fractal(matrix):
         return indices
     (*batch, row, col), (height, width) = indices, matrix.shape[-2:]
-    return *batch, col // width, row // height, row % height, col % width
+    fractal = (col // width, row // height) if order == "zN" else (row // height, col // width)
+    return *batch, *fractal, row % height, col % width
 
 
 def _part(view: View, indices: Sequence[Array]) -> Place:
@@ -128,41 +137,3 @@ for _name, _pipe in (("nz2nd", Pipe.MTE3), ("l12ub", Pipe.MTE1)):
         ignores=[MARKS],
         segments="src dst",
     )(_out_of_fractals)
-
-
-def _is_as_named(layout: Any, type: ShapedType) -> bool:
-    fields = layout if isinstance(layout, dict) else {"": layout}
-    names = _FRACTAL_LAYOUTS if type.rank >= 4 else _PLAIN_LAYOUTS
-    return type.rank >= 2 and fields.get("") in names and not fields.get("transpose")
-
-
-@instruction(
-    "hivm.hir.convert_layout",
-    "result = the matrix source, put into fractals or taken out of them",
-    rules=[
-        Rule(
-            "it converts a tensor between ND and Fractal or zN, with no transpose",
-            lambda o: (
-                isinstance(o.source, TensorType)
-                and _is_as_named(o.src_layout, o.source)
-                and _is_as_named(o.dst_layout, o.result)
-            ),
-            kind="unsupported",
-        )
-    ],
-    ignores=[MARKS],
-    segments="source output_shape*",
-)
-def _convert_layout(
-    core: Core,
-    source: Shaped,
-    *,
-    output_shape: tuple[int, ...],
-    src_layout: Any,
-    dst_layout: Any,
-    result: ShapedType,
-) -> Cells | None:
-    if min(output_shape, default=-1) < 0:
-        raise Fault("constraint", f"the output shape {list(output_shape)} is not that of a matrix")
-    zeros = Cells.of(0, source.element).broadcast_to(output_shape)
-    return write_corner(core, zeros, read_corner(core, source, list(map(min, extent(source), extent(zeros)))))

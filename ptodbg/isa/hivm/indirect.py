@@ -22,17 +22,17 @@ from ptodbg.numerics.elements import i1
 from ptodbg.program.findings import Fault
 
 _HINTS = (MARKS, "cache", "evict", "isVolatile")
-_UNORDERED = "Its threads keep no order, so different values for one place are target-dependent."
+UNORDERED = "Its threads keep no order, so different values for one place are target-dependent."
 _BURST = "burst_len promises that indices come in runs, which changes no value."
 
 
-def _chosen(core: Core, like: Cells | View, mask: Cells | View | None) -> Cells:
+def enabled(core: Core, like: Cells | View, mask: Cells | View | None) -> Cells:
     if mask is None:
         return Cells.of(True, i1).broadcast_to(like.shape)
     return elementwise(lambda numbers: numbers != 0, read_for(core, like, mask), to=i1)
 
 
-def _picked(core: Core, base: View, offsets: Cells, chosen: Cells) -> Place:
+def picked(core: Core, base: View, offsets: Cells, chosen: Cells) -> Place:
     """What is reached by an undefined offset is left alone."""
     unknown = offsets.undefined_array & chosen.values | chosen.undefined_array
     if unknown.any():
@@ -58,8 +58,8 @@ def _indirect_load(
     *,
     dst: Out[Shaped],
 ) -> Cells | None:
-    distances, chosen = read_for(core, dst, offsets), _chosen(core, dst, mask)
-    cells = steered(core.read(_picked(core, src, distances, chosen)), distances)
+    distances, chosen = read_for(core, dst, offsets), enabled(core, dst, mask)
+    cells = steered(core.read(picked(core, src, distances, chosen)), distances)
     return deliver(core, dst, masked(cells, chosen, read_for(core, dst, other) if other else "unspecified"))
 
 
@@ -92,9 +92,9 @@ def _gather_load(
     rules=[same_element("src dst")],
     ignores=_HINTS,
     segments="dst offsets src mask",
-    note=_UNORDERED,
+    note=UNORDERED,
 )
-def _indirect_store(
+def indirect_store(
     core: Core,
     src: Shaped,
     offsets: Addresses[Shaped],
@@ -102,8 +102,8 @@ def _indirect_store(
     *,
     dst: Out[View],
 ) -> None:
-    distances, chosen = read_for(core, src, offsets), _chosen(core, src, mask)
-    place, cells = _picked(core, dst, distances, chosen), steered(read(core, src), distances, chosen)
+    distances, chosen = read_for(core, src, offsets), enabled(core, src, mask)
+    place, cells = picked(core, dst, distances, chosen), steered(read(core, src), distances, chosen)
     contested(core, cells, distances.values, chosen.values & ~cells.undefined_array)
     core.write(place, cells)
 
@@ -115,7 +115,7 @@ def _indirect_store(
     rules=[same_element("data base")],
     ignores=_HINTS,
     segments="indices data burst_len mask* base",
-    note=f"{_BURST} {_UNORDERED}",
+    note=f"{_BURST} {UNORDERED}",
 )
 def _scatter_store(
     core: Core,
@@ -128,7 +128,7 @@ def _scatter_store(
 ) -> None:
     if not isinstance(base, View):
         raise Fault("unsupported", "ptodbg models hivm.hir.scatter_store only into a memref")
-    _indirect_store(core, data, indices, mask, dst=base)
+    indirect_store(core, data, indices, mask, dst=base)
 
 
 def _strided(

@@ -14,11 +14,24 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.hivm.fractals import extent, is_fractal, read_corner, write_corner
+from ptodbg.isa.families import poisoned
+from ptodbg.isa.hivm.factors import (
+    NO_EVENT,
+    factor,
+    flags,
+    is_in_nz,
+    leading,
+    product_sizes,
+    require_matrices,
+    sides,
+    whole_sizes,
+    with_ranks,
+)
+from ptodbg.isa.hivm.fractals import FRACTAL_ROWS, extent, is_fractal, read_corner, swapped, write_corner
 from ptodbg.isa.hivm.library import LIBRARY_EVENT
 from ptodbg.isa.units.fixpipe import drain, held_scale, shared_out
 from ptodbg.isa.units.matmul import product
-from ptodbg.isa.units.sync.flags import flag, hand_over
+from ptodbg.isa.units.sync.flags import hand_over
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.channels import Channel, Need
 from ptodbg.machine.core import Core
@@ -29,12 +42,10 @@ from ptodbg.numerics.elements import f32, i32
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
-from ptodbg.program.types import Space, format_shape
+from ptodbg.program.types import Space
 
 UnitFlag: TypeAlias = Literal["DISABLED", "RESERVED", "ENABLED_WITHOUT_UPDATE", "ENABLED_WITH_UPDATE"]
 
-_FRACTAL = 16
-_NO_EVENT = -1
 _FALLBACK = "whether flags stand in for the unit flag"
 _UNIT_FLAG = "With a unit flag, the hardware orders it against the other user of the accumulator."
 
@@ -42,27 +53,23 @@ _UNIT_FLAG = "With a unit flag, the hardware orders it against the other user of
 class _Events(NamedTuple):
     """`sync_related_args`: the ids of the flags that the op itself waits for and sets."""
 
-    a_loaded: int = _NO_EVENT
-    b_loaded: int = _NO_EVENT
-    a_free: int = _NO_EVENT
-    b_free: int = _NO_EVENT
-    iteration: int = _NO_EVENT
-    ping_free: int = _NO_EVENT
-    pong_free: int = _NO_EVENT
+    a_loaded: int = NO_EVENT
+    b_loaded: int = NO_EVENT
+    a_free: int = NO_EVENT
+    b_free: int = NO_EVENT
+    iteration: int = NO_EVENT
+    ping_free: int = NO_EVENT
+    pong_free: int = NO_EVENT
 
     def loaded(self, core: Core) -> list[Channel]:
-        return _flags(core, Pipe.MTE2, Pipe.MTE1, self.a_loaded, self.b_loaded)
+        return flags(core, Pipe.MTE2, Pipe.MTE1, self.a_loaded, self.b_loaded)
 
     def l1_free(self, core: Core) -> list[Channel]:
-        return _flags(core, Pipe.MTE1, Pipe.MTE2, self.a_free, self.b_free)
+        return flags(core, Pipe.MTE1, Pipe.MTE2, self.a_free, self.b_free)
 
     def l0_free(self, core: Core) -> list[Channel]:
         """Borrowed and given back. The library for a5 does not look at these ids."""
-        return [] if core.target is A5 else _flags(core, Pipe.M, Pipe.MTE1, self.ping_free, self.pong_free)
-
-
-def _flags(core: Core, source: Pipe, destination: Pipe, *ids: int) -> list[Channel]:
-    return [flag(core, source, destination, id) for id in ids if id != _NO_EVENT]
+        return [] if core.target is A5 else flags(core, Pipe.M, Pipe.MTE1, self.ping_free, self.pong_free)
 
 
 def _mmad_needs(core: Core, o: Any) -> list[Need]:
@@ -94,14 +101,14 @@ def _leaves_part_of(core: Core, c: Cells | View, m: int, n: int, size: int) -> b
     if not (isinstance(c, View) and is_fractal(c)):
         return False
     if core.target is A5:
-        return (m, n) != _sides(c)
-    return round_up(n, {1: 2 * _FRACTAL, 4: _FRACTAL}.get(size, 1)) < _sides(c)[1]
+        return (m, n) != sides(c)
+    return round_up(n, {1: 2 * FRACTAL_ROWS, 4: FRACTAL_ROWS}.get(size, 1)) < sides(c)[1]
 
 
 def _without_l0_event(event: int, name: str) -> Borrows:
     def applies(o: Any) -> bool:
         events = _Events(*o.sync_related_args[: len(_Events._fields)])
-        return isinstance(o.c, View) and getattr(events, f"{name}_free") == _NO_EVENT
+        return isinstance(o.c, View) and getattr(events, f"{name}_free") == NO_EVENT
 
     case = f"if sync_related_args has no id for L0's {name} buffer,"
     return Borrows(event, before="M→MTE1", on=A2A3, when=applies, case=case)
@@ -114,33 +121,6 @@ def _in_place_of_unit_flag(route: str, applies: Callable[[_Fallback], bool]) -> 
         when=lambda o: _unit_flag(o.unit_flag_mode, o.unit_flag_cond) and applies(_Fallback.of(o.core)),
         case="with a unit flag, after a product that left part of the accumulator unwritten,",
     )
-
-
-def _swapped(cells: Cells) -> Cells:
-    return cells.moved(lambda array: array.swapaxes(-1, -2))
-
-
-def _sides(matrix: Cells | View, is_transposed: bool = False) -> tuple[int, int]:
-    rows, cols = extent(matrix)[-2:]
-    return (cols, rows) if is_transposed else (rows, cols)
-
-
-def _factor(core: Core, matrix: Cells | View, rows: int, cols: int, is_transposed: bool) -> Cells:
-    batch = extent(matrix)[:-2]
-    if is_transposed:
-        return _swapped(read_corner(core, matrix, (*batch, cols, rows)))
-    return read_corner(core, matrix, (*batch, rows, cols))
-
-
-def _row(core: Core, vector: Cells | View, length: int) -> Cells:
-    return read_corner(core, vector, (*[1] * (len(extent(vector)) - 1), length)).reshape(length)
-
-
-def _whole_sizes(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int, int]:
-    if a[1] != b[0]:
-        message = f"a {format_shape(a)} matrix cannot be multiplied by a {format_shape(b)} one"
-        raise Fault("constraint", message, "Make the inner sizes equal, or transpose an operand.")
-    return *a, b[1]
 
 
 def _mmad(
@@ -163,24 +143,15 @@ def _mmad(
     unit_flag_cond: tuple[bool, ...] = (),
 ) -> Cells | None:
     events = _Events(*sync_related_args[: len(_Events._fields)])
-    left_sides, right_sides, (m, k, n) = (
-        _sides(a, a_transpose),
-        _sides(b, b_transpose),
-        (real_m, real_k, real_n),
+    a_transpose, b_transpose = (
+        a_transpose and not is_in_nz(core, "a"),
+        b_transpose and not is_in_nz(core, "b"),
     )
-    if not (m or k or n or (isinstance(c, View) and is_fractal(c))):
-        m, k, n = _whole_sizes(left_sides, right_sides)
-    elif not (m and k and n):
-        m = k = n = 0
-    elif is_fractal(c):
-        # The cube unit works on whole fractals, and the library for a2a3 gives it all of c's rows.
-        rows, cols = _sides(c)
-        m = max(m, min(m + -m % _FRACTAL if core.target is A5 else rows, rows, left_sides[0]))
-        n = max(n, min(n + -n % _FRACTAL, cols, right_sides[1]))
-
+    require_matrices(core, a, b, c)
+    m, k, n = product_sizes(core, sides(a, a_transpose), sides(b, b_transpose), c, real_m, real_k, real_n)
     with core.on(Pipe.MTE1):
-        left, right = _factor(core, a, m, k, a_transpose), _factor(core, b, k, n, b_transpose)
-        bias = _row(core, per_channel_bias, n) if per_channel_bias and init_condition else None
+        left, right = factor(core, a, m, k, a_transpose), factor(core, b, k, n, b_transpose)
+        bias = leading(core, per_channel_bias, n) if per_channel_bias and init_condition else None
         for channel in events.l1_free(core):
             core.signal(channel)
     hand_over(core, Pipe.MTE1, Pipe.M)
@@ -199,7 +170,7 @@ def _mmad(
     return result
 
 
-for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
+for _name, _rank in (("mmadL1", 2), ("batchMmadL1", 3)):
     instruction(
         f"hivm.hir.{_name}",
         "c = a @ b + (per_channel_bias or 0 if init_condition else c), over real_m × real_k × real_n",
@@ -207,12 +178,7 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
         pipe=Pipe.M,
         also_on=[Pipe.MTE1],
         rules=[
-            each(
-                "a b c",
-                f"has/have rank {_ranks[0]}, or {_ranks[1]} in fractals",
-                lambda type, ranks=_ranks: type.rank in ranks,  # type: ignore[misc]
-                kind="unsupported",
-            ),
+            with_ranks(_rank),
             Rule("its operands are not 4-bit pairs", lambda o: not o.enable_i4, kind="unsupported"),
         ],
         waits=_mmad_needs,
@@ -235,16 +201,23 @@ for _name, _ranks in (("mmadL1", (2, 4)), ("batchMmadL1", (3, 5))):
 _SPLIT_AXES = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}
 
 
+def _without_slope(core: Core, cells: Cells, scale: Cells | None) -> Cells:
+    """The chip takes the slope from a register or a table, which neither HIVM nor its library sets."""
+    negative = (drain(cells, f32, scale).numbers < 0) & ~cells.undefined_array
+    if negative.any():
+        message = (
+            f"pre_relu multiplies {negative.sum()} negative elements by a slope that nothing has set, "
+            "so they are undefined"
+        )
+        core.report("uninitialized", message, "HIVM has no operand for it: apply the slope with vector ops.")
+    return poisoned(cells, negative)
+
+
 @instruction(
     "hivm.hir.fixpipe",
     "dst = pre_relu(src × quant_scale), narrowed to dst's type and laid out as dma_mode says",
     pipe=Pipe.FIX,
     rules=[
-        Rule(
-            "pre_relu needs no slope, since the op has no operand for one",
-            lambda o: o.pre_relu in ("NO_RELU", "NORMAL_RELU"),
-            kind="unsupported",
-        ),
         Rule(
             "only a plain matrix is shared out between the vector cores",
             lambda o: o.dual_dst_mode == "NO_DUAL" or (o.dst.rank == 2 and o.dma_mode != "nz2dn"),
@@ -264,7 +237,8 @@ _SPLIT_AXES = {"ROW_SPLIT": -2, "COLUMN_SPLIT": -1}
     ignores=(MARKS, "channel_split", "c0_pad_en", "unit_flag_group_id"),
     hazards=[_in_place_of_unit_flag("M→FIX", lambda fallback: fallback.now)],
     segments="src dst unit_flag_cond quant_scale",
-    note="With a dual_dst_mode, each vector core's dst gets one half. " + _UNIT_FLAG,
+    note="With a dual_dst_mode, each vector core's dst gets one half. LEAKY_RELU and P_RELU leave "
+    "negative elements undefined, since nothing sets their slope. " + _UNIT_FLAG,
 )
 def _fixpipe(
     core: Core,
@@ -289,10 +263,12 @@ def _fixpipe(
     elif is_fractal(dst):
         sizes = list(map(min, sizes, extent(src)))
     if dma_mode == "nz2dn":
-        cells = _swapped(read_corner(core, src, [*sizes[:-2], *sizes[:-3:-1]]))
+        cells = swapped(read_corner(core, src, [*sizes[:-2], *sizes[:-3:-1]]))
     else:
         cells = read_corner(core, src, sizes)
     scale = held_scale(quant_scale) if quant_scale and pre_quant in ("S322I8", "QF322F32_PRE") else None
+    if pre_relu in ("LEAKY_RELU", "P_RELU"):
+        cells = _without_slope(core, cells, scale)
     cells = drain(cells, dst.element, scale, relu=pre_relu == "NORMAL_RELU")
     if dual_dst_mode == "NO_DUAL":
         shares = {int(sub_block_idx == "sub_block_1"): cells}
@@ -323,12 +299,14 @@ def _matmul(
     descale_mode: Literal["DescaleNull", "DescalePerChannel", "DescalePerTensor"] | None = None,
     post_vector_func: str | None = None,
 ) -> Cells | None:
-    m, k, n = _whole_sizes(_sides(a, a_transpose), _sides(b, b_transpose))
-    left, right = _factor(core, a, m, k, a_transpose), _factor(core, b, k, n, b_transpose)
-    result = product(left, right, f32 if a.element.is_float else i32, _row(core, bias, n) if bias else None)
+    m, k, n = whole_sizes(sides(a, a_transpose), sides(b, b_transpose))
+    left, right = factor(core, a, m, k, a_transpose), factor(core, b, k, n, b_transpose)
+    result = product(
+        left, right, f32 if a.element.is_float else i32, leading(core, bias, n) if bias else None
+    )
     if descale and descale_mode != "DescaleNull":
         is_one = descale_mode == "DescalePerTensor" or descale.shape == (1,)
-        result = drain(result, c.element, _row(core, descale, 1 if is_one else n))
+        result = drain(result, c.element, leading(core, descale, 1 if is_one else n))
     hand_over(core, Pipe.MTE2, Pipe.MTE3)
     with core.on(Pipe.MTE3):
         return deliver(core, c, drain(result, c.element))

@@ -30,8 +30,9 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.memory import dense_strides
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
 from ptodbg.machine.values import View
-from ptodbg.numerics.elements import Element, i1, i8, i64
+from ptodbg.numerics.elements import INT8, Element, i1, i8, i64
 from ptodbg.program.findings import Fault
+from ptodbg.program.ops import Variable
 from ptodbg.program.types import ShapedType, Space
 
 _READING = "VSEL_I8_CONDITION"
@@ -105,7 +106,8 @@ def _selection_scratch(o: Operands) -> int:
     ],
     note="The condition and the sources may be scalars, and any rank runs. An i8 condition holds where it is "
     "not zero. The device library reads one as packed bits unless the data is i64, and so does ptodbg with "
-    f"-D {_READING}=bits.",
+    f"-D {_READING}=bits. Under a bitwise_mask mark, the bits of the i8 tensor that the condition was "
+    "computed from choose.",
 )
 def _vsel(
     core: Core,
@@ -118,7 +120,8 @@ def _vsel(
     broadcast: Axes = (),
     transpose: Axes = (),
 ) -> Cells | None:
-    truths = fitted(core, dst, condition, _truths(core, condition, dst.element), broadcast, transpose)
+    truths = _marked_bits(core) or _truths(core, condition, dst.element)
+    truths = fitted(core, dst, condition, truths, broadcast, transpose)
     sides = [_as(dst.element, read_for(core, dst, source, broadcast, transpose)) for source in (src0, src1)]
     return deliver(core, dst, select(truths, *sides))
 
@@ -160,6 +163,32 @@ def _truths(core: Core, condition: Cells | View, data: Element) -> Cells:
     if reading is None and isinstance(condition, View) and condition.space is Space.UB:
         _compare_readings(core, name_of(core, condition), cells, _packed_bits(condition, cells))
     return cells
+
+
+def _source_of(variable: Variable | None, name: str) -> Variable | None:
+    """The first operand of the op that made it, if that is the one named."""
+    maker = variable.definition if variable else None
+    return maker.operands[0] if maker and maker.name == f"hivm.hir.{name}" else None
+
+
+def _marked_bits(core: Core) -> Cells | None:
+    """Triton spells a select by bits as `mask != 0`, and leaves a mark on the result for a later pass."""
+    instruction = core.step.instruction
+    mask = _source_of(_source_of(_source_of(instruction.roles.get("condition"), "vnot"), "vcmp"), "vcast")
+    while earlier := _source_of(mask, "vcast"):
+        mask = earlier
+    if mask is None or getattr(mask.type, "element", None) not in INT8:
+        return None
+    marks = (op for op in core.frame.routine.function.ops() if op.attributes.get("bitwise_mask"))
+    marked = (_source_of(src, "vcast") or src for mark in marks for src in mark.operands)
+    if not any(src.definition is instruction.op for src in marked):
+        return None
+    core.assume(
+        "A select with a bitwise_mask mark reads packed bits, where one on a plain i8 condition does not.",
+        f"Use -D {_READING}=bits to compare it with a dump from after the pass that applies the mark.",
+    )
+    cells = core.frame.values[mask.slot]
+    return _packed_bits(cells, cells)
 
 
 def _packed_bits(condition: Cells | View, cells: Cells) -> Cells:

@@ -166,3 +166,32 @@ def test_each_library_hands_l0_to_the_cube_with_its_own_event(target, taken, eve
     text = product_in_l0c(f"hivm.hir.set_flag{flag}") + f"hivm.hir.wait_flag{flag}"
     findings = attempt(text, target, a=A, b=B).findings
     assert any(finding.kind == "unbalanced-sync" for finding in findings) == (event == taken)
+
+
+def test_a_vector_for_a_matrix_stops_the_run():
+    text = f"""{constants(n=16)}%init = arith.constant true
+    %a = memref.alloc() : memref<16xf32>
+    hivm.hir.mmadL1 ins(%a, %a, %init, %n, %n, %n : memref<16xf32>, memref<16xf32>, i1, index, index, index)
+      outs(%a : memref<16xf32>)"""
+    finding = only_finding(text)
+    assert finding.kind == "constraint" and "%a has rank 1" in finding.message
+
+
+def test_the_transpose_flag_of_a_matrix_marked_as_nz_does_not_transpose():
+    marked = memref("24x18xf32", "cbuf")
+    text = f"""{constants(z=0)}%init = arith.constant true
+    %l1 = memref.alloc() {{hivm.fractal_layout = "nZ"}} : {marked}
+    {move("load", "b", memref("24x18xf32"), "l1", marked)}
+    %t = bufferization.to_tensor %l1 : {marked}
+    %y = hivm.hir.mmadL1 {{b_transpose}} ins(%a, %t, %init, %z, %z, %z
+      : {tensor(A)}, {tensor(B)}, i1, index, index, index) outs(%c : {tensor(C)}) -> {tensor(C)}"""
+    assert (run(text, a=A, b=B, c=C)["%y"].array == A @ B).all()
+
+
+def test_a_leaky_relu_has_no_slope():
+    text = f"""%y = hivm.hir.fixpipe {{pre_relu = #hivm.fixpipe_pre_relu_mode<LEAKY_RELU>}}
+      ins(%c : {tensor(C)}) outs(%d : {tensor(C)}) -> {tensor(C)}"""
+    assert (run(text, c=abs(C), d=C)["%y"].array == abs(C)).all()
+    debugger = attempt(text, c=C, d=C)
+    assert debugger.findings[0].kind == "uninitialized"
+    assert (debugger["%y"].defined == (C >= 0)).all()

@@ -140,3 +140,22 @@ def test_the_two_readings_of_an_i8_condition(dtype, reading, expected, warns):
 def test_readings_that_agree_give_no_warning():
     text, args = program("vsel", [np.int8([1, 0, 0]), A[0], B[0]], [A[0]], "", "memref", UB)
     assert run(text, **args)["%outs0"].array.tolist() == [1, 20, 30]
+
+
+def test_a_mark_makes_the_select_bitwise():
+    mask, bytes_, halves, truths, data = (
+        np.int8([0b1101, -128, *[0] * 14]),
+        *(f"tensor<16x{element}>" for element in ("i8", "f16", "i1", "f32")),
+    )
+    text = f"""%h = tensor.empty() : {halves}
+    %t = tensor.empty() : {truths}
+    %zero = arith.constant dense<0.0> : {halves}
+    %wide = hivm.hir.vcast ins(%mask : {bytes_}) outs(%h : {halves}) -> {halves}
+    %off = hivm.hir.vcmp ins(%wide, %zero : {halves}, {halves}) outs(%t : {truths}) -> {truths}
+    %on = hivm.hir.vnot ins(%off : {truths}) outs(%t : {truths}) -> {truths}
+    %y = hivm.hir.vsel ins(%on, %a, %b : {truths}, {data}, {data}) outs(%a : {data}) -> {data}
+    """
+    args = {"mask": mask, "a": np.ones(16, np.float32), "b": np.zeros(16, np.float32)}
+    assert np.flatnonzero(run(text, **args)["%y"].array).tolist() == [0, 1]
+    marked = run(f"{text}annotation.mark %y {{bitwise_mask}} : {data}", **args)
+    assert np.flatnonzero(marked["%y"].array).tolist() == [0, 2, 3, 15]
