@@ -92,11 +92,17 @@ bf16 = Element("bf16", np.dtype(ml_dtypes.bfloat16), "float")
 f8e4m3 = Element("f8E4M3FN", np.dtype(ml_dtypes.float8_e4m3fn), "float")
 f8e4m3_ieee = Element("f8E4M3", np.dtype(ml_dtypes.float8_e4m3), "float")  # MLIR has it, and no chip.
 f8e5m2 = Element("f8E5M2", np.dtype(ml_dtypes.float8_e5m2), "float")
+_FNUZ = (  # Nor has any chip these.
+    Element("f8E4M3FNUZ", np.dtype(ml_dtypes.float8_e4m3fnuz), "float"),
+    Element("f8E5M2FNUZ", np.dtype(ml_dtypes.float8_e5m2fnuz), "float"),
+)
 f8e8m0 = Element("f8E8M0", np.dtype(ml_dtypes.float8_e8m0fnu), "float")
 hif8 = Element("hif8", _BYTE, "float", np.array([_hifloat8(code) for code in range(256)], np.float32))
 f4e2m1x2 = Element("f4E2M1x2", _BYTE, "float", _float4(0, 0.5, 1, 1.5, 2, 3, 4, 6))
 f4e1m2x2 = Element("f4E1M2x2", _BYTE, "float", _float4(0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75))
 i4x2 = Element("i4x2", _BYTE, "int", np.array([*range(8), *range(-8, 0)], np.int8))
+i4 = Element("i4", _BYTE, "int", np.tile(np.array([*range(8), *range(-8, 0)], np.int8), 16))
+"""MLIR's, for a value that has no address yet: each number has the low half of a byte to itself."""
 bf16x2 = Element("bf16x2", np.dtype(np.uint32), "float")
 complex32 = Element("complex32", np.dtype(np.uint32), "complex")  # Two f16, the real part first.
 complex64 = Element("complex64", np.dtype(np.complex64), "complex")
@@ -109,7 +115,7 @@ FLOATS = (f16, f32)
 FLOAT8 = (f8e4m3, f8e5m2, hif8)
 FLOAT4 = (f4e2m1x2, f4e1m2x2)
 COMPLEX_PARTS = {complex32: f16, complex64: f32}
-_NATIVE = (i1, *INTEGERS, f16, bf16, f32, f64, f8e4m3, f8e4m3_ieee, f8e5m2, f8e8m0, complex64)
+_NATIVE = (i1, *INTEGERS, f16, bf16, f32, f64, f8e4m3, f8e4m3_ieee, f8e5m2, *_FNUZ, f8e8m0, complex64)
 
 BY_NAME: dict[str, Element] = {
     **{element.name: element for element in (*_NATIVE, index, hif8, *FLOAT4, i4x2, bf16x2, complex32)},

@@ -13,7 +13,7 @@ from ptodbg.numerics.conversion import decode
 from ptodbg.numerics.elements import Element
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.ops import Hexadecimal, Item, NaN, Unread
-from ptodbg.program.types import ScalarType, TensorType, Type
+from ptodbg.program.types import ScalarType, TensorType, Type, ViewType
 
 _MAX_SPARSE_ELEMENTS = 1 << 24
 _ALIGNMENT_BYTES = 4
@@ -34,7 +34,7 @@ def typed_literal(value: Item, type: Type, resources: Mapping[str, str]) -> Item
     """A tensor's is a flat list of numbers, in which one number alone fills it."""
     if isinstance(type, ScalarType):
         return _scalar(value, type.element)
-    if not (isinstance(value, Elements) and isinstance(type, TensorType)):
+    if not (isinstance(value, Elements) and isinstance(type, TensorType | ViewType)):
         return value
     (form, inside), shape = split_bracket(value), tuple(size or 0 for size in type.sizes)
     if form == "dense":

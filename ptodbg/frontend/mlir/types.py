@@ -282,6 +282,8 @@ def _element(text: str) -> Element:
     name = text.strip().removeprefix("!pto.")
     if element := elements.BY_NAME.get(name) or _PLACEHOLDERS.get(name):
         return element
+    if name == elements.i4.name:
+        return elements.i4
     if is_type(text):
         raise UnmodelledError
     raise ValueError(f"expected an element type such as f32 or i16, but found `{text}`")

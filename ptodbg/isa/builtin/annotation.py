@@ -15,6 +15,7 @@ from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Op
 
 _LATER = "Use a dump from after the pass that applies the mark."
+_CASTS = ("hivm.hir.vcast", "hfusion.cast")
 _RULES = [
     Rule(
         "bitwise_mask is on the result of hivm.hir.vsel, or of a cast",
@@ -45,7 +46,7 @@ def _mark(
     op: Op,
 ) -> None:
     maker = op.operands[0].definition if op.operands else None
-    if overflow_mode != "trunc" and not (isinstance(src, View) or (maker and maker.name == "hivm.hir.vcast")):
+    if overflow_mode != "trunc" and not (isinstance(src, View) or (maker and maker.name in _CASTS)):
         raise Fault("unsupported", "ptodbg applies a mark's overflow_mode only to hivm.hir.vcast", _LATER)
     home = dict(zip(keys, values, strict=False)).get("bind_buffer")
     if isinstance(home, View) and isinstance(src, Cells):

@@ -35,7 +35,7 @@ UNARY: dict[str, Callable[..., Any]] = {
     **{f"math.{name}": getattr(np, name) for name in _EXACT},
     **{f"math.{name}": getattr(maths, name) for name in _TRANSCENDENTAL},
 }
-_BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
+BINARY: dict[str, tuple[str, Callable[..., Any]]] = {
     "arith.addf": ("a + b", np.add),
     "arith.subf": ("a - b", np.subtract),
     "arith.mulf": ("a * b", np.multiply),
@@ -81,7 +81,7 @@ def _binary(name: str, text: str, function: Callable[..., Any]) -> None:
 
 for _name, _function in UNARY.items():
     _unary(_name, _function)
-for _name, (_text, _function) in _BINARY.items():
+for _name, (_text, _function) in BINARY.items():
     _binary(_name, _text, _function)
 
 

@@ -61,7 +61,7 @@ _FUNCTIONS = {
 }
 
 
-def _cast(cells: Cells, to: Element, cast: Cast = "cast_signed") -> Cells:
+def cast_to(cells: Cells, to: Element, cast: Cast = "cast_signed") -> Cells:
     """As the arith op between the two types would."""
     if cells.element is to:
         return cells
@@ -73,12 +73,12 @@ def _cast(cells: Cells, to: Element, cast: Cast = "cast_signed") -> Cells:
 
 @_vector_instruction("linalg.fill", "dst[i] = value")
 def _fill(core: Core, value: Scalar, dst: Out[Shaped]) -> Cells | None:
-    return deliver(core, dst, _cast(value, dst.element).broadcast_to(dst.shape))
+    return deliver(core, dst, cast_to(value, dst.element).broadcast_to(dst.shape))
 
 
 @_vector_instruction("linalg.copy", "dst[i] = src[i]")
 def _copy(core: Core, src: Operand, dst: Out[Shaped], *, cast: Cast = "cast_signed") -> Cells | None:
-    return deliver(core, dst, _cast(read_for(core, dst, src), dst.element, cast))
+    return deliver(core, dst, cast_to(read_for(core, dst, src), dst.element, cast))
 
 
 @_vector_instruction("linalg.broadcast", "dst = src, repeated along the new axes in dimensions")
@@ -108,7 +108,7 @@ def _transpose(core: Core, src: Shaped, dst: Out[Shaped], *, permutation: Intege
 def _elemwise_unary(
     core: Core, a: Operand, dst: Out[Shaped], *, fun: str = "exp", cast: Cast = "cast_signed"
 ) -> Cells | None:
-    return deliver(core, dst, elementwise(_UNARY[fun], _cast(read_for(core, dst, a), dst.element, cast)))
+    return deliver(core, dst, elementwise(_UNARY[fun], cast_to(read_for(core, dst, a), dst.element, cast)))
 
 
 @_vector_instruction(
@@ -122,7 +122,7 @@ def _elemwise_binary(
 ) -> Cells | None:
     element = dst.element
     reading = with_sign(element, "unsigned" not in fun)
-    left, right = (reinterpret(_cast(read_for(core, dst, each), element, cast), reading) for each in (a, b))
+    left, right = (reinterpret(cast_to(read_for(core, dst, each), element, cast), reading) for each in (a, b))
     result = elementwise(_FUNCTIONS[fun], left, right)
     if fun.startswith("div") and not element.is_float:
         result = unless_divided_by_zero(core, result, right, "b")
@@ -183,7 +183,7 @@ def _product(name: str, rank: int, transposed: str = "") -> None:
         indexing_maps: Any = None,
     ) -> Cells | None:
         left, right = (
-            oriented(role, _cast(read(core, each), dst.element, cast))
+            oriented(role, cast_to(read(core, each), dst.element, cast))
             for role, each in zip("ab", (a, b), strict=True)
         )
         *batch, rows, cols = dst.shape

@@ -10,7 +10,7 @@ from ptodbg.isa.define.binding import Precedents, bind
 from ptodbg.isa.define.guards import GUARDS_VECTOR_CALLS, guard_vector_call
 from ptodbg.isa.define.placement import SIMT_ENTRY
 from ptodbg.isa.define.records import Record, all_records, records_of, traits_of
-from ptodbg.isa.define.unmodelled import reason_not_modelled
+from ptodbg.isa.define.unmodelled import reason_not_modelled, require_modelled_elements
 from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import Pipe, Target
@@ -110,6 +110,7 @@ class Assembler:
         if records and Trait.ORDERS_PIPES in records[0].traits:
             self.routine.orders_its_pipes = True
         try:
+            require_modelled_elements(op)
             if terminator:
                 terminator(op)
             elif not records:

@@ -21,7 +21,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import INTEGERS, Element, i1
+from ptodbg.numerics.elements import INTEGERS, Element, i1, i4
 
 
 def _scratch_bytes(o: Operands) -> int:
@@ -45,6 +45,11 @@ def _is_known_to_the_compiler(o: Operands) -> bool:
     return has_cast(o.target, source, to, o.round_mode)
 
 
+def _reads_i4_as_signed(o: Operands) -> bool:
+    is_unsigned = o.unsigned_mode != "si2si" or o.saturate_src_unsigned or o.saturate_dst_unsigned
+    return i4 not in (o.src.element, o.dst.element) or (o.cast == "cast_signed" and not is_unsigned)
+
+
 @vector_op(
     "vcast",
     "dst[i] = src[i] as dst's type, rounded by round_mode",
@@ -53,6 +58,7 @@ def _is_known_to_the_compiler(o: Operands) -> bool:
             "a bitcast keeps the element's width",
             lambda o: o.cast != "bitcast" or o.src.element.bits == o.dst.element.bits,
         ),
+        Rule("a cast of i4 is signed", _reads_i4_as_signed, kind="unsupported"),
         *lined_up("src"),
         Rule(
             "the compiler has a cast between the two types with this round_mode",
@@ -73,7 +79,7 @@ def _is_known_to_the_compiler(o: Operands) -> bool:
     "enable_overflow; it saturates with enable_saturate; and otherwise it depends on the target. "
     "An overflow_mode, on the op or on a mark of its result, also decides. CTRL[60] overrules all of these.",
 )
-def _vcast(
+def vcast(
     core: Core,
     src: Shaped,
     *,
@@ -105,9 +111,13 @@ def _vcast(
     elif to.is_float or enable_saturate or ctrl_bits(core, OVERRIDES_SAT, 1):
         result = converted_on(core, cells, to, rounding, saturate=enable_saturate)
     else:
-        wraps = round_mode == "truncwithoverflow" or (enable_overflow and to.bits < cells.element.bits)
+        wraps = round_mode == "truncwithoverflow" or (enable_overflow and _narrows(cells.element, to))
         result = _to_integer(core, cells, to, rounding, overflow_mode, wraps)
     return deliver(core, dst, reinterpret(result, dst.element))
+
+
+def _narrows(source: Element, to: Element) -> bool:
+    return to is i4 or to.bits < source.bits
 
 
 def _to_integer(
@@ -119,7 +129,7 @@ def _to_integer(
         return wrapped
     if asked := overflow_mode or _marked_overflow_mode(core):
         return saturated if asked == "saturate" else wrapped
-    if wraps or not (cells.element.is_float or to.bits < cells.element.bits):
+    if wraps or not (cells.element.is_float or _narrows(cells.element, to)):
         return wrapped
     saturates = cells.element.is_float or core.target is A2A3
     message = (

@@ -70,7 +70,7 @@ def _as_matrix(core: Core, result: Cells, groups: int) -> Cells:
 
 def _into_matrix(core: Core, init: Cells | View, matrix: Cells, is_fresh: bool) -> Cells | None:
     if extent(init) != matrix.shape:
-        name, found = name_of(core, init), format_shape(extent(init))
+        name, found = name_of(core, init), format_shape(init.shape)
         message = f"a normalised input gives a {format_shape(matrix.shape)} matrix, but {name} is {found}"
         raise Fault("constraint", message, f"`help {core.step.instruction.op.name}` gives the layouts.")
     total = matrix if is_fresh else elementwise(np.add, matrix, read_corner(core, init, matrix.shape))

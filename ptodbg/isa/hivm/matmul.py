@@ -38,7 +38,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, A5, Pipe
 from ptodbg.machine.values import View
 from ptodbg.numerics.conversion import Rounding
-from ptodbg.numerics.elements import f32, i32
+from ptodbg.numerics.elements import f32, i4, i32
 from ptodbg.numerics.integers import round_up
 from ptodbg.program.findings import Fault
 from ptodbg.program.traits import Trait
@@ -218,6 +218,7 @@ def _without_slope(core: Core, cells: Cells, scale: Cells | None) -> Cells:
     "dst = pre_relu(src × quant_scale), narrowed to dst's type and laid out as dma_mode says",
     pipe=Pipe.FIX,
     rules=[
+        each("src dst", "is/are not i4, which its library lacks", lambda t: t.element is not i4, at_run=True),
         Rule(
             "only a plain matrix is shared out between the vector cores",
             lambda o: o.dual_dst_mode == "NO_DUAL" or (o.dst.rank == 2 and o.dma_mode != "nz2dn"),

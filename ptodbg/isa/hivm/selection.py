@@ -138,7 +138,7 @@ def _vsel(
     segments="ins outs",
     note="What hivm.hir.vsel is lowered to for a CPU. On tensors, outs may be left out.",
 )
-def _select(
+def select_by_element(
     core: Core, condition: Operand, src0: Operand, src1: Operand, *, dst: Out[Shaped] | None = None
 ) -> Cells | None:
     operands = condition, src0, src1

@@ -68,3 +68,7 @@ def test_why_follows_one_bit_of_a_byte():
     bits = memref("16xi1", "ub")
     debugger = run(placed("m", bits, 32) + move("copy", "x", bits, "m", bits))
     assert "%x[11]" in str(debugger.why("%m", (11,)))
+
+
+def test_a_constant_memref():
+    assert run("%m = arith.constant dense<[1, 2]> : memref<2xi32>")["%m"].array.tolist() == [1, 2]

@@ -76,3 +76,28 @@ def test_a_cast_that_the_compiler_lacks_runs_with_a_warning(source, tail, expect
     debugger = attempt(text, target, **args)
     assert [finding.severity for finding in debugger.findings] == (["warning"] if target in lacking else [])
     np.testing.assert_array_equal(debugger["%result0"].array, expected)
+
+
+def through_i4(options, more=""):
+    return f"""%n = memref.alloc() : memref<4xi4>
+    hivm.hir.vcast {options} ins(%x : memref<4xf16>) outs(%n : memref<4xi4>) round_mode = <floor>
+    hivm.hir.vcast ins(%n : memref<4xi4>) outs(%x : memref<4xf16>)
+    {more}"""
+
+
+@pytest.mark.parametrize(("option", "want"), [("saturate", [-8, -1, 6, 7]), ("overflow", [7, -1, 6, -7])])
+def test_to_i4_and_back(option, want):
+    debugger = run(through_i4(f"{{enable_{option} = true}}"), x=np.float16([-9, -0.5, 6.5, 9]))
+    assert debugger["%x"].array.tolist() == want
+
+
+def test_i4_has_no_address():
+    text = through_i4("", "%at = arith.constant 0 : i64\n%p = hivm.hir.pointer_cast(%at) : memref<4xi4>")
+    assert attempt(text, x=np.zeros(4, np.float16)).findings[0].kind == "unsupported"
+
+
+@pytest.mark.parametrize(("name", "value"), [("f8E4M3FNUZ", 2.0), ("f8E5M2FNUZ", 4.0)])
+def test_floats_with_one_zero(name, value):
+    text = f"""%f = hivm.hir.bitcast %x : tensor<2xi8> -> tensor<2x{name}>
+    %y = arith.extf %f : tensor<2x{name}> to tensor<2xf32>"""
+    np.testing.assert_array_equal(run(text, x=np.int8([0x48, -128]))["%y"].array, [value, np.nan])
