@@ -189,7 +189,11 @@ def test_an_operator_opens_from_its_repository(tmp_path):
     files = {
         "common/inc/op_kernel/platform.h": "constexpr int A = 1;",
         "math/base/op_kernel/arch35/base.h": "constexpr int B = 20;",
+        "matmul/common/cmct/tile.h": "constexpr int C = 5000;",
+        "conv/common/op_kernel/arch35/conv.h": "constexpr int D = 60000;",
         "norm/my_op/op_kernel/arch35/impl.h": """#include "../inc/platform.h"
+            #include "cmct/tile.h"
+            #include "../../common/arch35/conv.h"
             #include "../../base/arch35/base.h" """,
         "norm/my_op/op_host/my_op_tiling.cpp": '#include "../../shared/op_host/shared_tiling.h"',
         "norm/shared/op_host/shared_tiling.h": """namespace optiling {
@@ -205,7 +209,7 @@ def test_an_operator_opens_from_its_repository(tmp_path):
         "norm/my_op/op_kernel/my_op.cpp": """#include "arch35/impl.h"
             __global__ void my_op(__gm__ int* y, GM_ADDR tiling) {
                 GET_TILING_DATA(data, tiling);
-                if (TILING_KEY_IS(4)) y[0] = A + B + data.inner.dims[2];
+                if (TILING_KEY_IS(4)) y[0] = A + B + C + D + data.inner.dims[2];
             }""",
     }
     for name, text in files.items():
@@ -213,7 +217,7 @@ def test_an_operator_opens_from_its_repository(tmp_path):
         (tmp_path / name).write_text(text)
     args = {"y": np.zeros(1, np.int32), "tiling": np.arange(6, dtype=np.int32) * 100}
     (debugger := ptodbg.load(tmp_path / name, args=args)).run()
-    assert debugger[0].array[0] == 421
+    assert debugger[0].array[0] == 65421
     debugger.save(tmp_path / "run.ptotrace")
     (tmp_path / "norm").rename(tmp_path / "gone")
     assert ptodbg.load(tmp_path / "run.ptotrace")[0].array[0] == 421

@@ -2,11 +2,13 @@
 
 It installs each `op_kernel` folder side by side under its operator's name, with the common headers as `inc`.
 So `../rms_norm/base.h` is a file of another operator, wherever in the repository that one is.
+What a family of operators shares, as in `matmul/common`, goes to `common`, which is on the include path.
 """
 
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,4 +34,8 @@ def installed_places(includer: Path, name: str) -> Iterator[Path]:
             for root in repository:
                 yield from [root / "common/inc/op_kernel" / rest] if operator == "inc" else []
                 yield from (each / rest for each in sorted(root.glob(f"*/{operator}/op_kernel")))
-    yield from (root / "common" / "inc" / name for root in repository)
+    for root in repository:
+        yield root / "common" / "inc" / name
+        shared = re.sub(r"^(\.\./)+common/", "", name)
+        for common in dict.fromkeys([kernels.parent.parent / "common", *sorted(root.glob("*/common"))]):
+            yield from (common / shared, common / "op_kernel" / shared)
