@@ -176,6 +176,9 @@ CASES = {
         "uint64_t to[16], from[16]; for (int r = 0; r < 16; r++) "
         "{ to[r] = (uint64_t)d[8 * r].GetPhyAddr(); from[r] = (uint64_t)a[16 * r].GetPhyAddr(); } "
         "TransDataTo5HD<float>(to, from, {false, false, 2, 16, 1})": A.reshape(16, 16).T.ravel(),
+        "__ubuf__ float *to[16], *from[16]; for (int r = 0; r < 16; r++) { to[r] = (__ubuf__ float*)"
+        "d[8 * r].GetPhyAddr(); from[r] = (__ubuf__ float*)a[16 * r].GetPhyAddr(); } "
+        "TransDataTo5HDImpl(to, from, {false, false, 2, 16, 1})": A.reshape(16, 16).T.ravel(),
         "LocalTensor<half> to[16], from[16]; for (int r = 0; r < 16; r++) "
         "{ to[r] = g[16 * r]; from[r] = h[16 * r]; } "
         f"TransDataTo5HD(to, from, {{}}); {FROM_HALVES}": A.reshape(16, 16).T.ravel(),

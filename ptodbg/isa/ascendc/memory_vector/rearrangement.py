@@ -269,6 +269,10 @@ void TransDataTo5HD(const uint64_t* dst, const uint64_t* src, const TransDataTo5
     _TransDataTo5HD<T, uint64_t>(dst, src, how);
 }
 template <typename T>
+void TransDataTo5HDImpl(__ubuf__ T** dst, __ubuf__ T** src, const TransDataTo5HDParams& how) {
+    _TransDataTo5HD<T, __ubuf__ T*>(dst, src, how);
+}
+template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dstList, const LocalTensor<uint64_t>& srcList,
     const TransDataTo5HDParams& params);
 """,
