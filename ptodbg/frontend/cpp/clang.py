@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -84,6 +85,9 @@ def compile_files(
             diagnostic.ranges.append((Point(path, first, start), Point(path, last, end)))
         if not message.startswith("too many errors"):
             (errors[-1].notes if level == "note" and errors else errors).append(diagnostic)
+    if status == -signal.SIGSEGV:
+        fix = "It may have met templates that are nested without end, or a fault of its own."
+        raise Fault("unsupported", "clang crashed on this program", fix)
     if status not in (0, 1) or (status and not errors):
         limits = f"{seconds} s and {MAX_MEMORY_BYTES >> 30} GB"
         fix = "A template, a macro or a constant expression may grow without end."

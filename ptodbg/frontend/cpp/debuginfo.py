@@ -83,8 +83,9 @@ class Node:
         """The name of each, a type, and its value unless it is that type."""
         for parameter in self.listed("templateParams"):
             for each in parameter.listed("value") if parameter.tag.endswith("_pack") else [parameter]:
-                value = each.fields.get("value")
-                yield parameter.name, each["type"].bare, self._info.module.operand(value) if value else None
+                value = each.fields.get("value", "null")  # It is also null for a constant that nothing uses.
+                operand = None if value == "null" else self._info.module.operand(value)
+                yield parameter.name, each["type"].bare, operand
 
     # Types
 

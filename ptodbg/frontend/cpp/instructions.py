@@ -85,16 +85,14 @@ def call_instruction(
             variable.type = replace(variable.type, space=site.type.held.space)  # type: ignore[type-var]
     call = Call(name, [], [], result)
     for parameter, type, operand in node.template_arguments:
-        if operand is None:
+        copy = f"@_ZZ{function.name.removeprefix('@_Z')}E{len(COPY_OF + parameter)}{COPY_OF}{parameter}"
+        if type.is_reference and cx.info.module.variable(copy):
+            value = cx.value({}, llvm.Operand(llvm.Layout(size=8), copy))
+            call.arguments.append(Argument(parameter, type.target, value, is_address=True, is_literal=True))
+        elif operand is None:
             call.types.extend([(parameter, type)] if type else [])
         else:
-            its = type.target if type.is_reference else type
-            if type.is_reference and not cx.info.module.variable(operand.atom):
-                copy = COPY_OF + parameter
-                operand = operand._replace(atom=f"@_ZZ{function.name.removeprefix('@_Z')}E{len(copy)}{copy}")
-            call.arguments.append(
-                Argument(parameter, its, cx.value({}, operand), type.is_reference, is_literal=True)
-            )
+            call.arguments.append(Argument(parameter, type, cx.value({}, operand), is_literal=True))
     variables = (cx.info[each] for each in function.declared.values())
     names = {variable.number("arg"): variable.name for variable in variables}
     for number, (type, value) in enumerate(zip((each.bare for each in declared), values, strict=True), 1):

@@ -16,7 +16,8 @@ from ptodbg.isa.define.homes import remembered
 COPY_OF = "__copy_of_"
 """An instruction has a copy of each constant that a template argument refers to.
 
-clang may bind that to a member of the class template itself, which it never defines.
+clang may bind that to a member of the class template itself, which it never defines, or to a local of
+its method, whose address it crashes on. So the constant itself is never touched.
 """
 _INCLUDE = Path(__file__).parent / "include"
 _ALWAYS = ("builtin.h", "standard.h")
@@ -44,10 +45,10 @@ class _Declaration:
         template, rest = self.text[:start], self.text[start:]
         if self.instruction:
             # Without a body that uses them, the debug information leaves out template arguments.
-            kept = re.findall(r"(?:&|auto) (\w+)(?= =|[,>])", template)
+            kept = re.findall(r"auto (\w+)(?= =|[,>])", template)
             body = "".join(f"auto&& __{name} = {name}; " for name in kept)
             referred = re.findall(r"& (\w+)(?= =|[,>])", template)
-            body += "".join(f"static const auto {COPY_OF}{name} = {name}; " for name in referred)
+            body += "".join(f"static constexpr auto {COPY_OF}{name} = {name}; " for name in referred)
             rest = f' __instruction("{self.instruction}") {rest.removesuffix(";")} {{ {body}}}'
         elif not self.is_type and "constexpr" not in rest.partition("(")[0]:
             rest = f" inline {rest}"

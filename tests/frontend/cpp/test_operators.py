@@ -220,7 +220,7 @@ def test_an_operator_opens_from_its_repository(tmp_path):
     assert debugger[0].array[0] == 65421
     debugger.save(tmp_path / "run.ptotrace")
     (tmp_path / "norm").rename(tmp_path / "gone")
-    assert ptodbg.load(tmp_path / "run.ptotrace")[0].array[0] == 421
+    assert ptodbg.load(tmp_path / "run.ptotrace")[0].array[0] == 65421
 
 
 def test_the_cube_of_a_mixed_kernel_passes_over_vector_calls():

@@ -68,7 +68,7 @@ def test_numeric_limits(type, dtype):
     np.testing.assert_array_equal(puts(body, dtype, type).astype(float), expected)
 
 
-def test_a_trait_may_be_a_member_of_a_class_template():
+def test_a_trait_may_be_a_member_of_a_class_template_or_a_local_of_its_method():
     before = """using namespace Reg;
     template <typename T> struct Kernel {
         static constexpr CastTrait down = {RegLayout::ZERO, SatMode::SAT, MaskMergeMode::ZEROING,
@@ -76,9 +76,12 @@ def test_a_trait_may_be_a_member_of_a_class_template():
         __simd_vf__ void Round(__ubuf__ int* to) {
             RegTensor<float> x; RegTensor<int> n; MaskReg all = CreateMask<int>();
             Duplicate(x, -2.5f); Cast<int, float, down>(n, x, all); StoreAlign(to, n, all);
+            static constexpr CastTrait up = {RegLayout::ZERO, SatMode::SAT, MaskMergeMode::ZEROING,
+                RoundMode::CAST_CEIL};
+            Cast<int, float, up>(n, x, all); StoreAlign(to + 64, n, all);
         }
     };"""
     body = """KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY) PRELOAD(4);
-    LocalTensor<int> t(TPosition::VECCALC, 0, 64); Kernel<half>().Round((__ubuf__ int*)t.GetPhyAddr());
-    put(t(0));"""
-    assert puts(body, before=before).tolist() == [-3]
+    LocalTensor<int> t(TPosition::VECCALC, 0, 128); Kernel<half>().Round((__ubuf__ int*)t.GetPhyAddr());
+    put(t(0)); put(t(64));"""
+    assert puts(body, before=before).tolist() == [-3, -2]
