@@ -175,8 +175,8 @@ def test_heads_side_by_side_in_rounds():
         f"CLayoutInfo{axis}": n for axis, n in zip(("B", "S1", "N", "G", "S2"), (1, M, 2, 1, N), strict=True)
     }
     body = f"""{FIRST_ONLY} mm.SetTensorA(at<half>(a)); mm.SetTensorB(at<half>(b));
-    mm.SetWorkspace(at<float>(c)); mm.IterateNBatch<false>(2, 1, 1, false);
-    mm.GetBatchTensorC<false>(1, 1);"""
+    mm.SetWorkspace(at<float>(c)); mm.IterateNBatch<false, true>(2, 1, 1, false);
+    mm.WaitIterateBatch(); mm.GetBatchTensorC<false>(1, 1);"""
     top = "constexpr auto config = GetNormalConfig(false, true);"
     inputs = {"a": np.hstack([A, 2 * A]), "b": np.hstack([B, -B])}
     debugger = run(body, f"{types}, Gm<float>, config", "a2a3", True, top, tiling, 2, **inputs)
@@ -288,3 +288,35 @@ def test_a_policy_of_the_programs_own_is_unsupported():
         f"{SET} mm.IterateAll(at<float>(c));", f"{PLAIN}, CFG_NORM, MatmulCallBackFunc<>, Own", top=top
     )
     assert kinds(debugger) == ["unsupported"]
+
+
+def test_an_accumulator_of_the_kernels_own_a_scalar_and_hf32():
+    body = f"""LocalTensor<float> l0c(P::CO1, 0, 1024); {SET} mm.Iterate(false, l0c);
+    SetFlag<HardEvent::M_FIX>(0); WaitFlag<HardEvent::M_FIX>(0);
+    FixpipeParamsV220 p; p.nSize = p.mSize = p.srcStride = 32; p.dstStride = {N};
+    Fixpipe(at<float>(c), l0c, p);
+    MatmulImpl<Gm<float, F::SCALAR>, Gm<float>, Gm<float>> sums; sums.Init(&t); sums.SetSingleShape(1, 1, 1);
+    sums.SetTensorA(2.f); sums.SetTensorB(at<float>(fine)); sums.SetHF32(true);
+    sums.IterateAll(at<float>(c, {M * N}));"""
+    types = "Gm<half>, Gm<half>, MatmulType<P::CO1, F::NZ, float>, Gm<float>"
+    found = matrices(run(body, types, "a2a3", fine=np.float32([1 + 2**-9 + 2**-14])))
+    assert np.array_equal(found[0, :32, :32], C[:32, :32])
+    assert found[1, 0, 0] == 2 + 2**-8
+
+
+def test_kept_blocks_are_loaded_ahead_or_read_where_they_lie():
+    body = f"""{FIRST_ONLY} {UB} {SET} mm.SetWorkspace(at<float>(c, 4096)); mm.Iterate<false>();
+    mm.AsyncGetTensorC(ub); mm.WaitGetTensorC(); Adds(ub, ub, 1.f, 1024);
+    DataCopy(ub[1024], mm.GetTensorC<false>(), 512); PipeBarrier<PIPE_ALL>();
+    DataCopy(at<float>(c), ub, 1536);"""
+    found = output(run(body, TO_UB, mixed=True))[:1536].reshape(M, 32)
+    assert np.array_equal(found, np.vstack([C[:32, :32] + 1, C[32:, :32]]))
+
+
+def test_a_split_policy_gives_each_vector_core_half_of_the_rows():
+    shared = "MatmulType<P::GM, F::ND, half, false, LayoutMode::NONE, true>"
+    types = f"""{shared}, {shared}, MatmulType<P::VECIN, F::ND, float>, Gm<float>, CFG_NORM,
+        MatmulCallBackFunc<>, Impl::Detail::SplitMMatmulPolicy"""
+    body = f"""{UB} {SET} mm.Iterate(); mm.GetTensorC(ub, 0, true); PipeBarrier<PIPE_ALL>();
+    DataCopy(at<float>(c, 512 * mm.GetSubBlockIdx()), ub, 512);"""
+    assert np.array_equal(output(run(body, types, mixed=True))[:1024], C[:32, :32].ravel())
