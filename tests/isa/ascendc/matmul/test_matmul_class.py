@@ -297,7 +297,7 @@ def test_an_accumulator_of_the_kernels_own_a_scalar_and_hf32():
     Fixpipe(at<float>(c), l0c, p);
     MatmulImpl<Gm<float, F::SCALAR>, Gm<float>, Gm<float>> sums; sums.Init(&t); sums.SetSingleShape(1, 1, 1);
     sums.SetTensorA(2.f); sums.SetTensorB(at<float>(fine)); sums.SetHF32(true);
-    sums.IterateAll(at<float>(c, {M * N}));"""
+    sums.IterateAll(at<float>(c, {M * N})); sums.SetHF32(false);"""
     types = "Gm<half>, Gm<half>, MatmulType<P::CO1, F::NZ, float>, Gm<float>"
     found = matrices(run(body, types, "a2a3", fine=np.float32([1 + 2**-9 + 2**-14])))
     assert np.array_equal(found[0, :32, :32], C[:32, :32])
