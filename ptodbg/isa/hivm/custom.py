@@ -15,7 +15,7 @@ from ptodbg.isa.define.rules import element_in, same_element
 from ptodbg.isa.define.signature import MARKS
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import along, elementwise, masked, reinterpret, select, steered
-from ptodbg.isa.hivm.indexing import NEEDS_SIMT, from_its_base, gather_along
+from ptodbg.isa.hivm.indexing import NEEDS_SIMT, from_its_base, gather_along, gather_slices
 from ptodbg.isa.hivm.indirect import enabled, picked
 from ptodbg.isa.units import atomics
 from ptodbg.isa.units.compare import compared
@@ -61,6 +61,34 @@ def _gather_load(
     rank = len(index.shape)
     strides, ends, starts = geometry[:rank], geometry[rank : 2 * rank], geometry[2 * rank :]
     return gather_along(core, src, index, bound, dim, strides, ends, starts, dst=dst)
+
+
+@_built_in(
+    "__builtin_index_select: dst = src's slices at index, along the axis dim",
+    same_element("src dst"),
+    Rule(
+        "index has rank 1 or 2, and dim is not src's last axis",
+        lambda o: o.index.rank in (1, 2) and 0 <= o.dim < o.dst.rank - o.index.rank,
+        kind="unsupported",
+    ),
+    note="geometry has the ends of dst's axes, and then the starts and the strides of src's.",
+)
+def _index_select(
+    core: Core,
+    src: View,
+    index: Addresses[Shaped],
+    dim: int,
+    bound: int,
+    geometry: Integers,
+    *,
+    dst: Out[Shaped],
+    name: Literal["__builtin_index_select"],
+) -> Cells | None:
+    rank, extra = len(dst.shape), len(index.shape) - 1
+    ends, starts, strides = geometry[:rank], geometry[rank : 2 * rank - extra], geometry[2 * rank - extra :]
+    starts = (*starts[: dim + extra], *starts[dim:])
+    strides = (*strides[: dim + 1], *[0] * extra, *strides[dim + 1 :])
+    return gather_slices(core, src, index, bound, dim, strides, starts, ends, dst)
 
 
 @_built_in(
@@ -157,8 +185,7 @@ def _indirect_atomic(
     "any other name is unsupported",
     rules=[
         Rule(
-            "its code is not outside the program: it is __builtin_gather_load, __builtin_histogram or "
-            "__builtin_indirect_atomic, with their operands",
+            "it is one of the built-ins, with their operands, since other code is outside the program",
             lambda o: False,
             kind="unsupported",
         )

@@ -158,6 +158,22 @@ def _spread(core: Core, index: Cells | View, axes: Sequence[int], tile: Cells | 
     return along_axes(read(core, index), axes, len(tile.shape)).broadcast_to(tile.shape)
 
 
+def gather_slices(
+    core: Core,
+    src: View,
+    index: Cells | View,
+    bound: int,
+    dim: int,
+    strides: Integers,
+    starts: Integers,
+    ends: Integers,
+    dst: Cells | View,
+) -> Cells | None:
+    """The axes of `index` are those of dst from `dim` on. The lists have an entry for each axis of dst."""
+    indices = _spread(core, index, range(dim, dim + len(index.shape)), dst)
+    return _gather(core, src, _reach(indices, dim, bound, strides, starts, ends), dst)
+
+
 @instruction(
     "hivm.hir.index_put",
     "dst[i, with index[i[scatter_dim]] on that axis] = value[i]",
@@ -232,7 +248,4 @@ def _embedding_gather(
             "elements, and so reads other ones; ptodbg counts elements, as documented"
         )
         core.report("target-dependent", message, "Gather whole rows of a table of even width.")
-    strides = (width, *[0] * (rank - 1), 1)
-    return _gather(
-        core, src, _reach(_spread(core, index, range(rank), dst), 0, bound, strides, offsets, numels), dst
-    )
+    return gather_slices(core, src, index, bound, 0, (width, *[0] * (rank - 1), 1), offsets, numels, dst)

@@ -110,6 +110,22 @@ def test_custom_gather_load():
     assert (debugger["%y"].array == np.take_along_axis(TABLE[:2], INDEX, axis=1)).all()
 
 
+def test_custom_index_select():
+    cube, want = TABLE.reshape(2, 10, 3), np.zeros((1, 2, 3, 2), np.float32)
+    geometry = [2, 2, 3, 3, 1, 0, 1, 30, 3, 1]
+    debugger = custom("__builtin_index_select", cube, INDEX, 1, 10, *geometry, dst=want)
+    assert (debugger["%y"].array == cube[1:, INDEX, 1:]).all()
+    debugger = custom("__builtin_index_select", TABLE, INDEX[0], 0, 6, 3, 9, 0, 5, 10, 1, dst=TILE.T)
+    assert (debugger["%y"].array == TABLE[INDEX[0], 5:7]).all()
+
+
+def test_the_generic_form_of_a_custom_op():
+    text = """"hivm.hir.custom"(%x, %bins, %y)
+      <{name = "__builtin_histogram", operandSegmentSizes = array<i32: 2, 1, 0>}>
+      : (memref<3xi32>, i64, memref<2xi32>) -> ()"""
+    assert attempt(text, x=np.int32([1, 0, 1]), bins=2, y=np.int32([0, 0]))["%y"].array.tolist() == [1, 2]
+
+
 def test_custom_histogram():
     values, old = np.int32([1, 1, -1, 3, 0, 2]), np.int32([10, 0, 0, 0])
     assert custom("__builtin_histogram", values, 3, dst=old)["%y"].array.tolist() == [11, 2, 1, 0]
