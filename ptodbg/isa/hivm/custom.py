@@ -161,8 +161,8 @@ def _indirect_atomic(
 
     def changed(old: Cells) -> Cells:
         if stored:
-            bits = (reinterpret(cells, old.element.unsigned) for cells in (old, values))
-            return select(compared("eq", *bits), stored, old)
+            held, expected = (reinterpret(cells, old.element.unsigned) for cells in (old, values))
+            return select(compared("eq", held, expected), stored, old)
         return atomics.combined(operation, old, values) if operation in _COMBINING else values
 
     active = picked(core, base, distances, chosen).active

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,9 @@ def _windows(maps: Cells, slides: Sequence[Slide]) -> Cells:
         indices.append(index.clip(0, slide.size - 1))
         inside &= slide.holds(index)
 
+    key: tuple[Any, ...] = (..., *indices)
+
     def pick(pixels: Array, zero: Array) -> Array:
-        return np.where(inside, pixels[(..., *indices)], zero)
+        return np.where(inside, pixels[key], zero)
 
     return move(pick, maps, Cells.of(0, maps.element))
