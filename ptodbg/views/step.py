@@ -16,7 +16,7 @@ from ptodbg.machine.events import Access, Sync
 from ptodbg.machine.values import Pointer, Tile
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Array
-from ptodbg.program.ops import Variable
+from ptodbg.program.ops import Variable, variables_in
 from ptodbg.program.traits import Trait, Use
 from ptodbg.program.types import TensorType
 from ptodbg.replay.contents import Contents, may_overlap
@@ -131,7 +131,7 @@ def _view(execution: Execution, step: Step) -> StepView:
         for v in step.frame.routine.function.variables
         if step.frame.born[v.slot] == step.number and not v.is_temporary
     ]
-    for variable in [] if op.is_constant else op.operands + results:
+    for variable in [] if op.is_constant else _taken(step) + results:
         is_result = step.frame.born[variable.slot] == step.number
         if (
             variable not in shown
@@ -149,6 +149,12 @@ def _view(execution: Execution, step: Step) -> StepView:
         notes.append(f"{targets} set by hand since: sources are as they were read, results as they are now")
     lanes = _lanes(step, present)
     return StepView(step, op.name, step.instruction.formula, present, lanes, _sides(step), notes)
+
+
+def _taken(step: Step) -> list[Variable]:
+    """Its operands, less those that its record ignores, such as a struct's reserved fields."""
+    items = step.instruction.items
+    return variables_in(list(items.values())) if items else step.instruction.op.operands
 
 
 def _edits_since(execution: Execution, step: Step) -> list[Edit]:
