@@ -31,6 +31,8 @@ class Rounding(Enum):
     CEIL = "toward +inf"
     TRUNCATE = "toward zero"
     ODD = "to odd"
+    HYBRID = "as round_hybrid does"
+    """It depends on the source's type, which `encode` does not know: call `round_hybrid` first."""
 
     __hash__ = object.__hash__  # Enum's own is written in Python.
 

@@ -20,7 +20,7 @@ from ptodbg.isa.units.ctrl import keeps_nan, require_unsaturated, saturates, sat
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.numerics.conversion import Rounding, round_hybrid, round_to_integral
-from ptodbg.numerics.elements import Element, f16, f32
+from ptodbg.numerics.elements import Element, f16, f32, hif8
 
 _NAMES = {
     Rounding.NEAREST_EVEN: ("R", "RINT"),
@@ -37,6 +37,12 @@ ROUNDINGS = {
     for name in (letter, f"ROUND_{letter}", word, f"CAST_{word}", word.lower())
 } | {"truncwithoverflow": Rounding.TRUNCATE}
 """By each name that the chip's manuals give them."""
+_HYBRID_NAMES = ("H", "CAST_HYBRID")
+
+
+def rounding_to(to: Element, name: str) -> Rounding | None:
+    """As ROUNDINGS, and the hybrid one, which is documented only for hifloat8."""
+    return Rounding.HYBRID if to is hif8 and name in _HYBRID_NAMES else ROUNDINGS.get(name)
 
 
 def converted(
@@ -48,6 +54,9 @@ def converted(
     keep_nan: bool = False,
 ) -> Cells:
     """Whatever CTRL holds. `keep_nan` spares a NaN the saturation to a float."""
+    if rounding is Rounding.HYBRID:
+        cells = elementwise(partial(round_hybrid, source=cells.element), cells, to=f32)
+        rounding = Rounding.NEAREST_AWAY
     if saturate and to.is_float:
         saturate = to.size < 4
         if saturate and not keep_nan and cells.element.is_float and np.isnan(cells.numbers).any():
@@ -76,11 +85,6 @@ def cast_as_in_c(cells: Cells, to: Element) -> Cells:
 def rounded_to_whole(cells: Cells, rounding: Rounding) -> Cells:
     """Still as floats."""
     return elementwise(partial(round_to_integral, rounding=rounding), cells)
-
-
-def hybrid_rounded(cells: Cells) -> Cells:
-    """An f16 or f32 as an f32 that needs no more rounding to become a hifloat8."""
-    return elementwise(partial(round_hybrid, source=cells.element), cells, to=f32)
 
 
 def under_ctrl(core: Core, result: Cells) -> Cells:

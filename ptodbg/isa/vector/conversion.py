@@ -16,7 +16,7 @@ from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, masked, reinterpret
 from ptodbg.isa.units import maths
-from ptodbg.isa.units.convert import ROUNDINGS, converted, hybrid_rounded, rounded_to_whole
+from ptodbg.isa.units.convert import ROUNDINGS, converted, rounded_to_whole, rounding_to
 from ptodbg.isa.units.ctrl import (
     keeps_nan,
     saturates,
@@ -62,7 +62,6 @@ def cast(
     saturate: bool = False,
     keep_nan: bool = False,
     part: int = 0,
-    is_hybrid: bool = False,
 ) -> Cells:
     convert = partial(converted, to=to, rounding=rounding, saturate=saturate, keep_nan=keep_nan)
     active, ratio = active_lanes(mask, source.element.size), width_ratio(source.element, to)
@@ -71,7 +70,7 @@ def cast(
         if source.element.is_packed:
             active = active.moved(lambda lanes: lanes.repeat(2))
     else:
-        result = spread(convert(hybrid_rounded(source) if is_hybrid else source), ratio, part)
+        result = spread(convert(source), ratio, part)
         active = spread(active[::2] if to.is_packed else active, ratio, part)
     return masked(result, active, "zeroed")
 
@@ -196,16 +195,13 @@ def _vcvt(
     result: RegisterType,
 ) -> Cells:
     to = result.element
-    is_hybrid = to is hif8 and _short(rnd or "") == "H"
-    rounding = ROUNDINGS.get("A" if is_hybrid else _short(rnd or "R"))
+    rounding = rounding_to(to, _short(rnd or "R"))
     if rounding is None:
         raise Fault("unsupported", f"ptodbg does not model rnd = {rnd}", "R, A, F, C, Z and O are modelled.")
     saturate = saturates(core, to, _SATURATES[sat]) if sat else to.is_integer
     index = _PARTS[width_ratio(input.element, to)].index(_short(part)) if part else 0
     keep_nan = keeps_nan(core, to)
-    return cast(
-        input, mask, to, rounding, saturate=saturate, keep_nan=keep_nan, part=index, is_hybrid=is_hybrid
-    )
+    return cast(input, mask, to, rounding, saturate=saturate, keep_nan=keep_nan, part=index)
 
 
 @micro(

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.define.operands import Vector
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import reinterpret
-from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, hybrid_rounded
+from ptodbg.isa.units.convert import converted, converted_on, rounding_to
 from ptodbg.isa.vmi.records import SIGNLESS, ZEROING, PMode, meant_element, same_lanes, vmi
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -94,9 +94,8 @@ def _conversion(name: str, *rules: Rule, keeps_sign: bool = False) -> None:
         to = result.element if keeps_sign else meant_element(result)
         if not keeps_sign:
             source = reinterpret(source, meant_element(op.operands[0].type))
-        if rounding == "H":
-            source, rounding = hybrid_rounded(source), "A"
-        mode = ROUNDINGS[rounding or ("A" if to is hif8 else "R")]
+        mode = rounding_to(to, rounding or ("A" if to is hif8 else "R"))
+        assert mode, "a rule keeps H to hifloat8"
         if saturate:
             lanes = converted_on(core, source, to, mode, saturate=saturate == "SAT")
         else:

@@ -1,10 +1,12 @@
 """The memory-vector calls. clang is slow, so each program holds many: a case has a row of `y` for its `d`."""
 
+import re
 from functools import cache
 
 import numpy as np
 import pytest
-from support import attempt, kinds, run
+from support import attempt, kinds, run, script
+from tensor_calls import assert_results
 
 N = 256
 A = (np.random.default_rng(0).permutation(N) - 100).astype(np.float32)
@@ -281,3 +283,24 @@ def test_mistakes_are_named_at_their_lines():
 def test_a5_does_not_promise_which_of_two_scattered_elements_stays():
     body = "Duplicate(k, 0, 8); Scatter(t, a, k.ReinterpretCast<uint32_t>(), 0, 8)"
     assert kinds(attempt(program(body), **buffers(1))) == ["target-dependent"]
+
+
+def test_cast_rounds_to_hifloat8_in_the_hybrid_mode():
+    """From 16 to 32 hifloat8 has steps of 4. An even f16 goes up from a quarter of one, an odd from 3/4."""
+    there_and_back = "auto q = tmp.ReinterpretCast<hifloat8_t>(); Cast(q, x, RoundMode::CAST_{}, 16); "
+    there_and_back += f"Cast($, q, {NONE}, 16)"
+    expected = {
+        there_and_back.format(mode): np.resize(np.float16(wanted), 16)
+        for mode, wanted in {"HYBRID": [20, 16, 16, 20], "ROUND": [16, 16, 20, 20]}.items()
+    }
+    assert_results(expected, x=np.resize(np.float16([17, 16.5, 18 + 2**-6, 19 + 2**-6]), 16))
+
+
+def test_a_step_shows_no_reserved_field():
+    text = program(f"Add(d, a, b, 40, 3, {PLAIN})")
+    line = next(number for number, each in enumerate(text.splitlines(), 1) if "Add(" in each)
+    shown = script(
+        text.replace("{ Add", "{\nAdd"), f"break {line + 1}", "continue", "step", args=buffers(1), width=200
+    )
+    assert "src1_rep_stride 8" in shown
+    assert not re.search(r"\b(\w+) = \1\b", shown)

@@ -16,7 +16,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import ONLY_ON_A5, each, element_in
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole
+from ptodbg.isa.units.convert import ROUNDINGS, converted, converted_on, rounded_to_whole, rounding_to
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.values import Pointer
@@ -65,7 +65,8 @@ _CASTS_OF_A5 = {
     **dict.fromkeys([(i64, f64), (f64, bf16), (f64, f32)], _ROUNDED),
     **dict.fromkeys([(f64, i32), (f64, i64)], ("TRUNC",)),
     **dict.fromkeys([(f32, f8e4m3), (f32, f8e5m2)], ("RINT",)),
-    **dict.fromkeys([(f32, hif8), (f16, hif8)], ("ROUND",)),
+    **dict.fromkeys([(f32, hif8), (f16, hif8)], ("ROUND", "HYBRID")),
+    (i32, f16): (*CASTS[i32, f16], "HYBRID"),
     **dict.fromkeys([(f16, bf16), (bf16, f16)], _ROUNDED),
     **{
         (source, to): ("NONE",)
@@ -132,8 +133,8 @@ _CAST = "dst[i] = src[i], rounded as round_mode says and saturated, unless CTRL 
 _CAST_RULES = (
     each(
         "round_mode",
-        "is not one of the hybrid modes",
-        lambda mode: mode in (*ROUNDINGS, "CAST_NONE"),
+        "is one that the manual describes",
+        lambda mode: mode in (*ROUNDINGS, "CAST_NONE", "CAST_HYBRID"),
         kind="unsupported",
     ),
     element_in("dst src", _MODELLED, kind="unsupported"),
@@ -149,7 +150,7 @@ _CAST_DETAILS: dict[str, Any] = {
 @counted("Cast", _CAST, *_CAST_RULES, **_CAST_DETAILS)
 def _cast(sweep: Sweep, dst: Out[Pointer], src: Pointer, round_mode: str) -> None:
     core, to = sweep.core, dst.element
-    rounding = ROUNDINGS.get(round_mode, Rounding.NEAREST_EVEN)
+    rounding = rounding_to(to, round_mode) or Rounding.NEAREST_EVEN
     if to.is_packed or src.element.is_packed:
         _require_pairs(sweep)
 

@@ -13,7 +13,7 @@ from ptodbg.isa.define.operands import Governs, Mask, Register, Scalar
 from ptodbg.isa.define.rules import element_in
 from ptodbg.isa.define.verify import Operands, Rule
 from ptodbg.isa.families import elementwise, reinterpret
-from ptodbg.isa.units.convert import LETTERS, ROUNDINGS, converted, rounded_to_whole
+from ptodbg.isa.units.convert import LETTERS, ROUNDINGS, converted, rounded_to_whole, rounding_to
 from ptodbg.isa.units.ctrl import (
     OVERRIDES_SAT,
     ctrl_bits,
@@ -89,7 +89,7 @@ def _converted(
     src: Cells, dst: Cells, mask: Cells, layout: Layout, round_mode: str, sat: bool, keep_nan: bool
 ) -> Cells:
     to, part = dst.element, _LAYOUTS.index(layout)
-    rounding, is_hybrid = ROUNDINGS.get(round_mode, Rounding.NEAREST_EVEN), round_mode == "CAST_HYBRID"
+    rounding = rounding_to(to, round_mode) or Rounding.NEAREST_EVEN
     if src.shape == dst.shape:
         return zeroing(converted(src, to, rounding, saturate=sat, keep_nan=keep_nan), mask)
     if to is f8e8m0:  # The scale is a bf16's exponent field, as it stands.
@@ -98,7 +98,7 @@ def _converted(
     if src.element is f8e8m0:
         codes = cast(reinterpret(src, u8), mask, u16, part=part)
         return reinterpret(elementwise(lambda code: code << 7 | np.where(code == 0xFF, 0x40, 0), codes), to)
-    return cast(src, mask, to, rounding, saturate=sat, keep_nan=keep_nan, part=part, is_hybrid=is_hybrid)
+    return cast(src, mask, to, rounding, saturate=sat, keep_nan=keep_nan, part=part)
 
 
 def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -> None:
