@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from ptodbg.frontend.cpp import llvm
@@ -14,6 +15,7 @@ from ptodbg.frontend.cpp.llvm import Instruction, Layout, Operand, unmangled
 from ptodbg.frontend.cpp.memory import Memory
 from ptodbg.frontend.cpp.objects import Objects, leaves
 from ptodbg.frontend.cpp.outline import Piece, outline_of
+from ptodbg.frontend.cpp.promotion import Blocks
 from ptodbg.frontend.cpp.repairs import Compilation
 from ptodbg.frontend.cpp.scalars import LONG, TRUTH, Scalars, bits_of, element_of, scalar
 from ptodbg.frontend.cpp.values import Address, Constant, Held, Object, Place, Symbol, Value
@@ -29,18 +31,26 @@ Result: TypeAlias = "Value | list[Result]"
 MAX_INSTRUCTIONS = 1_000_000
 
 
+@dataclass
+class Learnt:
+    """What one lowering of an entry leaves to the next."""
+
+    varying: set[Hashable] = field(default_factory=set)
+    """The keys of the slots whose values cannot be taken for known."""
+    keys: dict[Hashable, int] = field(default_factory=dict)
+    """A number for each place where a function is inlined."""
+    helpers: dict[llvm.Function, Blocks] = field(default_factory=dict)
+    """The code of the functions that nobody steps into."""
+
+
 class Evaluation:
-    def __init__(
-        self, compilation: Compilation, info: DebugInfo, head: Statement, varying: set[Hashable]
-    ) -> None:
-        self.compilation, self.info = compilation, info
+    def __init__(self, compilation: Compilation, info: DebugInfo, head: Statement, learnt: Learnt) -> None:
+        self.compilation, self.info, self.learnt = compilation, info, learnt
         self.out = Emitter(head)
-        self.scalars, self.objects = Scalars(self.out), Objects(self.out, varying)
+        self.scalars, self.objects = Scalars(self.out), Objects(self.out, learnt.varying)
         self.memory = Memory(self.out, self.scalars)
         self.calls = Calls(self.out, self.memory)
         self.active: list[llvm.Function] = []
-        self.keys: dict[Hashable, int] = {}
-        """A number for each place where a function is inlined, the same in every lowering."""
         self.reached: list[Finding] = []
         """The compile errors that the entry leads to."""
         self._globals: dict[str, Value] = {}
@@ -228,7 +238,8 @@ class Evaluation:
             if position and not type.item:
                 offset, type = type.fields[index.value]
                 pointer = memory.moved(pointer, offset)
-                pointer = pointer._replace(is_item=False) if isinstance(pointer, Place) else pointer
+                if isinstance(pointer, Place) and pointer.is_item:
+                    pointer = pointer._replace(is_item=False)
                 continue
             if position and type.item:
                 if isinstance(pointer, Place) and not pointer.is_item and type.size:

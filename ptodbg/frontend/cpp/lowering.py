@@ -16,6 +16,7 @@ from ptodbg.frontend.cpp.instructions import call_instruction, call_intrinsic
 from ptodbg.frontend.cpp.llvm import Instruction
 from ptodbg.frontend.cpp.names import Declared, Names
 from ptodbg.frontend.cpp.outline import Piece, outline_of
+from ptodbg.frontend.cpp.promotion import Blocks, promoted
 from ptodbg.frontend.cpp.scalars import LONG, TRUTH
 from ptodbg.frontend.cpp.values import Constant, Object, Place, Symbol, Value
 from ptodbg.program.findings import Fault
@@ -47,6 +48,7 @@ class Frame:
     """A function, at one of the places where it is inlined."""
 
     function: llvm.Function
+    blocks: Blocks
     key: int
     stack: tuple[tuple[str, Span], ...]
     is_shown: bool
@@ -114,7 +116,14 @@ class Lowering(Evaluation):
         is_shown = is_shown and not _only_forwards(function)
         stack = (*caller.stack, (name, caller.span)) if is_shown else caller.stack
         values = {each.atom: argument for each, argument in zip(function.parameters, arguments, strict=False)}
-        return Frame(function, self.keys.setdefault(site, len(self.keys)), stack, is_shown, values=values)
+        blocks = function.blocks if is_shown or not self.active else self._helper(function)
+        key = self.learnt.keys.setdefault(site, len(self.learnt.keys))
+        return Frame(function, blocks, key, stack, is_shown, values=values)
+
+    def _helper(self, function: llvm.Function) -> Blocks:
+        if function not in self.learnt.helpers:
+            self.learnt.helpers[function] = promoted(function.blocks)
+        return self.learnt.helpers[function]
 
     def run(self, frame: Frame) -> None:
         out, depth = self.out, self.out.vector_depth
@@ -147,8 +156,7 @@ class Lowering(Evaluation):
     # Blocks
 
     def _body(self, frame: Frame) -> None:
-        out, function = self.out, frame.function
-        blocks, loops = function.blocks, function.loops
+        out, blocks, loops = self.out, frame.blocks, frame.function.loops
         if len(blocks) == 1:
             frame.block, instructions = next(iter(blocks.items()))
             return self._block(frame, instructions, None)
@@ -201,7 +209,7 @@ class Lowering(Evaluation):
             raise Fault("unsupported", last.words[0])
         elif last.opcode == "unreachable":
             self.out.trap()
-        elif values and not (isinstance(values[0], Constant) and values[0].value is not None):
+        elif values and not _decides(values[0], frame.block):
             if _is_unrolled(frame.block) and frame.block in last.words:
                 raise Fault(
                     "unsupported", "ptodbg does not model constructing an array that only the run places"
@@ -231,7 +239,7 @@ class Lowering(Evaluation):
     def _towards(self, frame: Frame, target: str) -> Label:
         if target not in frame.labels:
             raise Fault("unsupported", "ptodbg does not model a jump into the middle of a loop")
-        for phi in frame.function.blocks[target]:
+        for phi in frame.blocks[target]:
             if phi.opcode != "phi":
                 break
             if phi.result not in frame.merged:
@@ -347,6 +355,13 @@ def _only_forwards(function: llvm.Function) -> bool:
         f"{function.name[: at.start()]}2{function.name[at.end() :]}" for at in _WHOLE.finditer(function.name)
     )
     return any(function.callees == [twin] for twin in twins)
+
+
+def _decides(condition: Value, label: str) -> bool:
+    """A loop's test that holds is still made. Else what follows the loop would wait for the next lowering."""
+    if not isinstance(condition, Constant) or condition.value is None:
+        return False
+    return not (condition.value & 1 and re.fullmatch(r"%(for|while)\.cond\d*", label))
 
 
 def _is_unrolled(label: str) -> bool:

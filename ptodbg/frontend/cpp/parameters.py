@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ptodbg.frontend.cpp import llvm
 from ptodbg.frontend.cpp.clang import Point
 from ptodbg.frontend.cpp.debuginfo import DebugInfo, Node
-from ptodbg.frontend.cpp.evaluation import Result
+from ptodbg.frontend.cpp.evaluation import Learnt, Result
 from ptodbg.frontend.cpp.lowering import Frame, Lowering
 from ptodbg.frontend.cpp.names import Names
 from ptodbg.frontend.cpp.objects import Fields
@@ -58,10 +58,10 @@ def lower_entries(
 
 def _lowered(compilation: Compilation, info: DebugInfo, entry: llvm.Function, given: Given) -> _Entry:
     """Kernels spell out GM_ADDR as `uint8_t*`, so one that they cast takes the bytes of its input too."""
-    varying: set[Hashable] = set()
+    learnt = Learnt()
     recast: set[int] = set()
     while True:
-        lowering = _Entry(compilation, info, entry, varying)
+        lowering = _Entry(compilation, info, entry, learnt)
         lowering.recast = recast
         try:
             lowering.lower(given)
@@ -74,22 +74,22 @@ def _lowered(compilation: Compilation, info: DebugInfo, entry: llvm.Function, gi
             and given.element_of(each.name, position) not in (None, elements.u8)
             and not lowering.usages[position].is_of_bytes
         }
-        if lowering.memory.mistaken <= varying and found <= recast:
+        if lowering.memory.mistaken <= learnt.varying and found <= recast:
             if error := next((error for error in lowering.reached if error.kind == "syntax"), None):
                 raise refusal(error)
             return lowering
-        varying |= lowering.memory.mistaken
+        learnt.varying |= lowering.memory.mistaken
         recast |= found
 
 
 class _Entry(Lowering):
     def __init__(
-        self, compilation: Compilation, info: DebugInfo, entry: llvm.Function, varying: set[Hashable]
+        self, compilation: Compilation, info: DebugInfo, entry: llvm.Function, learnt: Learnt
     ) -> None:
         self._entry, self._node = entry, info[entry.debug]
         head, self._end = compilation.extent_of(Point(self._node.file, self._node.number("scopeLine"), 1))
         self.function = Function(compilation.shown_name(self._node.name), head)
-        super().__init__(compilation, info, Statement(head), varying)
+        super().__init__(compilation, info, Statement(head), learnt)
         self.function.blocks = self.out.blocks
         self.recast: set[int] = set()
         """The positions of the `uint8_t*` parameters that stand for GM_ADDR."""

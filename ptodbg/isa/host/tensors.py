@@ -337,8 +337,8 @@ struct ChipTensor : TensorFields {
         return *this;
     }
     __Tensor __now() const {
-        return _described(_, start_offset, ndims, {shapes, 5}, {strides, 5}, uint8_t(dtype), manual_dep,
-                          version, owner_task_id.raw);
+        return _described(_, start_offset, ndims, (const __Axes&)shapes, (const __Axes&)strides,
+                          uint8_t(dtype), manual_dep, version, owner_task_id.raw);
     }
     void copy(const ChipTensor& other) { *this = other; }
     void init_from(const ChipTensor& other) { *this = other; }
