@@ -136,3 +136,18 @@ def test_vector_cores_feed_l1_and_share_the_result_and_skip_the_cubes_calls():
     debugger = run(MIXED, a=a, c=np.zeros((16, 16), "f4"), back=np.ones((2, 16, 16), "f2"))
     assert_array_equal(debugger["c"].array.reshape(16, 16), exact(a[0], a[1].T))
     assert_array_equal(debugger["back"].array.reshape(2, 16, 16)[0], a[0])
+
+
+@pytest.mark.parametrize(
+    ("position", "is_to_ub", "written"), [("VECOUT", "false", "L1"), ("A1", "true", "UB")]
+)
+def test_on_a5_the_config_chooses_the_memory(position, is_to_ub, written):
+    lines = [
+        *PRODUCT,
+        local("sums", "int32_t", position, 768, 4096),
+        f"static constexpr FixpipeConfig config = {{CO2Layout::ROW_MAJOR, {is_to_ub}}};",
+        "Fixpipe<int32_t, int32_t, config>(sums, c2, FixpipeParamsArch3510<>(48, 16, 16, 48));",
+    ]
+    (finding,) = attempted(lines, "a5", a=A, b=B).findings
+    assert finding.kind == "constraint"
+    assert finding.message.endswith(f"that address of {written}")

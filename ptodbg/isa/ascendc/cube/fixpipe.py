@@ -182,6 +182,17 @@ def _words_from_l1(core: Core, workspace: Pointer, count: int) -> Cells:
     return words
 
 
+def _require_route(core: Core, dst: Pointer, is_to_ub: bool) -> None:
+    """a5's library takes the memory from the config, and only the address from the tensor."""
+    written = Space.UB if is_to_ub else Space.L1
+    if dst.space is not written:
+        name = core.step.name_in("dst")
+        message = (
+            f"{name} is in {dst.space}, but its FixpipeConfig makes Fixpipe write that address of {written}"
+        )
+        raise Fault("constraint", message, f"Give it a config whose isToUB is {str(not is_to_ub).lower()}.")
+
+
 def _record(name: str, strides: str, *nz_in_blocks_on: Target) -> None:
     @instruction(
         name,
@@ -209,11 +220,14 @@ def _record(name: str, strides: str, *nz_in_blocks_on: Target) -> None:
         dual_dst_ctl: int,
         sub_block_id: bool,
         workspace: Pointer | None = None,
+        is_to_ub: bool | None = None,
     ) -> None:
         require_in(core, "src", src, Space.L0C)
         require_in(core, "dst", dst, Space.GM, Space.L1, *([] if core.target is A2A3 else [Space.UB]))
         if is_left_out(core):
             return
+        if is_to_ub is not None:
+            _require_route(core, dst, is_to_ub)
         (mode, quant), order = _quant(core, quant_pre, dst, src), _ORDERS[format]
         if core.target is A2A3 and dst.space is Space.L1 and mode is None:
             raise Fault("constraint", "a2a3 cannot move 32-bit results into L1", "Narrow them with quantPre.")
@@ -278,8 +292,12 @@ declare_params(
     QuantMode_t quantPre = NoQuant; uint8_t reluPre = 0; bool channelSplit = false, nz2ndEn = false;""",
     "nSize mSize dstStride srcStride quantPre reluPre channelSplit nz2ndEn",
 )
-# a2a3's library always leaves NZ in L1.
-_FORMATS = {"GlobalTensor": "config.format", "LocalTensor": "__is_a2a3 ? CO2Layout::NZ : config.format"}
+_DESTINATIONS = {
+    "GlobalTensor": ("config.format", "false"),
+    # a2a3's library always leaves NZ in L1.
+    "LocalTensor": ("__is_a2a3 ? CO2Layout::NZ : config.format", "!__is_same(P, FixpipeParamsV220)"),
+}
+"""The format of each, and when the config chooses between L1 and UB."""
 declare(
     "AscendC",
     """
@@ -314,6 +332,9 @@ void SetFixPipeConfig(
 template <typename D, typename S> void _Fixpipe(D* dst, S* src, const __Drain& params);
 template <typename D, typename S, typename W>
 void _Fixpipe(D* dst, S* src, const __Drain& params, W* workspace);
+template <bool isToUb, typename D, typename S> void _Fixpipe(D* dst, S* src, const __Drain& params);
+template <bool isToUb, typename D, typename S, typename W>
+void _Fixpipe(D* dst, S* src, const __Drain& params, W* workspace);
 template <CO2Layout format> __Drain __Prepared(const FixpipeParamsV220& p) {
     if constexpr (format != CO2Layout::NZ) SetFixpipeNz2ndFlag(p.ndNum, p.srcNdStride, p.dstNdStride);
     return {p.nSize, p.mSize, p.srcStride, p.dstStride, (uint64_t)p.quantPre, p.reluEn, p.unitFlag,
@@ -346,15 +367,18 @@ void Fixpipe(const {tensor}<T>& dst, const LocalTensor<U>& src, const P& p) {{
     if ({_SCALAR_MODES}ul >> p.quantPre & 1) SetFixpipePreQuantFlag(p.deqScalar);
     __Drain drain = __Prepared<{format}>(p);
     pipe_barrier(PIPE_FIX);
-    _Fixpipe(dst._, src._, drain);
+    if constexpr ({is_routed}) _Fixpipe<config.isToUB>(dst._, src._, drain);
+    else _Fixpipe(dst._, src._, drain);
 }}
 template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t,
     typename P = FixpipeParamsV220>
 void Fixpipe(
     const {tensor}<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace, const P& p) {{
-    _Fixpipe(dst._, src._, __Prepared<{format}>(p), cbufWorkspace._);
+    __Drain drain = __Prepared<{format}>(p);
+    if constexpr ({is_routed}) _Fixpipe<config.isToUB>(dst._, src._, drain, cbufWorkspace._);
+    else _Fixpipe(dst._, src._, drain, cbufWorkspace._);
 }}
 """
-        for tensor, format in _FORMATS.items()
+        for tensor, (format, is_routed) in _DESTINATIONS.items()
     ),
 )
