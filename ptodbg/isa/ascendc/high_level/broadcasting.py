@@ -75,6 +75,7 @@ def _broadcast_matrix(
     "Broadcast",
     _FORMULA,
     within("rank", 1, 9),
+    Rule("constRank is -1, or the rank of the tiling", lambda o: o.const_rank in (-1, o.rank)),
     a2a3=[ONLY_ON_A5],
     note="The shapes are the tiling's. srcInnerPad has no effect.",
 )
@@ -84,6 +85,7 @@ def _broadcast_by_tiling(
     src: Pointer,
     *,
     rank: int,
+    const_rank: int,
     dst_shape: tuple[Number, ...],
     src_shape: tuple[Number, ...],
 ) -> None:
@@ -120,14 +122,15 @@ void GetBroadcastTilingInfo(uint32_t rank, const uint32_t* dstShape, const uint3
         tiling.oriSrcShape[i] = srcShape[i];
     }
 }
-template <typename T>
+template <int constRank, typename T>
 void _Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t rank,
     const __Words<9>& dstShape, const __Words<9>& srcShape);
 template <typename T, int constRank = -1, uint32_t* constDst = nullptr, uint32_t* constSrc = nullptr,
     bool constSrcInnerPad = false>
 void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
     const uint32_t* srcShape, BroadcastTiling* tiling) {
-    _Broadcast(dst, src, tiling->oriRank, (__Words<9>&)tiling->oriDstShape, (__Words<9>&)tiling->oriSrcShape);
+    _Broadcast<constRank>(
+        dst, src, tiling->oriRank, (__Words<9>&)tiling->oriDstShape, (__Words<9>&)tiling->oriSrcShape);
 }
 """,
 )

@@ -176,6 +176,19 @@ def _advise_against_overlap(core: Core, result: Place) -> None:
             return
 
 
+def check_basic_block(core: Core, rows: int, length: int) -> None:
+    """isBasicBlock promises a shape for which the library may leave out its handling of tails."""
+    is_a2a3 = core.target is A2A3
+    if length % 64 or (is_a2a3 and (rows % 8 or length >= 2048)):
+        promised = "a multiple of 64 elements in a row"
+        promised += ", under 2048, and a multiple of 8 rows" if is_a2a3 else ""
+        message = (
+            f"isBasicBlock promises {promised}, but {core.step.instruction.op.name} has {rows} rows "
+            f"of {length}; ptodbg gives the result of its formula"
+        )
+        core.report("target-dependent", message, "Set isBasicBlock to false.", "warning")
+
+
 def approximated(core: Core, result: Cells) -> Cells:
     """The value of a call's formula, where the library has its own way to come near it."""
     require_unsaturated(core, result.element)

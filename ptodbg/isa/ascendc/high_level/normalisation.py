@@ -12,6 +12,7 @@ from ptodbg.isa.ascendc.high_level.calls import (
     Tmp,
     approximated,
     call,
+    check_basic_block,
     in_whole_blocks,
     positive,
     read,
@@ -80,7 +81,7 @@ def _over_h(name: str, formula: str, tensors: str, *hazards: Hazard) -> Callable
         in_whole_blocks("tiling_h_length", "src"),
         Rule("originalHLength is at most hLength", lambda o: o.tiling_original_hlength <= o.tiling_h_length),
         hazards=[*scratch_for(tensors, "row", _rows), *hazards],
-        ignores=[*fields_of(f"{name}Tiling"), "isBasicBlock"],
+        ignores=fields_of(f"{name}Tiling"),
         aliases={"isReuseSrc": "is_reuse_source"},
         is_exact=False,
         note="What pads a row of dst is undefined.",
@@ -108,8 +109,11 @@ def _rms_norm(
     tiling_h_length: int,
     tiling_original_hlength: int,
     tiling_reciprocal_of_hlength: Scalar,
+    is_basic_block: bool,
 ) -> None:
     trust_tiling(core)
+    if is_basic_block and core.target is A2A3:  # a5's library pays it no heed.
+        check_basic_block(core, tiling_b_length * tiling_s_length, tiling_h_length)
     cols, pitch = tiling_original_hlength, tiling_h_length
     source = convert(read(core, src, tiling_b_length * tiling_s_length, cols, pitch=pitch), f32)
     rstd = _reciprocal_deviation(_mean(elementwise(np.square, source), tiling_reciprocal_of_hlength), epsilon)
@@ -167,6 +171,7 @@ def _deep_norm(
     tmp: Tmp = None,
     *,
     alpha: Scalar,
+    is_basic_block: bool,
     epsilon: Scalar,
     is_reuse_source: bool,
     tiling_b_length: int,
@@ -177,6 +182,8 @@ def _deep_norm(
 ) -> None:
     trust_tiling(core)
     rows, cols, pitch = tiling_b_length * tiling_s_length, tiling_original_hlength, tiling_h_length
+    if is_basic_block:
+        check_basic_block(core, rows, pitch)
     own, residual = (convert(read(core, each, rows, cols, pitch=pitch), f32) for each in (src, gx))
     source = elementwise(lambda x, a, g: x * a + g, own, alpha, residual)
     means, variances = _moments(source, tiling_last_dim_value_back)
@@ -195,7 +202,7 @@ def _deep_norm(
     positive("tiling_original_blength tiling_mean_var_size"),
     in_whole_blocks("tiling_mean_var_size", "src"),
     hazards=scratch_on_a2a3("dst mean variance src gamma beta"),
-    ignores=[*fields_of("BatchNormTiling"), "isReuseSource", "isBasicBlock"],
+    ignores=[*fields_of("BatchNormTiling"), "isReuseSource"],
     is_exact=False,
 )
 def _batch_norm(
@@ -212,9 +219,12 @@ def _batch_norm(
     tiling_original_blength: int,
     tiling_mean_var_size: int,
     tiling_first_dim_value_back: Scalar,
+    is_basic_block: bool,
 ) -> None:
     trust_tiling(core)
     rows, cols = tiling_original_blength, tiling_mean_var_size
+    if is_basic_block:
+        check_basic_block(core, rows, cols)
     source, scale, shift = read(core, src, rows, cols), read(core, gamma, rows, 1), read(core, beta, rows, 1)
     means, variances = _moments(source, tiling_first_dim_value_back, 0)
     _write_rows(

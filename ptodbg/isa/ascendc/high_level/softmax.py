@@ -15,6 +15,7 @@ from ptodbg.isa.ascendc.high_level.calls import (
     Tmp,
     approximated,
     call,
+    check_basic_block,
     read,
     scratch_for,
     with_padding,
@@ -52,7 +53,7 @@ class _Matrix:
     """Then a statistic has an element for each row."""
 
     @classmethod
-    def of(cls, core: Core, src: Pointer, shape: _Shape, is_compact: bool = False) -> _Matrix:
+    def of(cls, core: Core, src: Pointer, shape: _Shape, is_basic: bool, is_compact: bool = False) -> _Matrix:
         rows, pitch, _, cols = shape
         if not (rows and pitch):
             described = shape_info(core, src)
@@ -67,6 +68,8 @@ class _Matrix:
             )
             fix = f"Give oriSrcK, and as srcK that length rounded up to {BLOCK_BYTES} bytes."
             raise Fault("constraint", message, fix)
+        if is_basic:
+            check_basic_block(core, rows, pitch)
         trust_tiling(core)
         return cls(core, rows, pitch, cols, is_compact)
 
@@ -118,8 +121,9 @@ def _softmax(name: str, formula: str, finish: Callable[..., Any]) -> None:
         *,
         shape: _Shape,
         is_nz: bool,
+        is_basic: bool,
     ) -> None:
-        matrix = _Matrix.of(core, src, shape)
+        matrix = _Matrix.of(core, src, shape, is_basic)
         source = matrix.read(src)
         largest = fold(MAX, source)
         total = fold(SUM, terms := _exponentials(source, largest))
@@ -143,8 +147,9 @@ def _simple(
     *,
     shape: _Shape,
     is_nz: bool,
+    is_basic: bool,
 ) -> None:
-    matrix = _Matrix.of(core, src, shape)
+    matrix = _Matrix.of(core, src, shape, is_basic)
     terms = _exponentials(matrix.read(src), matrix.read_statistic(max))
     matrix.write(dst, elementwise(np.divide, terms, matrix.read_statistic(sum)))
 
@@ -174,13 +179,14 @@ def _flash(
     *,
     shape: _Shape,
     is_nz: bool,
+    is_basic: bool,
     is_update: bool,
     mode: Literal["SOFTMAX_NORMAL", "SOFTMAX_OUTPUT_WITHOUT_BRC"] = "SOFTMAX_NORMAL",
     divides: bool = False,
 ) -> None:
     if row_max and mode == "SOFTMAX_NORMAL":
         raise Fault("constraint", "with outReduceMax, SoftmaxFlashV2 does nothing in the mode SOFTMAX_NORMAL")
-    matrix = _Matrix.of(core, src, shape, is_compact=mode != "SOFTMAX_NORMAL")
+    matrix = _Matrix.of(core, src, shape, is_basic, is_compact=mode != "SOFTMAX_NORMAL")
     source = matrix.read(src)
     largest = own = fold(MAX, source)
     if is_update:
@@ -235,6 +241,7 @@ def _shifted_flash(
     *,
     shape: _Shape,
     is_nz: bool,
+    is_basic: bool,
     is_update: bool,
     loop_cnt: int,
     split_mean_cnt: int,
@@ -245,7 +252,7 @@ def _shifted_flash(
             lambda x, a, b, alpha: x + (b - a) * (alpha / (1 - alpha)), cells, start, end, alpha
         )
 
-    matrix = _Matrix.of(core, src, shape)
+    matrix = _Matrix.of(core, src, shape, is_basic)
     source = matrix.read(src)
     parts = along(_means_of_parts, source)
     overall = own = reduce(np.mean, parts)
@@ -279,9 +286,10 @@ def _gradient(
     *,
     shape: _Shape,
     is_nz: bool,
+    is_basic: bool,
     is_front: bool = True,
 ) -> None:
-    matrix = _Matrix.of(core, src, shape)
+    matrix = _Matrix.of(core, src, shape, is_basic)
     gradient, source = matrix.read(grad), matrix.read(src)
     total = fold(SUM, elementwise(np.multiply, gradient, source))
     if is_front:
@@ -319,9 +327,11 @@ def _declare(name: str, template: str, tensors: str, **options: str) -> None:
     tiling = "LogSoftMaxTiling" if name == "LogSoftMax" else "SoftMaxTiling"
     flags = "".join(f"bool {flag} = false, " for flag in options if flag in _FLAGS and flag not in template)
     options["isNz"] = "bool isDataFormatNZ" if _NZ in template else "bool false"
+    config = "config" if _CONFIG in template else "SOFTMAX_DEFAULT_CFG"
+    options["isBasic"] = f"bool isBasicBlock&&!__is_fixed({config})" if _BASIC in template else "bool false"
     types, values = zip(*map(str.split, options.values()), strict=True)
     names = ", ".join(each.partition(":")[0] for each in tensors.split(", "))
-    shape = f"__shape_of(info, {'config' if _CONFIG in template else 'SOFTMAX_DEFAULT_CFG'})"
+    shape = f"__shape_of(info, {config})"
     statistic = ", typename S" if ":S" in tensors else ""
     declare_call(
         name,
@@ -359,15 +369,15 @@ for _first in ("dst", "dst, rowMax"):
 _SHIFTED = "dst, mean:S, sum:S, max:S, src, expMax, oldMean:S, oldSum:S, oldMax:S, tmp?"
 declare_call(
     "_SoftmaxFlashV3",
-    "bool isUpdate, bool isNz, typename T, typename S",
+    "bool isUpdate, bool isNz, bool isBasic, typename T, typename S",
     f"{_SHIFTED}, const __Words<4>& shape, uint32_t loopCnt, uint32_t splitMeanCnt, float alpha",
 )
 declare_call(
     "SoftmaxFlashV3",
     _FLASH.replace("typename T", "typename T, typename S"),
     f"{_SHIFTED}, const SoftMaxTiling& tiling, const SoftMaxParams& params",
-    "_SoftmaxFlashV3<isUpdate, isDataFormatNZ>(dst, mean, sum, max, src, expMax, oldMean, oldSum, oldMax, "
-    "tmp, (__Words<4>&)params, params.loopCnt, params.splitMeanCnt, params.alpha);",
+    "_SoftmaxFlashV3<isUpdate, isDataFormatNZ, isBasicBlock>(dst, mean, sum, max, src, expMax, oldMean, "
+    "oldSum, oldMax, tmp, (__Words<4>&)params, params.loopCnt, params.splitMeanCnt, params.alpha);",
 )
 declare(
     "AscendC",
@@ -386,8 +396,12 @@ struct SoftMaxParams {
     float alpha = 0.9375;
 };
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
+// Only a2a3's library takes a shape from the config, and only one that is given whole.
+constexpr bool __is_fixed(const SoftmaxConfig& config) {
+    return __is_a2a3 && config.oriSrcM && config.oriSrcK;
+}
 __Words<4> __shape_of(const SoftMaxShapeInfo& info, const SoftmaxConfig& config) {
-    return {{info.srcM, info.srcK, info.oriSrcM, config.oriSrcK ? config.oriSrcK : info.oriSrcK}};
+    return {{info.srcM, info.srcK, info.oriSrcM, __is_fixed(config) ? config.oriSrcK : info.oriSrcK}};
 }
 template <typename T, typename S>
 bool _AdjustSoftMaxRes(const LocalTensor<T>& dst, const LocalTensor<S>& max, uint32_t bits, T value,

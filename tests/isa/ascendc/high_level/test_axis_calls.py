@@ -54,3 +54,10 @@ def test_ragged_rows_are_padded_only_on_a2a3_and_a_reused_source_is_spoilt(targe
 def test_scratch_on_the_source_is_an_overlap():
     text = f"{SHAPE} ReduceSum<float, Pattern::Reduce::RA>(y, m, m.ReinterpretCast<uint8_t>(), shape, true)"
     assert kinds(launch(text, m=M, y=M)) == ["overlap"]
+
+
+def test_a_constant_rank_is_that_of_the_tiling():
+    body = """uint32_t to[] = {2, 8}, from[] = {1, 8}; BroadcastTiling t;
+    GetBroadcastTilingInfo<float>(2, to, from, false, t); Broadcast<float, 3>(y, x, to, from, &t)"""
+    (finding,) = launch(body, x=floats(8), y=floats(16)).findings
+    assert "constRank" in finding.message

@@ -138,3 +138,31 @@ def test_the_shifted_flash_softmax_undoes_the_shift_of_two_halves():
 
 def test_an_empty_tiling_is_refused():
     assert kinds(launch("RmsNorm(y, m, m, 0.5f, RmsNormTiling())", m=M, y=M))[0] == "constraint"
+
+
+@pytest.mark.parametrize(("target", "lines"), [("a2a3", [0, 1, 2, 3, 4]), ("a5", [0, 2, 3])])
+def test_a_basic_block_is_held_to_its_shape(target, lines):
+    calls = [
+        "SoftMax<float, false, true>(y, x, SoftMaxTiling(), {8, 16, 8, 16})",
+        "SoftMax<float, false, true>(y, x, SoftMaxTiling(), {4, 64, 4, 64})",
+        "DeepNorm<float, false, true>(y, a, b, x, x, x, x, 1.f, 0.5f, {1, 8, 16, 16})",
+        "BatchNorm<float, false, true>(y, a, b, x, x, x, 0.5f, {8, 16})",
+        "RmsNorm<float, true>(y, x, x, 0.5f, {1, 8, 16, 16})",
+        "SoftMax<float, false, true>(y, x, SoftMaxTiling(), {8, 64, 8, 64})",
+        "RmsNorm<float, true>(y, x, x, 0.5f, {1, 8, 64, 64})",
+    ]
+    x = floats(512)
+    findings = launch(";\n".join(calls), target, x=x, y=x, a=x, b=x).findings
+    assert all("isBasicBlock" in finding.message for finding in findings)
+    assert [finding.line - findings[0].line for finding in findings] == lines
+
+
+@BOTH
+def test_only_a2a3_takes_a_length_from_the_config_and_only_with_the_rows(target):
+    def soft(cols):
+        exps = np.exp(M[:, :cols])
+        return np.pad(exps / exps.sum(1, keepdims=True), ((0, 0), (0, 16 - cols)), constant_values=np.nan)
+
+    call = "SoftMax<float, false, false, {}>($, m, SoftMaxTiling(), {{8, 16, 8, 16}})".format
+    expected = {call("WHOLE"): soft(14 if target == "a2a3" else 16), call("PART"): soft(16)}
+    assert_results(expected, target, "constexpr SoftmaxConfig WHOLE{true, 8, 14}, PART{true, 0, 14};", m=M)
