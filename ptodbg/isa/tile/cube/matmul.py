@@ -143,8 +143,9 @@ def _record(name: str, start: str, is_mx: bool = False) -> Callable[[Callable[..
         ),
         note="M and K are the valid sizes of lhs, and N is the valid columns of rhs. The cube takes each "
         "operand to be packed to those sizes, so a tile whose valid region leaves out whole fractals should "
-        "be compact. The rest of dst's last fractals becomes undefined. CTRL[46] rounds f32 operands to "
-        "TF32.",
+        "be compact. dst's fractals are 16×16 whatever its type says, and the rest of the last ones becomes "
+        "undefined. The device library ignores an acc_in and adds onto dst, though the manual says "
+        "otherwise. CTRL[46] rounds f32 operands to TF32.",
     )
 
 

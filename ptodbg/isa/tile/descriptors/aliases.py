@@ -107,7 +107,8 @@ def _reshape_rules(role: str) -> list[Rule]:
     "pto.treshape",
     "result = the bytes of src, in another shape or layout",
     rules=_reshape_rules("result"),
-    note="Where the result's type leaves its valid region open, it is src's if the shape stays, else all.",
+    note="Where the result's type leaves its valid region open, it is src's if the shape stays, else all. "
+    "One back end inherits it, and the other leaves it unset.",
 )
 def _treshape(core: Core, src: Tile, *, result: TileType, op: Op) -> Tile:
     inherited = src.valid if src.shape == result.shape else result.shape

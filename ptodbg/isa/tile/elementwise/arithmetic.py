@@ -284,7 +284,8 @@ def _filling_pipe(o: Operands) -> Pipe:
         ),
     ],
     a5=[element_in("dst", A5_NUMBERS)],
-    note="A tile in L1 is filled whole, whatever its valid region, and by MTE2.",
+    note="A tile in L1 is filled whole, whatever its valid region, and by MTE2 as in the library, though "
+    "the compiler's op says V.",
 )
 def _texpands(core: Core, scalar: Scalar, *, dst: Out[Tile]) -> None:
     value = cast_as_in_c(scalar, dst.element)

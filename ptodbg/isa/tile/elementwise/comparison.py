@@ -43,9 +43,10 @@ from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType
 
 _NOTE = (
-    "Bit j of a row is bit j % 8 of its byte j // 8. The hardware writes whole vectors of bits: past "
-    "the valid columns they are zero on a5, and undefined on a2a3. a2a3 tests 32-bit integers only "
-    "for equality, and reads 16-bit ones as f16."
+    "Bit j of a row is bit j % 8 of its byte j // 8. The hardware writes whole vectors of bits: past the "
+    "valid columns they are zero on a5, and undefined on a2a3. a2a3 tests 32-bit integers only for "
+    "equality, and reads 16-bit ones as f16. So does the device library, though the verifier accepts every "
+    "mode; any mode of a 32-bit integer gives the mask of eq."
 )
 
 

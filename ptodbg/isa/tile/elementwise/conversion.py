@@ -224,11 +224,12 @@ _EXISTS = Rule(
     aliases={"satmode": "sat_mode"},
     segments="src tmp* dst",
     note="f32 to f32 rounds to an integer. ODD is for f32 to f16; elsewhere it is NONE, which truncates to "
-    "an integer and rounds a float to nearest. hif8 always rounds ties away from zero, and never "
-    "saturates. Without a satmode, f16 and bf16 overflow to infinity; f16 to 8 or 16 bits, f32 or i32 "
-    "to i16, and i64 to i32 wrap; the rest saturate. Saturating turns NaN into 0. "
-    "A float wraps to i8 or i16 by way of i32, so +inf gives -1, except on a2a3 without tmp. "
-    "With CTRL[60] set, CTRL[48] says whether floats saturate.",
+    "an integer and rounds a float to nearest. hif8 always rounds ties away from zero, and never saturates. "
+    "Without a satmode, f16 and bf16 overflow to infinity; f16 to 8 or 16 bits, f32 or i32 to i16, and i64 "
+    "to i32 wrap; the rest saturate. There the manual and the C++ back end default to OFF, while a5's "
+    "templates, whose tests run on devices, saturate. i16 to ui32 always saturates, and so does a float to "
+    "i32 or i64 on a2a3 without tmp. Saturating turns NaN into 0. A float wraps to i8 or i16 by way of i32, "
+    "so +inf gives -1, except on a2a3 without tmp. With CTRL[60] set, CTRL[48] says whether floats saturate.",
 )
 def _tcvt(
     core: Core,

@@ -142,7 +142,8 @@ def _trowexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
             when=lambda o: o.dst.valid[0] > 1 and (o.src.offset - o.dst.offset) % pitch(o.dst),
         )
     ],
-    note="a2a3 copies whole 32-byte blocks, past the valid columns too.",
+    note="a2a3 copies whole 32-byte blocks, past the valid columns too. Valid columns that only the run "
+    "knows may differ, as in DeepSeek's kernels: the device walks those of dst.",
 )
 def _tcolexpand(core: Core, src: Tile, *, dst: Out[Tile]) -> None:
     rows, cols = dst.valid

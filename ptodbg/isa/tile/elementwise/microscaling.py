@@ -229,8 +229,9 @@ _RULES = [
     a2a3=[ONLY_ON_A5],
     a5=_RULES,
     segments="src dst exp max scaling exp_zz*",
-    note="With an f16 src, scaling holds the bits of a bf16, and so does max under the ocp scale. The device "
-    "stores each scale twice for an f32 src of over 1,024 elements with a flat exp.",
+    note="It rounds to nearest even, as the device does; the ISA manual says stochastic rounding. With an "
+    "f16 src, scaling holds the bits of a bf16, and so does max under the ocp scale. The device stores each "
+    "scale twice for an f32 src of over 1,024 elements with a flat exp.",
 )
 def _tquant_mx(
     core: Core,

@@ -84,7 +84,8 @@ def _partial(name: str, expression: str, function: Callable[[Array, Array], Arra
         a2a3=[element_in("dst", NUMBERS), _ONE_IS_WHOLE],
         a5=[element_in("dst", A5_NUMBERS)],
         hazards=_COPIES_FIRST,
-        note=f"Where neither source is valid, which only a5 allows, dst is {elsewhere}.",
+        note=f"Where neither source is valid, which only a5 allows, dst is {elsewhere}. Upstream's expected "
+        "values have this case, though its C++ library forbids it.",
     )
     def body(core: Core, src0: Tile, src1: Tile, *, dst: Out[Tile]) -> None:
         sources = _read_pair(core, src0, src1, dst)

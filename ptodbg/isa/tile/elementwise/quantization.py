@@ -73,8 +73,8 @@ def _quantising_scratch(o: Any) -> Place | None:
         tmp_apart("src offset"),
     ],
     segments="src fp offset tmp dst",
-    note="fp multiplies: it is the reciprocal of tdequant's scale. INT8_SYM saturates to -128…127 and "
-    "INT8_ASYM to 0…255.",
+    note="fp multiplies, as on the device, though the ISA manual divides: it is the reciprocal of "
+    "tdequant's scale. INT8_SYM saturates to -128…127 and INT8_ASYM to 0…255.",
 )
 def _tquant(
     core: Core,

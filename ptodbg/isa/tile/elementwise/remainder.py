@@ -202,9 +202,11 @@ def _trem(
         tmp_apart("src dst"),
     ],
     segments="src scalar tmp* dst",
-    note="The default for floats is a - floor(a/b)*b in f32, so 1e10 mod 3 gives 0. high_precision is exact, "
-    "for f32 on a5 only. a2a3 divides i32 through f32: beyond ±2²⁴ that is inexact, and "
-    "rounds src in place. A zero divisor leaves dst undefined, or 0 for 64-bit integers.",
+    note="The default for floats is a - floor(a/b)*b in f32, so 1e10 mod 3 gives 0. high_precision is "
+    "exact, for f32 on a5 only. a2a3 divides i32 through f32: beyond ±2²⁴ that is inexact, and rounds src "
+    "in place. A zero divisor leaves dst undefined, or 0 for 64-bit integers. The sign is that of the ISA "
+    "manual and the device's code; the PTOAS manual's fmod is wrong. On a5, i64 takes the dividend's sign, "
+    "and other integers of differing signs are promised none.",
 )
 def _trems(
     core: Core,

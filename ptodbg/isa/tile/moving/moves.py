@@ -89,7 +89,8 @@ _SCALE_FRACTAL_ROWS = 16
     segments="src dst fp pre_quant_scalar",
     note=f"{_FIXPIPE_NOTE} With fp in UB as scratch space, it packs MX exponents into ZZ fractals instead. "
     "Within UB, a5 loads a register at each row, which is misaligned for a column-major tile. PTOAS "
-    "reshapes such a move into one of rows, but in C++ nothing does.",
+    "reshapes such a move into one of rows, but in C++ nothing does. From UB to L1 it runs on MTE3, "
+    "whatever PTOAS names, and copies row-major bytes without making fractals.",
 )
 def _tmov(
     core: Core,
@@ -154,9 +155,9 @@ for _suffix in ("s2d", "m2l", "m2r", "m2b", "m2s", "a2v", "v2v", "fp"):
     a5=move_rules.TEXTRACT_A5,
     hazards=[_by_the_scalar_pipe("dst"), _copies_a_tail("dst")],
     segments=_SEGMENTS,
-    note=f"From L1 it moves whole fractals, valid or not, and starts on the edge of one. From L0C, "
-    f"and between NZ tiles on a5, it moves whole blocks of each row. The entries of fp go with the "
-    f"columns of src. {_FIXPIPE_NOTE}",
+    note="From L1 it moves whole fractals, valid or not, and starts on the edge of one, since the device "
+    "drops an index's low bits. From L0C, and between NZ tiles on a5, it moves whole blocks of each row. "
+    f"The entries of fp go with the columns of src. {_FIXPIPE_NOTE}",
 )
 def _textract(
     core: Core,
@@ -199,9 +200,9 @@ def _textract(
     ],
     aliases={"pre_quant": "pre_quant_scalar"},
     segments=_SEGMENTS,
-    note=f"{_FIXPIPE_NOTE} a5 copies whole blocks of each row of an NZ tile, and with a tinsert_mode "
-    "whole fractals; a2a3 copies just the valid region. In a function with "
-    "micro-ops, an f32 NZ tile in UB gets fractals 16 wide from L0C, not 8.",
+    note=f"{_FIXPIPE_NOTE} a5 copies whole blocks of each row of an NZ tile, and with a tinsert_mode whole "
+    "fractals; a2a3 copies just the valid region. In a function with micro-ops, an f32 NZ tile in UB gets "
+    "fractals 16 wide from L0C, not 8, since their back end does not split channels as the C++ library does.",
 )
 def _tinsert(
     core: Core,

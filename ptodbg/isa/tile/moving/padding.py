@@ -70,9 +70,10 @@ _RULES = [
 ]
 _FORMULA = "dst[i, j] = src[i, j] in the valid region of src, and dst's pad value around it"
 _NOTE = (
-    "It fills whole rows, down to the last valid row of dst. Where src has the same pad value, a2a3 counts "
-    "on its load to have padded the last block of each row. In L1 nothing is copied: it zeroes the rows and "
-    "the columns of fractals beyond dst's valid region."
+    "It fills whole rows, down to the last valid row of dst, as the C++ library does; PTOAS's own stops at "
+    "dst's valid columns when it works in place. Where src has the same pad value, a2a3 counts on its load "
+    "to have padded the last block of each row. In L1 nothing is copied: it zeroes the rows and the columns "
+    "of fractals beyond dst's valid region."
 )
 _PADS_BYTES_ONE_BY_ONE = Borrows(
     0,

@@ -22,7 +22,8 @@ from ptodbg.program.types import Layout, Space
     rules=[located("dst", Space.UB, Space.L1), same_element_size("src dst")],
     a2a3=[element_in("src dst", A2A3_ELEMENTS)],
     elided=tile_for_view,
-    note="A dense row-major dst of the shape of src is left holding it. Any other is left undefined.",
+    note="A dense row-major dst of the shape of src is left holding it. Any other is left undefined, since "
+    "the device packs chunks into it.",
 )
 def _tprefetch(core: Core, src: View, *, dst: Out[Tile]) -> None:
     is_dense = dst.type.layout is Layout.ROW_MAJOR and dst.valid[1] == dst.type.cols

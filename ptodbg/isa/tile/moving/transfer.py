@@ -32,7 +32,10 @@ A2A3_ELEMENTS = (*INTEGERS, f16, bf16, f32)
 _ATOMIC_ELEMENTS = (i8, i16, i32, u32, f16, bf16, f32)
 _BYTES = (i8, u8)
 _THROUGH_L1 = "The device library has no other load. Load into L1, then use pto.tmov."
-_ON_A2A3 = (
+_PAIRING = (
+    "A view smaller than the valid region gives its common part, or all of it in order if the counts are "
+    "equal, since one library takes a run's length from the tile and the other from the view. The DMA has no "
+    "stride along the tile's contiguous axis: ptodbg follows one in MLIR, ignores it in C++, and warns. "
     "On a2a3 the DMA counts at most 4095 rows, and into fractals takes a stride of at most 65535 elements. "
     "It takes a row's length from the tile and the gap after it from the view, so their widths must agree."
 )
@@ -99,9 +102,10 @@ def _paired(core: Core, view: View, tile: Tile) -> tuple[Place, Tile]:
     elided=tile_for_view,
     ignores=["layout"],
     segments="src dst pad_value left_padding_num right_padding_num init_condition",
-    note="On a5 a larger view is clipped. The DMA writes whole 32-byte blocks: the rest of a "
-    "row's last block gets dst's pad value. With no pad value it is undefined in UB, and zero in L1. "
-    + _ON_A2A3,
+    note="On a5 a larger view is clipped. The DMA writes whole 32-byte blocks: the rest of a row's last "
+    "block gets dst's pad value. With no pad value it is undefined in UB, and zero in L1. Fractals in L1 "
+    "always get zero. A 2-D view of MX scales is read as dense 16×2 fractals, whatever its strides, as the "
+    "compiler has it. " + _PAIRING,
 )
 def tload(core: Core, src: View, offsets: tuple[int, ...] = (), *, dst: Out[Tile]) -> None:
     place, dst = _paired(core, _from(src, offsets), dst)
@@ -222,7 +226,7 @@ def _store_pipe(o: Operands) -> Pipe:
     segments="src dst fp pre_quant_scalar",
     note="On a5 a larger view is clipped. From L0C, elements are scaled by preQuantScalar or "
     "by their column's entry in fp, passed through ReLU if asked, and converted to dst's type. "
-    "A plain store follows the atomic mode in CTRL, and atomic_add leaves that mode off. " + _ON_A2A3,
+    "A plain store follows the atomic mode in CTRL, and atomic_add leaves that mode off. " + _PAIRING,
 )
 def _tstore(
     core: Core,

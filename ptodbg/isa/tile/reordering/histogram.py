@@ -76,8 +76,9 @@ def _still_counted(counted: Array, digits: Array, wanted: Array) -> Array:
         ),
     ],
     aliases={"isMSB": "is_msb"},
-    note="The counts are cumulative. A 16-bit src's row i is filtered by idx[i, 0]; a 32-bit src's byte 3 by "
-    "idx[0, 0], byte 2 by idx[1, 0] and byte 1 by idx[2, 0].",
+    note="The counts are cumulative, as in upstream's expected values; its prose says counts per bin. A "
+    "16-bit src's row i is filtered by idx[i, 0]; a 32-bit src's byte 3 by idx[0, 0], byte 2 by idx[1, 0] "
+    "and byte 1 by idx[2, 0].",
 )
 def _thistogram(
     core: Core,

@@ -180,9 +180,10 @@ def _has_room_to_merge(o: Operands) -> bool:
         Apart("dst", "srcs", f"with no_tmp {MERGES_AS_IT_READS}", when=lambda o: o.no_tmp),
         Borrows(LIBRARY_EVENT, after="V→S", when=lambda o: o.exhausted, case="with exhausted"),
     ],
-    note=f"{RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge "
-    "stops when any list runs out, excuted tells how many records each gave, and the rest of dst is what "
-    "tmp held before. Of equal scores the earlier list's comes first.",
+    note=f"{RECORD_NOTE} The last of the ins is tmp, unless no_tmp is given. With exhausted the merge stops "
+    "when any list runs out, excuted tells how many records each gave, and the rest of dst is what tmp held "
+    "before. Of equal scores the earlier list's comes first. The verifier wants room in tmp for all of the "
+    "lists' columns, but upstream's device tests give it only the valid ones.",
 )
 def _tmrgsort_lists(
     core: Core,
