@@ -58,7 +58,8 @@ _NUMBERED_LOOPS = {f"loop{number}": "loop" for number in range(10)}
 _PADDING_NOTE = (
     "Each burst is filled up to a whole 32-byte block: with the pad value if there is one, else with "
     "undefined bytes. a2a3 uses the value only if a side is padded too. Bursts whose stride in UB equals "
-    "their length are packed, and only the last is filled."
+    "their length are packed, and only the last is filled. PTOAS's prose also speaks of filling up to the "
+    "stride, but Ascend C gives this instruction at most 32 bytes a side."
 )
 
 
@@ -230,6 +231,7 @@ def _loop_setters(direction: Direction, route: str, in_gm: str, in_ub: str) -> N
         f"pto.set_loop_size_{direction}",
         f"later transfers {route} run loop2 × loop1 times",
         rules=[in_fields("loop2 loop1", MAX_21_BITS)],
+        note="As PTOAS lowers it, the loops also wrap a later mte_ op that has none of its own.",
     )
     def set_sizes(core: Core, loop2: int, loop1: int) -> None:
         set_loop_register(core, direction, 1, times=loop1)

@@ -197,7 +197,7 @@ def _vscatter(
     "block i of result = block repeat_stride + i*block_stride of src if mask has a lane in it, else 0",
     _FROM_UB,
     returns_base("src", 1),
-    note=_POST_UPDATE,
+    note=f"{_POST_UPDATE} The mask is read as in Ascend C; PTOAS's pseudocode has one bit a block.",
 )
 def _vsldb(
     core: Core,

@@ -39,6 +39,11 @@ def count_down(count: Cells, lane_bytes: int) -> tuple[Cells, Cells]:
     return mask, elementwise(lambda wanted: np.maximum(wanted, lanes) - lanes, unsigned, to=count.element)
 
 
+_UNSIGNED = (
+    "A negative count enables every lane: Ascend C passes it unsigned, where the manual has it signed."
+)
+
+
 def _warn_if_negative(core: Core, count: Cells, role: str) -> None:
     if count.values < 0 and count.undefined is None:
         message = f"{role} is {count.values}, which the chip reads as unsigned, so every lane is active"
@@ -58,8 +63,9 @@ def _makers(lane_bytes: int) -> None:
             f"result[i] = whether pattern enables lane i of {lanes}",
             one_of("pattern", PATTERNS),
             suits,
-            note="PAT_VLn enables the first n lanes, PAT_H and PAT_Q the low half and quarter, "
-            "PAT_M3 and PAT_M4 the multiples of 3 and 4, and PAT_ALLF none.",
+            note="PAT_VLn enables the first n lanes, PAT_H and PAT_Q the low half and quarter, PAT_M3 and "
+            "PAT_M4 the multiples of 3 and 4, and PAT_ALLF none. The manual says the high half and quarter, "
+            "but upstream's expected values have the low.",
         )(from_pattern)
 
     @micro(
@@ -70,6 +76,7 @@ def _makers(lane_bytes: int) -> None:
         Rule("its second result is an i32", lambda o: o.results[1:] == (ScalarType(i32),)),
         ignores=["post_update"],
         traits=[Trait.COUNTS_DOWN],
+        note=_UNSIGNED,
     )
     def _plt(core: Core, scalar: Scalar, *, result: MaskType, results: Results) -> tuple[Cells, Cells]:
         _warn_if_negative(core, scalar, "scalar")
@@ -81,6 +88,7 @@ def _makers(lane_bytes: int) -> None:
         element_in("loop", (i16, u16)),
         element_in("bound", (i32, u32)),
         suits,
+        note=_UNSIGNED,
     )
     def _pltm(core: Core, loop: Scalar, bound: Scalar, *, result: MaskType) -> Cells:
         def below(loop: Array, bound: Array) -> Array:

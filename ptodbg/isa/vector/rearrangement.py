@@ -162,6 +162,7 @@ _unpack("vzunpack", "zero-extended", signed=False)
     same_type("src result"),
     element_in("idx", INTEGERS),
     Rule("idx has as many lanes as src", lambda o: o.idx.lanes == o.src.lanes),
+    note="Indices wrap as in Ascend C; the manual is silent.",
 )
 def _vselr(core: Core, src: Register, idx: Addresses[Register], *, result: RegisterType) -> Cells:
     return permute(src, idx)

@@ -125,7 +125,7 @@ def _extremes(word: str, extreme: Reduction) -> None:
         f"value[0] = {word}(input); predicate[i] = input[i] == value[0]",
         *_RULES,
         yields("input", "mask"),
-        note="If the value is NaN, the predicate is undefined.",
+        note="If the value is NaN, the predicate is undefined, since nothing specifies it.",
     )
     def _with_mask(
         core: Core, input: Register, mask: Governs[Mask], *, results: Results

@@ -200,7 +200,8 @@ def _vstus(
     "the lanes that vsqz kept in value go to dst + AR bytes; POST_UPDATE adds their bytes to AR",
     _TO_UB,
     OF_STORES,
-    note="The stream must end with pto.vstar, or its last bytes never reach UB.",
+    note="The stream must end with pto.vstar, or its last bytes never reach UB. value must be the result of "
+    "a vsqz, since the compiler records the count only for that.",
 )
 def _vstur(
     core: Core,
@@ -239,7 +240,7 @@ def _vstar(core: Core, align: Handle, dst: Out[Address]) -> None:
     flush(core, align_of(align), pointer_of(dst).plus_bytes(ar(core)))
 
 
-@micro("sprclr", "AR = 0", note="ptodbg begins with AR at 0.")
+@micro("sprclr", "AR = 0", note="ptodbg begins with AR at 0, since an upstream test never clears it.")
 def _sprclr(core: Core, *, spr: Literal["AR"]) -> None:
     set_ar(core, 0)
 
