@@ -179,6 +179,7 @@ _BIAS_TYPES = Rule(
     rules=[*route(Space.L1, Space.BIAS), _BIAS_TYPES, _GAPPED, _GAPS_FIT],
     a2a3=[ONLY_A5],
     segments=_GROUPED_SEGMENTS,
+    note="The manual names no unit, so this is Ascend C's.",
 )
 def _mte_l1_bt(
     core: Core, src: Address, dst: Out[Address], len_burst: int, *, nburst: tuple[int, ...]
@@ -215,7 +216,9 @@ def _copy_cbuf_to_bt(
 
 
 _FB_UNITS = (
-    "src_gap counts 32 bytes, and dst_gap 64. Quantisation words go to 0 on, ReLU slopes to 0x10000 on."
+    "src_gap counts 32 bytes, and dst_gap 64. Quantisation words go to 0 on, ReLU slopes to 0x10000 on. The "
+    "manual names no units, so these are Ascend C's. The 2 KB of slopes are assumed from the 512 columns of "
+    "the other bank."
 )
 
 

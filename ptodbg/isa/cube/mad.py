@@ -67,8 +67,9 @@ _CLAUSES = [
 _WHOLE_GROUPS = Rule("k is a multiple of 64", lambda o: o.k % (2 * MX_GROUP) == 0, at_run=True)
 _NOTE = (
     "With m = 1, lhs is one contiguous row unless disable_gemv is given. The rest of dst's 16×16 fractals "
-    "becomes undefined. Without sat or nosat, inf and NaN are kept unless the program has cleared CTRL[48]. "
-    "n_dir only changes the order of the work."
+    "becomes undefined. Without sat or nosat, inf and NaN are kept unless the program has cleared CTRL[48]: "
+    "upstream's expected values keep NaN, though Ascend C gives saturation as the default. n_dir only "
+    "changes the order of the work."
 )
 
 

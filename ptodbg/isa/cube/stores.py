@@ -102,10 +102,12 @@ def _structured(name: str, space: Space, *rules: Rule, after_clip: str = "") -> 
         aliases={"nz2dn": "loop0_src_stride", "nz2nz": "split", "sat": "sat_mode"},
         segments=f"src dst m n src_stride dst_stride pre_quant pre_relu clip {after_clip} "
         "split loop0_src_stride loop3 loop3 loop3",
-        note="The layout is nz2nd unless another is given. Source strides count rows of 16 accumulators, "
-        "and destination strides elements. A table in FB has a 64-bit word a column for pre_quant, and an "
-        "f32 for pre_relu. A scale keeps 10 bits of its mantissa. A scalar one cannot carry the flag for "
-        "signed results, so bytes come out unsigned.",
+        note="The layout is nz2nd unless another is given. Source strides count rows of 16 accumulators, as "
+        "in the compiler and Ascend C and unlike in the manual's pseudocode, and destination strides count "
+        "elements. Only the mode converts, so it decides the stored type. Without sat or nosat it follows "
+        "CTRL once that is set. A table in FB has a 64-bit word a column for pre_quant, and an f32 for "
+        "pre_relu. A scale keeps 10 bits of its mantissa. A scalar one cannot carry the flag for signed "
+        "results, so bytes come out unsigned.",
     )
 
 
