@@ -10,7 +10,7 @@ from ptodbg.isa.define.operands import Handle, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import located
 from ptodbg.isa.define.verify import Operands, Rule
-from ptodbg.isa.sync.queue_ops import ALLOCATES, FREES, PUSHES, SPLITS
+from ptodbg.isa.sync.queue_ops import ALLOCATES, FREES, PUSHES, SPLITS, WHEN_FREE
 from ptodbg.isa.sync.queue_setup import require_kind
 from ptodbg.isa.units.sync.entries import allocate, await_room, free, pop, push
 from ptodbg.isa.units.sync.epilogue import CONVERSIONS, Epilogue, scale_register
@@ -198,7 +198,7 @@ def _tpop_global(core: Core, pipe: Handle, entry: View, split: int) -> Tile | Vi
     return pop(core, _inlet(core, pipe, entry), None, split, None)
 
 
-@instruction("pto::TFREE", FREES, unread=lambda o: ["entry"])
+@instruction("pto::TFREE", FREES, unread=lambda o: ["entry"], note=WHEN_FREE)
 def _tfree(core: Core, pipe: Handle, split: int, entry: View | None = None) -> None:
     free(core, _inlet(core, pipe, entry), split)
 

@@ -22,7 +22,11 @@ from ptodbg.program.ops import Op
 from ptodbg.program.traits import Trait
 from ptodbg.program.types import Space, TileType, Type, ViewType
 
-SPLITS = "split is 0 for none, 1 by rows and 2 by columns; 3 and 4 do the same to an odd number of them."
+SPLITS = (
+    "split is 0 for none, 1 by rows and 2 by columns; 3 and 4 do the same to an odd number of them. On a5 "
+    "what is not split is for vector core 0 alone, and a tile pushed to L1 keeps its layout, so push NZ for "
+    "a matmul."
+)
 
 
 def _checked(queue: Queue, split: int) -> Queue:
@@ -83,6 +87,11 @@ ALLOCATES = "waits for a free slot in GM; the entry is a view of it"
 PUSHES = "waits for a free slot and copies the tile there, or takes a global entry as filled; then signals"
 _POPS = "waits for the next entry; the result is that tile, or a view of its slot in GM"
 FREES = "hands back the slot of the oldest entry popped"
+WHEN_FREE = (
+    "On a2a3 a tile's slot was freed by its pop, and the producer learns of it half a ring at a time: all "
+    "of a ring of 2 at once, and an odd ring singly. On a5 slots are freed singly, since the library's "
+    "batches start with credits that would let a push overwrite a slot in use."
+)
 
 
 def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str, source: str) -> None:
@@ -151,7 +160,7 @@ def _by_id(direction: Direction, producer: CoreKind, consumer: CoreKind, to: str
         type = with_valid(core, result, name, valid_row, valid_col) if isinstance(result, TileType) else None
         return pop(core, inlet(core, id, split), type, split, aiv_subblockid)
 
-    @instruction(f"pto.tfree_from_{source}", FREES, pipe=popping, rules=[*splits, _SPLIT])
+    @instruction(f"pto.tfree_from_{source}", FREES, pipe=popping, rules=[*splits, _SPLIT], note=WHEN_FREE)
     def tfree(core: Core, entry: Tile | View | None = None, *, id: int = 0, split: int) -> None:
         free(core, inlet(core, id, split), split)
 
@@ -219,6 +228,6 @@ def _tpop(
     core.rebind(tile, pop(core, _consuming(core, pipe_handle, split), type, split, aiv_subblockid))
 
 
-@instruction("pto.tfree", FREES, rules=[_SPLIT])
+@instruction("pto.tfree", FREES, rules=[_SPLIT], note=WHEN_FREE)
 def _tfree(core: Core, entry: Tile | View | None = None, pipe_handle: Handle = None, *, split: int) -> None:
     free(core, _consuming(core, pipe_handle, split), split)

@@ -204,7 +204,8 @@ def _by_id(name: str, kind: CoreKind) -> None:
         a2a3=[_QUANT_OF_A2A3],
         a5=[Rule("local_slot_num is not given", lambda o: not o.has("local_slot_num"))],
         segments="gm_slot_buffer gm_slot_tensor c2v_consumer_buf v2c_consumer_buf",
-        note="dir_mask is 1 from cube to vector, 2 from vector to cube, and 3 for both.",
+        note="dir_mask is 1 from cube to vector, 2 from vector to cube, and 3 for both. In a PyPTO kernel "
+        "each block gets the next ring's worth of gm_slot_buffer, as PyPTO's launch shares it out.",
     )
     def initialize(
         core: Core,

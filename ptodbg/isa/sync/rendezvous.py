@@ -68,8 +68,8 @@ _RULES = [
     each("gm_workspace", f"has at least {_WORKSPACE_ELEMENTS} elements", _is_large_enough),
 ]
 _FORMULA = (
-    "drains the core's pipes, then holds it until every core of core_type has arrived; "
-    "the hard mode takes semaphores 11 to 14"
+    "drains the core's pipes, then holds it until every core of core_type has arrived; the hard mode takes "
+    "semaphores 11 to 14, and the soft mode adds 1 to its workspace's first i32"
 )
 _ARRIVAL = Record(
     "pto.syncall",

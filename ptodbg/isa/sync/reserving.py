@@ -41,6 +41,7 @@ class Reserved(Reservation):
         each("base", "is not negative", lambda base: base >= 0),
     ],
     aliases={"autoAlloc": "auto"},
+    note="With auto, the buffer has bytes of its own, and its address reads as 0.",
 )
 def _reserve_buffer(
     core: Core,

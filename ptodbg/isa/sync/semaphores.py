@@ -70,6 +70,10 @@ _FFTS: dict[str, Any] = {
 _FFTS_SET: dict[str, Any] = _FFTS | {"a2a3": [*_FFTS["a2a3"], _CAN_SIGNAL]}
 _INTRA_BLOCK: dict[str, Any] = {"rules": [_PIPE], "a2a3": [_ID], "a5": [_ID_OF_EITHER_CORE]}
 MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and 2 its cube and vector cores."
+_SYNC_NOTE = (
+    f"{MODES} With none given, PTOAS now lowers it to mode 2. On a5 it was once one to one, and so it is "
+    "here in a function that uses an id of 16 or more. A wait takes a set of any mode."
+)
 
 
 @instruction(
@@ -77,7 +81,7 @@ MODES = "Mode 0 joins all cores of one kind, 1 the vector cores of a block, and 
     "signals event_id to the cores that ffts_mode names, once the pipe has done all before it",
     traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=lambda o: o.pipe,
-    note=MODES,
+    note=_SYNC_NOTE,
     **_FFTS_SET,
 )
 def _sync_set(core: Core, pipe: Endpoint, event_id: int, *, ffts_mode: int | None = None) -> None:
@@ -97,7 +101,7 @@ def _sync_needs(core: Core, o: Any) -> list[Need]:
     traits=[Trait.CROSSES_CORES, Trait.KNOWS_SUBBLOCKS],
     pipe=_waiting_pipe,
     waits=_sync_needs,
-    note=MODES,
+    note=_SYNC_NOTE,
     **_FFTS,
 )
 def _sync_wait(core: Core, pipe: Endpoint, event_id: int, *, ffts_mode: int | None = None) -> None:
@@ -131,7 +135,10 @@ def _set_intra_block(core: Core, pipe: Endpoint, event_id: int) -> None:
     signal_cores(core, event_id, intra_block_mode(core.target))
 
 
-_SECOND = "On a5 the cube core adds 16 to event_id for the second vector core. On a2a3 one id is for both."
+_SECOND = (
+    "On a5 the cube core adds 16 to event_id for the second vector core, as in the device library; the "
+    "manual says 15. On a2a3 one id is for both."
+)
 
 for _set_name, _wait_name in (("set_intra_block", "wait_intra_block"), ("set_intra_core", "wait_intra_core")):
     instruction(
