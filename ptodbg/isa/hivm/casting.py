@@ -74,10 +74,12 @@ def _reads_i4_as_signed(o: Operands) -> bool:
     ],
     hazards=elementwise_hazards("src dst"),
     aliases={"hivm.unsigned_mode": "unsigned_mode"},
-    note="A float cast to its own type is rounded to a whole number. An i1 is 0 or 1, and anything but zero "
-    "casts to true. What an integer cannot hold wraps with truncwithoverflow, or when narrowed with "
-    "enable_overflow; it saturates with enable_saturate; and otherwise it depends on the target. "
-    "An overflow_mode, on the op or on a mark of its result, also decides. CTRL[60] overrules all of these.",
+    note="A float cast to its own type is rounded to a whole number, which is how floor and ceil are "
+    "compiled. An i1 is 0 or 1, and anything but zero casts to true. What an integer cannot hold wraps with "
+    "truncwithoverflow, or when narrowed with enable_overflow; it saturates with enable_saturate; and "
+    "otherwise the compiler's lowerings differ: floats saturate, and narrowed integers saturate on a2a3 and "
+    "wrap on a5. An overflow_mode, on the op or on a mark of its result, also decides. CTRL[60] overrules "
+    "all of these.",
 )
 def vcast(
     core: Core,

@@ -230,7 +230,13 @@ _binary(
     ignores=["isHP"],
     note="Integers round toward zero. Floats are rounded correctly, with or without isHP.",
 )
-_binary("vmod", "src0[i] mod src1[i], with the sign of src0", _remainder, (i1, *_NUMBERS))
+_binary(
+    "vmod",
+    "src0[i] mod src1[i], with the sign of src0",
+    _remainder,
+    (i1, *_NUMBERS),
+    note="As the compiler rewrites it, an infinite divisor gives NaN, and i1 gives 0.",
+)
 _binary("vmodui", "src0[i] mod src1[i], both unsigned", _remainder, (i1, *SIGNED), unsigned=True)
 _binary("vmax", "max(src0[i], src1[i]), NaN if either is", _plain(compare.maximum), ANY_ELEMENT)
 _binary("vmin", "min(src0[i], src1[i]), NaN if either is", _plain(compare.minimum), ANY_ELEMENT)

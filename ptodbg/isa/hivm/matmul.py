@@ -192,9 +192,11 @@ for _name, _rank in (("mmadL1", 2), ("batchMmadL1", 3)):
         ignores=(MARKS, "unit_flag_group_id"),
         segments="a b init_condition real_m real_k real_n c "
         "sync_related_args unit_flag_cond per_channel_bias",
-        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in fractals. "
-        "MTE1 reads a and b: it waits for MTE2 on the first two sync_related_args, and signals back on the "
-        f"next two. {_UNIT_FLAG}",
+        note="Sizes of 0, 0, 0 stand for the whole operands until the compiler puts them in fractals; then "
+        "any 0 computes nothing, but still waits and signals. It computes whole fractals, and on a2a3 all "
+        "of c's rows. As in the device library, the bias counts only with init_condition; the prose always "
+        "adds it. MTE1 reads a and b: it waits for MTE2 on the first two sync_related_args, and signals "
+        f"back on the next two. {_UNIT_FLAG}",
     )(_mmad)
 
 
@@ -238,8 +240,9 @@ def _without_slope(core: Core, cells: Cells, scale: Cells | None) -> Cells:
     ignores=(MARKS, "channel_split", "c0_pad_en", "unit_flag_group_id"),
     hazards=[_in_place_of_unit_flag("M→FIX", lambda fallback: fallback.now)],
     segments="src dst unit_flag_cond quant_scale",
-    note="With a dual_dst_mode, each vector core's dst gets one half. LEAKY_RELU and P_RELU leave "
-    "negative elements undefined, since nothing sets their slope. " + _UNIT_FLAG,
+    note="With a dual_dst_mode, each vector core's dst gets one half. quant_scale keeps 10 bits of its "
+    "mantissa, and applies only with S322I8 or QF322F32_PRE. LEAKY_RELU and P_RELU leave negative elements "
+    "undefined, since nothing sets their slope. " + _UNIT_FLAG,
 )
 def _fixpipe(
     core: Core,

@@ -104,10 +104,11 @@ def _selection_scratch(o: Operands) -> int:
             when=lambda o: o.dst.element is i64 and o.condition.element is i1 and prod(o.dst.shape) > 1,
         ),
     ],
-    note="The condition and the sources may be scalars, and any rank runs. An i8 condition holds where it is "
-    "not zero. The device library reads one as packed bits unless the data is i64, and so does ptodbg with "
-    f"-D {_READING}=bits. Under a bitwise_mask mark, the bits of the i8 tensor that the condition was "
-    "computed from choose.",
+    note="The condition and the sources may be scalars, and any rank runs: the limit of 1 binds the device "
+    "library, not the verifier. Sources of other types are converted to dst's, with a warning. An i8 "
+    "condition holds where it is not zero. The device library reads one as packed bits unless the data is "
+    f"i64, and so does ptodbg with -D {_READING}=bits; =nonzero silences the warning. Under a bitwise_mask "
+    "mark, the bits of the i8 tensor that the condition was computed from choose.",
 )
 def _vsel(
     core: Core,

@@ -183,8 +183,9 @@ _PADS_BY_VECTOR = [
         *_PADS_BY_VECTOR,
     ],
     segments="src dst pad_value left_padding_num right_padding_num init_condition",
-    note="Where dst has the shape of src, left padding lands before it, and at an address in UB each row is "
-    "padded to the end of its 32-byte block. init_out_buffer first fills the allocation that dst is part of.",
+    note="A wider dst is padded inside, as in the CPU lowering. Where dst has the shape of src, left "
+    "padding lands before it as in the device library, and at an address in UB each row is padded to the "
+    "end of its 32-byte block. init_out_buffer first fills the allocation that dst is part of.",
 )
 def _load(
     core: Core,
@@ -266,7 +267,8 @@ def _stores_by_scalar(o: Any) -> bool:
     segments="src dst",
     hazards=[moves_by_scalar(Pipe.MTE3, _stores_by_scalar)],
     note="Without atomic it follows set_atomic. With it, the library leaves the atomic mode off afterwards, "
-    "and on a2a3 it stores nothing from rows in UB that start inside a block.",
+    "and on a2a3 it stores nothing from rows in UB that start inside a block. or and xor are bitwise, "
+    "though upstream prints CAS and XCHG with the same words.",
 )
 def _store(core: Core, src: Shaped, *, dst: Out[Shaped], atomic: AtomicKind = "none") -> Cells | None:
     if atomic != "none" and core.target is A2A3 and defeats_the_dma(src, A2A3):
