@@ -32,7 +32,8 @@ _RULES = [
     "tells the compiler something about src",
     rules=_RULES,
     aliases={"hivm.tightly_coupled_buffer": "coupled"},
-    note="Allocations with one hivm.tightly_coupled_buffer id are one buffer. bind_buffer stores src there.",
+    note="Allocations with one hivm.tightly_coupled_buffer id are one buffer. bind_buffer stores src there. "
+    "overflow_mode steers a vcast, and bitwise_mask a vsel. Other marks are hints.",
 )
 def _mark(
     core: Core,

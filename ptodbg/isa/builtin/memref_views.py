@@ -26,6 +26,8 @@ _SLICE_SEGMENTS = "source offsets sizes strides"
     "result[i] = source[offsets + i * strides], for i below sizes",
     rules=[_SAME_ELEMENT, indexed("source", "offsets", "sizes", "strides")],
     segments=_SLICE_SEGMENTS,
+    note="Compilers hoist subviews out of their guards, so one past the edge of source is out-of-bounds "
+    "only when it is used. One that has steps or drops an axis is checked at once.",
 )
 def _subview(
     core: Core,

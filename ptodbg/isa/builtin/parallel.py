@@ -103,7 +103,7 @@ def _loop(asm: Assembler, op: Op, ending: str, collect: Callable[[Op], None], is
     asm.place(done)
 
 
-@structure("scf.parallel", "the region, for each combination of the counters", Trait.LOOPS)
+@structure("scf.parallel", "the region, in order, for each combination of the counters", Trait.LOOPS)
 def _parallel(asm: Assembler, op: Op) -> None:
     def reduce(last: Op) -> None:
         if not len(last.operands) == len(last.regions) == len(op.results):
@@ -120,7 +120,7 @@ def _parallel(asm: Assembler, op: Op) -> None:
 
 @structure(
     "scf.forall",
-    "the region, for each combination of the counters that its mapping gives this core",
+    "the region, in order, for each combination of the counters that its mapping gives this core",
     Trait.LOOPS,
 )
 def _forall(asm: Assembler, op: Op) -> None:

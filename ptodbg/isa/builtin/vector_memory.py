@@ -132,6 +132,8 @@ _MASK_RULE = element_in("mask", [i1])
     pipe=Pipe.V,
     rules=[*_READ_RULES, _MASK_RULE, same_element("padding result")],
     segments="source indices padding mask",
+    note="The device loads whole registers, so lanes past an edge despite in_bounds are undefined, with no "
+    "finding.",
 )
 def _transfer_read(
     core: Core,
