@@ -61,7 +61,8 @@ def start_ctrl(core: Core) -> None:
 @instruction(
     "InitSocState",
     "copies are plain and run once, the mask is full, and CTRL decides saturation, as when the chip starts",
-    note="Of CTRL it keeps only bit 48.",
+    note="Of CTRL it keeps only bit 48, which is set when the chip starts, so that floats overflow to inf. "
+    "The boundary-value tables say so; the SetCtrlSpr page says that it starts clear.",
 )
 def init_soc_state(core: Core) -> None:
     set_atomic_mode(core, None)

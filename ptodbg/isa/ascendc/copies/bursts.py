@@ -94,6 +94,7 @@ def require_rooms(
     "dst[i] = src[i] for i < count, in whole 32-byte blocks",
     pipe=_pipe,
     also_on=PIPES_BESIDE_L1,
+    note="The library rounds count down to whole blocks in silence; ptodbg warns.",
 )
 def _copy_count(core: Core, dst: Out[Pointer], src: Pointer, count: int) -> None:
     unit = burst_unit(core, dst, src) if is_beside_l1(dst, src) else BLOCK_BYTES

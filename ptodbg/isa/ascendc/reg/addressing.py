@@ -55,7 +55,12 @@ def points_to(pointer: str, register: str) -> Rule:
     )
 
 
-@reg("CreateAddrReg", "result = (index0*stride0 + index1*stride1 + …) * size, in bytes")
+@reg(
+    "CreateAddrReg",
+    "result = (index0*stride0 + index1*stride1 + …) * size, in bytes",
+    note="That is the documented result. The chip counts loop rounds instead, so it differs if an index is "
+    "not its loop's counter.",
+)
 def _create_addr_reg(
     core: Core,
     index0: int,

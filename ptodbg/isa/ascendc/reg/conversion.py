@@ -129,7 +129,11 @@ def _warn_if_sat_mode_may_not_hold(core: Core, asked: Cells, otherwise: Cells) -
     },
     note="The mask is for the lanes of src. SAT clamps and turns NaN to 0; NO_SAT wraps integers. With "
     "CTRL[60] set, CTRL[48] and CTRL[59] decide that instead. RegTraitNumTwo converts lane for lane. "
-    "CAST_HYBRID is the manual's pseudocode, which rounds even an exact f32 up if its last 14 bits are 0.",
+    "CAST_HYBRID is the manual's pseudocode, which rounds even an exact f32 up if its last 14 bits are 0. "
+    "The chip starts with CTRL[60] set, but a lone vector function does not show what its caller did, so "
+    "satMode holds until InitSocState, with a warning where that matters. As in the library and unlike in "
+    "the manual, MERGING runs, and between bf16 and fp8_e8m0_t the exponent is copied, so inf gives NaN. "
+    "The library then overwrites src, and ptodbg does not.",
 )
 def _cast(
     core: Core,

@@ -64,7 +64,8 @@ def _block_rules(pointer: str, register: str) -> list[Rule]:
         lambda o: o.dst_reg.element.size == max(o.base_addr.element.size, 2),
     ),
     *_index_suits("dst_reg"),
-    note="8-bit elements are zero-extended, signed ones too.",
+    note="8-bit elements are zero-extended, signed ones too. As for pto.vgather2, base_addr needs only its "
+    "element's alignment; the reference asks for 32 bytes.",
 )
 def _gather(
     core: Core, base_addr: Pointer, index: Addresses[Register], mask: Governs[Mask], *, dst_reg: RegisterType
@@ -77,7 +78,8 @@ def _gather(
     "base_addr[index[i]] = src_reg[i] where mask[i]",
     points_to("base_addr", "src_reg"),
     *_index_suits("src_reg"),
-    note="Of 8-bit elements it stores src_reg[2i]. Different values at one index leave it undefined.",
+    note="Of 8-bit elements it stores src_reg[2i]. Different values at one index leave it undefined. As for "
+    "pto.vscatter, the base needs only its element's alignment; the reference asks for 32 bytes.",
 )
 def _scatter(
     core: Core, base_addr: Out[Pointer], src_reg: Register, index: Addresses[Register], mask: Governs[Mask]
@@ -91,7 +93,7 @@ def _scatter(
     points_to("base_addr", "dst_reg"),
     single("dst_reg"),
     element_in("index", [u32]),
-    note="The mask goes by the 32-bit lanes of index.",
+    note="The mask goes by the 32-bit lanes of index, as for pto.vgatherb; the reference does not say.",
 )
 def _gather_b(
     core: Core, base_addr: Pointer, index: Addresses[Register], mask: Governs[Mask], *, dst_reg: RegisterType

@@ -38,7 +38,10 @@ from ptodbg.numerics.elements import (
 
 _DETAILS: dict[str, Any] = {
     "aliases": {"mode_mrgMode": "mode", "mode_precisionMode": "precision_mode", "mode_algo": "algo"},
-    "note": "Subnormal operands and results become zero, unless algo ends in FTZ_FALSE.",
+    "note": "Subnormal operands and results become zero, unless algo ends in FTZ_FALSE or Sqrt has "
+    "precisionMode. Log2 and Log10 of half never flush. That is the device library, where its manual "
+    "differs. Complex Div does not flush here, and a 64-bit integer Div by zero sets every bit, with a "
+    "warning.",
 }
 
 

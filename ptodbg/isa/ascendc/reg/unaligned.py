@@ -114,7 +114,8 @@ def _store_and_advance(
     _STORES,
     single("src_reg"),
     ONLY_UPDATING,
-    note=_MUST_END,
+    note=f"{_MUST_END} The C++ reference calls areg an offset and the C one a count; only this reading makes "
+    "its example whole.",
 )
 def _store_at_areg(
     core: Core, dst_addr: Out[Pointer], src_reg: Register, ureg: Handle, areg: int, *, post_mode: PostMode
