@@ -49,6 +49,11 @@ def first(core: Core, tensor: Pointer, count: int, is_write: bool, alignment: in
     return tensor.window((max(count, 0),))
 
 
+def pointee(core: Core, address: Pointer) -> Place:
+    require_aligned(core, address, address.element.size)
+    return address.window(())
+
+
 def load(core: Core, tensor: Pointer, count: int) -> Cells:
     return core.read(first(core, tensor, count, is_write=False))
 

@@ -1,19 +1,19 @@
-"""Atomic stores of the DMA, and what the scalar pipe does to GM past its cache."""
+"""Atomic stores of the DMA, and atomics of the scalar pipe."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from ptodbg.isa.ascendc.tensors import pointee
 from ptodbg.isa.define.declarations import declare
-from ptodbg.isa.define.operands import InOut, Out, Scalar
+from ptodbg.isa.define.operands import InOut, Scalar
 from ptodbg.isa.define.records import Body, instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
 from ptodbg.isa.families import elementwise
-from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.atomics import combined, update
 from ptodbg.isa.units.ctrl import (
     ATOMIC_OPERATIONS,
@@ -24,9 +24,8 @@ from ptodbg.isa.units.ctrl import (
 )
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
-from ptodbg.machine.memory import Place
 from ptodbg.machine.values import Pointer
-from ptodbg.numerics.elements import INTEGERS, Element, f32, i32, i64, u32, u64
+from ptodbg.numerics.elements import Element, f32, i32, i64, u32, u64
 from ptodbg.program.traits import Trait
 
 _OF_THE_DMA = each(
@@ -66,11 +65,6 @@ def _set_atomic_none(core: Core) -> None:
     set_ctrl_bits(core, 0, ATOMIC_TYPE_BIT, 3)
 
 
-def _element(core: Core, address: Pointer) -> Place:
-    require_aligned(core, address, address.element.size)
-    return address.window(())
-
-
 def _scalar_atomic(name: str, formula: str, *elements: Element) -> Callable[[Body], Body]:
     return instruction(
         name,
@@ -84,7 +78,7 @@ def _scalar_atomic(name: str, formula: str, *elements: Element) -> Callable[[Bod
 def _combining(operation: str, formula: str) -> None:
     @_scalar_atomic(f"Atomic{operation.title()}", formula, i32, u32, f32, i64, u64)
     def combine(core: Core, address: InOut[Pointer], value: Scalar) -> Cells:
-        return update(core, _element(core, address), lambda old: combined(operation, old, value))
+        return update(core, pointee(core, address), lambda old: combined(operation, old, value))
 
 
 _combining("add", "result + value")
@@ -94,7 +88,7 @@ _combining("min", "min(result, value)")
 
 @_scalar_atomic("AtomicExch", "value", u32, u64)
 def _exchange(core: Core, address: InOut[Pointer], value: Scalar) -> Cells:
-    return update(core, _element(core, address), lambda old: value)
+    return update(core, pointee(core, address), lambda old: value)
 
 
 @_scalar_atomic("AtomicCas", "result == value1 ? value2 : result", u32, u64)
@@ -102,39 +96,7 @@ def _compare_and_swap(core: Core, address: InOut[Pointer], value1: Scalar, value
     def swapped(old: Cells) -> Cells:
         return elementwise(lambda held, wanted, new: np.where(held == wanted, new, held), old, value1, value2)
 
-    return update(core, _element(core, address), swapped)
-
-
-_PAST_THE_CACHE: dict[str, Any] = {"traits": [Trait.BYPASSES_CACHE], "rules": [element_in("addr", INTEGERS)]}
-
-
-@instruction("ReadGmByPassDCache", "result = *addr, from GM itself", **_PAST_THE_CACHE)
-def _read_past_cache(core: Core, addr: Pointer) -> Cells:
-    return core.read(_element(core, addr))
-
-
-@instruction("WriteGmByPassDCache", "*addr = value, in GM itself", **_PAST_THE_CACHE)
-def _write_past_cache(core: Core, addr: Out[Pointer], value: Scalar) -> None:
-    core.write(_element(core, addr), value)
-
-
-_NO_CACHES = "ptodbg has no caches: every core sees a store at once, with or without this."
-
-
-@instruction(
-    "DataCacheCleanAndInvalid",
-    "writes back and drops the data cache's line at dst, or all of it",
-    traits=[Trait.INVALIDATES_CACHE],
-    ignores=["entireType", "dcciDst"],
-    note=_NO_CACHES,
-)
-def _clean_and_invalidate(core: Core, dst: Pointer) -> None:
-    core.fence("DCCI")
-
-
-@instruction("DataSyncBarrier", "the scalar pipe's accesses to that memory end before what follows begins")
-def _data_sync_barrier(core: Core, *, memory: Literal["ALL", "DDR", "UB", "SEQ"]) -> None:
-    core.fence(f"DSB_{memory}")
+    return update(core, pointee(core, address), swapped)
 
 
 declare(
@@ -159,18 +121,5 @@ template <typename T> T AtomicMax(__gm__ T* address, __as<T> value);
 template <typename T> T AtomicMin(__gm__ T* address, __as<T> value);
 template <typename T> T AtomicExch(__gm__ T* address, __as<T> value);
 template <typename T> T AtomicCas(__gm__ T* address, __as<T> value1, __as<T> value2);
-template <typename T> T ReadGmByPassDCache(__gm__ T* addr);
-template <typename T> void WriteGmByPassDCache(__gm__ T* addr, __as<T> value);
-enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
-enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
-template <typename T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE_ALL>
-void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst);
-template <typename T, CacheLine entireType, DcciDst dcciDst>
-void DataCacheCleanAndInvalid(const LocalTensor<T>& dst);
-template <typename T> void DataCachePreload(const GlobalTensor<uint64_t>& src, T cacheOffset) {}
-void ICachePreLoad(int64_t preFetchLen) {}
-int64_t GetICachePreloadStatus() { return 0; }
-enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
-template <MemDsbT memory> void DataSyncBarrier();
 """,
 )

@@ -32,6 +32,7 @@ Tmp: TypeAlias = Scratch[Out[Pointer]] | None
 """The shared buffer. A call that is given none takes the free end of UB."""
 REUSE = "typename T, bool isReuseSource = false"
 """The most common list of template parameters."""
+BASIC = "bool isBasicBlock = false"
 ALL_OF_IT = 1 << 32
 """The scratch of library code that divides up whatever it is given."""
 _BEYOND_ANY_UB = 1 << 24

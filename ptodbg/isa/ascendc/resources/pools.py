@@ -1,4 +1,4 @@
-"""TPipe and TBufPool, which give out on-chip memory to queues, from its bottom upwards."""
+"""How TPipe and TBufPool give out on-chip memory to queues, from its bottom upwards."""
 
 from __future__ import annotations
 
@@ -7,19 +7,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ptodbg.isa.ascendc.positions import ON_CHIP, SPACE_OF, capacity_of, on_chip, place_at
-from ptodbg.isa.ascendc.resources.event_ids import release_all
-from ptodbg.isa.ascendc.resources.queues import Queue, frees_to_await, new_queue, settle_frees
-from ptodbg.isa.ascendc.sync.mutexes import release_mutex_ids, take_mutex_id
-from ptodbg.isa.ascendc.system import init_soc_state
-from ptodbg.isa.define.assembler import Assembler
+from ptodbg.isa.ascendc.resources.queues import Queue, new_queue
+from ptodbg.isa.ascendc.sync.mutexes import take_mutex_id
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle
-from ptodbg.isa.define.records import instruction, structure
+from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each
 from ptodbg.isa.units import identity
-from ptodbg.machine.channels import Need
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, BLOCK_BYTES, Pipe
+from ptodbg.machine.targets import A2A3, BLOCK_BYTES
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Element, u8
 from ptodbg.numerics.integers import round_up
@@ -53,21 +49,25 @@ class _Given(NamedTuple):
     """The first byte of each memory that is still to give. The queues of TSCM grow down from theirs."""
 
 
-def _given(core: Core, pool: Pool | None) -> _Given:
+def given_by(core: Core, pool: Pool | None) -> _Given:
     given: _Given = core.state.get(("given out by", pool), _Given())
     return given
 
 
+def start_afresh(core: Core, pool: Pool | None) -> None:
+    core.state["given out by", pool] = _Given()
+
+
 def _top(core: Core, pool: Pool | None, where: Space | str, start: int = 0) -> int:
-    return dict(_given(core, pool).tops).get(where, pool.addresses.start if pool else start)
+    return dict(given_by(core, pool).tops).get(where, pool.addresses.start if pool else start)
 
 
-def _move_top(core: Core, pool: Pool | None, where: Space | str, address: int) -> None:
-    given = _given(core, pool)
+def move_top(core: Core, pool: Pool | None, where: Space | str, address: int) -> None:
+    given = given_by(core, pool)
     core.state["given out by", pool] = given._replace(tops=(*given.tops, (where, address)))
 
 
-def _pool(core: Core, pool: Any, role: str = "pool") -> Pool:
+def as_pool(core: Core, pool: Any, role: str = "pool") -> Pool:
     if not isinstance(pool, Pool):
         name = core.step.name_in(role)
         raise Fault("constraint", f"{name} has no memory yet", f"Call InitBufPool on {name} first.")
@@ -78,7 +78,7 @@ def _take(core: Core, pool: Pool | None, space: Space, size: int) -> int:
     if pool and pool.space is not space:
         raise Fault("constraint", f"{pool.name} is in {pool.space}, and has nothing to give in {space}")
     start = _top(core, pool, space)
-    _move_top(core, pool, space, end := start + size)
+    move_top(core, pool, space, end := start + size)
     if pool and end > pool.addresses.stop:
         message = (
             f"this takes {end - pool.addresses.start} bytes of {pool.name}, which has {len(pool.addresses)}"
@@ -92,7 +92,7 @@ def _take_from_top_of_l1(core: Core, size: int, is_grouped: bool) -> int:
     """Each vector core of a block gets a part of its own, unless they are grouped."""
     shares, share = (1, 0) if is_grouped else (identity.subblock_count(core), core.subblock)
     bottom = _top(core, None, "TSCM", capacity_of(core, Space.L1)) - shares * size
-    _move_top(core, None, "TSCM", bottom)
+    move_top(core, None, "TSCM", bottom)
     on_chip(core, Space.L1, bottom, shares * size, u8)
     if bottom < (top := _top(core, None, Space.L1)):
         message = f"this reaches down to byte {bottom} of L1, and other queues have those up to {top}"
@@ -104,7 +104,7 @@ def _enrol(core: Core, pool: Pool | None, op: Op, pos: str, buffers: Sequence[ra
     queue = new_queue(core, op.results[0].name, SPACE_OF[pos], buffers, event)
     for buffer in buffers:
         place_at(core, pos, buffer)
-    given, most = _given(core, pool), pool.most_buffers if pool else _MOST_BUFFERS
+    given, most = given_by(core, pool), pool.most_buffers if pool else _MOST_BUFFERS
     core.state["given out by", pool] = given = given._replace(queues=(*given.queues, queue))
     if (count := sum(len(each.buffers) for each in given.queues)) > most:
         message = f"this makes {count} buffers, and {pool.name if pool else 'a TPipe'} has room for {most}"
@@ -132,7 +132,7 @@ def _init_buffer(
     core: Core, num: int, len: int, pool: Handle = None, *, pos: str, event: str, is_grouped: bool, op: Op
 ) -> Queue:
     space, size = SPACE_OF[pos], _whole_blocks(len)
-    pool = _pool(core, pool) if "pool" in core.step.instruction.roles else None
+    pool = as_pool(core, pool) if "pool" in core.step.instruction.roles else None
     if pos == "TSCM" and not pool:
         start = _take_from_top_of_l1(core, num * size, is_grouped)
     else:
@@ -173,7 +173,7 @@ def _init_buf_handle(
     event: str,
     op: Op,
 ) -> Queue:
-    given, size = _given(core, _pool(core, pool)), _whole_blocks(len)
+    given, size = given_by(core, as_pool(core, pool)), _whole_blocks(len)
     earlier = queue.buffers[:index] if isinstance(queue, Queue) else ()
     core.state["given out by", pool] = given._replace(queues=tuple(q for q in given.queues if q != queue))
     on_chip(core, SPACE_OF[pos], address, size, u8)
@@ -182,12 +182,12 @@ def _init_buf_handle(
 
 @instruction("GetCurAddr", "result = the first byte that the pool has not given out")
 def _current_address(core: Core, pool: Handle) -> int:
-    return _top(core, pool, _pool(core, pool).space)
+    return _top(core, pool, as_pool(core, pool).space)
 
 
 @instruction("SetCurAddr", "the pool has given out all before address")
 def _set_current_address(core: Core, pool: Handle, address: int) -> None:
-    _move_top(core, pool, _pool(core, pool).space, address)
+    move_top(core, pool, as_pool(core, pool).space, address)
 
 
 @instruction(
@@ -201,76 +201,16 @@ def _init_buf_pool(
 ) -> Pool:
     space, size, roles = SPACE_OF[pos], _whole_blocks(len), core.step.instruction.roles
     if "shared" in roles:
-        addresses = _pool(core, shared, "shared").addresses
+        addresses = as_pool(core, shared, "shared").addresses
         if size > (room := addresses.stop - addresses.start):
             message = f"this asks for {size} bytes, and {shared.name} has {room} to share"
             core.report("capacity", message, "Give the larger pool its memory first, and share that.")
     else:
-        start = _take(core, _pool(core, pool) if "pool" in roles else None, space, size)
+        start = _take(core, as_pool(core, pool) if "pool" in roles else None, space, size)
         addresses = range(start, start + size)
     made = Pool(op.results[0].name, space, addresses, buf_id_size)
-    core.state["given out by", made] = _Given()
+    start_afresh(core, made)
     return made
-
-
-def _frees_to_await(core: Core, pool: Pool | None) -> list[Need]:
-    return [need for queue in _given(core, pool).queues for need in frees_to_await(core, queue)]
-
-
-def _take_back(core: Core, pool: Pool | None) -> None:
-    queues = _given(core, pool).queues
-    for queue in queues:
-        settle_frees(core, queue)
-    core.state["given out by", pool] = _Given()
-    if core.target is not A2A3 and any(queue.space is Space.UB for queue in queues):
-        what = "Reset is taken to drain every pipe. On a5 it orders only the buffers that get the same ids."
-        core.assume(what, "Call PipeBarrier<PIPE_ALL>() beside it.")
-        with core.on(Pipe.ALL):
-            core.barrier()
-
-
-_RESET = "each producing pipe waits until its freed buffers are free, and all memory can be given out again"
-
-
-@instruction("TPipe", "the pipe has all memory and event ids to give out, and InitSocState is done")
-def _start(core: Core) -> None:
-    core.state["given out by", None] = _Given()
-    release_all(core)
-    release_mutex_ids(core)
-    init_soc_state(core)
-
-
-@instruction("Reset", _RESET, waits=lambda core, o: _frees_to_await(core, None))
-def _reset(core: Core) -> None:
-    _take_back(core, None)
-    _start(core)
-
-
-@instruction(
-    "ResetPool",
-    _RESET,
-    waits=lambda core, o: _frees_to_await(core, _pool(core, o.pool)),
-    note="On a2a3 the pool forgets its address too, and its next buffer is at 0.",
-)
-def _reset_pool(core: Core, pool: Handle) -> None:
-    _take_back(core, pool)
-    if core.target is A2A3:
-        _move_top(core, pool, pool.space, 0)
-
-
-@instruction(
-    "DestroyWithoutPipeAll",
-    "each producing pipe waits until its freed buffers are free",
-    waits=lambda core, o: _frees_to_await(core, None),
-)
-def _destroy_without_barrier(core: Core) -> None:
-    for queue in _given(core, None).queues:
-        settle_frees(core, queue)
-
-
-@structure("Destroy", "drains the core's pipes, so that another TPipe can take their memory")
-def _destroy(asm: Assembler, op: Op) -> None:
-    asm.emit(op, Core.barrier, Pipe.ALL)
 
 
 @instruction(
@@ -307,109 +247,10 @@ template <TPosition pos, HardEvent event> __handle<Queue> _InitBufHandle(
     __handle<BufferPool> pool, __handle<Queue> queue, uint32_t index, uint32_t address, uint32_t len);
 uint32_t _GetCurAddr(__handle<BufferPool> pool);
 void _SetCurAddr(__handle<BufferPool> pool, uint32_t address);
-template <size_t index, typename Pair> uint32_t _Item(const Pair& pair) { return Std::get<index>(pair); }
-void _TPipe();
-void _Reset();
-void _ResetPool(__handle<BufferPool> pool);
-void _Destroy();
-void _DestroyWithoutPipeAll();
 template <TPosition pos, typename T> __ubuf__ T* _PopStackBuffer();
-template <TPosition pos, uint32_t bufIDSize = 4> struct TBufPool {
-    static constexpr TPosition poolPos = pos;
-    static constexpr uint32_t bufSize = bufIDSize;
-    __handle<BufferPool> _;
-    template <typename Q> bool InitBuffer(Q& que, uint8_t num, uint32_t len) {
-        que._ = _InitBuffer<Q::position, Q::filled, Q::isGrouped>(num, len, _);
-        return true;
-    }
-    template <typename Q> bool InitBuffer(Q& buf, uint32_t len) { return InitBuffer(buf, 1, len); }
-    template <typename P> bool InitBufPool(P& bufPool, uint32_t len) {
-        bufPool._ = _InitBufPool<P::poolPos, P::bufSize>(len, _);
-        return true;
-    }
-    template <typename P, typename U> bool InitBufPool(P& bufPool, uint32_t len, U& shareBuf) {
-        bufPool._ = _InitBufPool<P::poolPos, P::bufSize>(shareBuf._, len);
-        return true;
-    }
-    void Reset() { _ResetPool(_); }
-};
-using TEventID = int8_t;
-struct TPipe {
-    bool isDestroy = false;
-    TPipe() { _TPipe(); }
-    constexpr explicit TPipe(bool isDestroy) : isDestroy(isDestroy) {}
-    ~TPipe() { if (!isDestroy) _Destroy(); }
-    void Init() { _TPipe(); isDestroy = false; }
-    void Reset() { _Reset(); }
-    void Destroy() { _Destroy(); isDestroy = true; }
-    void DestroyWithoutPipeAll() { _DestroyWithoutPipeAll(); isDestroy = true; }
-    template <typename Q> bool InitBuffer(Q& que, uint8_t num, uint32_t len) const {
-        que._ = _InitBuffer<Q::position, Q::filled, Q::isGrouped>(num, len);
-        return true;
-    }
-    template <typename Q> bool InitBuffer(Q& buf, uint32_t len) const { return InitBuffer(buf, 1, len); }
-    template <typename Q, typename U, typename V, typename... More>
-    bool InitBuffer(Q& que, const Std::tuple<U, V>& first, const More&... more) const {
-        uint32_t extents[] = {_Item<0>(first), _Item<0>(more)..., _Item<1>(first), _Item<1>(more)...};
-        que._ = _InitBufferAt<Q::position, Q::filled>(extents);
-        return true;
-    }
-    template <typename P> bool InitBufPool(P& bufPool, uint32_t len) const {
-        bufPool._ = _InitBufPool<P::poolPos, P::bufSize>(len);
-        return true;
-    }
-    template <typename P, typename U> bool InitBufPool(P& bufPool, uint32_t len, U& shareBuf) const {
-        bufPool._ = _InitBufPool<P::poolPos, P::bufSize>(shareBuf._, len);
-        return true;
-    }
-    template <TPosition pos, typename T> LocalTensor<T> GetAbsAddr(int32_t offset, int32_t size) const {
-        return LocalTensor<T>(pos, offset, size);
-    }
-    template <typename T> void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bufferSize) const {
-        _InitSpmBuffer(workspace._, bufferSize);
-    }
-    template <typename T, typename P>
-    void WriteSpmBuffer(const LocalTensor<T>& src, P extent, int32_t at = 0) {
-        _Order<HardEvent::V_MTE3, HardEvent::MTE2_MTE3>();
-        DataCopy(_SpmFrom<T>(at), src, _SpillExtent(src, extent));
-        _Order<HardEvent::MTE3_MTE2, HardEvent::MTE3_V>();
-    }
-    template <typename T, typename P>
-    void ReadSpmBuffer(const LocalTensor<T>& dst, P extent, int32_t at = 0) {
-        _Order<HardEvent::V_MTE2>();
-        DataCopy(dst, _SpmFrom<T>(at), _SpillExtent(dst, extent));
-        _Order<HardEvent::MTE2_V, HardEvent::MTE2_MTE3>();
-    }
-    TEventID FetchEventID(HardEvent event) const { return _FetchEventID(event); }
-    template <HardEvent event> TEventID FetchEventID() const { return _FetchEventID(event); }
-    template <HardEvent event> TEventID AllocEventID() const { return _AllocEventID(event); }
-    template <HardEvent event> void ReleaseEventID(TEventID id) const { _ReleaseEventID(event, id); }
-};
-using ::GetTPipePtr;
 template <typename T, TPosition pos> bool PopStackBuffer(LocalTensor<T>& popLocal) {
     popLocal._ = _PopStackBuffer<pos, T>();
     return true;
-}
-""",
-)
-declare(
-    "",
-    """
-#define EXTERN_IMPL_BUFPOOL(Pool, position, count) public: \\
-    static constexpr AscendC::TPosition poolPos = position; \\
-    static constexpr uint32_t bufSize = count; \\
-    __handle<AscendC::BufferPool> _; \\
-    uint8_t curBufSize = 0; \\
-    void Init() { curBufSize = 0; } \\
-    void Reset() { AscendC::_ResetPool(_); curBufSize = 0; } \\
-    AscendC::TBufHandle GetBufHandle(uint8_t offset) { return nullptr; } \\
-    uint32_t GetCurAddr() { return AscendC::_GetCurAddr(_); } \\
-    void SetCurAddr(uint32_t address) { AscendC::_SetCurAddr(_, address); } \\
-    uint8_t GetCurBufSize() { return curBufSize; } \\
-    void SetCurBufSize(uint8_t size) { curBufSize = size; }
-AscendC::TPipe* GetTPipePtr() {
-    [[clang::no_destroy]] static AscendC::TPipe any(true);  // The core keeps the books, so any TPipe will do.
-    return &any;
 }
 """,
 )
