@@ -14,9 +14,10 @@ from ptodbg.notebook.scene import why_line_json
 from ptodbg.numerics.elements import BY_NAME
 from ptodbg.program.findings import UsageError
 from ptodbg.replay.contents import Contents
-from ptodbg.replay.execution import Edit, Execution
+from ptodbg.replay.execution import Execution
 from ptodbg.replay.locator import Spot
 from ptodbg.replay.stepper import Stepper
+from ptodbg.replay.timeline import Edit
 from ptodbg.views.cells import reread
 from ptodbg.views.history import cell_history
 from ptodbg.views.why import WhyLine, spots_of, why_lines

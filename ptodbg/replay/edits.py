@@ -14,9 +14,10 @@ from ptodbg.program.findings import UsageError
 from ptodbg.program.ops import FOLDED
 from ptodbg.program.types import MaskType, format_shape
 from ptodbg.replay.contents import Contents
-from ptodbg.replay.execution import Edit, Execution, HeldEdit
+from ptodbg.replay.execution import Execution
 from ptodbg.replay.interrupts import held_interrupt
 from ptodbg.replay.threads import BUILT_IN
+from ptodbg.replay.timeline import Edit, HeldEdit
 
 
 def edit(execution: Execution, target: str, value: Any) -> None:

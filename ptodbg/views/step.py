@@ -20,9 +20,10 @@ from ptodbg.program.ops import Variable, variables_in
 from ptodbg.program.traits import Trait, Use
 from ptodbg.program.types import TensorType
 from ptodbg.replay.contents import Contents, may_overlap
-from ptodbg.replay.execution import Edit, Execution
+from ptodbg.replay.execution import Execution
 from ptodbg.replay.locator import Moment
 from ptodbg.replay.threads import of_one, of_threads
+from ptodbg.replay.timeline import Edit
 from ptodbg.views.accesses import as_accessed, as_it_was_read, behind_pointer
 from ptodbg.views.cells import MOST_CELLS, mask_summary, runs, texts
 from ptodbg.views.masks import decoded_if_packed
