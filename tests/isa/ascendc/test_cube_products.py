@@ -216,3 +216,33 @@ def test_a_unit_flag_orders_the_product_and_its_way_out():
         return [finding.kind for finding in attempted(lines, "a2a3", c=zeros(256)).findings]
 
     assert (kinds(0), kinds(3)) == (["race"], [])
+
+
+def one_fractal(type, cols):
+    """`a` goes to both sides of the product."""
+    load = "LoadData({}, a1, LoadData2DParams(0, 1, 1, 0, 0, false, 0));".format
+    return [*memories(type), f"DataCopy(a1, aGm, {16 * cols});", load("a2"), load("b2")]
+
+
+def test_hf32_rounds_a_tie_as_its_mode_says():
+    a = zeros(16, 8)
+    a[:2, 0] = 1 + 2**-12, 1
+    lines = [*one_fractal("float", 8), "SetHF32Mode(true);"]
+    for name, mode in (("even", "NEAREST_EVEN"), ("away", "NEAREST_ZERO")):
+        product = "Mmad(c2, a2, b2, MmadParams(16, 16, 8, 0, false, true));"
+        lines += [f"SetHF32TransMode(HF32TransMode::{mode}); {product}", out(name, 16, 16)]
+    got = results([*lines, "SetHF32Mode(false);"], "a2a3", a=a, even=zeros(16, 16), away=zeros(16, 16))
+    assert (got["even"][0, 1], got["away"][0, 1]) == (1, 1 + 2**-11)
+
+
+def test_a5_can_read_e4m3_bytes_as_hifloat8():
+    a = np.full((16, 32), 0x08, "u1").view(float8_e4m3fn)  # 2 ** -6, and as hifloat8 1.
+    lines = one_fractal("fp8_e4m3fn_t", 32)
+    for name in ("hif8", "fp8"):
+        lines += [
+            f"asc_enable_{name}(); Mmad(c2, a2, b2, MmadParams(16, 16, 32, 0, false, true));",
+            out(name, 16, 16),
+        ]
+    got = results(lines, "a5", a=a, hif8=zeros(16, 16), fp8=zeros(16, 16))
+    assert_array_equal(got["hif8"], 32)
+    assert_array_equal(got["fp8"], 32 * 2.0**-12)

@@ -39,6 +39,7 @@ def test_vector_intrinsics_of_a2a3():
         "vbrcb((__ubuf__ uint32_t*)r, (__ubuf__ uint32_t*)b, 1, 8, 1)": B[:8].repeat(8),
         "vcadd(r, a, 2, 2, 1, 8, false)": [A.sum(), -1, B.sum()],
         "vcgadd(r, a, 2, 1, 1, 8)": BLOCKS.sum(1),
+        "vcgmin(r, a, 2, 1, 1, 8)": BLOCKS.min(1),
         counting.format(11, "vcgmax(r, a, 1, 1, 1, 8)"): [A[7], A[10]],
     }
     check(cases, "a2a3")

@@ -84,7 +84,7 @@ template <typename D, typename S> void asc_copy_gm2l1(D* dst, S* src,
 }
 template <typename D, typename S> void asc_copy_gm2l1_align(D* dst, S* src, uint32_t bursts, uint32_t bytes,
     uint8_t left, uint8_t right, bool takesPadValue, uint8_t cache, uint64_t srcStride, uint32_t dstStride) {
-    if (left || right) __unmodelled("the padding of asc_copy_gm2l1_align");
+    if (left || right || (takesPadValue && bytes % 32)) __unmodelled("the padding of asc_copy_gm2l1_align");
     __op("pto.copy_gm_to_cbuf", "src=", src, "dst=", dst, "n_burst=", bursts, "len_burst=", bytes,
         "src_stride=", srcStride, "dst_stride=", dstStride);
 }
