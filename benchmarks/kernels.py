@@ -1,5 +1,8 @@
 """The benchmarks' programs, each with the same work in bare NumPy, tile by tile."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 from ml_dtypes import bfloat16
 
@@ -23,51 +26,12 @@ def window(name: str, of: str, offsets: str, rows: int, cols: int, element: str)
     )
 
 
-RMSNORM = f"""
-!narrow = !pto.tile_buf<vec, 16x512xbf16>
-!wide = !pto.tile_buf<vec, 16x512xf32>
-!row = !pto.tile_buf<vec, 1x512xf32>
-!column = !pto.tile_buf<vec, 16x1xf32, blayout=col_major>
-!flat = !pto.tile_buf<vec, 1x16xf32>
-func.func @rmsnorm(%x: !pto.ptr<bf16>, %gain: !pto.ptr<f32>, %out: !pto.ptr<bf16>) {{
-  {constants(0, 1, 16, 512, 8192)}
-  {view("x", 16, 8192, "bf16")}
-  {view("gain", 1, 8192, "f32")}
-  {view("out", 16, 8192, "bf16")}
-  %in = pto.alloc_tile : !narrow
-  %v = pto.alloc_tile : !wide
-  %tmp = pto.alloc_tile : !wide
-  %g = pto.alloc_tile : !row
-  %sums = pto.alloc_tile : !column
-  %total = pto.alloc_tile : !flat
-  %flat_sums = pto.treshape %sums : !column -> !flat
-  %scale = pto.treshape %total : !flat -> !column
-  pto.texpands ins(0.0) outs(%total)
-  scf.for %k = %c0 to %c8192 step %c512 {{
-    {window("from", "x", "%c0, %k", 16, 512, "bf16")}
-    pto.tload ins(%from) outs(%in)
-    pto.tcvt ins(%in) outs(%v)
-    pto.tmul ins(%v, %v) outs(%v)
-    pto.trowsum ins(%v, %tmp) outs(%sums)
-    pto.tadd ins(%total, %flat_sums) outs(%total)
-  }}
-  pto.tmuls ins(%total, 1.220703125e-4) outs(%total)
-  pto.trsqrt ins(%total) outs(%total)
-  scf.for %k = %c0 to %c8192 step %c512 {{
-    {window("from", "x", "%c0, %k", 16, 512, "bf16")}
-    {window("gains", "gain", "%c0, %k", 1, 512, "f32")}
-    {window("to", "out", "%c0, %k", 16, 512, "bf16")}
-    pto.tload ins(%from) outs(%in)
-    pto.tload ins(%gains) outs(%g)
-    pto.tcvt ins(%in) outs(%v)
-    pto.trowexpandmul ins(%v, %scale) outs(%v)
-    pto.tcolexpandmul ins(%v, %g) outs(%v)
-    pto.tcvt ins(%v) outs(%in)
-    pto.tstore ins(%in) outs(%to)
-  }}
-  return
-}}
-"""
+_FRACTALS = {
+    "mat": "col_major, slayout=row_major, fractal=512",
+    "left": "col_major, slayout=row_major, fractal=512",
+    "right": "row_major, slayout=col_major, fractal=512",
+    "acc": "col_major, slayout=row_major, fractal=1024",
+}
 
 
 class _Emitter:
@@ -83,22 +47,36 @@ class _Emitter:
         self.lines.append(f"{name} = {op} : {type}")
         return name
 
-    def tile(self, address: int, rows: int, cols: int, element: str = "f32") -> str:
+    def tile(self, address: int, rows: int, cols: int, element: str = "f32", memory: str = "vec") -> str:
+        layout = _FRACTALS.get(
+            memory, f"{'col' if cols == 1 else 'row'}_major, slayout=none_box, fractal=512"
+        )
         return self.value(
             f"pto.alloc_tile addr = %at{address} valid_row = %c{rows} valid_col = %c{cols}",
-            f"!pto.tile_buf<loc=vec, dtype={element}, rows={rows}, cols={cols}, v_row=?, v_col=?, "
-            f"blayout={'col' if cols == 1 else 'row'}_major, slayout=none_box, fractal=512, pad=0>",
+            f"!pto.tile_buf<loc={memory}, dtype={element}, rows={rows}, cols={cols}, v_row=?, v_col=?, "
+            f"blayout={layout}, pad=0>",
+        )
+
+    def start(self, size: int, number: int) -> str:
+        """Of the chunk that comes so many after that of the loop's round."""
+        start = self.value(f"arith.muli %round, %c{size}", "index")
+        start = self.value(f"arith.addi {start}, %c{size * number}", "index")
+        return self.value(f"arith.maxsi {start}, %c0", "index")
+
+    def part(self, of: str, offsets: str, rows: int, cols: int, element: str) -> str:
+        return self.value(
+            f"pto.partition_view %{of}_view, offsets = [{offsets}], sizes = [%c{rows}, %c{cols}]",
+            f"!pto.tensor_view<?x?x{element}> -> !pto.partition_tensor_view<{rows}x{cols}x{element}>",
         )
 
     def chunk(self, of: str, rows: int, element: str, number: int) -> str:
-        """The 512 columns that come so many after those of the loop's round."""
-        start = self.value("arith.muli %round, %c512", "index")
-        start = self.value(f"arith.addi {start}, %c{512 * number}", "index")
-        start = self.value(f"arith.maxsi {start}, %c0", "index")
-        return self.value(
-            f"pto.partition_view %{of}_view, offsets = [%c0, {start}], sizes = [%c{rows}, %c512]",
-            f"!pto.tensor_view<?x?x{element}> -> !pto.partition_tensor_view<{rows}x512x{element}>",
-        )
+        return self.part(of, f"%c0, {self.start(512, number)}", rows, 512, element)
+
+    def function(self, head: str, views: list[str]) -> str:
+        body = "\n".join([*views, *self.lines])
+        numbers, addresses = (sorted({*map(int, re.findall(rf"%{kind}(\d+)", body))}) for kind in ("c", "at"))
+        planned = [f"%at{at} = arith.constant {at} : i64" for at in addresses]
+        return "\n".join([f"func.func {head} {{", constants(*numbers), *planned, body, "return", "}"])
 
     def op(self, name: str, out: str, *ins: str, options: str = "") -> str:
         typed = f"{', '.join(ins)} {options} : {', '.join(self.types[each] for each in ins)}"
@@ -109,8 +87,8 @@ class _Emitter:
         return self.op("tcvt", out, source, options="{rmode = #pto<round_mode ROUND>}")
 
 
-def emitted_rmsnorm_program() -> str:
-    """The same work, with each loop unrolled four times."""
+def rmsnorm_program() -> str:
+    """Each loop is unrolled four times."""
     e, loop = _Emitter(), "scf.for %round = %c0 to %c16 step %c4 {"
     narrow, gains = [16384 * n for n in range(4)], [65536 + 2048 * n for n in range(4)]
     wide, scratch, sums, total = 73728, 106496, 139264, 139328
@@ -137,13 +115,9 @@ def emitted_rmsnorm_program() -> str:
         v = e.op("trowexpandmul", e.tile(wide, 16, 512), v, scale)
         v = e.op("tcolexpandmul", e.tile(wide, 16, 512), v, gs[n])
         e.op("tstore", e.chunk("out", 16, "bf16", n), e.convert(e.tile(wide, 16, 512, "bf16"), v))
-    addresses = [
-        f"%at{at} = arith.constant {at} : i64" for at in (*narrow, *gains, wide, scratch, sums, total)
-    ]
-    views = view("x", 16, 8192, "bf16"), view("gain", 1, 8192, "f32"), view("out", 16, 8192, "bf16")
-    head = "func.func @rmsnorm(%x: !pto.ptr<bf16>, %gain: !pto.ptr<f32>, %out: !pto.ptr<bf16>) {"
-    numbers = constants(0, 1, 4, 16, 512, 1024, 1536, 8192)
-    return "\n".join([head, numbers, *addresses, *views, *e.lines, "}", "return", "}"])
+    e.lines.append("}")
+    views = [view("x", 16, 8192, "bf16"), view("gain", 1, 8192, "f32"), view("out", 16, 8192, "bf16")]
+    return e.function("@rmsnorm(%x: !pto.ptr<bf16>, %gain: !pto.ptr<f32>, %out: !pto.ptr<bf16>)", views)
 
 
 def rmsnorm(x: np.ndarray, gain: np.ndarray, out: np.ndarray) -> None:
@@ -159,37 +133,22 @@ def rmsnorm(x: np.ndarray, gain: np.ndarray, out: np.ndarray) -> None:
 
 def matmul_program(weight_cols: int) -> str:
     """It uses the weight's first 256 columns."""
-    nz = "blayout=col_major, slayout=row_major"
-    return f"""
-func.func @matmul(%a: !pto.ptr<bf16>, %b: !pto.ptr<bf16>, %out: !pto.ptr<f32>) {{
-  {constants(*{0, 1, 16, 128, 256, 8192, weight_cols})}
-  {view("a", 16, 8192, "bf16")}
-  {view("b", 8192, weight_cols, "bf16")}
-  {view("out", 16, 256, "f32")}
-  %a1 = pto.alloc_tile : !pto.tile_buf<mat, 16x128xbf16, {nz}>
-  %b1 = pto.alloc_tile : !pto.tile_buf<mat, 128x256xbf16, {nz}>
-  %a0 = pto.alloc_tile : !pto.tile_buf<left, 16x128xbf16, {nz}>
-  %b0 = pto.alloc_tile : !pto.tile_buf<right, 128x256xbf16, slayout=col_major>
-  %acc = pto.alloc_tile : !pto.tile_buf<acc, 16x256xf32, {nz}, fractal=1024>
-  scf.for %k = %c0 to %c8192 step %c128 {{
-    {window("left", "a", "%c0, %k", 16, 128, "bf16")}
-    {window("right", "b", "%k, %c0", 128, 256, "bf16")}
-    pto.tload ins(%left) outs(%a1)
-    pto.tload ins(%right) outs(%b1)
-    pto.tmov ins(%a1) outs(%a0)
-    pto.tmov ins(%b1) outs(%b0)
-    %first = arith.cmpi eq, %k, %c0 : index
-    scf.if %first {{
-      pto.tmatmul ins(%a0, %b0) outs(%acc)
-    }} else {{
-      pto.tmatmul.acc ins(%acc, %a0, %b0) outs(%acc)
-    }}
-  }}
-  {window("to", "out", "%c0, %c0", 16, 256, "f32")}
-  pto.tstore ins(%acc) outs(%to)
-  return
-}}
-"""
+    e = _Emitter()
+    e.lines.append("scf.for %round = %c0 to %c64 step %c1 {")
+    k = e.start(128, 0)
+    a = e.op("tload", e.tile(0, 16, 128, "bf16", "mat"), e.part("a", f"%c0, {k}", 16, 128, "bf16"))
+    b = e.op("tload", e.tile(4096, 128, 256, "bf16", "mat"), e.part("b", f"{k}, %c0", 128, 256, "bf16"))
+    a = e.op("tmov", e.tile(0, 16, 128, "bf16", "left"), a)
+    b = e.op("tmov", e.tile(0, 128, 256, "bf16", "right"), b)
+    total = e.tile(0, 16, 256, "f32", "acc")
+    e.lines += ["%first = arith.cmpi eq, %round, %c0 : index", "scf.if %first {"]
+    e.op("tmatmul", total, a, b)
+    e.lines.append("} else {")
+    e.op("tmatmul.acc", total, total, a, b)
+    e.lines += ["}", "}"]
+    e.op("tstore", e.part("out", "%c0, %c0", 16, 256, "f32"), e.tile(0, 16, 256, "f32", "acc"))
+    views = [view("a", 16, 8192, "bf16"), view("b", 8192, weight_cols, "bf16"), view("out", 16, 256, "f32")]
+    return e.function("@matmul(%a: !pto.ptr<bf16>, %b: !pto.ptr<bf16>, %out: !pto.ptr<f32>)", views)
 
 
 def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
@@ -220,6 +179,24 @@ func.func @lanes(%x: !ub, %out: !ub, %rounds: index) {{
 """
 
 
+LANES_IN_CPP = """
+#include "kernel_operator.h"
+using namespace AscendC;
+__simd_vf__ inline void lanes(__ubuf__ float* x, __ubuf__ float* out, uint16_t rounds)
+{
+    Reg::RegTensor<float> v, sum;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    for (uint16_t round = 0; round < rounds; ++round) {
+        for (uint16_t i = 0; i < 256; ++i) {
+            Reg::LoadAlign(v, x + i * 64);
+            Reg::Add(sum, v, v, all);
+            Reg::StoreAlign(out + i * 64, sum, all);
+        }
+    }
+}
+"""
+
+
 def lanes(x: np.ndarray, out: np.ndarray, rounds: int) -> None:
     for _ in range(rounds):
         for i in range(0, 16384, 64):
@@ -241,6 +218,36 @@ def long_program(lines: int) -> str:
         for i in range(lines // 4)
     )
     return f"func.func @long() {{\n{constants(16, 64)}\n{body}return\n}}"
+
+
+OPERATOR = Path(__file__).with_name("norm.asc")
+
+
+def chain_of_tasks(count: int) -> str:
+    """An orchestration for the `tasks` example's kernels, with each task written out as PyPTO does."""
+    tasks = "".join(
+        f"""
+    uint32_t t{n}_ci_shapes[2] = {{8, 16}};
+    TensorCreateInfo t{n}_ci(t{n}_ci_shapes, 2, DataType::FLOAT32);
+    TaskOutputTensors alloc_{n} = alloc_tensors(t{n}_ci);
+    const ChipTensor& t{n} = alloc_{n}.get_ref(0);
+    // Task {n}: scale
+    CoreTaskArgs params_t{n};
+    params_t{n}.add_input(t{n - 1});
+    params_t{n}.add_output(t{n});
+    params_t{n}.add_scalar(gain);
+    PTO2TaskId deps_t{n}[1] = {{last}};
+    params_t{n}.set_dependencies(deps_t{n}, {int(n > 1)});
+    last = rt_submit_aiv_task(0, params_t{n}).task_id();"""
+        for n in range(1, count + 1)
+    )
+    return f"""#include "pto_orchestration_api.h"
+extern "C" void aicpu_orchestration_entry(const ChipTaskArgs& orch_args) {{
+    const ChipTensor& t0 = orch_args.tensor(0).ref();
+    float gain = from_u64<float>(orch_args.scalar(0));
+    PTO2TaskId last = PTO2TaskId::invalid();{tasks}
+}}
+"""
 
 
 def _own_rows(step: int) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,8 +19,10 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 import ptodbg
+from ptodbg.replay.opening import examples
 
 HISTORY_MB = 512
+TASKS, TREMS = examples()["tasks"], examples()["trems"]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -94,34 +97,43 @@ def start_up() -> None:
     ratio("Loading 50,000 lines, against 5,000", long - tiny, short - tiny, 12)
 
 
+def cpp() -> None:
+    operator, example = least(
+        10, *(partial(process_seconds, "-m", "ptodbg", str(file)) for file in (kernels.OPERATOR, TREMS))
+    )
+    row("Opening 100 lines of C++, beyond a `.pto`", f"{operator - example:.2f} s", "≤ 0.5 s")
+
+
 def throughput() -> None:
     uniform = np.random.default_rng(0).random
     x, weight = uniform((16, 8192)).astype(bfloat16), uniform((8192, 256)).astype(bfloat16)
     gain, vector = uniform((1, 8192), np.float32), uniform(16384, np.float32)
-    for work, text, most in (
-        ("RMSNorm, 16×8192 bf16", kernels.RMSNORM, 10),
-        ("The same as PyPTO emits it", kernels.emitted_rmsnorm_program(), 25),
+    work, text = "RMSNorm, 16×8192 bf16", kernels.rmsnorm_program()
+    against_numpy(work, text, kernels.rmsnorm, 25, x=x, gain=gain, out=np.zeros_like(x))
+    work, text = "Matmul, 16×8192 by 8192×256 bf16", kernels.matmul_program(256)
+    against_numpy(work, text, kernels.matmul, 5, a=x, b=weight, out=np.zeros((16, 256), np.float32))
+    for work, text in (
+        ("64-lane load, add, store", kernels.LANES),
+        ("The same in C++", kernels.LANES_IN_CPP),
     ):
-        against_numpy(work, text, kernels.rmsnorm, most, x=x, gain=gain, out=np.zeros_like(x))
-    product = np.zeros((16, 256), np.float32)
-    against_numpy(
-        "Matmul, 16×8192 by 8192×256 bf16",
-        kernels.matmul_program(256),
-        kernels.matmul,
-        5,
-        a=x,
-        b=weight,
-        out=product,
-    )
-    against_numpy(
-        "64-lane load, add, store",
-        kernels.LANES,
-        kernels.lanes,
-        15,
-        x=vector,
-        out=np.zeros_like(vector),
-        rounds=8,
-    )
+        against_numpy(work, text, kernels.lanes, 15, x=vector, out=np.zeros_like(vector), rounds=8)
+
+
+def launches() -> None:
+    def on_rows(count: int) -> ptodbg.Debugger:
+        x = np.ones((count, 16), np.float32)
+        return ptodbg.load(TASKS, args={"x": x, "gain": 2.0, "out": np.zeros_like(x)})
+
+    many, few = on_rows(8 * 1000), on_rows(8 * 100)
+    ratio("1,000 launches, against 100", *least(3, partial(rerun, many), partial(rerun, few)), 12)
+    assert many.findings == []
+    assert (many["out"].array == 3).all()
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(shutil.copytree(TASKS, Path(scratch, str(count)))) for count in (100, 10)]
+        for folder in folders:
+            (folder / "orchestration/residual.cpp").write_text(kernels.chain_of_tasks(int(folder.name)))
+        times = least(3, *(partial(seconds, partial(ptodbg.load, folder)) for folder in folders))
+    ratio("Opening an orchestration that writes out 100 launches, against 10", *times, 12)
 
 
 def history() -> None:
@@ -190,6 +202,6 @@ def memory() -> None:
 
 if __name__ == "__main__":
     print("| Work | Measured | Target |\n|---|---|---|")
-    for part in (start_up, throughput, history, blocks, threads, why, memory):
+    for part in (start_up, cpp, throughput, launches, history, blocks, threads, why, memory):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

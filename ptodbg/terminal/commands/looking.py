@@ -23,8 +23,8 @@ from ptodbg.program.source import Span
 from ptodbg.program.traits import Trait
 from ptodbg.replay.contents import Contents, address, in_memory
 from ptodbg.replay.execution import Execution
+from ptodbg.replay.opening import is_trace
 from ptodbg.replay.saving import check_destination, save_contents
-from ptodbg.replay.traces import SUFFIX, save_trace
 from ptodbg.terminal.commands.info import TOPICS
 from ptodbg.terminal.commands.moving import stop_display
 from ptodbg.terminal.commands.registry import Context, Shown, command, nothing_after, table, whole_number
@@ -347,7 +347,9 @@ def _save(context: Context, argument: str) -> Shown:
 
     Of a tile, the valid region is written. A trace opens at this step, with these breakpoints and edits.
     """
-    if (file := argument.strip("\"'")).lower().endswith(SUFFIX) and not file.startswith("%"):
+    if is_trace(Path(file := argument.strip("\"'"))) and not file.startswith("%"):
+        from ptodbg.replay.traces import save_trace
+
         save_trace(context.stepper, Path(file).expanduser())
         return [Text(printable(f"Saved. `ptodbg {file}` opens it at step {context.execution.position}."))]
     parts = re.fullmatch(r"""(.+?)\s+(?:"(.+)"|'(.+)'|(\S+))""", argument)
