@@ -64,7 +64,9 @@ def _spellings(names: Iterable[str]) -> list[str]:
 def status(context: Context) -> str:
     execution = context.execution
     instruction = execution.current_instruction
-    facts = [Path(execution.source.name).name + (f":{instruction.op.span.line}" if instruction else "")]
+    facts = [
+        Path(execution.source_in_view.name).name + (f":{instruction.op.span.line}" if instruction else "")
+    ]
     facts += [
         f"step {execution.position}" + (" (end)" if execution.completed else ""),
         str(execution.device.target),

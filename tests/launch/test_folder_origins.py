@@ -8,6 +8,8 @@ import pytest
 from support import EXAMPLES, script
 
 import ptodbg
+from ptodbg.terminal.prompt import status
+from ptodbg.terminal.repl import Repl
 
 X = np.arange(256, dtype=np.float32).reshape(16, 16)
 LINES = {"scale": {"tload": 2, "tmuls": 3, "tstore": 4}, "add_rows": {"tadd": 7, "tstore": 8}}
@@ -52,6 +54,12 @@ def test_why_says_which_golden_goes_wrong_first(folder, tmp_path):
     commands = f"expect out {wrong}", f"expect scaled {wrong}", "continue", "why out[9, 1] depth 1"
     said = script(folder, *commands, args={"x": X, "gain": 3})
     assert "Of the goldens, scaled goes wrong first" in said
+
+
+def test_the_status_bar_names_the_file_that_its_line_is_in(dbg):
+    dbg.restart()
+    dbg.until("model.py:3")
+    assert status(Repl(dbg._stepper).context).startswith(" scale.pto:13 ")
 
 
 def test_a_breakpoint_on_python_names_the_kernels_file(folder):

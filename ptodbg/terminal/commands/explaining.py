@@ -24,6 +24,9 @@ from ptodbg.views.origins import line_with_origin
 from ptodbg.views.source import printable
 from ptodbg.views.why import MOST_LINES, WhyLine, against, why_lines
 
+_ROOM_FOR_A_TREE = 60
+"""With fewer columns left, the line of Python goes under the compiler's."""
+
 
 def _linked(context: Context, rows: Sequence[tuple[int | None, str | None, Text]]) -> Shown:
     """A table of steps, lines and texts, in which each step gets a number to jump to it by."""
@@ -90,7 +93,7 @@ def _why_table(context: Context, cause: Cause, depth: int | None, addresses: boo
         ]
         lines = [against(line, mismatches) for line in lines]
     numbers = [line_with_origin(line.span, context.execution.source) if line.span else "" for line in lines]
-    if 3 * max(map(len, numbers)) > context.width:  # The tree needs the room.
+    if context.width - max(map(len, numbers)) < _ROOM_FOR_A_TREE:
         numbers = [number.replace(", ", "\n") for number in numbers]
     room = context.width - 16 - max(map(len, "\n".join(["line", *numbers]).splitlines()))
     rows = [(line.step, number, _why_text(line, room)) for line, number in zip(lines, numbers, strict=True)]
