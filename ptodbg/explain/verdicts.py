@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import PurePath
 
 from ptodbg.checks.outputs import Suspect
 from ptodbg.explain.causes import Cause, nonfinite_trail, trail
 from ptodbg.explain.why import Tracer
+from ptodbg.machine.code import Instruction
 from ptodbg.program.findings import Finding, Kind, ReadError, owning_faults
 from ptodbg.program.ops import at_authors_line
 from ptodbg.program.traits import Trait
@@ -44,18 +46,25 @@ def _finding(
     return at_authors_line(finding, instruction.op)
 
 
+def _line_of(instruction: Instruction, suspect: Suspect) -> str:
+    """With its file, unless that is the store's."""
+    span = instruction.op.span
+    is_near = span.source is suspect.step.instruction.op.span.source
+    return str(span.line) if is_near else f"{span.line} of {PurePath(span.source.name).name}"
+
+
 def _uninitialized(suspect: Suspect, stored: Cause) -> Finding | None:
     *path, origin = trail(stored, lambda cause: cause.is_undefined)
     made = origin.derivation
     reader = next((cause for cause in reversed(path) if cause.derivation.instruction), stored)
     if made.kind == "unwritten" or not made.instruction:
-        line = (reader.derivation.instruction or suspect.step.instruction).op.span.line
+        line = _line_of(reader.derivation.instruction or suspect.step.instruction, suspect)
         note = f" ({made.note})" if made.note else ""
         source = f"{origin.label}, which nothing had written when line {line} read it{note}"
     else:
         reader, source = (
             origin,
-            f"{origin.label}, which {made.instruction.title} at line {made.instruction.op.span.line} "
+            f"{origin.label}, which {made.instruction.title} at line {_line_of(made.instruction, suspect)} "
             "left undefined",
         )
     entry = (reader.derivation.instruction or suspect.step.instruction).op

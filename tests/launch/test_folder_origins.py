@@ -64,3 +64,14 @@ def test_the_status_bar_names_the_file_that_its_line_is_in(dbg):
 
 def test_a_breakpoint_on_python_names_the_kernels_file(folder):
     assert "model.py:3 (line 13 of scale.pto)" in script(folder, "break model.py:3")
+
+
+def test_undefined_data_that_another_kernel_read_is_placed_in_that_kernels_file(tmp_path):
+    folder = shutil.copytree(EXAMPLES / "tasks", tmp_path / "build")
+    main = folder / "orchestration" / "residual.cpp"
+    main.write_text(main.read_text().replace("add_input(x_rows)", "add_input(scaled_rows)"))
+    debugger = ptodbg.load(folder, args={"x": X})
+    debugger.run(to_end=True)
+    (finding,) = debugger.findings
+    assert finding.file.endswith("add_rows.pto")
+    assert "scaled[0, 0], which nothing had written when line 12 of scale.pto read it" in finding.message
