@@ -1,5 +1,6 @@
 """`python docs/generate.py` rewrites the instruction reference. A test checks that it is current."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -82,14 +83,22 @@ def ascend_c_coverage() -> str:
     return _ASCEND_C + "\n" + table(("Family", "Names", "Provided", "Left out"), [*rows, total])
 
 
+def notes_table(names_by_note: dict[str, dict[str, None]]) -> str:
+    rows = [(", ".join(names), re.sub(r"[*<]", r"\\\g<0>", note)) for note, names in names_by_note.items()]
+    return "\n" + table(("Ops", "Note"), rows) if rows else ""
+
+
 def instructions() -> str:
-    groups = defaultdict(dict)
+    groups, notes = defaultdict(dict), defaultdict(lambda: defaultdict(dict))
     for name, records in sorted(all_records().items()):
         for record in records:
             group = record.body.__module__.split(".")[2]
             groups[group][f"`{name}`", f"`{record.formula}`"] = None
+            if record.note:
+                notes[group][record.note][f"`{name}`"] = None
     sections = [
-        f"## {title}\n\n{table(('Op', 'What it does'), groups[key])}" for key, title in _GROUPS.items()
+        f"## {title}\n\n{table(('Op', 'What it does'), groups[key])}{notes_table(notes[key])}"
+        for key, title in _GROUPS.items()
     ]
     return "\n".join([_INTRODUCTION, coverage(), ascend_c_coverage(), *sections])
 
