@@ -1,5 +1,6 @@
 """The manual is true: its commands and code run, and its generated page is current."""
 
+import os
 import re
 import runpy
 import shlex
@@ -29,15 +30,26 @@ def blocks(language):
 
 
 def python(*arguments, folder):
-    return subprocess.run([sys.executable, *arguments], cwd=folder, input="", capture_output=True, text=True)
+    command, wide = [sys.executable, *arguments], os.environ | {"COLUMNS": "200"}
+    return subprocess.run(command, cwd=folder, env=wide, input="", capture_output=True, text=True)
+
+
+def excerpt(shown):
+    """A pattern for output of which some lines are shown, with … for what a line leaves out."""
+    pieces = (" ".join(piece.split()) for piece in re.split("[…\n]", shown))
+    return ".*?".join(re.escape(piece) for piece in pieces if piece)
 
 
 @pytest.mark.parametrize("block", blocks("console"))
-def test_commands_exit_as_they_say(block, tmp_path):
-    shutil.copytree(ROOT / "traces", tmp_path / "traces")
-    for line in block.splitlines():
-        done = python("-m", *shlex.split(line.removeprefix("$ "), comments=True), folder=tmp_path)
-        assert (done.returncode, done.stderr) == (int("# exits 1" in line), ""), line
+def test_commands_print_and_exit_as_they_say(block, tmp_path):
+    for folder in ("docs", "notebooks", "traces"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.M):
+        program, *arguments = shlex.split(line, comments=True)
+        done = python(*([] if program == "python" else ["-m", program]), *arguments, folder=tmp_path)
+        assert done.returncode == int(line.partition("# exits ")[2] or 0), line
+        assert done.returncode == 2 or not done.stderr, line
+        assert re.search(excerpt(shown), " ".join((done.stdout + done.stderr).split())), done.stdout
 
 
 @pytest.mark.parametrize("block", blocks("python"))
@@ -46,10 +58,19 @@ def test_code_runs(block, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+    return anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`]*`", "", page.read_text("utf-8"))
-    assert [link for link in re.findall(r"\]\(([^)#]+)", prose) if not (page.parent / link).exists()] == []
+    assert [link for link in re.findall(r"\]\(([^)]+)", prose) if not leads_somewhere(page, link)] == []
 
 
 def test_the_instruction_reference_is_current():
