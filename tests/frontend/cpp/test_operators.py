@@ -187,9 +187,9 @@ def test_the_launch_in_main_gives_the_entry_and_the_blocks():
 
 def test_an_operator_opens_from_its_repository(tmp_path):
     files = {
-        "common/inc/op_kernel/platform.h": "constexpr int A = 1;",
+        "common/inc/op_kernel/platform.h": "#pragma once\nconstexpr int A = 1;",
         "math/base/op_kernel/arch35/base.h": "constexpr int B = 20;",
-        "matmul/common/cmct/tile.h": "constexpr int C = 5000;",
+        "matmul/common/cmct/tile.h": '#include "../../inc/platform.h"\nconstexpr int C = 5000;',
         "conv/common/op_kernel/arch35/conv.h": "constexpr int D = 60000;",
         "norm/my_op/op_kernel/arch35/impl.h": """#include "../inc/platform.h"
             #include "cmct/tile.h"

@@ -21,7 +21,8 @@ def kernel_folder(file: Path) -> Path | None:
 
 def installed_places(includer: Path, name: str) -> Iterator[Path]:
     """Where a header may be that is not beside the file that includes it."""
-    if not (kernels := kernel_folder(includer)):
+    of_family = (folder for folder in includer.resolve().parents if folder.name == "common")
+    if not (kernels := kernel_folder(includer) or next(of_family, None)):
         return
     repository = [folder for folder in kernels.parents[1:5] if (folder / "common" / "inc").is_dir()][:1]
     inside = includer.resolve().parent.relative_to(kernels).as_posix()
