@@ -29,6 +29,7 @@ _OF_THE_TOOLKIT = re.compile(
     r"|impl/dav_\w+|std|pybind11|gtest|hccl|sys|bits|linux|arpa)/.*|aclrtlaunch_\w+\.h|aclnn_\w+\.h|__clang_cce\w*\.h"
     r"|kernel_(tensor|tpipe|type|common|event|macros|log|utils|reg|(basic|vec|cube)_intf|struct_\w+)\.h"
     r"|(securec|tikicpulib|cpu_debug_launch|stub_def)\.h|matmul/(matmul\w*|(constant_)?tiling)\.h"
+    r"|(activation|filter|index|math|normalization|pad|quantization|reduce|select|sort|transpose)/\w+\.h"
 )
 _OF_THE_SYSTEM = re.compile(
     r"[a-z_]+|(assert|ctype|dlfcn|errno|fcntl|float|getopt|inttypes|libgen|limits|malloc|math|memory|pthread"

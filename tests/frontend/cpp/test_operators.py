@@ -255,3 +255,22 @@ def test_with_host_code_the_data_types_are_enumerators():
         out[3] = AscendC::FORMAT_ND;
     }"""
     assert outputs(text, tiling=None)[:4] == [-1, 5, 26, 2]
+
+
+def test_another_chips_registration_is_not_taken():
+    text = operator(
+        """#if defined(__NPU_ARCH__) && (__NPU_ARCH__ == 2201 || __CCE_AICORE__ == 200)
+        REGISTER_TILING_DEFAULT(Wide);
+        #elif __CCE_AICORE__ == 310
+        REGISTER_TILING_DEFAULT(Tiling);
+        #else
+        REGISTER_TILING_DEFAULT(Part);
+        #endif
+        out[0] = early(tiling);
+        #if ASC_DEVKIT_MAJOR >= 9 && ASC_DEVKIT_VERSION_NUM >= 90000000
+        out[1] = SYNC_AIV_FLAG;
+        #endif""",
+        '#include "math/erf.h"\n'
+        "__aicore__ inline int early(GM_ADDR at) { GET_TILING_DATA(data, at); return sizeof(data); }",
+    )
+    assert outputs(text)[:2] == [20, 12]

@@ -3,7 +3,7 @@
 
 namespace AscendC {
 namespace __layouts /* MakeShape MakeStride MakeCoord MakeLayout Crd2Idx is_layout
-    TensorTrait MakeTensorTrait is_tensorTrait */ {
+    TensorTrait MakeTensorTrait is_tensorTrait is_tensorTrait_v */ {
     template <typename... T> using Shape = Std::tuple<T...>;
     template <typename... T> using Stride = Std::tuple<T...>;
     template <typename... T> using Coord = Std::tuple<T...>;
@@ -90,6 +90,7 @@ namespace __layouts /* MakeShape MakeStride MakeCoord MakeLayout Crd2Idx is_layo
     };
     template <typename T> struct is_tensorTrait : Std::false_type {};
     template <typename T, TPosition pos, typename L> struct is_tensorTrait<TensorTrait<T, pos, L>> : Std::true_type {};
+    template <typename T> constexpr bool is_tensorTrait_v = is_tensorTrait<T>::value;
     template <typename T, TPosition pos, typename L> constexpr TensorTrait<T, pos, L> MakeTensorTrait(const L& layout) {
         return {layout};
     }

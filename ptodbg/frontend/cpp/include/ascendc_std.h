@@ -7,7 +7,6 @@ template <typename A, typename B> using IsNotSame = bool_constant<!is_same_v<A, 
 template <bool condition, typename A, typename B> using If = conditional_t<condition, A, B>;
 template <typename T, T... n> using IntegerSequence = integer_sequence<T, n...>;
 template <typename T, T n> using MakeIntegerSequence = make_integer_sequence<T, n>;
-template <typename... T> constexpr bool always_false_v = false;
 
 template <typename T, typename... Of> constexpr bool is_one_of_v = (is_same_v<T, Of> || ...);
 template <typename T, typename... Of> struct is_one_of : bool_constant<is_one_of_v<T, Of...>> {};

@@ -39,6 +39,8 @@ constexpr int32_t DEFAULT_C0_SIZE = 32;
 constexpr int32_t BYTE_PER_FRACTAL = 512;
 constexpr uint8_t PAD_SIZE = 4;
 
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13, SYNC_AIV_ONLY_ALL = 14;
+
 constexpr uint32_t CACHE_LINE_SIZE = 64;
 constexpr uint32_t TOTAL_UB_SIZE = (__is_a2a3 ? 192 : 248) * 1024;
 constexpr int32_t TOTAL_VEC_LOCAL_SIZE = (__is_a2a3 ? 184 : 248) * 1024;

@@ -9,7 +9,7 @@ from functools import cached_property
 from ptodbg.frontend.cpp.operators import data_types
 from ptodbg.frontend.cpp.operators.host_tiling import registered_struct
 from ptodbg.frontend.cpp.operators.keys import KEY, Keys, selection
-from ptodbg.frontend.cpp.operators.scanning import listed, uses_of, without_comments
+from ptodbg.frontend.cpp.operators.scanning import Use, for_this_chip, listed, uses_in, without_comments
 from ptodbg.program.findings import Assumption, UsageError, either
 from ptodbg.program.source import Source
 
@@ -17,6 +17,8 @@ _OF_A_TENSOR = r"(?:ORIG_DTYPE|DTYPE|FORMAT)_[A-Z]\w*"
 _MISSING = re.compile(rf"(?:identifier|type name) '({KEY}|{_OF_A_TENSOR}|__DefaultTiling)'")
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:el)?if\b(?:\\\n|.)*", re.MULTILINE)
 
+_VERSION = {"ASC_DEVKIT_MAJOR": "9", "ASC_DEVKIT_MINOR": "1", "ASC_DEVKIT_VERSION_NUM": "90100000"}
+"""Of the library that is modelled."""
 _ENUMERATOR = re.compile(r"^\s*((?:DT|FORMAT)_\w+) *=(?!=)", re.MULTILINE)
 """A sample's host code may have its own enumeration of these, which a macro would break."""
 
@@ -33,7 +35,7 @@ class Build:
 
     @cached_property
     def macros(self) -> dict[str, str]:
-        macros = dict(self._given)
+        macros = {**_VERSION, **self._given} if self.is_ascend_c else dict(self._given)
         if self.is_ascend_c and not self._has_enumerators:
             own = {name for each in self._sources for name in _ENUMERATOR.findall(each.text)}
             numbers = {name: number for name, number in data_types.NUMBERS.items() if name not in own}
@@ -62,15 +64,19 @@ class Build:
         """What `GET_TILING_DATA` declares. It may come before the registration, and in another function."""
         if selected := self.selection.get("ASCENDC_TPL_TILING_STRUCT_SEL"):
             return selected
-        defaults = {", ".join(use.arguments) for use in uses_of("REGISTER_TILING_DEFAULT", self._sources)}
+        defaults = {", ".join(use.arguments) for use in self._uses_on_chip("REGISTER_TILING_DEFAULT")}
         struct = next(iter(defaults)) if len(defaults) == 1 else "__DefaultTiling"
         if not defaults:
             number = self.keys.constants.integer(key or "")
             struct = registered_struct(self._sources, self._name, number) or struct
-        for use in uses_of("REGISTER_TILING_FOR_TILINGKEY", self._sources) if key else ():
+        for use in self._uses_on_chip("REGISTER_TILING_FOR_TILINGKEY") if key else ():
             condition, *parts = (part.strip('"') for part in use.arguments or [""])
             struct = f"std::conditional_t<({condition}), {', '.join(parts)}, {struct}>"
         return struct
+
+    def _uses_on_chip(self, macro: str) -> list[Use]:
+        texts = (for_this_chip(text, self._given) for text in self._texts if macro in text)
+        return [use for text in texts for use in uses_in(text, macro)]
 
     def about_missing(self, error: str) -> tuple[str, str] | None:
         """A message and a fix, if that is why clang says so."""

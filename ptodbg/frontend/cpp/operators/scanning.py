@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Mod: operator.mod,
 }
 _MAX_DEPTH = 16
+_CHIP = "(?:__CCE_AICORE__|__NPU_ARCH__)"
 
 
 class Use(NamedTuple):
@@ -46,6 +47,31 @@ def listed(text: str, brackets: str = "<({>)}") -> list[str]:
 @lru_cache(maxsize=256)
 def without_comments(text: str) -> str:
     return _COMMENT.sub(r"\1", text)
+
+
+def for_this_chip(text: str, macros: Mapping[str, str]) -> str:
+    """Without the branches that a plain test of the chip's number rules out."""
+    kept: list[str] = []
+    branches: list[list[bool | None]] = []  # Of each open `#if`, whether each condition so far holds.
+    for part in re.split(f"({DIRECTIVE})", text, flags=re.MULTILINE):
+        if not (directive := re.match(r"\s*#\s*(if(?:n?def)?|elif|else|endif)\b(.*)", part, re.DOTALL)):
+            is_live = all(last is not False and True not in earlier for *earlier, last in branches)
+            kept += [part] if is_live else []
+        elif directive[1].startswith("if"):
+            branches.append([_holds(directive[2], macros)])
+        elif directive[1] == "endif":
+            del branches[-1:]
+        elif branches:
+            branches[-1].append(_holds(directive[2], macros))
+    return "".join(kept)
+
+
+def _holds(condition: str, macros: Mapping[str, str]) -> bool | None:
+    """None unless it only compares the chip's number with others."""
+    text = re.sub(rf"defined\s*\(\s*{_CHIP}\s*\)\s*&&|[()\s\\]", "", condition)
+    tests = [re.fullmatch(rf"({_CHIP})([=!]=)(\d+)", each) for each in text.split("||")]
+    truths = [(macros.get(test[1]) == test[3]) == (test[2] == "==") for test in tests if test]
+    return any(truths) if len(truths) == len(tests) else None
 
 
 def uses_in(text: str, name: str) -> Iterator[Use]:
