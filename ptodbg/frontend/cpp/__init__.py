@@ -2,7 +2,7 @@
 
     text      outline, phrases, headers, library, entries    what is given to clang
     build     operators/                                     what an operator's build adds to that
-    clang     clang, repairs                                 running it, and going round what it rejects
+    clang     clang, repairs, cuts                           running it, and going round what it rejects
     IR        llvm, debuginfo, promotion                     what it gives back
     ops       lowering, scalars, objects, calls, tidying     one function, with every call inlined
 

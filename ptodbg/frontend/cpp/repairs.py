@@ -9,17 +9,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from pathlib import PurePath
 
 from ptodbg.frontend.cpp import atvoss, library
 from ptodbg.frontend.cpp.clang import Diagnostic, Point, compile_files
+from ptodbg.frontend.cpp.cuts import addresses_used, declared_name, to_cut
 from ptodbg.frontend.cpp.headers import INCLUDE, Headers, is_provided, may_be_the_programs
 from ptodbg.frontend.cpp.insertions import Insertions
 from ptodbg.frontend.cpp.laxities import PRIVATE, Cure, Laxity, cure_for
 from ptodbg.frontend.cpp.layouts import with_its_record
 from ptodbg.frontend.cpp.llvm import Module
-from ptodbg.frontend.cpp.outline import DIRECTIVE, Outline, Piece, after_template, outline_of
+from ptodbg.frontend.cpp.outline import DIRECTIVE, Piece, outline_of
 from ptodbg.program.findings import Assumption, Fault, Finding, Kind, ReadError, either
 from ptodbg.program.source import Source, Span
 
@@ -28,7 +28,6 @@ _LIBRARY, _ROOT = "/library/library.h", "/library/root.cpp"
 _UNKNOWN_NAME = re.compile(
     r"(?:undeclared identifier|no (?:member|template|type) named|unknown (?:type|template) name) '(\w+)'"
 )
-_DEVICE_CODE = re.compile(r"__(global|aicore|simd_\w+)__|AICORE|PTO_IN")
 _VENDORS_OWN = re.compile("expected namespace name|automatic variable qualified with an address space")
 _CAST = re.compile(r"(reinterpret|const|static)_cast")
 _MACRO_BEFORE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\([^();]*$")
@@ -319,7 +318,7 @@ class Compilation:
             return is_pasted  # A macro put it together, so the library left it out.
         elif place and any(_WANTS_POINTER.search(each.message) for each in (error, *error.notes)):
             # It gives a number on the chip, and a pointer in the vendor's build for the CPU.
-            calls = _addresses_used(outline_of(place[0]), place[1])
+            calls = addresses_used(outline_of(place[0]), place[1])
             return any([self.edit(place[0], *call, "__PhyPoint") for call in calls])  # noqa: C419
         return False
 
@@ -345,7 +344,7 @@ class Compilation:
     def _cut_out(self, source: Source, piece: Piece, finding: Finding, is_first: bool) -> bool:
         outline = outline_of(source)
         if piece.scope.kind == "code" or self.is_statement(source, piece):
-            start, end, form = self._to_cut(outline, piece)
+            start, end, form = to_cut(outline, piece, self.is_entry)
             changed = self.edit(source, start, end, form.format(f"__no({len(self.errors)})"))
         elif initialisers := piece.body and _INITIALISERS.search(outline.code, piece.start, piece.opening):
             # Left out, a constructor would give way to the compiler's own.
@@ -359,48 +358,14 @@ class Compilation:
         else:
             piece = with_its_record(outline, piece, self.headers.used)
             changed = self.edit(source, piece.start, piece.end)
-            self.dropped.setdefault(piece.name or _declared_name(outline.text(piece)), finding)
+            self.dropped.setdefault(piece.name or declared_name(outline.text(piece)), finding)
         if changed:
             self.errors.append(finding)
         return changed
 
-    def _to_cut(self, outline: Outline, piece: Piece) -> tuple[int, int, str]:
-        """With what takes its place. The rest of a block goes too, as it may need what is declared here."""
-        function, code = piece.function, outline.code
-        if function and function.body and not self.is_entry(function):
-            is_for_host = not _DEVICE_CODE.search(outline.text(function))
-            if is_for_host and re.search(r"\b(std::|acl|cout)", code[function.opening : function.end]):
-                return (
-                    function.opening + 1,
-                    function.body.end,
-                    "{};",
-                )  # Or it takes many rounds.
-        head = piece.head or piece
-        if control := re.compile(r"(if|for|while|switch)(\s+constexpr)?\s*\(").match(code, head.start):
-            last = max(each.end for each in piece.scope.pieces if each.head is head or each is head)
-            return head.start, last, ("while" if control[1] == "for" else control[1]) + "({},0)"
-        if piece.is_governed:
-            return piece.start, piece.end, "{};"
-        later = [each for each in piece.scope.pieces if each.start >= piece.start]
-        ends = (a.end for a, b in pairwise(later) if re.search(r"\w.*:", code[a.end : b.start], re.DOTALL))
-        return piece.start, next(ends, piece.scope.end), "{};"  # A label may be reached from elsewhere.
-
     def is_statement(self, source: Source, piece: Piece) -> bool:
         """Although it stands in no function."""
         return False
-
-
-def _addresses_used(outline: Outline, offset: int) -> list[tuple[int, int]]:
-    """The `GetPhyAddr`s of a statement, and those that gave its `auto` variables their values."""
-    if not ((piece := outline.piece_at(offset)) and piece.function):
-        return []
-    names, found = library.words_of(outline.text(piece)), []
-    for call in re.compile(r"\bGetPhyAddr\b").finditer(outline.code, piece.function.start, piece.end):
-        its = outline.piece_at(call.start())
-        declared = re.match(r"(?:const\s+)?auto\s+(\w+)\s*=\s*\w", outline.text(its)) if its else None
-        if its is piece or (declared and declared[1] in names):
-            found.append(call.span())
-    return found
 
 
 def _about_missing(includes: list[str]) -> str:
@@ -414,11 +379,6 @@ def _about_missing(includes: list[str]) -> str:
 
 def _qualifier(match: re.Match[str]) -> str:
     return {"1": "__gm__", "3": "__ubuf__", "4": "__cbuf__"}.get(match[1], match[0])
-
-
-def _declared_name(text: str) -> str:
-    found = re.search(r"\b(\w+)\s*(?=[=;{(\[]|:(?!:)|$)", text[after_template(text, 0) :])
-    return found[1] if found else ""
 
 
 def _in_cpp(assembly: re.Match[str]) -> str:

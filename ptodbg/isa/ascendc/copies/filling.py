@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ptodbg.isa.ascendc.memory_vector.masking import MOST_REPEATS
 from ptodbg.isa.ascendc.resources.event_ids import lowest_free
 from ptodbg.isa.ascendc.resources.pools import free_stack
 from ptodbg.isa.ascendc.tensors import require_room
@@ -20,8 +21,6 @@ from ptodbg.machine.memory import Place
 from ptodbg.machine.targets import BLOCK_BYTES, REGISTER_BYTES, Pipe
 from ptodbg.machine.values import Pointer
 from ptodbg.program.findings import Fault
-
-_MOST_REPEATS = 255
 
 
 def _already_holds(place: Place, value: Cells) -> bool:
@@ -68,8 +67,8 @@ def _filling(name: str, most_bytes: int, *, has_barrier: bool) -> None:
             core.barrier()
 
 
-_filling("InitOutput", _MOST_REPEATS * BLOCK_BYTES, has_barrier=False)
-_filling("InitGlobalMemory", _MOST_REPEATS * REGISTER_BYTES, has_barrier=True)
+_filling("InitOutput", MOST_REPEATS * BLOCK_BYTES, has_barrier=False)
+_filling("InitGlobalMemory", MOST_REPEATS * REGISTER_BYTES, has_barrier=True)
 
 declare(
     "AscendC",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ptodbg.isa.ascendc.cube.calls import check_reach, declare_params, is_left_out, require_in
-from ptodbg.isa.ascendc.system import start_ctrl
+from ptodbg.isa.ascendc.modes import start_ctrl
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import InOut
 from ptodbg.isa.define.records import instruction

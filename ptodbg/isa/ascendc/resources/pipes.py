@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ptodbg.isa.ascendc.modes import init_soc_state
 from ptodbg.isa.ascendc.resources.event_ids import release_all
 from ptodbg.isa.ascendc.resources.pools import Pool, as_pool, given_by, move_top, start_afresh
 from ptodbg.isa.ascendc.resources.queues import frees_to_await, settle_frees
 from ptodbg.isa.ascendc.sync.mutexes import release_mutex_ids
-from ptodbg.isa.ascendc.system import init_soc_state
 from ptodbg.isa.define.assembler import Assembler
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle
