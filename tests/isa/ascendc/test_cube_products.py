@@ -156,6 +156,27 @@ def test_a_padded_strided_dilated_convolution(target):
     )
 
 
+def test_loads_whose_parameters_are_packed_in_words():
+    image, weights = numbers(6, 7, 16), numbers(16, 2 * 3 * 16)
+    windows = [image[y : y + 2, x : x + 5 : 2].ravel() for y in range(0, 5, 2) for x in range(3)]
+    lines = [
+        local("a1", "half", "A1", 672) + local("b1", "half", "B1", 1536, 32768),
+        local("a2", "half", "A2", 1536) + local("b2", "half", "B2", 1536) + local("c2", "float", "CO1", 256),
+        "DataCopy(a1, aGm, 672);" + into_nz("b", 16, 96, 16),
+        "uint8_t none[4] = {}; SetFmatrix(6, 7, none, FmatrixMode::FMATRIX_LEFT);",
+        "SetLoadDataRepeatWithStride({0, 1, 0, 1}); SetLoadDataPaddingValue(half(0));",
+        "Load3DBitModeParam p; p.SetKExtension(96); p.SetMExtension(p.GetKExtension() - 87);",
+        "p.SetConfig1(1 | 2 << 6 | 3 << 12 | 2 << 20 | 2 << 28 | 1ul << 36 | 16ul << 48);",
+        "LoadData<TPosition::A2, TPosition::A1, half>(a2, a1, p);",
+        "Load2DBitModeParam q(LoadData2DParamsV2(0, 0, 1, 9, 1, 1, false, 0)); q.SetKStep(6);",
+        "LoadData<TPosition::B2, TPosition::B1, half>(b2, b1, q);",
+        "Mmad(c2, a2, b2, MmadParams(9, 16, 96, 0, false, true));",
+        out("c", 9, 16),
+    ]
+    got = results(lines, "a5", a=image, b=weights, c=zeros(9, 16))["c"]
+    assert_array_equal(got, exact(np.array(windows), weights.T))
+
+
 def test_sparse_weights_take_two_of_every_four():
     a, kept = numbers(16, 64, dtype="i1"), numbers(16, 16, 2, dtype="i1")
     places = np.sort(np.random.default_rng(0).random((16, 16, 4)).argsort()[..., :2])
