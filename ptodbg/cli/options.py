@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -126,8 +127,8 @@ def pairs(option: str, words: list[str]) -> list[tuple[str, str]]:
 
 def launch_from(options: Namespace) -> LaunchOptions:
     args = pairs("--arg", options.arg)
-    keys = [canonical_key(key) for key, _ in args]
-    if twice := [key for key in keys if keys.count(key) > 1]:
+    counts = Counter(canonical_key(key) for key, _ in args)
+    if twice := [key for key, count in counts.items() if count > 1]:
         raise UsageError(f"--arg gives {twice[0]} twice")
     return LaunchOptions(
         args=dict(args),

@@ -22,6 +22,7 @@ from ptodbg.replay.execution import Execution
 from ptodbg.replay.results import output_keys
 from ptodbg.replay.twins import with_inputs_of
 
+MAX_SECTIONS = 10_000
 RESULTS = "mismatch"
 _SPLIT_TOO_EARLY = "its two halves still work on tensors, which carry nothing from one core to another"
 
@@ -52,6 +53,8 @@ class Bisector:
             raise UsageError(f"{log.name} has text before each `IR Dump` header. Strip it from every line.")
         if not sections_in(log):
             raise UsageError(f"{log.name} has no `IR Dump` header. Compile with --mlir-print-ir-after-all.")
+        if len(sections_in(log)) > MAX_SECTIONS:
+            raise UsageError(f"{log.name} has more than {MAX_SECTIONS} sections, which is ptodbg's limit")
         if options.pass_name:
             raise UsageError("bisect runs the dump of every pass, so it takes no --pass")
         self._log, self._options, self._tolerance = log, options, tolerance

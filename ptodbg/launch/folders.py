@@ -6,15 +6,16 @@ None of its Python is ever run.
 from __future__ import annotations
 
 import ast
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from ptodbg.numerics import elements
 from ptodbg.numerics.elements import Element
+from ptodbg.program.files import MAX_SETTINGS_BYTES, parse_json, read_file
 from ptodbg.program.findings import UsageError, either
 from ptodbg.program.source import Source
 from ptodbg.program.types import Size
@@ -61,34 +62,40 @@ def is_build(folder: Path) -> bool:
     return (folder / "orchestration").is_dir() or (folder / CONFIG).is_file()
 
 
-def read_build(folder: Path, read: Callable[[Path], Source]) -> Build:
+def read_build(folder: Path) -> Build:
     if not is_build(folder):
         inner = sorted(
             str(each.parent) for depth in ("*", "*/*") for each in folder.glob(f"{depth}/orchestration")
         )
         hint = f" Try {either(inner[:4])}." if inner else ""
         raise UsageError(f"{folder} is a folder, but not a PyPTO build: it has no orchestration/.{hint}")
-    paths = [folder / CONFIG, folder / META, *sorted(folder.glob("ptoas/*.pto"))]
-    paths += sorted(folder.glob("kernels/**/*.pto"))
-    files = {path.relative_to(folder).as_posix(): read(path) for path in paths if path.is_file()}
+    settings = [name for name in (CONFIG, META) if (folder / name).is_file()]
+    files = {name: read_file(folder / name, MAX_SETTINGS_BYTES) for name in settings}
+    files |= {path: read_file(folder / path) for path in _paths(folder, "ptoas/*.pto", "kernels/**/*.pto")}
     config = _Config(files.get(CONFIG))
     in_mlir = _functions(files)
     sources = [each.path for each in config.kernels.values() if each.name not in in_mlir]
-    sources += [each.relative_to(folder).as_posix() for each in sorted(folder.glob("kernels/ai[cv]/*.cpp"))]
+    sources += _paths(folder, "kernels/ai[cv]/*.cpp")
     for path in dict.fromkeys(sources):
         if path.endswith(_CPP) and PurePath(path).stem not in in_mlir and (folder / path).is_file():
-            files[path] = read(folder / path)
-    main = read(_orchestration(folder, config))
+            files[path] = read_file(folder / path)
+    main = read_file(_orchestration(folder, config))
     return Build(main.name, main.text, main.originals, files=files)
+
+
+def _paths(folder: Path, *patterns: str) -> list[str]:
+    """But for hidden files, such as the `._NAME` that macOS puts beside each when it copies a folder."""
+    found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
+    return [path.relative_to(folder).as_posix() for path in found if path.name[0] != "." and path.is_file()]
 
 
 def _orchestration(folder: Path, config: _Config) -> Path:
     if config.orchestration.endswith(_CPP) and (folder / config.orchestration).is_file():
         return folder / config.orchestration
-    if len(found := sorted(folder.glob("orchestration/*.cpp"))) != 1:
-        has = either((path.name for path in found), "and") if found else "no .cpp file"
+    if len(found := _paths(folder, "orchestration/*.cpp")) != 1:
+        has = either((PurePath(path).name for path in found), "and") if found else "no .cpp file"
         raise UsageError(f"{folder / 'orchestration'} must have one program, but has {has}")
-    return found[0]
+    return folder / found[0]
 
 
 def entry_of(build: Build) -> str:
@@ -152,17 +159,28 @@ class _Config:
         self.kernels: dict[int, Kernel] = {}
         if source is None:
             return
-        try:
-            tree = ast.parse(source.text)
-        except (SyntaxError, ValueError, RecursionError) as error:
-            raise UsageError(f"cannot read {source.name}: {error}") from None
-        for table in (_entries(node) for node in ast.walk(tree) if isinstance(node, ast.Dict)):
+        for table in _tables(source):
             path = str(table.get("source", ""))
             if isinstance(id := table.get("func_id"), int):
                 name = str(table.get("name", PurePath(path).stem))
-                self.kernels[id] = Kernel(path, name, str(table.get("core_type", "aiv")))
+                kernel = Kernel(path, name, str(table.get("core_type", "aiv")))
+                if (other := self.kernels.setdefault(id, kernel)) != kernel:
+                    raise UsageError(f"{source.name} gives the func_id {id} to both {other.name} and {name}")
+            elif "func_id" in table:
+                raise UsageError(f"{source.name} has a func_id that is no plain number, and it is never run")
             elif "function_name" in table:
                 self.entry, self.orchestration = str(table["function_name"]), path
+
+
+def _tables(source: Source) -> list[dict[Any, Any]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source.text)
+    except SyntaxError as error:
+        raise UsageError(f"cannot read {source.name}: line {error.lineno}: {error.msg}") from None
+    except (MemoryError, RecursionError):
+        raise UsageError(f"cannot read {source.name}: it is nested too deeply") from None
+    return [_entries(node) for node in ast.walk(tree) if isinstance(node, ast.Dict)]
 
 
 def _entries(table: ast.Dict) -> dict[Any, Any]:
@@ -172,7 +190,8 @@ def _entries(table: ast.Dict) -> dict[Any, Any]:
         parts = [node for node in ast.walk(value) if isinstance(node, ast.Constant)]
         parts.sort(key=lambda node: (node.lineno, node.col_offset))
         if isinstance(key, ast.Constant) and parts:
-            entries[key.value] = "/".join(str(part.value) for part in parts) if parts[1:] else parts[0].value
+            path = "/".join(str(part.value) for part in parts)
+            entries[key.value] = value.value if isinstance(value, ast.Constant) else path
     return entries
 
 
@@ -183,22 +202,34 @@ def platform_of(build: Build) -> str | None:
 def parameters_of(build: Build) -> tuple[list[Parameter], list[Parameter]]:
     """The tensors and the scalars. What the folder does not list is known by how the program uses it."""
     tensors, scalars = list[Parameter](), list[Parameter]()
-    try:
-        for each in _meta(build).get("params", []):
-            name, shape = str(each["name"]), each["shape"]
-            if each["dtype"] not in _ELEMENTS:
-                raise UsageError(f"{name} holds {each['dtype']}, which the runtime does not take")
-            sizes = None if shape is None else tuple(None if size < 0 else int(size) for size in shape)
-            parameter = Parameter(name, _ELEMENTS[each["dtype"]], sizes, each.get("direction") == "Out")
-            (scalars if shape is None else tensors).append(parameter)
-    except (LookupError, TypeError) as error:
-        raise UsageError(f"{build.files[META].name} is damaged: {error!r}") from None
+    for parameter in _listed_parameters(build):
+        (scalars if parameter.sizes is None else tensors).append(parameter)
     for known, noun, count in zip((tensors, scalars), ("tensor", "scalar"), _counts(build), strict=True):
         for index in range(len(known), count):
             use = rf"(\w+) = (?:\w+<(\w+?)(?:_t)?>\()?\w+\.{noun}\({index}\)(?:\.ref\(\))?\)?;"
             name, type = found.groups() if (found := re.search(use, build.text)) else (f"{noun}{index}", None)
             known.append(Parameter(name.removeprefix("ext_"), _ELEMENTS.get(type or "")))
     return tensors, scalars
+
+
+def _listed_parameters(build: Build) -> Iterator[Parameter]:
+    listed = _meta(build).get("params", [])
+    for number, each in enumerate(listed if isinstance(listed, list) else [listed]):
+        match each:
+            case {"name": str(name), "dtype": str(dtype), "shape": shape} if _is_shape(shape):
+                if dtype not in _ELEMENTS:
+                    raise UsageError(f"{name} holds {dtype}, which the runtime does not take")
+                sizes = None if shape is None else tuple(None if size < 0 else int(size) for size in shape)
+                yield Parameter(name, _ELEMENTS[dtype], sizes, each.get("direction") == "Out")
+            case _:
+                needs = "a name, a dtype, and a shape that is null or a list of whole numbers"
+                raise UsageError(f"{build.files[META].name} is damaged: params[{number}] needs {needs}")
+
+
+def _is_shape(shape: object) -> bool:
+    if isinstance(shape, list):
+        return all(type(size) in (int, float) and size % 1 == 0 for size in shape)
+    return shape is None
 
 
 def _counts(build: Build) -> tuple[int, int]:
@@ -221,7 +252,7 @@ def _indices_used(build: Build, noun: str) -> list[str]:
 def _meta(build: Build) -> dict[str, Any]:
     if META not in build.files:
         return {}
-    try:
-        return dict(json.loads(build.files[META].text))
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"{build.files[META].name} is damaged: {error}") from None
+    source = build.files[META]
+    if not isinstance(meta := parse_json(source.text, source.name), dict):
+        raise UsageError(f"{source.name} is damaged: it holds no JSON object")
+    return meta

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ptodbg.launch.supplied import SUFFIXES, Literal, Supplied
+from ptodbg.program.files import MAX_SETTINGS_BYTES, parse_json, read_text
 from ptodbg.program.findings import UsageError
 from ptodbg.program.immutable import immutable
 
@@ -71,20 +70,12 @@ def _parsed(key: str, value: Any) -> Any:
         return value
     text, where = os.fspath(value).strip(), key
     if text.lower().endswith(".json"):
-        try:
-            text, where = Path(text).read_text("utf-8-sig"), text
-        except OSError as error:
-            raise UsageError(f"cannot read {text}: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise UsageError(f"cannot read {text}: it is not UTF-8 text") from None
+        text, where = read_text(text, MAX_SETTINGS_BYTES), text
     elif re.fullmatch(r"\[.*\.(npy|bin|pt)\s*\]", text):
         return [each.strip() for each in text[1:-1].split(",")]
     elif not re.match(r"[\s\[]*\{", text):
         return value
-    try:
-        parsed = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"cannot read {where} as JSON: {error}") from None
+    parsed = parse_json(text, where)
     if isinstance(parsed, str):
         raise UsageError(f"{where} holds a string, and no fields or numbers")
     return parsed

@@ -12,33 +12,18 @@ from ptodbg.launch.entry import target_of
 from ptodbg.launch.folders import Build, read_build
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.options import LaunchOptions
-from ptodbg.program.findings import Finding, UsageError, owning_faults
+from ptodbg.program.files import read_file
+from ptodbg.program.findings import Finding, owning_faults
 from ptodbg.program.ops import Program
-from ptodbg.program.origins import Originals
 from ptodbg.program.source import Source, Span
 
-MAX_SOURCE_BYTES = 256 << 20
 MLIR_SUFFIXES = (".pto", ".mlir")
 CPP_SUFFIXES = (".asc", ".cpp", ".cc", ".cce", ".h", ".hpp")
 
 
 def read_source(path: str | Path) -> Source:
     """Of a file, or of a PyPTO build folder."""
-    return read_build(Path(path), _read_file) if Path(path).is_dir() else _read_file(path)
-
-
-def _read_file(path: str | Path) -> Source:
-    try:
-        if Path(path).stat().st_size > MAX_SOURCE_BYTES:
-            raise UsageError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MB, which is ptodbg's limit")
-        text = Path(path).read_text("utf-8-sig", "replace")  # Comments come in GBK too.
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    if "\0" in text:
-        raise UsageError(f"cannot read {path}: it is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
-    # A log that was saved from a terminal has its colours in it, and one from a web page no-break spaces.
-    text = re.sub(r"\x1b\[[\d;]*[mK]", "", text).replace("\N{NO-BREAK SPACE}", " ")
-    return Source(str(path), text, Originals(follows_paths=True))
+    return read_build(Path(path)) if Path(path).is_dir() else read_file(path)
 
 
 def is_cpp(source: Source) -> bool:

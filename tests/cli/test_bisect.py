@@ -60,6 +60,21 @@ def test_the_first_pass_that_changes_the_results_is_named_with_its_op(log, capsy
     assert json.loads(capsys.readouterr().out)["culprit"] == {"section": 3, "pass": "p3"}
 
 
+@pytest.mark.parametrize("before", ["\nwarning: no newline", ""])
+def test_a_header_may_follow_an_unfinished_line(log, before):
+    path = log(module(), module(), module("3.0"), module("3.0"))
+    header = "// -----// IR Dump After P3"
+    path.write_text(path.read_text().replace(f"\n\n{header}", before + header))
+    assert ptodbg.bisect(path).culprit == (3, "p3")
+
+
+def test_sections_count_from_one_and_have_a_limit(log, capsys):
+    assert main(["run", str(log(module())), "--pass", "0"]) == 2
+    assert "no section 0" in capsys.readouterr().err
+    with pytest.raises(ptodbg.Error, match="more than 10000 sections"):
+        ptodbg.bisect(log(*[""] * 10_001))
+
+
 def test_rounding_is_no_fault_unless_the_tolerance_says_so(log):
     path = log(module(), module("2.000001"))
     assert ptodbg.bisect(path).culprit is None

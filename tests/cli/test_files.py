@@ -24,7 +24,8 @@ def test_options_come_from_a_file_as_it_was_typed(cli):
     Path("k.mlir").write_text(KERNEL)
     lines = [
         "# the kernel's launch",
-        "--entry @f \\",
+        "--entry \\",
+        "@f",
         "",
         '  --arg "x=[1, 2]"  # two',
         "--save 'x=my #1.npy'",
@@ -36,13 +37,41 @@ def test_options_come_from_a_file_as_it_was_typed(cli):
 
 
 @pytest.mark.parametrize(
-    ("text", "words"), [('--arg "x=1', "not closed"), ("@a.txt", "itself"), ("@b.txt", "b.txt")]
+    ("text", "words"),
+    [
+        ('\n--arg "x=1', "not closed in line 2 of a.txt"),
+        ("@a.txt", "a.txt includes itself"),
+        ("@b.txt", "cannot read b.txt"),
+        ("@a\0", "not UTF-8"),
+        ("# 注释\n--arg x=输入.npy", "line 2 of a.txt is not UTF-8"),
+        pytest.param("-Da " * 4001, "more than 4000 words", id="many"),
+        pytest.param(" " * (2 << 20), "larger than 1 MB", id="large"),
+    ],
 )
 def test_a_bad_file_of_options_gets_a_message(cli, capsys, text, words):
-    Path("a.txt").write_text(text)
+    Path("a.txt").write_text(text, "gbk")
     with pytest.raises(SystemExit, match="2"):
         cli("run", "@a.txt")
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"a": 1, "a": 2}', "t.json gives a twice"),
+        ('{"a": 1,\n// the count\n"b": 2}', "line 2, at `// the count`"),
+        pytest.param(f"[{'9' * 5000}]", "too many digits", id="long"),
+        pytest.param(" " * (2 << 20), "larger than 1 MB", id="large"),
+    ],
+)
+def test_bad_json_gets_a_message(cli, text, words):
+    Path("t.json").write_text(text)
+    status, _, said = cli("run", "-c", KERNEL, "--entry", "f", "--arg", "x=t.json")
+    assert (status, words in said) == (2, True)
+
+
+def test_a_return_that_lacks_its_value_is_the_program_s_fault(cli):
+    assert "returns 0 of the 1 results" in cli("run", "-c", "func.func @f() -> i32 { return }")[1]
 
 
 def test_comments_may_be_in_gbk_but_a_program_not_in_utf16(cli):

@@ -273,7 +273,16 @@ def test_check_reads_every_file_of_the_folder(cli, tmp_path):
     [
         ({"orchestration/other.cpp": ""}, "must have one program"),
         ({"kernel_config.py": "KERNELS = ["}, "cannot read"),
-        ({"compiled_meta.json": "{"}, "compiled_meta.json is damaged"),
+        ({"compiled_meta.json": "{"}, "compiled_meta.json as JSON: .* line 1, at its end"),
+        ({"compiled_meta.json": "[" * 100_000}, "nested too deeply"),
+        ({"compiled_meta.json": "[]"}, "no JSON object"),
+        (
+            {"compiled_meta.json": '{"params": [{"name": "x", "dtype": "fp32", "shape": [1.5]}]}'},
+            "whole numbers",
+        ),
+        ({"kernel_config.py": "-" * 100_000 + "1"}, "nested too deeply"),
+        ({"kernel_config.py": "[{'func_id': -1}]"}, "no plain number"),
+        ({"kernel_config.py": "{'func_id': 0, 'name': 'a'}, {'func_id': 0, 'name': 'b'}"}, "both a and b"),
         ({"compiled_meta.json": '{"params": [{}]}'}, "compiled_meta.json is damaged"),
         ({"compiled_meta.json": None}, "does not say what x is"),
     ],
@@ -281,6 +290,13 @@ def test_check_reads_every_file_of_the_folder(cli, tmp_path):
 def test_a_folder_that_cannot_be_run_says_why(tmp_path, files, words):
     with pytest.raises(ptodbg.Error, match=words):
         ptodbg.load(copy_of_example(tmp_path, **files))
+
+
+def test_the_files_that_macos_adds_to_a_copy_are_passed_over(tmp_path):
+    names = ("orchestration/._residual.cpp", "kernels/aiv/._scale.pto", "kernels/aiv/._scale.cpp")
+    debugger = ptodbg.load(copy_of_example(tmp_path, **dict.fromkeys(names, "\0")), args={"x": X, "gain": 1})
+    debugger.run()
+    assert np.array_equal(debugger["out"].array, 2 * X)
 
 
 def test_the_folder_above_a_build_leads_to_it(tmp_path):

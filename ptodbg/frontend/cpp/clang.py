@@ -83,6 +83,8 @@ def compile_files(
         for numbers in _RANGE.findall(ranges):
             first, start, last, end = map(int, numbers)
             diagnostic.ranges.append((Point(path, first, start), Point(path, last, end)))
+        if errors and message.startswith(("constexpr evaluation hit", "constexpr evaluation exceeded")):
+            errors[-1].message += f": {message}"
         if not message.startswith("too many errors"):
             (errors[-1].notes if level == "note" and errors else errors).append(diagnostic)
     if status == -signal.SIGSEGV:

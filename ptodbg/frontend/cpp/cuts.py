@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from ptodbg.frontend.cpp import library
+from ptodbg.frontend.cpp.layouts import without_specifiers
 from ptodbg.frontend.cpp.outline import Outline, Piece, after_template
 
 _DEVICE_CODE = re.compile(r"__(global|aicore|simd_\w+)__|AICORE|PTO_IN")
@@ -44,5 +45,5 @@ def addresses_used(outline: Outline, offset: int) -> list[tuple[int, int]]:
 
 
 def declared_name(text: str) -> str:
-    found = re.search(r"\b(\w+)\s*(?=[=;{(\[]|:(?!:)|$)", text[after_template(text, 0) :])
+    found = re.search(r"\b(\w+)\s*(?=[=;{(\[]|:(?!:)|$)", without_specifiers(text[after_template(text, 0) :]))
     return found[1] if found else ""

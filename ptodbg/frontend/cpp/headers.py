@@ -10,6 +10,8 @@ from pathlib import Path
 
 from ptodbg.frontend.cpp.operators import host_tiling
 from ptodbg.frontend.cpp.operators.folders import installed_places
+from ptodbg.program.files import read_text
+from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
 
 INCLUDE = re.compile(
@@ -49,11 +51,12 @@ def may_be_the_programs(include: str) -> bool:
     return not is_known and (include.startswith('"') or not is_provided(name))
 
 
-def _decoded(data: bytes, name: str) -> str:
-    """Comments are often in GBK, and mean nothing to a compiler."""
-    if b"\0" in data:
-        return f"#error {name} is not UTF-8 text. If it is UTF-16, save it as UTF-8."
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+def _text_of(path: Path) -> str:
+    """One that cannot be read is an error only if no `#if` hides it."""
+    try:
+        return read_text(path)
+    except UsageError as error:
+        return f"#error {error}"
 
 
 class Headers:
@@ -105,7 +108,7 @@ class Headers:
         return self.sources.get(found.text[2:]) if found and found.text.startswith("= ") else found
 
     def add(self, includer: Source, name: str) -> Source | None:
-        if not (self.are_kept or _BUILT_IN.fullmatch(name)) and len(self.used) < MAX_HEADERS:
+        if not (self.are_kept or _BUILT_IN.fullmatch(name)):
             read = self._read(includer, name)
             if read is not self.look_up(includer, name):
                 key = self._keys(includer, name)[0]
@@ -113,6 +116,8 @@ class Headers:
         found = self.look_up(includer, name)
         if found and found not in self.used:
             self.used.append(found)
+        if len(self.used) > 1 + MAX_HEADERS:
+            raise UsageError(f"{self.main.name} has more than {MAX_HEADERS} headers, which is ptodbg's limit")
         return found
 
     def _keys(self, includer: Source, name: str) -> tuple[str, str, str]:
@@ -135,7 +140,7 @@ class Headers:
         return None
 
     def _new(self, key: str, path: Path) -> Source:
-        text = _decoded(path.read_bytes(), key)
+        text = _text_of(path)
         while key in self.sources:
             key = f"_/{key}"
         self.sources[key] = source = Source(key, text)

@@ -9,15 +9,23 @@ from ptodbg.frontend.cpp.outline import Outline, Piece, after_template, outline_
 from ptodbg.program.source import Source
 
 _NO_FIELD = re.compile(r"^(static|using|typedef|friend|template)\b|^[^=]*\(")
+_SPECIFIER = re.compile(
+    r"\b(?:alignas|__attribute__|decltype)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|\[.*?\]"
+)
 _HEAD = re.compile(r"\s*(?:struct|class)\s+(\w+)\s*(?:final\s*)?(?::|$)")
 _ARGUMENTS = r"\s*(?:<[^;{}]*?>\s*)?"
 _QUALIFIES, _DECLARES = re.compile(rf"{_ARGUMENTS}::"), re.compile(rf"{_ARGUMENTS}(\w+)\s*(;|\(|\{{\s*\}})")
 
 
+def without_specifiers(declaration: str) -> str:
+    """Nor its array bounds. Any round brackets that are left are a function's."""
+    return _SPECIFIER.sub(" ", declaration).lstrip()
+
+
 def with_its_record(outline: Outline, piece: Piece, sources: Sequence[Source]) -> Piece:
     """What must be left out with a declaration: for a field, its class, if the layout can matter."""
-    record = piece.scope.owner
-    if piece.scope.kind != "class" or not record or _NO_FIELD.search(outline.text(piece)):
+    record, text = piece.scope.owner, without_specifiers(outline.text(piece))
+    if piece.scope.kind != "class" or not record or _NO_FIELD.search(text):
         return piece
     return piece if _is_used_only_by_name(outline, record, sources) else record
 

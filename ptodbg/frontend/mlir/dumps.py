@@ -11,10 +11,10 @@ from ptodbg.program.source import Source
 
 # A pass is `Name (option)`, or in later versions of MLIR `Name: option{…}`. Its class may have namespaces.
 _HEADER = re.compile(
-    r"^// -+// IR Dump (After|Before) (?:(?:\(anonymous namespace\)|[\w{}]+)::)*(\S+?)(?: Failed)?(?=:?\s)"
-    r"(?:(?: \(|: )([\w-]+))?.*\n",
-    re.MULTILINE,
+    r"// -+// IR Dump (After|Before) (?:(?:\(anonymous namespace\)|[\w{}]+)::)*(\S+?)(?: Failed)?(?=:?\s)"
+    r"(?:(?: \(|: )([\w-]+))?.*\n"
 )
+_STARTS_IR = re.compile(r'[#!]|"?(module\b|func\.|builtin\.)')
 _NOT_IR = re.compile(r'^#include\b|^(?![\s#!}"^]|//|\{-#|module\b|func\.|builtin\.)', re.MULTILINE)
 _MODULE = re.compile(r'^(module\b|"builtin\.module")', re.MULTILINE)
 _FUNCTION = re.compile(r'@"?[\w$.]+|sym_name = "[^"]*"')
@@ -25,20 +25,36 @@ class Dump(NamedTuple):
     names: tuple[str, ...]
     start: int
     end: int
+    function: str | None = None
+    """The one that is dumped alone, or None for a module."""
 
 
 @lru_cache(maxsize=2)
 def sections_in(source: Source) -> list[Dump]:
     """One for each header."""
-    text, headers = source.text, list(_HEADER.finditer(source.text))
-    sections = []
+    text, sections = source.text, []
+    headers = [header for header in _HEADER.finditer(text) if _is_header(header)]
     for header, limit in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
-        noise = _NOT_IR.search(text, header.end(), limit)
+        noise = _NOT_IR.search(text, start := header.end(), limit)
+        end = noise.start() if noise else limit
         names = tuple(name for name in (header[3], header[2]) if name)
         sections.append(
-            Dump(f"{header[1].lower()} {names[0]}", names, header.end(), noise.start() if noise else limit)
+            Dump(f"{header[1].lower()} {names[0]}", names, start, end, _function(text, start, end))
         )
     return sections
+
+
+def _is_header(header: re.Match[str]) -> bool:
+    """Other output may have left its line unfinished."""
+    text = header.string
+    before = text[text.rfind("\n", 0, header.start()) + 1 : header.start()]
+    return not before or bool(_STARTS_IR.match(text, header.end()) and not before.lstrip().startswith("//"))
+
+
+def _function(text: str, start: int, end: int) -> str | None:
+    if _MODULE.search(text, start, end):
+        return None
+    return name[0] if (name := _FUNCTION.search(text, start, end)) else ""
 
 
 def dumps_in(source: Source) -> list[Dump]:
@@ -46,7 +62,7 @@ def dumps_in(source: Source) -> list[Dump]:
     for dump in sections_in(source):
         # A pass over functions dumps each under a header of its own.
         goes_on = dumps and dumps[-1].title == dump.title and _HEADER.match(text, dumps[-1].end)
-        if goes_on and not _MODULE.search(text, dumps[-1].start, dump.end):
+        if goes_on and None not in (dumps[-1].function, dump.function):
             dump = dump._replace(start=dumps.pop().start)
         dumps.append(dump)
     return dumps
@@ -54,14 +70,13 @@ def dumps_in(source: Source) -> list[Dump]:
 
 def layers_of(source: Source, number: int) -> list[Dump]:
     """The whole program at a section: the last module, then the last dump of each function since."""
-    if not 1 <= number <= len(sections := sections_in(source)):
+    if number not in range(1, len(sections := sections_in(source)) + 1):
         raise UsageError(f"{source.name} has {len(sections)} sections, so no section {number}")
     layers: dict[str, Dump] = {}
     for section in reversed(sections[:number]):
-        if _MODULE.search(source.text, section.start, section.end):
+        if section.function is None:
             return [section, *reversed(layers.values())]
-        name = _FUNCTION.search(source.text, section.start, section.end)
-        layers.setdefault(name[0] if name else "", section)
+        layers.setdefault(section.function, section)
     return [*reversed(layers.values())]
 
 

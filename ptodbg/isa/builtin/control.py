@@ -237,7 +237,11 @@ def _call(asm: Assembler, op: Op) -> None:
 
 @structure("func.return", "leaves the function, with these values")
 def _return(asm: Assembler, op: Op) -> None:
-    operands = op.operands
+    operands, promised = op.operands, len(asm.function.result_types)
+    if len(operands) < promised:
+        raise Fault(
+            "constraint", f"this returns {len(operands)} of the {promised} results of @{asm.function.name}"
+        )
 
     def run(core: Core) -> None:
         frame = core.returned[asm.function.name] = core.frame

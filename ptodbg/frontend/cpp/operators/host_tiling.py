@@ -5,16 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ptodbg.frontend.cpp.operators.folders import kernel_folder
 from ptodbg.frontend.cpp.operators.scanning import Constants, Use, uses_in, uses_of, without_comments
+from ptodbg.program.files import read_text
+from ptodbg.program.findings import UsageError
 from ptodbg.program.source import Source
 
 HEADER = "tiling_of_op_host.h"
-_DEFINITION = re.compile(r"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)\bEND_TILING_DATA_DEF\b", re.DOTALL)
-
+_DEFINITION = re.compile(
+    r"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)(?=\b(END|BEGIN)_TILING_DATA_DEF\b|\Z)", re.DOTALL
+)
+_FIELD = r"TILING_DATA_FIELD_DEF\w*"
 _DEPENDENCIES = re.compile(r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)")
 _OTHER_HOST = re.compile(r'#\s*include\s*"(\.\./[^"]*\bop_host)/')
+
+
+class _Definition(NamedTuple):
+    source: Source
+    body: str
+    is_ended: bool
 
 
 def header_from_host(files: Mapping[Source, Path]) -> str:
@@ -23,12 +34,13 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
     if not (host := list(_host_files([each.with_name("op_host") for each in kernels]))):
         return ""
     text = "\n".join(without_comments(source.text) for source in files)
-    defining = [each for each in reversed(host) if "BEGIN_TILING_DATA_DEF" in each.text]
-    found = ((each, _DEFINITION.findall(without_comments(each.text))) for each in defining)
-    bodies = {name: (source, body) for source, definitions in found for name, body in definitions}
+    definitions: dict[str, list[_Definition]] = {}
+    for source in (each for each in host if "BEGIN_TILING_DATA_DEF" in each.text):
+        for name, body, closer in _DEFINITION.findall(without_comments(source.text)):
+            definitions.setdefault(name, []).append(_Definition(source, body, closer == "END"))
     own = set(re.findall(r"(?:(?:struct|class)\s+|BEGIN_TILING_DATA_DEF\(\s*)(\w+)\s*[{:)]", text))
     registered = [use for use in uses_of("REGISTER_TILING_DATA_CLASS", host) if use.arguments]
-    wanted = [name for name in bodies if re.search(rf"{name}\b", text)]
+    wanted = [name for name in definitions if re.search(rf"{name}\b", text)]
     if re.search(r"GET_TILING_DATA\s*\(", text):
         own_kernels = [_folded(name) for name in re.findall(r"(\w+)\s*\(\s*(?:GM_ADDR|__gm__)", text)]
         of_kernels = [use for use in registered if _folded(use.arguments[0]).startswith(tuple(own_kernels))]
@@ -37,10 +49,9 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
     structs: dict[str, str] = {}
 
     def add(name: str) -> None:
-        if name in bodies and name not in own:
-            source, body = bodies.pop(name)
+        if name in definitions and name not in own:
+            source, fields = definitions[name][0].source, _fields(name, definitions.pop(name))
             constants = Constants([source]), Constants(host)
-            fields = [use for use in uses_in(body, r"TILING_DATA_FIELD_DEF\w*") if use.arguments[1:]]
             for field in fields:
                 add(field.arguments[0])
             lines = "".join(f"    {_member(field, constants)};\n" for field in fields)
@@ -50,6 +61,26 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
         add(name)
     registrations = [f"// {use.name}({', '.join(use.arguments)})\n" for use in registered if structs]
     return "".join([*structs.values(), *registrations])
+
+
+def _fields(name: str, definitions: list[_Definition]) -> list[Use]:
+    """All or none, since one that is passed over would move the rest. The nearest operator's are taken."""
+    (source, body, is_ended), *others = definitions
+    fields, where = list(uses_in(body, _FIELD)), f"{name} in {source.name}"
+    if not is_ended:
+        raise UsageError(f"{where} has no END_TILING_DATA_DEF")
+    if directive := re.search(r"^\s*(#\s*if.*)", body, re.MULTILINE):
+        raise UsageError(f"{where} has fields under `{directive[1]}`, which ptodbg does not evaluate there")
+    whole = [each for each in fields if len(each.arguments) == 2 + each.name.endswith("_ARR")]
+    if len(whole) != len(re.findall(_FIELD, body)):
+        raise UsageError(f"{where} has a TILING_DATA_FIELD_DEF with the wrong arguments or brackets")
+    for other in others:
+        is_of_same_operator = (
+            other.source.name.rpartition("op_host")[0] == source.name.rpartition("op_host")[0]
+        )
+        if is_of_same_operator and list(uses_in(other.body, _FIELD)) != fields:
+            raise UsageError(f"{where} has other fields than in {other.source.name}. Keep one.")
+    return fields
 
 
 def registered_struct(sources: Sequence[Source], entry: str, key: int | None) -> str | None:
@@ -73,17 +104,14 @@ def _host_files(folders: list[Path]) -> Iterator[Source]:
         needed = " ".join(names for text in lists for names in _DEPENDENCIES.findall(text))
         others = {folder.parent.parent / name / "op_host" for name in needed.split()}
         for path in sorted(folder.rglob("*tiling*")):
-            if path.suffix in (".h", ".cpp"):
-                yield (source := Source(path.name, _text(path)))
+            if path.suffix in (".h", ".cpp") and not path.name.startswith("."):
+                yield (source := Source(str(path), _text(path)))
                 others |= {(path.parent / each).resolve() for each in _OTHER_HOST.findall(source.text)}
         folders += sorted(others.difference(folders))
 
 
 def _text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig", "replace")
-    except OSError:
-        return ""
+    return read_text(path) if path.is_file() else ""
 
 
 def _member(field: Use, constants: Sequence[Constants]) -> str:
