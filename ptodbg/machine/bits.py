@@ -47,9 +47,7 @@ class BitPlace(ScatteredPlace):
         if undefined is not None:
             left |= self._gathered(undefined)[1]
             self.buffer.lapses += 1
-        # The masks 1 and 2 already mean something else, so they err on the side of undefined.
-        left[(left == 1) | (left == 2)] = 3
-        shadow[touched] = np.where(left == _ALL_BITS, UNDEFINED, left)
+        shadow[touched] = _shadow_of(left)
 
     def _masks(self) -> Array:
         return np.asarray(1 << self.positions % 8, np.uint8)
@@ -61,6 +59,26 @@ class BitPlace(ScatteredPlace):
         masks = np.zeros(touched.size, np.uint8)
         np.bitwise_or.at(masks, which, np.asarray(self._masks() * truths)[active])
         return touched, masks
+
+
+def define_in_part(place: Place, undefined: Array) -> None:
+    """Just after its bytes were stored. `undefined` has eight bools for each, along the last axis."""
+    assert place.buffer.shadow is not None
+    place.buffer.shadow[place.offsets()] = _shadow_of(np.packbits(undefined, axis=-1, bitorder="little"))
+
+
+def defined_in_part(place: Place) -> Array:
+    """Along the last axis, the defined bits of the bytes that have undefined ones too."""
+    shadow = place.load()[1]
+    whole = np.zeros(place.shape, place.element.unsigned.dtype) if shadow is None else shadow
+    masks = np.ascontiguousarray(whole).view(np.uint8)
+    return np.unpackbits(np.where(masks > UNDEFINED, ~masks, 0), axis=-1, bitorder="little").view(np.bool_)
+
+
+def _shadow_of(undefined_bits: Array) -> Array:
+    # The masks 1 and 2 already mean something else, so they err on the side of undefined.
+    masks = np.where((undefined_bits == 1) | (undefined_bits == 2), 3, undefined_bits)
+    return np.where(masks == _ALL_BITS, UNDEFINED, masks)
 
 
 def _undefined_bits(shadow: Array) -> Array:

@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 from ptodbg.isa.define.operands import Handle, Mask, Out
 from ptodbg.isa.define.rules import element_in, in_space
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import pack_bits, unpack_bits
+from ptodbg.isa.families import pack_bits
 from ptodbg.isa.units.addresses import require_aligned
+from ptodbg.isa.units.packed_masks import read_bits, write_bits
 from ptodbg.isa.vector.addressing import accessed, advanced, returns_base
 from ptodbg.isa.vector.lanes import active_lanes
 from ptodbg.isa.vector.micro import Results, micro
@@ -33,7 +34,7 @@ def _alignment(dist: str) -> int:
 
 def load_mask(core: Core, src: Pointer, dist: LoadDistribution = "NORM") -> Cells:
     require_aligned(core, src, _alignment(dist))
-    bits = unpack_bits(core.read(src.cast(u8).window([_BYTES[dist]]), may_overhang=True))
+    bits = read_bits(core, src.cast(u8).window([_BYTES[dist]]), may_overhang=True)
     if dist == "US":
         return bits.moved(lambda array: array.repeat(2))
     return bits[::2] if dist == "DS" else bits
@@ -41,7 +42,7 @@ def load_mask(core: Core, src: Pointer, dist: LoadDistribution = "NORM") -> Cell
 
 def store_mask(core: Core, mask: Cells, dst: Pointer, dist: StoreDistribution = "NORM") -> None:
     require_aligned(core, dst, _alignment(dist))
-    core.write(dst.cast(u8).window([_BYTES[dist]]), pack_bits(mask[::2] if dist == "PK" else mask))
+    write_bits(core, dst.cast(u8).window([_BYTES[dist]]), mask[::2] if dist == "PK" else mask)
 
 
 def store_mask_unaligned(core: Core, mask: Cells, dst: Pointer, align: Align) -> Align:

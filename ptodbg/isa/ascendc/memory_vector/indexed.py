@@ -23,10 +23,11 @@ from ptodbg.isa.define.operands import Addresses, Governs, Out, Packed
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import ONLY_ON_A5, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import poisoned, steered, unpack_bits
+from ptodbg.isa.families import poisoned, steered
 from ptodbg.isa.units.addresses import require_aligned
 from ptodbg.isa.units.ctrl import COUNT_MODE_BIT, set_ctrl_bits
 from ptodbg.isa.units.indices import contested, require_defined
+from ptodbg.isa.units.packed_masks import read_bits
 from ptodbg.isa.units.vector_mask import is_counting
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -132,7 +133,7 @@ def _pattern_bits(core: Core, pattern: Pointer, shape: tuple[int, int], stride: 
     require_aligned(core, pattern)
     place = pattern.window((repeats, width), (stride * BLOCK_BYTES, pattern.element.size))
     require_room(core, pattern, place.high - pattern.offset, is_write=False)
-    return unpack_bits(core.read(place))[:, : shape[1]]
+    return read_bits(core, place)[:, : shape[1]]
 
 
 @instruction(

@@ -22,15 +22,16 @@ from ptodbg.isa.ascendc.memory_vector.calls import (
 from ptodbg.isa.ascendc.memory_vector.sweeps import Operand, Repeats, Sweep
 from ptodbg.isa.ascendc.overloads import declare_call
 from ptodbg.isa.ascendc.reg.masks import Comparison
-from ptodbg.isa.ascendc.tensors import NUMBERS, first, load
+from ptodbg.isa.ascendc.tensors import NUMBERS, first
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Governs, Out, Packed, Scalar
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.rules import each, element_in
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.families import concatenate, masked, pack_bits, reinterpret, select, unpack_bits
+from ptodbg.isa.families import concatenate, masked, pack_bits, reinterpret, select
 from ptodbg.isa.units.addresses import pointer_at
 from ptodbg.isa.units.compare import compared
+from ptodbg.isa.units.packed_masks import read_bits, write_bits
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, REGISTER_BYTES, Pipe, lanes_of
@@ -86,13 +87,21 @@ def _bits_of(sweep: Sweep, cmp_mode: str, element: Element, sources: dict[str, O
     lanes = max(lanes_of(element), lanes_of(i32))  # Elements of 64 bits go two registers at a time.
     if spare := -truths.shape[0] % lanes:
         truths = concatenate([truths, Cells.of([False] * spare, i1)])
-    return pack_bits(truths)
+    return truths
 
 
 def _compare_into(sweep: Sweep, dst: Pointer, cmp_mode: str, sources: dict[str, Operand]) -> None:
     element = sources["src0"].element
-    bits = _bits_of(_in_whole_runs(sweep, element), cmp_mode, element, sources)
-    sweep.core.write(first(sweep.core, _as_bytes(dst), bits.shape[0], is_write=True), bits)
+    _store_bits(sweep.core, dst, _bits_of(_in_whole_runs(sweep, element), cmp_mode, element, sources))
+
+
+def _store_bits(core: Core, dst: Pointer, bits: Cells) -> None:
+    write_bits(core, first(core, _as_bytes(dst), bits.shape[0] // 8, is_write=True), bits)
+
+
+def _load_bits(core: Core, src: Pointer, size: int) -> Cells:
+    """Those of so many bytes."""
+    return read_bits(core, first(core, _as_bytes(src), size, is_write=False))
 
 
 def _as_bytes(tensor: Pointer) -> Pointer:
@@ -170,12 +179,12 @@ def _compare_into_register(sweep: Sweep, src0: Pointer, src1: Pointer, cmp_mode:
 
 @instruction("SetCmpMask", "CMPMASK = the first 16 bytes of src", pipe=Pipe.V)
 def _set_cmp_mask(core: Core, src: Pointer) -> None:
-    core.state[_CMPMASK] = unpack_bits(load(core, _as_bytes(src), _CMPMASK_BYTES))
+    core.state[_CMPMASK] = _load_bits(core, src, _CMPMASK_BYTES)
 
 
 @instruction("GetCmpMask", "the first 16 bytes of dst = CMPMASK", pipe=Pipe.V)
 def _get_cmp_mask(core: Core, dst: Out[Packed[Pointer]]) -> None:
-    core.write(first(core, _as_bytes(dst), _CMPMASK_BYTES, is_write=True), pack_bits(_cmpmask(core)))
+    _store_bits(core, dst, _cmpmask(core))
 
 
 def _spread(bits: Cells, sweep: Sweep, period: int) -> Cells:
@@ -185,7 +194,7 @@ def _spread(bits: Cells, sweep: Sweep, period: int) -> Cells:
 
 def _bits(sweep: Sweep, sel_mask: Pointer, period: int) -> Cells:
     size = ceil_div(min(period, sweep.reach), 8)
-    return _spread(unpack_bits(load(sweep.core, _as_bytes(sel_mask), size)), sweep, period)
+    return _spread(_load_bits(sweep.core, sel_mask, size), sweep, period)
 
 
 def _has_scalar(o: Any) -> bool:

@@ -14,11 +14,9 @@ from ptodbg.isa.define.rules import element_in, located, row_major, same, same_e
 from ptodbg.isa.define.verify import Rule, of_the_verifier
 from ptodbg.isa.families import (
     concatenate,
-    pack_bits,
     poisoned,
     reinterpret,
     select,
-    unpack_bits,
 )
 from ptodbg.isa.tile.pointwise import (
     A5_NUMBERS,
@@ -33,12 +31,13 @@ from ptodbg.isa.tile.pointwise import (
 )
 from ptodbg.isa.units.compare import Comparison, compared
 from ptodbg.isa.units.convert import cast_as_in_c
+from ptodbg.isa.units.packed_masks import read_bits, write_bits
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A2A3, Pipe, lanes_of
 from ptodbg.machine.values import Tile
-from ptodbg.numerics.elements import FLOATS, INT8, INT32, bf16, f16, u8
+from ptodbg.numerics.elements import FLOATS, INT8, INT32, bf16, f16, i1, u8
 from ptodbg.numerics.integers import ceil_div
 from ptodbg.program.types import Space, TileType
 
@@ -77,16 +76,18 @@ def _compare(core: Core, mode: Comparison, left: Cells, right: Cells) -> Cells:
 
 
 def _write_mask(core: Core, dst: Tile, truths: Cells, source: Tile) -> None:
-    packed = pack_bits(truths)
-    rows, used = packed.shape
+    rows, cols = truths.shape
+    used = ceil_div(cols, 8)
     # a2a3 stores the bits of one vector at a time; a5 joins vectors until it has 16 bytes.
     unit = max(lanes_of(source.element) // 8, 1 if core.target is A2A3 else 16)
-    spare = min(-used % unit, dst.type.cols - used)
-    if spare > 0:
-        filler = poisoned(Cells.of(np.zeros((rows, spare)), u8), core.target is A2A3)
-        packed = concatenate([packed, filler])
+    spare = max(min(-used % unit, dst.type.cols - used), 0)
+    if -cols % 8:
+        truths = concatenate([truths, Cells.of(np.zeros((rows, -cols % 8)), i1)])
+    if spare:
+        filler = Cells.of(np.zeros((rows, 8 * spare)), i1)
+        truths = concatenate([truths, poisoned(filler, core.target is A2A3)])
     reset_vector_mask(core)
-    core.write(dst.window(*packed.shape), packed)
+    write_bits(core, dst.window(rows, used + spare), truths)
 
 
 def _mask_of(source: TileType) -> TileType:
@@ -158,7 +159,7 @@ def _tcmps_held(
 
 def _read_mask(core: Core, mask: Tile, dst: Tile) -> Cells:
     rows, cols = dst.valid
-    return unpack_bits(core.read(mask.window(rows, ceil_div(cols, 8 * mask.element.size))))[:, :cols]
+    return read_bits(core, mask.window(rows, ceil_div(cols, 8 * mask.element.size)))[:, :cols]
 
 
 def _address_bytes(dst: TileType) -> int:
