@@ -170,7 +170,7 @@ class Request:
         return array.reshape(self.shape)
 
     def _compare_with_kernels_type(self, array: Array) -> None:
-        own, accessed = elements.BY_DTYPE.get(array.dtype), self.variable.attributes.get(ACCESSED_AS, [])
+        own, accessed = supplied.element_of(array), self.variable.attributes.get(ACCESSED_AS, [])
         floats = sorted(str(each) for each in accessed if each.is_float)
         if own and floats and own not in accessed and (own.is_float or own.size > 2):
             what = f"{self.name} is given {own}, and the kernel takes those bytes as {either(floats, 'and')}."
@@ -299,9 +299,7 @@ def _struct(request: Request, parts: Parts) -> Pointer:
             ],
             "and",
         )
-        request.assumptions.append(
-            Assumption(f"Not given in full, and so undefined: {named}.", "--arg gives each.")
-        )
+        request.assumptions.append(Assumption(f"Not given, and so undefined: {named}.", "--arg gives each."))
     return Pointer(buffer, elements.u8)
 
 

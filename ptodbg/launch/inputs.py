@@ -14,7 +14,7 @@ from ptodbg.launch.bundles import read_bundle
 from ptodbg.launch.options import LaunchOptions, read_shape
 from ptodbg.launch.parts import Parts, flattened
 from ptodbg.launch.supplied import Supplied
-from ptodbg.numerics.elements import BY_DTYPE, Element
+from ptodbg.numerics.elements import Element
 from ptodbg.program.findings import UsageError, did_you_mean
 from ptodbg.program.ops import Function
 
@@ -82,7 +82,7 @@ class Inputs:
         """Of an array or by `--shape`, for a pointer that has no element type of its own."""
         given = self.value(name, position)
         if isinstance(given, np.ndarray):
-            return BY_DTYPE.get(given.dtype)
+            return supplied.element_of(given)
         return None if isinstance(given, Parts) else self.declared(name, position)[1]
 
     def require_parameters(self, entry: list[Function]) -> None:

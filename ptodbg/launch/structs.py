@@ -45,7 +45,8 @@ def filled(name: str, struct: Struct, parts: Parts) -> tuple[Buffer, list[str]]:
             for offset, stored in _rows(name + path, field, value):
                 span = slice(offset, offset + stored.nbytes)
                 data[span], shadow[span] = stored.reshape(-1).view(np.uint8), DEFINED
-    missing = [name + path for path in _named(struct) if shadow[_span(struct.fields[path])].any()]
+    left = {name + path: shadow[_span(struct.fields[path])] for path in _named(struct)}
+    missing = [path if each.all() else f"part of {path}" for path, each in left.items() if each.any()]
     return Buffer(name, Space.GM, data, shadow if shadow.any() else None), missing
 
 

@@ -91,10 +91,15 @@ def _read_file(path: Path) -> Supplied:
         raise UsageError(f"cannot read {path} as an array: {str(error).partition('. ')[0]}") from None
 
 
+def element_of(array: Array) -> Element | None:
+    """Of the types that np.save keeps as opaque bytes, only bf16 has two."""
+    return bf16 if is_opaque(array) and array.itemsize == 2 else BY_DTYPE.get(array.dtype)
+
+
 def describe(supplied: Supplied | None) -> tuple[tuple[int, ...] | None, Element | None]:
     """The shape and element type that it brings with it, for a type that the program leaves out."""
     if isinstance(supplied, np.ndarray):
-        element = bf16 if is_opaque(supplied) and supplied.itemsize == 2 else BY_DTYPE.get(supplied.dtype)
+        element = element_of(supplied)
         return supplied.shape or None, f32 if element is f64 else element
     return supplied.numbers.shape or None if isinstance(supplied, Literal) else None, None
 

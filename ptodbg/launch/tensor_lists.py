@@ -10,6 +10,7 @@ from ptodbg.isa.units.addresses import reserve_addresses
 from ptodbg.launch.arguments import Argument, Request, make_argument
 from ptodbg.launch.inputs import Inputs
 from ptodbg.launch.options import LaunchOptions
+from ptodbg.launch.supplied import element_of
 from ptodbg.machine.core import Core
 from ptodbg.machine.launch import Launch
 from ptodbg.machine.memory import Buffer
@@ -31,7 +32,7 @@ def fill_lists(
             name = f"{argument.variable.name}[{number}]"
             shape, element = inputs.declared_item(argument.variable.name, argument.position, number)
             if isinstance(given, np.ndarray):
-                element = element or elements.BY_DTYPE.get(given.dtype)
+                element = element or element_of(given)
             elif not (shape and element):
                 raise UsageError(f"{name} needs its shape and type, as in --shape '{name}=4x8xf32'")
             type = PointerType(element or elements.u8, Space.GM)

@@ -101,7 +101,7 @@ def test_the_bytes_are_those_of_c():
     assert buffer.data[:16].tobytes() == b"\x01\xfe" + bytes(6) + b"\xff" * 8
     assert buffer.data[16:28].view(np.uint16)[[0, 3, 5]].tolist() == [1, 2, 3]
     assert np.flatnonzero(buffer.shadow).tolist() == [18, 19, 20, 21, 24, 25]
-    assert missing == ["t.grid"]
+    assert missing == ["part of t.grid"]
     buffer, missing = struct({".small": 9}, np.arange(32, dtype=np.uint8))
     assert (buffer.data[:3].tolist(), missing) == ([0, 9, 2], [])
 

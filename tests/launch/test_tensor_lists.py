@@ -1,5 +1,6 @@
 """A list of tensors as one argument."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -46,3 +47,16 @@ def test_on_the_command_line(tmp_path, monkeypatch):
     words += "--arg ys[0]=zeros --shape ys[0]=2xi32 --arg ys[1]=want.npy --save ys[1]=got.npy"
     assert main(words.split()) == 0
     assert np.load("got.npy").tolist() == [19, 21]
+
+
+def test_bf16_as_numpy_saves_it_is_compared_as_bf16(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "op.cpp").write_text("""__global__ void op(GM_ADDR x, GM_ADDR y, GM_ADDR ys) {
+        auto table = (__gm__ uint64_t*)ys;
+        *(__gm__ int16_t*)table[table[0] / 8] = *(__gm__ int16_t*)y = *(__gm__ int16_t*)x;
+    }""")
+    np.save("x.npy", np.array([1.5], ml_dtypes.bfloat16))
+    np.save("zero.npy", np.zeros(1, ml_dtypes.bfloat16))
+    words = "run op.cpp --arg x=x.npy --arg y=zero.npy --arg ys[0]=zero.npy"
+    assert main(f"{words} --expect y=x.npy --expect ys[0]=x.npy".split()) == 0
+    assert main(f"{words} --expect ys[0]=zero.npy".split()) == 1
