@@ -16,11 +16,19 @@ def findings_of(execution: Execution) -> list[Finding]:
     dynamic = execution.device.ledger.findings()
     met = {(finding.kind, finding._span) for finding in dynamic if finding.severity == "error"}
     static = [
-        f for f in execution.linker.findings if f.kind != "unsupported" and (f.kind, f._span) not in met
+        _if_unreached(execution, f)
+        for f in dict.fromkeys(execution.linker.findings)
+        if f.kind != "unsupported" and (f.kind, f._span) not in met
     ]
     dynamic += [f for f in races_in_used_lanes(execution) if (f.kind, f._span) not in met]
     dynamic = sorted(dynamic + _traced_findings(execution), key=lambda finding: finding.step)
     return execution.notices + static + [_with_caveat(execution, finding) for finding in dynamic]
+
+
+def _if_unreached(execution: Execution, finding: Finding) -> Finding:
+    if not execution.completed or execution.linker.reached.get(finding, True):
+        return finding
+    return replace(finding, severity="warning", message=f"{finding.message}. This run does not reach it")
 
 
 def _with_caveat(execution: Execution, finding: Finding) -> Finding:

@@ -21,7 +21,7 @@ from ptodbg.machine.targets import BLOCK_BYTES, Pipe
 from ptodbg.machine.threads import Threads
 from ptodbg.machine.values import Tile, View
 from ptodbg.numerics.elements import Element
-from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity
+from ptodbg.program.findings import Fault, Finding, Kind, Severity, usual_severity, way_to_origin
 from ptodbg.program.ops import Op, Variable
 from ptodbg.program.source import Span
 from ptodbg.program.types import Space
@@ -234,8 +234,8 @@ class Core:
         if not isinstance(value, Cells):
             return value
         if value.undefined is not None:
-            message = f"{name} decides {what}, but it was computed from memory that was never written"
-            self.report("uninitialized", message, f"`why {name}` leads to its origin.", "error")
+            message = f"{name} decides {what}, but it comes from data that was never written, or is undefined"
+            self.report("uninitialized", message, way_to_origin(name), "error")
         return int(value.values)
 
     def rebind(self, old: object, new: object) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -160,6 +161,13 @@ def owning_faults(span: Span, doing: str) -> Iterator[None]:
             raise
         fault = our_fault(error, doing)
         raise ReadError(fault.message, span, fault.fix, fault.kind) from error
+
+
+def way_to_origin(name: str, index: str = "") -> str:
+    """The fix for an undefined value. What C++ leaves unnamed goes by its text, which `why` cannot take."""
+    if re.fullmatch(r"%\S+|[\w.]+(\[\d+\])*", name):
+        return f"`why {name}{index}` leads to its origin."
+    return f"`why NAME{index}`, for a variable in it, leads to its origin."
 
 
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

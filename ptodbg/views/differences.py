@@ -43,7 +43,7 @@ def mismatch_finding(
     first = f"[{', '.join(map(str, mismatch.first))}] is {value_text(cause)}, not {expected}"
     sentences = [
         f"{mismatch.actual.name} differs in {wrong.sum()} of {wrong.size} elements: {where}",
-        f"The first, {first}, and {op.name if op else 'no instruction'} wrote it",
+        f"The first, {first}, and {made.instruction.title if op else 'no instruction'} wrote it",
         f"The tolerance is {tolerance_text(comparison)}",
     ]
     if op and mismatch.earliest_step < made.step:

@@ -10,6 +10,7 @@ from ptodbg.frontend.cpp.debuginfo import Node
 from ptodbg.frontend.cpp.emitter import Emitter
 from ptodbg.frontend.cpp.memory import Memory
 from ptodbg.frontend.cpp.values import Held, Place, Value
+from ptodbg.isa.define.records import records_of
 from ptodbg.numerics import elements
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Clause, Item
@@ -26,6 +27,8 @@ class Argument(NamedTuple):
     is_output: bool = False
     is_literal: bool = False
     """A template argument."""
+    may_be_unset: bool = False
+    """A field that the instruction does without, or only computes with."""
 
 
 class Call(NamedTuple):
@@ -46,7 +49,8 @@ class Calls:
         if not argument.is_address:
             return argument.value
         assert type.held
-        return self.memory.load(argument.value, type.held, type.size, is_use=not argument.is_output)
+        is_use = not (argument.is_output or argument.may_be_unset)
+        return self.memory.load(argument.value, type.held, type.size, is_use)
 
     def parts(self, argument: Argument) -> Iterator[Argument]:
         """A struct is its fields, and a pointer to a local one is that."""
@@ -122,10 +126,19 @@ class Calls:
         fields = self.parts(call.result) if call.result else ()
         outputs = [each for field in fields for each in ([field] if field.type.held else self.items(field))]
         given: dict[str, list[Item]] = {}
-        for part in (part for argument in call.arguments for part in self.parts(argument)):
+        for part in self._operands(call):
             given.setdefault(f"old.{part.name}" if part.is_output else part.name, []).append(self.item(part))
             outputs += [part] if part.is_output else []
         self.finish(call.name, outputs, [], clauses + [Clause(*each) for each in given.items()])
+
+    def _operands(self, call: Call) -> Iterator[Argument]:
+        """To pass a struct is not to read all its fields: callers set those that their mode needs."""
+        signatures = [record.signature for record in records_of(call.name)]
+        for argument in call.arguments:
+            for part in self.parts(argument):
+                is_field = part.name != argument.name
+                is_spared = is_field and not any(each.is_steered_by(part.name) for each in signatures)
+                yield part._replace(may_be_unset=is_spared)
 
     def by_position(self, call: Call) -> None:
         """`__op<Result>("name", operands…)`, where `"role=", operand` gives one by name."""

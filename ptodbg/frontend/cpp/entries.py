@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -90,6 +91,17 @@ def _is_statement(text: str) -> bool:
     return bool(_IS_STATEMENT.match(text)) and not _DECLARES.match(text)
 
 
+def _with_plain_numbers(arguments: str) -> str:
+    """clang spells a template's numbers with their types: `1UL`, `(short)1`, `(unsigned char)'\\x01'`."""
+    character = r"\((un)?signed char\)('(?:\\.\w*|.)')"
+
+    def number(found: re.Match[str]) -> str:
+        return str(int.from_bytes(ast.literal_eval(f"b{found[2]}"), signed=not found[1]))
+
+    arguments = re.sub(character, number, arguments)
+    return re.sub(r"(?:\((?:unsigned )?short\))?(-?\b\d+)U?L{0,2}\b", r"\1", arguments)
+
+
 class OfFile(Compilation):
     """As an operator's build would compile it."""
 
@@ -145,7 +157,7 @@ class OfFunction(OfFile):
         return f'namespace __launch {{ {used}extern "C" {{ auto {POINTER} = &{instance}; }} }}\n'
 
     def shown_name(self, name: str) -> str:
-        return self.name.rpartition("::")[2] + "".join(name.partition("<")[1:])
+        return self.name.rpartition("::")[2] + _with_plain_numbers("".join(name.partition("<")[1:]))
 
     def _own_name(self, candidate: Candidate) -> str:
         name = candidate.piece.name

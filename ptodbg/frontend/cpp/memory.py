@@ -7,8 +7,10 @@ lowered again.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -166,7 +168,9 @@ class Memory:
                 Field(s.offset, s.size, s.variable, s.is_array) for s in whole.overlapping(low, high - low)
             ]
             address = _FIRST_ADDRESS + _SPACING * whole.number
-            self._extents[whole, low, high] = Extent(whole.name, address, low, high, fields)
+            is_member = high - low < whole.size
+            name = (is_member and _common_name(fields)) or whole.name
+            self._extents[whole, low, high] = Extent(name, address, low, high, fields, is_member)
         return self._extents[whole, low, high]
 
     def expose(self, place: Place) -> None:
@@ -341,6 +345,13 @@ class Memory:
         if isinstance(pointer, Place) and (slots := pointer.object.slots) and slots[0].data is not None:
             return slots[0].data[pointer.offset :].partition(b"\0")[0].decode(errors="replace")
         return None
+
+
+def _common_name(fields: list[Field]) -> str:
+    """That of the member which they make up: `a.b` for `a.b[0]` and `a.b[1]`."""
+    paths = [re.split(r"(?=[.\[])", each.variable.name) for each in fields if not each.variable.is_temporary]
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
+    return "".join(parts[0] for parts in shared)
 
 
 def _placed(wanted: Type | None, own: Type) -> Type:

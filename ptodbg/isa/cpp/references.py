@@ -12,7 +12,7 @@ import numpy as np
 
 from ptodbg.isa.cpp.variables import copy_of, is_whole, unset, wrapped
 from ptodbg.isa.define.operands import as_cells
-from ptodbg.isa.families import concatenate, overlay, reinterpret
+from ptodbg.isa.families import concatenate, overlay, poisoned, reinterpret
 from ptodbg.isa.units.addresses import pointer_at
 from ptodbg.machine.cells import Cells
 from ptodbg.machine.core import Core
@@ -40,16 +40,23 @@ class Extent:
     low: int
     high: int
     fields: list[Field]
+    is_member: bool = False
+    """It is not all of its object."""
 
     @cached_property
     def _offsets(self) -> list[int]:
         return [field.offset for field in self.fields]
 
+    def overrun(self, offset: int, size: int) -> Fault | None:
+        if self.low <= offset <= self.high - size:
+            return None
+        bytes = f"{offset - self.low}:{offset - self.low + size}"
+        message = f"this reaches bytes {bytes} of {self.name}, which has {self.high - self.low}"
+        return Fault("out-of-bounds", message, "Check the index.")
+
     def overlapping(self, offset: int, size: int) -> Iterator[Field]:
-        if not self.low <= offset <= self.high - size:
-            bytes = f"{offset - self.low}:{offset - self.low + size}"
-            message = f"this reaches bytes {bytes} of {self.name}, which has {self.high - self.low}"
-            raise Fault("out-of-bounds", message, "Check the index.")
+        if fault := self.overrun(offset, size):
+            raise fault
         for number in range(max(bisect_right(self._offsets, offset) - 1, 0), len(self.fields)):
             if (field := self.fields[number]).offset >= offset + size:
                 return
@@ -69,6 +76,10 @@ class Reference(NamedTuple):
         return field.variable if field and field == (self.offset, size, field.variable, False) else None
 
     def load(self, core: Core, type: Type, size: int) -> Any:
+        if isinstance(type, ScalarType) and (fault := self.extent.overrun(self.offset, size)):
+            # The vendor's operators copy more items of a tiling's array than it has, and use only those.
+            core.report(fault.kind, fault.message, fault.fix, "warning" if self.extent.is_member else "error")
+            return poisoned(Cells.of(0, type.element))
         if variable := self.whole_field(size):
             if not isinstance(variable.type, ScalarType) and not isinstance(type, ScalarType):
                 return core.frame.values[variable.slot]

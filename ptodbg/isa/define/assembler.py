@@ -34,6 +34,8 @@ class Linker:
         self.program, self.target = program, target
         self.routines: dict[Function, Routine] = {}
         self.findings: list[Finding] = []
+        self.reached: dict[Finding, bool] = {}
+        """For each rule that a call in C++ breaks, whether a run has come to that call."""
         self.precedents: Precedents = {}
 
     def routine(self, function: Function, assembler: type[Assembler] | None = None) -> Routine:
@@ -174,7 +176,21 @@ class Assembler:
         if GUARDS_VECTOR_CALLS in self.function.attributes:
             guard_vector_call(instruction)
         self.code.append(instruction)
-        self.linker.findings += [at_authors_line(finding, op) for finding in findings]
+        findings = [at_authors_line(finding, op) for finding in findings]
+        self.linker.findings += findings
+        if findings and op.statement:
+            self._note_reaching(instruction, findings)
+
+    def _note_reaching(self, instruction: Instruction, findings: list[Finding]) -> None:
+        """A template's plain `if` leaves calls in an instance whose types they were never meant for."""
+        run, reached = instruction.run, self.linker.reached
+        reached |= dict.fromkeys(findings, False)
+
+        def note_and_run(core: Core) -> None:
+            reached.update(dict.fromkeys(findings, True))
+            run(core)
+
+        instruction.run = note_and_run
 
     def _emit_fault(self, op: Op, fault: Fault) -> None:
         def refuse(core: Core) -> NoReturn:

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from ptodbg.isa.define.operands import Choice, Kind, Repeated, Several, direction_of, kind_of, uses_of
+from ptodbg.isa.define.operands import Choice, Kind, Repeated, Scalar, Several, direction_of, kind_of, uses_of
 from ptodbg.program.findings import Fault
 from ptodbg.program.ops import Item, Op, Variable, Word
 from ptodbg.program.traits import Use
@@ -93,6 +93,11 @@ class Signature:
             if self.outputs
             else listed(self.inputs)
         )
+
+    def is_steered_by(self, name: str) -> bool:
+        """Not if it is ignored, or is data, whose undefinedness goes on into the result."""
+        parameter = self._parameter(name)
+        return parameter is not None and parameter.kind is not kind_of(Scalar)
 
     def match(self, op: Op) -> Match:
         """Raises a Fault that says why the op does not fit."""

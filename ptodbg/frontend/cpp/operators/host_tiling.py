@@ -59,7 +59,8 @@ def header_from_host(files: Mapping[Source, Path]) -> str:
 
     for name in wanted:
         add(name)
-    registrations = [f"// {use.name}({', '.join(use.arguments)})\n" for use in registered if structs]
+    known = [use for use in registered if structs or use.arguments[-1] in own]
+    registrations = [f"// {use.name}({', '.join(use.arguments)})\n" for use in known]
     return "".join([*structs.values(), *registrations])
 
 

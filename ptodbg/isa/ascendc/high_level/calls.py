@@ -194,7 +194,7 @@ def approximated(core: Core, result: Cells) -> Cells:
     """The value of a call's formula, where the library has its own way to come near it."""
     require_unsaturated(core, result.element)
     core.assume(
-        f"{core.step.instruction.op.name} is exact to its formula, which the library only approximates",
+        f"{core.step.instruction.op.name} is exact to its formula, which the library only approximates.",
         "Compare its results with a tolerance.",
     )
     return result

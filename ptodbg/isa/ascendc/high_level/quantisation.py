@@ -231,7 +231,7 @@ def _ascend_anti_quant(
 ) -> None:
     n, groups = size_of(src) // k, info_scale_width if is_transpose else info_scale_height
     if n and not groups and isinstance(scale, Pointer):
-        core.assume("the shape of AscendAntiQuant's scale fills its tensor", "Give it an AntiQuantShapeInfo.")
+        core.assume("AscendAntiQuant's scale is taken to fill its tensor.", "Give it an AntiQuantShapeInfo.")
         groups = size_of(scale) // n
     if not n or (isinstance(scale, Pointer) and (not groups or k % groups)):
         raise Fault("constraint", f"{size_of(src)} elements do not make {groups} equal groups along k = {k}")

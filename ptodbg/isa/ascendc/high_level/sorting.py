@@ -164,7 +164,7 @@ def _top_k(
 ) -> None:
     trust_tiling(core)
     if not config_sorted:
-        core.assume("TopK gives its results in order, though it need not", "Set sorted, or rely on no order.")
+        core.assume("TopK sorts its results, though it need not.", "Set sorted, or rely on no order.")
     is_small, descending = (
         mode == "TOPK_NSMALL",
         config_order == "LARGEST" or (config_order == "UNSET" and is_largest),

@@ -72,6 +72,6 @@ def fields_of(tiling: str) -> list[str]:
 
 def trust_tiling(core: Core) -> None:
     core.assume(
-        f"the way in which the tiling of {core.step.instruction.op.name} divides its work suits the shape",
+        f"The way in which its tiling divides {core.step.instruction.op.name} is taken to suit the shape.",
         "Fill the tiling on the host, with the library's own function.",
     )

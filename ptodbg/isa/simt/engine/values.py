@@ -17,7 +17,7 @@ from ptodbg.machine.core import Core
 from ptodbg.machine.threads import Merge, Threads, is_per_thread, name_threads
 from ptodbg.machine.values import Pointer
 from ptodbg.numerics.elements import Array, i64, is_any_true, u8
-from ptodbg.program.findings import Fault
+from ptodbg.program.findings import Fault, way_to_origin
 from ptodbg.program.ops import Variable
 from ptodbg.program.types import PointerType, ScalarType, TensorType, Type
 
@@ -54,11 +54,11 @@ def decided(core: Core, cells: Cells, name: str, what: str) -> Array:
     """Each thread's number, now that something depends on it."""
     if cells.undefined is not None and is_any_true(wrong := cells.undefined & threads_of(core).active):
         message = (
-            f"in {name_threads(wrong)}, {name} decides {what}, but it was computed from something "
-            "that was never set"
+            f"in {name_threads(wrong)}, {name} decides {what}, but it comes from data that was never "
+            "set, or is undefined"
         )
-        example = f"{name}[{wrong.argmax()}]" if cells.shape else name
-        core.report("uninitialized", message, f"`why {example}` leads to its origin.", "error")
+        fix = way_to_origin(name, f"[{wrong.argmax()}]" if cells.shape else "")
+        core.report("uninitialized", message, fix, "error")
     return cells.values
 
 

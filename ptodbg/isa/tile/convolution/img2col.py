@@ -171,7 +171,7 @@ def _set_img2col_padding(core: Core, mode: Mode, value: Scalar) -> None:
 def _padding(core: Core, mode: Mode, dst: Tile) -> Cells:
     name, bits = _register(core, "PADDING", mode), dst.element.unsigned
     if name not in core.control:
-        core.assume(f"{name} is 0, since nothing set it", "Call SET_IMG2COL_PADDING in TIMG2COL's own mode.")
+        core.assume(f"{name} is 0, since nothing set it.", "Call SET_IMG2COL_PADDING in TIMG2COL's own mode.")
     return reinterpret(Cells.of([bits.wrap(core.control.get(name, 0))], bits), dst.element)
 
 

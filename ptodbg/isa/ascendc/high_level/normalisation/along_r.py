@@ -40,6 +40,11 @@ from ptodbg.numerics.elements import FLOATS, f32
 
 _SETTLED = ["isReuseSource", "config_isNoGamma", "config_isNoBeta"]
 """The first is reserved, and the others have taken their tensors away."""
+_PADDED = in_whole_blocks("para_r_length_with_padding", "src")
+_PADDED_IF_SEVERAL = Rule(
+    f"with several rows, {_PADDED.text}", lambda o: o.para_a_length == 1 or _PADDED.holds(o)
+)
+"""a5's code takes that length only as the step from one row to the next."""
 
 
 def _over_r(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[Any], Any]:
@@ -47,11 +52,10 @@ def _over_r(name: str, formula: str, *rules: Rule, **details: Any) -> Callable[[
         name,
         f"{formula}, along R of [A, R]",
         *rules,
-        in_whole_blocks("para_r_length_with_padding", "src"),
         Rule("gamma is f32, or of the type of src", lambda o: o.gamma.element in (f32, o.src.element)),
         each("config_is_only_output", "is false", lambda is_only: not is_only),
-        a2a3=[element_in("dst", FLOATS)],
-        a5=[element_in("dst", ANY_FLOAT)],
+        a2a3=[element_in("dst", FLOATS), _PADDED],
+        a5=[element_in("dst", ANY_FLOAT), _PADDED_IF_SEVERAL],
         is_exact=False,
         **details,
     )
