@@ -269,6 +269,10 @@ void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t padList[4], const Fmat
     _SetFmatrix(l1H, l1W, padList[0], padList[1], padList[2], padList[3], mode == FmatrixMode::FMATRIX_RIGHT);
 }
 template <typename T> void SetLoadDataPaddingValue(T padValue);
+void Load3DSetFMatrixCal(uint16_t l1H, uint16_t l1W, const uint8_t padList[4]) {
+    SetFmatrix(l1H, l1W, padList, FmatrixMode::FMATRIX_LEFT);
+}
+template <typename T> void Load3DSetPaddingCal(T padValue) { SetLoadDataPaddingValue(padValue); }
 void SetLoadDataBoundary(uint32_t boundaryValue);
 void SetLoadDataRepeat(const LoadDataRepeatParam& params);
 void SetLoadDataRepeatWithStride(const LoadDataRepeatParamWithStride& params);
