@@ -15,7 +15,7 @@ from ptodbg.machine.device import Device, Standing
 from ptodbg.machine.journal import Changes
 from ptodbg.machine.memory import Buffer
 
-WORK_BETWEEN_MARKS = 2000
+WORK_BETWEEN_MARKS = 1500
 """A few milliseconds. It is counted and not timed, so that every run of a program takes the same memory."""
 _ENTRY_BYTES = 150
 

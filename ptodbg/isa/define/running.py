@@ -75,7 +75,7 @@ def _maker(names: tuple[str, ...], fetches: tuple[str | None, ...]) -> Callable[
         "apply_hazards": apply_hazards,
         "assign_all": _assign_all,
     }
-    exec(text, scope)
+    exec(compile(text, "<the run of an op>", "exec"), scope)
     return scope["make"]  # type: ignore[no-any-return]
 
 

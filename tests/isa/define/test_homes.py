@@ -60,3 +60,15 @@ def test_cpp_imports_only_its_own_calls_and_runs_the_same(tmp_path):
     (*first, imports_all), (*second, imports_all_again) = probe(tmp_path, code), probe(tmp_path, code)
     assert (imports_all, imports_all_again) == ("True", "False")
     assert first == second
+
+
+def test_opening_a_pto_imports_nothing_of_what_it_does_not_use(tmp_path):
+    code = (
+        "import sys; from ptodbg.cli.main import main; main(['--example', 'trems', '-x', 'quit']);"
+        "print(*sys.modules)"
+    )
+    probe(tmp_path, code)
+    unused = ("frontend.cpp", "notebook", "replay.traces", "isa.ascendc", "isa.hivm", "isa.host", "isa.simt")
+    assert [
+        name for name in probe(tmp_path, code)[-1].split() if name.removeprefix("ptodbg.") in unused
+    ] == []
