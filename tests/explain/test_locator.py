@@ -191,11 +191,11 @@ def test_a_cell_behind_a_pointer_that_has_moved_on_is_not_given_an_index_from_th
 
 def test_an_input_that_is_read_as_another_type_says_so(tmp_path):
     (file := tmp_path / "k.asc").write_text("""
-        __global__ __vector__ void k(__gm__ unsigned char* in, __gm__ float* out)
+        __global__ __vector__ void k(__gm__ short* in, __gm__ float* out)
         { out[0] = ((__gm__ float*)in)[2]; }""")
-    debugger = ptodbg.load(file, args={"in": DATA[:4].view("u1")})
+    debugger = ptodbg.load(file, args={"in": DATA[:4].view("i2")})
     debugger.run()
-    assert "in[8] = 2  input, supplied; the f32 at that address" in repr(debugger.why("out", 0))
+    assert "in[4] = 2  input, supplied; the f32 at that address" in repr(debugger.why("out", 0))
 
 
 def test_who_names_an_element_behind_an_advanced_pointer_by_the_pointer_s_own_index():
