@@ -27,6 +27,7 @@ from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.opening import open_file
 from ptodbg.replay.stepper import Stepper
+from ptodbg.replay.twins import open_pair
 from ptodbg.views.bisection import Bisection, bisection
 from ptodbg.views.tasks import TaskRow, task_rows
 
@@ -36,7 +37,7 @@ class Value:
 
     def __init__(self, contents: Contents, stepper: Stepper) -> None:
         self._contents, self._stepper = contents, stepper
-        self._unpacked, self._edits = contents.unpacked(), list(stepper.execution.edits)
+        self._unpacked, self._revision = contents.unpacked(), stepper.execution.revision
 
     @property
     def name(self) -> str:
@@ -92,7 +93,7 @@ class Value:
             raise UsageError("rtol and atol are for comparing with an array or a file")
         if beside is None:
             return widgets.ValueWidget(stepper, self.name)
-        other = Provenance(beside._stepper, beside._edits)
+        other = Provenance(beside._stepper, beside._revision)
         return widgets.ComparisonWidget(stepper, self.name, other, beside._contents)
 
 
@@ -100,7 +101,7 @@ class Explanation:
     """Why one element had its value at one moment. Printed, it is a tree."""
 
     def __init__(self, cause: Cause, stepper: Stepper) -> None:
-        self._cause, self._stepper, self._edits = cause, stepper, list(stepper.execution.edits)
+        self._cause, self._stepper, self._revision = cause, stepper, stepper.execution.revision
 
     @property
     def name(self) -> str:
@@ -139,8 +140,11 @@ class Explanation:
         return self.tree()
 
     def _looking_back(self) -> AbstractContextManager[None]:
-        if list(map(id, self._edits)) != list(map(id, self._stepper.execution.edits)):
-            raise UsageError("a value has been set since, so this is about another run. Ask `why` again.")
+        if self._revision != self._stepper.execution.revision:
+            raise UsageError(
+                "a value has been set since, or the run restarted, so this is about another run. "
+                "Ask `why` again."
+            )
         return self._stepper.execution.excursion()
 
 
@@ -425,11 +429,14 @@ def diff(
 ) -> Finding | None:
     """The earliest op behind the first output that differs, or the error that stops either run short.
 
-    Each is a debugger, which is left where it stands, or a file for `load`.
+    Each is a debugger, which is left where it stands, or a file for `load`. A program that is given
+    as a file takes the other's inputs.
     """
     from ptodbg.views.differences import differences
 
-    left, right = ((each if isinstance(each, Debugger) else load(each))._execution for each in (a, b))
+    left, right = open_pair(
+        *(each._execution if isinstance(each, Debugger) else Path(each) for each in (a, b))
+    )
     with left.excursion(), right.excursion():
         findings, _ = differences(left, right, ("a", "b"), Tolerance(rtol, atol))
     return findings[0] if findings else None

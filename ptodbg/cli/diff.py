@@ -23,7 +23,7 @@ from ptodbg.program.source import Source
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.opening import is_trace, open_file
 from ptodbg.replay.results import output_keys
-from ptodbg.replay.twins import with_inputs_of
+from ptodbg.replay.twins import open_pair, with_inputs_of
 from ptodbg.views.differences import differences
 from ptodbg.views.origins import line_with_origin
 from ptodbg.views.source import fitted, printable
@@ -82,10 +82,13 @@ def _open_both(options: Namespace) -> tuple[Execution, Execution, tuple[str, str
     else:
         titles = "a2a3", "a5"
         ours, theirs = (replace(launch, target=name) for name in titles)
-    left = open_file(first, ours).execution
-    if is_trace(second):
-        return left, open_file(second, theirs).execution, titles
-    source = read_source(second)
+    if is_trace(first) or is_trace(second):
+        a, b = (
+            open_file(path, its).execution if is_trace(path) else path
+            for path, its in ((first, ours), (second, theirs))
+        )
+        return *open_pair(a, b), titles
+    left, source = open_file(first, ours).execution, read_source(second)
     return left, Execution(source, with_inputs_of(left, source, theirs)), titles
 
 

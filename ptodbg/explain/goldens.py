@@ -13,15 +13,18 @@ from ptodbg.replay.execution import Execution
 class Goldens:
     def __init__(self) -> None:
         self.by_key: dict[str, tuple[Any, Tolerance]] = {}
-        self._compared: tuple[list[object], list[Comparison]] = [], []
+        self._compared: tuple[int, list[object], list[Comparison]] = 0, [], []
         """The last answer, with all that it depends on."""
 
     def comparisons(self, execution: Execution) -> list[Comparison]:
         """The one that goes wrong first comes first."""
-        given = [execution, *execution.edits, *self.by_key.values()]
-        if self.by_key and list(map(id, given)) != list(map(id, self._compared[0])):
-            self._compared = given, self._compare(execution)
-        return self._compared[1] if self.by_key else []
+        if not self.by_key:
+            return []
+        (revision, known, found), given = self._compared, [execution, *self.by_key.values()]
+        if revision != execution.revision or list(map(id, given)) != list(map(id, known)):
+            found = self._compare(execution)
+            self._compared = execution.revision, given, found
+        return found
 
     def _compare(self, execution: Execution) -> list[Comparison]:
         with execution.excursion():

@@ -17,7 +17,6 @@ from ptodbg.replay.contents import Contents
 from ptodbg.replay.execution import Execution
 from ptodbg.replay.locator import Spot
 from ptodbg.replay.stepper import Stepper
-from ptodbg.replay.timeline import Edit
 from ptodbg.views.cells import reread
 from ptodbg.views.history import cell_history
 from ptodbg.views.why import WhyLine, spots_of, why_lines
@@ -26,18 +25,18 @@ _MOST_WHY_LINES, _MOST_VERSIONS = 24, 200
 
 
 class Provenance(NamedTuple):
-    """The run that a card was taken from. An edit makes it another."""
+    """The run that a card was taken from. An edit or a restart makes it another."""
 
     stepper: Stepper
-    edits: list[Edit]
+    revision: int
 
     @classmethod
     def now(cls, stepper: Stepper) -> Provenance:
-        return cls(stepper, list(stepper.execution.edits))
+        return cls(stepper, stepper.execution.revision)
 
     @property
     def is_current(self) -> bool:
-        return list(map(id, self.edits)) == list(map(id, self.stepper.execution.edits))
+        return self.revision == self.stepper.execution.revision
 
 
 class _Question(NamedTuple):
@@ -88,7 +87,9 @@ class Inquiry:
             raise UsageError("The debugger has moved since that card was drawn. Choose the cell again.")
         card, source = self._cards[key]
         if not source.is_current:
-            raise UsageError("A value has been set since that card was taken, so it is of another run.")
+            raise UsageError(
+                "That card was taken before a value was set or a restart, so it is of another run."
+            )
         contents, execution = (
             reread(card.drawn, BY_NAME[element]) if element else card.drawn,
             source.stepper.execution,

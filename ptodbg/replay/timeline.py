@@ -65,6 +65,8 @@ class Timeline:
         self.program, self.device, self.cores = self.linker.program, prepared.device, prepared.device.cores
         self.history = History(self.device, options.history_mb << 20)
         self.edits: list[Edit] = []
+        self.revision = 0
+        """Each edit and each restart begins another. What was learnt of one says nothing of the next."""
         self.selected_core: Core | None = None
         """The core whose names the user asked to see, in place of the one that runs."""
         self.notices: list[Finding] = []
@@ -154,6 +156,7 @@ class Timeline:
 
     def note_edit(self, edit: Edit) -> None:
         self.edits.append(edit)
+        self.revision += 1
         self.device.ledger.is_open = True
         if self.device.thread:
             self.device.choose_next(self.device.thread.core)
@@ -162,6 +165,7 @@ class Timeline:
     def forget_history(self) -> None:
         """Back to the launch, with no edit, and with nothing found or checked."""
         self.edits = []
+        self.revision += 1
         self.history.forget()
         if isinstance(self.device.launch, Host):
             self.device.launch.forget()

@@ -59,3 +59,23 @@ def test_diff_names_the_op_and_leaves_both_where_they_were():
     assert (a.position, b.position) == (3, 0)
     assert ptodbg.diff(a, b, atol=10) is None
     assert ptodbg.diff(a, example("softmax")) is None
+
+
+def test_a_file_takes_the_inputs_of_the_debugger_or_trace_that_it_is_compared_with(cli, tmp_path):
+    (file := tmp_path / "double.mlir").write_text("""func.func @f(%x: memref<1xi32>) {
+      %c0 = arith.constant 0 : index
+      %a = memref.load %x[%c0] : memref<1xi32>
+      %b = arith.addi %a, %a : i32
+      memref.store %b, %x[%c0] : memref<1xi32>
+      return
+    }""")
+    (other := tmp_path / "square.mlir").write_text(file.read_text().replace("addi", "muli"))
+    debugger = ptodbg.load(file, args={"x": np.array([1000], "i4")})
+    debugger.run()
+    debugger.save(trace := tmp_path / "run.ptotrace")
+    for run in (debugger, trace):
+        assert ptodbg.diff(run, file) is None
+        assert "is 1000000 in a and 2000 in b" in ptodbg.diff(other, run).message
+    assert "give the same outputs" in cli("diff", trace, file)[1]
+    assert "give the same outputs" in cli("diff", file, trace)[1]
+    assert debugger["x"].array == [2000]
