@@ -348,6 +348,8 @@ class Tracer:
         if cells and is_kept and cells.origin is None:
             return Derivation("unwritten", note="this thread never set it")
         op = step.instruction.op
+        if op.is_constant and op.span == step.frame.routine.function.span:  # C++ gathers its literals there.
+            return Derivation("constant")
         if op.is_constant:
             return Derivation("constant", step.number, step.instruction)
         result = next((i for i, variable in enumerate(op.results) if variable.slot == made.slot), 0)

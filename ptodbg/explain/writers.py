@@ -26,11 +26,6 @@ class Write(NamedTuple):
     position: Index
     """Of the element that holds the byte, in the access."""
 
-    @property
-    def is_masked_off(self) -> bool:
-        active = self.access.place.active
-        return active is not None and not active[self.position]
-
 
 class Past:
     """Logs are not kept, so this replays. It moves the device: use it inside an excursion."""

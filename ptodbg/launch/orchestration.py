@@ -175,9 +175,10 @@ def _first_frame(routine: Routine, values: Callable[[Core], list[Any]], core: Co
 
 
 def start_host(build: Build, options: LaunchOptions, inputs: Inputs) -> tuple[Linked, list[Argument], Device]:
-    if options.grid or options.threads or options.pass_name:
+    if options.grid or options.threads or options.dynamic_ub is not None or options.pass_name:
         raise UsageError(
-            "a build folder's orchestration makes its launches: drop --grid, --threads and --pass"
+            "a build folder's orchestration makes its launches: "
+            "drop --grid, --threads, --dynamic-ub and --pass"
         )
     linked = Linked(build, options)
     entry, (tensors, scalars) = linked.entry, parameters_of(build)

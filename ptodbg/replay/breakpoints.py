@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ptodbg.isa.define.records import short_name
-from ptodbg.machine.code import Instruction
+from ptodbg.machine.code import Instruction, Routine
 from ptodbg.machine.core import Core, Step
 from ptodbg.machine.tasks import Task
 from ptodbg.program.findings import UsageError, did_you_mean, either
@@ -150,10 +152,10 @@ def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
     if isinstance(where, int):
         return _on_line(execution, code, execution.source, where)
     if place := re.fullmatch(r"(.+):(\d{1,9})", where):
-        for source in (execution.source, *execution.program.headers):
-            if Path(source.name).name == Path(place[1]).name:
-                return _on_line(execution, code, source, int(place[2]))
-        return _from_line(code, place[1], int(place[2]))
+        source = max(execution.sources, key=lambda each: _likeness(each.name, place[1]))
+        if _likeness(source.name, place[1]):
+            return _on_line(execution, code, source, int(place[2]))
+        return _from_line(execution.linker.routines.values(), place[1], int(place[2]))
     if execution.device.launch.is_one_of_many and (firsts := _kernel_entries(execution, where)):
         return firsts
     entries, ops = _function_entries(execution), dict[str, list[Instruction]]()
@@ -167,14 +169,22 @@ def locate(execution: Execution, where: int | str) -> frozenset[Instruction]:
     raise UsageError(f"what runs here has no op or function `{where}`. {hint or ''}".rstrip())
 
 
-def _from_line(code: list[Instruction], name: str, line: int) -> frozenset[Instruction]:
+def _likeness(path: str, other: str) -> int:
+    """In how many parts they end alike. A trace keeps only the end of a path, and files may share a name."""
+    pairs = zip(reversed(Path(path).parts), reversed(Path(other).parts), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))) + (path == other)
+
+
+def _from_line(routines: Iterable[Routine], name: str, line: int) -> frozenset[Instruction]:
     """The first of each run of instructions that a compiler made from a line of the author's."""
-    firsts, lines, before = [], set[int](), set[int]()
-    for instruction in code:
-        if (origin := instruction.op.span.origin) and not instruction.op.is_constant:
-            own = {place.line for place in places_of(origin) if is_named(place.file, name)}
-            firsts += [instruction] if line in own - before else []
-            lines, before = lines | own, own
+    firsts, lines = [], set[int]()
+    for routine in routines:
+        before = set[int]()
+        for instruction in routine.code:
+            if (origin := instruction.op.span.origin) and not instruction.op.is_constant:
+                own = {place.line for place in places_of(origin) if is_named(place.file, name)}
+                firsts += [instruction] if line in own - before else []
+                lines, before = lines | own, own
     if not lines:
         raise UsageError(f"the program has no file {name}")
     if not firsts:

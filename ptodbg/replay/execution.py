@@ -195,7 +195,7 @@ class Execution(Timeline):
         if variable := next((v for v in variables if v.name in spellings), None):
             where = f" Line {variable.definition.span.line} defines it." if variable.definition else ""
             raise NoValueError(
-                f"{name} has no value {'on this core' if self.selected_core else 'yet'}.{where}"
+                f"{variable.name.removesuffix('#0')} has no value {self._lacking(variable)}.{where}"
             )
         if members := self.members(name):
             raise UsageError(f"{name} has several parts. Name one: {', '.join(members[:12])}")
@@ -206,6 +206,12 @@ class Execution(Timeline):
             )
         hint = did_you_mean(name, {variable.name for variable in variables if not variable.is_temporary})
         raise UsageError(f"the program has no {name}. {hint or ''}".rstrip())
+
+    def _lacking(self, variable: Variable) -> str:
+        """A kernel that is not in view may have had it already."""
+        in_view = (function.variables for function in self.core.launch.functions)
+        is_elsewhere = self.device.tasks and not any(variable in each for each in in_view)
+        return "on this core" if self.selected_core or is_elsewhere else "yet"
 
     def contents(self, key: str | int, most: int | None = None) -> Contents:
         """Of a name, of an argument by its position, or of a result such as `ret0`. `most` is a Look's."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from difflib import SequenceMatcher
-from pathlib import Path
 
 from ptodbg.machine.code import Instruction
 from ptodbg.program.findings import UsageError
@@ -31,6 +31,11 @@ def reload(old: Stepper) -> tuple[Stepper, list[str]]:
             lost.append(f"Number {point.number} ({point}) is deleted: {error}")
     if not _go_to_same_place(old.execution, new):
         lost.append("The new run does not come to the same place, so it stands at its start.")
+    if old.execution.selected_thread is not None:
+        try:
+            new.execution.select_thread(old.execution.selected_thread)
+        except UsageError as error:
+            lost.append(f"No thread is chosen now: {error}")
     return new, lost
 
 
@@ -41,14 +46,14 @@ def _moved_point(point: Breakpoint | Watchpoint, old: Execution, new: Execution)
     if re.fullmatch(r"(.+(?<!\.py):)?\d+", str(where)):
         where = _moved_line(min(point.instructions, key=lambda each: each.op.span.start), new)
     condition = point.condition and new.expression(point.condition.text)
-    return Breakpoint(point.number, where, locate(new, where), condition, point.core, habits=point.habits)
+    return replace(point, where=where, instructions=locate(new, where), condition=condition)
 
 
 def _moved_line(instruction: Instruction, new: Execution) -> str:
     span = instruction.op.span
     if not (edited := next((each for each in new.sources if each.name == span.source.name), None)):
         raise UsageError(f"the program no longer has {span.source.name}")
-    return f"{Path(edited.name).name}:{_line_after_edit(span.source, edited, span.line)}"
+    return f"{edited.name}:{_line_after_edit(span.source, edited, span.line)}"
 
 
 def _line_after_edit(before: Source, after: Source, line: int) -> int:

@@ -282,7 +282,7 @@ class Stepper:
 
     def _in_view(self, where: int | str) -> str:
         """A bare line is one of the file in view."""
-        return f"{Path(self.execution.source_in_view.name).name}:{where}" if isinstance(where, int) else where
+        return f"{self.execution.source_in_view.name}:{where}" if isinstance(where, int) else where
 
     def watch(self, text: str) -> Watchpoint:
         expression = self.execution.expression(text)

@@ -340,3 +340,37 @@ def test_the_halves_of_a_mixed_task_get_the_size_that_one_of_them_declares(tmp_p
         assert (debugger["%n"].array, debugger["%__pypto_spmd_subblock_idx"].array) == (6, subblock)
     debugger.run()
     assert (debugger.finished, debugger.findings, debugger.tasks[0].kernel) == (True, [], "pair")
+
+
+def test_an_explanation_does_not_outlive_a_restart(dbg):
+    dbg.run()
+    explanation = dbg.why("out", (9, 0))
+    dbg.restart()
+    with pytest.raises(ptodbg.Error, match="Ask `why` again"):
+        explanation.tree()
+
+
+def test_a_kernels_name_is_not_promised_once_its_task_is_over(dbg):
+    dbg.run()
+    with pytest.raises(ptodbg.Error, match="%factor has no value on this core"):
+        dbg["%factor"]
+
+
+def test_kernels_whose_files_share_a_name_have_their_own_breakpoints(tmp_path):
+    kernels = {name: (EXAMPLE / f"kernels/aiv/{name}.pto").read_text() for name in ("scale", "add_rows")}
+    files = {f"kernels/aiv/{name}.pto": None for name in kernels}
+    files |= {f"kernels/{name}/kernel.pto": text for name, text in kernels.items()}
+    debugger = ptodbg.load(folder := copy_of_example(tmp_path, **files))
+    debugger.until("add_rows")
+    debugger.break_at(line := line_of(kernels["add_rows"], "pto.tadd"))
+    debugger.run()
+    assert debugger.line == line
+    (folder / "kernels/add_rows/kernel.pto").write_text("\n" + kernels["add_rows"])
+    debugger.reload()
+    assert debugger.line == line + 1
+    assert [str(point) for point in debugger._stepper.points.values()] == [f"line {line + 1} of kernel.pto"]
+
+
+def test_a_launch_option_that_a_folder_cannot_use_is_refused():
+    with pytest.raises(ptodbg.Error, match="--dynamic-ub"):
+        ptodbg.load(EXAMPLE, dynamic_ub=64)

@@ -5,7 +5,7 @@ import pytest
 
 import ptodbg
 from ptodbg.cli.main import main
-from tests.support import script
+from tests.support import example, script
 
 SUMS = """func.func @sums(%x: memref<4xi32>, %doubled: memref<4xi32>, %out: memref<4xi32>) {
   %c0 = arith.constant 0 : index
@@ -158,3 +158,12 @@ def test_the_repl_takes_expect(tmp_path, capsys, monkeypatch):
         monkeypatch.setattr("sys.stdin", nothing)
         assert main(["-c", SUMS, "--arg", "x=[1,2,3,4]", "--expect", f"out={golden}", "-x", "c"]) == 1
     assert "differs in 1 of 4" in capsys.readouterr().out
+
+
+def test_reload_keeps_the_chosen_thread_and_a_literal_has_no_line_of_its_own():
+    commands = "until 16", "thread 2", "next", "reload", "why n"
+    said = script(example("divergence"), *commands, width=120)
+    assert "n[2] = 10" in said
+    constants = [line for line in said.splitlines() if line.endswith("constant")]
+    assert constants
+    assert not any(line.startswith("[") for line in constants)
