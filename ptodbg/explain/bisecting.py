@@ -43,7 +43,7 @@ class Version:
     skipped: str = ""
     """Why it could not be run."""
     troubles: set[str] = field(default_factory=set)
-    """The kinds of error that the first version lacks, and `RESULTS` if its results differ."""
+    """The kinds of error that the first version lacks or that stop it; `RESULTS` if its results differ."""
     completes: bool = False
 
 
@@ -89,6 +89,8 @@ class Bisector:
             version.skipped = lacking.message
         elif self.baseline:
             version.completes, version.troubles = execution.completed, set(errors.keys() - self._old_errors)
+            if halt := execution.device.halted_by:  # The first version lived with any error of this kind.
+                version.troubles.add(halt.kind)
             if execution.completed and outputs_differ(self.baseline, execution, self._tolerance):
                 version.troubles.add(RESULTS)
             if version.troubles and _is_split_in_tensors(execution):
@@ -122,7 +124,10 @@ class Bisector:
         if self._old_errors:
             what = f"The first section that runs already has errors ({', '.join(sorted(self._old_errors))})."
             said.append(
-                Assumption(f"{what} No pass is blamed for those kinds.", "`ptodbg run --pass N` shows them.")
+                Assumption(
+                    f"{what} A pass is blamed for those kinds only if they stop the run.",
+                    "`ptodbg run --pass N` shows them.",
+                )
             )
         earlier = [version for version in self.versions if not verdict or version.first < verdict[1].first]
         for (reason, troubles), group in groupby(

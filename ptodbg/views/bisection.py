@@ -38,7 +38,9 @@ def bisection(bisector: Bisector, tolerance: Tolerance) -> tuple[Bisection, Evid
             Assumption(what, f"`ptodbg diff --pass {good.last} --pass {bad.first}` compares the two.")
         )
     if trouble != RESULTS:
-        return Bisection(culprit, [f for f in findings_of(broken) if f.kind == trouble], assumptions), None
+        findings = [finding for finding in findings_of(broken) if finding.kind == trouble]
+        findings.sort(key=lambda finding: finding != broken.device.halted_by)
+        return Bisection(culprit, findings, assumptions), None
     # Against the nearest good version, whose ops are most alike. A slow drift shows only against the first.
     assert bisector.baseline
     titles = f"section {bad.first}", f"section {good.last}"

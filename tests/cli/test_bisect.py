@@ -152,3 +152,24 @@ def test_a_file_that_is_no_log_or_never_runs_is_refused(log, tmp_path):
     for path, words in ((tmp_path / "plain.mlir", "no `IR Dump`"), (log(UNKNOWN), "fancy.times")):
         with pytest.raises(ptodbg.Error, match=words):
             ptodbg.bisect(path)
+
+
+def test_a_pass_that_stops_the_run_is_blamed_though_that_kind_of_error_is_old(log):
+    def program(step):
+        return f"""func.func @k(%out: memref<2xf32>, %t: !pto.tile_buf<vec, 8x8xf32>,
+                                %u: !pto.tile_buf<vec, 8x16xf32>) {{
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %step = arith.constant {step} : index
+          %one = arith.constant 1.0 : f32
+          pto.tabs ins(%u : !pto.tile_buf<vec, 8x16xf32>) outs(%t : !pto.tile_buf<vec, 8x8xf32>)
+          scf.for %i = %c0 to %c1 step %step {{
+            memref.store %one, %out[%i] : memref<2xf32>
+          }}
+          return
+        }}"""
+
+    answer = ptodbg.bisect(log(program(1), program(0)))
+    assert "already has errors (constraint)" in said(answer)
+    assert answer.culprit == (2, "p2")
+    assert answer.findings[0].op == "scf.for"
