@@ -215,7 +215,7 @@ def _tile(parts: list[str]) -> TileType:
 
 
 def _logical(name: str, parts: list[str]) -> VectorType | VectorMaskType:
-    count, _, what = (word.strip() for word in parts[0].partition("x"))
+    count, _, what = map(str.strip, parts[0].replace("×", "x").partition("x"))  # The manual writes `64×f32`.
     if not 0 < (lanes := _integer(count)) <= _MOST_LANES:
         raise ValueError(f"expected from 1 to {_MOST_LANES} lanes, but found {lanes}")
     if parts[2:]:

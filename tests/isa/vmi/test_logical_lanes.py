@@ -259,3 +259,10 @@ def test_what_cannot_run_is_named(name, operands, options, kind, words):
 def test_a_bad_type_is_a_syntax_error(type):
     with pytest.raises(ptodbg.Error, match=r"expected|cannot hold|layout"):
         attempt(f"%y = pto.vmi.vnot %x : {type} -> {type}")
+
+
+def test_a_type_may_be_pasted_as_the_manual_writes_it():
+    text = "%y = pto.vmi.vneg %x : !pto.vmi.vreg<100×f32> -> !pto.vmi.vreg<100×f32>"
+    debugger = ptodbg.loads(text, args={"x": X})
+    debugger.run()
+    assert debugger["y"].array.tolist() == (-X).tolist()
