@@ -26,6 +26,7 @@ extern "C" void aicpu_orchestration_entry(const ChipTaskArgs& given) {
         CoreTaskPredicate never{{&facts, 1, {7}}, PredicateOp::LT, 0};
         args.set_predicate(never);
         args.set_predicate(CoreTaskPredicate{});
+        args.set_task_timing_slot(id);
         args.launch_spec.set_block_num(2);
         CoreTaskArgs& whole = args.finalize_for_submit();
         if (id) {
@@ -34,9 +35,12 @@ extern "C" void aicpu_orchestration_entry(const ChipTaskArgs& given) {
         }
         last = (id ? rt_submit_aiv_task(id, args) : rt_submit_aic_task(id, args)).task_id();
     }
-    uint32_t shape[2] = {2, 4}, element[2] = {0, 1};
+    uint32_t shape[2] = {3, 4}, element[2] = {0, 1};
     note(facts.reshape(shape, 2).slice(1, 1, 4, 2).compute_flat_offset(element, 2));
     note(dep_has_wait(DEP_WAIT | DEP_RETAIN)), note(dep_has_wait(DEP_RETAIN));
+    TensorCreateInfo halves(shape, 2, DataType::FLOAT16);
+    note(halves.buffer_size_bytes()), note(alloc_tensors(halves, halves).size());
+    note(rt_available_cluster_count()), note(rt_available_aiv_count());
 }
 """
 KERNEL = """#include "intrinsic.h"
@@ -65,7 +69,7 @@ def ended(tmp_path_factory):
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).write_text(text)
     zeros = np.zeros(32, np.int32)
-    debugger = ptodbg.load(folder, args={0: np.zeros(8, np.int64), 1: zeros, 2: zeros}, target="a2a3")
+    debugger = ptodbg.load(folder, args={0: np.zeros(12, np.int64), 1: zeros, 2: zeros}, target="a2a3")
     debugger.run(to_end=True)
     assert kinds(debugger) == []
     return debugger
@@ -79,3 +83,8 @@ def test_one_file_makes_a_kernel_for_each_kind_of_core(ended):
 
 def test_the_host_reads_back_what_it_has_gathered(ended):
     assert ended[0].array[:7].tolist() == [1, 2, 1, 1, 3, 1, 0]
+
+
+def test_the_host_is_told_the_sizes_of_new_tensors_and_of_the_chip(ended):
+    assert ended[0].array[7:11].tolist() == [3 * 4 * 2, 2, 24, 48]
+    assert any("24 cube cores" in each.what for each in ended.assumptions)

@@ -46,6 +46,7 @@ INTEGERS = {
     "__popc(v[t])": lambda t: (v[t] % 2**32).bit_count(),
     "__clz(t) + 100 * __ffs(t)": lambda t: 32 - t.bit_length() + 100 * (t & -t).bit_length(),
     "__builtin_ffs(t) + 100 * __builtin_popcount(t)": lambda t: (t & -t).bit_length() + 100 * t.bit_count(),
+    "__builtin_ctz(t + 1)": lambda t: ((t + 1) & -(t + 1)).bit_length() - 1,
     "__hltx2_mask(make_half2(t, 9), make_half2(5, t))": lambda t: 0xFFFF * (t < 5) + 0xFFFF0000 * (t > 9),
     "(__syncthreads(), asc_dcci_single(v), asc_ldcg(v + t))": lambda t: v[t],
     "cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block()).shfl(t, 2)": (
