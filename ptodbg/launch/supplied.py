@@ -55,13 +55,22 @@ def interpret(key: str, value: Any) -> Supplied:
     if hasattr(value, "__array__") and not isinstance(value, np.generic):
         return np.array(from_torch(value))
     try:
-        numbers = np.array(_parse(value) if isinstance(value, str) else value)
+        numbers = _array_of(_parse(value) if isinstance(value, str) else value)
     except (ValueError, SyntaxError, TypeError, RecursionError):
         numbers = np.array(None)
     if numbers.dtype.kind in "OUS":
         expected = f"a number, true, false, inf, nan, {', '.join(PATTERNS)}, a list, a .npy or a .bin"
         raise UsageError(f"{key}: expected {expected}, but found {str(value)[:60]!r}")
     return Literal(numbers)
+
+
+def _array_of(value: Any) -> Array:
+    """NumPy would round `[2**64 - 1, 0]` to floats."""
+    numbers = np.array(value)
+    is_wide = numbers.dtype.kind == "f" and numbers.size and numbers.min() >= 0 and numbers.max() >= 2.0**63
+    if is_wide and all(isinstance(each, int) for each in np.array(value, object).flat):
+        return np.array(value, np.uint64)
+    return numbers
 
 
 def _parse(text: str) -> Any:

@@ -48,11 +48,12 @@ class Originals:
     _lines: dict[Path, list[str]] = field(default_factory=dict)
 
     def lines(self, file: str) -> list[str]:
-        """Empty if the file cannot be found."""
+        """Empty if the file cannot be found, or is no text."""
         for path in self._candidates(file):
             try:
                 if path not in self._lines and path.is_file() and path.stat().st_size <= MAX_ORIGINAL_BYTES:
-                    self._lines[path] = path.read_text("utf-8-sig", "replace").removesuffix("\n").split("\n")
+                    text = path.read_text("utf-8-sig", "replace")
+                    self._lines[path] = [] if "\0" in text else text.removesuffix("\n").split("\n")
             except OSError:
                 continue
             if path in self._lines:

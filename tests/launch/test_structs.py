@@ -106,6 +106,13 @@ def test_the_bytes_are_those_of_c():
     assert (buffer.data[:3].tolist(), missing) == ([0, 9, 2], [])
 
 
+def test_a_list_of_masks_keeps_all_64_bits():
+    masks = [2**64 - 2, 2**53 + 1]
+    parts = Parts(None, {".masks": interpret("t.masks", str(masks))})
+    buffer, _ = filled("t", Struct("T", 16, {".masks": Field(0, u64, (2,))}), parts)
+    assert buffer.data.view(np.uint64).tolist() == masks
+
+
 @pytest.mark.parametrize(
     ("path", "value", "words"),
     [

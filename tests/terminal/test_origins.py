@@ -33,6 +33,11 @@ def kernel(tmp_path):
     return tmp_path / "kernel.mlir"
 
 
+def test_a_file_that_is_not_utf8_is_named_and_not_quoted(kernel, cli):
+    kernel.with_name("model.py").write_text(MODEL, "utf-16")
+    assert "from model.py:4\n" in cli("run", kernel)[1]
+
+
 def origin_of(location, aliases=""):
     debugger = ptodbg.loads(f"func.func @f() {{\nreturn loc({location})\n}}\n{aliases}")
     return debugger.origin and (debugger.origin.file, debugger.origin.line, debugger.origin.column)

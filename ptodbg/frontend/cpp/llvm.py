@@ -32,6 +32,10 @@ _TOKEN = re.compile(r'[c%@]?"[^"]*"|[%@!#]?[-\w.$+]+|\S')
 _STARTS_TYPE = re.compile(r"[%\[{<]|(i\d+|ptr|void|half|bfloat|float|double|fp128)$")
 _WORDS = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0, "undef": None, "poison": None}
 _FOLDED = ("getelementptr", "inttoptr", "ptrtoint", "addrspacecast", "bitcast", "trunc", "add", "sub")
+_STARTS_VALUE = {*_WORDS, *_FOLDED, "blockaddress"}
+_UNMODELLED_RESULTS = {"%vbase.offset": "virtual base classes", "%memptr.adj": "pointers to methods"}
+"""Only clang's names for its values tell these from plain arithmetic."""
+_ON_VECTORS = ("insertelement", "extractelement", "shufflevector")
 CASTS = (
     *("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"),
     *("ptrtoint", "inttoptr", "bitcast", "addrspacecast"),
@@ -298,7 +302,7 @@ class _Parser:
 
     def operand(self) -> Operand:
         type, is_copied = self.type(), False
-        while (word := self._tokens[-1]).isidentifier() and word not in _WORDS and word not in _FOLDED:
+        while (word := self._tokens[-1]).isidentifier() and word not in _STARTS_VALUE:
             is_copied |= word == "byval"
             self._next() if self._next() == "align" else self._skip_brackets()
         return Operand(type, self._atom(), is_copied)
@@ -311,6 +315,8 @@ class _Parser:
             return _WORDS[token]
         if token in _FOLDED:
             return self._folded(token)
+        if token == "blockaddress":
+            raise Fault("unsupported", "ptodbg does not model the address of a label")
         if token[0] == "c":
             return unquoted(token[2:-1])
         if token in "[{<":
@@ -338,6 +344,8 @@ class _Parser:
         location = tokens[tokens.index("!dbg") - 1] if "!dbg" in tokens else ""
         result = (self._next(), self._next())[0] if tokens[-2] == "=" else ""
         try:
+            if unmodelled := _UNMODELLED_RESULTS.get(result.rstrip("0123456789")):
+                raise Fault("unsupported", f"ptodbg does not model {unmodelled}")
             instruction = self._instruction(self._next())
         except Fault as fault:
             instruction = Instruction("refused", Layout(0), [], [fault.message])
@@ -354,6 +362,8 @@ class _Parser:
             return Instruction("nothing", void, [], [])
         if opcode in ("br", "switch", "unreachable") or (opcode, self._tokens[-1]) == ("ret", "void"):
             return self._terminator(opcode, void)
+        if opcode in _ON_VECTORS:
+            raise Fault("unsupported", "ptodbg does not model C++'s vector types")
         if opcode not in (*CASTS, *BINARY, *_OTHERS):
             raise Fault("unsupported", "ptodbg does not model atomics, `va_arg` and computed jumps in C++")
         words = self._flags()

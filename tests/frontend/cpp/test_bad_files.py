@@ -58,3 +58,17 @@ def test_too_many_headers_are_refused_and_not_called_missing(tmp_path, monkeypat
         (tmp_path / f"{name}.h").write_text(f'#include "{following}.h"')
     with pytest.raises(ptodbg.Error, match="more than 2 headers"):
         ptodbg.load(tmp_path / "k.h")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("struct A { int a = 1; }; struct B : virtual A {} b; *y = b.a;", "virtual base"),
+        ("struct S { int f() { return 1; } } s; auto f = &S::f; *y = (s.*f)();", "pointers to methods"),
+        ("void* to = &&end; goto *to; end: *y = 1;", "address of a label"),
+        ("int __attribute__((vector_size(8))) v = {1, *y}; *y = v[1];", "vector types"),
+    ],
+)
+def test_what_is_not_modelled_is_not_blamed_on_the_program(body, words):
+    (debugger := ptodbg.loads(f"__global__ void k(__gm__ int* y) {{ {body} }}")).run()
+    assert [(each.kind, words in each.message) for each in debugger.findings] == [("unsupported", True)]
