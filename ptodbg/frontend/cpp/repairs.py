@@ -31,6 +31,8 @@ _UNKNOWN_NAME = re.compile(
 _VENDORS_OWN = re.compile("expected namespace name|automatic variable qualified with an address space")
 _CAST = re.compile(r"(reinterpret|const|static)_cast")
 _MACRO_BEFORE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\([^();]*$")
+_LIKE_A_SETTING = re.compile(r"[A-Z][A-Z_\d]+\b(?!\s*(\(|::))")
+_LOOP_PRAGMA = re.compile(r"\s*#\s*pragma\s+(unroll|nounroll|clang\s+loop)\b")
 _LAUNCH = re.compile(r"<\s*<\s*<[^;]*?>\s*>\s*>(?=[\s\\]*\()")
 _INITIALISERS = re.compile(r"\)[\w\s]*(:)(?!:)")
 _WANTS_POINTER = re.compile(
@@ -246,8 +248,11 @@ class Compilation:
     def finding(self, error: Diagnostic) -> Finding:
         source, offset = next(iter(self._places(error)), (self.headers.main, 0))
         unknown, text = _UNKNOWN_NAME.search(error.message), source.text
-        if unknown and unknown[1] in self.dropped:
-            return self.dropped[unknown[1]]
+        needed = [unknown[1]] if unknown else []
+        if "constant expression" in error.message:
+            needed += library.words_of(source.lines[source.locate(offset)[0] - 1])
+        if cause := next((self.dropped[name] for name in needed if name in self.dropped), None):
+            return cause
         is_variable = unknown and re.compile(r"[a-z]\w*\b(?<!_t)\s*[^\s(<:\w]").match(text, offset)
         is_ours = any(each.point.path == _LIBRARY for each in (error, *error.notes))
         kind: Kind = "syntax"
@@ -270,6 +275,8 @@ class Compilation:
             fix = atvoss.WHERE_IT_IS if atvoss.OF_OPBASE.match(message) else "Give its folder with -I."
         elif emptied := [name for name, path in self._empty.items() if path in self._included]:
             fix = " ".join(filter(None, [_about_missing(emptied), fix])) or None
+        if unknown and "undeclared" in error.message and _LIKE_A_SETTING.match(text, offset):
+            fix = f"If your build defines it, give -D {unknown[1]}=…. {fix or ''}".rstrip()
         own = next((place for place in self._places(error) if not atvoss.is_atvoss(place[0])), None)
         if kind == "syntax" and own and own[0] is not source:
             message = f"in {source.name}:{source.locate(offset)[0]}, {message}"
@@ -392,5 +399,10 @@ def _without_pack(head: re.Match[str]) -> str:
 
 def overwritten(old: str, new: str = "") -> str:
     """As many lines and columns as the old text, of which only the directives are left."""
-    blank = re.sub(rf"({DIRECTIVE})|[^\n]", lambda found: found[1] or " ", old, flags=re.MULTILINE)
+
+    def left_of(found: re.Match[str]) -> str:
+        # A loop's pragma goes with the loop, since clang refuses one that has none.
+        return found[1] if found[1] and not _LOOP_PRAGMA.match(found[1]) else re.sub(".", " ", found[0])
+
+    blank = re.sub(rf"({DIRECTIVE})|[^\n]+", left_of, old, flags=re.MULTILINE)
     return new + blank[min(len(new), len(blank) - len(blank.lstrip(" "))) :]

@@ -86,6 +86,7 @@ def _clock(core: Core, *, result: ScalarType) -> Any:
 declare(
     "",
     "".join(f"dim3 {name} = {{}};\n" for name in BUILT_IN)
+    + "".join(f"uint32_t __cce_simt_get_TID_{a.upper()}() {{ return threadIdx.{a}; }}\n" for a in "xyz")
     + f"""
 constexpr int32_t warpSize = {WARP_THREADS};
 int32_t laneid();

@@ -244,6 +244,14 @@ void __threadfence() { asc_threadfence(); }
 """,
 )
 declare(
+    "cce",
+    """
+template <auto function, typename... A> void async_invoke(dim3 threads, A&&... arguments) {
+    asc_vf_call<function>(threads, static_cast<A&&>(arguments)...);
+}
+""",
+)
+declare(
     "AscendC::Simt",
     """
 using Dim3 = dim3;

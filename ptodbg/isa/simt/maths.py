@@ -207,6 +207,7 @@ declare(
     "",
     "".join(calling(f"{name}f", op, count, "float") for name, (op, count) in _OPS.items())
     + "".join(calling(f"__{name}f", *_OPS[name], "float") for name in _OF_THE_COMPILER)
+    + "".join(calling(f"__builtin_cce_{name}f", *_OPS[name], "float") for name in ("exp", "log", "sqrt"))
     + "".join(calling(f"h{name}", *_OPS[name]) for name in _OF_HALVES)
     + "".join(
         f"template <typename T> __short<T, 2> h2{name}(__short<T, 2> a) "

@@ -202,6 +202,7 @@ def _reduction(name: str, text: str, reduction: reduce.Reduction) -> None:
     instruction(f"pto.redux_{name}", formula, traits=_OF_THREADS, rules=[*rules, says_sign])(body)
     instruction(f"asc_reduce_{name}", formula, traits=_OF_THREADS, rules=rules)(body)
     declare("", f"template <typename T> T asc_reduce_{name}(T value);")
+    declare("", f"float __builtin_cce_redux_{name}_f32(float a) {{ return asc_reduce_{name}(a); }}")
     declare(
         "AscendC::Simt",
         f"template <typename T> T WarpReduce{name.title()}Sync(T a) {{ return asc_reduce_{name}(a); }}",

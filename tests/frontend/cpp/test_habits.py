@@ -120,3 +120,31 @@ def test_findings_in_threads_speak_of_the_source():
     assert any(each.fix.startswith("`why NAME[0]`, for a variable") for each in debugger.findings)
     debugger = finished(kernel("out[t] = t;"), 32, args={"out": np.zeros(32, np.int32)})
     assert "and the statement wrote it" in debugger.expect("out", np.zeros(32, np.int32)).message
+
+
+def test_threads_in_the_compilers_own_spelling():
+    text = """__simt_vf__ void sums(__gm__ float* y) {
+        uint32_t lane = __cce_simt_get_TID_X(), warp = __cce_simt_get_TID_Y();
+        y[warp] = __builtin_cce_redux_add_f32(lane) * __builtin_cce_expf(warp);
+    }
+    __global__ AICORE void op(__gm__ float* y) { cce::async_invoke<sums>(cce::dim3{32, 2}, y); }"""
+    debugger = attempt(text, y=np.zeros(2, np.float32))
+    np.testing.assert_allclose(debugger["y"].array, [496, 496 * np.e], rtol=1e-6)
+
+
+def test_a_loops_pragma_is_cut_out_with_it():
+    text = """__global__ void op(__gm__ int* y) {
+        y[0] = 1;
+        { Unheard(y);
+    #pragma unroll
+          for (int i = 0; i < 2; ++i) y[i] = 2; }
+    }"""
+    (finding,) = attempt(text, y=np.zeros(2, np.int32)).findings
+    assert (finding.kind, finding.line) == ("unsupported", 3)
+
+
+def test_a_macro_of_the_build_is_named_and_not_what_follows_from_its_absence():
+    text = """constexpr int scenario = SCENARIO;
+    __global__ void op(__gm__ int* y) { if constexpr (scenario == 1) y[0] = 1; }"""
+    (finding,) = attempt(text, y=np.zeros(1, np.int32)).findings
+    assert finding.fix.startswith("If your build defines it, give -D SCENARIO=")

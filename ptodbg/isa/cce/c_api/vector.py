@@ -132,7 +132,7 @@ declare(
     "",
     """
 void __require_a2a3() {
-    if (__NPU_ARCH__ != 2201) __unmodelled("the C API's vector calls on UB, which only a2a3 has, on a5");
+    if (__NPU_ARCH__ != 2201) __unmodelled("the C API's vector calls on UB, which need --target a2a3, on a5");
 }
 template <typename T>
 void asc_sub_scalar(__ubuf__ T* dst, __ubuf__ T* src, __as<T> scalar, int64_t repeat, uint16_t dstBlock,
