@@ -46,6 +46,7 @@ def test_traits_and_arithmetic():
     static_assert(Std::is_integral_v<Std::Int<1>> && !Std::is_tuple_v<int> && Std::is_tuple_v<Std::tuple<>>);
     static_assert(Std::is_constant<7, decltype(Std::Int<3>{} * Std::Int<2>{} + Std::Int<1>{})>::value);
     static_assert(IsSameType<Std::add_cv_t<int*>, int* const volatile>::value);
+    static_assert(IsSameType<u_int32_t, uint32_t>::value && sizeof(u_int8_t) == 1);
     static_assert(SupportType<half, int, half>() && !SupportBytes<half, 1, 4>());
     put(Std::min(-1, 1L << 40)); put(Std::max(2.5f, 2) * 2); put(Std::ceil_align(33, 16));
     put(Std::sqrt(6.25f) * 2); put(Std::sqrt(int64_t(99))); put(Std::abs(-4));

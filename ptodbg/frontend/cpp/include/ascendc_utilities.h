@@ -2,6 +2,10 @@
 
 using float16_t = half;
 using float32_t = float;
+using u_int8_t = uint8_t;
+using u_int16_t = uint16_t;
+using u_int32_t = uint32_t;
+using u_int64_t = uint64_t;
 #define PRELOAD(lines) ((void)(lines))  // It only fetches instructions early.
 constexpr int32_t get_repeat_ceiling(int32_t count, int32_t each) { return (count + each - 1) / each; }
 
