@@ -171,11 +171,17 @@ class Node:
     @cached_property
     def members(self) -> list[Member]:
         """Bit-fields are left out."""
+        if any(
+            "DIFlagVirtual" in each.fields.get("flags", "")
+            for each in self.listed("elements")
+            if each.tag == "inheritance"
+        ):
+            raise Fault("unsupported", "ptodbg does not model virtual base classes")
         return [
             Member(each.name, each.number("offset") // 8, each.target)
             for each in self.listed("elements")
             if each.tag in ("member", "inheritance")
-            and not re.search("Static|BitField|Virtual", each.fields.get("flags", ""))
+            and not re.search("Static|BitField", each.fields.get("flags", ""))
         ]
 
     @cached_property

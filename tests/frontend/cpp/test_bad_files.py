@@ -64,6 +64,7 @@ def test_too_many_headers_are_refused_and_not_called_missing(tmp_path, monkeypat
     ("body", "words"),
     [
         ("struct A { int a = 1; }; struct B : virtual A {} b; *y = b.a;", "virtual base"),
+        ("struct A { int a = 1; }; struct B final : virtual A {} b; *y = b.a;", "virtual base"),
         ("struct S { int f() { return 1; } } s; auto f = &S::f; *y = (s.*f)();", "pointers to methods"),
         ("void* to = &&end; goto *to; end: *y = 1;", "address of a label"),
         ("int __attribute__((vector_size(8))) v = {1, *y}; *y = v[1];", "vector types"),
