@@ -33,7 +33,8 @@ def mismatch_finding(
         return None
     cause, wrong = mismatch.cause, mismatch.wrong
     made = cause.derivation
-    op = made.instruction.op if made.instruction and made.kind == "step" else None
+    writer = made.instruction if made.kind == "step" else None
+    op = writer.op if writer else None
     where = (
         f"every element from {mismatch.writer}" if mismatch.writer else pattern(wrong) if wrong.ndim else "it"
     )
@@ -43,7 +44,7 @@ def mismatch_finding(
     first = f"[{', '.join(map(str, mismatch.first))}] is {value_text(cause)}, not {expected}"
     sentences = [
         f"{mismatch.actual.name} differs in {wrong.sum()} of {wrong.size} elements: {where}",
-        f"The first, {first}, and {made.instruction.title if op else 'no instruction'} wrote it",
+        f"The first, {first}, and {writer.title if writer else 'no instruction'} wrote it",
         f"The tolerance is {tolerance_text(comparison)}",
     ]
     if op and mismatch.earliest_step < made.step:
