@@ -7,7 +7,14 @@ from typing import Any
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.records import instruction
 from ptodbg.isa.define.verify import Rule
-from ptodbg.isa.units.ctrl import FLOATS_OVERFLOW, OVERRIDES_SAT, ctrl_bits, set_atomic_mode, set_ctrl_bits
+from ptodbg.isa.units.ctrl import (
+    FLOATS_OVERFLOW,
+    INTEGERS_WRAP,
+    OVERRIDES_SAT,
+    ctrl_bits,
+    set_atomic_mode,
+    set_ctrl_bits,
+)
 from ptodbg.isa.units.dma import loop_registers, set_loop_register
 from ptodbg.isa.units.vector_mask import reset_vector_mask
 from ptodbg.machine.code import Instruction
@@ -49,7 +56,13 @@ _ONE_SATURATION_BIT: dict[str, Any] = {
             kind="unsupported",
         )
     ],
-    "a2a3": [Rule("the chip is a5, where ptodbg models what CTRL does", lambda o: False, kind="unsupported")],
+    "a2a3": [
+        Rule(
+            "start_bit is 48 or 59, the saturation bits that the chip has",
+            lambda o: o.start_bit in (FLOATS_OVERFLOW, INTEGERS_WRAP),
+            kind="unsupported",
+        )
+    ],
 }
 
 

@@ -145,3 +145,40 @@ def test_a_dump_has_a_line_for_each_row_of_its_shape():
     body += "DumpAccChkPoint(xGm, 8, 4, 2);"
     lines = [line for line in run(kernel(body), **buffers()).output.splitlines() if "desc" not in line]
     assert [[float(word) for word in line.split()] for line in lines] == [[1, 2, 3], [4, 5, 6], [5, 6]]
+
+
+def configured(position, fields, init):
+    queue = f"static constexpr TQueConfig config = {{{fields}}}; TQue<TPosition::{position}, 1, &config> q;"
+    return f"TPipe pipe; {queue} {init}"
+
+
+@pytest.mark.parametrize(
+    ("position", "fields", "init", "expected"),
+    [
+        ("VECIN", ".bufferLen = 64, .bufferNumber = 2", "pipe.InitBuffer(q, 2, 60);", []),
+        ("VECIN", ".bufferNumber = 1", "pipe.InitBuffer(q, 2, 64);", ["constraint"]),
+        ("VECIN", ".bufferLen = 32", "pipe.InitBuffer(q, 2, 64);", ["constraint"]),
+        ("A2", ".bufferLen = 32768, .bufferNumber = 2", "q.AllocTensor<half>();", ["unsupported"]),
+    ],
+)
+def test_a_queue_is_held_to_its_config(position, fields, init, expected):
+    assert kinds(attempt(kernel(configured(position, fields, init)), **buffers())) == expected
+
+
+@pytest.mark.parametrize(("target", "expected"), [("a2a3", 1), ("a5", 0)])
+def test_static_ids_spare_the_event_ids_of_a5(target, expected):
+    body = configured("A1", ".enableStaticEvtId = true", "pipe.InitBuffer(q, 1, 512);")
+    body += "q.EnQue(q.AllocTensor<half>()); int id = pipe.FetchEventID(HardEvent::MTE2_MTE1);"
+    assert answers(body + "q.FreeTensor(q.DeQue<half>());", "id", target=target) == [expected]
+
+
+def test_the_saturation_flags_of_a2a3():
+    body = """LocalTensor<half> h(TPosition::VECCALC, 0, 16), sum(TPosition::VECCALC, 32, 16);
+    LocalTensor<int8_t> narrow(TPosition::VECCALC, 64, 32); int got[4];
+    for (int on = 0; on < 2; on++) {
+        SetSaturationFlag<SaturationMode::FLOAT>(on); SetSaturationFlag<SaturationMode::CAST>(on);
+        Duplicate(h, half(257), 16); Muls(sum, h, half(257), 16); Cast(narrow, h, RoundMode::CAST_RINT, 16);
+        PipeBarrier<PIPE_ALL>();
+        got[on] = float(sum.GetValue(0)) == 65504; got[2 + on] = narrow.GetValue(0);
+    }"""
+    assert answers(body, *(f"got[{i}]" for i in range(4)), target="a2a3") == [0, 1, 1, 127]

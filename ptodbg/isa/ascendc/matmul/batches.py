@@ -29,6 +29,13 @@ _ADD = 1
 _NO_PARTIAL_SUM = Rule(
     "is_partial_sum is false", lambda o: not o.is_partial_sum, kind="unsupported", at_run=True
 )
+_NO_STRIDE_C = Rule(
+    "stride_c is 0",
+    lambda o: o.stride_c == 0,
+    at_run=True,
+    severity="warning",
+    fix="It is reserved, and the library never reads it: C's layout alone places each matrix.",
+)
 
 
 class _Batch(NamedTuple):
@@ -115,7 +122,7 @@ def _multiply_batch(core: Core, mm: Matmul, batch: _Batch, tensor: Source, atomi
     "IterateBatch",
     "dst[i] = A[i] @ B[i] + bias[i], for each matrix of the batch; the shorter of A and B is broadcast",
     **COMPUTES,
-    rules=[_NO_PARTIAL_SUM],
+    rules=[_NO_PARTIAL_SUM, _NO_STRIDE_C],
     note="A batch of 0 is what SetBatchNum or the tiling gave. Where CLayoutInfoG is 1, the products along G "
     "are added to dst. Without isBiasBatch they share one bias. BatchMode and "
     "BatchOutMode change no result.",
@@ -129,6 +136,7 @@ def _iterate_batch(
     is_sequential: bool,
     stride_a: int,
     stride_b: int,
+    stride_c: int,
     is_partial_sum: bool,
     atomic: int,
     replies: bool,
@@ -157,7 +165,12 @@ def _workspace(core: Core, mm: Matmul) -> Pointer:
     return Pointer(workspace.buffer, mm.c.element, workspace.offset, end=workspace.end)
 
 
-@instruction("IterateNBatch", "the workspace = IterateBatch of each of rounds batches in turn", **COMPUTES)
+@instruction(
+    "IterateNBatch",
+    "the workspace = IterateBatch of each of rounds batches in turn",
+    **COMPUTES,
+    rules=[_NO_STRIDE_C],
+)
 def _iterate_n_batch(
     core: Core,
     mm: Handle,
@@ -166,6 +179,7 @@ def _iterate_n_batch(
     batch_b: int,
     stride_a: int,
     stride_b: int,
+    stride_c: int,
     atomic: int,
     replies: bool,
 ) -> None:
@@ -196,9 +210,9 @@ declare(
     "AscendC",
     """
 template <typename T> void _IterateBatch(_Mm mm, T* dst, uint32_t batchA, uint32_t batchB, bool isSequential,
-    uint32_t strideA, uint32_t strideB, bool isPartialSum, uint8_t atomic, bool replies);
+    uint32_t strideA, uint32_t strideB, uint32_t strideC, bool isPartialSum, uint8_t atomic, bool replies);
 void _IterateNBatch(_Mm mm, uint32_t rounds, uint32_t batchA, uint32_t batchB, uint32_t strideA,
-    uint32_t strideB, uint8_t atomic, bool replies);
+    uint32_t strideB, uint32_t strideC, uint8_t atomic, bool replies);
 template <typename T> __gm__ T* _GetBatchTensorC(_Mm mm, uint32_t batchA, uint32_t batchB);
 """,
 )

@@ -88,7 +88,9 @@ struct _MatmulClass {
     void SetSparseIndex(const GlobalTensor<uint8_t>& index) { _SetSparseIndex(_, index._); }
     void SetHF32(bool isOn = false, int32_t transMode = 0) { _SetHF32(isOn, transMode); }
     void SetBatchNum(int32_t batchA, int32_t batchB) { _SetBatchNum(_, batchA, batchB); }
-    void SetNBatchOutNum(int32_t count) {}
+    void SetNBatchOutNum(int32_t count) {
+        if constexpr (works && cfg.bmmOutMode != BatchOutMode::SINGLE_BATCH) _SetNBatchOutNum(_, count);
+    }
     void SetSubBlockIdx(uint8_t index) { _SetSubBlockIdx(_, subBlock = index); }
     uint8_t GetSubBlockIdx() { return isServed ? _OwnSubBlock() : subBlock; }
     void SetUserDefInfo(uint64_t info) { userInfo = info; }
@@ -97,7 +99,9 @@ struct _MatmulClass {
     }
     template <class T> void SetWorkspace(const GlobalTensor<T>& tensor) { _SetWorkspace(_, tensor._); }
     template <class T> void SetWorkspace(const __gm__ T* start, int size) { _SetWorkspace(_, start); }
-    void SetLocalWorkspace(const LocalTensor<uint8_t>& scratch) {}
+    void SetLocalWorkspace(const LocalTensor<uint8_t>& scratch) {
+        if constexpr (isServed) _SetLocalWorkspace(_, scratch._);
+    }
     void End() {}
     template <bool sync = true> bool Iterate(bool partial = false) {
         __require_one_block();
@@ -152,10 +156,10 @@ struct _MatmulClass {
         // The two numbers are the batches on a vector core, and enPartialSum and enAtomic on the cube core.
         if constexpr (isServed) {
             _IterateBatch(
-                _, c._, first, second, sequential, strideA, strideB, partial, atomic, sync || wait);
+                _, c._, first, second, sequential, strideA, strideB, strideC, partial, atomic, sync || wait);
             if constexpr (sync) _WaitIterateBatch<__is_same(Tensor<DstT>, LocalTensor<DstT>)>(_);
         } else if constexpr (works) {
-            _IterateBatch(_, c._, 0, 0, sequential, strideA, strideB, first, second, false);
+            _IterateBatch(_, c._, 0, 0, sequential, strideA, strideB, strideC, first, second, false);
         }
     }
     template <bool sync = true, bool wait = false> void IterateNBatch(uint32_t rounds, uint32_t batchA,
@@ -164,7 +168,7 @@ struct _MatmulClass {
         __require_modelled(ITERATE_MODE_N_BATCH);
         if (sequential || partial) __unmodelled("IterateNBatch with a sequential write or a partial sum");
         if constexpr (isServed && cfg.isNBatch) {
-            _IterateNBatch(_, rounds, batchA, batchB, strideA, strideB, atomic, sync || wait);
+            _IterateNBatch(_, rounds, batchA, batchB, strideA, strideB, strideC, atomic, sync || wait);
             if constexpr (sync) _WaitIterateBatch<false>(_);
         }
     }

@@ -108,6 +108,7 @@ class Settings:
     has_new_bias: bool = False
     workspace: Pointer | None = None
     batches: tuple[int, int] | None = None
+    batches_in_l0c: int = 1
     subblock: int = 0
     issued: int = 0
     """How often Iterate has returned true since a tensor was set."""

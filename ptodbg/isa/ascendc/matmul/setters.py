@@ -16,11 +16,18 @@ from ptodbg.isa.ascendc.matmul.objects import (
 )
 from ptodbg.isa.ascendc.matmul.operands import take_from_ub
 from ptodbg.isa.ascendc.matmul.serving import is_served
-from ptodbg.isa.ascendc.matmul.tiling import FIELD_COUNT, LEFT_OPEN, Tiling, check_blocks, check_l1
+from ptodbg.isa.ascendc.matmul.tiling import (
+    FIELD_COUNT,
+    LEFT_OPEN,
+    Tiling,
+    check_batches_in_l0c,
+    check_blocks,
+    check_l1,
+)
 from ptodbg.isa.define.declarations import declare
 from ptodbg.isa.define.operands import Handle, Scalar
 from ptodbg.isa.define.records import instruction
-from ptodbg.isa.define.rules import within
+from ptodbg.isa.define.rules import each, within
 from ptodbg.isa.units.sync.flags import hand_over
 from ptodbg.machine.core import Core
 from ptodbg.machine.targets import A5, Pipe
@@ -46,6 +53,8 @@ def _init(core: Core, mm: Handle, constant: tuple[int, ...], given: tuple[int, .
     if not any(given) and fixed.base_m == LEFT_OPEN:
         return
     check_blocks(core, tiling, mm.a.element, is_mx=bool(mm.a.scale_format))
+    if (count := settings_of(core, mm).batches_in_l0c) > 1:
+        check_batches_in_l0c(core, tiling, count)
     if is_planned and any(given) and mm.a.layout == "NONE":
         staged = [each.space is Space.GM and not each.is_sparse for each in (mm.a, mm.b)]
         check_l1(core, tiling, mm.a.element, staged, mm.is_mdl and mm.policy != "NBuffer33")
@@ -167,6 +176,29 @@ def _set_batch_num(core: Core, mm: Handle, batch_a: int, batch_b: int) -> None:
 
 
 @instruction(
+    "SetNBatchOutNum",
+    "L0C gathers the products of count batches before they are copied out",
+    note="It changes no result. Init sets the room aside, and checks that there is enough.",
+    rules=[each("count", "is positive", lambda count: count > 0, at_run=True)],
+)
+def _set_n_batch_out_num(core: Core, mm: Handle, count: int) -> None:
+    change(core, mm, batches_in_l0c=count)
+
+
+@instruction(
+    "SetLocalWorkspace",
+    "the library may use the tensor to turn an ND operand in UB into fractals",
+    note="Only a5's library does. Its writes to the tensor are not modelled, which is said.",
+)
+def _set_local_workspace(core: Core, mm: Handle, tensor: Pointer) -> None:
+    settings_of(core, mm)
+    if core.target is A5 and any(each.space is Space.UB and each.format == "ND" for each in (mm.a, mm.b)):
+        name = core.step.name_in("tensor")
+        what = f"{mm.name} is taken to leave {name} as it is. The library may overwrite it in each product."
+        core.assume(what, f"Keep nothing in {name} while {mm.name} works.")
+
+
+@instruction(
     "SetSubBlockIdx",
     "a result that the cube core sends to UB goes to this vector core",
     rules=[within("index", 0, 1, at_run=True)],
@@ -197,6 +229,8 @@ template <typename T> void _SetQuantVector(_Mm mm, T* tensor);
 template <typename T> void _SetSparseIndex(_Mm mm, T* tensor);
 template <typename T> void _SetWorkspace(_Mm mm, T* tensor);
 void _SetBatchNum(_Mm mm, int32_t batchA, int32_t batchB);
+void _SetNBatchOutNum(_Mm mm, int32_t count);
+template <typename T> void _SetLocalWorkspace(_Mm mm, T* tensor);
 void _SetSubBlockIdx(_Mm mm, uint8_t index);
 void _SetHF32(bool isOn, int32_t transMode) { SetHF32Mode(isOn); SetHF32TransMode(transMode == 1); }
 """,

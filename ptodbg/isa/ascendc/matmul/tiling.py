@@ -112,6 +112,13 @@ def check_blocks(core: Core, tiling: Tiling, element: Element, is_mx: bool) -> N
         _require_fits(core, space, size, f"{' × '.join(sides)} = {rows} × {cols}, with db{space} = {copies},")
 
 
+def check_batches_in_l0c(core: Core, tiling: Tiling, count: int) -> None:
+    size = _bytes(tiling.base_m * tiling.base_n, f32) * count
+    _require_fits(
+        core, Space.L0C, size, f"baseM × baseN = {tiling.base_m} × {tiling.base_n}, for {count} batches,"
+    )
+
+
 def check_l1(core: Core, tiling: Tiling, element: Element, staged: Sequence[bool], is_mdl: bool) -> None:
     """`staged` tells of A and of B whether the library brings it from GM."""
     for name, value in tiling.named("depthA1", "depthB1", "stepM", "stepN", "stepKa", "stepKb").items():

@@ -12,7 +12,7 @@ from ptodbg.isa.define.records import instruction
 from ptodbg.isa.units.sync.flags import EVENT_IDS, flag
 from ptodbg.machine.channels import Channel
 from ptodbg.machine.core import Core
-from ptodbg.machine.targets import A2A3, Pipe
+from ptodbg.machine.targets import Pipe
 from ptodbg.program.findings import Fault
 
 Route: TypeAlias = tuple[Pipe, Pipe]
@@ -49,8 +49,8 @@ def _report_clash(core: Core, clash: str) -> None:
 
 
 def lend(core: Core, route: Route, holder: Channel) -> None:
-    """A queue holds an id from each of its signals until the wait. Those in a5's UB use buffer ids."""
-    if (core.target is not A2A3 and holder.guards) or route[0] is route[1]:
+    """A queue holds an id from each of its signals until the wait."""
+    if route[0] is route[1]:
         return
     number, call = lowest_free(core, *route), core.step.instruction.op.name
     channel = flag(core, *route, number)

@@ -92,7 +92,8 @@ template <TPosition pos, uint32_t bufIDSize = 4> struct TBufPool {
     static constexpr uint32_t bufSize = bufIDSize;
     __handle<BufferPool> _;
     template <typename Q> bool InitBuffer(Q& que, uint8_t num, uint32_t len) {
-        que._ = _InitBuffer<Q::position, Q::filled, Q::isGrouped>(num, len, _);
+        que._ = _InitBuffer<Q::position, Q::filled, Q::config.scmBlockGroup, Q::config.bufferNumber,
+            Q::config.bufferLen, Q::config.enableStaticEvtId>(num, len, _);
         return true;
     }
     template <typename Q> bool InitBuffer(Q& buf, uint32_t len) { return InitBuffer(buf, 1, len); }
@@ -117,14 +118,16 @@ struct TPipe {
     void Destroy() { _Destroy(); isDestroy = true; }
     void DestroyWithoutPipeAll() { _DestroyWithoutPipeAll(); isDestroy = true; }
     template <typename Q> bool InitBuffer(Q& que, uint8_t num, uint32_t len) const {
-        que._ = _InitBuffer<Q::position, Q::filled, Q::isGrouped>(num, len);
+        que._ = _InitBuffer<Q::position, Q::filled, Q::config.scmBlockGroup, Q::config.bufferNumber,
+            Q::config.bufferLen, Q::config.enableStaticEvtId>(num, len);
         return true;
     }
     template <typename Q> bool InitBuffer(Q& buf, uint32_t len) const { return InitBuffer(buf, 1, len); }
     template <typename Q, typename U, typename V, typename... More>
     bool InitBuffer(Q& que, const Std::tuple<U, V>& first, const More&... more) const {
         uint32_t extents[] = {_Item<0>(first), _Item<0>(more)..., _Item<1>(first), _Item<1>(more)...};
-        que._ = _InitBufferAt<Q::position, Q::filled>(extents);
+        que._ = _InitBufferAt<Q::position, Q::filled, Q::config.bufferNumber, Q::config.enableStaticEvtId>(
+            extents);
         return true;
     }
     template <typename P> bool InitBufPool(P& bufPool, uint32_t len) const {

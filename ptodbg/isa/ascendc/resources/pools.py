@@ -100,8 +100,16 @@ def _take_from_top_of_l1(core: Core, size: int, is_grouped: bool) -> int:
     return bottom + share * size
 
 
-def _enrol(core: Core, pool: Pool | None, op: Op, pos: str, buffers: Sequence[range], event: str) -> Queue:
-    queue = new_queue(core, op.results[0].name, SPACE_OF[pos], buffers, event)
+def _enrol(
+    core: Core,
+    pool: Pool | None,
+    op: Op,
+    pos: str,
+    buffers: Sequence[range],
+    event: str,
+    has_static_ids: bool = False,
+) -> Queue:
+    queue = new_queue(core, op.results[0].name, SPACE_OF[pos], buffers, event, has_static_ids)
     for buffer in buffers:
         place_at(core, pos, buffer)
     given, most = given_by(core, pool), pool.most_buffers if pool else _MOST_BUFFERS
@@ -110,10 +118,17 @@ def _enrol(core: Core, pool: Pool | None, op: Op, pos: str, buffers: Sequence[ra
         message = f"this makes {count} buffers, and {pool.name if pool else 'a TPipe'} has room for {most}"
         fix = "Raise the TBufPool's bufIDSize." if pool else "Cut several tensors out of one TBuf."
         core.report("capacity", message, fix)
-    if queue.space is Space.UB and queue.route[0] is not queue.route[1]:  # A TBuf has no second pipe.
+    is_tbuf = queue.route[0] is queue.route[1]
+    if has_static_ids or (queue.space is Space.UB and not is_tbuf):
         for _ in queue.buffers:
             take_mutex_id(core)
     return queue
+
+
+def _check_config(core: Core, field: str, promised: int, given: int) -> None:
+    if promised not in (0, given):
+        message = f"the queue's TQueConfig has {field} = {promised}, and this gives it {given}"
+        core.report("constraint", message, f"Make the two agree, or leave {field} at 0.")
 
 
 def _whole_blocks(size: int) -> int:
@@ -129,16 +144,29 @@ def _whole_blocks(size: int) -> int:
     rules=[ON_CHIP, _POSITIVE],
 )
 def _init_buffer(
-    core: Core, num: int, len: int, pool: Handle = None, *, pos: str, event: str, is_grouped: bool, op: Op
+    core: Core,
+    num: int,
+    len: int,
+    pool: Handle = None,
+    *,
+    pos: str,
+    event: str,
+    is_grouped: bool,
+    buffer_number: int,
+    buffer_len: int,
+    has_static_ids: bool,
+    op: Op,
 ) -> Queue:
     space, size = SPACE_OF[pos], _whole_blocks(len)
+    _check_config(core, "bufferNumber", buffer_number, num)
+    _check_config(core, "bufferLen", buffer_len, len if core.target is A2A3 else size)
     pool = as_pool(core, pool) if "pool" in core.step.instruction.roles else None
     if pos == "TSCM" and not pool:
         start = _take_from_top_of_l1(core, num * size, is_grouped)
     else:
         start = _take(core, pool, space, num * size)
     buffers = [range(at, at + size) for at in range(start, start + max(num, 1) * size, size)]
-    return _enrol(core, pool, op, pos, buffers, event)
+    return _enrol(core, pool, op, pos, buffers, event, has_static_ids)
 
 
 @instruction(
@@ -147,12 +175,22 @@ def _init_buffer(
     traits=_MAKES_TENSORS,
     rules=[ON_CHIP],
 )
-def _init_buffer_at(core: Core, extents: tuple[int, ...], *, pos: str, event: str, op: Op) -> Queue:
+def _init_buffer_at(
+    core: Core,
+    extents: tuple[int, ...],
+    *,
+    pos: str,
+    event: str,
+    buffer_number: int,
+    has_static_ids: bool,
+    op: Op,
+) -> Queue:
     count = len(extents) // 2
+    _check_config(core, "bufferNumber", buffer_number, count)
     buffers = [range(at, at + size) for at, size in zip(extents[:count], extents[count:], strict=True)]
     for buffer in buffers:
         on_chip(core, SPACE_OF[pos], buffer.start, len(buffer), u8, may_use_reserve=True)
-    return _enrol(core, None, op, pos, buffers, event)
+    return _enrol(core, None, op, pos, buffers, event, has_static_ids)
 
 
 @instruction(
@@ -233,11 +271,14 @@ declare(
     "AscendC",
     """
 struct BufferPool {};
-template <TPosition pos, HardEvent event, bool isGrouped>
+template <TPosition pos, HardEvent event, bool isGrouped, uint32_t bufferNumber, uint32_t bufferLen,
+    bool hasStaticIds>
 __handle<Queue> _InitBuffer(uint8_t num, uint32_t len);
-template <TPosition pos, HardEvent event, bool isGrouped>
+template <TPosition pos, HardEvent event, bool isGrouped, uint32_t bufferNumber, uint32_t bufferLen,
+    bool hasStaticIds>
 __handle<Queue> _InitBuffer(uint8_t num, uint32_t len, __handle<BufferPool> pool);
-template <TPosition pos, HardEvent event, typename A> __handle<Queue> _InitBufferAt(const A& extents);
+template <TPosition pos, HardEvent event, uint32_t bufferNumber, bool hasStaticIds, typename A>
+__handle<Queue> _InitBufferAt(const A& extents);
 template <TPosition pos, uint32_t bufIdSize> __handle<BufferPool> _InitBufPool(uint32_t len);
 template <TPosition pos, uint32_t bufIdSize>
 __handle<BufferPool> _InitBufPool(uint32_t len, __handle<BufferPool> pool);

@@ -34,6 +34,8 @@ class Queue:
     """The pipe that fills a buffer, and the one that uses it."""
     step: int
     """That made it. After a Reset, another may have the same name and bytes."""
+    has_static_ids: bool = False
+    """Each buffer keeps a mutex id, and borrows no event id."""
 
     def __str__(self) -> str:
         if len({len(each) for each in self.buffers}) > 1:
@@ -51,8 +53,10 @@ class _Books(NamedTuple):
     """The search for a free buffer starts here, and wraps round."""
 
 
-def new_queue(core: Core, name: str, space: Space, buffers: Iterable[range], event: str) -> Queue:
-    queue = Queue(name, space, tuple(buffers), ends_of(event), core.step.number)
+def new_queue(
+    core: Core, name: str, space: Space, buffers: Iterable[range], event: str, has_static_ids: bool
+) -> Queue:
+    queue = Queue(name, space, tuple(buffers), ends_of(event), core.step.number, has_static_ids)
     core.state[queue] = _Books(tuple(range(len(queue.buffers))))
     return queue
 
@@ -178,7 +182,7 @@ def settle_frees(core: Core, queue: Queue) -> None:
 
 def _holds_event_ids(core: Core, queue: Queue) -> bool:
     _books(core, queue)
-    return core.target is A2A3 or queue.space is not Space.UB
+    return core.target is A2A3 or not (queue.space is Space.UB or queue.has_static_ids)
 
 
 @instruction(
@@ -201,11 +205,13 @@ def _handover(setter: str, waiter: str, turn: Turn, giver: str, taker: str) -> N
         setter,
         f"marks the buffer {turn} once the {giver} pipe has done all before it",
         pipe=lambda o: route(o.event)[0],
-        note=f"Except in a5's UB, it takes the lowest free event id between the two pipes, until {waiter}.",
+        note=f"It takes the lowest free event id between the two pipes until {waiter}, except on a5 in UB or "
+        "with enableStaticEvtId.",
     )
     def signal(core: Core, queue: Handle, tensor: Pointer, *, event: str) -> None:
         channel = _flag(core, queue, tensor, turn)
-        lend(core, route(event), channel)
+        if _holds_event_ids(core, queue):
+            lend(core, route(event), channel)
         core.signal(channel)
 
     @instruction(
@@ -253,14 +259,25 @@ constexpr TQueConfig GetTQueConfig(
 }
 constexpr TQueConfig _ConfigOf(int32_t mask) { return {bool(mask & 1), bool(mask & 2), bool(mask & 4)}; }
 constexpr TQueConfig _ConfigOf(const TQueConfig* config) { return *config; }
+constexpr bool _FillsItsMemory(Hardware memory, TQueConfig config) {
+    uint32_t size = memory == Hardware::L1 ? PTO_CBUF_SIZE_BYTES
+        : memory == Hardware::L0C ? PTO_L0C_SIZE_BYTES
+        : memory == Hardware::L0A || memory == Hardware::L0B ? 65536 : 0;
+    return __NPU_ARCH__ == 3510 && size && config.bufferLen * config.bufferNumber == size;
+}
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0> struct TQueBind {
     static constexpr TPosition position = dst == TPosition::GM || dst == TPosition::CO2 ? src : dst;
     static constexpr HardEvent filled = _FilledEvent(src, dst);
-    static constexpr bool isGrouped = _ConfigOf(mask).scmBlockGroup;
-    static constexpr bool isShared = _ConfigOf(mask).enableLoopQueue || _ConfigOf(mask).consumerSize > 1;
+    static constexpr TQueConfig config = _ConfigOf(mask);
+    static constexpr bool isShared = config.enableLoopQueue || config.consumerSize > 1;
+    static_assert(__NPU_ARCH__ != 3510 || !config.enableStaticEvtId
+        || (_MemoryAt(dst) == Hardware::L1 && _MemoryAt(src) != Hardware::UB),
+        "enableStaticEvtId is only for a queue into L1 that is not filled from UB");
     __handle<Queue> _;
     template <typename T> void AllocTensor(LocalTensor<T>& tensor) {
         if constexpr (isShared) __unmodelled("a queue with enableLoopQueue, or with several consumers");
+        if constexpr (_FillsItsMemory(_MemoryAt(position), config))
+            __unmodelled("a queue whose TQueConfig gives it all of its memory, without InitBuffer");
         tensor._ = _FreeBuffer<T>(_);
         _AllocTensor<filled>(_, tensor._);
     }
@@ -320,7 +337,7 @@ using TSCM = TQueBind<pos, TPosition::TSCM, depth, mask>;
 template <TPosition pos = TPosition::LCM> struct TBuf {
     static constexpr TPosition position = pos;
     static constexpr HardEvent filled = HardEvent::V_V;
-    static constexpr bool isGrouped = false;
+    static constexpr TQueConfig config = {};
     __handle<Queue> _;
     template <typename T> LocalTensor<T> Get() {
         LocalTensor<T> tensor; tensor._ = _Get<T>(_); return tensor;

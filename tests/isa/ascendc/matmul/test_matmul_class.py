@@ -320,3 +320,23 @@ def test_a_split_policy_gives_each_vector_core_half_of_the_rows():
     body = f"""{UB} {SET} mm.Iterate(); mm.GetTensorC(ub, 0, true); PipeBarrier<PIPE_ALL>();
     DataCopy(at<float>(c, 512 * mm.GetSubBlockIdx()), ub, 512);"""
     assert np.array_equal(output(run(body, types, mixed=True))[:1024], C[:32, :32].ravel())
+
+
+def test_a_stride_of_c_and_too_many_batches_in_l0c_are_reported():
+    types = ", ".join(f"Gm<{each}, F::ND, false, LayoutMode::NORMAL>" for each in ("half", "half", "float"))
+    top = """constexpr MatmulConfig gathering() {
+        auto config = CFG_NORM; config.bmmOutMode = BatchOutMode::MULTI_BATCH; return config;
+    }
+    constexpr auto config = gathering();"""
+    body = f"""mm.SetNBatchOutNum(64); mm.Init(&t); {SET} mm.SetBatchNum(1, 1);
+    mm.IterateBatch(at<float>(c), false, 0, false, 0, 0, 8);
+    mm.SetNBatchOutNum(65); mm.Init(&t);"""
+    stride, room = run(body, f"{types}, Gm<float>, config", top=top).findings
+    assert "stride_c is 0" in stride.message
+    assert "for 65 batches" in room.message
+
+
+def test_the_use_of_a_local_workspace_is_an_assumption():
+    types = "MatmulType<P::VECOUT, F::ND, half>, Gm<half>, Gm<float>, Gm<float>"
+    debugger = run(f"{UB} mm.SetLocalWorkspace(room.Get<uint8_t>());", types, mixed=True)
+    assert any("may overwrite" in each.what for each in debugger.assumptions)
