@@ -133,7 +133,10 @@ class OfFunction(OfFile):
         ]
         self._overload: int | None = None
         """Which candidate has been given a name of its own, since C++ cannot point to one of several."""
-        self._compiled_overload: int | None = None
+        self._is_changed = False
+        """Since clang last saw it."""
+        self._own_names: list[str] = []
+        """The program's, where the library has them too."""
 
     def _named(self, source: Source) -> list[Candidate]:
         """Kernels first."""
@@ -144,7 +147,7 @@ class OfFunction(OfFile):
         return any(each.piece is function for each in self._candidates)
 
     def ending(self) -> str:
-        name, arguments, self._compiled_overload = self.name, list(self._written), self._overload
+        name, arguments, self._is_changed = self.name, list(self._written), False
         if self._candidates:
             chosen = self._candidates[self._overload or 0]
             name = "::".join([*chosen.piece.scope.path, self._own_name(chosen)])
@@ -153,6 +156,7 @@ class OfFunction(OfFile):
         spaces = ["AscendC", "AscendC::Reg"] if is_ascend_c else ["pto"]  # Their names may be given bare.
         spaces += ["::" + name.rpartition("::")[0]] if "::" in name else []
         used = "".join(f"using namespace {space}; " for space in spaces)
+        used += "".join(f"using ::{each}; " for each in self._own_names)
         instance = f"::{name}<{', '.join(arguments)}>" if arguments or "<" in self._entry else f"::{name}"
         return f'namespace __launch {{ {used}extern "C" {{ auto {POINTER} = &{instance}; }} }}\n'
 
@@ -181,7 +185,11 @@ class OfFunction(OfFile):
     def mends(self, error: Diagnostic) -> bool:
         if not error.point.path.endswith("root.cpp"):
             return False
-        if self._overload != self._compiled_overload:  # An earlier error of this round has changed it.
+        if self._is_changed:  # By an earlier error of this round.
+            return True
+        if shared := re.fullmatch(r"reference to '(\w+)' is ambiguous", error.message):
+            self._own_names.append(shared[1])
+            self._is_changed = True
             return True
         main = self.headers.main
         if cause := self.dropped.get(self.name.rpartition("::")[2]):
@@ -210,7 +218,7 @@ class OfFunction(OfFile):
         if self._overload is not None:
             outline, piece = self._candidates[self._overload]
             self.undo(outline.source, piece.name_start)
-        self._overload = number
+        self._overload, self._is_changed = number, True
         outline, piece = self._candidates[number]
         self.edit(outline.source, piece.name_start, piece.name_start + 1, "$")
 

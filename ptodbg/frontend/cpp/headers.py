@@ -23,7 +23,7 @@ _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*|/\*[\s\S]*?\*/')
 """Or a string, which may look like one. A file that only a comment names must not travel in a trace."""
 _BUILT_IN = re.compile(
     r"pto/.*|(\.\./)*kernel_operator\w*\.h|kernel_tiling/kernel_tiling\.h"
-    r"|(basic|adv|micro|reg|c|simt|tensor)_api/.*"
+    r"|(basic|adv|micro|reg|c|simt|(include/)?tensor)_api/.*"
 )
 """ptodbg has its own of these, even where `-I` leads to the vendor's."""
 _OF_THE_TOOLKIT = re.compile(

@@ -22,7 +22,7 @@ from ptodbg.frontend.cpp.entries import (
 from ptodbg.frontend.cpp.headers import Headers
 from ptodbg.frontend.cpp.library import tile_calls
 from ptodbg.frontend.cpp.operators.build import Build
-from ptodbg.frontend.cpp.operators.launches import launches_in
+from ptodbg.frontend.cpp.operators.launches import Launch, launches_in
 from ptodbg.frontend.cpp.operators.scanning import without_comments
 from ptodbg.frontend.cpp.operators.task_types import TaskType, task_type
 from ptodbg.frontend.cpp.parameters import ElementOf, Given, lower_entries
@@ -88,7 +88,9 @@ class _Reader:
     def __init__(self, headers: Headers, options: Options) -> None:
         self._headers, self._options = headers, options
         self.assumptions: dict[Assumption, None] = {}
-        self._launches = list(launches_in(headers.used)) if options.follows_build else []
+        self._launches = (
+            list(launches_in(headers.used, _macros(options, "vector"))) if options.follows_build else []
+        )
 
     def _build(self, kind: str, entry: str | None = None) -> Build:
         return Build(self._headers.used, _macros(self._options, kind), entry or "")
@@ -99,14 +101,27 @@ class _Reader:
         names = list(dict.fromkeys(each.name for each in likely))
         if len(names) != 1 or _kernel_marks(self._headers.used) != len(likely):
             names = self._kernels([each.name for each in likely if each.template_parameters], names)
-        launched = [name for name in names if any(e.name == name.rpartition("::")[2] for e in self._launches)]
+        launched = [name for name in names if self._launches_of(name)]
         if names[1:] and len(launched) == 1 and not every:
             what = f"The entry is taken to be {launched[0]}, the one kernel that the file launches."
             self.assumptions[Assumption(what, "--entry picks another.")] = None
-            return launched
+            names = launched
+        elif launched and every:  # A template that is not launched has no arguments to be checked with.
+            templates = {each.name for each in likely if each.template_parameters}
+            names = [name for name in names if name in launched or name not in templates]
+        names = [instance for name in names for instance in self._instances(name)]
         if names[1:] and not every:
             raise UsageError(f"{main.name} has several kernels. Choose with --entry: {', '.join(names)}")
         return names
+
+    def _launches_of(self, entry: str) -> list[Launch]:
+        name = entry.partition("<")[0].rpartition("::")[2].strip()
+        return [each for each in self._launches if each.name == name]
+
+    def _instances(self, name: str) -> list[str]:
+        """Of a template that is launched with several sets of arguments."""
+        found = [name + each.template_arguments for each in self._launches_of(name) if each.arguments]
+        return list(dict.fromkeys(found)) if len(set(found)) > 1 else [name]
 
     def _kernels(self, templates: list[str], written: list[str]) -> list[str]:
         """Macros may make kernels and `#if` hide them, so where the text leaves a doubt clang is asked."""
@@ -128,11 +143,10 @@ class _Reader:
 
     def kernel(self, entry: str | None) -> list[Function]:
         """With what a launch in the file's host code says of it."""
-        name, launches = (entry or "").rpartition("::")[2].partition("<")[0].strip(), self._launches
-        launches = [each for each in launches if each.name == name]
+        launches = self._launches_of(entry or "")
         instances = {each.arguments for each in launches}
         if entry and "<" not in entry and len(instances) == 1 and launches[0].arguments:
-            entry += launches[0].entry.removeprefix(name)
+            entry += launches[0].template_arguments
             what = f"The entry is {entry}, as line {launches[0].span.line} launches it."
             self.assumptions[Assumption(what, "--entry gives other arguments.")] = None
         functions = self._halves(entry)

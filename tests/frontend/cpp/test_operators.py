@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ptodbg
-from ptodbg.program.findings import Error
+from ptodbg.program.findings import Error, UsageError
 
 HEAD = """#include "kernel_operator.h"
 using namespace AscendC;
@@ -274,3 +274,37 @@ def test_another_chips_registration_is_not_taken():
         "__aicore__ inline int early(GM_ADDR at) { GET_TILING_DATA(data, at); return sizeof(data); }",
     )
     assert outputs(text)[:2] == [20, 12]
+
+
+SCENARIOS = """#include "kernel_operator.h"
+template <typename T, int n> __global__ void fill(__gm__ int* y) { y[0] = n * sizeof(T); }
+struct Shape { int rows, cols; };
+template <typename T, int rows> void start() {
+    constexpr Shape shape = {rows, 3};
+    fill<T, shape.rows * shape.cols><<<1, nullptr, stream>>>(y);
+}
+int main() {
+    constexpr int scenario = SCENARIO;
+#if SCENARIO == 4
+    start<int8_t, 4>();
+#else
+    using T = std::conditional_t<(scenario < 2), int16_t, int64_t>;
+    if constexpr (scenario == 1 || !(scenario != 2)) {
+        constexpr int n = scenario >= 2 ? 7 : 5;
+        fill<T, n><<<1, nullptr, stream>>>(y);
+    } else if (scenario == 3) start<T, 2>();
+    else { start<int, 1>(); start<int, 2>(); }
+#endif
+}"""
+
+
+@pytest.mark.parametrize(("scenario", "expected"), [(1, 5 * 2), (2, 7 * 8), (3, 2 * 3 * 8), (4, 4 * 3)])
+def test_the_macros_choose_among_launches(scenario, expected):
+    debugger = ptodbg.loads(SCENARIOS, args={"y": np.zeros(8, np.int32)}, defines={"SCENARIO": scenario})
+    debugger.run()
+    assert debugger[0].array[0] == expected
+
+
+def test_several_launches_of_a_template_are_offered():
+    with pytest.raises(UsageError, match=r"Choose with --entry: fill<int, .*, fill<int, "):
+        ptodbg.loads(SCENARIOS, defines={"SCENARIO": 5})
