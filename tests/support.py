@@ -54,7 +54,7 @@ EXAMPLES = Path(ptodbg.__file__).parent / "examples"
 
 
 def example(name):
-    (file,) = EXAMPLES.glob(f"{name}.*")
+    (file,) = (each for each in EXAMPLES.iterdir() if each.stem == name)
     return file
 
 

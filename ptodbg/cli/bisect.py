@@ -38,7 +38,9 @@ def main(options: Namespace) -> int:
     for folder in options.source_dir:
         bisector.baseline.add_source_folder(folder)  # Every section's run has the same source.
     (culprit, findings, assumptions), evidence = bisection(bisector, tolerance)
-    status = report.FOUND_ERROR if culprit else report.OK
+    skipped = sum(bool(version.skipped) for version in bisector.versions)
+    has_compared = not skipped or len(bisector.versions) - skipped > 1
+    status = report.FOUND_ERROR if culprit else report.OK if has_compared else report.UNSUPPORTED
     if options.json:
         blamed = culprit and {"section": culprit.section, "pass": culprit.name}
         report.print_json(bisector.baseline.position, findings, assumptions, culprit=blamed)

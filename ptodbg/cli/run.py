@@ -78,7 +78,7 @@ def main(options: Namespace) -> int:
                 maps[mismatch] = lines
             else:
                 matches += lines
-    findings = [*findings_of(execution), *maps]
+    findings = [*findings_of(execution), *sorted(maps, key=lambda mismatch: mismatch.step)]
     if options.json:
         printed = [text for _, text in execution.output]
         report.print_json(

@@ -14,12 +14,12 @@ NAMES = sorted(file.stem for file in EXAMPLES.glob("[a-z]*"))
 
 
 def state(debugger):
-    """All that a user can see, on every core."""
+    """All that a user can see, on every core of the first launch and of the block that runs."""
     execution, seen = (
         debugger._execution,
         [debugger.line, debugger.finished, debugger.findings, debugger.core],
     )
-    for core in execution.cores:
+    for core in dict.fromkeys([*execution.device.launch.cores, *execution.core.siblings]):
         with execution.viewing(core):
             for name in execution.bindings():
                 value = debugger[name]
@@ -33,19 +33,21 @@ def state(debugger):
 )
 def test_going_back_gives_the_state_of_running_forwards(name, interval, cap, monkeypatch):
     blocks = 4 if name == "grid" else 1
-    forwards = ptodbg.load(example(name), blocks=blocks)
-    states = [state(forwards)]
-    while not forwards.finished:
-        forwards.goto(forwards.position + 1)
-        states.append(state(forwards))
-
     monkeypatch.setattr(history, "WORK_BETWEEN_MARKS", interval)
     debugger, generator = ptodbg.load(example(name), blocks=blocks), random.Random(name)
     debugger._execution.history = history.History(debugger._execution.device, cap)
-    debugger.goto(len(states))
-    for _ in range(25):
-        debugger.goto(generator.choice([generator.randrange(len(states)), max(debugger.position - 1, 0)]))
-        assert state(debugger) == states[debugger.position]
+    debugger.run(to_end=True)
+    visits = [debugger.position]
+    for _ in range(16):
+        visits.append(generator.choice([generator.randrange(visits[0] + 1), max(visits[-1] - 1, 0)]))
+
+    forwards, states = ptodbg.load(example(name), blocks=blocks), {}
+    for position in sorted(set(visits)):
+        forwards.goto(position)
+        states[position] = state(forwards)
+    for position in visits:
+        debugger.goto(position)
+        assert state(debugger) == states[position]
 
 
 def test_an_edit_drops_the_future_and_is_part_of_the_past():

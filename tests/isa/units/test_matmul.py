@@ -15,6 +15,7 @@ from support import attempt, dps
 from ptodbg.isa.define.records import all_records
 from ptodbg.isa.families import matmul
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.targets import Pipe
 from ptodbg.numerics.elements import f32
 from ptodbg.program.traits import Trait
 
@@ -108,6 +109,7 @@ def test_every_product_is_marked_for_old_traces():
         for name, records in all_records().items()
         for record in records
         if any(word in name.lower() for word in ("matmul", "gemv", "mmad", "pto.mad"))
+        and record.pipe not in (Pipe.S, Pipe.MTE2, Pipe.FIX)  # Those only serve a product.
     ]
     assert len(products) > 20
     assert [record.name for record in products if Trait.HOST_ROUNDED not in record.traits] == []
