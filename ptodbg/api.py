@@ -157,7 +157,7 @@ class Debugger:
 
     def __repr__(self) -> str:
         where = "finished" if self.finished else f"line {self.line}"
-        return f"<ptodbg.Debugger {self._execution.source.name}: step {self.position}, {where}>"
+        return f"<ptodbg.Debugger {self._execution.source_in_view.name}: step {self.position}, {where}>"
 
     @property
     def position(self) -> int:
