@@ -25,6 +25,7 @@ _GROUPS = {
     "hivm": "HIVM",
     "ascendc": "Ascend C",
     "simt": "SIMT",
+    "host": "PyPTO's orchestration",
     "cce": "Compiler intrinsics",
     "cpp": "C++'s own operations",
     "builtin": "MLIR's own dialects",
