@@ -155,7 +155,8 @@ class Request:
             self.guesses |= set() if STRUCT in self.variable.attributes else {"raw"}
         elif isinstance(given, np.ndarray) and self._takes_bytes:
             self._compare_with_kernels_type(given)
-            given = given if given.dtype == element.dtype else supplied.as_bytes(given)
+            is_its_type = given.dtype == element.dtype or supplied.element_of(given) is element
+            given = given if is_its_type else supplied.as_bytes(given)
         elif isinstance(given, np.ndarray) and not self.options.first_release:
             given, self.assumptions = supplied.recognised(self.name, given, element)
         elif isinstance(given, np.ndarray) and is_opaque(given) and given.itemsize == element.size:

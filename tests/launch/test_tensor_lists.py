@@ -60,3 +60,5 @@ def test_bf16_as_numpy_saves_it_is_compared_as_bf16(tmp_path, monkeypatch):
     words = "run op.cpp --arg x=x.npy --arg y=zero.npy --arg ys[0]=zero.npy"
     assert main(f"{words} --expect y=x.npy --expect ys[0]=x.npy".split()) == 0
     assert main(f"{words} --expect ys[0]=zero.npy".split()) == 1
+    np.save("square.npy", np.ones((2, 2), ml_dtypes.bfloat16))
+    assert ptodbg.load("op.cpp", args={"x": "square.npy"})["x"].array.tolist() == [[1, 1], [1, 1]]

@@ -209,7 +209,7 @@ class Memory:
                 return store.value
         else:
             self._read_at_run(slot)
-        if is_use and not (source.is_temporary or out.has_run(slot.set_in)):
+        if is_use and not (source.is_temporary or slot.may_be_unset or out.has_run(slot.set_in)):
             out.emit("cpp.require_set", [source])
             slot.set_in = out.region
         copy = out.temporary(source.type, source.name)

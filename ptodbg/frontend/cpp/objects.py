@@ -82,6 +82,11 @@ def is_followed(type: Node | None) -> bool:
     return type is not None and (type.is_reference or (type.is_pointer and bool(type.target.members)))
 
 
+def _has_no_data(type: Node) -> bool:
+    is_plain = type.tag in ("class_type", "structure_type") and type.size == 1 and not type.bit_fields
+    return is_plain and all(_has_no_data(member.type) for member in type.members)
+
+
 def _require_few(number: int) -> None:
     if number > MAX_SLOTS:
         raise Fault("unsupported", f"an array has over {MAX_SLOTS} objects, which is ptodbg's limit")
@@ -103,6 +108,7 @@ class Objects:
                 slot := Slot((key, leaf.offset), leaf.offset, leaf.size, variable, leaf.is_array)
             )
             slot.is_followed, slot.varies = is_followed(leaf.node), slot.key in self._varying
+            slot.may_be_unset = bool(leaf.node and leaf.node.is_pointer and _has_no_data(leaf.node.target))
             made.offsets.append(leaf.offset)
         for leaf in found:
             for slot in made.overlapping(leaf.offset, 1) if leaf.path.endswith("<bits>") else ():

@@ -105,6 +105,8 @@ class Slot:
     holds_only_places: bool = True
     is_const: bool = False
     is_followed: bool = False
+    may_be_unset: bool = False
+    """It points to a class with no data, whose methods never follow it. atvoss calls its reductions so."""
     query: str | None = None
     """For a variable such as `threadIdx.x`: the op that gives its value."""
 

@@ -148,3 +148,13 @@ def test_a_macro_of_the_build_is_named_and_not_what_follows_from_its_absence():
     __global__ void op(__gm__ int* y) { if constexpr (scenario == 1) y[0] = 1; }"""
     (finding,) = attempt(text, y=np.zeros(1, np.int32)).findings
     assert finding.fix.startswith("If your build defines it, give -D SCENARIO=")
+
+
+@pytest.mark.parametrize(("member", "count"), [("", 0), ("char data;", 1)])
+def test_a_class_with_no_data_may_be_called_through_an_unset_pointer(member, count):
+    text = f"""struct Base {{ {member} }};
+    struct Sum : Base {{ int of(int a, int b) {{ return a + b; }} }};
+    struct Schedule {{ Sum* sum; }};
+    __global__ void op(__gm__ int* y) {{ Schedule schedule; y[0] = schedule.sum->of(2, 3); }}"""
+    debugger = attempt(text, y=np.zeros(1, np.int32))
+    assert (debugger["y"].array[0], len(debugger.findings)) == (5, count)
