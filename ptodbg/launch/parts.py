@@ -71,8 +71,8 @@ def _parsed(key: str, value: Any) -> Any:
     text, where = os.fspath(value).strip(), key
     if text.lower().endswith(".json"):
         text, where = read_text(text, MAX_SETTINGS_BYTES), text
-    elif re.fullmatch(r"\[.*\.(npy|bin|pt)\s*\]", text):
-        return [each.strip() for each in text[1:-1].split(",")]
+    elif re.fullmatch(r"\[.*\.(npy|bin|pt)['\"]?[\s,]*\]", text, re.IGNORECASE):
+        return [each.strip().strip("'\"") for each in text[1:-1].rstrip(", ").split(",")]
     elif not re.match(r"[\s\[]*\{", text):
         return value
     parsed = parse_json(text, where)

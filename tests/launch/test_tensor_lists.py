@@ -6,6 +6,7 @@ import pytest
 
 import ptodbg
 from ptodbg.cli.main import main
+from ptodbg.launch.parts import flattened
 from ptodbg.program.findings import UsageError
 
 KERNEL = """#include "kernel_operator.h"
@@ -35,6 +36,11 @@ def test_the_library_and_a_kernel_by_hand_both_decode_the_table(tmp_path):
         assert [each["ys[0]"].array.tolist(), each["ys[1]"].array.tolist()] == [[5, 20], [19, 21]]
     with pytest.raises(UsageError, match="xs is a list of tensors"):
         ptodbg.loads(KERNEL)
+
+
+@pytest.mark.parametrize("text", ["[a.npy, b.NPY]", '["a.npy", "b.NPY"]', "['a.npy','b.NPY',]"])
+def test_a_list_of_files_may_be_typed_as_in_json_or_python(text):
+    assert dict(flattened("xs", text)) == {"xs[0]": "a.npy", "xs[1]": "b.NPY"}
 
 
 def test_on_the_command_line(tmp_path, monkeypatch):
