@@ -49,6 +49,9 @@ class _Declaration:
             body = "".join(f"auto&& __{name} = {name}; " for name in kept)
             referred = re.findall(r"& (\w+)(?= =|[,>])", template)
             body += "".join(f"static constexpr auto {COPY_OF}{name} = {name}; " for name in referred)
+            # It also leaves out the members of a class that the program has only cast a reference to.
+            types = re.findall(r"typename (\w+)", template)
+            body += "".join(f"(void)sizeof({name}); " for name in types if re.search(rf"\b{name}& ", rest))
             rest = f' __instruction("{self.instruction}") {rest.removesuffix(";")} {{ {body}}}'
         elif not self.is_type and "constexpr" not in rest.partition("(")[0]:
             rest = f" inline {rest}"

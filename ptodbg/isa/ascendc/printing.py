@@ -86,6 +86,10 @@ void asc_dump(const __register<T, n>& input, uint32_t desc, uint32_t count) {
 template <typename T>
 void asc_dump_ubuf(__ubuf__ T* input, uint32_t desc, uint32_t count) { asc_dump(input, desc, count); }
 template <typename T>
+void asc_dump_l1buf(__cbuf__ T* input, uint32_t desc, uint32_t count) { asc_dump(input, desc, count); }
+template <typename T>
+void asc_dump_cbuf(__cc__ T* input, uint32_t desc, uint32_t count) { asc_dump(input, desc, count); }
+template <typename T>
 void asc_dump_gm(__gm__ T* input, uint32_t desc, uint32_t count) { asc_dump(input, desc, count); }
 template <typename T, int n>
 void asc_dump_reg(const __register<T, n>& input, uint32_t desc, uint32_t count) {

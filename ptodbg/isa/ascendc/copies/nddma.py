@@ -23,7 +23,7 @@ from ptodbg.program.findings import Fault
 
 _UNSET = 0xFFFF
 _MAX_20_BITS = (1 << 20) - 1
-_HAS_NDDMA = Rule("the chip has an NDDMA, which came with a5", lambda o: False)
+HAS_NDDMA = Rule("the chip has an NDDMA, which came with a5", lambda o: False)
 
 
 def _at_most(roles: str, highest: int) -> Rule:
@@ -39,7 +39,6 @@ def _axes(core: Core, tensor: Pointer, sizes: list[int], strides: tuple[int, ...
 
 
 def _padded(cells: Cells, margins: list[tuple[int, int]], value: Cells | None) -> Cells:
-    """With no value, each margin repeats what is nearest."""
     if not any(left or right for left, right in margins):
         return cells
     picks = np.arange(prod(cells.shape)).reshape(cells.shape)
@@ -62,7 +61,7 @@ def _padded(cells: Cells, margins: list[tuple[int, int]], value: Cells | None) -
             lambda o: o.dst.element.size < 8 or not o.nearest,
         ),
     ],
-    a2a3=[_HAS_NDDMA],
+    a2a3=[HAS_NDDMA],
     note="It is DataCopy with NdDmaParams. Strides are in elements, and the first axis is the innermost. "
     "64-bit elements pad only with 0. ascOptimize changes no value.",
 )
@@ -87,6 +86,20 @@ def _nddma(
         (before if all_left == _UNSET else all_left, after if all_right == _UNSET else all_right)
         for before, after in zip(left, right, strict=True)
     ]
+    copy_axes(core, dst, src, sizes, src_strides, dst_strides, margins, None if nearest else value)
+
+
+def copy_axes(
+    core: Core,
+    dst: Pointer,
+    src: Pointer,
+    sizes: tuple[int, ...],
+    src_strides: tuple[int, ...],
+    dst_strides: tuple[int, ...],
+    margins: list[tuple[int, int]],
+    value: Cells | None,
+) -> None:
+    """With no value, each margin repeats what is nearest."""
     padded = [size + sum(margin) for size, margin in zip(sizes, margins, strict=True)]
     if (total := prod(padded) * dst.element.size) > 64 * dst.buffer.size:
         raise Fault("capacity", f"this moves {total} bytes, far more than UB holds", "Check its loopSize.")
@@ -97,13 +110,15 @@ def _nddma(
     if not place.is_solid and np.unique(place.offsets()).size < prod(padded):
         message = "elements of this copy land on each other, and the NDDMA does not promise which stays"
         core.report("target-dependent", message, "Make each loopDstStride span the axes inside it.")
-    core.write(place, _padded(cells, margins[::-1], None if nearest else reinterpret(value, cells.element)))
+    core.write(
+        place, _padded(cells, margins[::-1], None if value is None else reinterpret(value, cells.element))
+    )
 
 
 @instruction(
     "NdDmaDci",
     "drops what the NDDMA has cached of GM",
-    a2a3=[_HAS_NDDMA],
+    a2a3=[HAS_NDDMA],
     note="ptodbg has no caches: every core sees a store at once, with or without this.",
 )
 def _nddma_dci(core: Core) -> None:

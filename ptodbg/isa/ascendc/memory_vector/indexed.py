@@ -123,6 +123,7 @@ def _gatherb(
     sweep.write(dst, steered(core.read(place), offsets))
 
 
+_KEPT = "elements that GatherMask kept"
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}
 """Of each so many elements, the one that is kept."""
 
@@ -189,7 +190,15 @@ def _gather_mask(
     store(core, dst, gathered.shape[0], gathered)
     if is_counting(core):
         set_ctrl_bits(core, 0, COUNT_MODE_BIT, 1)
+    core.state[_KEPT] = gathered.shape[0]
     return gathered.shape[0]
+
+
+@instruction("GetGatherMaskRemainCount", "result = how many elements the latest GatherMask kept")
+def _remain_count(core: Core) -> int:
+    if (count := core.state.get(_KEPT)) is None:
+        raise Fault("uninitialized", "no GatherMask has run on this core", "Call it first.")
+    return int(count)
 
 
 _MASKED = "__Mask<sizeof(T)> mask, int64_t repeatTime"
@@ -214,6 +223,7 @@ for _template, _pattern in ("typename T, typename U", "src1Pattern:U"), ("typena
 declare(
     "AscendC",
     """
+int64_t GetGatherMaskRemainCount();
 struct GatherMaskParams {
     uint8_t src0BlockStride = 1;
     uint16_t repeatTimes = 0, src0RepeatStride = 8;

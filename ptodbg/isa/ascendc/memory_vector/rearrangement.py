@@ -209,14 +209,28 @@ def _trans_data_to_5hd(
     dst_rep_stride: int,
     src_rep_stride: int,
 ) -> None:
-    element, repeats = type[0].element, np.arange(repeat_times) + (repeat_times == 1)
+    element = type[0].element
     sources, results = (
         _listed(core, src_list, "src_list", element),
         _listed(core, dst_list, "dst_list", element),
     )
-    cells = core.read(_blocks(core, sources, repeats, src_rep_stride, src_high_half))
+    strides, halves = (dst_rep_stride, src_rep_stride), (dst_high_half, src_high_half)
+    transpose_blocks(core, results, sources, repeat_times, strides, halves)
+
+
+def transpose_blocks(
+    core: Core,
+    results: list[Pointer],
+    sources: list[Pointer],
+    times: int,
+    strides: tuple[int, int],
+    high_halves: tuple[bool, bool],
+) -> None:
+    """Each pair is for the results, then the sources."""
+    repeats = np.arange(times) + (times == 1)
+    cells = core.read(_blocks(core, sources, repeats, strides[1], high_halves[1]))
     transposed = cells.moved(lambda blocks: blocks.swapaxes(1, 2).reshape(blocks.shape))
-    core.write(_blocks(core, results, repeats, dst_rep_stride, dst_high_half), transposed)
+    core.write(_blocks(core, results, repeats, strides[0], high_halves[0]), transposed)
 
 
 declare_call("Interleave", "typename T", "dst0, dst1, src0, src1, int32_t count")

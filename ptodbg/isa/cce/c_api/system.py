@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ptodbg.isa.define.declarations import declare
+from ptodbg.isa.units.ctrl import ATOMIC_OPERATIONS
 
 declare(
     "",
@@ -30,6 +31,18 @@ int64_t asc_get_ctrl() { return get_ctrl(); }
 void asc_set_ctrl(uint64_t value) { set_ctrl(value); }
 void asc_set_ffts_base_addr(uint64_t address) { set_ffts_base_addr(address); }
 constexpr int64_t asc_get_vf_len() { return 256; }
+void asc_set_atomic_none() { set_atomic_none(); }
+int64_t asc_clz(uint64_t bits) { return clz(bits); }
+int64_t asc_ffs(uint64_t bits) { return sff1(bits); }
+int64_t asc_ffz(uint64_t bits) { return sff1(~bits); }
+int64_t asc_popc(uint64_t bits) { return bcnt1(bits); }
+int64_t asc_zero_bits_cnt(uint64_t bits) { return bcnt1(~bits); }
+int64_t asc_sflbits(int64_t value) { return AscendC::CountBitsCntSameAsSignBit(value); }
+uint64_t asc_set_nthbit(uint64_t bits, int64_t index) { return sbitset1(bits, index); }
+uint64_t asc_clear_nthbit(uint64_t bits, int64_t index) { return sbitset0(bits, index); }
+template <typename T> void asc_store_dev(__gm__ T* at, __as<T> value) {
+    AscendC::WriteGmByPassDCache(at, value);
+}
 """,
 )
 for _own, _other in ("MTE2", "MTE3"), ("MTE3", "MTE2"):
@@ -56,3 +69,15 @@ void asc_sync_{_scope}_wait(pipe_t pipe, int64_t id) {{
     else __op("pto.sync.wait", pipe, id, "ffts_mode=", {_mode});
 }}""",
     )
+_ATOMIC_TYPES = {
+    "float": "f32",
+    "float16": "f16",
+    "bfloat": "bf16",
+    "int": "s32",
+    "int16": "s16",
+    "int8": "s8",
+}
+for _operation in ATOMIC_OPERATIONS:
+    for _name, _type in _ATOMIC_TYPES.items():
+        _body = f"set_atomic_{_operation}(); set_atomic_{_type}();"
+        declare("", f"void asc_set_atomic_{_operation}_{_name}() {{ {_body} }}")

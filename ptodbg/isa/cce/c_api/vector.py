@@ -122,6 +122,26 @@ for _kind in ("sum", "max", "min"):
         _ordered = f'{_setting}, "order=", "ORDER_{_order.upper()}"'
         _under_a_count(f"repeat_reduce_{_kind}_{_order}", "ReduceRepeat", _REDUCING, _ordered)
 
+_by_count(
+    "copy",
+    "*dst *src",
+    "set_mask_count(); set_vector_mask(0, count); __copy_in_ub(dst, src, 1, {1, 1, 8, 8}); set_mask_norm();",
+)
+_by_count(
+    "reduce",
+    "*dst *src *bits",
+    "__reduce(dst, src, bits, 0, true, count, {1, 1, 8, 8}); set_vector_mask(0, count);",
+)
+for _kind in ("max", "min"):
+    declare(
+        "",
+        f"""
+template <typename T> void asc_get_reduce_{_kind}_cnt(T& value, uint32_t& index) {{
+    T place;
+    AscendC::GetReduceRepeatMaxMinSpr(value, place);
+    index = __bits_of(place);
+}}""",
+    )
 _by_count("sub_scalar", "*dst *src scalar", "asc_add_scalar(dst, src, -scalar, count);")
 _by_count(
     "gather",
@@ -154,6 +174,46 @@ template <typename T>
 void asc_bitsort(__ubuf__ T* dst, __ubuf__ T* src0, __ubuf__ uint32_t* src1, int32_t repeat) {
     __op("Sort32", dst, src0, src1, repeat);
 }
+template <typename T> AscendC::LocalTensor<T> __tensor_at(__ubuf__ T* start) {
+    AscendC::LocalTensor<T> tensor;
+    tensor._ = start;
+    return tensor;
+}
+template <typename T>
+void __copy_in_ub(__ubuf__ T* dst, __ubuf__ T* src, uint8_t repeat, const AscendC::CopyRepeatParams& walk) {
+    __require_a2a3();
+    AscendC::Copy<T, false>(__tensor_at(dst), __tensor_at(src), uint64_t(0), repeat, walk);
+}
+template <typename T>
+void asc_copy(__ubuf__ T* dst, __ubuf__ T* src, uint8_t repeat, uint16_t dstBlock, uint16_t srcBlock,
+    uint16_t dstRepeat, uint16_t srcRepeat) {
+    __copy_in_ub(dst, src, repeat, {dstBlock, srcBlock, dstRepeat, srcRepeat});
+}
+template <typename T>
+void __reduce(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ T* bits, uint8_t pattern, bool counts,
+    uint32_t count, const AscendC::GatherMaskParams& walk) {
+    __require_a2a3();
+    uint64_t kept;
+    auto to = __tensor_at(dst), from = __tensor_at(src);
+    if (pattern) AscendC::GatherMask(to, from, pattern, counts, count, walk, kept);
+    else AscendC::GatherMask(to, from, __tensor_at(bits), counts, count, walk, kept);
+}
+template <typename T>
+void asc_reduce(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ T* bits, uint16_t repeat, uint8_t srcBlock,
+    uint8_t pattern, uint16_t srcRepeat, uint8_t bitsRepeat) {
+    if (get_ctrl() >> 56 & 1) __unmodelled("asc_reduce in repeats while the mask is a count");
+    __reduce(dst, src, bits, pattern, false, 0, {srcBlock, repeat, srcRepeat, bitsRepeat});
+}
+int64_t asc_get_rsvd_count() { return AscendC::GetGatherMaskRemainCount(); }
+template <typename T>
+void asc_mrgsort4(__ubuf__ T* dst, __ubuf__ T** src, uint8_t repeat, uint16_t length0, uint16_t length1,
+    uint16_t length2, uint16_t length3, bool suspends, uint8_t valid) {
+    uint16_t lengths[] = {length0, length1, length2, length3};
+    AscendC::MrgSortSrcList<T> lists(__tensor_at(src[0]), __tensor_at(src[1]),
+        __tensor_at(src[valid & 4 ? 2 : 0]), __tensor_at(src[valid & 8 ? 3 : 0]));
+    AscendC::MrgSort(__tensor_at(dst), lists, AscendC::MrgSort4Info(lengths, suspends, valid, repeat));
+}
+void asc_get_vms4_sr(uint16_t* taken) { AscendC::GetMrgSortResult(taken[0], taken[1], taken[2], taken[3]); }
 template <typename T> void asc_transpose(__ubuf__ T* dst, __ubuf__ T* src) { __op("Transpose", dst, src); }
 template <typename T> void asc_set_cmp_mask(__ubuf__ T* src) { __op("SetCmpMask", (__ubuf__ uint8_t*)src); }
 template <typename T> void asc_get_cmp_mask(__ubuf__ T* dst) { __op("GetCmpMask", (__ubuf__ uint8_t*)dst); }

@@ -87,3 +87,19 @@ template <typename Dst, typename Src> void asc_copy_{_name}_sync(Dst dst, Src sr
     pipe_barrier(PIPE_ALL);
 }}""",
     )
+for _name, _direction in (("gm2ub", "outtoub"), ("ub2gm", "ubtoout")):
+    declare(
+        "",
+        f"""
+void asc_set_{_name}_loop_size(uint64_t inner, uint64_t outer) {{
+    __op("pto.set_loop_size_{_direction}", outer, inner);
+}}""",
+    )
+    for _loop in ("loop1", "loop2"):
+        declare(
+            "",
+            f"""
+void asc_set_{_name}_{_loop}_stride(uint64_t src, uint64_t dst) {{
+    __op("pto.set_{_loop}_stride_{_direction}", src, dst);
+}}""",
+        )
