@@ -32,7 +32,7 @@ def local(name, type, position, count, address=0):
     return f"LocalTensor<{type}> {name}(TPosition::{position}, {address}, {count});"
 
 
-def attempted(lines, target, **arrays):
+def attempted(lines, target, top="", /, **arrays):
     """Each array is also a GlobalTensor, with `Gm` after its name."""
     types = {name: _TYPES[array.dtype] for name, array in arrays.items()}
     parameters = ", ".join(f"__gm__ {type}* {name}" for name, type in types.items())
@@ -40,12 +40,13 @@ def attempted(lines, target, **arrays):
         f"GlobalTensor<{type}> {n}Gm; {n}Gm.SetGlobalBuffer({n});\n" for n, type in types.items()
     )
     body = "".join(f"{line}\nPipeBarrier<PIPE_ALL>();\n" for line in lines)
-    text = f"using namespace AscendC;\n__global__ __cube__ void kernel({parameters}) {{\n{tensors}{body}}}"
+    kernel = f"__global__ __cube__ void kernel({parameters}) {{\n{tensors}{body}}}"
+    text = f"using namespace AscendC;{top}\n{kernel}"
     return attempt(text, target, **arrays)
 
 
-def results(lines, target, **arrays):
+def results(lines, target, top="", /, **arrays):
     """The arrays after a run that gives no finding."""
-    debugger = attempted(lines, target, **arrays)
+    debugger = attempted(lines, target, top, **arrays)
     assert debugger.findings == [], debugger.findings
     return {name: debugger[name].array.reshape(array.shape) for name, array in arrays.items()}

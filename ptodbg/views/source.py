@@ -101,7 +101,8 @@ def pieces(text: str, fold: bool = True) -> Iterator[Piece]:
 def fitted(text: str, width: int) -> list[Piece]:
     """As much as fits: the line as it stands, else with its types folded, else with none."""
     whole = list(pieces(text, fold=len(text) > width))
-    if sum(len(piece.text) for piece in whole) <= width:
+    is_mlir = re.search(r"%\w", text)  # In C++, `bf16` or `index` is the name of a variable.
+    if not is_mlir or sum(len(piece.text) for piece in whole) <= width:
         return whole
     kept: list[Piece] = []
     for piece in whole:

@@ -28,7 +28,7 @@ class Cure(NamedTuple):
 
 
 PRIVATE = Laxity("a private or protected member is used from outside", "Make it public.")
-SHARED = Laxity("", "", "static ")
+SHARED = Laxity("", "", "static __attribute__((loader_uninitialized)) ")
 """No laxity: a local `__ubuf__` array is SIMT's shared memory, which clang takes only as a static one."""
 _TYPENAME = Laxity("`typename` is missing", "Write it before the type.", "typename ")
 _TEMPLATE = Laxity("`template` is missing", "Write it before the member's name.", "template ")
@@ -44,6 +44,8 @@ _INTO = {
     space: Laxity(f"a plain pointer is taken for a __{space}__ one", "Cast it.", f"__into_{space}(", ")")
     for space in ("gm", "ubuf")
 }
+_TEXT_INTO = {space: laxity._replace(what="", fix="") for space, laxity in _INTO.items()}
+"""No laxity: the vendor's compiler puts a string where its pointer says."""
 _ON_CHIP = ("ubuf", "cbuf", "ca", "cb", "cc", "fbuf", "biasbuf")
 _SPACES = {"1": "gm", "3": "ubuf"}
 
@@ -120,6 +122,8 @@ def _conversion(message: str) -> Laxity | None:
         return _HALVES
     if "cast from" in message:
         return None
+    if re.fullmatch(r"const char\[\d+\]", given):
+        return _TEXT_INTO.get(_space(target))
     if "deduced" in message:
         return _change_of_space(target, given)
     if given.count("*") == target.count("*") == 1 and _space(given) == _space(target):

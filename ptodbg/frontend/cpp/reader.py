@@ -144,10 +144,10 @@ class _Reader:
     def kernel(self, entry: str | None) -> list[Function]:
         """With what a launch in the file's host code says of it."""
         launches = self._launches_of(entry or "")
-        instances = {each.arguments for each in launches}
-        if entry and "<" not in entry and len(instances) == 1 and launches[0].arguments:
-            entry += launches[0].template_arguments
-            what = f"The entry is {entry}, as line {launches[0].span.line} launches it."
+        known = [each for each in launches if each.arguments]
+        if entry and "<" not in entry and len({each.arguments for each in known}) == 1:
+            entry += known[0].template_arguments
+            what = f"The entry is {entry}, as line {known[0].span.line} launches it."
             self.assumptions[Assumption(what, "--entry gives other arguments.")] = None
         functions = self._halves(entry)
         if len(counts := {each.blocks for each in launches}) == 1 and (blocks := counts.pop()):

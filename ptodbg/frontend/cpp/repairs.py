@@ -28,7 +28,9 @@ _LIBRARY, _ROOT = "/library/library.h", "/library/root.cpp"
 _UNKNOWN_NAME = re.compile(
     r"(?:undeclared identifier|no (?:member|template|type) named|unknown (?:type|template) name) '(\w+)'"
 )
-_VENDORS_OWN = re.compile("expected namespace name|automatic variable qualified with an address space")
+_VENDORS_OWN = re.compile(
+    "expected (namespace|class) name|automatic variable qualified with an address space"
+)
 _CAST = re.compile(r"(reinterpret|const|static)_cast")
 _MACRO_BEFORE = re.compile(r"\b([A-Z][A-Z_\d]+)\s*\([^();]*$")
 _LIKE_A_SETTING = re.compile(r"[A-Z][A-Z_\d]+\b(?!\s*(\(|::))")

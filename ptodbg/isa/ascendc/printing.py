@@ -16,7 +16,9 @@ from ptodbg.machine.values import Pointer
 from ptodbg.program.findings import Fault
 
 _PER_LINE = 8
-_KNOWN = each("format", "converts only numbers and strings", has_known_conversions, kind="unsupported")
+_KNOWN = each(
+    "format", "converts only numbers, pointers and strings", has_known_conversions, kind="unsupported"
+)
 _PLAIN = each(
     "src",
     "holds plain numbers",
@@ -28,8 +30,8 @@ _PLAIN = each(
 @instruction("printf", "prints the values by the format; an undefined one as ?", rules=[_KNOWN])
 @instruction("PRINTF", "prints the values by the format; an undefined one as ?", rules=[_KNOWN])
 def _printf(core: Core, format: str, rest: tuple[Scalar | str | Any, ...] = ()) -> None:
-    if not all(isinstance(each, Cells | str) for each in rest):
-        raise Fault("unsupported", "ptodbg prints only numbers and strings")
+    if not all(isinstance(each, Cells | Pointer | str) for each in rest):
+        raise Fault("unsupported", "ptodbg prints only numbers, pointers and strings")
     core.print(formatted(format, rest))
 
 

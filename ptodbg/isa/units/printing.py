@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ptodbg.machine.cells import Cells
+from ptodbg.machine.values import Pointer
 from ptodbg.program.findings import Fault
 
-_CONVERSION = re.compile(r"%%|%(?P<options>[-+ #0]*\d*(?:\.\d+)?)[hlzjt]*(?P<letter>[diuoxXeEfFgGcs])")
+_CONVERSION = re.compile(r"%%|%(?P<options>[-+ #0]*\d*(?:\.\d+)?)[hlzjt]*(?P<letter>[diuoxXeEfFgGcsp])")
 _UNDEFINED = "?"
 
 
@@ -28,7 +29,7 @@ def table(cells: Cells, valid: tuple[int, ...], width: int, precision: int) -> l
     return lines
 
 
-def formatted(format: str, values: Sequence[Cells | str]) -> str:
+def formatted(format: str, values: Sequence[Cells | Pointer | str]) -> str:
     """As printf has it."""
     remaining = iter(values)
 
@@ -37,6 +38,10 @@ def formatted(format: str, values: Sequence[Cells | str]) -> str:
             return "%"
         if (value := next(remaining, None)) is None:
             raise Fault("constraint", f"no value is left for {match[0]} to print", "Pass one for each %.")
+        if isinstance(value, Pointer) != (letter == "p"):
+            raise Fault("unsupported", "ptodbg prints a pointer only by %p, and nothing else by that")
+        if isinstance(value, Pointer):  # The chip's own addresses are not known.
+            return f"{value.buffer.name}+{value.offset:#x}"
         given = (
             "a string" if isinstance(value, str) else "a float" if value.element.is_float else "an integer"
         )

@@ -287,6 +287,12 @@ int main() {
     constexpr int scenario = SCENARIO;
 #if SCENARIO == 4
     start<int8_t, 4>();
+#elif SCENARIO == 6
+    constexpr auto chosen = []() {
+        if constexpr (scenario == 6) return fill<int, 9>;
+        else return fill<int, 1>;
+    }();
+    chosen<<<1, nullptr, stream>>>(y);
 #else
     using T = std::conditional_t<(scenario < 2), int16_t, int64_t>;
     if constexpr (scenario == 1 || !(scenario != 2)) {
@@ -298,7 +304,9 @@ int main() {
 }"""
 
 
-@pytest.mark.parametrize(("scenario", "expected"), [(1, 5 * 2), (2, 7 * 8), (3, 2 * 3 * 8), (4, 4 * 3)])
+@pytest.mark.parametrize(
+    ("scenario", "expected"), [(1, 5 * 2), (2, 7 * 8), (3, 2 * 3 * 8), (4, 4 * 3), (6, 9 * 4)]
+)
 def test_the_macros_choose_among_launches(scenario, expected):
     debugger = ptodbg.loads(SCENARIOS, args={"y": np.zeros(8, np.int32)}, defines={"SCENARIO": scenario})
     debugger.run()

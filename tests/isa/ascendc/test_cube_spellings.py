@@ -144,3 +144,34 @@ def test_the_tensor_api_moves_slices_through_ub_and_l1():
 def test_a_tensor_of_a_trait_is_refused():
     (finding,) = attempted(["LocalTensor<TensorTrait<half>> t;"], "a5", x=numbers(1)).findings
     assert finding.kind == "unsupported"
+
+
+def test_the_tensor_api_takes_a_copy_of_the_programs_own():
+    top = """struct SecondHalf {
+        template <typename Trait, const Trait&, typename D, typename S, typename N>
+        static void Copy(const D& dst, const S& src, const N& skipped) {
+            using Info = Te::AttrInfo::Shape;
+            static_assert(Std::is_same_v<typename S::elementType, __gm__ half>);
+            static_assert(Te::IsSatisfiedPtnFormatV<S, Te::NDExtLayoutPtn>);
+            int rows = Te::GetElement<Info, Te::AttrInfo::Row, 1>(dst.Layout());
+            int cols = Te::GetTotalColumnShape(dst.Layout());
+            auto part = src.Slice(Te::MakeCoord(skipped, 0), Te::MakeShape(16 * rows, cols));
+            Te::Copy(Te::MakeCopy(Te::CopyGM2L1{}), dst, part);
+        }
+    };
+    template <> struct Te::CopyTraits<SecondHalf>
+        : Te::CopyTraits<SecondHalf, Te::CopyGM2L1TraitDefault, SecondHalf, Te::CopyGM2L1TraitDefault> {};"""
+    a, b = numbers(32, 32), numbers(32, 16)
+    lines = [
+        tensor("ga", "", "a", "NDExt", "32, 32") + tensor("gb", "", "b", "NDExt", "32, 16"),
+        tensor("gc", "", "c", "NDExt", "16, 16") + tensor("c2", "L0C", "float", "NZ", "16, 16"),
+        tensor("a1", "L1", "half", "NZ", "16, 32") + tensor("b1", "L1", "half", "NZ", "32, 16", 8192),
+        tensor("a2", "L0A", "half", "NZ", "16, 32") + tensor("b2", "L0B", "half", "ZN", "32, 16"),
+        "Te::Copy(Te::MakeCopy(SecondHalf{}), a1, ga, 16);" + copy("GM2L1", "b1", "gb"),
+        copy("L12L0A", "a2", "a1") + copy("L12L0B", "b2", "b1"),
+        "Te::MmadAtom<Te::MmadTraits<Te::MmadOperation, Te::MmadTraitDefault>> atom;",
+        "Te::Mmad(atom.with({16, 16, 32, 0, true}), c2, a2, b2);",
+        copy("L0C2GM", "gc", "c2"),
+    ]
+    got = results(lines, "a5", top, a=a, b=b, c=np.zeros((16, 16), "f4"))
+    assert_array_equal(got["c"], exact(a[16:], b))

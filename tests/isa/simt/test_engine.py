@@ -194,7 +194,7 @@ def test_values_are_kept_from_one_launch_to_the_next():
             "unsupported",
             "threads 1-31 spin",
         ),
-        (kernel('printf("%p", out);'), "unsupported", "numbers and strings"),
+        (kernel('printf("%n", out);'), "unsupported", "pointers and strings"),
         ("%t = pto.get_tid_x : i32", "constraint", "none runs here"),
         (
             section("%m = memref.alloca() : memref<32xi32>\nmemref.store %t, %m[%i] : memref<32xi32>"),

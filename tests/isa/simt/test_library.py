@@ -280,3 +280,32 @@ def test_a_fragment_lasts_from_one_section_to_the_next():
       return
     }"""
     assert clean(text, args={"out": [9] * 4})["out"].array.tolist() == [0, 1, 2, 3]
+
+
+def test_groups_of_the_threads_that_take_a_branch():
+    def peers(t):
+        return [each for each in range(t // 32 * 32, t // 32 * 32 + 32) if each % 3]
+
+    def beside(t, by):
+        rank = peers(t).index(t) + by
+        return peers(t)[rank] if 0 <= rank < len(peers(t)) else t
+
+    group = "coalesced_threads()"
+    cases = {
+        f"{group}.thread_rank() + 100 * {group}.size()": lambda t: peers(t).index(t) + 100 * len(peers(t)),
+        f"{group}.shfl(t, 5)": lambda t: peers(t)[5],
+        f"{group}.shfl_up(t, 2) + 100 * {group}.shfl_down(t, 3)": lambda t: (
+            beside(t, -2) + 100 * beside(t, 3)
+        ),
+        f"{group}.ballot(t % 2)": lambda t: sum(each % 2 << n for n, each in enumerate(peers(t))),
+        f"{group}.all(t != 40) + 2 * {group}.any(t == 40)": lambda t: 1 if t < 32 else 2,
+        f"binary_partition({group}, t % 2).shfl(t, 0)": lambda t: next(e for e in peers(t) if e % 2 == t % 2),
+        f"tiled_partition({group}, 4).shfl(t, 0)": lambda t: peers(t)[peers(t).index(t) // 4 * 4],
+        "tiled_partition<4>(tiled_partition<16>(this_thread_block())).meta_group_rank()": lambda t: (
+            t % 16 // 4
+        ),
+    }
+    texts = [f"t % 3 ? {text} : 0" for text in cases]
+    rows = rows_of(texts, "int64_t", "int* v", "using namespace cooperative_groups;", 64, v=V)
+    for text, alone in zip(texts, cases.values(), strict=True):
+        assert rows[text].tolist() == [alone(t) if t % 3 else 0 for t in range(64)], text

@@ -8,7 +8,7 @@ namespace Te {
     template <typename T> constexpr __Form __form = T::__pattern::form;
     template <typename T, typename U> constexpr bool __same_way = T::__pattern::isTransposed == U::__pattern::isTransposed;
     template <typename T> constexpr int64_t __bytes(int64_t count) {
-        return _Stored<typename T::elementType>(count) * sizeof(typename T::elementType);
+        return _Stored<typename T::__value>(count) * sizeof(typename T::__value);
     }
     template <typename T> constexpr int64_t __blocks(int64_t count) { return __bytes<T>(count) / 32; }
     template <typename T> constexpr int64_t __fractals(int64_t count) { return __bytes<T>(count) / 512; }
@@ -28,7 +28,7 @@ namespace Te {
                 "src_stride=", srcStride, "dst_stride=", dstStride);
         }
         template <typename D, typename S> static void __run(const D& dst, const S& src) {
-            using T = typename S::elementType;
+            using T = typename S::__value;
             __Matrices to = __matrices(dst.layout), from = __matrices(src.layout);
             if constexpr (__form<D> == __Form::NZ && __form<S> == __Form::ROWS) {
                 using Params = Std::conditional_t<__same_way<D, S>, Nd2NzParams, Dn2NzParams>;
@@ -89,7 +89,7 @@ namespace Te {
         }
         template <typename D, typename S> static void __transposing(
             D dst, S src, const __Matrices& to, const __Matrices& from, LoadData2DParamsV2 p) {
-            constexpr int64_t c0 = C0_ELEMENT<typename D::elementType>;
+            constexpr int64_t c0 = C0_ELEMENT<typename D::__value>;
             p.mStep = c0 > 16 ? to.col.size() / 16 : from.row.outer;
             p.kStep = c0 > 16 ? from.col.outer : to.row.size() / c0;
             if (c0 <= 16 || from.col.size() - to.row.size() < 16) return _LoadData(dst._, src._, p);
@@ -127,7 +127,7 @@ namespace Te {
             int64_t blocks = (__bytes<S>(length) + 31) / 32;
             int64_t dstGap = __blocks<D>((isBatched ? to.stride : to.row.outerStride) - length);
             _DataCopy(dst.data._, src.data._, DataCopyParams(isBatched ? from.count : from.row.size(),
-                sizeof(typename S::elementType) == 4 ? blocks + blocks % 2 : blocks,
+                sizeof(typename S::__value) == 4 ? blocks + blocks % 2 : blocks,
                 __blocks<S>((isBatched ? from.stride : from.row.outerStride) - length), dstGap + dstGap % 2));
         }
     };
@@ -196,12 +196,12 @@ namespace Te {
         using __trait = __DrainTrait;
         template <typename Trait, typename D, typename S, typename Q>
         static void __run(const FixpipeParams& params, const D& dst, const S& src, const Q& quant) {
-            using T = typename D::elementType;
+            using T = typename D::__value;
             constexpr __DrainTrait trait = Trait::value;
             constexpr bool isPlain = __is<Q, __NoTrait>, hasTable = !isPlain && !Std::is_convertible_v<Q, uint64_t>;
             constexpr bool isNz = __form<D> == __Form::NZ, isDn = D::__pattern::isTransposed;
             constexpr int cast = __is<T, half> ? F322F16 : __is<T, bfloat16_t> ? F322BF16 : NoQuant;
-            constexpr int mode = isPlain ? cast : __scalar_mode<T, typename S::elementType>(trait.roundMode) - hasTable;
+            constexpr int mode = isPlain ? cast : __scalar_mode<T, typename S::__value>(trait.roundMode) - hasTable;
             __Matrices to = __matrices(dst.layout), from = __matrices(src.layout);
             __Drain drain(__least(from.col.size(), (isDn ? to.row : to.col).size()),
                 __least(from.row.size(), (isDn ? to.col : to.row).size()), from.col.outerStride / 16,
@@ -235,22 +235,36 @@ namespace Te {
     using CopyUB2L1TraitDefault = __Default<__NoTrait>; using CopyL12UBTraitDefault = __Default<__NoTrait>;
     using CopyL12BTTraitDefault = __Default<__NoTrait>; using CopyL12FBTraitDefault = __Default<__NoTrait>;
 
-    template <typename Route, typename Trait = __Default<typename Route::__trait>> struct CopyAtom {
+    // A program adds a copy of its own by specialising this, for a class that has a static Copy.
+    template <typename Route, typename... Traits> struct CopyTraits : CopyTraits<Route, __Default<typename Route::__trait>> {};
+    template <typename Route, typename Trait, typename... With> struct CopyTraits<Route, Trait, With...> {
+        using __route = Route;
+        using __trait = Trait;
+    };
+    template <typename Route, typename = void> constexpr bool __is_ours = false;
+    template <typename Route> constexpr bool __is_ours<Route, Std::void_t<typename Route::__from>> = true;
+
+    template <typename Route> struct CopyAtom : CopyAtom<CopyTraits<Route>> {};
+    template <typename... A> struct CopyAtom<CopyTraits<A...>> {
+        using Route = typename CopyTraits<A...>::__route;
+        using Trait = typename CopyTraits<A...>::__trait;
         FixpipeParams params;
         constexpr CopyAtom with(const FixpipeParams& given) const { return {given}; }
-        template <typename D, typename S, typename Q = __NoTrait> void Call(const D& dst, const S& src, const Q& quant = {}) const {
+        template <typename... T> void Call(const T&... operands) const {
             static_assert(!__is_a2a3, "the Tensor API is for a5");
+            if constexpr (__is_ours<Route>) __call(operands...);
+            else Route::template Copy<typename Trait::TraitType, Trait::value, T...>(operands...);
+        }
+        template <typename D, typename S, typename Q = __NoTrait> void __call(const D& dst, const S& src, const Q& quant = {}) const {
             static_assert(__is<typename S::__where, typename Route::__from> && __is<typename D::__where, typename Route::__to>,
                 "the tensors are in the memories that the copy is named for");
             if constexpr (__is<typename Route::__from, Location::L0C>) Route::template __run<Trait>(params, dst, src, quant);
-            else Route::__run(dst, src);
+            else if constexpr (__is<Q, __NoTrait>) Route::__run(dst, src);
+            else __unmodelled("this Copy with a third operand");
         }
     };
-    template <typename Route> constexpr CopyAtom<Route> MakeCopy(const Route&) { return {}; }
-    template <typename Route, typename Trait> constexpr CopyAtom<Route, Trait> MakeCopy(const Route&, const Trait&) { return {}; }
-    template <typename Route, typename Trait, typename... T> void Copy(const CopyAtom<Route, Trait>& atom, const T&... tensors) {
-        atom.Call(tensors...);
-    }
+    template <typename... A> constexpr CopyAtom<CopyTraits<A...>> MakeCopy(const A&...) { return {}; }
+    template <typename Traits, typename... T> void Copy(const CopyAtom<Traits>& atom, const T&... operands) { atom.Call(operands...); }
 
     // The product
 
@@ -286,6 +300,13 @@ namespace Te {
             else _Mmad(tensors.data._..., p);
         }
     };
+    struct MmadOpWith {};
+    template <typename Op, typename... Traits> struct MmadTraits { using __trait = MmadTraitDefault; };
+    template <typename Op, typename Trait> struct MmadTraits<Op, Trait> { using __trait = Trait; };
+    template <typename Op, typename Plain, typename Trait> struct MmadTraits<Op, Plain, MmadOpWith, Trait> { using __trait = Trait; };
+    template <typename Op> struct MmadAtom : MmadAtom<MmadTraits<Op>> {};
+    template <typename... A> struct MmadAtom<MmadTraits<MmadOperation, A...>>
+        : __MmadAtom<typename MmadTraits<MmadOperation, A...>::__trait> {};
     template <typename Trait = MmadTraitDefault> constexpr __MmadAtom<Trait> MakeMmad(const MmadOperation&, const Trait& = {}) {
         return {};
     }

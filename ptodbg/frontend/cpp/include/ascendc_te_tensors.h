@@ -7,7 +7,8 @@ namespace __te_tensors {
     using _0 = Int<0>; using _1 = Int<1>; using _2 = Int<2>; using _4 = Int<4>; using _8 = Int<8>;
     using _16 = Int<16>; using _32 = Int<32>; using _64 = Int<64>; using _128 = Int<128>; using _256 = Int<256>;
     constexpr size_t FRACTAL_FIXED = 16, MX_SCALE_K0 = 2;
-    template <typename T> constexpr size_t C0_ELEMENT = (__is_half_byte<T> ? 64 : 32) / sizeof(T);
+    template <typename T = void> constexpr size_t C0_SIZE = __is_half_byte<T> ? 64 : 32;
+    template <typename T> constexpr size_t C0_ELEMENT = C0_SIZE<T> / sizeof(T);
     enum class CacheMode : uint8_t { CACHE_MODE_NORMAL, CACHE_MODE_DISABLE = 4, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT };
 
     // Pointers
@@ -26,14 +27,14 @@ namespace __te_tensors {
     }
     template <typename Where, typename T> struct HardwareMemPtr {
         using ptrPattern = Where;
-        using elementType = T;
+        using __value = T;
         typename Where::template __pointer<T> _;
         auto Get() const { return _; }
         auto& operator*() const { return *_; }
         auto& operator[](int64_t index) const { return _[_Stored<T>(index)]; }
         HardwareMemPtr operator+(int64_t count) const { return {_ + _Stored<T>(count)}; }
     };
-    template <typename Where, typename T> HardwareMemPtr<Where, T> MakeMemPtr(uint64_t address) {
+    template <typename Where, typename T, typename = void> HardwareMemPtr<Where, T> MakeMemPtr(uint64_t address) {
         return {(typename Where::template __pointer<T>)address};
     }
     template <typename..., typename T> HardwareMemPtr<Location::GM, T> MakeMemPtr(__gm__ T* at) { return {at}; }
@@ -154,7 +155,8 @@ namespace __te_tensors {
     }
 
     template <typename Pointer, typename L> struct __Tensor {
-        using elementType = typename Pointer::elementType;
+        using __value = typename Pointer::__value;
+        using elementType = std::remove_pointer_t<decltype(Pointer::_)>;  // With its address space.
         using layoutType = L;
         using __where = typename Pointer::ptrPattern;
         using __pattern = typename L::__pattern;
@@ -192,6 +194,17 @@ namespace __te_tensors {
     template <size_t... at, typename... T> constexpr auto Get(const Std::tuple<T...>& all) { return __at<at...>(all); }
     template <size_t... at, typename L> constexpr auto GetShape(const L& layout) { return __at<at...>(layout.shape); }
     template <size_t... at, typename L> constexpr auto GetStride(const L& layout) { return __at<at...>(layout.stride); }
+    namespace AttrInfo { struct Shape : _0 {}; struct Stride : _1 {}; struct Row : _0 {}; struct Column : _1 {}; }
+    template <typename Which, typename Axis, size_t... at, typename L> constexpr auto GetElement(const L& layout) {
+        if constexpr (Which::value) return __at<Axis::value, at...>(layout.stride);
+        else return __at<Axis::value, at...>(layout.shape);
+    }
+    template <typename L> constexpr uint32_t GetTotalRowShape(const L& layout) { return layout.template Size<0>(); }
+    template <typename L> constexpr uint32_t GetTotalColumnShape(const L& layout) { return layout.template Size<1>(); }
+    template <typename L> using GetLayoutPattern = typename std::decay_t<L>::__pattern;
+    template <typename T, typename P> constexpr bool IsSatisfiedPtnFormatV = Std::is_same_v<GetLayoutPattern<T>, P>;
+    template <typename P, typename Trait, typename S, typename D>
+    constexpr auto MakePatternLayout(const S& shape, const D& stride) { return __patterned<P>(shape, stride); }
     template <size_t... at, typename L> constexpr int64_t Size(const L& layout) { return layout.template Size<at...>(); }
     template <size_t... at, typename L> constexpr int64_t Capacity(const L& layout) {
         return layout.template Capacity<at...>();

@@ -12,6 +12,8 @@ from ptodbg.program.source import Source, Span
 
 _ARGUMENTS = r"\s*(?:<([^;<>]*(?:<[^;<>]*>[^;<>]*)*)>)?\s*"
 _LAUNCH = re.compile(rf"\b(\w+){_ARGUMENTS}<<<([^;]*?)>>>")
+_CHOICE = re.compile(rf"\breturn\s+(\w+){_ARGUMENTS};()")
+"""Of a kernel, by a function or a lambda whose result is launched."""
 _NAME = re.compile(r"(?<![\w:.])[A-Za-z_]\w*")
 _IF = re.compile(r"if\s*(?:constexpr\s*)?(\(.*\))", re.DOTALL)
 _ALIAS = re.compile(r"using (\w+) ?= ?(.*);")
@@ -39,7 +41,9 @@ def launches_in(sources: Sequence[Source], macros: Mapping[str, str]) -> Iterato
     if "<<<" not in sources[0].text:
         return
     host = _HostCode(sources, macros)
-    for found in _LAUNCH.finditer(host.outline.code):
+    code = host.outline.code
+    kernels = {each.name for each in host.outline.functions if "__global__" in host.outline.text(each)}
+    for found in [*_LAUNCH.finditer(code), *(each for each in _CHOICE.finditer(code) if each[1] in kernels)]:
         grid, span = listed(found[3], "({)}"), Span(sources[0], *found.span())
         for meanings in host.ways_to(found.start()):
             arguments = [_spelt_out(each, meanings) for each in listed(found[2] or "")]
@@ -130,6 +134,9 @@ class _HostCode:
             elif constant := _CONSTANT.fullmatch(text):
                 type, name, value = constant.groups()
                 number = self.integer(value, meanings, earlier.start) if _INTEGER.fullmatch(type) else None
+                if value.startswith("["):  # A lambda cannot stand in a template's arguments.
+                    meanings[name] = None
+                    continue
                 spelt = _spelt_out(type + value if value.startswith("{") else value, meanings)
                 meanings[name] = spelt and _as_operand(spelt) if number is None else str(number)
         return meanings

@@ -312,8 +312,8 @@ def _pto_store(
 
 @form("printf", "PRINTF")
 def _printf(core: Core, format: str, rest: tuple[Scalar | str | Any, ...] = ()) -> None:
-    if not all(isinstance(each, Cells | str) for each in rest):
-        raise Fault("unsupported", "ptodbg prints only numbers and strings")
+    if not all(isinstance(each, Cells | Pointer | str) for each in rest):
+        raise Fault("unsupported", "ptodbg prints only numbers, strings, and pointers that all threads share")
     for thread in np.flatnonzero(threads_of(core).active):
         core.print(formatted(format, [v[thread] if isinstance(v, Cells) and v.shape else v for v in rest]))
 
