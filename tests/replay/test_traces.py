@@ -210,3 +210,16 @@ def test_a_cpp_trace_whose_floats_differ_is_placed_by_its_counters(tmp_path):
     path = Path(shutil.copy(KEPT / "cpp-line-13.ptotrace", tmp_path))
     debugger = ptodbg.load(rewritten(path, change))
     assert (debugger["i"].array, kinds(debugger)) == (0, ["mismatch"])
+
+
+def test_the_kept_trace_of_an_operator_opens_in_its_short_tile():
+    """If this fails after a change to the C++ reader, raise CPP_STEPS, and keep the file."""
+    debugger = ptodbg.load(KEPT / "operator-short-tile.ptotrace")
+    assert (debugger.line, debugger.core, int(debugger["count"].array)) == (72, 1, 100)
+    assert (debugger["yLocal"].array[:64] == 2 * np.arange(384, 448)).all() and debugger.findings == []
+
+
+def test_the_kept_trace_of_a_folder_opens_in_its_second_task():
+    debugger = ptodbg.load(KEPT / "folder-second-task.ptotrace")
+    assert (str(debugger.origin), debugger.findings) == ("model.py:21", [])
+    assert (debugger["mean"].array == 64 * (1 + 1 / 64)).all()
