@@ -46,6 +46,8 @@ class _Write:
     was_read: bool = False
     overruns: bool = False
     """Scratch that went past its own tile, which no reuse of addresses explains."""
+    copies: object = None
+    """The allocation whose own bytes it only put back, as in extracting a slice where it lies."""
 
 
 def _owner(place: Place) -> object:
@@ -90,6 +92,7 @@ class _Memory:
         shape = owner.shape if isinstance(owner, _SHAPED) else ()
         is_scratch = bool(instruction.uses) and instruction.has_use(role, Use.SCRATCH)
         write = _Write(number, allocation, footprint, place.element, shape, instruction.op, name, is_scratch)
+        write.copies = _copied_in_place(step, access)
         key = footprint.key
         for page in _pages(place.low, place.high):
             writes = self._pages[page]
@@ -150,7 +153,8 @@ class _Memory:
     def _check(self, step: Step, place: Place, own: _Write, checked_to: int) -> None:
         low, high = max(place.low, own.footprint.low), min(place.high, own.footprint.high)
         for write in sorted(self._writes_since(checked_to, low, high), key=lambda write: -write.number):
-            shared = write.allocation != own.allocation and write.footprint.shared(Footprint.of(place))
+            is_foreign = own.allocation not in (write.allocation, write.copies)
+            shared = is_foreign and write.footprint.shared(Footprint.of(place))
             if not (shared and write.footprint.shared(own.footprint)):
                 continue
             if not _is_handed_on(step, own, write):
@@ -162,6 +166,16 @@ class _Memory:
 
 def _pages(low: int, high: int) -> range:
     return range(low >> _PAGE_SHIFT, (high - 1 >> _PAGE_SHIFT) + 1)
+
+
+def _copied_in_place(step: Step, write: Access) -> object:
+    read, place = step.events[0], write.place
+    if not isinstance(read, Access) or read.is_write or read.place.low != place.low:
+        return None
+    is_same = read.place.buffer is place.buffer and read.place.high == place.high
+    if is_same and (source := _allocation(read.place)) != _allocation(place):
+        return source if read.cells.values.tobytes() == write.cells.values.tobytes() else None
+    return None
 
 
 def _is_padding(step: Step, write: Access) -> bool:

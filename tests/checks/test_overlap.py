@@ -84,3 +84,23 @@ def test_reading_a_sound_part_of_a_tile_does_not_clear_the_rest(then, expected):
       return
     }}"""
     assert kinds(attempt(text)) == expected
+
+
+@pytest.mark.parametrize(("column", "expected"), [(32, []), (0, ["overlap"])])
+def test_extracting_a_slice_where_it_lies_overwrites_nothing(column, expected):
+    text = f"""
+    func.func @k() {{
+      %c0 = arith.constant 0 : index
+      %column = arith.constant {column} : index
+      %a0 = arith.constant 0 : i64
+      %a1 = arith.constant 128 : i64
+      %a2 = arith.constant 1024 : i64
+      %row = pto.alloc_tile addr = %a0 : !pto.tile_buf<vec, 1x64xf32>
+      %half = pto.alloc_tile addr = %a1 : !pto.tile_buf<vec, 1x32xf32>
+      %far = pto.alloc_tile addr = %a2 : !pto.tile_buf<vec, 1x64xf32>
+      pto.texpands ins(1.0) outs(%row)
+      pto.textract ins(%row, %c0, %column) outs(%half)
+      pto.tabs ins(%row) outs(%far)
+      return
+    }}"""
+    assert kinds(attempt(text)) == expected
