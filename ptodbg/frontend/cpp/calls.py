@@ -83,6 +83,9 @@ class Calls:
         value = self.value(part)
         if type.is_pointer and type.target.name == "char" and (text := self.memory.text(value)) is not None:
             return text
+        if type.is_pointer and type.target.name.startswith("mx_fp8_"):
+            message = f"ptodbg does not model calls on tensors of {type.target.name}"
+            raise Fault("unsupported", message, "Use the plain fp8 type, and MmadMx.")
         if type.enumerators or (part.is_literal and type.element):
             return self.literal(value, type)
         if (

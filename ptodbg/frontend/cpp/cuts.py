@@ -44,6 +44,15 @@ def addresses_used(outline: Outline, offset: int) -> list[tuple[int, int]]:
     return found
 
 
+def class_name(outline: Outline, piece: Piece | None) -> str:
+    """Of a class or a specialisation, or else empty."""
+    if not (piece and piece.body and piece.body.kind == "class"):
+        return ""
+    text = outline.text(piece)
+    found = re.search(r"\b(?:struct|class)\s+(\w+)", text[after_template(text, 0) :])
+    return found[1] if found else ""
+
+
 def declared_name(text: str) -> str:
     found = re.search(r"\b(\w+)\s*(?=[=;{(\[]|:(?!:)|$)", without_specifiers(text[after_template(text, 0) :]))
     return found[1] if found else ""

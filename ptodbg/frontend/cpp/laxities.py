@@ -37,6 +37,11 @@ _MIXED = Laxity(
     "Name the type, as in std::min<int64_t>.",
     "__mixed_",
 )
+_DEVICE_FIRST = Laxity(
+    "an overload that is only __aicore__ is chosen over one for the host too, which fits a call as well",
+    "Cast the call's arguments.",
+    '__attribute__((enable_if(true, ""))) ',
+)
 _HALVES = Laxity("half and bfloat16_t are converted directly", "Cast to float between.", "__widened(", ")")
 _UNCAST = Laxity("a pointer changes its type with no cast", "Cast it.", "__uncast(", ")")
 _ENUMERATOR = Laxity("an integer is taken for an enumerator", "Cast it.", "__uncast(", ")")
@@ -72,6 +77,8 @@ def cure_for(error: Diagnostic, locate: Locate) -> Cure | None:
         if laxity is _MIXED and (qualifier := _QUALIFIER.match(source.text, offset)):
             offset = qualifier.end()
         return Cure(laxity, source, offset, offset + 1)
+    if re.fullmatch(r"call to '\w+' is ambiguous", error.message):
+        return _tie_break(error, locate)
     if error.message.startswith("no matching"):
         wanted = {
             (laxity, int(position[1]) - 1)
@@ -87,6 +94,18 @@ def cure_for(error: Diagnostic, locate: Locate) -> Cure | None:
         start, end = map(locate, written.ranges[-1])
         return Cure(laxity, source, start[1], end[1]) if start and end else None
     return None
+
+
+def _tie_break(error: Diagnostic, locate: Locate) -> Cure | None:
+    for_device: list[Cure] = []
+    for note in (each for each in error.notes if each.message.startswith("candidate")):
+        if not (place := locate(note.point)) or not (piece := outline_of(place[0]).piece_at(place[1])):
+            return None
+        if "__host" not in (head := outline_of(place[0]).text(piece)):
+            if "__aicore__" not in head or "template" in head:
+                return None
+            for_device.append(Cure(_DEVICE_FIRST, place[0], piece.start, piece.start + 1))
+    return for_device[0] if len(for_device) == 1 else None
 
 
 def _as_written(error: Diagnostic) -> Diagnostic:

@@ -13,7 +13,7 @@ from pathlib import PurePath
 
 from ptodbg.frontend.cpp import atvoss, library
 from ptodbg.frontend.cpp.clang import Diagnostic, Point, compile_files
-from ptodbg.frontend.cpp.cuts import addresses_used, declared_name, to_cut
+from ptodbg.frontend.cpp.cuts import addresses_used, class_name, declared_name, to_cut
 from ptodbg.frontend.cpp.headers import INCLUDE, Headers, is_provided, may_be_the_programs
 from ptodbg.frontend.cpp.insertions import Insertions
 from ptodbg.frontend.cpp.laxities import PRIVATE, Cure, Laxity, cure_for
@@ -363,11 +363,15 @@ class Compilation:
             changed = self.edit(source, piece.start, piece.end)
             self.dropped.setdefault(made[1], finding)
         elif finding.kind == "syntax" and (is_first or "static assertion" in finding.message):
-            raise refusal(finding)
+            # A template may object only because its specialisation was left out.
+            owner = class_name(outline, piece.scope.owner)
+            raise refusal(self.dropped.get(owner, finding) if owner else finding)
         else:
             piece = with_its_record(outline, piece, self.headers.used)
             changed = self.edit(source, piece.start, piece.end)
-            self.dropped.setdefault(piece.name or declared_name(outline.text(piece)), finding)
+            self.dropped.setdefault(
+                piece.name or class_name(outline, piece) or declared_name(outline.text(piece)), finding
+            )
         if changed:
             self.errors.append(finding)
         return changed

@@ -8,6 +8,7 @@ import pytest
 from support import attempt, kinds, run, valid_part
 
 import ptodbg
+from ptodbg.views.findings import finding_text
 
 
 def kernel(before, body):
@@ -173,3 +174,24 @@ def test_a_specialisation_for_one_template_outranks_that_for_any():
     body = "out[0] = Rank<int>::value; out[1] = Rank<Out<int>>::value; out[2] = Rank<In<int>>::value;"
     debugger = run(kernel(before, body), out=zeros(3))
     assert (debugger["out"].array.tolist(), doubts(debugger)) == ([1, 2, 3], [])
+
+
+def test_a_template_is_not_blamed_for_the_loss_of_its_specialisation():
+    before = """template <typename T, int n> struct Block { static_assert(n < 0, "no such block"); };
+    template <typename T> struct Block<T, 1> { AscendC::NoSuchClass part;
+        int self() { return sizeof(*this); } };"""
+    with pytest.raises(ptodbg.Error, match="NoSuchClass"):
+        ptodbg.loads(kernel(before, "Block<int, 1> block; out[0] = block.self();"))
+
+
+def test_a_long_line_is_quoted_with_a_variable_named_like_a_type():
+    body = f"int bf16 = 0; out[{'0 + ' * 21}(bf16) + 99] = 1;"
+    assert "(bf16)" in finding_text(attempt(kernel("", body), out=zeros()).findings[0], 108)
+
+
+def test_of_two_overloads_that_fit_as_well_the_devices_own_is_taken_and_that_is_said():
+    before = """__host__ __aicore__ inline int64_t which(int64_t n) { return 1; }
+    __aicore__ inline uint64_t which(uint64_t n) { return 2; }"""
+    debugger = run(kernel(before, "out[0] = which(0); out[1] = which(0L);"), out=zeros(2))
+    assert debugger["out"].array.tolist() == [2, 1]
+    assert "only __aicore__" in doubts(debugger)[0]

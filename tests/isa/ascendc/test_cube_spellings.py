@@ -175,3 +175,15 @@ def test_the_tensor_api_takes_a_copy_of_the_programs_own():
     ]
     got = results(lines, "a5", top, a=a, b=b, c=np.zeros((16, 16), "f4"))
     assert_array_equal(got["c"], exact(a[16:], b))
+
+
+def test_a_tensor_of_an_mx_type_can_be_made_but_not_used():
+    lines = [
+        "using Mx = GetL0DataType<fp8_e4m3fn_t, true>::Type;",
+        "LocalTensor<Mx> a(TPosition::A2, 0, 1024), b(TPosition::B2, 0, 1024);",
+        "LocalTensor<float> c(TPosition::CO1, 0, 256); made[0] = 1;",
+        "Mmad(c, a, b, MmadParams(16, 16, 64, 0, false, true));",
+    ]
+    debugger = attempted(lines, "a5", made=np.zeros(1, "i4"))
+    assert [finding.kind for finding in debugger.findings] == ["unsupported"]
+    assert debugger["made"].array[0] == 1

@@ -73,6 +73,13 @@ template <typename... T> struct Tuple {};
 template <typename T, typename... Of> constexpr bool SupportType() { return Std::is_one_of_v<T, Of...>; }
 template <typename T, int... sizes> constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
 template <auto value, auto... of> constexpr bool SupportEnum() { return ((value == of) || ...); }
+// Only as names for what lies in L0: no call takes them.
+struct mx_fp8_e4m3_t { uint8_t bits; };
+struct mx_fp8_e5m2_t { uint8_t bits; };
+template <typename T, bool isMx = false> struct GetL0DataType {
+    using Type = std::conditional_t<isMx && std::is_same_v<T, fp8_e4m3fn_t>, mx_fp8_e4m3_t,
+        std::conditional_t<isMx && std::is_same_v<T, fp8_e5m2_t>, mx_fp8_e5m2_t, T>>;
+};
 template <typename T> constexpr bool __is_half_byte = Std::is_one_of_v<T, int4b_t, fp4x2_e2m1_t, fp4x2_e1m2_t>;
 template <typename T> constexpr bool IsHalfByteDataType() { return __is_half_byte<T>; }
 template <typename T> struct SizeOfBits : std::integral_constant<uint32_t, __is_half_byte<T> ? 4 : 8 * sizeof(T)> {};

@@ -169,6 +169,8 @@ struct fp4x2_e1m2_t { uint8_t bits; };
 struct int4b_t { uint8_t bits; };
 using int4x2_t = int4b_t;
 using float8_e4m3_t = fp8_e4m3fn_t;
+using __fp8e4m3 = fp8_e4m3fn_t;
+using __fp4e2m1x2 = fp4x2_e2m1_t;
 using float8_e5m2_t = fp8_e5m2_t;
 using float8_e8m0_t = fp8_e8m0_t;
 using float4_e2m1x2_t = fp4x2_e2m1_t;

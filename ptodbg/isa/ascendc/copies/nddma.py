@@ -103,7 +103,7 @@ def copy_axes(
     padded = [size + sum(margin) for size, margin in zip(sizes, margins, strict=True)]
     if (total := prod(padded) * dst.element.size) > 64 * dst.buffer.size:
         raise Fault("capacity", f"this moves {total} bytes, far more than UB holds", "Check its loopSize.")
-    if dst.element.size == 8 and padded != list(sizes) and value.values.any():
+    if dst.element.size == 8 and padded != list(sizes) and value is not None and value.values.any():
         core.report("constraint", f"{dst.element} cannot be padded with {value.values}", "Pad with 0.")
     cells = core.read(_axes(core, src, list(sizes), src_strides, is_write=False))
     place = _axes(core, dst, padded, dst_strides, is_write=True)
