@@ -316,3 +316,17 @@ def test_the_macros_choose_among_launches(scenario, expected):
 def test_several_launches_of_a_template_are_offered():
     with pytest.raises(UsageError, match=r"Choose with --entry: fill<int, .*, fill<int, "):
         ptodbg.loads(SCENARIOS, defines={"SCENARIO": 5})
+
+
+def test_host_code_with_very_many_ways_to_a_launch_is_read_at_once():
+    launches = "".join(f"if constexpr (key == {n}) go<{n}><<<2, nullptr, s>>>(out);\n" for n in range(12))
+    layers = "".join(
+        f"template <int n> void layer{depth + 1}() {{ {f'layer{depth}<n>(); ' * 30} }}\n"
+        for depth in range(3)
+    )
+    text = f"""template <int n> __global__ __aicore__ void go(__gm__ int* out) {{ out[16 * block_idx] = n; }}
+    template <int key> void go(int* out, void* s) {{ {launches} }}
+    template <int n> void layer0() {{ go<n>(nullptr, nullptr); }}
+    {layers}"""
+    (debugger := ptodbg.loads(text, entry="go<7>")).run(to_end=True)
+    assert debugger["out"].array[0] == 7

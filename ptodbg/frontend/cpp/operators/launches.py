@@ -19,7 +19,7 @@ _IF = re.compile(r"if\s*(?:constexpr\s*)?(\(.*\))", re.DOTALL)
 _ALIAS = re.compile(r"using (\w+) ?= ?(.*);")
 _CONSTANT = re.compile(r"(?:static )?const(?:expr)? (?:static )?([\w:<>, ]+?) (\w+) ?(?:= ?|(?=\{))(.*);")
 _INTEGER = re.compile(r"(std::)?(u?int\d*_t|size_t|int|unsigned)")
-_MAX_CALLS = 4
+_MAX_CALLS, _MAX_WAYS = 4, 256
 Meanings: TypeAlias = dict[str, str | None]
 """Of the names that mean something only in a host function. None where the text does not tell."""
 
@@ -72,6 +72,7 @@ class _HostCode:
         live = "".join(part if is_live else re.sub(".", " ", part) for part, is_live in parts)
         self._sources = [Source(sources[0].name, live), *sources[1:]]
         self.outline = Outline(self._sources[0])
+        self._calls: dict[tuple[int, int], list[Meanings]] = {}
 
     def integer(self, text: str, meanings: Meanings, offset: int) -> int | None:
         piece = self.outline.piece_at(offset)
@@ -92,8 +93,14 @@ class _HostCode:
             ):
                 yield self._meanings_at(piece, given)
 
-    def _calls_of(self, function: Piece, depth: int) -> Iterator[Meanings]:
-        """The template arguments of each."""
+    def _calls_of(self, function: Piece, depth: int) -> list[Meanings]:
+        """The template arguments of each. Of too many to follow, they are unknown."""
+        if (key := (function.start, depth)) not in self._calls:
+            calls = [*{tuple(each.items()): each for each in self._each_call(function, depth)}.values()]
+            self._calls[key] = calls if len(calls) <= _MAX_WAYS else [dict.fromkeys(calls[0])]
+        return self._calls[key]
+
+    def _each_call(self, function: Piece, depth: int) -> Iterator[Meanings]:
         head, code = self.outline.text(function), self.outline.code
         parameters = listed(head[: after_template(head, 0)].partition("<")[2][:-1])
         names = [word for each in parameters for word in re.findall(r"\w+", each.partition("=")[0])[-1:]]
@@ -102,6 +109,7 @@ class _HostCode:
             use
             for use in re.finditer(rf"\b{re.escape(function.name)}\b{_ARGUMENTS}", code)
             if (piece := self.outline.piece_at(use.start())) and piece.scope.kind == "code"
+            if not code.startswith("<<<", use.end())  # A kernel may share its launcher's name.
         ]
         if not uses or depth == _MAX_CALLS:
             yield unknown
