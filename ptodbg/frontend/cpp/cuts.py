@@ -49,7 +49,7 @@ def class_name(outline: Outline, piece: Piece | None) -> str:
     if not (piece and piece.body and piece.body.kind == "class"):
         return ""
     text = outline.text(piece)
-    found = re.search(r"\b(?:struct|class)\s+(\w+)", text[after_template(text, 0) :])
+    found = re.search(r"\b(?:struct|class)\s+(\w+)", without_specifiers(text[after_template(text, 0) :]))
     return found[1] if found else ""
 
 
