@@ -202,6 +202,7 @@ def memory() -> None:
 
 if __name__ == "__main__":
     print("| Work | Measured | Target |\n|---|---|---|")
-    for part in (start_up, cpp, throughput, launches, history, blocks, threads, why, memory):
+    # A child's peak of memory counts its parent's, so those parts come while this process is small.
+    for part in (start_up, cpp, blocks, why, memory, throughput, threads, launches, history):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()
