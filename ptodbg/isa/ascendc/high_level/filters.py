@@ -89,13 +89,21 @@ def _squeezed_by_drop_out(o: Any) -> int:
     "DropOut",
     "dst = src / keep_prob where mask is set, else 0",
     within("mode", 0, 4),
-    a2a3=[element_in("dst", FLOATS)],
+    a2a3=[
+        element_in("dst", FLOATS),
+        Rule(
+            "isInitBitMode is false for a mask of bits, since the call then counts on the program's CMPMASK",
+            lambda o: (
+                not (o.is_init_bit_mode and _has_bits(o.mode, o.info_src_last_axis, o.info_mask_last_axis))
+            ),
+            kind="unsupported",
+        ),
+    ],
     a5=[element_in("dst", ANY_FLOAT)],
     hazards=[
         *scratch_on_a2a3("dst src mask"),
         reused("mask", _squeezed_by_drop_out, "on a2a3 if its rows are padded"),
     ],
-    ignores=["isInitBitMode"],
     note="Modes 1 and 2 have a byte an element, and 3 and 4 a bit. Mode 0 tells by the length of a row.",
 )
 def _drop_out(
@@ -110,6 +118,7 @@ def _drop_out(
     info_src_last_axis: int,
     info_mask_last_axis: int,
     mode: int,
+    is_init_bit_mode: bool,
 ) -> None:
     rows, cols = info_first_axis, info_src_last_axis
     pitch = None if mode in (2, 3) else info_mask_last_axis

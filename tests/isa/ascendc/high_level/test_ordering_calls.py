@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tensor_calls import assert_results, floats
+from tensor_calls import assert_results, floats, launch
 
 X = floats(64).round(1) + 0
 ORDER = np.argsort(-X, kind="stable")
@@ -71,6 +71,15 @@ def test_sequences_and_filters(target):
     assert_results(
         expected, target, "constexpr CumSumConfig down{false, false, true};", x=X, spare=X, mask=mask
     )
+
+
+@pytest.mark.parametrize(
+    ("target", "mask_cols", "expected"), [("a2a3", 2, ["unsupported"]), ("a2a3", 32, []), ("a5", 2, [])]
+)
+def test_a_drop_out_that_leaves_its_set_up_to_the_program_is_not_guessed(target, mask_cols, expected):
+    call = f"DropOut<float, true>(out, x, mask, tmp, 0.5f, {{4, 16, {mask_cols}}})"
+    debugger = launch(call, target, out=X, x=X, mask=np.ones(128, np.uint8))
+    assert [finding.kind for finding in debugger.findings] == expected
 
 
 def test_philox_gives_the_published_words():
